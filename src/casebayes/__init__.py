@@ -1,0 +1,1 @@
+"""Bayesian decision support for threat-assessment teams."""

@@ -1,0 +1,27 @@
+"""The command line: parse, call, print. Commands import heavy modules only when they run."""
+
+import sys
+
+import typer
+
+from casebayes.errors import InputError
+
+BAD_INPUT = 2
+
+app = typer.Typer(
+    help="Bayesian decision support for threat-assessment teams. It advises; people decide.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    # A traceback with local variables would print case data.
+    pretty_exceptions_enable=False,
+)
+
+
+def main() -> None:
+    """Run the command line, turning bad input into a message and exit status 2."""
+    try:
+        app(prog_name="casebayes")
+    except InputError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(BAD_INPUT)

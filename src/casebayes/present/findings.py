@@ -1,0 +1,114 @@
+"""The plain facts about a case that terminals, pages and briefs all show."""
+
+from dataclasses import dataclass, field
+from datetime import date
+from enum import StrEnum
+
+import polars as pl
+
+from casebayes.model import Model
+
+
+class FlagKind(StrEnum):
+    """A reason to look behind a figure."""
+
+    THIN = "thin_evidence"
+    STALE = "stale_evidence"
+    RECENT_INCIDENT = "recent_incident"
+    SURPRISE = "surprising_report"
+    RETELLING = "possible_retelling"
+    LAPSED_WATCH = "lapsed_watch"
+    ASSUMED_OPENING = "assumed_opening"
+    CONTRADICTED_OVERRIDE = "contradicted_override"
+    WILLING_BUT_IMMUNE = "willing_but_immune"
+
+
+@dataclass(frozen=True, slots=True)
+class Flag:
+    """A flag on a case, with the date and the row's ``signal`` that it is about, where it has them.
+
+    The date is that of the last evidence (stale), the lapse (watch), the opening (assumed), or else
+    the row's own.
+    """
+
+    kind: FlagKind
+    date: date | None = None
+    signal: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class CaseResult:
+    """One case as of a date. With an ``error`` there are no figures."""
+
+    case: str
+    error: str | None = None
+    risk: float | None = None
+    """The chance of an incident within the horizon."""
+    risk_without_override: float | None = None
+    """The model's own figure; given only where the case has an override."""
+    states: dict[str, float] = field(default_factory=dict)
+    regimes: dict[str, float] = field(default_factory=dict)
+    log_likelihood: float | None = None
+    flags: tuple[Flag, ...] = ()
+    closed: bool = False
+    counted_reports: int = 0
+    last_evidence: date | None = None
+
+
+class Counting(StrEnum):
+    """What the counting rules made of a row."""
+
+    COUNTED = "counted"
+    RETOLD = "retold"
+    """A more credible telling of the same report counts instead."""
+    REPEATED = "repeated"
+    """Another report of the same standing fact counts instead."""
+    NO_EVIDENCE = "no_evidence"
+    """A half-answered lookup, or an option."""
+    EVENT = "event"
+    """An opening, closing, watch, incident or override."""
+
+
+@dataclass(frozen=True, slots=True)
+class ReportEffect:
+    """One row of a case, and the risk had it been withdrawn (``None`` if no result would be left)."""
+
+    row: int
+    date: date
+    signal: str
+    value: str
+    credibility: float
+    counting: Counting
+    risk_without: float | None
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """How the risk moved since an earlier date: ``risk_then + time + evidence`` is today's risk."""
+
+    since: date
+    risk_then: float
+    time: float
+    evidence: float
+
+
+@dataclass(frozen=True)
+class CaseFindings:
+    """Everything that explains one case's figure."""
+
+    model: Model
+    as_of: date
+    horizon: int
+    no_evidence_risk: float
+    """The risk of a newly opened case with no evidence."""
+    result: CaseResult
+    reports: tuple[ReportEffect, ...]
+    tasks: dict[str, float]
+    """The chance that each task is under way in the current period."""
+    change: Change | None
+    history: pl.DataFrame
+    """``date``, ``risk`` and ``state:NAME`` for each state: the figures as of each date."""
+    hindsight: pl.DataFrame
+    """``date`` and ``state:NAME``: the smoothed probabilities, given all the evidence."""
+    forecast: pl.DataFrame
+    """``days``, ``risk``, ``incident:NAME`` (the next incident is of that kind) and ``reach:NAME``."""
