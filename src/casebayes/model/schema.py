@@ -1,0 +1,165 @@
+"""What a model file holds. The classes mirror its keys; ``checks`` holds the rules between keys."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import Discriminator, Field, Tag, field_validator, model_validator
+
+from casebayes.model.tomlfile import Format, Label, Probability, Prose, Section
+
+MAX_STATES = 64
+MAX_PHASES = 160
+MAX_REGIMES = 12
+MAX_TASKS = 200
+MAX_SIGNALS = 1000
+MAX_LEVELS = 100
+MAX_GRADES = 200
+MAX_DAYS = 36_500
+LARGEST = 1e12
+
+DEFAULT = "default"
+
+Days = Annotated[int, Field(ge=0, le=MAX_DAYS)]
+Names = Annotated[list[str], Field(max_length=MAX_LEVELS)]
+Entry = TypeVar("Entry")
+
+
+class Part(Section):
+    """A named part of a model. Once loaded, its label is never blank."""
+
+    label: Label = ""
+    description: Prose = ""
+
+
+class State(Part):
+    """A stage on the path. With no ``next`` it is absorbing, and ``stay_days`` is ``None``."""
+
+    prior: Probability = 0.0
+    next: dict[str, Probability] = {}
+    stay_days: Annotated[float, Field(ge=0.001, le=LARGEST)] | None = None
+    phases: Annotated[int, Field(ge=1, le=MAX_PHASES)] = 1
+    incident: bool = False
+    harm: Annotated[float, Field(ge=0, le=LARGEST)] = 1.0
+    dropout: bool = False
+
+    @model_validator(mode="after")
+    def _absorbing_has_no_stay(self) -> "State":
+        if not self.next:
+            object.__setattr__(self, "stay_days", None)
+        return self
+
+
+class Task(Part):
+    """Something a person may be doing, with the chance that it is under way in a period, by state."""
+
+    active: dict[str, Probability]
+
+
+class Regime(Part):
+    """A hidden kind of person: own pace, own method, disguise."""
+
+    prior: Probability
+    pace: Annotated[float, Field(ge=0.001, le=1000)] = 1.0
+    conceals: bool = False
+    active: dict[str, dict[str, Probability]] = {}
+
+
+class Normal(Section):
+    """The spread of a measure."""
+
+    mean: Annotated[float, Field(ge=-LARGEST, le=LARGEST)]
+    sd: Annotated[float, Field(ge=1 / LARGEST, le=LARGEST)]
+
+
+def _shape(entry: object) -> str:
+    if isinstance(entry, list):
+        return "<list>"
+    return "<table>" if isinstance(entry, dict | Normal) else "<number>"
+
+
+Given = Annotated[
+    Annotated[float, Field(ge=0, le=LARGEST), Tag("<number>")]
+    | Annotated[list[Probability], Tag("<list>")]
+    | Annotated[Normal, Tag("<table>")],
+    Discriminator(_shape),
+]
+
+
+class Lookup(Section):
+    """Two answers that together give a level: ``table[row][column]``."""
+
+    rows: Annotated[Names, Field(min_length=1)]
+    columns: Annotated[Names, Field(min_length=1)]
+    table: list[list[str]]
+    flagged: list[str] = []
+    rows_label: Label = "First answer"
+    columns_label: Label = "Second answer"
+
+
+class Signal(Part):
+    """Something that can be reported, and how likely each value is."""
+
+    kind: Literal["binary", "category", "count", "measure"]
+    tasks: Annotated[list[str], Field(max_length=MAX_TASKS)] = []
+    given: dict[str, Given]
+    levels: Names = []
+    dispersion: Annotated[float, Field(ge=1e-6, le=LARGEST)] | None = None
+    concealable: Probability = 0.0
+    once_per_days: Days = 0
+    lookup: Lookup | None = None
+    wording: dict[str, Prose] = {}
+    questionnaire: Label = ""
+
+
+class FlagLimits(Section):
+    """Where the flags beside a result are raised."""
+
+    thin_below: Annotated[float, Field(ge=0, le=LARGEST)] = 2.0
+    stale_days: Days = 90
+    recent_days: Days = 30
+    incident_days: Days = 180
+    surprise_below: Probability = 0.005
+
+
+class Model(Section):
+    """A checked model. Get one from ``load_model``, ``parse_model`` or ``build_model``."""
+
+    format: Format
+    name: Annotated[Label, Field(min_length=1)]
+    description: Prose = ""
+    illustrative: bool = False
+    period_days: Annotated[Days, Field(ge=1)]
+    default_credibility: Probability
+    watch_days: Days = 90
+    grades: Annotated[dict[str, Probability], Field(max_length=MAX_GRADES)] = {}
+    flags: FlagLimits = FlagLimits()
+    states: Annotated[dict[str, State], Field(min_length=1, max_length=MAX_STATES)]
+    tasks: Annotated[dict[str, Task], Field(max_length=MAX_TASKS)] = {}
+    signals: Annotated[dict[str, Signal], Field(max_length=MAX_SIGNALS)] = {}
+    regimes: Annotated[dict[str, Regime], Field(max_length=MAX_REGIMES, validate_default=True)] = {}
+
+    @field_validator("regimes")
+    @classmethod
+    def _at_least_one_regime(cls, regimes: dict[str, Regime]) -> dict[str, Regime]:
+        return regimes or {"typical": Regime(prior=1.0)}
+
+    @field_validator("states", "tasks", "signals", "regimes")
+    @classmethod
+    def _fill_labels(cls, parts: dict[str, Part]) -> dict[str, Part]:
+        return {
+            name: part if part.label.strip() else part.model_copy(update={"label": name.replace("_", " ")})
+            for name, part in parts.items()
+        }
+
+    @property
+    def incident_states(self) -> list[str]:
+        """The states whose entry is always known, in file order."""
+        return [name for name, state in self.states.items() if state.incident]
+
+    def by_state(self, table: Mapping[str, Entry]) -> list[Entry]:
+        """A table's entries in state order, with ``default`` standing in for the states not named."""
+        return [table[name] if name in table else table[DEFAULT] for name in self.states]
+
+    def to_dict(self) -> dict[str, Any]:
+        """The keys of the model file, without those left at their defaults. ``build_model`` reads it back."""
+        return self.model_dump(exclude_defaults=True)

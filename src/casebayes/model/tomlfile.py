@@ -1,0 +1,207 @@
+"""From a TOML file to a checked object, or to every fault with its key. Serves any of our TOML formats."""
+
+import copy
+import json
+import re
+import tomllib
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import Annotated, Any, TypeVar, get_args
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+from pydantic_core import ErrorDetails
+
+from casebayes.errors import Fault, InputError, quote, suggest
+
+MAX_BYTES = 2_000_000
+FAULTS_LISTED = 200
+FORMAT = 1
+
+Key = tuple[str | int, ...]
+Draft = dict[str, Any]
+"""A file's contents with ``None`` for each value of the wrong type, so that the rest can be checked."""
+
+_BARE_KEY = re.compile(r"[\w-]{1,80}")
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_EXPECTED = {
+    "bool_type": "true or false",
+    "dict_type": "a table",
+    "finite_number": "a finite number",
+    "float_type": "a number",
+    "greater_than": "more than {gt:,g}",
+    "greater_than_equal": "at least {ge:,g}",
+    "int_type": "a whole number",
+    "less_than": "less than {lt:,g}",
+    "less_than_equal": "at most {le:,g}",
+    "list_type": "a list in square brackets",
+    "literal_error": "{expected}",
+    "model_type": "a table",
+    "string_too_long": "at most {max_length:,} characters",
+    "string_too_short": "some text",
+    "string_type": "text in quotes",
+    "value_error": "{error}",
+}
+
+
+def _printable(text: str) -> str:
+    if _CONTROL.search(text):
+        raise ValueError("text without control characters")
+    return text
+
+
+def _known_format(number: int) -> int:
+    if number != FORMAT:
+        raise ValueError(f"{FORMAT}, the only format that this version reads")
+    return number
+
+
+Format = Annotated[int, AfterValidator(_known_format)]
+Probability = Annotated[float, Field(ge=0, le=1)]
+Label = Annotated[str, Field(max_length=200), AfterValidator(_printable)]
+Prose = Annotated[str, Field(max_length=4000), AfterValidator(_printable)]
+
+
+class Section(BaseModel):
+    """A TOML table with fixed keys. Nothing is coerced, and an unknown key is a fault."""
+
+    model_config = ConfigDict(frozen=True, strict=True, extra="forbid", allow_inf_nan=False)
+
+
+Schema = TypeVar("Schema", bound=Section)
+
+
+def read_text(path: str | Path) -> str:
+    """The text of a TOML file."""
+    try:
+        with Path(path).open("rb") as file:
+            data = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
+    return decode(data, str(path))
+
+
+def decode(data: bytes, source: str) -> str:
+    """The text of an uploaded TOML file."""
+    _refuse_oversize(len(data), source)
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(
+            f"{source} is not UTF-8 text (line {line}). Save it as UTF-8, as TOML needs."
+        ) from None
+
+
+def parse_toml(text: str, source: str) -> dict[str, Any]:
+    """The tables in TOML text. A syntax fault is reported with its line."""
+    _refuse_oversize(len(text), source)
+    try:
+        return tomllib.loads(text.removeprefix("\ufeff"))
+    except RecursionError:
+        fault = Fault("syntax", "lists or tables are nested too deeply")
+    except ValueError as error:
+        problem, _, place = str(error).rpartition(" (at ")
+        fault = Fault(place.rstrip(")"), problem) if problem else Fault("syntax", "a number is too long")
+    raise InputError(f"{source} is not valid TOML.", [fault])
+
+
+def validate(
+    schema: type[Schema],
+    data: Mapping[str, Any],
+    source: str,
+    cross_check: Callable[[Draft], Iterable[Fault]] = lambda draft: (),
+) -> Schema:
+    """Check ``data`` against ``schema`` and ``cross_check``, and raise one error with all their faults."""
+    draft = dict(data)
+    try:
+        checked = schema.model_validate(draft)
+        faults = list(cross_check(draft))
+    except ValidationError as error:
+        details = error.errors(include_url=False)
+        faults = _type_faults(schema, details)
+        faults += cross_check(_blank_out(draft, [_key_of(detail) for detail in details]))
+    if faults:
+        count = "1 fault" if len(faults) == 1 else f"{len(faults):,} faults"
+        raise InputError(f"{source} has {count}.", faults, shown=FAULTS_LISTED)
+    return checked
+
+
+def key_text(*key: str | int) -> str:
+    """A key as TOML spells it. Places in a list count from 1."""
+    text = ""
+    for part in key:
+        if isinstance(part, int):
+            text += f"[{part + 1}]"
+        else:
+            text += "." + (part if _BARE_KEY.fullmatch(part) else json.dumps(part[:80]))
+    return text.removeprefix(".")
+
+
+def _refuse_oversize(size: int, source: str) -> None:
+    if size > MAX_BYTES:
+        raise InputError(f"{source} is larger than the limit of {MAX_BYTES // 1_000_000} MB.")
+
+
+def _key_of(detail: ErrorDetails) -> Key:
+    """An error's place, without the ``<tags>`` that name the branches of a union."""
+    return tuple(part for part in detail["loc"] if part not in ("<number>", "<list>", "<table>"))
+
+
+def _type_faults(schema: type[Section], details: list[ErrorDetails]) -> list[Fault]:
+    return [Fault(key_text(*_key_of(detail)), _problem(schema, detail)) for detail in details]
+
+
+def _problem(schema: type[Section], detail: ErrorDetails) -> str:
+    kind, limits, key = detail["type"], detail.get("ctx", {}), _key_of(detail)
+    if kind == "missing":
+        return "is required"
+    if kind == "extra_forbidden":
+        return f"unknown key; {suggest(str(key[-1]), _keys_at(schema, key[:-1]))}"
+    if kind == "too_long":
+        return f"has {len(detail['input']):,} entries; the limit is {limits['max_length']:,}"
+    if kind == "too_short":
+        return f"has {len(detail['input'])} entries; expected at least {limits['min_length']}"
+    expected = "expected " + _EXPECTED[kind].format(**limits) if kind in _EXPECTED else detail["msg"]
+    return f"is {_shown(detail['input'])}; {expected}"
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, dict | list):
+        return "a table" if isinstance(value, dict) else "a list"
+    return quote(value) if isinstance(value, str) else quote(value).strip("'").lower()
+
+
+def _keys_at(schema: type[Section], key: Key) -> list[str]:
+    """The keys allowed in the section at ``key``."""
+    parts = list(key)
+    while parts:
+        section, depth = _section_in(schema.model_fields[str(parts[0])].annotation) or (schema, len(parts))
+        schema, parts = section, parts[1 + depth :]
+    return list(schema.model_fields)
+
+
+def _section_in(annotation: Any) -> tuple[type[Section], int] | None:
+    """The section that a field holds, and how many tables or lists lie around it."""
+    if isinstance(annotation, type) and issubclass(annotation, Section):
+        return annotation, 0
+    for inner in get_args(annotation):
+        if found := _section_in(inner):
+            return found[0], found[1] + (
+                annotation.__origin__ in (dict, list) if hasattr(annotation, "__origin__") else 0
+            )
+    return None
+
+
+def _blank_out(draft: Draft, keys: list[Key]) -> Draft:
+    """A copy with ``None`` at each key. The caller's tables are left as they were."""
+    copied: set[Key] = set()
+    for key in keys:
+        holder: Any = draft
+        for depth, part in enumerate(key[:-1], 1):
+            if holder is not None and key[:depth] not in copied:
+                holder[part] = copy.copy(holder[part])
+                copied.add(key[:depth])
+            holder = holder and holder[part]
+        if isinstance(holder, dict | list):
+            holder[key[-1]] = None  # type: ignore[index]
+    return draft
