@@ -1,0 +1,11 @@
+"""A slow, plain second implementation of the model, and random inputs to compare the engine on.
+
+It imports nothing from casebayes. A model is the dict that ``tomllib`` gives, and a report is a dict
+of its cells, as ``csv.DictReader`` gives.
+"""
+
+from tests.reference.counting import rows_in_force
+from tests.reference.filtering import Case, assess
+from tests.reference.generators import random_history, random_model, random_problem
+
+__all__ = ["Case", "assess", "random_history", "random_model", "random_problem", "rows_in_force"]

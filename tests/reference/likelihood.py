@@ -1,0 +1,57 @@
+"""The likelihood of a period's reports, summed over every pattern of tasks."""
+
+import itertools
+import math
+
+
+def for_state(table, state):
+    return table[state] if state in table else table["default"]
+
+
+def density(signal, given, row):
+    match signal["kind"]:
+        case "binary":
+            return given if row.value else 1 - given
+        case "category":
+            return sum(share * chance for share, chance in zip(row.value, given, strict=True))
+        case "measure":
+            z = (row.value - given["mean"]) / given["sd"]
+            return math.exp(-z * z / 2) / (given["sd"] * math.sqrt(2 * math.pi))
+    count, mean = int(row.value), given * row.coverage
+    if (k := signal.get("dispersion")) is None:
+        return math.exp(-mean) * mean**count / math.factorial(count)
+    ways = math.prod((k + i) / (i + 1) for i in range(count))
+    return ways * (k / (k + mean)) ** k * (mean / (k + mean)) ** count
+
+
+def report_likelihood(model, regime, state, active, row):
+    if row.signal.startswith("judgement:"):
+        return row.value if row.signal == f"judgement:{state}" else 1
+    if row.signal.startswith("task:"):
+        truthful, noise = float(active[row.signal.removeprefix("task:")] == row.value), 0.5
+    elif (signal := model["signals"][row.signal]).get("tasks"):
+        on, off = (density(signal, signal["given"][condition], row) for condition in ("on", "off"))
+        hidden = signal.get("concealable", 0) if regime.get("conceals") else 0
+        is_on = any(active[task] for task in signal["tasks"])
+        truthful, noise = hidden * off + (1 - hidden) * on if is_on else off, (on + off) / 2
+    else:
+        by_state = {name: density(signal, for_state(signal["given"], name), row) for name in model["states"]}
+        truthful = by_state[state]
+        noise = sum(about.get("prior", 0) * by_state[name] for name, about in model["states"].items())
+    return row.credibility * truthful + (1 - row.credibility) * noise
+
+
+def chance_active(model, regime, task, state):
+    return for_state(model["tasks"][task]["active"] | regime.get("active", {}).get(task, {}), state)
+
+
+def likelihood(model, regime, state, rows):
+    if not rows:
+        return 1.0
+    chances = {task: chance_active(model, regime, task, state) for task in model.get("tasks", {})}
+    total = 0.0
+    for pattern in itertools.product([False, True], repeat=len(chances)):
+        active = dict(zip(chances, pattern, strict=True))
+        chance = math.prod(chances[task] if active[task] else 1 - chances[task] for task in chances)
+        total += chance * math.prod(report_likelihood(model, regime, state, active, row) for row in rows)
+    return total
