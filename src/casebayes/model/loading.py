@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from casebayes.errors import InputError, quote, suggest
+from casebayes.model.checks import model_faults
 from casebayes.model.schema import Model
 from casebayes.model.templates import template_names, template_text
 from casebayes.model.tomlfile import parse_toml, read_text, validate
@@ -40,4 +41,4 @@ def parse_model(text: str, source: str = "model") -> Model:
 
 def build_model(data: Mapping[str, Any], source: str = "model") -> Model:
     """Check the tables of a model file, such as an edited ``Model.to_dict()``."""
-    return validate(Model, data, source)
+    return validate(Model, data, source, model_faults)

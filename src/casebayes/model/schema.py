@@ -59,7 +59,7 @@ class Regime(Part):
     """A hidden kind of person: own pace, own method, disguise."""
 
     prior: Probability
-    pace: Annotated[float, Field(ge=0.001, le=1000)] = 1.0
+    pace: Annotated[float, Field(ge=0, le=1000)] = 1.0
     conceals: bool = False
     active: dict[str, dict[str, Probability]] = {}
 
@@ -90,8 +90,8 @@ class Lookup(Section):
 
     rows: Annotated[Names, Field(min_length=1)]
     columns: Annotated[Names, Field(min_length=1)]
-    table: list[list[str]]
-    flagged: list[str] = []
+    table: Annotated[list[Names], Field(max_length=MAX_LEVELS)]
+    flagged: Annotated[list[str], Field(max_length=MAX_LEVELS**2)] = []
     rows_label: Label = "First answer"
     columns_label: Label = "Second answer"
 

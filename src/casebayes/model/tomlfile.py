@@ -1,12 +1,14 @@
 """From a TOML file to a checked object, or to every fault with its key. Serves any of our TOML formats."""
 
 import copy
+import itertools
 import json
 import re
 import tomllib
-from collections.abc import Callable, Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Annotated, Any, TypeVar, get_args
+from typing import Annotated, Any, TypeVar, get_args, get_origin
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 from pydantic_core import ErrorDetails
@@ -21,6 +23,7 @@ Key = tuple[str | int, ...]
 Draft = dict[str, Any]
 """A file's contents with ``None`` for each value of the wrong type, so that the rest can be checked."""
 
+_SHAPES = ("<number>", "<list>", "<table>")
 _BARE_KEY = re.compile(r"[\w-]{1,80}")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _EXPECTED = {
@@ -68,6 +71,7 @@ class Section(BaseModel):
 
 
 Schema = TypeVar("Schema", bound=Section)
+Value = TypeVar("Value")
 
 
 def read_text(path: str | Path) -> str:
@@ -113,17 +117,33 @@ def validate(
 ) -> Schema:
     """Check ``data`` against ``schema`` and ``cross_check``, and raise one error with all their faults."""
     draft = dict(data)
+    faults: Iterable[Fault]
     try:
         checked = schema.model_validate(draft)
-        faults = list(cross_check(draft))
+        faults = cross_check(draft)
     except ValidationError as error:
         details = error.errors(include_url=False)
-        faults = _type_faults(schema, details)
-        faults += cross_check(_blank_out(draft, [_key_of(detail) for detail in details]))
-    if faults:
-        count = "1 fault" if len(faults) == 1 else f"{len(faults):,} faults"
-        raise InputError(f"{source} has {count}.", faults, shown=FAULTS_LISTED)
+        faults = itertools.chain(
+            (Fault(key_text(*_key_of(detail)), _problem(schema, detail)) for detail in details),
+            cross_check(_blank_out(draft, [_key_of(detail) for detail in details])),
+        )
+    # Each did-you-mean takes time, so a file of nothing but faults is cut short.
+    if listed := list(itertools.islice(faults, FAULTS_LISTED)):
+        count = "1 fault" if len(listed) == 1 else f"{len(listed)} faults"
+        more = " or more" if len(listed) == FAULTS_LISTED else ""
+        listed.sort(key=lambda fault: fault.where)
+        raise InputError(f"{source} has {count}{more}.", listed, shown=FAULTS_LISTED)
     return checked
+
+
+def sections(draft: Draft, key: str) -> dict[str, Draft]:
+    """The named sections under ``key``. One that is not a table keeps its name, with nothing in it."""
+    return {name: section or {} for name, section in (draft.get(key) or {}).items()}
+
+
+def present(values: Iterable[Value | None] | None) -> list[Value]:
+    """The values in a draft's list that are of the right type."""
+    return [value for value in values or () if value is not None]
 
 
 def key_text(*key: str | int) -> str:
@@ -143,12 +163,8 @@ def _refuse_oversize(size: int, source: str) -> None:
 
 
 def _key_of(detail: ErrorDetails) -> Key:
-    """An error's place, without the ``<tags>`` that name the branches of a union."""
-    return tuple(part for part in detail["loc"] if part not in ("<number>", "<list>", "<table>"))
-
-
-def _type_faults(schema: type[Section], details: list[ErrorDetails]) -> list[Fault]:
-    return [Fault(key_text(*_key_of(detail)), _problem(schema, detail)) for detail in details]
+    """An error's place, without the tags that name the branches of a union."""
+    return tuple(part for part in detail["loc"] if part not in _SHAPES)
 
 
 def _problem(schema: type[Section], detail: ErrorDetails) -> str:
@@ -173,35 +189,26 @@ def _shown(value: object) -> str:
 
 def _keys_at(schema: type[Section], key: Key) -> list[str]:
     """The keys allowed in the section at ``key``."""
-    parts = list(key)
-    while parts:
-        section, depth = _section_in(schema.model_fields[str(parts[0])].annotation) or (schema, len(parts))
-        schema, parts = section, parts[1 + depth :]
+    while key:
+        schema, depth = next(_sections_in(schema.model_fields[str(key[0])].annotation))
+        key = key[1 + depth :]
     return list(schema.model_fields)
 
 
-def _section_in(annotation: Any) -> tuple[type[Section], int] | None:
-    """The section that a field holds, and how many tables or lists lie around it."""
-    if isinstance(annotation, type) and issubclass(annotation, Section):
-        return annotation, 0
+def _sections_in(annotation: Any, depth: int = 0) -> Iterator[tuple[type[Section], int]]:
+    """The sections that a field may hold, each with the number of tables or lists around it."""
+    if get_origin(annotation) is None and isinstance(annotation, type) and issubclass(annotation, Section):
+        yield annotation, depth
     for inner in get_args(annotation):
-        if found := _section_in(inner):
-            return found[0], found[1] + (
-                annotation.__origin__ in (dict, list) if hasattr(annotation, "__origin__") else 0
-            )
-    return None
+        yield from _sections_in(inner, depth + (get_origin(annotation) in (dict, list)))
 
 
-def _blank_out(draft: Draft, keys: list[Key]) -> Draft:
-    """A copy with ``None`` at each key. The caller's tables are left as they were."""
-    copied: set[Key] = set()
+def _blank_out(value: Any, keys: list[Key]) -> Any:
+    """A copy of ``value`` with ``None`` at each key."""
+    below = defaultdict(list)
     for key in keys:
-        holder: Any = draft
-        for depth, part in enumerate(key[:-1], 1):
-            if holder is not None and key[:depth] not in copied:
-                holder[part] = copy.copy(holder[part])
-                copied.add(key[:depth])
-            holder = holder and holder[part]
-        if isinstance(holder, dict | list):
-            holder[key[-1]] = None  # type: ignore[index]
-    return draft
+        below[key[0]].append(key[1:])
+    blanked = copy.copy(value)
+    for part, rest in below.items():
+        blanked[part] = None if () in rest else _blank_out(value[part], rest)
+    return blanked

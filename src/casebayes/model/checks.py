@@ -1,0 +1,208 @@
+"""The rules between a model file's keys.
+
+They run on a draft, in which a value of the wrong type is ``None``, so that one pass finds every fault.
+A rule that needs such a value is skipped: the value has been reported already.
+"""
+
+import math
+from collections.abc import Collection, Iterable, Iterator
+from typing import Any
+
+from casebayes.errors import Fault, quote
+from casebayes.model.names import name_faults, repeat_faults, unknown_faults
+from casebayes.model.protected import protected_trait
+from casebayes.model.schema import DEFAULT, MAX_PHASES
+from casebayes.model.tomlfile import Draft, Key, key_text, present, sections
+
+# A hair over the promised 1e-6, so that 0.333333 three times passes despite rounding.
+SUM_TOLERANCE = 1.000001e-6
+RESERVED_SIGNALS = ("opened", "closed", "incident", "override", "option")
+
+_GIVEN_SHAPES: dict[str, tuple[Any, str]] = {
+    "binary": (int | float, "a number, the chance of yes"),
+    "category": (list, "a list with a probability for each level"),
+    "count": (int | float, "a number, the mean count in a fully watched period"),
+    "measure": (dict, "a table such as { mean = 5, sd = 2 }"),
+}
+_KEYS_OF_ONE_KIND = {"levels": "category", "lookup": "category", "dispersion": "count"}
+
+
+def model_faults(draft: Draft) -> Iterator[Fault]:
+    """Every fault that lies between keys."""
+    states, tasks = sections(draft, "states"), sections(draft, "tasks")
+    signals, regimes = sections(draft, "signals"), sections(draft, "regimes")
+    yield from _grade_faults(draft.get("grades") or {})
+    yield from _part_faults("states", states, reserved=[DEFAULT])
+    yield from _state_faults(states)
+    yield from _part_faults("tasks", tasks)
+    for name, task in tasks.items():
+        yield from _by_state_faults(("tasks", name, "active"), task.get("active"), states)
+    yield from _part_faults("signals", signals, reserved=RESERVED_SIGNALS)
+    for name, signal in signals.items():
+        yield from _signal_faults(("signals", name), signal, states, tasks)
+    yield from _part_faults("regimes", regimes)
+    yield from _regime_faults(regimes, states, tasks)
+
+
+def _fault(key: Key, problem: str) -> Fault:
+    return Fault(key_text(*key), problem)
+
+
+def _sum_faults(key: Key, values: Iterable[float | None], what: str = "probabilities") -> Iterator[Fault]:
+    values = list(values)
+    numbers = present(values)
+    if len(numbers) == len(values) and abs((total := math.fsum(numbers)) - 1) > SUM_TOLERANCE:
+        yield _fault(key, f"the {what} sum to {total:.9g}; expected 1")
+
+
+def _protected_faults(key: Key, wordings: Iterable[str | None]) -> Iterator[Fault]:
+    for wording in present(wordings):
+        if trait := protected_trait(wording):
+            problem = f"{quote(wording)} names {trait}, a protected trait or a proxy for one"
+            yield _fault(key, f"{problem}; a model may predict only from conduct")
+            return
+
+
+def _part_faults(section: str, parts: dict[str, Draft], reserved: Collection[str] = ()) -> Iterator[Fault]:
+    yield from name_faults((section,), parts, reserved)
+    for name, part in parts.items():
+        yield from _protected_faults((section, name), [name, part.get("label")])
+
+
+def _grade_faults(grades: Collection[str]) -> Iterator[Fault]:
+    for grade in grades:
+        if not grade.strip() or not grade.isprintable():
+            yield _fault(("grades", grade), "a grade needs a printable name; see default_credibility")
+    yield from repeat_faults(("grades",), grades)
+
+
+def _by_state_faults(
+    key: Key, table: Collection[str] | None, states: Collection[str], *, whole: bool = True
+) -> Iterator[Fault]:
+    if table is None or not states:
+        return
+    yield from unknown_faults(key, table, [*states, DEFAULT], "state")
+    if whole and DEFAULT not in table and (missing := [quote(name) for name in states if name not in table]):
+        listed = ", ".join(missing[:5]) + (f" and {len(missing) - 5} more" if len(missing) > 5 else "")
+        yield _fault(key, f"has no entry for {listed}; name each state, or give a default")
+
+
+def _state_faults(states: dict[str, Draft]) -> Iterator[Fault]:
+    if not states:
+        return
+    yield from _sum_faults(("states",), [state.get("prior", 0) for state in states.values()], "priors")
+    for name, state in states.items():
+        if moves := state.get("next"):
+            yield from unknown_faults(("states", name, "next"), moves, states, "state")
+            yield from _sum_faults(("states", name, "next"), moves.values())
+            if "stay_days" not in state:
+                yield _fault(("states", name, "stay_days"), "is required where a state has a next")
+    if (phases := sum(state.get("phases") or 1 for state in states.values())) > MAX_PHASES:
+        yield _fault(("states",), f"has {phases:,} phases in all; the limit is {MAX_PHASES}")
+    yield from _unreachable_faults(states)
+
+
+def _unreachable_faults(states: dict[str, Draft]) -> Iterator[Fault]:
+    # A faulty prior or probability is given the benefit of the doubt.
+    reached = [name for name, state in states.items() if state.get("prior", 0) != 0]
+    if not reached or any(state.get("next", {}) is None for state in states.values()):
+        return
+    for name in reached:
+        moves = states[name].get("next", {})
+        reached += [to for to in states if moves.get(to, 0) != 0 and to not in reached]
+    for name in states:
+        if name not in reached:
+            yield _fault(("states", name), "is unreachable: it has no prior, and no path leads to it")
+
+
+def _regime_faults(
+    regimes: dict[str, Draft], states: Collection[str], tasks: Collection[str]
+) -> Iterator[Fault]:
+    if regimes:
+        yield from _sum_faults(("regimes",), [regime.get("prior") for regime in regimes.values()], "priors")
+    for name, regime in regimes.items():
+        key, tables = ("regimes", name, "active"), regime.get("active") or {}
+        yield from unknown_faults(key, tables, tasks, "task")
+        for task, table in tables.items():
+            yield from _by_state_faults((*key, task), table, states, whole=False)
+
+
+def _signal_faults(
+    key: Key, signal: Draft, states: Collection[str], tasks: Collection[str]
+) -> Iterator[Fault]:
+    given, own_tasks = signal.get("given"), signal.get("tasks", [])
+    if own_tasks:
+        yield from unknown_faults((*key, "tasks"), present(own_tasks), tasks, "task")
+        yield from repeat_faults((*key, "tasks"), present(own_tasks))
+        if given is not None and set(given) != {"on", "off"}:
+            keys = ", ".join(map(quote, list(given)[:5])) or "nothing"
+            yield _fault((*key, "given"), f"has {keys}; a signal with tasks needs just 'on' and 'off'")
+    elif own_tasks is not None:
+        if given and set(given) == {"on", "off"} and not set(given) <= set(states):
+            yield _fault((*key, "tasks"), "is required where given is keyed by on and off")
+        else:
+            yield from _by_state_faults((*key, "given"), given, states)
+        if signal.get("concealable"):
+            yield _fault((*key, "concealable"), "applies only to a signal with tasks")
+    if kind := signal.get("kind"):
+        yield from _kind_faults(key, signal, kind)
+
+
+def _kind_faults(key: Key, signal: Draft, kind: str) -> Iterator[Fault]:
+    for name, its_kind in _KEYS_OF_ONE_KIND.items():
+        if signal.get(name) and kind != its_kind:
+            yield _fault((*key, name), f"applies only to a {its_kind} signal, and this is a {kind} signal")
+    for condition, entry in (signal.get("given") or {}).items():
+        if entry is not None:
+            yield from _given_faults((*key, "given", condition), entry, kind, signal.get("levels"))
+    if kind == "category":
+        yield from _category_faults(key, signal)
+    else:
+        values = ["yes", "no"] if kind == "binary" else []
+        yield from unknown_faults((*key, "wording"), signal.get("wording") or {}, values, "value")
+
+
+def _given_faults(key: Key, entry: Any, kind: str, levels: list[str] | None) -> Iterator[Fault]:
+    shape, expected = _GIVEN_SHAPES[kind]
+    if not isinstance(entry, shape):
+        yield _fault(key, f"for a {kind} signal, expected {expected}")
+    elif kind == "binary" and entry > 1:
+        yield _fault(key, f"is {entry}; expected a probability, at most 1")
+    elif kind == "category" and levels and len(entry) != len(levels):
+        yield _fault(key, f"has {len(entry)} probabilities for {len(levels)} levels")
+    elif kind == "category":
+        yield from _sum_faults(key, entry)
+
+
+def _category_faults(key: Key, signal: Draft) -> Iterator[Fault]:
+    if signal.get("levels", []) == []:
+        yield _fault((*key, "levels"), "is required for a category signal")
+    levels, lookup = present(signal.get("levels")), signal.get("lookup") or {}
+    rows, columns = present(lookup.get("rows")), present(lookup.get("columns"))
+    yield from name_faults((*key, "levels"), levels)
+    yield from _protected_faults((*key, "levels"), levels)
+    if lookup:
+        yield from _lookup_faults((*key, "lookup"), lookup, levels)
+    if levels and signal.get("lookup", {}) is not None:
+        values = dict.fromkeys([*levels, *rows, *columns])
+        yield from unknown_faults((*key, "wording"), signal.get("wording") or {}, values, "value")
+
+
+def _lookup_faults(key: Key, lookup: Draft, levels: list[str]) -> Iterator[Fault]:
+    rows, columns, table = lookup.get("rows"), lookup.get("columns"), lookup.get("table")
+    answers = [*present(rows), *present(columns)]
+    yield from name_faults(key, answers)
+    yield from _protected_faults(key, [*answers, lookup.get("rows_label"), lookup.get("columns_label")])
+    for answer in answers:
+        if answer.casefold() in map(str.casefold, levels):
+            yield _fault(key, f"{quote(answer)} is both an answer and a level; a report could mean either")
+    if rows and table is not None and len(table) != len(rows):
+        yield _fault((*key, "table"), f"has {len(table)} rows; expected {len(rows)}, one for each of rows")
+    for place, row in enumerate(table or []):
+        if columns and row is not None and len(row) != len(columns):
+            yield _fault((*key, "table", place), f"has {len(row)} entries for {len(columns)} columns")
+        if levels:
+            yield from unknown_faults((*key, "table", place), dict.fromkeys(present(row)), levels, "level")
+    if rows and columns:
+        cells = dict.fromkeys(f"{row} {column}" for row in rows for column in columns)
+        yield from unknown_faults((*key, "flagged"), present(lookup.get("flagged")), cells, "cell")

@@ -1,0 +1,49 @@
+"""Rules for names, shared by the model file and the files that refer to it."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator
+
+from casebayes.errors import Fault, quote, suggest
+from casebayes.model.tomlfile import Key, key_text
+
+MAX_NAME = 80
+
+# Reports spell values as "a5=0.5 v4" and signals as "task:NAME", so these marks cannot be part of a name.
+_SEPARATOR = re.compile(r"[\s:=]")
+
+
+def name_faults(key: Key, names: Iterable[str], reserved: Collection[str] = ()) -> Iterator[Fault]:
+    """Faults in the names defined under ``key``: those that a report could not spell or tell apart."""
+    names = list(names)
+    for name in names:
+        if not name or len(name) > MAX_NAME or not name.isprintable():
+            problem = f"must be 1 to {MAX_NAME} printable characters"
+        elif _SEPARATOR.search(name):
+            problem = "cannot hold a space, ':' or '='; use underscores, and put the wording in a label"
+        elif name.casefold() in reserved:
+            problem = "is a reserved word; choose another"
+        else:
+            continue
+        yield Fault(key_text(*key), f"the name {quote(name)} {problem}")
+    yield from repeat_faults(key, names)
+
+
+def repeat_faults(key: Key, names: Iterable[str]) -> Iterator[Fault]:
+    """Names that are the same once letter case is ignored, as it is in reports."""
+    seen: dict[str, str] = {}
+    for name in names:
+        folded = name.strip().casefold()
+        if folded not in seen:
+            seen[folded] = name
+        elif seen[folded] == name:
+            yield Fault(key_text(*key), f"{quote(name)} is listed twice")
+        else:
+            pair = f"{quote(seen[folded])} and {quote(name)}"
+            yield Fault(key_text(*key), f"{pair} would be read as one name, since reports ignore letter case")
+
+
+def unknown_faults(key: Key, names: Iterable[str], known: Collection[str], noun: str) -> Iterator[Fault]:
+    """Names used under ``key`` that are not among the ``known`` ones."""
+    for name in names:
+        if name not in known:
+            yield Fault(key_text(*key), f"unknown {noun} {quote(name)}; {suggest(name, known)}")
