@@ -29,7 +29,7 @@ def model_text(model: str | Path) -> str:
     if found:
         return read_text(path)
     if str(model).casefold() in template_names():
-        return template_text(str(model).casefold())
+        return template_text(str(model))
     hint = suggest(path.stem, template_names())
     raise InputError(f"There is no model file {quote(model)}. For a template, {hint.rstrip('.')}")
 

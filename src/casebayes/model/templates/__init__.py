@@ -1,9 +1,26 @@
-"""The bundled starting points."""
+"""The bundled models. Text that they share is kept once, in ``parts``, and pasted in on reading."""
+
+import re
+from pathlib import Path
+
+from casebayes.errors import InputError, quote, suggest
+
+_FOLDER = Path(__file__).parent
+_INCLUDE = re.compile(r"^# include ([\w-]+)\n", re.MULTILINE)
 
 
 def template_names() -> list[str]:
-    return []
+    """The names of the bundled models."""
+    return ["lone-actor", "vehicle-attack", "targeted-violence"]
 
 
 def template_text(name: str) -> str:
-    raise KeyError(name)
+    """A template as a complete, commented model file."""
+    if name.casefold() not in template_names():
+        raise InputError(f"There is no template {quote(name)}: {suggest(name, template_names())}")
+    return _assemble(_FOLDER / f"{name.casefold()}.toml")
+
+
+def _assemble(path: Path) -> str:
+    text = path.read_text(encoding="utf-8")
+    return _INCLUDE.sub(lambda line: _assemble(_FOLDER / "parts" / f"{line[1]}.part"), text)
