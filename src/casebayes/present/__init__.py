@@ -1,0 +1,1 @@
+"""Wording, charts, drawings and documents. Everything here takes findings and calculates nothing."""

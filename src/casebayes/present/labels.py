@@ -1,0 +1,82 @@
+"""What reports and flags are called."""
+
+from casebayes.model import Model
+from casebayes.present.findings import Flag, FlagKind, ReportEffect
+from casebayes.present.quantities import day
+from casebayes.present.text import sentence_case
+
+_FLAGS = {
+    FlagKind.THIN: (
+        "Thin evidence",
+        "Too little credible evidence counts. The figure is no reassurance: find out more.",
+    ),
+    FlagKind.STALE: (
+        "Stale evidence",
+        "There has been no evidence since {when}. Silence is not safety: find out what has changed.",
+    ),
+    FlagKind.RECENT_INCIDENT: (
+        "Recent incident",
+        "There was an incident on {when}. Review the case whatever the figure says.",
+    ),
+    FlagKind.SURPRISE: (
+        "Surprising report",
+        "The model did not expect the report “{signal}” of {when}. "
+        "Check it: it may be a mistake, a decoy or a real change.",
+    ),
+    FlagKind.RETELLING: (
+        "Possible retelling",
+        "The report “{signal}” of {when} shares its origin with one of another date, and both count. "
+        "If they tell of one event, withdraw one.",
+    ),
+    FlagKind.LAPSED_WATCH: (
+        "Lapsed watch",
+        "The watch on “{signal}” lapsed on {when}, so silence since then is no evidence. "
+        "Renew it or stop it.",
+    ),
+    FlagKind.ASSUMED_OPENING: (
+        "Assumed opening",
+        "No opening is recorded, so the case is taken to have opened on {when}. Record the true date.",
+    ),
+    FlagKind.CONTRADICTED_OVERRIDE: (
+        "Override contradicted",
+        "Evidence that came in after the override points the other way ({when}). Review the override.",
+    ),
+    FlagKind.WILLING_BUT_IMMUNE: (
+        "Willing to use violence",
+        "The answers to “{signal}” of {when} show willingness for violence, yet the motivation table "
+        "files them under immune. The figure may understate the danger.",
+    ),
+}
+
+
+def signal_label(signal: str, model: Model) -> str:
+    """What a row's ``signal`` is called, such as "Watch on venue visit" for ``watch:venue_visit``."""
+    kind, _, name = signal.partition(":")
+    if signal in model.signals:
+        return sentence_case(model.signals[signal].label)
+    if kind == "task" and name in model.tasks:
+        return f"Task {model.tasks[name].label}"
+    if kind == "judgement" and name in model.states:
+        return f"Judgement on {model.states[name].label}"
+    if kind == "watch" and name in model.signals:
+        return f"Watch on {model.signals[name].label}"
+    return sentence_case(signal)
+
+
+def report_label(report: ReportEffect, model: Model) -> str:
+    """A row in a few words, such as "Venue visit: yes"."""
+    value = model.states[report.value].label if report.value in model.states else report.value
+    return ": ".join(filter(None, [signal_label(report.signal, model), value]))
+
+
+def flag_label(kind: FlagKind) -> str:
+    """A flag's name, for a table or a tag."""
+    return _FLAGS[kind][0]
+
+
+def flag_text(flag: Flag, model: Model) -> str:
+    """What a flag means for this case, and what to do about it."""
+    return _FLAGS[flag.kind][1].format(
+        when=day(flag.date) if flag.date else "an unknown date",
+        signal=signal_label((flag.signal or "report").removeprefix("watch:"), model),
+    )

@@ -1,0 +1,95 @@
+"""Probabilities, counts and dates as people say them."""
+
+from datetime import date
+from math import floor, log10
+
+from casebayes.errors import InputError, quote
+
+_RAREST = 1_000_000
+# Each band is (words, from, to). The UK's leave gaps on purpose; the US's meet.
+_BANDS = {
+    "uk": (
+        ("remote chance", 0.0, 0.05),
+        ("highly unlikely", 0.10, 0.20),
+        ("unlikely", 0.25, 0.35),
+        ("realistic possibility", 0.40, 0.50 - 1e-12),
+        ("likely", 0.55, 0.75),
+        ("highly likely", 0.80, 0.90),
+        ("almost certain", 0.95, 1.0),
+    ),
+    "us": (
+        ("almost no chance", 0.0, 0.05),
+        ("very unlikely", 0.05, 0.20),
+        ("unlikely", 0.20, 0.45),
+        ("roughly even chance", 0.45, 0.55),
+        ("likely", 0.55, 0.80),
+        ("very likely", 0.80, 0.95),
+        ("almost certain", 0.95, 1.0),
+    ),
+}
+_MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+
+
+def frequency(p: float, *, about: bool = True) -> str:
+    """A probability as "about 3 in 1,000". Only 0 reads as none, and only 1 as all."""
+    if p <= 0 or p >= 1:
+        return "0 in 100" if p <= 0 else "100 in 100"
+    if p < 1 / _RAREST:
+        return f"{'fewer than' if about else 'under'} 1 in {_RAREST:,}"
+    if p > 0.99:
+        return f"{'more than' if about else 'over'} 99 in 100"
+    out_of = 100
+    # A count of 1 could be out by half, so say 14 in 10,000 and not 1 in 1,000.
+    while p * out_of < 1.95 and round(p * out_of * 10) != 10 and out_of < _RAREST:
+        out_of *= 10
+    return f"{'about ' if about else ''}{round(p * out_of)} in {out_of:,}"
+
+
+def percent(p: float) -> str:
+    """A probability as a percentage to two figures. Only 0 reads as 0%, and only 1 as 100%."""
+    if p <= 0 or p >= 1:
+        return "0%" if p <= 0 else "100%"
+    if p < 1e-5:
+        return "<0.001%"
+    if p > 0.999:
+        return ">99.9%"
+    return f"{p:.1%}" if p > 0.99 else f"{two_figures(100 * p)}%"
+
+
+def multiple(risk: float, reference: float) -> str:
+    """One risk as a multiple of another, such as "×3.2"; empty where the other is 0."""
+    if reference <= 0:
+        return ""
+    return "<×0.01" if 0 < risk / reference < 0.01 else f"×{two_figures(risk / reference)}"
+
+
+def two_figures(number: float) -> str:
+    """A number that is not negative, to two significant figures and with no exponent."""
+    if number == 0:
+        return "0"
+    rounded = float(f"{number:.2g}")
+    return f"{rounded:,.{max(0, 1 - floor(log10(rounded)))}f}"
+
+
+def day(when: date) -> str:
+    """A date as "3 Mar 2026", whatever the locale."""
+    return f"{when.day} {_MONTHS[when.month - 1]} {when.year}"
+
+
+def counted(number: int, noun: str) -> str:
+    """Such as "1 day" or "1,200 cases"."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def yardstick(p: float, scale: str) -> str:
+    """The UK or US words for a probability. In a gap between two UK bands, both are named."""
+    if (bands := _BANDS.get(scale.lower())) is None:
+        raise InputError(f"Unknown yardstick {quote(scale)}: expected uk or us.")
+    reached = max((at for at, (_, start, _) in enumerate(bands) if p >= start), default=0)
+    words, _, end = bands[reached]
+    return words if min(p, 1) <= end else f"between {words} and {bands[reached + 1][0]}"
+
+
+def listed(items: list[str]) -> str:
+    """Such as "a, b and c"."""
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))

@@ -1,0 +1,141 @@
+"""Print a document in a terminal. Users' text never acts as markup or as an escape sequence."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+
+from rich.cells import cell_len
+from rich.console import Console
+from rich.segment import Segment, Segments
+from rich.style import Style
+from rich.text import Text
+
+from casebayes.present.document import (
+    Block,
+    Bullets,
+    Columns,
+    Document,
+    Figures,
+    Heading,
+    Notice,
+    Paragraph,
+    Table,
+)
+from casebayes.present.text import one_line, printable
+
+_WIDEST_PROSE = 100
+_NARROWEST_COLUMN = 6
+_GAP = "  "
+_BOLD = Style(bold=True)
+
+
+def print_document(document: Document, console: Console | None = None) -> None:
+    """Print everything but the charts and drawings, wrapped to the terminal's width."""
+    console = console or Console()
+    console.print(Segments(_Layout(console).document(document)), crop=False, end="")
+
+
+def _lines(lines: Sequence[str], style: Style | None = None) -> Segment:
+    return Segment("".join(f"{line}\n" for line in lines), style)
+
+
+class _Layout:
+    def __init__(self, console: Console) -> None:
+        self._console = console
+        self._wrap = cache(self._wrap_afresh)
+
+    def document(self, document: Document) -> Iterator[Segment]:
+        yield self._prose(document.title, _BOLD)
+        if document.subtitle:
+            yield self._prose(document.subtitle)
+        previous = None
+        for block in _shown(document.blocks):
+            if not isinstance(previous, Heading) and not type(previous) is type(block) is Notice:
+                yield Segment.line()
+            yield from self._block(block)
+            previous = block
+        if document.footer:
+            yield Segment.line()
+            yield self._prose(document.footer)
+
+    def _block(self, block: Block) -> Iterator[Segment]:
+        match block:
+            case Heading():
+                yield self._prose(block.text, _BOLD)
+            case Paragraph():
+                yield self._prose(block.text)
+            case Notice():
+                yield self._prose(f"{block.title}: {block.text}" if block.title else block.text, marker="! ")
+            case Bullets():
+                yield from (self._prose(item, marker="- ") for item in block.items)
+            case Figures():
+                for figure in block.items:
+                    note = f" ({figure.note})" if figure.note else ""
+                    yield self._prose(f"{figure.label}: {figure.value}{note}")
+            case Table():
+                yield from self._table(block)
+
+    def _prose(self, text: str, style: Style | None = None, marker: str = "") -> Segment:
+        width = min(self._console.width, _WIDEST_PROSE) - len(marker)
+        first, *rest = self._wrap(printable(text), width)
+        return _lines([marker + first, *(" " * len(marker) + line for line in rest)], style)
+
+    def _table(self, table: Table) -> Iterator[Segment]:
+        """Rich's own tables lay out a few thousand rows a second, too few for a large caseload."""
+        rows = [[one_line(cell) for cell in row] for row in (table.columns, *table.rows)]
+        widths = _column_widths(rows, self._console.width)
+
+        @cache
+        def cell_lines(column: int, text: str) -> list[str]:
+            width = widths[column]
+            padded = ((line, " " * (width - cell_len(line))) for line in self._wrap(text, width))
+            return [pad + line if column in table.numeric else line + pad for line, pad in padded]
+
+        def row_lines(row: Sequence[str]) -> Iterator[str]:
+            cells = [cell_lines(column, text) for column, text in enumerate(row)]
+            for at in range(max(map(len, cells))):
+                parts = (c[at] if at < len(c) else " " * w for c, w in zip(cells, widths, strict=True))
+                yield _GAP.join(parts).rstrip()
+
+        rule = "-" if self._console.options.ascii_only else "─"
+        yield _lines(list(row_lines(rows[0])), _BOLD)
+        yield _lines([_GAP.join(rule * width for width in widths)])
+        yield _lines([line for row in rows[1:] for line in row_lines(row)])
+        if table.caption:
+            yield self._prose(table.caption)
+
+    def _wrap_afresh(self, text: str, width: int) -> list[str]:
+        if cell_len(text) <= width and "\n" not in text:
+            return [text]
+        return [
+            line.plain.rstrip() for line in Text(text).wrap(self._console, max(width, 2), overflow="fold")
+        ]
+
+
+def _shown(blocks: Sequence[Block]) -> list[Block]:
+    """The blocks that a terminal can show, less the headings that this leaves with nothing under them."""
+    flat: list[Block] = []
+    for block in blocks:
+        if isinstance(block, Columns):
+            flat += [inner for column in block.columns for inner in _shown(column)]
+        elif isinstance(block, Heading | Paragraph | Notice | Bullets | Figures | Table):
+            flat.append(block)
+    following = [*flat[1:], Heading("")]
+    return [b for b, after in zip(flat, following, strict=False) if not type(b) is type(after) is Heading]
+
+
+def _column_widths(rows: Sequence[Sequence[str]], available: int) -> list[int]:
+    """Fit the columns by wrapping headings first, then the widest columns, and single words last."""
+    columns = [(column[0], set(column[1:])) for column in zip(*rows, strict=True)]
+    room = available - len(_GAP) * (len(columns) - 1)
+    cells = [max(map(cell_len, body), default=1) for _, body in columns]
+    words = [
+        max((cell_len(word) for text in (heading, *body) for word in text.split()), default=1)
+        for heading, body in columns
+    ]
+    widths = [
+        min(max(cell_len(heading), cell), room) for (heading, _), cell in zip(columns, cells, strict=True)
+    ]
+    for floors in (list(map(max, cells, words)), words, [_NARROWEST_COLUMN] * len(columns)):
+        while sum(widths) > room and (spare := [at for at, floor in enumerate(floors) if widths[at] > floor]):
+            widths[max(spare, key=widths.__getitem__)] -= 1
+    return [max(width, 1) for width in widths]
