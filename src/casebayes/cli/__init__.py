@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from casebayes.cli import model
 from casebayes.errors import InputError
 
 BAD_INPUT = 2
@@ -16,6 +17,7 @@ app = typer.Typer(
     # A traceback with local variables would print case data.
     pretty_exceptions_enable=False,
 )
+app.add_typer(model.app, name="model")
 
 
 def main() -> None:

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 from casebayes.errors import Fault, quote
-from casebayes.model.names import name_faults, repeat_faults, unknown_faults
+from casebayes.model.names import fold, name_faults, repeat_faults, unknown_faults
 from casebayes.model.protected import protected_trait
 from casebayes.model.schema import DEFAULT, MAX_PHASES
 from casebayes.model.tomlfile import Draft, Key, key_text, present, sections
@@ -194,7 +194,7 @@ def _lookup_faults(key: Key, lookup: Draft, levels: list[str]) -> Iterator[Fault
     yield from name_faults(key, answers)
     yield from _protected_faults(key, [*answers, lookup.get("rows_label"), lookup.get("columns_label")])
     for answer in answers:
-        if answer.casefold() in map(str.casefold, levels):
+        if fold(answer) in map(fold, levels):
             yield _fault(key, f"{quote(answer)} is both an answer and a level; a report could mean either")
     if rows and table is not None and len(table) != len(rows):
         yield _fault((*key, "table"), f"has {len(table)} rows; expected {len(rows)}, one for each of rows")

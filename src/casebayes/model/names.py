@@ -9,7 +9,12 @@ from casebayes.model.tomlfile import Key, key_text
 MAX_NAME = 80
 
 # Reports spell values as "a5=0.5 v4" and signals as "task:NAME", so these marks cannot be part of a name.
-_SEPARATOR = re.compile(r"[\s:=]")
+_SEPARATOR = re.compile(r"[\s:=,;]")
+
+
+def fold(name: str) -> str:
+    """The spelling under which names are compared: letter case, hyphens and spacing do not count."""
+    return "_".join(name.casefold().replace("-", " ").split())
 
 
 def name_faults(key: Key, names: Iterable[str], reserved: Collection[str] = ()) -> Iterator[Fault]:
@@ -19,8 +24,10 @@ def name_faults(key: Key, names: Iterable[str], reserved: Collection[str] = ()) 
         if not name or len(name) > MAX_NAME or not name.isprintable():
             problem = f"must be 1 to {MAX_NAME} printable characters"
         elif _SEPARATOR.search(name):
-            problem = "cannot hold a space, ':' or '='; use underscores, and put the wording in a label"
-        elif name.casefold() in reserved:
+            problem = (
+                "cannot hold a space, colon, comma, semicolon or '='; use underscores"
+            )
+        elif fold(name) in reserved:
             problem = "is a reserved word; choose another"
         else:
             continue
@@ -29,17 +36,19 @@ def name_faults(key: Key, names: Iterable[str], reserved: Collection[str] = ()) 
 
 
 def repeat_faults(key: Key, names: Iterable[str]) -> Iterator[Fault]:
-    """Names that are the same once letter case is ignored, as it is in reports."""
+    """Names that are the same once folded, as they are in reports."""
     seen: dict[str, str] = {}
     for name in names:
-        folded = name.strip().casefold()
+        folded = fold(name)
         if folded not in seen:
             seen[folded] = name
         elif seen[folded] == name:
             yield Fault(key_text(*key), f"{quote(name)} is listed twice")
         else:
             pair = f"{quote(seen[folded])} and {quote(name)}"
-            yield Fault(key_text(*key), f"{pair} would be read as one name, since reports ignore letter case")
+            yield Fault(
+                key_text(*key), f"{pair} differ only in letter case or punctuation, which reports ignore"
+            )
 
 
 def unknown_faults(key: Key, names: Iterable[str], known: Collection[str], noun: str) -> Iterator[Fault]:
