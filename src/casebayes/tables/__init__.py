@@ -1,0 +1,24 @@
+"""Reading and writing users' tables, given the columns wanted."""
+
+from casebayes.tables.cells import parse_booleans
+from casebayes.tables.faults import RowFaults, raise_faults
+from casebayes.tables.reading import Preview, Table, preview_table, read_table
+from casebayes.tables.schema import Column, ReadOptions, Source, Upload
+from casebayes.tables.writing import table_bytes, table_format, write_table
+
+__all__ = [
+    "Column",
+    "Preview",
+    "ReadOptions",
+    "RowFaults",
+    "Source",
+    "Table",
+    "Upload",
+    "parse_booleans",
+    "preview_table",
+    "raise_faults",
+    "read_table",
+    "table_bytes",
+    "table_format",
+    "write_table",
+]

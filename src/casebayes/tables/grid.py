@@ -1,0 +1,51 @@
+"""What every format's reader returns: headings and cells, before any column is chosen or typed."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from casebayes.tables.cells import is_blank
+from casebayes.tables.schema import LINE, DecimalMark
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A table's rows, without the empty ones.
+
+    ``cells`` has a series for each heading. ``usual_decimal`` is the mark that the format implies
+    where the numbers show none. ``stored_numbers`` are spellings such as ``1.234`` that the file held
+    as numbers, so that their point is known to be decimal. ``known_ascii`` saves normalising text.
+    """
+
+    headings: tuple[str, ...]
+    cells: list[pl.Series]
+    lines: pl.Series
+    usual_decimal: DecimalMark | None = "."
+    stored_numbers: frozenset[str] = frozenset()
+    known_ascii: bool = False
+    sheet: str | None = None
+    sheets: tuple[str, ...] = ()
+
+
+def line_numbers(first: int, count: int) -> pl.Series:
+    return pl.int_range(first, first + count, dtype=pl.Int64, eager=True).alias(LINE)
+
+
+def empty_rows(cells: list[pl.Series]) -> pl.Series:
+    """The positions of rows with nothing in them. Each column is examined only where earlier ones were blank."""
+    first, *others = sorted(cells, key=pl.Series.null_count)
+    positions = is_blank(first).arg_true()
+    for column in others:
+        if positions.is_empty():
+            break
+        positions = positions.filter(is_blank(column.gather(positions)))
+    return positions
+
+
+def without_rows(
+    positions: pl.Series, cells: list[pl.Series], lines: pl.Series
+) -> tuple[list[pl.Series], pl.Series]:
+    if positions.is_empty():
+        return cells, lines
+    keep = pl.repeat(True, len(lines), eager=True).scatter(positions, False)
+    return [column.filter(keep) for column in cells], lines.filter(keep)

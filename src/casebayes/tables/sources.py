@@ -1,0 +1,90 @@
+"""From any source to its grid. A file's format is told from its content, since endings often lie."""
+
+import re
+from pathlib import Path
+
+import polars as pl
+
+from casebayes.errors import InputError, quote
+from casebayes.tables import limits
+from casebayes.tables.delimited import read_delimited
+from casebayes.tables.frames import read_json_lines, read_pandas, read_parquet, read_polars
+from casebayes.tables.grid import Grid
+from casebayes.tables.headings import Wanted
+from casebayes.tables.schema import ReadOptions, Source, Upload
+
+_FRAME = "The table"
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+_NOT_READ = {
+    b"\xd0\xcf\x11\xe0": "is an old xls workbook or has a password. Save it as xlsx or CSV, with no password",
+    b"\x1f\x8b": "is compressed. Unpack it first",
+    b"%PDF": "is a PDF. Export the table as xlsx or CSV",
+}
+
+
+def load_grid(source: Source, wanted: Wanted, options: ReadOptions) -> tuple[str, Grid]:
+    """The source's name, for messages, and its cells."""
+    if isinstance(source, pl.DataFrame):
+        return _FRAME, read_polars(_FRAME, source)
+    if isinstance(source, str | Path):
+        source = _read_file(Path(source))
+    if isinstance(source, Upload):
+        name = source.name if source.name.isprintable() else quote(source.name)
+        return name, _read_bytes(name, source.data, wanted, options)
+    if hasattr(source, "reset_index") and hasattr(source, "columns"):
+        return _FRAME, read_pandas(_FRAME, source)
+    raise InputError(f"Expected a file's path or a Polars or pandas DataFrame, not {type(source).__name__}.")
+
+
+def _read_file(path: Path) -> Upload:
+    try:
+        size = path.stat().st_size
+        limits.check_limit(str(path), size, limits.FILE_BYTES, "bytes")
+        if size:
+            return Upload(str(path), path.read_bytes())
+        with path.open("rb") as pipe:  # A pipe has no size until it is read.
+            data = bytearray()
+            while len(data) <= limits.FILE_BYTES and (block := pipe.read(2**20)):
+                data += block
+        return Upload(str(path), bytes(data))
+    except OSError as error:
+        raise InputError(f"Cannot read {str(path)[:300]!r}: {error.strerror}.") from error
+
+
+def _read_bytes(name: str, data: bytes, wanted: Wanted, options: ReadOptions) -> Grid:
+    limits.check_limit(name, len(data), limits.FILE_BYTES, "bytes")
+    if data.startswith(b"PK\x03\x04"):
+        from casebayes.tables.workbook import read_workbook
+
+        return read_workbook(name, data, wanted, options.sheet)
+    if data.startswith(b"PAR1"):
+        return read_parquet(name, data)
+    for signature, problem in _NOT_READ.items():
+        if data.startswith(signature):
+            raise InputError(f"{name} {problem}.")
+    text = _as_utf8(name, data, options.encoding)
+    if not text or text.isspace():
+        raise InputError(f"{name} is empty.")
+    if re.match(rb'\s*(?:\[\s*)?\{\s*["}]', text):
+        return read_json_lines(name, text)
+    return read_delimited(name, text, wanted)
+
+
+def _as_utf8(name: str, data: bytes, encoding: str | None) -> bytes:
+    if encoding:
+        try:
+            return data.decode(encoding).removeprefix("\ufeff").encode()
+        except LookupError as error:
+            raise InputError(f"--encoding {quote(encoding)} is not an encoding, such as cp1250.") from error
+        except UnicodeError as error:
+            raise InputError(f"{name} is not in the encoding {quote(encoding)}: {error}.") from error
+    if data.isascii() and b"\0" not in data:
+        return data
+    from charset_normalizer import from_bytes
+
+    match = from_bytes(data, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
+    if match is None:
+        raise InputError(
+            f"{name} is not UTF-8, UTF-16 or Windows-1252 text. Name its encoding with --encoding."
+        )
+    return str(match).removeprefix("\ufeff").encode()

@@ -1,0 +1,206 @@
+"""Excel workbooks.
+
+fastexcel reads the cells. It turns error cells into blanks, says nothing of merged cells, and sets
+memory aside for a sheet's whole extent, so each sheet's XML is first searched for those.
+"""
+
+import io
+import posixpath
+import re
+import zipfile
+import zlib
+from typing import NamedTuple
+from xml.etree import ElementTree
+
+import fastexcel
+import polars as pl
+
+from casebayes.errors import InputError, quote, suggest
+from casebayes.tables import limits
+from casebayes.tables.cells import UNCALCULATED, spelt_out, tidy
+from casebayes.tables.grid import Grid, empty_rows, line_numbers, without_rows
+from casebayes.tables.headings import Wanted
+from casebayes.tables.numbers import AMBIGUOUS
+
+
+_DAMAGED = (
+    *(zipfile.BadZipFile, zlib.error, EOFError, KeyError, NotImplementedError, RuntimeError, UnicodeError),
+    *(ElementTree.ParseError, fastexcel.FastExcelError),
+)
+_CELL = r"<(?:\w+:)?c\s"
+_ADDRESS = r'\br="([A-Z]{1,3})([0-9]{1,7})"'
+_ERROR_CELL = (
+    rf'{_CELL}[^>]*\bt="e"[^>]*>(?:<(?:\w+:)?f\b[^>]*/>|<(?:\w+:)?f\b[^>]*>[^<]*</[^>]*>)?<(?:\w+:)?v>[^<]*'
+)
+_UNCALCULATED_CELL = rf"{_CELL}[^>]*><(?:\w+:)?f\b[^>]*>(?:[^<]*</(?:\w+:)?f>)?(?:<(?:\w+:)?v ?/>|<(?:\w+:)?v></(?:\w+:)?v>)?</(?:\w+:)?c>"
+_MERGED = r'mergeCell ref="([A-Z]{1,3})([0-9]{1,7}):[A-Z]{1,3}([0-9]{1,7})"'
+# fastexcel rounds to nine decimal places when it gives a number as text.
+_LONG_NUMBER = r"v>-?[0-9]*\.?(?:[0-9]{10,}\.?[0-9]*[Ee]|[0-9]*[Ee])|v>-?[0-9]*\.[0-9]{10}"
+
+
+class _Sheet(NamedTuple):
+    name: str
+    xml: pl.Series
+    cells: list[pl.Series]
+    score: tuple[bool, int]
+    header: int
+
+
+def read_workbook(name: str, data: bytes, wanted: Wanted, sheet: str | None) -> Grid:
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            unpacked = sum(member.file_size for member in archive.infolist())
+            limits.check_limit(name, unpacked, limits.UNPACKED_XLSX_BYTES, "bytes when unpacked")
+            parts, visible = _list_sheets(archive)
+            book = fastexcel.read_excel(data)
+            candidates = [_named(name, sheet, list(parts))] if sheet else visible
+            sheets = [_load(name, book, each, archive.read(parts[each]), wanted) for each in candidates]
+        chosen = _choose(name, sheets)
+        cells, stored = _with_exact_numbers(book, chosen)
+    except _DAMAGED as error:
+        raise InputError(f"{name} is damaged, or is not an xlsx workbook. Save it as xlsx or CSV.") from error
+    headings = tuple(tidy(column[chosen.header] or "") for column in cells)
+    cells = [
+        column.slice(chosen.header + 1) for column in _with_merges(_with_errors(cells, chosen.xml), chosen)
+    ]
+    cells, lines = without_rows(empty_rows(cells), cells, line_numbers(chosen.header + 2, len(cells[0])))
+    return Grid(headings, cells, lines, stored_numbers=stored, sheet=chosen.name, sheets=tuple(visible))
+
+
+def _list_sheets(archive: zipfile.ZipFile) -> tuple[dict[str, str], list[str]]:
+    """Where each worksheet's XML is, and which of them are visible."""
+    links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+    targets = {
+        link.get("Id"): link.attrib["Target"] for link in links if link.attrib["Type"].endswith("/worksheet")
+    }
+    parts, visible = {}, []
+    for sheet in ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind("{*}sheets/*"):
+        link = next((value for key, value in sheet.items() if key.endswith("}id")), None)
+        if link in targets:
+            parts[sheet.attrib["name"]] = posixpath.normpath(posixpath.join("/xl", targets[link])).lstrip("/")
+            if sheet.get("state", "visible") == "visible":
+                visible.append(sheet.attrib["name"])
+    return parts, visible
+
+
+def _named(name: str, sheet: str, sheets: list[str]) -> str:
+    for each in sheets:
+        if tidy(each).casefold() == tidy(sheet).casefold():
+            return each
+    raise InputError(f"{name} has no sheet {quote(sheet)}; {suggest(sheet, sheets)}")
+
+
+def _load(name: str, book: fastexcel.ExcelReader, sheet: str, markup: bytes, wanted: Wanted) -> _Sheet:
+    xml = pl.Series([markup.decode()])
+    _check_extent(f"{name}, sheet {quote(sheet)},", xml)
+    cells = _cells(book, sheet, "string")
+    top = zip(*(column.head(limits.HEADER_SEARCH_ROWS).to_list() for column in cells), strict=True)
+    return _Sheet(sheet, xml, cells, *wanted.best_row([[tidy(cell or "") for cell in row] for row in top]))
+
+
+def _cells(book: fastexcel.ExcelReader, sheet: str, dtype: fastexcel.DType) -> list[pl.Series]:
+    """Rows count from the top of the sheet, but columns from the first that is used."""
+    return book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes=dtype).to_polars().get_columns()
+
+
+def _find(xml: pl.Series, pattern: str) -> pl.Series:
+    return xml.str.extract_all(pattern).explode().drop_nulls()
+
+
+def _filled_addresses(xml: pl.Series) -> pl.Series:
+    return _find(xml, r' r="[A-Z]+[0-9]+"(?:[^>]*[^/>])?>')
+
+
+def _column_index(letters: str) -> int:
+    return sum((ord(letter) - ord("A") + 1) * 26**power for power, letter in enumerate(reversed(letters))) - 1
+
+
+def _check_extent(name: str, xml: pl.Series) -> None:
+    if not xml.str.contains(r' r="(?:[A-Z]{2,}[0-9]|[A-Z][0-9]{7})').item():
+        return  # At most 26 columns by a million rows.
+    addresses = _filled_addresses(xml)
+    letters = addresses.str.extract("([A-Z]+)").unique()
+    columns = max((_column_index(each[:4]) + 1 for each in letters), default=0)
+    rows = addresses.str.extract("([0-9]{1,12})").cast(pl.Int64).max()
+    limits.check_limit(name, columns, limits.COLUMNS, "columns")
+    limits.check_limit(name, columns * (rows if isinstance(rows, int) else 0), limits.XLSX_CELLS, "cells")
+
+
+def _choose(name: str, sheets: list[_Sheet]) -> _Sheet:
+    filled = [sheet for sheet in sheets if any(column.null_count() < len(column) for column in sheet.cells)]
+    if not filled:
+        raise InputError(
+            f"{name} is empty." if len(sheets) != 1 else f"{name}, sheet {quote(sheets[0].name)}, is empty."
+        )
+    complete = [sheet for sheet in filled if sheet.score[0]]
+    complete = [sheet for sheet in complete if len(sheet.cells[0]) > sheet.header + 1] or complete[:1]
+    if len(complete) > 1:
+        names = ", ".join(quote(sheet.name) for sheet in complete[:12])
+        raise InputError(
+            f"{name} has the columns expected on several sheets: {names}. Choose one with --sheet."
+        )
+    return max(complete or filled, key=lambda sheet: sheet.score)
+
+
+def _with_exact_numbers(book: fastexcel.ExcelReader, sheet: _Sheet) -> tuple[list[pl.Series], frozenset[str]]:
+    """Restore lost digits, and tell the number 1.234 from that text. Both take more reads, so only if needed."""
+    rounded = sheet.xml.str.contains(_LONG_NUMBER).item()
+    if not rounded and not any(column.str.contains(AMBIGUOUS).any() for column in sheet.cells):
+        return sheet.cells, frozenset()
+    cells = []
+    stored: set[str] = set()
+    # Text has no reading as a boolean, whereas every number has.
+    truths = _cells(book, sheet.name, "boolean")
+    floats = _cells(book, sheet.name, "float") if rounded else None
+    for index, text in enumerate(sheet.cells):
+        is_number = truths[index].is_not_null() & text.cast(pl.Float64, strict=False).is_not_null()
+        if floats:
+            text = spelt_out(floats[index]).zip_with(is_number & floats[index].is_not_null(), text)
+        cells.append(text)
+        stored.update(text.filter(is_number & text.str.contains(AMBIGUOUS)).unique())
+    return cells, frozenset(stored)
+
+
+def _first_column(xml: pl.Series) -> int:
+    if xml.str.contains(r' r="A[0-9]+"(?:[^>]*[^/>])?><(?:\w+:)?(?:v>[^<]|is>)').item():
+        return 0
+    filled = _find(
+        xml, r' r="[A-Z]+[0-9]+"[^>]*>(?:<(?:\w+:)?f\b[^>]*>(?:[^<]*</[^>]*f>)?)?<(?:\w+:)?(?:v>[^<]|is>)'
+    )
+    return min(map(_column_index, filled.str.extract("([A-Z]+)").unique()), default=0)
+
+
+def _with_errors(cells: list[pl.Series], xml: pl.Series) -> list[pl.Series]:
+    """Put error cells back as their text, such as ``#N/A``, which is then refused rather than taken as blank."""
+    found = [(cell, cell.rpartition(">")[2]) for cell in _find(xml, _ERROR_CELL)]
+    # A formula whose result is empty text is marked t="str".
+    found += [(cell, UNCALCULATED) for cell in _find(xml, _UNCALCULATED_CELL) if 't="str"' not in cell]
+    changes: dict[int, dict[int, str]] = {}
+    first = _first_column(xml) if found else 0
+    for cell, error in found:
+        if address := re.search(_ADDRESS, cell):
+            changes.setdefault(_column_index(address[1]) - first, {})[int(address[2]) - 1] = error
+    height = max([len(cells[0]), *(max(rows) + 1 for rows in changes.values())])
+    cells = [column.extend_constant(None, height - len(column)) for column in cells]
+    for index, rows in changes.items():
+        if 0 <= index < len(cells):
+            cells[index] = cells[index].scatter(list(rows), list(rows.values()))
+    return cells
+
+
+def _with_merges(cells: list[pl.Series], sheet: _Sheet) -> list[pl.Series]:
+    """A cell merged down several rows belongs to each of them."""
+    merges = _find(sheet.xml, _MERGED).str.extract_groups(_MERGED).to_list()
+    first = _first_column(sheet.xml) if merges else 0
+    taken_from: dict[int, list[int]] = {}
+    for merge in merges:
+        letters, top, bottom = merge.values()
+        index, top, bottom = _column_index(letters) - first, int(top) - 1, min(int(bottom), len(cells[0]))
+        if sheet.header < top < bottom - 1 and 0 <= index < len(cells):
+            if index not in taken_from:
+                taken_from[index] = list(range(len(cells[0])))
+            taken_from[index][top:bottom] = [top] * (bottom - top)
+    return [
+        column.gather(taken_from[index]) if index in taken_from else column
+        for index, column in enumerate(cells)
+    ]
