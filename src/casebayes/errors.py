@@ -46,6 +46,10 @@ class InputError(ValueError):
         super().__init__("\n".join(lines))
 
 
+class NoResultError(InputError):
+    """The case that was asked about has rows that are impossible under the model."""
+
+
 def quote(text: object) -> str:
     """Users' text as it appears in a message: quoted, escaped and cut to a readable length."""
     whole = str(text)

@@ -5,8 +5,9 @@ import sys
 import typer
 
 from casebayes.cli import model
-from casebayes.errors import InputError
+from casebayes.errors import InputError, NoResultError
 
+NO_RESULT = 1
 BAD_INPUT = 2
 
 app = typer.Typer(
@@ -26,4 +27,4 @@ def main() -> None:
         app(prog_name="casebayes")
     except InputError as error:
         print(f"Error: {error}", file=sys.stderr)
-        sys.exit(BAD_INPUT)
+        sys.exit(NO_RESULT if isinstance(error, NoResultError) else BAD_INPUT)

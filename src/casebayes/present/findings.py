@@ -1,7 +1,7 @@
 """The plain facts about a case that terminals, pages and briefs all show."""
 
+import datetime
 from dataclasses import dataclass, field
-from datetime import date
 from enum import StrEnum
 
 import polars as pl
@@ -32,7 +32,7 @@ class Flag:
     """
 
     kind: FlagKind
-    date: date | None = None
+    date: datetime.date | None = None
     signal: str | None = None
 
 
@@ -52,7 +52,7 @@ class CaseResult:
     flags: tuple[Flag, ...] = ()
     closed: bool = False
     counted_reports: int = 0
-    last_evidence: date | None = None
+    last_evidence: datetime.date | None = None
 
 
 class Counting(StrEnum):
@@ -74,7 +74,7 @@ class ReportEffect:
     """One row of a case, and the risk had it been withdrawn (``None`` if no result would be left)."""
 
     row: int
-    date: date
+    date: datetime.date
     signal: str
     value: str
     credibility: float
@@ -86,7 +86,7 @@ class ReportEffect:
 class Change:
     """How the risk moved since an earlier date: ``risk_then + time + evidence`` is today's risk."""
 
-    since: date
+    since: datetime.date
     risk_then: float
     time: float
     evidence: float
@@ -97,7 +97,7 @@ class CaseFindings:
     """Everything that explains one case's figure."""
 
     model: Model
-    as_of: date
+    as_of: datetime.date
     horizon: int
     no_evidence_risk: float
     """The risk of a newly opened case with no evidence."""

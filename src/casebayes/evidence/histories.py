@@ -1,0 +1,179 @@
+"""Views of cases with the counting rules applied, and the ragged arrays that inference takes."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from casebayes.evidence import steps as stepping
+from casebayes.evidence.interning import intern
+from casebayes.evidence.once import count_once
+from casebayes.evidence.reports import Reports
+from casebayes.evidence.rows import LONG_AGO, NEVER, period_of
+from casebayes.evidence.spells import find_watches, mark_open
+from casebayes.evidence.steps import OBSERVATION, SOURCE, STEP, WINDOW
+from casebayes.evidence.views import select
+from casebayes.kernels import Floats, Ints, Records, batches, offsets_of, owners
+
+_ROWS_PER_BATCH = 60_000
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Ragged histories of steps, each step with its observations. No parameter of the model is in it."""
+
+    steps: Records
+    step_offsets: Ints
+    """By history, and one more."""
+    observation_offsets: Ints
+    """By step, and one more."""
+    observed: Ints
+    """By observation: its place in ``distinct``, so that each likelihood is worked out once."""
+    distinct: Records
+    sources: Records
+    """By observation."""
+    rows: Records
+    """The rows that steps and sources point to."""
+    shares: Floats
+    """What the values of categories and overrides point to."""
+
+    def __len__(self) -> int:
+        return len(self.step_offsets) - 1
+
+    def part(self, first_step: int, end_step: int) -> "Evidence":
+        """Some consecutive steps as a single history."""
+        offsets = self.observation_offsets[first_step : end_step + 1]
+        own = slice(offsets[0], offsets[-1])
+        used, observed = np.unique(self.observed[own], return_inverse=True)
+        return replace(
+            self,
+            steps=self.steps[first_step:end_step],
+            step_offsets=np.array([0, end_step - first_step]),
+            observation_offsets=offsets - offsets[0],
+            observed=observed,
+            distinct=self.distinct[used],
+            sources=self.sources[own],
+        )
+
+    def retake(self, steps: Ints, kept: Ints, extra: Records | None = None) -> "Evidence":
+        """A history of one step for each of ``steps``, with its first ``kept`` observations and an extra one."""
+        offsets = offsets_of(kept + (extra is not None))
+        history = owners(offsets)
+        taken = np.arange(offsets[-1]) - offsets[history] + self.observation_offsets[steps][history]
+        original = np.arange(offsets[-1]) < (offsets[:-1] + kept)[history]
+        observed, sources = np.empty(offsets[-1], np.int64), np.full(offsets[-1], -1, SOURCE)
+        observed[original], sources[original] = self.observed[taken[original]], self.sources[taken[original]]
+        observed[~original] = len(self.distinct) + history[~original]
+        used, observed = np.unique(observed, return_inverse=True)
+        return replace(
+            self,
+            steps=self.steps[steps],
+            step_offsets=np.arange(len(steps) + 1),
+            observation_offsets=offsets,
+            observed=observed,
+            distinct=(self.distinct if extra is None else np.concatenate([self.distinct, extra]))[used],
+            sources=sources,
+        )
+
+
+class Histories:
+    """The rows of some views, with what the counting rules made of them."""
+
+    def __init__(self, reports: Reports, views: Records) -> None:
+        model = reports.model
+        self.reports = reports
+        self.views = views
+        self.rows, self.offsets, self.assumed_opening = select(reports.rows, reports.offsets, views)
+        self.view_of_row = owners(self.offsets)
+        self.has_rows = self.offsets[1:] > self.offsets[:-1]
+        self.fates = count_once(self.rows, self.view_of_row, reports.vocabulary)
+        self.first_day = np.full(len(views), NEVER)
+        self.first_day[self.has_rows] = self.rows["day"][self.offsets[:-1][self.has_rows]]
+        self._open_at_start = self.assumed_opening < self.first_day
+        self.is_open = np.empty(len(self.rows), bool)
+        mark_open(self.rows, self.offsets, self._open_at_start, self.is_open)
+        self.watches, self._watch_offsets = find_watches(
+            self.rows,
+            self.offsets,
+            self.view_of_row,
+            views["as_of"].copy(),
+            model.period_days,
+            model.watch_days,
+        )
+
+    def __len__(self) -> int:
+        return len(self.views)
+
+    def evidence(self, stride: int = NEVER) -> Evidence:
+        """The whole of each history, with a step at least every ``stride`` periods."""
+        return self._assemble(self._whole(), stride)
+
+    def stretches(self, after: Ints, until: Ints, without: Ints) -> Evidence:
+        """Parts of the only history: the periods past ``after`` up to ``until``, each without a report or -1."""
+        period_days = self.reports.model.period_days
+        periods = period_of(self.rows["day"].astype(np.int64), period_days)
+        windows = np.repeat(self._whole(), len(after))
+        windows["first_row"] = first_row = np.searchsorted(periods, after, "right")
+        windows["end_row"] = np.searchsorted(periods, until, "right")
+        windows["was_open"] = np.concatenate([self._open_at_start, self.is_open])[first_row]
+        windows["first_watch"] = np.searchsorted(np.maximum.accumulate(self.watches["last"]), after, "right")
+        windows["end_watch"] = np.searchsorted(self.watches["first"], until, "right")
+        windows["after"], windows["until"], windows["without"] = after, until, without
+        windows["stand_in"] = np.where(without >= 0, self.fates.stand_in[without], -1)
+        return self._assemble(windows, NEVER)
+
+    def _whole(self) -> Records:
+        windows = np.empty(len(self), WINDOW)
+        windows["first_row"], windows["end_row"] = self.offsets[:-1], self.offsets[1:]
+        windows["first_watch"], windows["end_watch"] = self._watch_offsets[:-1], self._watch_offsets[1:]
+        windows["after"], windows["as_of"] = LONG_AGO, self.views["as_of"]
+        windows["until"] = period_of(self.views["until"], self.reports.model.period_days)
+        windows["without"] = windows["stand_in"] = -1
+        windows["was_open"] = self._open_at_start
+        return windows
+
+    def _assemble(self, windows: Records, stride: int) -> Evidence:
+        period_days = self.reports.model.period_days
+        bound = stepping.measure(self.rows, self.watches, windows, period_days, stride)
+        steps, observations, sources = (
+            np.empty(bound, STEP),
+            np.empty(bound, OBSERVATION),
+            np.empty(bound, SOURCE),
+        )
+        step_offsets, observation_offsets = (
+            np.zeros(len(windows) + 1, np.int64),
+            np.zeros(bound + 1, np.int64),
+        )
+        stepping.assemble(
+            self.rows,
+            self.fates.fate,
+            self.is_open,
+            self.watches,
+            windows,
+            self.reports.vocabulary.is_count,
+            period_days,
+            stride,
+            steps,
+            step_offsets,
+            observations,
+            sources,
+            observation_offsets,
+        )
+        step_count = step_offsets[-1]
+        made = observation_offsets[step_count]
+        observed, firsts = intern(observations[:made].view(np.int64).reshape(made, len(OBSERVATION)))
+        return Evidence(
+            steps=steps[:step_count],
+            step_offsets=step_offsets,
+            observation_offsets=observation_offsets[: step_count + 1],
+            observed=observed,
+            distinct=observations[firsts],
+            sources=sources[:made],
+            rows=self.rows,
+            shares=self.reports.shares,
+        )
+
+
+def in_batches(reports: Reports, views: Records) -> list[Records]:
+    """Split views into batches whose rows fit in a core's cache, more or less."""
+    sizes = reports.offsets[views["case"] + 1] - reports.offsets[views["case"]]
+    return [views[batch] for batch in batches(offsets_of(sizes), _ROWS_PER_BATCH)]

@@ -1,0 +1,53 @@
+"""A table of reports that has been checked against a model."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import polars as pl
+
+from casebayes.errors import InputError, quote, suggest
+from casebayes.evidence.vocabulary import Vocabulary
+from casebayes.kernels import Floats, Ints, Records
+from casebayes.model import Model
+
+_MOST_CASES_TO_SUGGEST_FROM = 5_000
+
+
+@dataclass(frozen=True)
+class Reports:
+    """Get one from ``read_reports``."""
+
+    model: Model
+    cases: list[str]
+    """In order of first appearance."""
+    rows: Records
+    """By case, then date, with overrides last in their day, then as in the table."""
+    offsets: Ints
+    """By case, and one more."""
+    shares: Floats
+    frame: pl.DataFrame
+    """The typed table in its own order, with each signal, value and grade in its canonical spelling."""
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        return Vocabulary.of(self.model)
+
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        return {case: number for number, case in enumerate(self.cases)}
+
+    def __contains__(self, case: str) -> bool:
+        return case in self._numbers
+
+    def number_of(self, case: str) -> int:
+        if case not in self:
+            hint = (
+                f"; {suggest(case, self.cases)}" if 0 < len(self.cases) <= _MOST_CASES_TO_SUGGEST_FROM else ""
+            )
+            raise InputError(f"The reports have no case {quote(case)}{hint}")
+        return self._numbers[case]
+
+    def frame_of(self, case: str) -> pl.DataFrame:
+        """One case's rows of ``frame``, by date."""
+        number = self.number_of(case)
+        return self.frame[self.rows["position"][self.offsets[number] : self.offsets[number + 1]]]

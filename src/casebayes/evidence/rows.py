@@ -1,0 +1,72 @@
+"""A report row as numbers, and the calendar that puts rows into periods."""
+
+from datetime import date
+from enum import IntEnum
+
+import numpy as np
+
+from casebayes.kernels import inner
+
+NEVER = np.iinfo(np.int32).max
+"""The day of something that has not happened."""
+LONG_AGO = np.iinfo(np.int32).min
+
+_EPOCH = date(1970, 1, 1).toordinal()
+_FIRST_MONDAY = 4
+
+
+class Kind(IntEnum):
+    """What a row says. The comments give the meaning of its ``target`` and ``value``."""
+
+    REPORT = 0  # a channel; 1 or 0, a number, or a row of the shares table
+    HALF_ANSWER = 1  # a channel
+    OPTION = 2
+    OPENED = 3
+    CLOSED = 4
+    WATCH_START = 5  # a channel
+    WATCH_STOP = 6  # a channel
+    INCIDENT = 7  # a state
+    OVERRIDE = 8  # no target; a row of the shares table
+
+
+ROW = np.dtype(
+    [
+        ("value", np.float64),
+        ("credibility", np.float64),
+        ("coverage", np.float64),
+        ("sequence", np.float64),
+        ("origin", np.int32),  # a number for the text; 0 if blank
+        ("position", np.int32),  # in the table that was read; -1 for an assumed opening
+        ("day", np.int32),
+        ("recorded", np.int32),
+        ("withdrawn", np.int32),
+        ("target", np.int32),
+        ("kind", np.int8),
+        ("flagged", np.bool_),  # a lookup answer that the model asks to have flagged
+    ],
+    align=True,
+)
+
+
+def day_of(when: date) -> int:
+    """Days since 1970-01-01."""
+    return when.toordinal() - _EPOCH
+
+
+def date_of(day: int) -> date:
+    return date.fromordinal(int(day) + _EPOCH)
+
+
+def period_of(day: int, period_days: int) -> int:
+    """Periods count from a Monday, so that weeks run Monday to Sunday. Also takes arrays."""
+    return (day - _FIRST_MONDAY) // period_days
+
+
+def first_day_of(period: int, period_days: int) -> int:
+    """Also takes arrays."""
+    return period * period_days + _FIRST_MONDAY
+
+
+# The same two functions, for use inside kernels.
+period_at = inner(period_of)
+first_day_at = inner(first_day_of)

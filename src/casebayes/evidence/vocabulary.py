@@ -1,0 +1,119 @@
+"""What a model lets a row's ``signal`` say, and the channel that each kind of report arrives on."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+
+import numpy as np
+
+from casebayes.errors import quote, suggest
+from casebayes.evidence.derived import derived
+from casebayes.evidence.rows import Kind
+from casebayes.kernels import Bools, Ints
+from casebayes.model import Model
+
+
+class Form(IntEnum):
+    """The form that a row's value takes."""
+
+    BINARY = 0
+    CATEGORY = 1
+    COUNT = 2
+    MEASURE = 3
+    RATIO = 4
+    NOTHING = 5
+    INCIDENT = 6
+    STATE_SHARES = 7
+    START_OR_STOP = 8
+    OPTION = 9
+
+
+NUMERIC_FORMS = (Form.COUNT, Form.MEASURE, Form.RATIO)
+
+
+@dataclass(frozen=True, slots=True)
+class Topic:
+    """One thing that the ``signal`` column may say, in its canonical spelling."""
+
+    name: str
+    form: Form
+    kind: Kind
+    target: int = 0
+
+
+def fold(text: str) -> str:
+    """The spelling under which typed names are compared."""
+    return "_".join(text.casefold().replace("-", " ").split()).replace(":_", ":").replace("_:", ":")
+
+
+class Vocabulary:
+    """A model's topics. Channels are numbered: its signals, then its tasks, then a judgement per state."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        forms = [
+            *((name, Form[signal.kind.upper()]) for name, signal in model.signals.items()),
+            *((f"task:{name}", Form.BINARY) for name in model.tasks),
+            *((f"judgement:{name}", Form.RATIO) for name in model.states),
+        ]
+        self.channels = [Topic(name, form, Kind.REPORT, at) for at, (name, form) in enumerate(forms)]
+        self.first_task = len(model.signals)
+        self.first_judgement = self.first_task + len(model.tasks)
+        watches = [
+            Topic(f"watch:{signal.name}", Form.START_OR_STOP, Kind.WATCH_START, signal.target)
+            for signal in self.channels[: self.first_task]
+            if signal.form in (Form.BINARY, Form.COUNT)
+        ]
+        events = [
+            Topic("opened", Form.NOTHING, Kind.OPENED),
+            Topic("closed", Form.NOTHING, Kind.CLOSED),
+            Topic("incident", Form.INCIDENT, Kind.INCIDENT),
+            Topic("override", Form.STATE_SHARES, Kind.OVERRIDE),
+            Topic("option", Form.OPTION, Kind.OPTION),
+        ]
+        self.topics = {topic.name: topic for topic in (*self.channels, *watches, *events)}
+
+    @staticmethod
+    def of(model: Model) -> "Vocabulary":
+        return derived(model, Vocabulary)
+
+    @cached_property
+    def forms(self) -> Ints:
+        """By channel."""
+        return np.array([channel.form for channel in self.channels], np.int64)
+
+    @cached_property
+    def is_count(self) -> Bools:
+        """By channel."""
+        return np.equal(self.forms, Form.COUNT)
+
+    @cached_property
+    def once_per_days(self) -> Ints:
+        """By channel."""
+        days = np.zeros(len(self.channels), np.int64)
+        days[: self.first_task] = [signal.once_per_days for signal in self.model.signals.values()]
+        return days
+
+    @cached_property
+    def _by_spelling(self) -> dict[str, Topic]:
+        labels = [fold(signal.label) for signal in self.model.signals.values()]
+        spellings = {label: self.channels[at] for at, label in enumerate(labels) if labels.count(label) == 1}
+        return spellings | {fold(name): topic for name, topic in self.topics.items()}
+
+    def topic(self, text: str) -> Topic | None:
+        """The topic with this name or label, however it is capitalised or spaced."""
+        return self.topics.get(text) or self._by_spelling.get(fold(text).replace("judgment:", "judgement:"))
+
+    def grade(self, text: str) -> str | None:
+        """The grade with this name, however it is capitalised or spaced."""
+        return text if text in self.model.grades else self._grades.get(fold(text).replace("_", ""))
+
+    @cached_property
+    def _grades(self) -> dict[str, str]:
+        return {fold(name).replace("_", ""): name for name in self.model.grades}
+
+    def why_unknown(self, text: str) -> str:
+        prefix, _, name = fold(text).partition(":")
+        if prefix == "watch" and self.topic(name):
+            return f"{quote(name)} cannot be watched; only a binary or count signal can"
+        return f"{quote(text)} is not a signal of this model; {suggest(text, self.topics)}"

@@ -1,0 +1,126 @@
+"""Two ways to hold a probability, so that each kernel is written once.
+
+Kernels take ``logs``. With ``None`` they work on plain numbers, which is fast; with ``True``, on
+logarithms, which cannot underflow. Numba compiles the two apart, the second only if it is needed.
+
+Plain products stop at ``FLOOR``, so nothing possible ever becomes impossible. The floor changes no
+digit of a result while every predicted cell and every total is zero or within ``SAFE`` of 1. A history
+that leaves that range is *fragile*, and is done again in logarithms.
+"""
+
+import math
+
+import numpy as np
+
+from casebayes.kernels import Floats, inner
+
+Logs = bool | None
+
+FLOOR = 1e-150
+SAFE = 1e-65
+
+
+@inner
+def zero(logs: Logs) -> float:
+    if logs is None:
+        return 0.0
+    return -np.inf
+
+
+@inner
+def one(logs: Logs) -> float:
+    if logs is None:
+        return 1.0
+    return 0.0
+
+
+@inner
+def floored(held: float, logs: Logs) -> float:
+    if logs is None:
+        return FLOOR if (held > 0) & (held < FLOOR) else held
+    return held
+
+
+@inner
+def times(a: float, b: float, logs: Logs) -> float:
+    if logs is None:
+        return floored(a * b, logs)
+    return a + b
+
+
+@inner
+def over(a: float, b: float, logs: Logs) -> float:
+    if logs is None:
+        return times(a, 1 / b, logs)
+    return a - b
+
+
+@inner
+def add_product(total: float, a: float, b: float, logs: Logs) -> float:
+    """``total + a * b``. Two floored numbers cannot underflow."""
+    if logs is None:
+        return total + a * b
+    high, low = max(total, a + b), min(total, a + b)
+    return high if low == -np.inf else high + math.log1p(math.exp(low - high))
+
+
+@inner
+def from_plain(probability: float, logs: Logs) -> float:
+    if logs is None:
+        return floored(probability, logs)
+    return float(np.log(probability))
+
+
+@inner
+def from_log(logarithm: float, logs: Logs) -> float:
+    if logs is None:
+        return 0.0 if logarithm == -np.inf else max(math.exp(logarithm), FLOOR)
+    return logarithm
+
+
+@inner
+def to_log(held: float, logs: Logs) -> float:
+    if logs is None:
+        return float(np.log(held))
+    return held
+
+
+@inner
+def to_plain(held: float, logs: Logs) -> float:
+    if logs is None:
+        return held
+    return math.exp(held)
+
+
+@inner
+def is_fragile(held: float, logs: Logs) -> bool:
+    if logs is None:
+        return (held != 0) & ((held < SAFE) | (not held < 1 / SAFE))
+    return False
+
+
+def log(values: Floats) -> Floats:
+    """The logarithm, where zero is nothing to warn of."""
+    with np.errstate(divide="ignore"):
+        return np.log(values)
+
+
+def hold(probabilities: Floats, logs: Logs) -> Floats:
+    """An array of probabilities as the kernels hold them."""
+    return log(probabilities) if logs else np.where(probabilities > 0, np.maximum(probabilities, FLOOR), 0.0)
+
+
+def hold_scaled(logarithms: Floats, logs: Logs) -> tuple[Floats, Floats]:
+    """Vectors of logarithms as the kernels hold them, each with the log of the scale taken out of it."""
+    scale = logarithms.max(axis=-1)
+    scaled = logarithms - np.where(scale > -np.inf, scale, 0)[..., None]
+    return scaled if logs else np.where(scaled > -np.inf, np.maximum(np.exp(scaled), FLOOR), 0.0), scale
+
+
+def normalise(logarithms: Floats) -> tuple[Floats, Floats]:
+    """For ``[n, regimes, cells]``: the probabilities (NaN where there is no mass) and the log of each total."""
+    peak = logarithms.max(axis=(1, 2))
+    with np.errstate(invalid="ignore"):
+        weights = np.exp(logarithms - peak[:, None, None])
+    total = weights.sum(axis=(1, 2))
+    return weights / total[:, None, None], np.where(peak > -np.inf, peak + np.log(total), -np.inf)

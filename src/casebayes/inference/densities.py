@@ -1,0 +1,98 @@
+"""The likelihood of one observation under each condition, after credibility and disguise."""
+
+import math
+
+import numpy as np
+
+from casebayes.evidence.vocabulary import Form
+from casebayes.inference.arithmetic import Logs, add_product, floored, from_log, from_plain, times, zero
+from casebayes.inference.parameters import OFF, ON, ON_CONCEALED
+from casebayes.kernels import Floats, Ints, Records, inner, kernel
+
+_LOG_ROOT_TWO_PI = 0.5 * math.log(2 * math.pi)
+# Past this, a difference of log-gammas loses the digits that tell the count from a Poisson one.
+_NEARLY_POISSON = 1e5
+
+
+@inner
+def log_count_density(count: float, mean: float, dispersion: float) -> float:
+    """Negative binomial, or Poisson where the dispersion is infinite."""
+    if mean == 0:
+        return 0.0 if count == 0 else -np.inf
+    poisson_part = count * math.log(mean) - math.lgamma(count + 1)
+    if dispersion == np.inf:
+        return poisson_part - mean
+    if dispersion < _NEARLY_POISSON:
+        rising = math.lgamma(count + dispersion) - math.lgamma(dispersion) - count * math.log(dispersion)
+    else:
+        rising = (count + dispersion - 0.5) * math.log1p(count / dispersion) - count
+        rising -= count / (12 * dispersion * (count + dispersion))
+    return poisson_part + rising - (count + dispersion) * math.log1p(mean / dispersion)
+
+
+@inner
+def log_density(form: int, observation: np.void, terms: Floats, dispersion: float, shares: Floats) -> float:
+    """Of a signal's or task's value, taken at its word, under the condition that has these terms."""
+    value = observation["value"]
+    if form == Form.COUNT:
+        return log_count_density(value, terms[0] * observation["coverage"], dispersion)
+    if form == Form.MEASURE:
+        return float(-0.5 * ((value - terms[0]) / terms[1]) ** 2 - math.log(terms[1]) - _LOG_ROOT_TWO_PI)
+    if form == Form.BINARY:
+        return float(np.log(terms[0] if value else 1 - terms[0]))
+    total = 0.0
+    for level in range(min(len(terms), shares.shape[1])):
+        total += shares[int(value), level] * terms[level]
+    return float(np.log(total))
+
+
+@inner
+def _mix(share: float, a: float, b: float, logs: Logs) -> float:
+    part = times(from_plain(share, logs), a, logs)
+    return floored(add_product(part, from_plain(1 - share, logs), b, logs), logs)
+
+
+@kernel
+def tabulate(
+    observations: Records,
+    shares: Floats,
+    forms: Ints,
+    factor_of_channel: Ints,
+    prior: Floats,
+    given: Floats,
+    dispersion: Floats,
+    concealable: Floats,
+    logs: Logs,
+    table: Floats,
+    log_scale: Floats,
+) -> None:
+    """Fill in ``table[observations, conditions]``, scaled to at most 1, and the log of each row's scale."""
+    first_judgement = len(forms) - len(prior)
+    for at in range(len(observations)):
+        observation, row = observations[at], table[at]
+        channel = observation.channel
+        by_task = factor_of_channel[channel] >= 0
+        conditions = 2 if by_task else len(prior)
+        peak = -np.inf
+        for condition in range(conditions):
+            if channel >= first_judgement:
+                row[condition] = (
+                    math.log(observation.value) if condition == channel - first_judgement else 0.0
+                )
+            else:
+                terms = given[channel, condition]
+                row[condition] = log_density(forms[channel], observation, terms, dispersion[channel], shares)
+            peak = max(peak, row[condition])
+        log_scale[at] = peak if peak > -np.inf else 0.0
+
+        noise = zero(logs)
+        for condition in range(conditions):
+            row[condition] = from_log(row[condition] - log_scale[at], logs)
+            noise = add_product(
+                noise, from_plain(0.5 if by_task else prior[condition], logs), row[condition], logs
+            )
+        if by_task:
+            row[ON_CONCEALED] = _mix(concealable[channel], row[OFF], row[ON], logs)
+            conditions += 1
+        for condition in range(conditions):
+            row[condition] = _mix(observation.credibility, row[condition], floored(noise, logs), logs)

@@ -1,0 +1,100 @@
+"""How a case moves between states in continuous time."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from casebayes.kernels import Bools, Floats, Ints, offsets_of, owners
+from casebayes.model import Model
+
+
+@dataclass(frozen=True)
+class Cells:
+    """The layout of the (state, phase) cells: each state's phases in turn."""
+
+    phases: Ints
+    """``[states]``"""
+    incident: Bools
+    """``[states]``"""
+
+    @staticmethod
+    def of(model: Model) -> "Cells":
+        states = model.states.values()
+        return Cells(
+            np.array([state.phases for state in states]), np.array([state.incident for state in states])
+        )
+
+    def __len__(self) -> int:
+        return len(self.state)
+
+    @cached_property
+    def state(self) -> Ints:
+        """``[cells]``"""
+        return owners(offsets_of(self.phases))
+
+    @cached_property
+    def first(self) -> Ints:
+        """``[states]``"""
+        return offsets_of(self.phases)[:-1]
+
+    @cached_property
+    def last(self) -> Ints:
+        """``[states]``"""
+        return self.first + self.phases - 1
+
+    def spread(self, shares: Floats) -> Floats:
+        """``[..., states]`` to ``[..., cells]``, evenly over each state's phases."""
+        return (shares / self.phases)[..., self.state]
+
+    def gather(self, masses: Floats) -> Floats:
+        """``[..., cells]`` to ``[..., states]``."""
+        return np.add.reduceat(masses, self.first, axis=-1)
+
+
+def generator(
+    cells: Cells, rates: Floats, pace: Floats, diverted: Bools | None = None, factors: Floats | None = None
+) -> Floats:
+    """The rates a day, ``[regimes, n, n]``, over the cells and then a sink for each ``diverted`` state.
+
+    Entries into a diverted state go to its sink instead. ``factors[from, to]`` multiplies the rate from
+    the last phase of one state to another, as an intervention does.
+    """
+    size = len(cells)
+    entrances = cells.first.copy()
+    if diverted is not None:
+        entrances[diverted] = np.arange(size, size := size + int(diverted.sum()))
+    matrix = np.zeros((size, size))
+    inside = np.flatnonzero(cells.state[:-1] == cells.state[1:])
+    matrix[inside, inside + 1] = (cells.phases * rates.sum(axis=1))[cells.state[inside]]
+    matrix[cells.last[:, None], entrances] = (
+        cells.phases[:, None] * rates * (1 if factors is None else factors)
+    )
+    np.fill_diagonal(matrix, 0)
+    np.fill_diagonal(matrix, -matrix.sum(axis=1))
+    return pace[:, None, None] * matrix
+
+
+def transition(rates: Floats, days: float) -> Floats:
+    """``exp(rates × days)`` for matrices ``[..., n, n]`` with nothing negative off the diagonal.
+
+    Padé approximants give small entries only absolute accuracy, but the chance of passing many phases
+    in one period is tiny and still divides a likelihood. Shifting the diagonal leaves a series with no
+    subtraction in it, so each entry is accurate relative to itself and zeros stay zero.
+    """
+    identity = np.eye(rates.shape[-1])
+    fastest = -float(np.diagonal(rates, axis1=-2, axis2=-1).min()) * days
+    halvings = max(0, math.ceil(math.log2(fastest))) if fastest > 0 else 0
+    shift = fastest / 2**halvings
+    shifted = np.maximum(rates * (days / 2**halvings) + shift * identity, 0)
+    term, total = shifted, identity + shifted
+    order = 1
+    while (term > total * 1e-17).any():
+        order += 1
+        term = term @ shifted / order
+        total += term
+    total *= math.exp(-shift)
+    for _ in range(halvings):
+        total = total @ total
+    return total

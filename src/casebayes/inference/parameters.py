@@ -1,0 +1,81 @@
+"""A model's numbers as arrays, which fitting and what-ifs can vary without a model file."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from casebayes.evidence.vocabulary import Vocabulary
+from casebayes.kernels import Floats
+from casebayes.model import Model, Normal
+
+OFF, ON, ON_CONCEALED = 0, 1, 2
+"""The conditions of a channel that depends on tasks."""
+
+
+@dataclass(frozen=True)
+class Parameters:
+    """Axes are in file order; channels are as in the vocabulary."""
+
+    prior: Floats
+    """``[states]``"""
+    rates: Floats
+    """``[from, to]``: the chance of each next state over the mean stay, so moves a day at pace 1."""
+    regime_prior: Floats
+    """``[regimes]``"""
+    pace: Floats
+    """``[regimes]``"""
+    active: Floats
+    """``[tasks, regimes, states]``"""
+    given: Floats
+    """``[channels, conditions, terms]``. Conditions are the states, or off and on. Terms are P(yes), the
+    levels' probabilities, a count's mean, or a measure's mean and standard deviation."""
+    dispersion: Floats
+    """``[channels]``; infinite for a Poisson count."""
+    concealable: Floats
+    """``[channels]``"""
+
+    @staticmethod
+    def of(model: Model) -> "Parameters":
+        vocabulary = Vocabulary.of(model)
+        states, regimes, channels = model.states.values(), model.regimes.values(), len(vocabulary.channels)
+        rates = np.zeros((len(states), len(states)))
+        for source, state in enumerate(states):
+            if state.stay_days is not None:
+                rates[source] = _to_one([state.next.get(name, 0) for name in model.states]) / state.stay_days
+        active = [
+            [model.by_state({**task.active, **regime.active.get(name, {})}) for regime in regimes]
+            for name, task in model.tasks.items()
+        ]
+        terms = max([2, *(len(signal.levels) for signal in model.signals.values())])
+        given = np.zeros((channels, max(2, len(states)), terms))
+        given[vocabulary.first_task : vocabulary.first_judgement, ON, 0] = 1
+        dispersion, concealable = np.full(channels, np.inf), np.zeros(channels)
+        for channel, signal in enumerate(model.signals.values()):
+            entries = (
+                [signal.given["off"], signal.given["on"]] if signal.tasks else model.by_state(signal.given)
+            )
+            for condition, entry in enumerate(entries):
+                values = _terms(entry)
+                given[channel, condition, : len(values)] = values
+            dispersion[channel], concealable[channel] = signal.dispersion or np.inf, signal.concealable
+        return Parameters(
+            prior=_to_one([state.prior for state in states]),
+            rates=rates,
+            regime_prior=_to_one([regime.prior for regime in regimes]),
+            pace=np.array([regime.pace for regime in regimes], float),
+            active=np.array(active, float).reshape(len(model.tasks), len(regimes), len(states)),
+            given=given,
+            dispersion=dispersion,
+            concealable=concealable,
+        )
+
+
+def _terms(entry: float | list[float] | Normal) -> Floats:
+    if isinstance(entry, Normal):
+        return np.array([entry.mean, entry.sd])
+    return _to_one(entry) if isinstance(entry, list) else np.array([entry])
+
+
+def _to_one(probabilities: list[float]) -> Floats:
+    """A file's probabilities may sum to 1 only roughly."""
+    return np.array(probabilities, float) / sum(probabilities)

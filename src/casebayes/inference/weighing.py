@@ -1,0 +1,104 @@
+"""The likelihood of each step's observations, for each regime and state."""
+
+import numpy as np
+
+from casebayes.inference.arithmetic import Logs, add_product, floored, one, times, zero
+from casebayes.inference.joins import TaskPlan
+from casebayes.inference.parameters import OFF, ON, ON_CONCEALED
+from casebayes.kernels import Bools, Floats, Ints, inner, kernel
+
+
+@inner
+def _sum_over_tasks(
+    plan: TaskPlan,
+    group: int,
+    factors: Floats,
+    task_odds: Floats,
+    conceals: Bools,
+    logs: Logs,
+    nodes: Floats,
+    likelihood: Floats,
+) -> None:
+    """Multiply a step's likelihood by the sum over one group's task patterns."""
+    regimes, states = likelihood.shape
+    for regime in range(regimes):
+        for state in range(states):
+            nodes[0, regime, state] = likelihood[regime, state]
+    reached = 0
+    for at in range(plan.edge_offsets[group], plan.edge_offsets[group + 1]):
+        edge = plan.edges[at]
+        plain = concealed = one(logs)
+        for place in range(plan.settled_offsets[at], plan.settled_offsets[at + 1]):
+            factor, on = plan.settled[place].factor, plan.settled[place].on
+            plain = times(plain, factors[factor, ON if on else OFF], logs)
+            concealed = times(concealed, factors[factor, ON_CONCEALED if on else OFF], logs)
+        source, target, odds = nodes[edge.source], nodes[edge.target], task_odds[edge.task, edge.active]
+        # Nodes are numbered as edges first reach them.
+        is_new, reached = edge.target > reached, max(reached, edge.target)
+        for regime in range(regimes):
+            weight = concealed if conceals[regime] else plain
+            for state in range(states):
+                total = zero(logs) if is_new else target[regime, state]
+                passing = times(weight, odds[regime, state], logs)
+                target[regime, state] = floored(
+                    add_product(total, source[regime, state], passing, logs), logs
+                )
+    for regime in range(regimes):
+        for state in range(states):
+            likelihood[regime, state] = nodes[reached, regime, state]
+
+
+@kernel
+def weigh(
+    offsets: Ints,
+    observed: Ints,
+    channel: Ints,
+    table: Floats,
+    table_scale: Floats,
+    plan: TaskPlan,
+    task_odds: Floats,
+    conceals: Bools,
+    logs: Logs,
+    nodes: Floats,
+    likelihood: Floats,
+    log_scale: Floats,
+) -> None:
+    """Fill in ``likelihood[steps, regimes, states]``, at most 1, and the log of each step's scale.
+
+    ``task_odds[tasks, 2, regimes, states]`` holds the chance that a task is idle, and that it is active.
+    """
+    steps, regimes, states = likelihood.shape
+    factors = np.full((len(plan.group_of_factor), 3), one(logs))
+    touched = np.full(len(plan.group_of_factor), -1)
+    touched_at = np.full(len(plan.edge_offsets), -1)
+    for step in range(steps):
+        scale, groups = 0.0, 0
+        for state in range(states):
+            likelihood[step, 0, state] = one(logs)
+        for at in range(offsets[step], offsets[step + 1]):
+            entry = observed[at]
+            scale += table_scale[entry]
+            factor = plan.factor_of_channel[channel[entry]]
+            if factor < 0:
+                for state in range(states):
+                    likelihood[step, 0, state] = times(likelihood[step, 0, state], table[entry, state], logs)
+                continue
+            for condition in range(3):
+                factors[factor, condition] = times(factors[factor, condition], table[entry, condition], logs)
+            group = plan.group_of_factor[factor]
+            if touched_at[group] != step:
+                touched_at[group], touched[groups] = step, group
+                groups += 1
+        log_scale[step] = scale
+        for regime in range(1, regimes):
+            for state in range(states):
+                likelihood[step, regime, state] = likelihood[step, 0, state]
+        if groups:
+            for place in range(groups):
+                _sum_over_tasks(
+                    plan, touched[place], factors, task_odds, conceals, logs, nodes, likelihood[step]
+                )
+            for at in range(offsets[step], offsets[step + 1]):
+                factor = plan.factor_of_channel[channel[observed[at]]]
+                for condition in range(3 if factor >= 0 else 0):
+                    factors[factor, condition] = one(logs)

@@ -1,0 +1,96 @@
+"""How array kernels are compiled and spread over the cores."""
+
+import logging
+import os
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numba.core import event
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Bools = NDArray[np.bool_]
+Records = NDArray[Any]
+"""A NumPy structured array; each module declares the fields of its own."""
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
+
+# Infinities stand for log 0, so only the fast-math flags that keep them are on.
+_OPTIONS: dict[str, Any] = {
+    "nogil": True,
+    "error_model": "numpy",
+    "fastmath": {"contract", "reassoc"},
+    "no_cfunc_wrapper": True,
+}
+
+
+def kernel(function: _Function) -> _Function:
+    """Compile a function that Python calls. The machine code is kept on disk."""
+    return cast(_Function, numba.njit(cache=True, **_OPTIONS)(function))
+
+
+def inner(function: _Function) -> _Function:
+    """Compile a part of a kernel. It cannot allocate, so it is spared all reference counting."""
+    options = {"_nrt": False, "no_cpython_wrapper": True, "forceinline": True, **_OPTIONS}
+    return cast(_Function, numba.njit(**options)(function))
+
+
+class _CompilationNotice(event.Listener):
+    given = False
+
+    def on_start(self, started: event.Event) -> None:
+        if not self.given and started.data["dispatcher"].py_func.__module__.startswith("casebayes."):
+            self.given = True
+            logging.getLogger(__name__).warning(
+                "Compiling the engine for this machine. This happens once and takes under a minute."
+            )
+
+    def on_end(self, ended: event.Event) -> None:
+        """Nothing to add: the result follows."""
+
+
+event.register("numba:compile", _CompilationNotice())  # type: ignore[no-untyped-call]
+
+_thread = threading.local()
+
+
+def _mark_worker() -> None:
+    _thread.is_worker = True
+
+
+def spread(function: Callable[[_Item], _Result], items: Sequence[_Item]) -> list[_Result]:
+    """Map over the items on a thread per core, or in this thread if it is already one of those."""
+    if len(items) < 2 or getattr(_thread, "is_worker", False):
+        return [function(item) for item in items]
+    cores = int(os.environ.get("CASEBAYES_THREADS", numba.config.NUMBA_DEFAULT_NUM_THREADS))  # type: ignore[attr-defined]
+    with ThreadPoolExecutor(cores, initializer=_mark_worker) as pool:
+        return list(pool.map(function, items))
+
+
+def batches(offsets: Ints, size: int) -> list[slice]:
+    """Split ragged items into consecutive slices of about ``size`` elements, never splitting an item."""
+    items = len(offsets) - 1
+    if offsets[-1] <= size:
+        return [slice(0, items)]
+    cuts = np.searchsorted(offsets, np.arange(size, offsets[-1], size))
+    return [slice(low, high) for low, high in pairwise(sorted({0, *cuts.tolist(), items}))]
+
+
+def offsets_of(lengths: Ints) -> Ints:
+    """Where each of some ragged items starts, and where the last ends."""
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets
+
+
+def owners(offsets: Ints) -> Ints:
+    """For each element of some ragged items, the number of its item."""
+    return np.repeat(np.arange(len(offsets) - 1), offsets[1:] - offsets[:-1])

@@ -1,0 +1,1 @@
+"""The public library: whole jobs, flags, and results that draw themselves."""

@@ -1,0 +1,143 @@
+"""Every case's figures and flags, as arrays."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from casebayes.evidence import Evidence, Histories, Reports, in_batches
+from casebayes.evidence.once import Fate
+from casebayes.evidence.rows import LONG_AGO, Kind, period_of
+from casebayes.inference import Engine, filter_histories
+from casebayes.inference.arithmetic import normalise
+from casebayes.inference.impossible import first_impossible_row
+from casebayes.kernels import Floats, Ints, Records, owners, spread
+from casebayes.workflows import flags, overrides
+
+
+class Checkpoint(NamedTuple):
+    """A case's log masses at the end of a period, from which filtering can go on."""
+
+    period: int
+    masses: Floats
+
+
+@dataclass(frozen=True)
+class Figures:
+    cases: Records
+    """A record for each view that has rows; see ``figure_dtype``. Undefined figures are NaN."""
+    flags: Records
+    """By case, then kind."""
+
+
+def figure_dtype(engine: Engine) -> np.dtype[np.void]:
+    return np.dtype(
+        [
+            ("case", np.int64),
+            ("risk", np.float64),
+            ("risk_without_override", np.float64),
+            ("log_likelihood", np.float64),
+            ("belief", np.float64, engine.prior.shape),
+            ("counted_reports", np.int64),
+            ("last_evidence", np.int64),  # a day, or LONG_AGO
+            ("impossible_row", np.int64),  # a position, or -1
+            ("checkpoint_period", np.int64),  # LONG_AGO where there is none
+            ("checkpoint", np.float64, engine.prior.shape),
+            ("closed", np.bool_),
+        ],
+        align=True,
+    )
+
+
+def work_out(engine: Engine, reports: Reports, views: Records, horizon: int) -> Figures:
+    """The figures of one view of each case, on all cores."""
+    parts = spread(
+        lambda batch: figures_of(engine, Histories(reports, batch), horizon), in_batches(reports, views)
+    )
+    if len(parts) == 1:
+        return parts[0]
+    return Figures(
+        np.concatenate([part.cases for part in parts]), np.concatenate([part.flags for part in parts])
+    )
+
+
+def figures_of(
+    engine: Engine, histories: Histories, horizon: int, resume: Checkpoint | None = None
+) -> Figures:
+    """``resume`` is for a single history that has not changed up to that checkpoint."""
+    evidence = histories.evidence()
+    figures = np.zeros(len(histories), figure_dtype(engine))
+    figures["case"] = histories.views["case"]
+    recent, before_recent = _filter(engine, histories, evidence, resume, figures)
+    figures["risk"] = engine.risk(figures["belief"], horizon)
+
+    possible = figures["log_likelihood"] > -np.inf
+    figures["impossible_row"] = -1
+    for view in np.flatnonzero(histories.has_rows & ~possible).tolist():
+        figures["impossible_row"][view] = evidence.rows["position"][
+            first_impossible_row(engine, evidence, view)
+        ]
+
+    weight = _tally(engine, histories, evidence, figures)
+    figures["risk_without_override"], contradicted = overrides.review(
+        engine, histories, figures["risk"], horizon
+    )
+    raised = flags.collect(
+        histories,
+        possible,
+        flags.about_the_file(histories, weight, figures["last_evidence"]),
+        flags.about_rows(histories, contradicted),
+        flags.about_surprises(engine, histories, evidence, recent, before_recent),
+    )
+    return Figures(figures[histories.has_rows], raised)
+
+
+def _filter(
+    engine: Engine, histories: Histories, evidence: Evidence, resume: Checkpoint | None, figures: Records
+) -> tuple[Ints, Floats]:
+    """Fill in beliefs and checkpoints; return the recent steps, and the log masses before their reports."""
+    model = engine.model
+    view_of_step, period = owners(evidence.step_offsets), evidence.steps["period"]
+    is_recent = (
+        period
+        >= period_of(histories.views["as_of"] - model.flags.recent_days, model.period_days)[view_of_step]
+    )
+    # Checkpoints lie just before the recent steps, which are where new reports mostly fall.
+    is_checkpoint = np.zeros_like(is_recent)
+    is_checkpoint[:-1] = ~is_recent[:-1] & is_recent[1:]
+    figures["checkpoint_period"] = LONG_AGO
+
+    skipped, start = 0, None
+    if resume is not None:
+        skipped, start = int(np.searchsorted(period, resume.period, "right")), resume.masses[None]
+        evidence, is_checkpoint[:skipped] = evidence.part(skipped, len(period)), False
+        figures["checkpoint_period"], figures["checkpoint"] = resume
+    kept = np.flatnonzero(is_recent | is_checkpoint)
+    filtered = filter_histories(engine, evidence, start, kept - skipped)
+    figures["belief"], figures["log_likelihood"] = normalise(filtered.final)
+
+    saved = is_checkpoint[kept]
+    figures["checkpoint_period"][view_of_step[kept[saved]]] = period[kept[saved]]
+    figures["checkpoint"][view_of_step[kept[saved]]] = filtered.after[saved]
+    return kept[~saved], filtered.before[~saved]
+
+
+def _tally(engine: Engine, histories: Histories, evidence: Evidence, figures: Records) -> Floats:
+    """Fill in what is on file; return each case's summed credibility. Judgements are opinion, not evidence."""
+    rows, view, views = histories.rows, histories.view_of_row, len(histories)
+    kind, first_judgement = rows["kind"], engine.vocabulary.first_judgement
+    counted = (
+        (kind == Kind.REPORT) & (histories.fates.fate == Fate.COUNTED) & (rows["target"] < first_judgement)
+    )
+    figures["counted_reports"] = np.bincount(view[counted], minlength=views)
+    was_closed = view[kind == Kind.CLOSED]
+    figures["closed"][was_closed] = ~histories.is_open[histories.offsets[was_closed + 1] - 1]
+
+    distinct = evidence.distinct
+    credibility = (distinct["credibility"] * (distinct["channel"] < first_judgement))[evidence.observed]
+    observer = view[evidence.sources["row"]]
+    latest = np.full(views, LONG_AGO, np.int32)
+    np.maximum.at(latest, observer, np.where(credibility > 0, evidence.sources["day"], LONG_AGO))
+    np.maximum.at(latest, view[kind == Kind.INCIDENT], rows["day"][kind == Kind.INCIDENT])
+    figures["last_evidence"] = latest
+    return np.bincount(observer, credibility, minlength=views)
