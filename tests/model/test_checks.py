@@ -63,6 +63,7 @@ BINARY = {"kind": "binary", "given": {"default": 0.5}}
         ("format", True, "format: is true; expected a whole number"),
         ("default_credibility", GONE, "default_credibility: is required"),
         ("default_credibility", float("nan"), "default_credibility: is nan; expected a finite number"),
+        ("name", "", "name: cannot be empty"),
         ("period_days", 0, "period_days: is 0; expected at least 1"),
         ("period_days", "7", "period_days: is '7'; expected a whole number"),
         ("watch_day", 9, "watch_day: unknown key; did you mean 'watch_days'?"),
@@ -194,9 +195,11 @@ def test_a_syntax_fault_names_its_line():
         parse_model(SOUND.replace("period_days = 7", "period_days = 7 days"), "m.toml")
 
 
-@pytest.mark.parametrize("text", ["a = " + "[" * 5000, "a = " + "9" * 5000, "#" * 2_000_001])
+@pytest.mark.parametrize(
+    "text", ["a = " + "[" * 5000, "a = " + "9" * 5000, "#" * 2_000_001, "a." * 5000 + "a = 1"], ids=len
+)
 def test_extreme_text_is_refused(text):
-    with pytest.raises(InputError, match=r"not valid TOML|larger than the limit"):
+    with pytest.raises(InputError, match=r"not valid TOML|than the limit"):
         parse_model(text)
 
 

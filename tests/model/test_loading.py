@@ -1,7 +1,24 @@
+import re
+from pathlib import Path
+
 import pytest
 
 from casebayes.errors import InputError
-from casebayes.model import Normal, build_model, load_model, parse_model, template_names, template_text
+from casebayes.model import (
+    FlagLimits,
+    Lookup,
+    Model,
+    Normal,
+    Regime,
+    Signal,
+    State,
+    Task,
+    build_model,
+    load_model,
+    parse_model,
+    template_names,
+    template_text,
+)
 
 
 def test_the_worked_example_loads_in_file_order_with_defaults(examples):
@@ -94,3 +111,14 @@ def test_the_published_graph_and_motivation_table(name):
     table = ["".join(level[1] for level in row) for row in lookup.table]
     assert table == ["000000", "001114", "001114", "001124", "002224", "002224", "002344", "004444"]
     assert lookup.flagged == ["a1 v4", "a1 v5", "a1 v6"]
+
+
+def test_the_manual_gives_a_sound_example_and_every_key():
+    manual = (Path(__file__).parents[2] / "docs" / "model-file.md").read_text(encoding="utf-8")
+    assert parse_model(manual.split("```toml")[1].split("```")[0]).incident_states == ["attack"]
+    keys = {
+        key
+        for section in (Model, State, Task, Signal, Lookup, Regime, FlagLimits)
+        for key in section.model_fields
+    }
+    assert {key for key in keys if not re.search(rf"`\[?{key}\b", manual)} == set()

@@ -12,7 +12,7 @@ from casebayes.errors import Fault, quote
 from casebayes.model.names import fold, name_faults, repeat_faults, unknown_faults
 from casebayes.model.protected import protected_trait
 from casebayes.model.schema import DEFAULT, MAX_PHASES
-from casebayes.model.tomlfile import Draft, Key, key_text, present, sections
+from casebayes.model.tomlfile import MAX_LABEL, Draft, Key, key_text, present, sections
 
 # A hair over the promised 1e-6, so that 0.333333 three times passes despite rounding.
 SUM_TOLERANCE = 1.000001e-6
@@ -57,7 +57,7 @@ def _sum_faults(key: Key, values: Iterable[float | None], what: str = "probabili
 
 def _protected_faults(key: Key, wordings: Iterable[str | None]) -> Iterator[Fault]:
     for wording in present(wordings):
-        if trait := protected_trait(wording):
+        if trait := protected_trait(wording[:MAX_LABEL]):
             problem = f"{quote(wording)} names {trait}, a protected trait or a proxy for one"
             yield _fault(key, f"{problem}; a model may predict only from conduct")
             return
@@ -198,11 +198,14 @@ def _lookup_faults(key: Key, lookup: Draft, levels: list[str]) -> Iterator[Fault
             yield _fault(key, f"{quote(answer)} is both an answer and a level; a report could mean either")
     if rows and table is not None and len(table) != len(rows):
         yield _fault((*key, "table"), f"has {len(table)} rows; expected {len(rows)}, one for each of rows")
-    for place, row in enumerate(table or []):
-        if columns and row is not None and len(row) != len(columns):
-            yield _fault((*key, "table", place), f"has {len(row)} entries for {len(columns)} columns")
+    for place, cells in enumerate(table or []):
+        if columns and cells is not None and len(cells) != len(columns):
+            yield _fault((*key, "table", place), f"has {len(cells)} entries for {len(columns)} columns")
         if levels:
-            yield from unknown_faults((*key, "table", place), dict.fromkeys(present(row)), levels, "level")
+            yield from unknown_faults((*key, "table", place), dict.fromkeys(present(cells)), levels, "level")
     if rows and columns:
-        cells = dict.fromkeys(f"{row} {column}" for row in rows for column in columns)
-        yield from unknown_faults((*key, "flagged"), present(lookup.get("flagged")), cells, "cell")
+        for cell in present(lookup.get("flagged")):
+            row, _, column = cell.partition(" ")
+            if row not in rows or column not in columns:
+                expected = f"expected a row and a column, such as {quote(f'{rows[0]} {columns[0]}')}"
+                yield _fault((*key, "flagged"), f"unknown cell {quote(cell)}; {expected}")

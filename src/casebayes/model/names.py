@@ -24,9 +24,7 @@ def name_faults(key: Key, names: Iterable[str], reserved: Collection[str] = ()) 
         if not name or len(name) > MAX_NAME or not name.isprintable():
             problem = f"must be 1 to {MAX_NAME} printable characters"
         elif _SEPARATOR.search(name):
-            problem = (
-                "cannot hold a space, colon, comma, semicolon or '='; use underscores"
-            )
+            problem = "cannot hold a space, colon, comma, semicolon or '='; use underscores"
         elif fold(name) in reserved:
             problem = "is a reserved word; choose another"
         else:

@@ -16,6 +16,7 @@ from pydantic_core import ErrorDetails
 from casebayes.errors import Fault, InputError, quote, suggest
 
 MAX_BYTES = 2_000_000
+MAX_LABEL = 200
 FAULTS_LISTED = 200
 FORMAT = 1
 
@@ -25,6 +26,8 @@ Draft = dict[str, Any]
 
 _SHAPES = ("<number>", "<list>", "<table>")
 _BARE_KEY = re.compile(r"[\w-]{1,80}")
+# tomllib takes quadratic time and memory over a key of thousands of parts.
+_DEEP_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){32}""")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _EXPECTED = {
     "bool_type": "true or false",
@@ -60,7 +63,7 @@ def _known_format(number: int) -> int:
 
 Format = Annotated[int, AfterValidator(_known_format)]
 Probability = Annotated[float, Field(ge=0, le=1)]
-Label = Annotated[str, Field(max_length=200), AfterValidator(_printable)]
+Label = Annotated[str, Field(max_length=MAX_LABEL), AfterValidator(_printable)]
 Prose = Annotated[str, Field(max_length=4000), AfterValidator(_printable)]
 
 
@@ -99,6 +102,9 @@ def decode(data: bytes, source: str) -> str:
 def parse_toml(text: str, source: str) -> dict[str, Any]:
     """The tables in TOML text. A syntax fault is reported with its line."""
     _refuse_oversize(len(text), source)
+    if deep := _DEEP_KEY.search(text):
+        line = text.count("\n", 0, deep.start()) + 1
+        raise InputError(f"{source} has a key on line {line} that is deeper than the limit of 32 parts.")
     try:
         return tomllib.loads(text.removeprefix("\ufeff"))
     except RecursionError:
@@ -176,7 +182,7 @@ def _problem(schema: type[Section], detail: ErrorDetails) -> str:
     if kind == "too_long":
         return f"has {len(detail['input']):,} entries; the limit is {limits['max_length']:,}"
     if kind == "too_short":
-        return f"has {len(detail['input'])} entries; expected at least {limits['min_length']}"
+        return "cannot be empty" if not detail["input"] else f"needs at least {limits['min_length']} entries"
     expected = "expected " + _EXPECTED[kind].format(**limits) if kind in _EXPECTED else detail["msg"]
     return f"is {_shown(detail['input'])}; {expected}"
 
