@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from casebayes.cli import model
+from casebayes.cli import model, serve
 from casebayes.errors import InputError, NoResultError
 
 NO_RESULT = 1
@@ -19,6 +19,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.add_typer(model.app, name="model")
+app.command()(serve.serve)
+app.add_typer(serve.log_app, name="log")
 
 
 def main() -> None:

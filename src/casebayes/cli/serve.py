@@ -1,0 +1,51 @@
+"""Commands that run the web app and check its audit log."""
+
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+from casebayes.cli.output import Format, FormatOption, print_json
+
+log_app = typer.Typer(help="The web app's audit log.", no_args_is_help=True)
+
+
+def serve(
+    port: Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on.")] = 8000,
+    host: Annotated[str, typer.Option(help="The address to listen on. Beyond loopback, set CASEBAYES_URL.")] = "127.0.0.1",
+    jobs: Annotated[bool, typer.Option(help="Run background jobs in this server.")] = True,
+) -> None:
+    """Run the web app, with its data under CASEBAYES_HOME."""
+    from casebayes.web import environment, server
+
+    def announce(url: str) -> None:
+        invitation = "To create the administrator, open" if "?code=" in url else "Open"
+        print(f"casebayes is running, with its files in {environment.home()}. Ctrl+C stops it.")
+        print(f"{invitation} {url}", flush=True)
+
+    server.serve(host, port, on_ready=announce, run_jobs=jobs)
+
+
+@log_app.command()
+def verify(
+    expect: Annotated[
+        str | None, typer.Option(metavar="DIGEST", help="A digest from an earlier check, which must still be there.")
+    ] = None,
+    output: FormatOption = Format.TABLE,
+) -> None:
+    """Check that no entry has been altered or removed. Exits with 1 if one has."""
+    from casebayes.web import startup
+
+    startup.open_existing()
+    from casebayes.web.auditlog import chain
+
+    verdict = chain.verify(expect)
+    if output is Format.JSON:
+        print_json({"intact": not verdict.fault, **asdict(verdict)})
+    elif verdict.fault:
+        print(f"The log is NOT intact: {verdict.fault}.")
+    else:
+        print(f"The log is intact. Entries: {verdict.entries:,}. Latest digest: {verdict.digest or 'none'}")
+        print("Keep the digest away from this server, and give it to --expect next time.")
+    if verdict.fault:
+        raise typer.Exit(1)
