@@ -9,6 +9,11 @@ if TYPE_CHECKING:
     from casebayes.model import load_model as load_model
     from casebayes.present.findings import CaseResult as CaseResult
     from casebayes.tables import ReadOptions as ReadOptions
+    from casebayes.workflows.accuracy.auditing import audit as audit
+    from casebayes.workflows.accuracy.calculators import adaptation as adaptation
+    from casebayes.workflows.accuracy.calculators import invert as invert
+    from casebayes.workflows.accuracy.calculators import threshold as threshold
+    from casebayes.workflows.accuracy.grouping import risk_groups as risk_groups
     from casebayes.workflows.assessment import Assessment as Assessment
     from casebayes.workflows.assessment import assess as assess
     from casebayes.workflows.explanation import Explanation as Explanation
@@ -22,9 +27,14 @@ _HOMES = {
     "InputError": "errors",
     "Model": "model",
     "ReadOptions": "tables",
+    "adaptation": "workflows.accuracy.calculators",
     "assess": "workflows.assessment",
+    "audit": "workflows.accuracy.auditing",
+    "invert": "workflows.accuracy.calculators",
     "load_model": "model",
+    "risk_groups": "workflows.accuracy.grouping",
     "simulate": "workflows.simulation",
+    "threshold": "workflows.accuracy.calculators",
 }
 
 __all__ = list(_HOMES)

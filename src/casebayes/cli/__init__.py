@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from casebayes.cli import model, serve
+from casebayes.cli import accuracy, audit, model, serve, simulate
 from casebayes.errors import InputError, NoResultError
 
 NO_RESULT = 1
@@ -19,6 +19,12 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.add_typer(model.app, name="model")
+app.command()(accuracy.threshold)
+app.command()(accuracy.adapt)
+app.command()(accuracy.invert)
+app.command()(audit.risk_groups)
+app.command()(audit.audit)
+app.command()(simulate.simulate)
 app.command()(serve.serve)
 app.add_typer(serve.log_app, name="log")
 

@@ -1,0 +1,40 @@
+"""A rating's own scale. Inside an audit, every score is a number and higher means riskier."""
+
+import math
+from dataclasses import dataclass
+
+from casebayes.accuracy import checks
+from casebayes.errors import quote, suggest
+
+Score = float | str
+
+
+@dataclass(frozen=True)
+class Scale:
+    """``levels`` names a rating's steps, least risky first. It is empty where scores are numbers."""
+
+    levels: tuple[str, ...] = ()
+    lower_is_riskier: bool = False
+
+    def inward(self, threshold: Score) -> float:
+        if self.levels:
+            text = f"{threshold:g}" if isinstance(threshold, float) else str(threshold)
+            folded = [level.casefold() for level in self.levels]
+            if text.strip().casefold() not in folded:
+                checks.refuse("threshold", f"got {quote(text)}; {suggest(text, self.levels)}")
+            return float(folded.index(text.strip().casefold()))
+        try:
+            number = float(threshold)
+        except ValueError:
+            number = math.nan
+        if not math.isfinite(number):
+            checks.refuse("threshold", f"got {quote(threshold)}; expected a number such as 5 or 0.25")
+        return -number if self.lower_is_riskier else number
+
+    def outward(self, score: float) -> Score | None:
+        """The score as the user wrote it; ``None`` for the threshold that flags nobody."""
+        if math.isinf(score):
+            return None
+        if self.levels:
+            return self.levels[int(score)]
+        return float(0 - score if self.lower_is_riskier else score)

@@ -1,0 +1,1 @@
+"""Findings about accuracy as sentences, tables and charts, gathered into documents."""

@@ -1,0 +1,160 @@
+"""What adapting attackers do to a threshold."""
+
+from casebayes.accuracy.adaptation import AdaptationFindings, Outcome, WorstCase
+from casebayes.present.accuracy.numbers import false_alarms, one_in, people, rate
+from casebayes.present.accuracy.plots import axis, bars, chart, lines, spot
+from casebayes.present.accuracy.thresholds import BELL_CURVES, cutoff_words
+from casebayes.present.charts import Spec
+from casebayes.present.document import Block, Chart, Document, Heading, Paragraph, Table
+from casebayes.present.wording import ADVICE_ONLY, listed
+
+_RESPONSES = {
+    "mimic": "come to look like the public",
+    "deterred": "are deterred",
+    "delayed": "are delayed",
+    "diverted": "are diverted elsewhere",
+    "scaled_down": "scale down",
+}
+
+
+def _in_words(shares: dict[str, float]) -> str:
+    parts = [(rate(share), _RESPONSES[name]) for name, share in shares.items() if share]
+    phrases = [f"{share}{'' if at else ' of attackers'} {verb}" for at, (share, verb) in enumerate(parts)]
+    return listed(phrases) or "attackers do not adapt"
+
+
+def adaptation_summary(found: AdaptationFindings) -> str:
+    before, kept, moved = found.before, found.after.unchanged, found.after.retuned
+    sentence = (
+        f"Of {people(found.population * found.base_rate)} would-be attackers, {people(before.attacks)} get "
+        f"through today's best threshold. If {_in_words(kept.shares._asdict())}, {people(kept.attacks)} would"
+    )
+    if people(kept.harm) != people(kept.attacks):
+        sentence += f", doing the harm of {people(kept.harm)} full attacks"
+    if moved.loss > 0.999 * kept.loss:
+        return f"{sentence}. Moving the threshold would gain next to nothing."
+    return (
+        f"{sentence}. The best threshold would then be {'lower' if moved.cutoff < kept.cutoff else 'higher'}, "
+        f"letting {people(moved.attacks)} through and wrongly flagging {people(moved.false_alarms)} people "
+        f"instead of {people(kept.false_alarms)}."
+    )
+
+
+def _outcomes(rows: dict[str, Outcome], caption: str) -> Table:
+    return Table(
+        ["", "Cut-off", "Miss rate", "False-alarm rate", "False alarms", "Harm", "Total cost"],
+        [
+            [
+                label,
+                cutoff_words(at.cutoff),
+                rate(at.miss_rate),
+                rate(at.false_alarm_rate),
+                *map(people, (at.false_alarms, at.harm, at.loss)),
+            ]
+            for label, at in rows.items()
+        ],
+        numeric=range(1, 7),
+        caption=caption,
+    )
+
+
+def adaptation_document(found: AdaptationFindings) -> Document:
+    stages = {
+        "Before they adapt": found.before,
+        "After, same threshold": found.after.unchanged,
+        "After, best threshold": found.after.retuned,
+    }
+    harms = [(label, at.harm, people(at.harm), at is found.after.unchanged) for label, at in stages.items()]
+    blocks: list[Block] = [
+        Paragraph(adaptation_summary(found), lead=True),
+        Chart(
+            bars("Harm that gets through", harms, "Harm, in full attacks"), "Bars of the harm in the table."
+        ),
+        _outcomes(
+            stages,
+            "Harm is counted in full attacks and total cost in false alarms. The miss rate is among attackers "
+            "who still come here." + " Ranges are taken at their middle." * bool(found.worst_case),
+        ),
+        Chart(
+            _loss_chart(found),
+            "Total cost against the cut-off, before and after attackers adapt.",
+            "The lowest point of each curve is its best threshold.",
+        ),
+    ]
+    if len(found.each_alone) > 1:
+        rows = [
+            [
+                _in_words({name: getattr(alone.unchanged.shares, name)}),
+                rate(alone.unchanged.miss_rate),
+                people(alone.unchanged.harm),
+                cutoff_words(alone.retuned.cutoff),
+                people(alone.retuned.harm),
+            ]
+            for name, alone in found.each_alone.items()
+        ]
+        columns = ["If only", "Miss rate", "Harm", "Best cut-off", "Harm at that cut-off"]
+        blocks += [Heading("Each response alone"), Table(columns, rows, numeric=range(1, 5))]
+    if found.worst_case:
+        blocks += _worst_case(found, found.worst_case)
+    left = found.harm_left
+    blocks.append(
+        Paragraph(
+            f"A delayed attack is taken to do {rate(left.delayed)} of the harm, a diverted one "
+            f"{rate(left.diverted)} and a scaled-down one {rate(left.scaled_down)}. These are assumptions: set "
+            f"your own. Diverted attacks happen elsewhere and cannot be caught here. {BELL_CURVES}",
+            small=True,
+        )
+    )
+    subtitle = (
+        f"d′ = {found.d_prime:.2f}; {people(found.population)} people, {one_in(found.base_rate)} of them "
+        f"attackers; a miss costs as much as {false_alarms(found.miss_cost)}"
+    )
+    return Document("If attackers adapt", blocks, subtitle, ADVICE_ONLY)
+
+
+def _worst_case(found: AdaptationFindings, worst: WorstCase) -> list[Block]:
+    ranges = [
+        f"{rate(low)} to {rate(high)} {_RESPONSES[name]}"
+        for name, (low, high) in found.shares.items()
+        if low < high
+    ]
+    safest = worst.minimax
+    return [
+        Heading("The threshold that does best in the worst case"),
+        Paragraph(
+            f"Suppose that {listed(ranges)}. The safest cut-off is then “{cutoff_words(safest.cutoff)}”. At "
+            f"worst, if {_in_words(safest.shares._asdict())}, it lets {people(safest.attacks)} attacks through "
+            f"and wrongly flags {people(safest.false_alarms)} people."
+        ),
+        _outcomes(
+            {"Today's threshold": worst.unchanged, "Safest threshold": safest},
+            "Each row is the worst that the ranges allow for that threshold.",
+        ),
+        Paragraph(
+            f"A less gloomy choice is “{cutoff_words(worst.least_regret.cutoff)}”. Whatever attackers do within "
+            f"the ranges, it costs at most {false_alarms(worst.regret)} more than the best threshold in hindsight."
+        ),
+    ]
+
+
+def _loss_chart(found: AdaptationFindings) -> Spec:
+    series = {
+        "Before they adapt": [(point.cutoff, point.before) for point in found.curve],
+        "After": [(point.cutoff, point.after) for point in found.curve],
+    }
+    marked = [("Best before", found.before), ("Best after", found.after.retuned)]
+    if found.worst_case:
+        series["Worst case"] = [(point.cutoff, point.worst) for point in found.curve]
+        marked.append(("Safest", found.worst_case.minimax))
+    left, right = found.curve[0].cutoff, found.curve[-1].cutoff
+    # One blanket rule can cost thousands of times the other, which would flatten all that matters.
+    ceiling = 1.6 * max(min(found.curve[0].worst, found.curve[-1].worst), found.before.loss)
+    x = axis("Cut-off: further left flags more people", (left, right))
+    y = axis("Total cost, in false alarms", (0, ceiling), plain=True)
+    spots = [
+        part
+        for label, at in marked
+        if left <= at.cutoff <= right
+        for part in spot((at.cutoff, at.loss), label, x, y, leftwards=at is found.after.retuned)
+    ]
+    return chart("What each threshold would cost", [lines(series, x, y), *spots], height=220)
