@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from casebayes.errors import InputError, quote
-from casebayes.present.charts import to_svg
 from casebayes.present.text import printable
 
 if TYPE_CHECKING:
@@ -146,6 +145,8 @@ def _laid_out(part: Any) -> Any:
         case int():
             return part
         case Chart():
+            from casebayes.present.charts import to_svg
+
             return _laid_out(Drawing(to_svg(part.spec), part.description, part.caption))
         case Sequence():
             return [_laid_out(item) for item in part]

@@ -16,6 +16,7 @@ from casebayes.present.quantities import (
 __all__ = [
     "ADVICE_ONLY",
     "ILLUSTRATIVE",
+    "WEAKNESSES",
     "by_influence",
     "change_sentence",
     "counted",
@@ -40,6 +41,7 @@ ILLUSTRATIVE = (
     "Do not base a decision about a person on these figures."
 )
 ADVICE_ONLY = "These figures are advice. People decide."
+WEAKNESSES = {FlagKind.THIN: "thin", FlagKind.STALE: "stale"}
 
 _REASSURING_BELOW = 0.45
 _SAME_WITHIN = 1.05
@@ -48,8 +50,7 @@ _SAME_WITHIN = 1.05
 def weak_evidence(result: CaseResult) -> str:
     """ "thin", "stale", "thin and stale", or empty where the evidence is neither."""
     kinds = {flag.kind for flag in result.flags}
-    weaknesses = ((FlagKind.THIN, "thin"), (FlagKind.STALE, "stale"))
-    return " and ".join(word for kind, word in weaknesses if kind in kinds)
+    return " and ".join(word for kind, word in WEAKNESSES.items() if kind in kinds)
 
 
 def risk_words(result: CaseResult, scale: str | None) -> str:

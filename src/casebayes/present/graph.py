@@ -1,0 +1,208 @@
+"""A model's states and moves as a picture, shaded by a case's probabilities if they are given.
+
+The SVG uses attributes only, with no styles or ids, so it can go inline under a strict content policy.
+"""
+
+from collections.abc import Mapping
+from html import escape
+from math import hypot
+from textwrap import wrap
+
+from rich.cells import cell_len
+
+from casebayes.model import Model, State
+from casebayes.present.charts import theme
+from casebayes.present.graph_layout import Arrow, Link, Point, Size, lay_out
+from casebayes.present.quantities import counted, listed, percent, two_figures
+from casebayes.present.text import one_line, sentence_case
+
+_LINE_HEIGHT = 15
+_CHARACTER_WIDTH = 7.0
+_LINE_LENGTH = 16
+_LONGEST_LABEL = 56
+_MARGIN = 6
+_NOTE_LENGTH = 70
+_KEY = "Boxes give the mean stay, and arrows the chance of each next move."
+# From each probability up: the fill, and the ink that can be read on it.
+_SHADES = (
+    (0.5, theme.BLUE, "white"),
+    (0.2, "#7fb0d9", theme.INK),
+    (0.05, "#b5d1e9", theme.INK),
+    (0.01, "#e3eef7", theme.INK),
+    (0.0, "white", theme.INK),
+)
+
+
+def graph_svg(
+    model: Model, probabilities: Mapping[str, float] | None = None, show_dropout: bool = False
+) -> str:
+    """Draw the states with their ``probabilities``, or else with the model's mean stays and chances.
+
+    Incidents have a double border, and moves back to an earlier state are dashed. Drop-out states can
+    be reached from everywhere, so they are named in a note unless ``show_dropout`` is set.
+    """
+    states = _drawn(model, show_dropout)
+    position = {name: at for at, name in enumerate(states)}
+    links = tuple(
+        Link(position[source], position[target], _chance(share) if probabilities is None else "")
+        for source, target, share in _moves(states)
+    )
+    texts = [(_label_lines(state), _detail(name, state, probabilities)) for name, state in states.items()]
+    size = _box_size(texts)
+    layout = lay_out(size, len(states), links)
+    parts = [_arrow(link, arrow) for link, arrow in zip(links, layout.arrows, strict=True)]
+    for (name, state), text, centre in zip(states.items(), texts, layout.centres, strict=True):
+        parts.append(_box(state, *text, centre, size, (probabilities or {}).get(name, 0.0)))
+    width, height = layout.size
+    for line in _notes(model, states, probabilities):
+        height += _LINE_HEIGHT + 3
+        width = max(width, cell_len(line) * 6.2)
+        parts.append(_text(line, (0, height - 3), fill=theme.MUTED, text_anchor="start", font_size=12))
+    width, height = round(width) + 2 * _MARGIN, round(height) + 2 * _MARGIN
+    return _element(
+        "svg",
+        _element("title", escape(one_line(f"The states of {model.name} and the moves between them")))
+        + "".join(parts),
+        xmlns="http://www.w3.org/2000/svg",
+        role="img",
+        width=width,
+        height=height,
+        viewBox=f"{-_MARGIN} {-_MARGIN} {width} {height}",
+        font_family=theme.FONT,
+        font_size=13,
+        text_anchor="middle",
+    )
+
+
+def graph_dot(
+    model: Model, probabilities: Mapping[str, float] | None = None, show_dropout: bool = False
+) -> str:
+    """The same graph in Graphviz's language, for other tools."""
+    states = _drawn(model, show_dropout)
+    position = {name: at for at, name in enumerate(states)}
+    lines = ["digraph {", "  rankdir=LR", '  node [shape=box, style="rounded,filled", fontname=Helvetica]']
+    for name, state in states.items():
+        label = _dot_string(*_label_lines(state), _detail(name, state, probabilities))
+        fill, ink = _shade((probabilities or {}).get(name, 0.0))
+        lines.append(
+            f'  s{position[name]} [label={label}, fillcolor="{fill}", fontcolor="{ink}", '
+            f"peripheries={1 + state.incident}]"
+        )
+    lines += [
+        f"  s{position[source]} -> s{position[target]} [label={_dot_string(_chance(share))}]"
+        for source, target, share in _moves(states)
+    ]
+    if note := _notes(model, states, probabilities):
+        lines.append(f"  label={_dot_string(*note)}")
+    return "\n".join([*lines, "}\n"])
+
+
+def _dot_string(*lines: str) -> str:
+    escaped = (line.replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;") for line in lines)
+    return '"' + "\\n".join(escaped) + '"'
+
+
+def _drawn(model: Model, show_dropout: bool) -> dict[str, State]:
+    kept = {name: state for name, state in model.states.items() if show_dropout or not state.dropout}
+    return kept or model.states
+
+
+def _moves(states: Mapping[str, State]) -> list[tuple[str, str, float]]:
+    return [
+        (source, target, share)
+        for source, state in states.items()
+        for target, share in state.next.items()
+        if share > 0 and target in states
+    ]
+
+
+def _chance(share: float) -> str:
+    return percent(share).replace(".0%", "%")
+
+
+def _label_lines(state: State) -> list[str]:
+    return wrap(sentence_case(one_line(state.label, _LONGEST_LABEL)), _LINE_LENGTH) or [""]
+
+
+def _detail(name: str, state: State, probabilities: Mapping[str, float] | None) -> str:
+    if probabilities is not None:
+        return percent(probabilities.get(name, 0.0))
+    if state.stay_days is None:
+        return "never left"
+    if state.stay_days >= 730:
+        return f"{two_figures(state.stay_days / 365.25).removesuffix('.0')} years"
+    return counted(round(state.stay_days), "day") if state.stay_days >= 1 else "under a day"
+
+
+def _notes(model: Model, drawn: Mapping[str, State], probabilities: Mapping[str, float] | None) -> list[str]:
+    hidden = [
+        f"“{one_line(state.label, _LONGEST_LABEL)}”"
+        + ("" if probabilities is None else f" ({percent(probabilities.get(name, 0.0))})")
+        for name, state in model.states.items()
+        if name not in drawn
+    ]
+    key = [_KEY] if probabilities is None else []
+    return key + (wrap(f"Not drawn: dropping out to {listed(hidden)}.", _NOTE_LENGTH) if hidden else [])
+
+
+def _box_size(texts: list[tuple[list[str], str]]) -> Size:
+    longest = max(cell_len(line) for lines, detail in texts for line in (*lines, detail))
+    return longest * _CHARACTER_WIDTH + 16, (max(len(lines) for lines, _ in texts) + 1) * _LINE_HEIGHT + 18
+
+
+def _shade(probability: float) -> tuple[str, str]:
+    return next((fill, ink) for least, fill, ink in _SHADES if max(probability, 0) >= least)
+
+
+def _box(state: State, lines: list[str], detail: str, centre: Point, size: Size, probability: float) -> str:
+    (x, y), (width, height) = centre, size
+    fill, ink = _shade(probability)
+    border = theme.ORANGE if state.incident else theme.BLUE
+    frames = [
+        _element(
+            "rect",
+            x=x - width / 2 + inset,
+            y=y - height / 2 + inset,
+            width=width - 2 * inset,
+            height=height - 2 * inset,
+            rx=7 - inset,
+            fill="white" if state.incident and not inset else fill,
+            stroke=border,
+            stroke_width=1.2,
+        )
+        for inset in ((0, 3) if state.incident else (0,))
+    ]
+    top = y - len(lines) * _LINE_HEIGHT / 2 + 3.5
+    words = [_text(line, (x, top + at * _LINE_HEIGHT), fill=ink) for at, line in enumerate(lines)]
+    figure = _text(detail, (x, top + len(lines) * _LINE_HEIGHT + 2), fill=ink, font_weight="bold")
+    return _element("g", "".join([*frames, *words, figure]))
+
+
+def _arrow(link: Link, arrow: Arrow) -> str:
+    colour = "#7d8995" if link.backward else theme.INK
+    start, *rest = (f"{x:.1f},{y:.1f}" for x, y in arrow.curve)
+    dashes = "4 3" if link.backward else "none"
+    line = _element(
+        "path", d=f"M{start} C{' '.join(rest)}", fill="none", stroke=colour, stroke_dasharray=dashes
+    )
+    (x, y), (tip_x, tip_y) = arrow.curve[-1], arrow.tip
+    spread = 3.2 / (hypot(tip_x - x, tip_y - y) or 1)
+    across_x, across_y = (y - tip_y) * spread, (tip_x - x) * spread
+    corners = (arrow.tip, (x + across_x, y + across_y), (x - across_x, y - across_y))
+    head = _element("polygon", points=" ".join(f"{x:.1f},{y:.1f}" for x, y in corners), fill=colour)
+    if arrow.label_at is None:
+        return line + head
+    label_x, label_y = arrow.label_at
+    return line + head + _text(link.label, (label_x, label_y + 4), fill=theme.MUTED, font_size=11)
+
+
+def _text(words: str, at: Point, **attributes: str | float) -> str:
+    return _element("text", escape(words), x=at[0], y=at[1], **attributes)
+
+
+def _element(tag: str, content: str = "", /, **attributes: str | float) -> str:
+    written = "".join(
+        f' {name.replace("_", "-")}="{escape(value) if isinstance(value, str) else round(value, 1)}"'
+        for name, value in attributes.items()
+    )
+    return f"<{tag}{written}>{content}</{tag}>"
