@@ -4,6 +4,18 @@ Users' text goes only in a spec's data values and scale domains, never in a fiel
 """
 
 from casebayes.present.charts import theme
+from casebayes.present.charts.case import effects_chart, forecast_chart, tasks_chart
+from casebayes.present.charts.history import history_chart, risk_chart
 from casebayes.present.charts.theme import Spec, themed, to_svg
 
-__all__ = ["Spec", "theme", "themed", "to_svg"]
+__all__ = [
+    "Spec",
+    "effects_chart",
+    "forecast_chart",
+    "history_chart",
+    "risk_chart",
+    "tasks_chart",
+    "theme",
+    "themed",
+    "to_svg",
+]
