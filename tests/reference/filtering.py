@@ -106,13 +106,11 @@ class Case:
         return sum(self.incident_risks(horizon).values())
 
     def reach(self, state, horizon):
-        """The chance of being in a state now or entering it within the horizon, incidents or not."""
+        """The chance of entering a state within the horizon or, unless it is an incident, being in it now."""
         total = 0
         for regime, chain in self.chains.items():
-            chances = chain.move(horizon, [state])[1][state]
-            total += self.forward[regime][-1] @ np.where(
-                [name == state for name, _ in chain.cells], 1, chances
-            )
+            there = [name == state and name not in chain.incidents for name, _ in chain.cells]
+            total += self.forward[regime][-1] @ np.where(there, 1, chain.move(horizon, [state])[1][state])
         return float(total / self.mass)
 
     @cached_property

@@ -1,0 +1,83 @@
+"""``casebayes simulate``: fictional cases whose truth is known."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from casebayes.cli.output import Format, FormatOption, print_json
+from casebayes.errors import InputError, quote
+
+
+def simulate(
+    model: Annotated[str, typer.Option(help="A model file, or a template's name.")],
+    cases: Annotated[int, typer.Option(help="How many cases to draw.")],
+    days: Annotated[int, typer.Option(help="How many days to follow them for.")],
+    out: Annotated[Path, typer.Option(help="Where to write the reports: CSV, xlsx or Parquet.")],
+    seed: Annotated[int, typer.Option(help="The same seed gives the same cases.")] = 0,
+    truth: Annotated[Path | None, typer.Option(help="Also write each case's truth on the last day.")] = None,
+    paths: Annotated[Path | None, typer.Option(help="Also write each case's state in every period.")] = None,
+    as_of: Annotated[str | None, typer.Option(metavar="DATE", help="The last day. Default: today.")] = None,
+    rate: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="[SIGNAL=]CHANCE",
+            help="The chance that each signal, or a named one, is reported in a period. Default: 0.25.",
+        ),
+    ] = None,
+    grade: Annotated[
+        list[str] | None,
+        typer.Option(help="A grade that reports may get. Repeatable. Default: all the model's."),
+    ] = None,
+    credibility: Annotated[
+        float | None, typer.Option(help="Give every report this instead of a grade.")
+    ] = None,
+    stagger_days: Annotated[int, typer.Option(help="Open cases up to this many days after the first.")] = 0,
+    horizon: Annotated[int, typer.Option(help="The days ahead that the truth's outcome covers.")] = 90,
+    first_case: Annotated[int, typer.Option(help="The first case's number, to draw a run in parts.")] = 1,
+    output: FormatOption = Format.TABLE,
+) -> None:
+    """Draw fictional cases from a model: their reports and their hidden truth."""
+    files = {name: path for name, path in {"reports": out, "truth": truth, "paths": paths}.items() if path}
+    if len({path.resolve() for path in files.values()}) < len(files):
+        raise InputError("--out, --truth and --paths must name different files.")
+    rates = dict(map(_read_rate, rate or []))
+
+    from casebayes.tables import table_format, write_table
+    from casebayes.workflows import simulation
+
+    for path in files.values():
+        table_format(path)
+    drawn = simulation.simulate(
+        model,
+        cases,
+        days,
+        seed,
+        as_of,
+        rate=rates.pop("", simulation.DEFAULT_RATE),
+        rates=rates,
+        grades=grade,
+        credibility=credibility,
+        stagger_days=stagger_days,
+        horizon=horizon,
+        first_case=first_case,
+    )
+    for name, path in files.items():
+        write_table(getattr(drawn, name), path)
+
+    rows, incidents = drawn.reports.height, int(drawn.truth["incidents"].sum())
+    if output is Format.JSON:
+        totals = {"cases": cases, "rows": rows, "incidents": incidents}
+        print_json({**totals, "as_of": drawn.as_of, "seed": seed, "files": files})
+        return
+    print(f"Simulated up to {drawn.as_of}. Cases: {cases:,}. Rows: {rows:,}. Incidents: {incidents:,}.")
+    for name, path in files.items():
+        print(f"Wrote the {name} to {path}")
+
+
+def _read_rate(text: str) -> tuple[str, float]:
+    signal, _, chance = text.rpartition("=")
+    try:
+        return signal.strip(), float(chance)
+    except ValueError:
+        raise InputError(f"--rate is {quote(text)}; expected a chance such as 0.25, or SIGNAL=0.25") from None

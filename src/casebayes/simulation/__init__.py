@@ -1,0 +1,19 @@
+"""Drawing cases from a model, as arrays: hidden paths first, then what is reported about them."""
+
+from casebayes.simulation.frames import paths_frame, reports_frame, truth_frame
+from casebayes.simulation.paths import Calendar, Paths, draw_futures, draw_paths, period_moves
+from casebayes.simulation.reports import DrawnReports, Reporting, draw_reports
+
+__all__ = [
+    "Calendar",
+    "DrawnReports",
+    "Paths",
+    "Reporting",
+    "draw_futures",
+    "draw_paths",
+    "draw_reports",
+    "paths_frame",
+    "period_moves",
+    "reports_frame",
+    "truth_frame",
+]
