@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from casebayes.cli import accuracy, audit, model, serve, simulate
+from casebayes.cli import accuracy, assess, audit, example, model, serve, simulate
 from casebayes.errors import InputError, NoResultError
 
 NO_RESULT = 1
@@ -18,6 +18,9 @@ app = typer.Typer(
     # A traceback with local variables would print case data.
     pretty_exceptions_enable=False,
 )
+app.command()(assess.assess)
+app.command()(assess.explain)
+app.command()(example.example)
 app.add_typer(model.app, name="model")
 app.command()(accuracy.threshold)
 app.command()(accuracy.adapt)

@@ -1,0 +1,32 @@
+"""The ``example`` command: a fictional caseload to learn on."""
+
+import shlex
+from importlib.resources import files
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from casebayes.errors import InputError
+
+MODEL = "vehicle-attack"
+AS_OF = "2026-06-30"
+
+
+def example(
+    out: Annotated[Path, typer.Argument(metavar="FILE", help="Where to write it.")] = Path("caseload.csv"),
+) -> None:
+    """Write a fictional caseload to try the other commands on."""
+    caseload = (files("casebayes") / "examples" / "caseload.csv").read_bytes()
+    if out.suffix.lower() != ".csv":
+        raise InputError(f"Cannot write the example to {out}: the name must end in .csv.")
+    try:
+        if out.exists() and out.read_bytes() != caseload:
+            raise InputError(f"{out} already holds something else. Give another name, or move it.")
+        out.write_bytes(caseload)
+    except OSError as error:
+        raise InputError(f"Cannot write {out}: {error.strerror}.") from error
+    arguments = f"{shlex.quote(str(out))} --model {MODEL} --as-of {AS_OF}"
+    print(f"Wrote a fictional caseload to {out}. Try:\n")
+    print(f"  casebayes assess {arguments}")
+    print(f"  casebayes explain {arguments} --case Alder")
