@@ -1,0 +1,26 @@
+from django.db import models
+
+from casebayes.web.accounts.models import User
+from casebayes.web.database import WrittenOnce
+
+
+class Entry(WrittenOnce):
+    """One act. It holds numbers and codes alone, so erasing a person leaves it, and the chain, whole."""
+
+    number = models.BigIntegerField(primary_key=True)
+    at = models.DateTimeField(db_index=True)
+    user = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    action = models.CharField(max_length=60)
+    case_id = models.BigIntegerField(null=True, db_index=True)
+    details = models.JSONField(default=dict)
+    digest = models.CharField(max_length=64)
+
+    class Meta:
+        verbose_name = "log entry"
+
+
+class Head(models.Model):
+    """The one row that says where the chain ends, so that a lost tail shows."""
+
+    number = models.BigIntegerField(default=0)
+    digest = models.CharField(max_length=64, default="")

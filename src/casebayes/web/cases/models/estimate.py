@@ -1,0 +1,83 @@
+from datetime import date
+
+from django.db import models
+from django.utils import timezone
+
+from casebayes.present.findings import CaseResult, Flag, FlagKind
+from casebayes.web.accounts.models import User
+from casebayes.web.cases.models.case import Case
+from casebayes.web.catalogue.models import ModelVersion
+from casebayes.web.database import WrittenOnce
+
+
+class Estimate(WrittenOnce):
+    """A case's figures as they were given. They stand from ``as_of`` until the case's next estimate."""
+
+    case = models.ForeignKey(Case, models.CASCADE, related_name="estimates", db_index=False)
+    version = models.ForeignKey(ModelVersion, models.PROTECT, related_name="+", db_index=False)
+    as_of = models.DateField()
+    horizon = models.PositiveIntegerField()
+    created_at = models.DateTimeField(default=timezone.now)
+
+    error = models.TextField(blank=True)
+    risk = models.FloatField(null=True)
+    risk_without_override = models.FloatField(null=True)
+    # Lists of pairs, because PostgreSQL would reorder an object's keys.
+    states = models.JSONField(default=list)
+    regimes = models.JSONField(default=list)
+    flags = models.JSONField(default=list)
+    counted_reports = models.PositiveIntegerField(default=0)
+    last_evidence = models.DateField(null=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["case", "as_of"])]
+
+    @staticmethod
+    def figures_of(result: CaseResult) -> dict[str, object]:
+        """The library's result as field values."""
+        return {
+            "error": result.error or "",
+            "risk": result.risk,
+            "risk_without_override": result.risk_without_override,
+            "states": [list(pair) for pair in result.states.items()],
+            "regimes": [list(pair) for pair in result.regimes.items()],
+            "flags": [
+                [flag.kind.value, flag.date and flag.date.isoformat(), flag.signal] for flag in result.flags
+            ],
+            "counted_reports": result.counted_reports,
+            "last_evidence": result.last_evidence,
+        }
+
+    def as_result(self, case: Case) -> CaseResult:
+        """The figures in the form that ``casebayes.present`` takes."""
+        return CaseResult(
+            case=case.reference,
+            error=self.error or None,
+            risk=self.risk,
+            risk_without_override=self.risk_without_override,
+            states=dict(self.states),
+            regimes=dict(self.regimes),
+            flags=self.raised_flags,
+            closed=case.is_closed,
+            counted_reports=self.counted_reports,
+            last_evidence=self.last_evidence,
+        )
+
+    @property
+    def raised_flags(self) -> tuple[Flag, ...]:
+        return tuple(
+            Flag(FlagKind(kind), date.fromisoformat(day) if day else None, signal)
+            for kind, day, signal in self.flags
+        )
+
+
+class LastLook(models.Model):
+    """When a user last saw a case, and the risk that they saw."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="+", db_index=False)
+    case = models.ForeignKey(Case, models.CASCADE, related_name="looks")
+    at = models.DateTimeField(default=timezone.now)
+    risk = models.FloatField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["user", "case"], name="one_look_per_user_and_case")]

@@ -1,0 +1,59 @@
+"""Asking the library about one stored case. Nothing here is saved."""
+
+from dataclasses import dataclass
+from datetime import date
+
+import polars as pl
+from django.conf import settings
+from django.utils import timezone
+
+from casebayes.errors import InputError
+from casebayes.present.findings import CaseResult, ReportEffect
+from casebayes.web.cases.models import Case
+from casebayes.web.cases.services.frames import report_id, rows_frame
+from casebayes.web.catalogue.models import ModelVersion
+from casebayes.web.catalogue.versions import live_version
+from casebayes.workflows.assessment import Assessment, assess
+from casebayes.workflows.explanation import Explanation
+
+
+@dataclass(frozen=True)
+class CaseAssessment:
+    """The library's assessment of a case, with the rows and the model version behind it."""
+
+    case: Case
+    version: ModelVersion
+    frame: pl.DataFrame
+    assessment: Assessment
+
+    @property
+    def result(self) -> CaseResult:
+        return self.assessment[self.case.reference]
+
+    def explain(self, since: date | None = None) -> Explanation:
+        return self.assessment.explain(self.case.reference, since)
+
+    def effects_by_report(self, explanation: Explanation) -> dict[int, ReportEffect]:
+        """An explanation's rows, by the id of the stored report."""
+        return {report_id(self.frame, effect.row): effect for effect in explanation.reports}
+
+
+def assess_case(case: Case, known_on: date | None = None) -> CaseAssessment:
+    """A case today, or as it was known at the end of a past day, under that day's model version.
+
+    Today's figure for a closed case is what it would be if reopened; ``case.estimate`` is that at closure.
+    """
+    if known_on and known_on > timezone.localdate():
+        raise InputError(f"{known_on} has not come yet; expected today or an earlier date.")
+    version, frame = live_version(case.model_id, known_on), rows_frame(case, known_on)
+    assessment = assess_rows(frame, version, known_on or timezone.localdate(), known_on)
+    if case.reference not in assessment:
+        raise InputError(f"Nothing was known about this case on {known_on}.")
+    return CaseAssessment(case, version, frame, assessment)
+
+
+def assess_rows(
+    frame: pl.DataFrame, version: ModelVersion, as_of: date, known_on: date | None = None
+) -> Assessment:
+    """Any rows, such as a case's with one changed, at the app's horizon."""
+    return assess(frame, version.definition, as_of=as_of, known_at=known_on, horizon=settings.HORIZON_DAYS)

@@ -1,0 +1,93 @@
+"""Imports of any size. Rows are staged unseen, in short transactions, and one more publishes them all."""
+
+import time
+from collections.abc import Callable
+
+import polars as pl
+from django.db.models import Max, Q
+from django.utils import timezone
+
+from casebayes.errors import InputError
+from casebayes.web.accounts.models import User
+from casebayes.web.auditlog.chain import record
+from casebayes.web.cases.models import Batch, Report
+from casebayes.web.cases.services import storing
+from casebayes.web.cases.services.checking import CheckedRows
+from casebayes.web.cases.services.reports import Added
+from casebayes.web.database import chunks, writing
+
+_ROWS_AT_ONCE = 10_000
+
+
+def import_rows(
+    user: User, checked: CheckedRows, digest: str = "", progress: Callable[[float], None] = lambda _: None
+) -> Added:
+    """Store all the rows or none. A ``digest`` that has been published before adds nothing.
+
+    Estimates are left out of date: the chore refreshes them, or call ``estimates.refresh``.
+    """
+    offered = len(checked.frame)
+    if _was_published(digest):
+        return Added(0, offered)
+    with writing():
+        batch = Batch.objects.create(author=user, digest=digest)
+        last_report = Report.with_staged.aggregate(last=Max("pk"))["last"] or 0
+        unpublished = list(Batch.objects.filter(published_at=None).values_list("pk", flat=True))
+    try:
+        # A case's rows lie together on disk, and keep their order.
+        rows = storing.without_known_keys(checked.frame).sort("case_id", maintain_order=True)
+        for done, some in enumerate(rows.iter_slices(_ROWS_AT_ONCE)):
+            progress(done * _ROWS_AT_ONCE / len(rows))
+            with writing():
+                _touch(batch)
+                storing.insert(user, some, batch)
+            time.sleep(0.005)  # Lets waiting pages write first.
+        with writing():
+            _touch(batch)
+            checked.require_same_models()
+            if _was_published(digest):
+                return Added(0, offered)
+            rivals = Q(pk__gt=last_report, batch=None) | Q(batch__in=_published_since(batch, unpublished))
+            rows = _yield_keys(batch, rows, rivals)
+            case_ids = rows["case_id"].unique().sort().to_list()
+            Batch.objects.filter(pk=batch.pk).update(published_at=timezone.now(), rows=len(rows))
+            storing.note_arrivals(case_ids)
+            record(user, "report.import", case_ids, batch=batch, rows=len(rows))
+        return Added(len(rows), offered - len(rows))
+    finally:
+        discard(batch)
+
+
+def discard(batch: Batch) -> None:
+    """Delete a batch and its rows, unless it has been published."""
+    staged = Batch.objects.filter(pk=batch.pk, published_at=None)
+    while staged.exists():
+        with writing():
+            ids = list(Report.with_staged.filter(batch__in=staged).values_list("pk", flat=True)[:2000])
+            (Report.with_staged.filter(pk__in=ids).only("pk") if ids else staged).delete()
+            staged.update(abandoned=True)
+
+
+def _was_published(digest: str) -> bool:
+    return bool(digest) and Batch.objects.filter(digest=digest, published_at__isnull=False).exists()
+
+
+def _touch(batch: Batch) -> None:
+    if not Batch.objects.filter(pk=batch.pk, abandoned=False).update(touched_at=timezone.now()):
+        raise InputError("The import stood still for too long, so nothing was saved. Try again.")
+
+
+def _published_since(batch: Batch, unpublished_then: list[int]) -> list[int]:
+    others = Batch.objects.filter(Q(pk__gt=batch.pk) | Q(pk__in=unpublished_then), published_at__isnull=False)
+    return list(others.values_list("pk", flat=True))
+
+
+def _yield_keys(batch: Batch, rows: pl.DataFrame, rivals: Q) -> pl.DataFrame:
+    """Drop the staged rows whose keys were taken by rows that arrived during the staging."""
+    if rows["key"].is_null().all():
+        return rows
+    taken = storing.keys_of(Report.with_staged.filter(rivals))
+    for (case_id,), lost in rows.join(taken, on=["case_id", "key"], how="semi").group_by("case_id"):
+        for keys in chunks(lost["key"].to_list()):
+            Report.with_staged.filter(batch=batch, case=case_id, key__in=keys).delete()
+    return rows.join(taken, on=["case_id", "key"], how="anti")

@@ -1,0 +1,146 @@
+"""Opening cases, one or a whole caseload, each on a recorded lawful basis."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import date
+
+from django.utils import timezone
+
+from casebayes.errors import Fault, InputError, quote
+from casebayes.tables.faults import FAULTS_KEPT, row_fault
+from casebayes.web.access import CASEWORKERS, visible_cases
+from casebayes.web.accounts.models import Team, User
+from casebayes.web.auditlog.chain import record
+from casebayes.web.cases.models import Alias, Case, Report, Subject, fold_name, reference_key
+from casebayes.web.cases.services.estimates import current_estimate
+from casebayes.web.catalogue.models import CaseModel
+from casebayes.web.catalogue.versions import usable_models
+from casebayes.web.database import chunks, field_faults, writing
+
+
+@dataclass(frozen=True, kw_only=True)
+class NewCase:
+    """What it takes to open a case."""
+
+    reference: str
+    model: CaseModel
+    team: Team
+    owner: User
+    lawful_basis: str
+    basis_fact: str
+    name: str = ""
+    aliases: Sequence[str] = ()
+    date_of_birth: date | None = None
+    subject: Subject | None = None
+    """The subject of another case, in place of the three fields above."""
+    area: str = ""
+    route: str = ""
+    restricted: bool = False
+    review_on: date | None = None
+    opened_on: date = field(default_factory=timezone.localdate)
+    recorded: date = field(default_factory=timezone.localdate)
+    """When the opening became known; earlier only for a history brought over from elsewhere."""
+    line: int | None = None
+    """The row of a spreadsheet, for its faults."""
+
+
+def open_case(user: User, new: NewCase) -> Case:
+    (case,) = open_cases(user, [new])
+    current_estimate(case)
+    return case
+
+
+def open_cases(user: User, news: Sequence[NewCase]) -> list[Case]:
+    """Open all the cases or none. Their estimates are left to be refreshed."""
+    CASEWORKERS.require(user)
+    cases = [_build(new) for new in news]
+    aliases = [
+        [Alias(subject=case.subject, name=name.strip(), folded_name=fold_name(name)) for name in new.aliases]
+        for new, case in zip(news, cases, strict=True)
+    ]
+    _check(user, news, cases, aliases)
+    with writing():
+        _require_free_references(news, cases)
+        Subject.objects.bulk_create([case.subject for case in cases if case.subject.pk is None])
+        Alias.objects.bulk_create([alias for some in aliases for alias in some])
+        Case.objects.bulk_create(cases)
+        Report.objects.bulk_create(
+            Report(case=case, date=new.opened_on, recorded=new.recorded, signal="opened", author=user)
+            for new, case in zip(news, cases, strict=True)
+        )
+        record(user, "case.open", cases[0] if len(cases) == 1 else [case.pk for case in cases])
+    return cases
+
+
+def members_by_team() -> set[tuple[int, int]]:
+    """Pairs of a team's id and that of a user who may own its cases."""
+    members = User.teams.through.objects.filter(user__is_active=True, user__role__in=CASEWORKERS.roles)
+    return set(members.values_list("team", "user"))
+
+
+def placement_faults(user: User, case: Case, members: set[tuple[int, int]]) -> list[Fault]:
+    """What is wrong with a user's putting a case in its team, under its owner."""
+    if (case.team_id, user.pk) not in members:
+        return [Fault("team", "you are not in that team")]
+    if (case.team_id, case.owner_id) not in members:
+        return [Fault("owner", "the owner must be an analyst or a supervisor in the case’s team")]
+    return []
+
+
+def _build(new: NewCase) -> Case:
+    name = new.name.strip()
+    return Case(
+        subject=new.subject
+        or Subject(name=name, folded_name=fold_name(name), date_of_birth=new.date_of_birth),
+        reference=new.reference.strip(),
+        reference_key=reference_key(new.reference),
+        lawful_basis=new.lawful_basis.strip(),
+        basis_fact=new.basis_fact.strip(),
+        **{
+            name: getattr(new, name)
+            for name in ("model", "team", "owner", "area", "route", "restricted", "review_on", "opened_on")
+        },
+    )
+
+
+def _check(user: User, news: Sequence[NewCase], cases: list[Case], aliases: list[list[Alias]]) -> None:
+    members, models = members_by_team(), set(usable_models().values_list("pk", flat=True))
+    today, found = timezone.localdate(), []
+    for new, case, names in zip(news, cases, aliases, strict=True):
+        faults = [*field_faults(case), *field_faults(case.subject), *placement_faults(user, case, members)]
+        faults += [Fault("aliases", fault.problem) for alias in names for fault in field_faults(alias)]
+        faults += [
+            Fault(name, f"{day} is in the future")
+            for name in ("opened_on", "recorded", "date_of_birth")
+            if (day := getattr(new, name)) and day > today
+        ]
+        if case.model_id not in models:
+            faults.append(Fault("model", "that model has no live version"))
+        if new.subject and not visible_cases(user).filter(subject=new.subject).exists():
+            faults.append(Fault("subject", "you have no case about that person"))
+        found += [(new, fault) for fault in faults]
+    _refuse(found)
+
+
+def _require_free_references(news: Sequence[NewCase], cases: list[Case]) -> None:
+    keys = Case.objects.values_list("reference_key", flat=True)
+    taken = {
+        key
+        for some in chunks(cases)
+        for key in keys.filter(reference_key__in=[case.reference_key for case in some])
+    }
+    found = []
+    for new, case in zip(news, cases, strict=True):
+        if case.reference_key in taken:
+            found.append((new, Fault("reference", f"{quote(case.reference)} is in use; choose another")))
+        taken.add(case.reference_key)
+    _refuse(found)
+
+
+def _refuse(found: list[tuple[NewCase, Fault]]) -> None:
+    if found:
+        faults = [
+            row_fault(new.line, fault.problem, fault.where) if new.line else fault
+            for new, fault in found[:FAULTS_KEPT]
+        ]
+        raise InputError("No case was opened:", faults, len(found))

@@ -1,0 +1,126 @@
+"""Adding, correcting and withdrawing a case's rows."""
+
+import datetime
+from dataclasses import dataclass
+
+import polars as pl
+from django.utils import timezone
+
+from casebayes.errors import InputError
+from casebayes.web.access import workable_case
+from casebayes.web.accounts.models import User
+from casebayes.web.auditlog.chain import record
+from casebayes.web.cases.models import Case, Report
+from casebayes.web.cases.services import storing
+from casebayes.web.cases.services.checking import ROW_COLUMNS, SPELL_SIGNALS, CheckedRows, check_rows
+from casebayes.web.cases.services.estimates import refresh, refresh_some
+from casebayes.web.database import require_reason, writing
+
+MOST_ROWS_AT_ONCE = 10_000
+_CORRECTABLE = (
+    "date",
+    "signal",
+    "value",
+    "grade",
+    "credibility",
+    "origin",
+    "coverage",
+    "handling",
+    "nature",
+    "note",
+)
+
+
+@dataclass(frozen=True)
+class Added:
+    """How many rows were stored, and how many were left out because they were held already."""
+
+    rows: int
+    repeats: int
+
+
+def check_report(user: User, case: Case, **cells: object) -> CheckedRows:
+    """Check one row without storing it, as for a preview. ``cells`` are named as in ``ROW_COLUMNS``."""
+    if unknown := cells.keys() - {column.name for column in ROW_COLUMNS}:
+        raise TypeError(f"a report has no {', '.join(unknown)}")
+    row = {"value": None, **cells, "case": workable_case(user, case.pk).reference}
+    return check_rows(user, pl.DataFrame({name: [cell] for name, cell in row.items()}))
+
+
+def add_report(
+    user: User, case: Case, date: datetime.date, signal: str, value: object = None, **columns: object
+) -> Report:
+    """Add one row: a signal, or an incident, watch, judgement, override or option.
+
+    If the case already has the ``key``, that report is returned and nothing is added.
+    """
+    checked = check_report(user, case, date=date, signal=signal, value=value, **columns)
+    with writing():
+        if storing.without_known_keys(checked.frame).is_empty():
+            return case.reports.get(key=checked.frame["key"][0])
+        report = _create(user, checked)
+        record(user, "report.add", case, report=report)
+    refresh(Case.objects.filter(pk=case.pk))
+    return report
+
+
+def add_rows(user: User, rows: pl.DataFrame, *, keep_recorded: bool = False) -> Added:
+    """Add rows to any of the user's cases in one transaction: all, or none. See ``check_rows``."""
+    if len(rows) > MOST_ROWS_AT_ONCE:
+        raise InputError(f"{len(rows):,} reports arrived together; the most is {MOST_ROWS_AT_ONCE:,}.")
+    checked = check_rows(user, rows, keep_recorded=keep_recorded)
+    with writing():
+        checked.require_same_models()
+        new = storing.without_known_keys(checked.frame)
+        case_ids = new["case_id"].unique().sort().to_list()
+        if case_ids:
+            storing.insert(user, new)
+            storing.note_arrivals(case_ids)
+            record(user, "report.add_many", case_ids, rows=len(new))
+    refresh_some(Case.objects.filter(pk__in=case_ids))
+    return Added(len(new), len(checked.frame) - len(new))
+
+
+def correct_report(user: User, report: Report, reason: str, **changes: object) -> Report:
+    """Withdraw a row, and add one like it with ``changes``."""
+    cells = {name: getattr(report, name) for name in _CORRECTABLE} | changes
+    checked = check_report(user, report.case, **cells)
+    with writing():
+        _withdraw(user, report, reason)
+        correction = _create(user, checked, corrects=report)
+        record(user, "report.correct", report.case_id, report=report, correction=correction)
+    refresh(Case.objects.filter(pk=report.case_id))
+    return correction
+
+
+def withdraw_report(user: User, report: Report, reason: str) -> None:
+    """End a row's effect from today. It stays on file, and counts as known on earlier dates."""
+    case = Case.objects.filter(pk=report.case_id)
+    with writing():
+        _withdraw(user, report, reason)
+        storing.note_change(case)
+        record(user, "report.withdraw", report.case_id, report=report)
+    refresh(case)
+
+
+def _create(user: User, checked: CheckedRows, corrects: Report | None = None) -> Report:
+    checked.require_same_models()
+    row = checked.frame.row(0, named=True)
+    report = Report.objects.create(
+        author=user,
+        corrects=corrects,
+        **{name: row[name] or "" for name in storing.TEXT_FIELDS},
+        **{name: row[name] for name in storing.OTHER_FIELDS},
+    )
+    storing.note_arrivals([report.case_id])
+    return report
+
+
+def _withdraw(user: User, report: Report, reason: str) -> None:
+    workable_case(user, report.case_id)
+    if report.signal in SPELL_SIGNALS:
+        raise InputError("An opening or closing cannot be withdrawn. Close or reopen the case instead.")
+    reason = require_reason(reason)
+    standing = Report.objects.filter(pk=report.pk, withdrawn=None)
+    if not standing.update(withdrawn=timezone.localdate(), withdrawn_by=user, withdrawal_reason=reason):
+        raise InputError("That report has already been corrected or withdrawn. Look at the case again.")

@@ -1,0 +1,53 @@
+from functools import lru_cache
+
+from django.db import models
+from django.utils import timezone
+
+from casebayes.model import Model, parse_model
+from casebayes.web.accounts.models import User
+from casebayes.web.database import WrittenOnce
+
+
+class CaseModel(models.Model):
+    """A model that cases can be opened under, through all its versions."""
+
+    name = models.CharField(max_length=100, unique=True)
+
+    class Meta:
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class ModelVersion(WrittenOnce):
+    """A model file, comments and all. It has no effect until it is activated."""
+
+    model = models.ForeignKey(CaseModel, models.PROTECT, related_name="versions")
+    number = models.PositiveIntegerField()
+    text = models.TextField()
+    comment = models.TextField(max_length=2000, blank=True)
+    author = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["model", "number"], name="one_version_per_number")]
+
+    def __str__(self) -> str:
+        return f"{self.model}, version {self.number}"
+
+    @property
+    def definition(self) -> Model:
+        """The library's model. The same text gives the same object, so it is compiled once."""
+        return _parse(self.text)
+
+
+_parse = lru_cache(maxsize=64)(parse_model)
+
+
+class Activation(WrittenOnce):
+    """A version going live. Rolling back is one more activation, of an older version."""
+
+    version = models.ForeignKey(ModelVersion, models.PROTECT, related_name="activations")
+    date = models.DateField(default=timezone.localdate)
+    user = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")

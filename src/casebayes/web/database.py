@@ -1,0 +1,129 @@
+"""Transactions and bulk writes that behave alike on SQLite and PostgreSQL."""
+
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from typing import Any, NoReturn, TypeVar
+
+from django import forms
+from django.core.exceptions import ValidationError
+from django.db import connection, models, transaction
+
+from casebayes.errors import Fault, InputError
+
+T = TypeVar("T")
+
+LONGEST_TEXT = 20_000
+_WRITE_LOCK, _MIGRATION_LOCK = 0xCA5E_0001, 0xCA5E_0002
+# SQLite's waiters poll with growing sleeps; threads that queue here are woken at once instead.
+_turn = threading.Lock()
+
+
+@contextmanager
+def writing() -> Iterator[None]:
+    """A transaction with no other writer beside it, on any server. Keep it short; it may be nested.
+
+    What is read inside stays true until it ends, so checks need no row locks and cannot deadlock.
+    """
+    with nullcontext() if connection.in_atomic_block else _turn, transaction.atomic():
+        if connection.vendor == "postgresql":
+            _execute("SELECT pg_advisory_xact_lock(%s)", _WRITE_LOCK)
+        yield
+
+
+@contextmanager
+def migrating() -> Iterator[None]:
+    """Lets one of several servers that start together upgrade their shared database."""
+    if connection.vendor != "postgresql":
+        yield
+        return
+    _execute("SELECT pg_advisory_lock(%s)", _MIGRATION_LOCK)
+    try:
+        yield
+    finally:
+        _execute("SELECT pg_advisory_unlock(%s)", _MIGRATION_LOCK)
+
+
+def _execute(sql: str, *parameters: int) -> None:
+    with connection.cursor() as cursor:
+        cursor.execute(sql, parameters)
+
+
+def chunks(items: Sequence[T], size: int = 5000) -> Iterator[Sequence[T]]:
+    """Slices small enough for one ``IN (…)``."""
+    return (items[start : start + size] for start in range(0, len(items), size))
+
+
+def insert_rows(model: type[models.Model], columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """Insert values that are ready for the database, without building an object for each row."""
+    quote = connection.ops.quote_name
+    target = f"{quote(model._meta.db_table)} ({', '.join(map(quote, columns))})"
+    with connection.cursor() as cursor:
+        if connection.vendor == "postgresql":
+            with connection.wrap_database_errors, cursor.copy(f"COPY {target} FROM STDIN") as copy:
+                for row in rows:
+                    copy.write_row(row)
+        else:
+            cursor.executemany(
+                f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(columns))})", list(rows)
+            )
+
+
+def update_rows(model: type[models.Model], columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
+    """Set columns from rows that each end with an id. Django's ``bulk_update`` is many times slower."""
+    quote = connection.ops.quote_name
+    assignments = ", ".join(f"{quote(column)} = %s" for column in columns)
+    with connection.cursor() as cursor:
+        cursor.executemany(f"UPDATE {quote(model._meta.db_table)} SET {assignments} WHERE id = %s", rows)
+
+
+def field_faults(instance: models.Model) -> list[Fault]:
+    """What is wrong with an object's own values. SQLite would store text of any length."""
+    fields = instance._meta.concrete_fields
+    faults = [
+        Fault(field.name, "holds a null character")
+        for field in fields
+        if isinstance(value := getattr(instance, field.attname), str) and "\0" in value
+    ]
+    try:
+        instance.clean_fields(exclude={field.name for field in fields if field.is_relation})
+    except ValidationError as error:
+        faults += [Fault(name, " ".join(problems)) for name, problems in error.message_dict.items()]
+    return faults
+
+
+def require_reason(reason: str) -> str:
+    """The reason given for a change, trimmed. Its faults are those of a field named ``reason``."""
+    try:
+        return str(
+            forms.CharField(max_length=LONGEST_TEXT, error_messages={"required": "Give a reason."}).clean(
+                reason
+            )
+        )
+    except ValidationError as error:
+        raise InputError("Nothing was changed:", [Fault("reason", error.messages[0])]) from error
+
+
+def save_checked(instance: models.Model) -> None:
+    """Save an object, or raise ``InputError`` naming each field that is wrong."""
+    if faults := field_faults(instance):
+        raise InputError(f"The {instance._meta.verbose_name} cannot be saved", faults)
+    instance.save()
+
+
+class WrittenOnce(models.Model):
+    """A record that is added and never edited. It goes only with what it belongs to."""
+
+    class Meta:
+        abstract = True
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        if not self._state.adding:
+            self._refuse()
+        super().save(*args, **kwargs)
+
+    def delete(self, *args: Any, **kwargs: Any) -> NoReturn:
+        self._refuse()
+
+    def _refuse(self) -> NoReturn:
+        raise TypeError(f"a stored {self._meta.verbose_name} is never changed")

@@ -1,0 +1,59 @@
+"""The production server: waitress for pages, and the job worker beside it."""
+
+import os
+import signal
+import sys
+from collections.abc import Callable
+
+from django.conf import settings
+from django.core.wsgi import get_wsgi_application
+from django.urls import reverse
+from waitress.server import create_server
+
+from casebayes.errors import InputError, quote
+from casebayes.web import environment, startup
+
+_THREADS = 8
+
+
+def serve(host: str, port: int, *, on_ready: Callable[[str], None], run_jobs: bool = True) -> None:
+    """Serve until interrupted. ``on_ready`` gets the address to visit, once the port is open."""
+    public = environment.public_url()
+    if host not in environment.LOOPBACK and not public:
+        raise InputError(
+            f"Serving on {quote(host)} would send passwords and cases over the network unencrypted. "
+            "Put a TLS proxy in front, and set CASEBAYES_URL to its https:// address."
+        )
+    startup.prepare()
+    from casebayes.web.accounts import first_run
+    from casebayes.web.jobs.worker import Worker
+
+    try:
+        server = create_server(
+            get_wsgi_application(),
+            host=host,
+            port=port,
+            threads=_THREADS,
+            ident="casebayes",
+            max_request_body_size=settings.MAX_UPLOAD_BYTES,
+            url_scheme="https" if public else "http",
+            trusted_proxy=os.environ.get("CASEBAYES_PROXY", "127.0.0.1") if public else None,
+            trusted_proxy_headers={"x-forwarded-for"} if public else set(),
+        )
+    except (OSError, ValueError) as error:
+        raise InputError(f"Cannot listen on {host}, port {port}: {error}") from error
+
+    port = getattr(server, "effective_port", port)
+    address = (
+        f"https://{public.netloc}" if public else f"http://{f'[{host}]' if ':' in host else host}:{port}"
+    )
+    path = f"{reverse('accounts:set-up')}?code={first_run.code()}" if first_run.is_pending() else "/"
+    worker = Worker()
+    if run_jobs:
+        worker.start()
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    try:
+        on_ready(address + path)
+        server.run()
+    finally:
+        worker.stop()

@@ -1,0 +1,23 @@
+from django.db import Error
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+
+from casebayes.web.auditlog.models import Head
+from casebayes.web.routing import SignedInRequest
+from casebayes.web.site.navigation import links_for
+
+
+def home(request: SignedInRequest) -> HttpResponse:
+    return render(request, "home.html", {"links": [link for link in links_for(request) if not link.current]})
+
+
+def health(request: HttpRequest) -> JsonResponse:
+    try:
+        Head.objects.exists()
+    except Error:
+        return JsonResponse({"status": "no database"}, status=503)
+    return JsonResponse({"status": "ok"})
+
+
+def form_expired(request: HttpRequest, reason: str = "") -> HttpResponse:
+    return render(request, "form_expired.html", status=403)

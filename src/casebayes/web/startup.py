@@ -1,0 +1,64 @@
+"""Bringing the app up, for the server and for commands that use its database."""
+
+import os
+import secrets
+from importlib.util import find_spec
+
+import django
+from django.apps import apps
+from django.core.management import call_command
+from django.db import DatabaseError, connection
+
+from casebayes.errors import InputError
+from casebayes.web import environment
+
+
+def configure() -> None:
+    """Make the data folder and the secret key if they are missing, and load Django."""
+    if apps.ready:
+        return
+    if "postgresql" in environment.database()["ENGINE"] and not find_spec("psycopg"):
+        raise InputError("PostgreSQL needs its driver: pip install 'casebayes[postgres]'")
+    os.umask(0o077)
+    try:
+        environment.home().mkdir(parents=True, exist_ok=True)
+        if not environment.secret_key():
+            environment.key_file().write_text(secrets.token_urlsafe(50))
+        # Files copied here by hand may have been left open to others.
+        for file in (environment.key_file(), *environment.home().glob(f"{environment.sqlite_file().name}*")):
+            if file.exists():
+                file.chmod(0o600)
+    except OSError as error:
+        raise InputError(f"Cannot keep data in {environment.home()}: {error.strerror}") from error
+    os.environ["DJANGO_SETTINGS_MODULE"] = "casebayes.web.settings"
+    django.setup()
+
+
+def open_existing() -> None:
+    """Load the app over a database that is already there."""
+    expected = environment.database()["NAME"]
+    if not apps.ready and expected == environment.sqlite_file() and not expected.exists():
+        raise InputError(f"There is no database in {environment.home()}. Is CASEBAYES_HOME set rightly?")
+    configure()
+    _connect()
+    if "auditlog_entry" not in connection.introspection.table_names():
+        raise InputError("The database is empty: `casebayes serve` has not been run on it")
+
+
+def prepare() -> None:
+    """Load the app, creating or upgrading its database."""
+    configure()
+    _connect()
+    from casebayes.web.catalogue.versions import install_templates
+    from casebayes.web.database import migrating
+
+    with migrating():
+        call_command("migrate", interactive=False, verbosity=0)
+    install_templates()
+
+
+def _connect() -> None:
+    try:
+        connection.ensure_connection()
+    except DatabaseError as error:
+        raise InputError(f"Cannot open the database: {error}") from error
