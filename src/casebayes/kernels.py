@@ -1,7 +1,6 @@
 """How array kernels are compiled and spread over the cores."""
 
 import logging
-import os
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -70,7 +69,7 @@ def spread(function: Callable[[_Item], _Result], items: Sequence[_Item]) -> list
     """Map over the items on a thread per core, or in this thread if it is already one of those."""
     if len(items) < 2 or getattr(_thread, "is_worker", False):
         return [function(item) for item in items]
-    cores = int(os.environ.get("CASEBAYES_THREADS", numba.config.NUMBA_DEFAULT_NUM_THREADS))  # type: ignore[attr-defined]
+    cores = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
     with ThreadPoolExecutor(cores, initializer=_mark_worker) as pool:
         return list(pool.map(function, items))
 

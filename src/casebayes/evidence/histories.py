@@ -12,9 +12,7 @@ from casebayes.evidence.rows import LONG_AGO, NEVER, period_of
 from casebayes.evidence.spells import find_watches, mark_open
 from casebayes.evidence.steps import OBSERVATION, SOURCE, STEP, WINDOW
 from casebayes.evidence.views import select
-from casebayes.kernels import Floats, Ints, Records, batches, offsets_of, owners
-
-_ROWS_PER_BATCH = 60_000
+from casebayes.kernels import Floats, Ints, Records, offsets_of, owners
 
 
 @dataclass(frozen=True)
@@ -55,7 +53,7 @@ class Evidence:
         )
 
     def retake(self, steps: Ints, kept: Ints, extra: Records | None = None) -> "Evidence":
-        """A history of one step for each of ``steps``, with its first ``kept`` observations and an extra one."""
+        """Each of ``steps`` as a history, with its first ``kept`` observations and an ``extra`` one."""
         offsets = offsets_of(kept + (extra is not None))
         history = owners(offsets)
         taken = np.arange(offsets[-1]) - offsets[history] + self.observation_offsets[steps][history]
@@ -108,7 +106,7 @@ class Histories:
         return self._assemble(self._whole(), stride)
 
     def stretches(self, after: Ints, until: Ints, without: Ints) -> Evidence:
-        """Parts of the only history: the periods past ``after`` up to ``until``, each without a report or -1."""
+        """Parts of a single history: the periods past ``after`` up to ``until``, less a row (or -1)."""
         period_days = self.reports.model.period_days
         periods = period_of(self.rows["day"].astype(np.int64), period_days)
         windows = np.repeat(self._whole(), len(after))
@@ -160,7 +158,7 @@ class Histories:
         )
         step_count = step_offsets[-1]
         made = observation_offsets[step_count]
-        observed, firsts = intern(observations[:made].view(np.int64).reshape(made, len(OBSERVATION)))
+        observed, firsts = intern(observations[:made].view(np.int64).reshape(made, OBSERVATION.itemsize // 8))
         return Evidence(
             steps=steps[:step_count],
             step_offsets=step_offsets,
@@ -171,9 +169,3 @@ class Histories:
             rows=self.rows,
             shares=self.reports.shares,
         )
-
-
-def in_batches(reports: Reports, views: Records) -> list[Records]:
-    """Split views into batches whose rows fit in a core's cache, more or less."""
-    sizes = reports.offsets[views["case"] + 1] - reports.offsets[views["case"]]
-    return [views[batch] for batch in batches(offsets_of(sizes), _ROWS_PER_BATCH)]

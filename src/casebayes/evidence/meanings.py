@@ -1,4 +1,4 @@
-"""Read the ``signal`` and ``value`` columns together. Each distinct pair is read once, however many rows have it."""
+"""Read the ``signal`` and ``value`` columns together, each distinct pair once."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -8,9 +8,8 @@ import polars as pl
 
 from casebayes.errors import quote
 from casebayes.evidence.interning import intern_columns
-from casebayes.evidence.rows import Kind
 from casebayes.evidence.values import ShareTable, UnreadableValueError, read_words
-from casebayes.evidence.vocabulary import NUMERIC_FORMS, Form, Topic, Vocabulary
+from casebayes.evidence.vocabulary import Form, Topic, Vocabulary
 from casebayes.kernels import Bools, Floats, Ints, Records
 from casebayes.tables import parse_booleans
 
@@ -23,11 +22,18 @@ MEANING = np.dtype(
 
 NumberReader = Callable[[pl.Series], pl.Series]
 
-_EXPECTED = {
-    Form.COUNT: f"a whole number from 0 to {LARGEST_COUNT:,}",
-    Form.MEASURE: f"a number within ±{LARGEST_NUMBER:g}",
-    Form.RATIO: f"a likelihood ratio above 0 and up to {LARGEST_NUMBER:g}",
+_NUMBERS = {
+    Form.COUNT: (0, LARGEST_COUNT, f"a whole number from 0 to {LARGEST_COUNT:,}"),
+    Form.MEASURE: (-LARGEST_NUMBER, LARGEST_NUMBER, f"a number within ±{LARGEST_NUMBER:g}"),
+    Form.RATIO: (1e-300, LARGEST_NUMBER, f"a likelihood ratio above 0 and up to {LARGEST_NUMBER:g}"),
+    Form.CHANCE: (0, 1, "a chance from 0 to 1"),
+    Form.RATE: (0, LARGEST_COUNT, f"a mean count from 0 to {LARGEST_COUNT:,}"),
+    Form.PACE: (0.01, 100, "a factor from 0.01 to 100"),
 }
+"""The forms that are numbers: the least, the most, and how to say so."""
+_LEAST, _MOST = (
+    np.array([_NUMBERS[form][end] if form in _NUMBERS else np.nan for form in Form]) for end in (0, 1)
+)
 
 
 class Codes(NamedTuple):
@@ -66,7 +72,7 @@ class Meanings:
             self._signal
         ]
         self.is_faulty: Bools = forms < 0
-        numeric = (forms >= min(NUMERIC_FORMS)) & (forms <= max(NUMERIC_FORMS))
+        numeric = ~self.is_faulty & ~np.isnan(_LEAST[forms])
         if numeric.any():
             self._read_numbers(np.flatnonzero(numeric), forms[numeric], read_numbers)
         self.shares = self._read_words(np.flatnonzero(~numeric & ~self.is_faulty))
@@ -76,8 +82,8 @@ class Meanings:
         topic = self._topic(pair)
         if topic is None:
             return "signal", self._vocabulary.why_unknown(self._signal_texts[int(self._signal[pair])])
-        if topic.form in NUMERIC_FORMS:
-            return "value", f"{topic.name} takes {_EXPECTED[topic.form]}, not {quote(self._texts[pair])}"
+        if topic.form in _NUMBERS:
+            return "value", f"{topic.name} takes {_NUMBERS[topic.form][2]}, not {quote(self._texts[pair])}"
         return "value", self._problems[pair]
 
     def _topic(self, pair: int) -> Topic | None:
@@ -86,18 +92,19 @@ class Meanings:
 
     def _read_numbers(self, pairs: Ints, forms: Ints, read_numbers: NumberReader) -> None:
         numbers = read_numbers(self._texts.gather(pairs)).to_numpy() + 0.0  # Adding zero turns -0 into 0.
-        is_count = (numbers >= 0) & (numbers <= LARGEST_COUNT) & (numbers == np.floor(numbers))
-        in_range = np.where(forms == Form.COUNT, is_count, (forms == Form.MEASURE) | (numbers > 0))
-        self.is_faulty[pairs] = ~(in_range & (np.abs(numbers) <= LARGEST_NUMBER))
-        self.meaning["value"][pairs], self.meaning["kind"][pairs] = numbers, Kind.REPORT
-        targets = np.array([topic.target if topic else 0 for topic in self._topics])
-        self.meaning["target"][pairs] = targets[self._signal[pairs]]
+        is_whole = (forms != Form.COUNT) | (numbers == np.floor(numbers))
+        self.is_faulty[pairs] = ~((numbers >= _LEAST[forms]) & (numbers <= _MOST[forms]) & is_whole)
+        by_signal = [
+            (0.0, topic.target, topic.kind, False) if topic else (0.0, 0, 0, False) for topic in self._topics
+        ]
+        self.meaning[pairs] = np.array(by_signal, MEANING)[self._signal[pairs]]
+        self.meaning["value"][pairs] = numbers
         self.spelling.scatter(pairs, pl.Series(numbers).cast(pl.String).str.strip_suffix(".0"))
 
     def _read_words(self, pairs: Ints) -> Floats:
         table = ShareTable()
         texts = self._texts.gather(pairs)
-        spellings = []
+        spellings: list[str | None] = []
         for pair, text, answer in zip(
             pairs.tolist(), texts.to_list(), parse_booleans(texts).to_list(), strict=True
         ):

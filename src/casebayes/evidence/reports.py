@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
 import polars as pl
 
 from casebayes.errors import InputError, quote, suggest
+from casebayes.evidence.rows import Kind
 from casebayes.evidence.vocabulary import Vocabulary
 from casebayes.kernels import Floats, Ints, Records
 from casebayes.model import Model
@@ -31,6 +33,12 @@ class Reports:
     @cached_property
     def vocabulary(self) -> Vocabulary:
         return Vocabulary.of(self.model)
+
+    @cached_property
+    def adjusting(self) -> tuple[Records, Ints]:
+        """Just the rows that adjust the model, and their offsets by case."""
+        places = np.flatnonzero(self.rows["kind"] == Kind.ADJUSTMENT)
+        return self.rows[places], np.searchsorted(places, self.offsets)
 
     @cached_property
     def _numbers(self) -> dict[str, int]:

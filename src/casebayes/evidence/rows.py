@@ -2,14 +2,17 @@
 
 from datetime import date
 from enum import IntEnum
+from typing import TypeVar
 
 import numpy as np
 
-from casebayes.kernels import inner
+from casebayes.kernels import Ints, inner
 
 NEVER = np.iinfo(np.int32).max
 """The day of something that has not happened."""
 LONG_AGO = np.iinfo(np.int32).min
+
+_Whole = TypeVar("_Whole", int, Ints)
 
 _EPOCH = date(1970, 1, 1).toordinal()
 _FIRST_MONDAY = 4
@@ -27,6 +30,7 @@ class Kind(IntEnum):
     WATCH_STOP = 6  # a channel
     INCIDENT = 7  # a state
     OVERRIDE = 8  # no target; a row of the shares table
+    ADJUSTMENT = 9  # PRIOR and a row of the shares table, PACE and a factor, or a channel and its rate
 
 
 ROW = np.dtype(
@@ -57,13 +61,12 @@ def date_of(day: int) -> date:
     return date.fromordinal(int(day) + _EPOCH)
 
 
-def period_of(day: int, period_days: int) -> int:
-    """Periods count from a Monday, so that weeks run Monday to Sunday. Also takes arrays."""
+def period_of(day: _Whole, period_days: int) -> _Whole:
+    """Periods count from a Monday, so that weeks run Monday to Sunday."""
     return (day - _FIRST_MONDAY) // period_days
 
 
-def first_day_of(period: int, period_days: int) -> int:
-    """Also takes arrays."""
+def first_day_of(period: _Whole, period_days: int) -> _Whole:
     return period * period_days + _FIRST_MONDAY
 
 

@@ -115,7 +115,7 @@ def assemble(
     sources: Records,
     observation_offsets: Ints,
 ) -> None:
-    """Fill in the last five arrays, with a step for each period that has news and one at least every stride."""
+    """Fill in the last five arrays: a step for each period with news, and one at least every stride."""
     reported_in = np.full(len(is_count), -1)  # by channel: the first step of the last period with a row
     pooled_at = np.full(len(is_count), -1)
     step = made = 0

@@ -69,7 +69,9 @@ def read_words(model: Model, topic: Topic, text: str, answer: bool | None, table
             return Meaning(state, Kind.INCIDENT, list(model.states).index(state))
         case Form.STATE_SHARES:
             shares = _read_shares(text, list(model.states), "a state")
-            return Meaning(_spell(shares), Kind.OVERRIDE, 0, table.number(_in_order(shares, model.states)))
+            return Meaning(
+                _spell(shares), topic.kind, topic.target, table.number(_in_order(shares, model.states))
+            )
         case Form.CATEGORY:
             return _read_category(model, topic, text, table)
     return Meaning(text, Kind.OPTION)

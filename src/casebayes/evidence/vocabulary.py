@@ -10,7 +10,7 @@ from casebayes.errors import quote, suggest
 from casebayes.evidence.derived import derived
 from casebayes.evidence.rows import Kind
 from casebayes.kernels import Bools, Ints
-from casebayes.model import Model
+from casebayes.model import Model, names
 
 
 class Form(IntEnum):
@@ -21,14 +21,20 @@ class Form(IntEnum):
     COUNT = 2
     MEASURE = 3
     RATIO = 4
-    NOTHING = 5
-    INCIDENT = 6
-    STATE_SHARES = 7
-    START_OR_STOP = 8
-    OPTION = 9
+    CHANCE = 5
+    RATE = 6
+    PACE = 7
+    NOTHING = 8
+    INCIDENT = 9
+    STATE_SHARES = 10
+    START_OR_STOP = 11
+    OPTION = 12
 
 
-NUMERIC_FORMS = (Form.COUNT, Form.MEASURE, Form.RATIO)
+PRIOR, PACE = -1, -2
+"""The targets of the adjustments that are not to a channel."""
+
+_INNOCENT_FORMS = {Form.BINARY: Form.CHANCE, Form.COUNT: Form.RATE, Form.MEASURE: Form.MEASURE}
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +49,7 @@ class Topic:
 
 def fold(text: str) -> str:
     """The spelling under which typed names are compared."""
-    return "_".join(text.casefold().replace("-", " ").split()).replace(":_", ":").replace("_:", ":")
+    return names.fold(text).replace(":_", ":").replace("_:", ":")
 
 
 class Vocabulary:
@@ -71,7 +77,17 @@ class Vocabulary:
             Topic("override", Form.STATE_SHARES, Kind.OVERRIDE),
             Topic("option", Form.OPTION, Kind.OPTION),
         ]
-        self.topics = {topic.name: topic for topic in (*self.channels, *watches, *events)}
+        has_dropout = any(state.dropout for state in model.states.values())
+        adjustments = [
+            Topic("adjust:prior", Form.STATE_SHARES, Kind.ADJUSTMENT, PRIOR),
+            Topic("adjust:pace", Form.PACE, Kind.ADJUSTMENT, PACE),
+            *(
+                Topic(f"innocent:{topic.name}", _INNOCENT_FORMS[topic.form], Kind.ADJUSTMENT, topic.target)
+                for topic, signal in zip(self.channels, model.signals.values(), strict=False)
+                if topic.form in _INNOCENT_FORMS and (signal.tasks or has_dropout)
+            ),
+        ]
+        self.topics = {topic.name: topic for topic in (*self.channels, *watches, *events, *adjustments)}
 
     @staticmethod
     def of(model: Model) -> "Vocabulary":
@@ -116,4 +132,8 @@ class Vocabulary:
         prefix, _, name = fold(text).partition(":")
         if prefix == "watch" and self.topic(name):
             return f"{quote(name)} cannot be watched; only a binary or count signal can"
+        if prefix == "innocent" and self.topic(name):
+            return (
+                f"{quote(name)} has no innocent rate: it is a category, or has no tasks and no drop-out state"
+            )
         return f"{quote(text)} is not a signal of this model; {suggest(text, self.topics)}"

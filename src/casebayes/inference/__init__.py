@@ -1,7 +1,17 @@
 """Exact inference over counted evidence. Everything here takes and returns arrays."""
 
 from casebayes.inference.engine import Engine
-from casebayes.inference.filtering import filter_histories, look_ahead, replay, smooth
+from casebayes.inference.filtering import filter_histories, look_ahead, smooth
 from casebayes.inference.parameters import Parameters
+from casebayes.inference.views import engine_for, over_views, replay
 
-__all__ = ["Engine", "Parameters", "filter_histories", "look_ahead", "replay", "smooth"]
+__all__ = [
+    "Engine",
+    "Parameters",
+    "engine_for",
+    "filter_histories",
+    "look_ahead",
+    "over_views",
+    "replay",
+    "smooth",
+]

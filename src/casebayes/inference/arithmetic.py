@@ -118,7 +118,7 @@ def hold_scaled(logarithms: Floats, logs: Logs) -> tuple[Floats, Floats]:
 
 
 def normalise(logarithms: Floats) -> tuple[Floats, Floats]:
-    """For ``[n, regimes, cells]``: the probabilities (NaN where there is no mass) and the log of each total."""
+    """For ``[n, regimes, cells]``: the probabilities (NaN with no mass) and the log of each total."""
     peak = logarithms.max(axis=(1, 2))
     with np.errstate(invalid="ignore"):
         weights = np.exp(logarithms - peak[:, None, None])

@@ -97,4 +97,4 @@ def transition(rates: Floats, days: float) -> Floats:
     total *= math.exp(-shift)
     for _ in range(halvings):
         total = total @ total
-    return total
+    return np.asarray(total)

@@ -1,10 +1,11 @@
 """A model made ready for inference: everything that does not depend on the reports."""
 
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
+from casebayes.evidence.adjustments import Adjustments
 from casebayes.evidence.derived import derived
 from casebayes.evidence.vocabulary import Vocabulary
 from casebayes.inference import passes
@@ -26,6 +27,7 @@ class Engine:
         self.cells = derived(model, Cells.of)
         self.plan = derived(model, plan_tasks)
         self.conceals = np.array([regime.conceals for regime in model.regimes.values()])
+        self._unadjusted: Engine | None = None
         self._ladders: dict[tuple[Logs, bool], Floats] = {}
         self._last_risk: tuple[float, Floats] | None = None
 
@@ -36,6 +38,11 @@ class Engine:
     def varied(self, **arrays: Floats) -> "Engine":
         """This engine with some of its parameters replaced."""
         return Engine(self.model, replace(self.parameters, **arrays))
+
+    def adjusted(self, adjustments: Adjustments) -> "Engine":
+        """The engine for a case with these adjustments, in place of any that this one has."""
+        plain = self._unadjusted or self
+        return plain if adjustments == Adjustments() else _adjust(plain, adjustments)
 
     @cached_property
     def prior(self) -> Floats:
@@ -89,7 +96,8 @@ class Engine:
         for channel, signal in enumerate(self.model.signals.values()):
             idle = 1 - parameters.active[[tasks.index(task) for task in signal.tasks]]
             on[channel] = 1 - idle.prod(axis=0)
-        return on * (1 - parameters.concealable[:, None, None] * self.conceals[:, None])
+        on *= 1 - parameters.concealable[:, None, None] * self.conceals[:, None]
+        return on
 
     def ladder(self, longest_gap: int, logs: Logs, forwards: bool) -> Floats:
         """``[regimes, anchored, levels, RUNGS, cells, cells]``: powers of the quiet move, for a pass."""
@@ -117,4 +125,11 @@ class Engine:
 
     def risk(self, beliefs: Floats, horizon: float) -> Floats:
         """For normalised ``[..., regimes, cells]``."""
-        return np.minimum((beliefs * self.risk_by_cell(horizon)).sum(axis=(-2, -1)), 1)
+        return np.asarray(np.minimum((beliefs * self.risk_by_cell(horizon)).sum(axis=(-2, -1)), 1))
+
+
+@lru_cache(maxsize=32)
+def _adjust(plain: Engine, adjustments: Adjustments) -> Engine:
+    engine = Engine(plain.model, plain.parameters.adjusted(plain.model, adjustments))
+    engine._unadjusted = plain
+    return engine

@@ -2,15 +2,18 @@
 
 import numpy as np
 
+from casebayes.errors import InputError
 from casebayes.evidence import Evidence, Histories
 from casebayes.evidence.rows import LONG_AGO, NEVER, Kind, period_of
 from casebayes.evidence.steps import OBSERVATION
 from casebayes.inference.arithmetic import normalise
 from casebayes.inference.engine import Engine
-from casebayes.inference.filtering import filter_histories, look_ahead, replay
+from casebayes.inference.filtering import filter_histories, look_ahead
+from casebayes.inference.views import replay
 from casebayes.kernels import Bools, Floats, Ints, batches, offsets_of
 
 _ROWS_PER_BATCH = 200_000
+MAX_ROWS_RECOUNTED = 500_000_000
 
 
 def risks_without(engine: Engine, history: Histories, horizon: float) -> Floats:
@@ -24,9 +27,20 @@ def risks_without(engine: Engine, history: Histories, horizon: float) -> Floats:
     far_reaching = _reaches_other_periods(history)
 
     replayed = np.flatnonzero(far_reaching & (rows["position"] >= 0))
+    local = np.flatnonzero(~far_reaching)
+    row_periods = _periods(history)
+    period = row_periods[local]
+    neighbours = np.searchsorted(row_periods, period, "right") - np.searchsorted(row_periods, period)
+    if len(replayed) * len(rows) + neighbours.sum() > MAX_ROWS_RECOUNTED:
+        raise InputError(
+            f"This case is too large to explain row by row: it has {len(rows):,} rows, of which "
+            f"{len(replayed):,} need a replay and up to {neighbours.max(initial=0):,} share a period. "
+            f"The limit is {MAX_ROWS_RECOUNTED:,} rows recounted. Give counts as one row a day."
+        )
+
     views = np.repeat(history.views, len(replayed))
     views["without_row"] = rows["position"][replayed]
-    risks[replayed] = engine.risk(replay(engine, history.reports, views), horizon)
+    risks[replayed] = replay(engine, history.reports, views, horizon).risks
 
     evidence = history.evidence()
     every_step = np.arange(len(evidence.steps))
@@ -40,14 +54,10 @@ def risks_without(engine: Engine, history: Histories, horizon: float) -> Floats:
     step_periods = evidence.steps["period"]
     previous_period = np.concatenate([[LONG_AGO], step_periods])
 
-    local = np.flatnonzero(~far_reaching)
-    row_periods = _periods(history)
-    period = row_periods[local]
     first_step, last_step = (
         np.searchsorted(step_periods, period),
         np.searchsorted(step_periods, period, "right") - 1,
     )
-    neighbours = np.searchsorted(row_periods, period, "right") - np.searchsorted(row_periods, period)
     for batch in batches(offsets_of(neighbours), _ROWS_PER_BATCH):
         first, last = first_step[batch], last_step[batch]
         stretches = history.stretches(previous_period[first], period[batch], local[batch])
@@ -62,7 +72,7 @@ def risks_without(engine: Engine, history: Histories, horizon: float) -> Floats:
 
 
 def _periods(history: Histories) -> Ints:
-    return np.asarray(period_of(history.rows["day"].astype(np.int64), history.reports.model.period_days))
+    return period_of(history.rows["day"].astype(np.int64), history.reports.model.period_days)
 
 
 def _reaches_other_periods(history: Histories) -> Bools:

@@ -4,12 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from casebayes.evidence import Evidence, Histories, Reports, in_batches
+from casebayes.evidence import Evidence
 from casebayes.inference import passes
-from casebayes.inference.arithmetic import normalise
 from casebayes.inference.engine import Engine
 from casebayes.inference.sweeps import Sweep, sweep
-from casebayes.kernels import Floats, Ints, Records, spread
+from casebayes.kernels import Floats, Ints
 
 _NO_STEPS = np.empty(0, np.int64)
 
@@ -53,15 +52,6 @@ def filter_histories(
 
     sweep(engine, evidence, collect, start)
     return result
-
-
-def replay(engine: Engine, reports: Reports, views: Records) -> Floats:
-    """``[views, regimes, cells]``: each view's belief; NaN where it has no rows or is impossible."""
-
-    def believe(batch: Records) -> Floats:
-        return normalise(filter_histories(engine, Histories(reports, batch).evidence()).final)[0]
-
-    return np.concatenate(spread(believe, in_batches(reports, views)))
 
 
 def smooth(engine: Engine, evidence: Evidence) -> Floats:

@@ -16,7 +16,7 @@ class Forecast(NamedTuple):
     incidents: Floats
     """``[days, incident states]``: the next incident has come and was of this kind. Rows sum to the risk."""
     reach: Floats
-    """``[days, states]``: the case is or has been in the state; for an incident state, has entered it anew."""
+    """``[days, states]``: the case is or has been in the state; if an incident, has entered it anew."""
 
 
 def forecast(engine: Engine, belief: Floats, horizon: int) -> Forecast:
@@ -42,4 +42,4 @@ def _sunk(rates: Floats, belief: Floats, days: Ints) -> Floats:
     masses[0, ..., 0, :cells] = belief
     for point, gap in enumerate(gaps):
         np.matmul(masses[point], moves[gap], out=masses[point + 1])
-    return masses[1:, ..., 0, cells:].sum(axis=-2)
+    return np.asarray(masses[1:, ..., 0, cells:].sum(axis=-2))

@@ -73,6 +73,7 @@ def _diagram(tasks: frozenset[int], factors: dict[int, frozenset[int]], names: l
     touching = {task: frozenset(factor for factor, own in factors.items() if task in own) for task in tasks}
     unsettled = {factor: len(own) for factor, own in factors.items()}
     begun: frozenset[int] = frozenset()
+    begun_at: dict[int, int] = {}
     layer = {begun: 0}
     edges: list[_Edge] = []
 
@@ -80,9 +81,16 @@ def _diagram(tasks: frozenset[int], factors: dict[int, frozenset[int]], names: l
         return frozenset(factor for factor in touching[task] if unsettled[factor] == 1)
 
     def widening(task: int) -> tuple[int, int, int]:
-        """A task that opens factors at most doubles the nodes, and each factor it finishes may halve them."""
+        """A task that opens factors at most doubles the nodes, and each that it finishes may halve them.
+
+        Among equals, going on from the factor begun last keeps few open at once.
+        """
         opens = bool(touching[task] - begun - finished_by(task))
-        return opens - len(finished_by(task) & begun), -len(touching[task] & begun), len(touching[task])
+        return (
+            opens - len(finished_by(task) & begun),
+            -max((begun_at[factor] for factor in touching[task] & begun), default=0),
+            len(touching[task]),
+        )
 
     remaining = sorted(tasks)
     while remaining:
@@ -106,4 +114,5 @@ def _diagram(tasks: frozenset[int], factors: dict[int, frozenset[int]], names: l
         layer, begun = following, (begun | touching[task]) - finished
         for factor in touching[task]:
             unsettled[factor] -= 1
+            begun_at.setdefault(factor, len(edges))
     return edges

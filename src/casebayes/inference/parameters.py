@@ -1,9 +1,10 @@
 """A model's numbers as arrays, which fitting and what-ifs can vary without a model file."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from casebayes.evidence.adjustments import Adjustments
 from casebayes.evidence.vocabulary import Vocabulary
 from casebayes.kernels import Floats
 from casebayes.model import Model, Normal
@@ -69,6 +70,21 @@ class Parameters:
             concealable=concealable,
         )
 
+    def adjusted(self, model: Model, adjustments: Adjustments) -> "Parameters":
+        """These numbers with one case's own laid over them."""
+        given = self.given.copy()
+        signals, dropouts = list(model.signals.values()), [state.dropout for state in model.states.values()]
+        for channel, rate in adjustments.innocent_rates:
+            innocent = [True, False] if signals[channel].tasks else dropouts
+            rates = given[channel, : len(innocent), 0]
+            # A warning sign may come to mean nothing for this person, but never the opposite.
+            kept_on_its_side = np.where(
+                rates >= rates[innocent].mean(), np.maximum(rates, rate), np.minimum(rates, rate)
+            )
+            rates[:] = np.where(innocent, rate, kept_on_its_side)
+        prior = self.prior if adjustments.prior is None else np.array(adjustments.prior)
+        return replace(self, prior=prior, pace=self.pace * adjustments.pace, given=given)
+
 
 def _terms(entry: float | list[float] | Normal) -> Floats:
     if isinstance(entry, Normal):
@@ -78,4 +94,4 @@ def _terms(entry: float | list[float] | Normal) -> Floats:
 
 def _to_one(probabilities: list[float]) -> Floats:
     """A file's probabilities may sum to 1 only roughly."""
-    return np.array(probabilities, float) / sum(probabilities)
+    return np.divide(probabilities, sum(probabilities))

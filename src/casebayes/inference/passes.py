@@ -34,7 +34,7 @@ class Chain(NamedTuple):
     """``[steps]``"""
     cell_state: Ints
     event: Ints
-    """``[steps]``: a place in the next two, or -1. An event gathers mass from the cells and deals it out anew."""
+    """``[steps]``: a place in the next two, or -1. An event gathers the mass and deals it out anew."""
     gathered: Floats
     """``[events, regimes, cells]``"""
     dealt: Floats
@@ -104,7 +104,7 @@ def _update(vector: Floats, likelihood: Floats, cell_state: Ints, logs: Logs, re
 
 @kernel
 def climb(logs: Logs, ladder: Floats) -> None:
-    """Given powers 0 and 1 in ``ladder[n, 0, :2]``, fill in ``[n, level, digit]`` with power digit × RUNGS^level."""
+    """From the first two, fill in ``ladder[n, level, digit]`` with the power digit × RUNGS^level."""
     for powers in ladder:
         for level in range(len(powers)):
             for digit in range(0 if level else 2, RUNGS):
@@ -174,7 +174,7 @@ def backward(
     scale: Floats,
     fragile: Bools,
 ) -> None:
-    """Fill in, for mass in ``[steps, regimes, cells]``, the likelihood of all later steps times its final ``worth``.
+    """Fill in ``ahead[steps, regimes, cells]``: the likelihood of all later steps, times a final ``worth``.
 
     ``ladder`` holds the powers as ``[from, to]``. ``fragile`` is only ever set, not cleared.
     """
@@ -215,10 +215,8 @@ def _blend(
     for regime in range(len(scale)):
         weight = from_log(scale[regime] - peak, logs)
         for cell in range(len(cell_state)):
-            state, mass = (
-                np.uint64(cell_state[cell]),
-                times(filtered[regime, cell], ahead[regime, cell], logs),
-            )
+            state = cell_state[cell]
+            mass = times(filtered[regime, cell], ahead[regime, cell], logs)
             smoothed[state] = add_product(smoothed[state], mass, weight, logs)
             total = add_product(total, mass, weight, logs)
     for state in range(len(smoothed)):

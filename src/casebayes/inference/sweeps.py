@@ -52,8 +52,9 @@ class Sweep:
         offsets = evidence.step_offsets[histories.start : histories.stop + 1]
         self.steps = slice(int(offsets[0]), int(offsets[-1]))
         steps = evidence.steps[self.steps]
+        likelihood, log_scale = self._weigh(weights)
         self.chain = passes.Chain(
-            steps, offsets - offsets[0], *self._weigh(weights), engine.cells.state, *self._events(steps)
+            steps, offsets - offsets[0], likelihood, log_scale, engine.cells.state, *self._events(steps)
         )
         shape = (len(steps), *engine.prior.shape)
         self.predicted, self.filtered, self.scale = np.empty(shape), np.empty(shape), np.empty(shape[:2])

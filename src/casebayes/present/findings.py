@@ -66,7 +66,7 @@ class Counting(StrEnum):
     NO_EVIDENCE = "no_evidence"
     """A half-answered lookup, or an option."""
     EVENT = "event"
-    """An opening, closing, watch, incident or override."""
+    """An opening, closing, watch, incident, override or adjustment."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from casebayes.errors import InputError, quote, suggest
-from casebayes.evidence import REPORT_COLUMNS, Reports, read_reports
+from casebayes.evidence import REPORT_COLUMNS, Histories, Reports, read_reports
 from casebayes.evidence.reading import reread
 from casebayes.inference import Engine
 from casebayes.kernels import Floats
@@ -138,8 +138,18 @@ class Assessment:
 
     @cached_property
     def beliefs(self) -> Floats:
-        """``[cases, regimes, state phases]``: the full distribution behind each result; NaN with no result."""
+        """``[cases, regimes, state phases]``: the distribution behind each result, or NaN."""
         return np.concatenate([part.figures.cases["belief"] for part in self._parts])[self._current]
+
+    @cached_property
+    def engines(self) -> list[Engine]:
+        """For each case, the model's arrays with the case's adjustments. Like cases share one object."""
+        engines = [engine for part in self._parts for engine in part.engines()]
+        return [engines[place] for place in self._current]
+
+    def history_of(self, case: str) -> Histories:
+        """One case's rows as the counting rules see them, for analyses that go back to the evidence."""
+        return self._part_with(case).history_of(case)
 
     def __len__(self) -> int:
         return len(self.cases)
@@ -176,7 +186,7 @@ class Assessment:
             raise InputError(f"{quote(name)} is not a column of a report; {suggest(name, names)}")
         cells = {"case": case, "date": date, "signal": signal, "value": value, **columns}
         row = read_reports(pl.DataFrame({name: [cell] for name, cell in cells.items()}), self.model).frame
-        line = (self._first.reports.frame["line"].last() or 1) + self._rows_added + 1
+        line = max(self._first.reports.frame["line"].tail(1), default=1) + self._rows_added + 1
         reference = row["case"][0]
         amended = self._part_with(reference).with_row(row.with_columns(line=pl.lit(line, pl.Int64)))
         return replace(self, _amended={**self._amended, reference: amended}, _rows_added=self._rows_added + 1)

@@ -10,9 +10,10 @@ import polars as pl
 
 from casebayes.errors import InputError, quote
 from casebayes.evidence import Histories, Reports, views_of
+from casebayes.evidence.adjustments import group_by_adjustments
 from casebayes.evidence.reading import reread
 from casebayes.evidence.rows import LONG_AGO, NEVER, Kind, date_of, day_of, period_of
-from casebayes.inference import Engine, replay
+from casebayes.inference import Engine, engine_for, replay
 from casebayes.kernels import Floats, Ints, Records
 from casebayes.present.findings import CaseResult, Change
 from casebayes.workflows import flags
@@ -36,7 +37,7 @@ class Question:
         return views_of(cases, day_of(self.as_of), day_of(self.known_at) if self.known_at else None)
 
     def risks(self, reports: Reports, views: Records) -> Floats:
-        return self.engine.risk(replay(self.engine, reports, views), self.horizon)
+        return replay(self.engine, reports, views, self.horizon).risks
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,15 @@ class Caseload:
             self.reports.cases[case]: place for place, case in enumerate(self.figures.cases["case"].tolist())
         }
 
+    def engines(self) -> list[Engine]:
+        """Each case's engine: the model's own, unless the case has adjustments."""
+        engines = np.empty(len(self.places), object)
+        for adjustments, places in group_by_adjustments(
+            self.reports, self.question.views(self.figures.cases["case"])
+        ).items():
+            engines[places] = self.question.engine.adjusted(adjustments)
+        return list(engines)
+
     def history_of(self, case: str) -> Histories:
         history = Histories(self.reports, self.question.views(np.array([self.reports.number_of(case)])))
         if not history.has_rows[0]:
@@ -72,7 +82,11 @@ class Caseload:
         reports = reread(pl.concat([*earlier, row]), self.reports.model)
         history = Histories(reports, question.views(np.zeros(1, np.int64)))
         resume = self._checkpoint(case, history, len(reports.rows) - 1)
-        return Caseload(question, reports, figures_of(question.engine, history, question.horizon, resume))
+        return Caseload(
+            question,
+            reports,
+            figures_of(engine_for(question.engine, history), history, question.horizon, resume),
+        )
 
     def _checkpoint(self, case: str, history: Histories, position: int) -> Checkpoint | None:
         """The case's checkpoint, if the row added at ``position`` changes nothing before it."""
@@ -84,7 +98,7 @@ class Caseload:
         reaches_back = (
             (period_of(rows["day"], self.reports.model.period_days) <= figure["checkpoint_period"])
             | history.fates.pivotal[added]
-            | (rows["kind"] == Kind.OPENED)
+            | np.isin(rows["kind"], (Kind.OPENED, Kind.ADJUSTMENT))
             | ((opening != NEVER) & (rows["recorded"] == opening))
         )
         if figure["checkpoint_period"] == LONG_AGO or reaches_back.any():

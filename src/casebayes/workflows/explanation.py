@@ -11,7 +11,7 @@ from casebayes.errors import NoResultError, quote
 from casebayes.evidence import Histories
 from casebayes.evidence.once import Fate
 from casebayes.evidence.rows import Kind, first_day_of, period_of
-from casebayes.inference import Engine, replay, smooth
+from casebayes.inference import Engine, engine_for, replay, smooth
 from casebayes.inference.explanation import risks_without, task_probabilities
 from casebayes.inference.forecast import forecast
 from casebayes.kernels import Floats, Ints
@@ -79,7 +79,7 @@ class Explanation(CaseFindings):
 
 def explain(caseload: Caseload, case: str, since: date | None) -> Explanation:
     question, history = caseload.question, caseload.history_of(case)
-    engine, model, place = question.engine, question.engine.model, caseload.places[case]
+    engine, model, place = engine_for(question.engine, history), question.engine.model, caseload.places[case]
     own = slice(place, place + 1)
     (result,) = caseload.results(own)
     if result.error:
@@ -91,26 +91,28 @@ def explain(caseload: Caseload, case: str, since: date | None) -> Explanation:
         horizon=question.horizon,
         no_evidence_risk=question.no_evidence_risk,
         result=result,
-        reports=_effects(question, history),
+        reports=_effects(engine, history, question.horizon),
         tasks=dict(zip(model.tasks, task_probabilities(engine, history.evidence()).tolist(), strict=True)),
         change=caseload.changes(since, own).get(case),
         history=_as_of_each_date(question, history),
         hindsight=_hindsight(engine, history),
-        forecast=_forecast(question, caseload.figures.cases["belief"][place]),
+        forecast=_forecast(engine, caseload.figures.cases["belief"][place], question.horizon),
         _question=question,
     )
 
 
-def _effects(question: Question, history: Histories) -> tuple[ReportEffect, ...]:
+def _effects(engine: Engine, history: Histories, horizon: int) -> tuple[ReportEffect, ...]:
     written = history.rows["position"] >= 0
     rows = history.rows[written]
     cells = history.reports.frame[rows["position"]].select(
         "line", "date", "signal", pl.col("value").fill_null("")
     )
-    risks = risks_without(question.engine, history, question.horizon)[written]
+    risks = risks_without(engine, history, horizon)[written]
     return tuple(
-        ReportEffect(*cell, credibility, _counting(kind, fate), None if np.isnan(risk) else risk)
-        for cell, credibility, kind, fate, risk in zip(
+        ReportEffect(
+            line, day, signal, value, credibility, _counting(kind, fate), None if np.isnan(risk) else risk
+        )
+        for (line, day, signal, value), credibility, kind, fate, risk in zip(
             cells.iter_rows(),
             rows["credibility"].tolist(),
             rows["kind"].tolist(),
@@ -138,9 +140,9 @@ def _as_of_each_date(question: Question, history: Histories) -> pl.DataFrame:
     )
     views = np.repeat(history.views, len(days := days[days >= first]))
     views["as_of"] = views["until"] = days
-    beliefs = replay(engine, history.reports, views)
+    beliefs, risks = replay(engine, history.reports, views, question.horizon)
     states = engine.cells.gather(beliefs.sum(axis=1))
-    return _by_date(engine, days, states, risk=engine.risk(beliefs, question.horizon)).drop_nans()
+    return _by_date(engine, days, states, risk=risks).drop_nans()
 
 
 def _hindsight(engine: Engine, history: Histories) -> pl.DataFrame:
@@ -160,8 +162,8 @@ def _by_date(engine: Engine, days: Ints, states: Floats, **more: Floats) -> pl.D
     return pl.DataFrame({"date": days.astype("datetime64[D]"), **more, **by_state})
 
 
-def _forecast(question: Question, belief: Floats) -> pl.DataFrame:
-    model, curves = question.engine.model, forecast(question.engine, belief, question.horizon)
+def _forecast(engine: Engine, belief: Floats, horizon: int) -> pl.DataFrame:
+    model, curves = engine.model, forecast(engine, belief, horizon)
     return pl.DataFrame(
         {
             "days": curves.days,

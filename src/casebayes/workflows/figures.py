@@ -1,17 +1,18 @@
 """Every case's figures and flags, as arrays."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from casebayes.evidence import Evidence, Histories, Reports, in_batches
+from casebayes.evidence import Evidence, Histories, Reports
 from casebayes.evidence.once import Fate
 from casebayes.evidence.rows import LONG_AGO, Kind, period_of
-from casebayes.inference import Engine, filter_histories
+from casebayes.inference import Engine, filter_histories, over_views
 from casebayes.inference.arithmetic import normalise
 from casebayes.inference.impossible import first_impossible_row
-from casebayes.kernels import Floats, Ints, Records, owners, spread
+from casebayes.kernels import Floats, Ints, Records, owners
 from casebayes.workflows import flags, overrides
 
 
@@ -51,13 +52,15 @@ def figure_dtype(engine: Engine) -> np.dtype[np.void]:
 
 def work_out(engine: Engine, reports: Reports, views: Records, horizon: int) -> Figures:
     """The figures of one view of each case, on all cores."""
-    parts = spread(
-        lambda batch: figures_of(engine, Histories(reports, batch), horizon), in_batches(reports, views)
-    )
+    parts = [part for _, part in over_views(engine, reports, views, partial(figures_of, horizon=horizon))]
     if len(parts) == 1:
         return parts[0]
+    cases, raised = (
+        np.concatenate([part.cases for part in parts]),
+        np.concatenate([part.flags for part in parts]),
+    )
     return Figures(
-        np.concatenate([part.cases for part in parts]), np.concatenate([part.flags for part in parts])
+        cases.take(cases["case"].argsort(kind="stable")), raised.take(raised["case"].argsort(kind="stable"))
     )
 
 
@@ -123,7 +126,7 @@ def _filter(
 
 
 def _tally(engine: Engine, histories: Histories, evidence: Evidence, figures: Records) -> Floats:
-    """Fill in what is on file; return each case's summed credibility. Judgements are opinion, not evidence."""
+    """Fill in what is on file and return each case's summed credibility, leaving out judgements."""
     rows, view, views = histories.rows, histories.view_of_row, len(histories)
     kind, first_judgement = rows["kind"], engine.vocabulary.first_judgement
     counted = (
@@ -140,4 +143,4 @@ def _tally(engine: Engine, histories: Histories, evidence: Evidence, figures: Re
     np.maximum.at(latest, observer, np.where(credibility > 0, evidence.sources["day"], LONG_AGO))
     np.maximum.at(latest, view[kind == Kind.INCIDENT], rows["day"][kind == Kind.INCIDENT])
     figures["last_evidence"] = latest
-    return np.bincount(observer, credibility, minlength=views)
+    return np.bincount(observer, credibility, minlength=views).astype(float)

@@ -96,10 +96,10 @@ def collect(histories: Histories, has_result: Bools, *found: Iterable[Raised]) -
     flags = flags[has_result[flags["case"]]]
     flags["case"] = histories.views["case"][flags["case"]]
     flags = flags[np.lexsort([flags[field] for field in ("day", "channel", "kind", "case")])]
-    subject = flags.view(np.int64).reshape(-1, len(FLAG))[:, :3]
+    subject = flags.view(np.int64).reshape(-1, 4)[:, :3]
     is_latest = np.ones(len(flags), bool)
     is_latest[:-1] = (subject[:-1] != subject[1:]).any(axis=1)
-    return flags[is_latest]
+    return np.compress(is_latest, flags)
 
 
 def label(flag: tuple[int, int, int, int], vocabulary: Vocabulary) -> Flag:

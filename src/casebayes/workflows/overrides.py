@@ -32,9 +32,7 @@ def review(engine: Engine, histories: Histories, risk: Floats, horizon: int) -> 
         override["sequence"],
     )
     views[:2]["without_overrides"] = True
-    own, own_unmoved, unmoved = engine.risk(
-        replay(engine, histories.reports, views.ravel()), horizon
-    ).reshape(3, -1)
+    own, own_unmoved, unmoved = replay(engine, histories.reports, views.ravel(), horizon).risks.reshape(3, -1)
     # With nothing on file but overrides, the model's own figure is that of a case with no evidence.
     blank = engine.risk(engine.prior, horizon)
     others = (histories.rows["kind"] != Kind.OVERRIDE) & (histories.rows["position"] >= 0)
