@@ -1,7 +1,7 @@
 """The model file: its schema, its checks and the bundled templates."""
 
 from casebayes.model.loading import build_model, load_model, model_text, parse_model
-from casebayes.model.schema import FlagLimits, Lookup, Model, Normal, Regime, Signal, State, Task
+from casebayes.model.schema import FlagLimits, Lookup, Model, Normal, Regime, Signal, State, Task, Weights
 from casebayes.model.templates import template_names, template_text
 
 __all__ = [
@@ -13,6 +13,7 @@ __all__ = [
     "Signal",
     "State",
     "Task",
+    "Weights",
     "build_model",
     "load_model",
     "model_text",

@@ -42,6 +42,8 @@ def model_faults(draft: Draft) -> Iterator[Fault]:
         yield from _signal_faults(("signals", name), signal, states, tasks)
     yield from _part_faults("regimes", regimes)
     yield from _regime_faults(regimes, states, tasks)
+    if states:
+        yield from _weight_faults(draft, [*states, DEFAULT])
 
 
 def _fault(key: Key, problem: str) -> Fault:
@@ -125,6 +127,23 @@ def _regime_faults(
         yield from unknown_faults(key, tables, tasks, "task")
         for task, table in tables.items():
             yield from _by_state_faults((*key, task), table, states, whole=False)
+
+
+def _weight_faults(draft: Draft, states: list[str]) -> Iterator[Fault]:
+    tables: dict[Key, tuple[Any, list[str]]] = {
+        ("weights", sort): (weights, [*states, "on", "off"] if sort == "signals" else states)
+        for sort, weights in (draft.get("weights") or {}).items()
+    }
+    for section in ("tasks", "signals", "regimes"):
+        for name, part in sections(draft, section).items():
+            entries = ["on", "off", DEFAULT] if part.get("tasks") else states
+            # States that share a default share one number, and so one weight.
+            if DEFAULT in (own := part.get("active" if section == "tasks" else "given") or {}):
+                entries = list(own)
+            tables[section, name, "weight"] = part.get("weight"), entries
+    for key, (weights, entries) in tables.items():
+        if isinstance(weights, dict):
+            yield from unknown_faults(key, weights, entries, "entry")
 
 
 def _signal_faults(

@@ -24,11 +24,33 @@ Names = Annotated[list[str], Field(max_length=MAX_LEVELS)]
 Entry = TypeVar("Entry")
 
 
+Weight = Annotated[float, Field(ge=0.01, le=LARGEST)]
+"""An equivalent sample size: the number is as sure as if it came from this many observations."""
+KeyedWeights = Annotated[
+    Annotated[Weight, Tag("<number>")] | Annotated[dict[str, Weight], Tag("<table>")],
+    Discriminator(lambda entry: "<table>" if isinstance(entry, dict) else "<number>"),
+]
+
+
+class Weights(Section):
+    """How sure the numbers of each sort are, where a part gives no weight of its own."""
+
+    prior: Weight | None = None
+    stays: KeyedWeights | None = None
+    next: KeyedWeights | None = None
+    tasks: KeyedWeights | None = None
+    signals: KeyedWeights | None = None
+    concealable: Weight | None = None
+    regimes: Weight | None = None
+    pace: Weight | None = None
+
+
 class Part(Section):
     """A named part of a model. Once loaded, its label is never blank."""
 
     label: Label = ""
     description: Prose = ""
+    source: Prose = ""
 
 
 class State(Part):
@@ -41,6 +63,8 @@ class State(Part):
     incident: bool = False
     harm: Annotated[float, Field(ge=0, le=LARGEST)] = 1.0
     dropout: bool = False
+    stay_weight: Weight | None = None
+    next_weight: Weight | None = None
 
     @model_validator(mode="after")
     def _absorbing_has_no_stay(self) -> "State":
@@ -53,6 +77,7 @@ class Task(Part):
     """Something a person may be doing, with the chance that it is under way in a period, by state."""
 
     active: dict[str, Probability]
+    weight: KeyedWeights | None = None
 
 
 class Regime(Part):
@@ -62,6 +87,8 @@ class Regime(Part):
     pace: Annotated[float, Field(ge=0, le=1000)] = 1.0
     conceals: bool = False
     active: dict[str, dict[str, Probability]] = {}
+    weight: KeyedWeights | None = None
+    pace_weight: Weight | None = None
 
 
 class Normal(Section):
@@ -109,6 +136,8 @@ class Signal(Part):
     lookup: Lookup | None = None
     wording: dict[str, Prose] = {}
     questionnaire: Label = ""
+    weight: KeyedWeights | None = None
+    concealable_weight: Weight | None = None
 
 
 class FlagLimits(Section):
@@ -127,12 +156,14 @@ class Model(Section):
     format: Format
     name: Annotated[Label, Field(min_length=1)]
     description: Prose = ""
+    source: Prose = ""
     illustrative: bool = False
     period_days: Annotated[Days, Field(ge=1)]
     default_credibility: Probability
     watch_days: Days = 90
     grades: Annotated[dict[str, Probability], Field(max_length=MAX_GRADES)] = {}
     flags: FlagLimits = FlagLimits()
+    weights: Weights = Weights()
     states: Annotated[dict[str, State], Field(min_length=1, max_length=MAX_STATES)]
     tasks: Annotated[dict[str, Task], Field(max_length=MAX_TASKS)] = {}
     signals: Annotated[dict[str, Signal], Field(max_length=MAX_SIGNALS)] = {}
@@ -160,6 +191,41 @@ class Model(Section):
         """A table's entries in state order, with ``default`` standing in for the states not named."""
         return [table[name] if name in table else table[DEFAULT] for name in self.states]
 
+    def weight_of(self, *key: str) -> float | None:
+        """The weight behind the number at a key of the file, or ``None`` if it has none.
+
+        For example ``("states", "planning", "stay_days")``, ``("states", "planning", "next")``,
+        ``("tasks", "study_target", "active", "planning")`` or ``("signals", "threat_made", "given", "on")``.
+        """
+        usual = self.weights
+        match key:
+            case ("states", _, "prior"):
+                return usual.prior
+            case ("states", name, "stay_days"):
+                return _first_weight(name, self.states[name].stay_weight, usual.stays)
+            case ("states", name, "next", *_):
+                return _first_weight(name, self.states[name].next_weight, usual.next)
+            case ("tasks", name, "active", state):
+                return _first_weight(state, self.tasks[name].weight, usual.tasks)
+            case ("signals", name, "given", condition, *_):
+                return _first_weight(condition, self.signals[name].weight, usual.signals)
+            case ("signals", name, "concealable"):
+                return self.signals[name].concealable_weight or usual.concealable
+            case ("regimes", _, "prior"):
+                return usual.regimes
+            case ("regimes", name, "pace"):
+                return self.regimes[name].pace_weight or usual.pace
+            case ("regimes", name, "active", task, state):
+                return _first_weight(state, self.regimes[name].weight, self.tasks[task].weight, usual.tasks)
+        raise KeyError(key)
+
     def to_dict(self) -> dict[str, Any]:
         """The keys of the model file, without those left at their defaults. ``build_model`` reads it back."""
         return self.model_dump(exclude_defaults=True)
+
+
+def _first_weight(entry: str, *choices: float | dict[str, float] | None) -> float | None:
+    for choice in choices:
+        if weight := choice.get(entry, choice.get(DEFAULT)) if isinstance(choice, dict) else choice:
+            return weight
+    return None
