@@ -13,7 +13,10 @@ COMPARED = ("false_positive_rate", "false_negative_rate", "ppv", "flagged_rate",
 
 @dataclass(frozen=True)
 class Gap:
-    """A figure less the reference's. It is ``clear`` where its 95% interval leaves out 0."""
+    """A figure less the reference's. It is ``clear`` where its 95% interval leaves out 0.
+
+    A gap in AUC is never clear if either side is small.
+    """
 
     gap: float | None
     interval: Interval | None
@@ -42,7 +45,11 @@ def gaps_between(one: Performance, reference: Performance) -> dict[str, Gap]:
     gaps = {}
     for measure in COMPARED:
         gap, interval = difference(one.estimate(measure), reference.estimate(measure))
-        gaps[measure] = Gap(gap, interval, clear=interval is not None and not interval[0] <= 0 <= interval[1])
+        # With few people DeLong's interval is too narrow, and shrinks to nothing at an AUC of 1.
+        trusted = measure != "auc" or not (one.small or reference.small)
+        gaps[measure] = Gap(
+            gap, interval, trusted and interval is not None and not interval[0] <= 0 <= interval[1]
+        )
     return gaps
 
 

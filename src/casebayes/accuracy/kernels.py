@@ -8,6 +8,28 @@ import numpy as np
 
 from casebayes.kernels import Bools, Floats, Ints, kernel
 
+FEW_SLOTS = 2**15
+_GOLDEN = -0x61C8864680B583EB  # 2⁶⁴ over the golden ratio, which scatters regular keys.
+
+
+@kernel
+def count_few(bits: Ints, outcomes: Bools, keys: Ints, counts: Ints) -> bool:
+    """Count each score's rows by outcome in a hash table of ``FEW_SLOTS``, giving up if it gets crowded."""
+    collisions = 0
+    for row in range(len(bits)):
+        key = bits[row]
+        slot = ((key ^ (key >> 32)) * _GOLDEN >> 40) & (FEW_SLOTS - 1)
+        while keys[slot] != key:
+            if counts[slot, 0] + counts[slot, 1] == 0:
+                keys[slot] = key
+            else:
+                slot = (slot + 1) & (FEW_SLOTS - 1)
+                collisions += 1
+                if collisions > row + 100:
+                    return False
+        counts[slot, np.int64(outcomes[row])] += 1
+    return True
+
 
 @kernel
 def split_by_outcome(scores: Floats, outcomes: Bools, into: Floats) -> int:

@@ -13,7 +13,7 @@ from casebayes.accuracy.detection import upper_tail
 from casebayes.accuracy.intervals import Estimate, normal_interval
 from casebayes.kernels import Bools, Floats, Ints, spread
 
-_WORTH_A_THREAD = 200_000
+_LONG = 200_000
 
 Kind = TypeVar("Kind", bound=np.generic)
 
@@ -33,7 +33,7 @@ class Roc:
     def of(cls, scores: Floats, outcomes: Bools, weights: Floats | None = None) -> "Roc":
         """From finite scores and, if given, positive weights that count as that many people."""
         if weights is None:
-            return cls._of_rows(scores, outcomes)
+            return cls._of_few(scores, outcomes) or cls._of_rows(scores, outcomes)
         order = np.argsort(scores)[::-1]
         ranked = np.concatenate(([np.inf], scores[order]))
         had, people = outcomes[order], weights[order]
@@ -42,11 +42,22 @@ class Roc:
         return cls(ranked[ends], hits, alarms)
 
     @classmethod
+    def _of_few(cls, scores: Floats, outcomes: Bools) -> "Roc | None":
+        """Most instruments give few distinct scores, and counting those needs no sort."""
+        if len(scores) < _LONG:
+            return None
+        keys, counts = np.zeros(kernels.FEW_SLOTS, np.int64), np.zeros((kernels.FEW_SLOTS, 2), np.int64)
+        if not kernels.count_few(_fixed(scores).view(np.int64), _fixed(outcomes), keys, counts):
+            return None
+        slots, had = np.nonzero(counts)
+        return cls.of(keys[slots].view(np.float64), had == 1, counts[slots, had].astype(np.float64))
+
+    @classmethod
     def _of_rows(cls, scores: Floats, outcomes: Bools) -> "Roc":
         # Sorting each side's values and merging is several times faster than sorting indices.
         parted = np.empty(len(scores))
         had, had_not = np.split(parted, [kernels.split_by_outcome(_fixed(scores), _fixed(outcomes), parted)])
-        if len(scores) < _WORTH_A_THREAD:
+        if len(scores) < _LONG:
             had.sort()
             had_not.sort()
         else:

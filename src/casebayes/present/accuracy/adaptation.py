@@ -1,12 +1,15 @@
 """What adapting attackers do to a threshold."""
 
+import math
+
 from casebayes.accuracy.adaptation import AdaptationFindings, Outcome, WorstCase
 from casebayes.present.accuracy.numbers import false_alarms, one_in, people, rate
 from casebayes.present.accuracy.plots import axis, bars, chart, lines, spot
 from casebayes.present.accuracy.thresholds import BELL_CURVES, cutoff_words
 from casebayes.present.charts import Spec
 from casebayes.present.document import Block, Chart, Document, Heading, Paragraph, Table
-from casebayes.present.wording import ADVICE_ONLY, listed
+from casebayes.present.quantities import listed
+from casebayes.present.wording import ADVICE_ONLY
 
 _RESPONSES = {
     "mimic": "come to look like the public",
@@ -34,9 +37,9 @@ def adaptation_summary(found: AdaptationFindings) -> str:
     if moved.loss > 0.999 * kept.loss:
         return f"{sentence}. Moving the threshold would gain next to nothing."
     return (
-        f"{sentence}. The best threshold would then be {'lower' if moved.cutoff < kept.cutoff else 'higher'}, "
-        f"letting {people(moved.attacks)} through and wrongly flagging {people(moved.false_alarms)} people "
-        f"instead of {people(kept.false_alarms)}."
+        f"{sentence}. The best threshold would then be "
+        f"{'looser' if moved.cutoff < kept.cutoff else 'stricter'}, letting {people(moved.attacks)} through "
+        f"and wrongly flagging {people(moved.false_alarms)} people instead of {people(kept.false_alarms)}."
     )
 
 
@@ -64,21 +67,27 @@ def adaptation_document(found: AdaptationFindings) -> Document:
         "After, same threshold": found.after.unchanged,
         "After, best threshold": found.after.retuned,
     }
-    harms = [(label, at.harm, people(at.harm), at is found.after.unchanged) for label, at in stages.items()]
+    harms = [(label, at.harm, people(at.harm), False) for label, at in stages.items()]
+    alarms = [(label, at.false_alarms, people(at.false_alarms), False) for label, at in stages.items()]
     blocks: list[Block] = [
         Paragraph(adaptation_summary(found), lead=True),
         Chart(
             bars("Harm that gets through", harms, "Harm, in full attacks"), "Bars of the harm in the table."
         ),
+        Chart(
+            bars("Harmless people flagged", alarms, "False alarms"), "Bars of the false alarms in the table."
+        ),
         _outcomes(
             stages,
-            "Harm is counted in full attacks and total cost in false alarms. The miss rate is among attackers "
+            "The best threshold has the least total cost, so it may let more harm through to spare many "
+            "false alarms. The cut-off is in standard deviations above the public's average score. Harm is "
+            "counted in full attacks and total cost in false alarms. The miss rate is among attackers "
             "who still come here." + " Ranges are taken at their middle." * bool(found.worst_case),
         ),
         Chart(
             _loss_chart(found),
             "Total cost against the cut-off, before and after attackers adapt.",
-            "The lowest point of each curve is its best threshold.",
+            "Each dot marks the lowest point of a curve: its best threshold.",
         ),
     ]
     if len(found.each_alone) > 1:
@@ -100,8 +109,8 @@ def adaptation_document(found: AdaptationFindings) -> Document:
     blocks.append(
         Paragraph(
             f"A delayed attack is taken to do {rate(left.delayed)} of the harm, a diverted one "
-            f"{rate(left.diverted)} and a scaled-down one {rate(left.scaled_down)}. These are assumptions: set "
-            f"your own. Diverted attacks happen elsewhere and cannot be caught here. {BELL_CURVES}",
+            f"{rate(left.diverted)} and a scaled-down one {rate(left.scaled_down)}. These are assumptions: "
+            f"set your own. Diverted attacks happen elsewhere and cannot be caught here. {BELL_CURVES}",
             small=True,
         )
     )
@@ -112,27 +121,33 @@ def adaptation_document(found: AdaptationFindings) -> Document:
     return Document("If attackers adapt", blocks, subtitle, ADVICE_ONLY)
 
 
+def _choice(outcome: Outcome) -> str:
+    words = cutoff_words(outcome.cutoff)
+    return words if math.isinf(outcome.cutoff) else f"put the cut-off at {words}"
+
+
 def _worst_case(found: AdaptationFindings, worst: WorstCase) -> list[Block]:
     ranges = [
         f"{rate(low)} to {rate(high)} {_RESPONSES[name]}"
         for name, (low, high) in found.shares.items()
         if low < high
     ]
-    safest = worst.minimax
+    chosen = worst.minimax
     return [
         Heading("The threshold that does best in the worst case"),
         Paragraph(
-            f"Suppose that {listed(ranges)}. The safest cut-off is then “{cutoff_words(safest.cutoff)}”. At "
-            f"worst, if {_in_words(safest.shares._asdict())}, it lets {people(safest.attacks)} attacks through "
-            f"and wrongly flags {people(safest.false_alarms)} people."
+            f"Suppose that {listed(ranges)}. To keep the worst total cost lowest, {_choice(chosen)}. At "
+            f"worst, if {_in_words(chosen.shares._asdict())}, it lets {people(chosen.attacks)} attacks "
+            f"through and wrongly flags {people(chosen.false_alarms)} people."
         ),
         _outcomes(
-            {"Today's threshold": worst.unchanged, "Safest threshold": safest},
+            {"Today's threshold": worst.unchanged, "Best for the worst case": chosen},
             "Each row is the worst that the ranges allow for that threshold.",
         ),
         Paragraph(
-            f"A less gloomy choice is “{cutoff_words(worst.least_regret.cutoff)}”. Whatever attackers do within "
-            f"the ranges, it costs at most {false_alarms(worst.regret)} more than the best threshold in hindsight."
+            f"A less gloomy choice is to {_choice(worst.least_regret)}. Whatever attackers do within the "
+            f"ranges, it costs at most {false_alarms(worst.regret)} more than the best threshold in "
+            "hindsight."
         ),
     ]
 
@@ -142,19 +157,19 @@ def _loss_chart(found: AdaptationFindings) -> Spec:
         "Before they adapt": [(point.cutoff, point.before) for point in found.curve],
         "After": [(point.cutoff, point.after) for point in found.curve],
     }
-    marked = [("Best before", found.before), ("Best after", found.after.retuned)]
+    marked = [found.before, found.after.retuned]
     if found.worst_case:
         series["Worst case"] = [(point.cutoff, point.worst) for point in found.curve]
-        marked.append(("Safest", found.worst_case.minimax))
-    left, right = found.curve[0].cutoff, found.curve[-1].cutoff
+        marked.append(found.worst_case.minimax)
     # One blanket rule can cost thousands of times the other, which would flatten all that matters.
-    ceiling = 1.6 * max(min(found.curve[0].worst, found.curve[-1].worst), found.before.loss)
+    ceiling = 1.6 * max(
+        min(found.curve[0].worst, found.curve[-1].worst), min(found.curve[0].before, found.curve[-1].before)
+    )
+    seen = [point.cutoff for point in found.curve if min(point.before, point.after) <= ceiling]
+    left, right = max(seen[0] - 0.3, found.curve[0].cutoff), min(seen[-1] + 0.3, found.curve[-1].cutoff)
     x = axis("Cut-off: further left flags more people", (left, right))
     y = axis("Total cost, in false alarms", (0, ceiling), plain=True)
     spots = [
-        part
-        for label, at in marked
-        if left <= at.cutoff <= right
-        for part in spot((at.cutoff, at.loss), label, x, y, leftwards=at is found.after.retuned)
+        part for at in marked if left <= at.cutoff <= right for part in spot((at.cutoff, at.loss), "", x, y)
     ]
     return chart("What each threshold would cost", [lines(series, x, y), *spots], height=220)

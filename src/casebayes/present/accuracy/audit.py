@@ -1,8 +1,10 @@
 """An audit as a document: does this instrument work, and for whom?"""
 
+from pathlib import PurePath
+
 from casebayes.accuracy.audit import AuditFindings
-from casebayes.accuracy.comparison import PairedDifference
 from casebayes.present.accuracy import audit_charts as charts
+from casebayes.present.accuracy.audit_comparison import comparison_section
 from casebayes.present.accuracy.audit_splits import groups_section, intervened_section, periods_section
 from casebayes.present.accuracy.audit_words import (
     audit_summary,
@@ -24,7 +26,6 @@ from casebayes.present.accuracy.numbers import (
 )
 from casebayes.present.document import (
     Block,
-    Bullets,
     Chart,
     Columns,
     Document,
@@ -35,7 +36,10 @@ from casebayes.present.document import (
     Paragraph,
     Table,
 )
-from casebayes.present.wording import ADVICE_ONLY, counted, listed
+from casebayes.present.quantities import counted, listed
+from casebayes.present.wording import ADVICE_ONLY
+
+_LIKELY = Paragraph("“Likely” ranges are 95% intervals.", small=True)
 
 
 def audit_document(found: AuditFindings) -> Document:
@@ -47,14 +51,14 @@ def audit_document(found: AuditFindings) -> Document:
         *_ranking(found),
         *_calibration(found),
         *_decisions(found),
-        *_comparison(found),
+        *comparison_section(found),
         *groups_section(found),
         *periods_section(found),
         *intervened_section(found),
     ]
     subtitle = (
-        f"Against “{found.read.outcome}” in {found.read.source}: {tally(found.people)} people, of whom "
-        f"{tally(found.with_outcome)} had the outcome"
+        f"Against “{found.read.outcome}” in {PurePath(found.read.source).name}: {tally(found.people)} "
+        f"people, of whom {tally(found.with_outcome)} had the outcome"
     )
     return Document(f"Audit of “{found.score}”", blocks, subtitle, ADVICE_ONLY)
 
@@ -63,17 +67,18 @@ def _notices(found: AuditFindings) -> list[Block]:
     notices: list[Block] = []
     if found.auc is not None and found.auc < 0.5:
         text = (
-            "The people that the score calls riskier had the outcome less often. Nothing has been reversed to "
-            "hide that. Check which way the score runs, and which value marks the outcome."
+            "The people that the score calls riskier had the outcome less often. Nothing has been reversed "
+            "to hide that. Check which way the score runs, and which value marks the outcome."
         )
         notices.append(Notice(text, "Worse than chance"))
     if found.lower_is_riskier:
         notices.append(Notice("As asked, a lower score is read as a higher risk.", "Reversed scale"))
     if blanks := found.read.blanks:
-        columns = listed([f"{count:,} in “{column}”" for column, count in blanks.items()])
+        columns = listed([f"{counted(count, 'blank')} in “{column}”" for column, count in blanks.items()])
         text = (
-            f"{columns}. Left out altogether: {found.read.rows_left_out:,} of {counted(found.read.rows, 'row')}. "
-            "A row that lacks only its group, date or another rating is left out of that comparison alone."
+            f"The table has {columns}, so {found.read.rows_left_out:,} of {counted(found.read.rows, 'row')} "
+            "had to be left out. A row that lacks only its group, date or another rating is left out of "
+            "that comparison alone."
         )
         notices.append(Notice(text, "Blank cells"))
     if found.read.fractional_weights:
@@ -89,21 +94,19 @@ def _notices(found: AuditFindings) -> list[Block]:
 
 def _headline(found: AuditFindings) -> list[Block]:
     ends = found.auc_interval
-    auc = Figure("AUC", decimal(found.auc), f"95% interval {ends[0]:.3f}–{ends[1]:.3f}" if ends else "")
+    auc = Figure("AUC", decimal(found.auc), f"likely {ends[0]:.3f}–{ends[1]:.3f}" if ends else "")
     if found.true_positives is None:
         note = f"flagging at random gives {decimal(found.outcome_rate)}"
-        return [Figures([auc, Figure("Average precision", decimal(found.average_precision), note)])]
+        return [Figures([auc, Figure("Average precision", decimal(found.average_precision), note)]), _LIKELY]
     labels = {
-        "false_positive_rate": "Wrongly flagged (false-positive rate)",
-        "false_negative_rate": "Missed (false-negative rate)",
-        "ppv": "Flags that were right (PPV)",
+        "false_positive_rate": "False-positive rate",
+        "false_negative_rate": "False-negative rate",
+        "ppv": "Right flags (PPV)",
     }
     figures = [auc]
     for measure, label in labels.items():
         value, ends = found.estimate(measure)
-        figures.append(
-            Figure(label, rate(value), f"95% interval {rate(ends[0])}–{rate(ends[1])}" if ends else "")
-        )
+        figures.append(Figure(label, rate(value), f"likely {rate(ends[0])}–{rate(ends[1])}" if ends else ""))
     leaves = [
         Branch(found.true_positives, "flagged: hits", picked=True),
         Branch(found.false_negatives or 0, "not flagged: misses"),
@@ -114,6 +117,7 @@ def _headline(found: AuditFindings) -> list[Block]:
     tree = frequency_tree(title, ("had the outcome", "did not"), leaves)
     return [
         Figures(figures),
+        _LIKELY,
         Chart(tree, "A tree of the hits, misses, false alarms and the rest in the sample."),
     ]
 
@@ -151,7 +155,7 @@ def _your_stakes(found: AuditFindings) -> list[Block]:
             ["Rule", "Hits", "False alarms", "Total cost, in false alarms"],
             [[name, *map(people, numbers)] for name, numbers in rules.items()],
             numeric=(1, 2, 3),
-            caption="The best cut-off was chosen on this sample, so expect it to do a little worse on new people.",
+            caption="The best cut-off was chosen on this sample, so it may do worse on new people.",
         ),
     ]
 
@@ -207,8 +211,8 @@ def _calibration(found: AuditFindings) -> list[Block]:
     if found.brier is not None and found.outcome_rate is not None:
         caption += " Dots above the dotted line mean that the score understates the risk."
         brier = (
-            f"The Brier score is {figure(found.brier)}, and lower is better. Giving everyone the sample's own "
-            f"rate would score {figure(found.outcome_rate * (1 - found.outcome_rate))}."
+            f"The Brier score is {figure(found.brier)}, and lower is better. Giving everyone the sample's "
+            f"own rate would score {figure(found.outcome_rate * (1 - found.outcome_rate))}."
         )
     columns = ["Score", "People", *["Predicted"] * found.probabilities, "Had the outcome (95% interval)"]
     return [
@@ -235,15 +239,18 @@ def _decisions(found: AuditFindings) -> list[Block]:
         while end + 1 < len(curve) and ahead[end + 1]:
             end += 1
         sentence = (
-            "The score beats both acting on everybody and acting on nobody if the least risk that you would act "
-            f"on lies between {one_in(curve[start].probability)} and {one_in(curve[end].probability)}."
+            "The score beats both acting on everybody and acting on nobody if the least risk that you "
+            f"would act on lies between {one_in(curve[start].probability)} and "
+            f"{one_in(curve[end].probability)}."
         )
     else:
         sentence = (
             "At no level of risk does the score do noticeably better than acting on everybody or on nobody."
         )
     caption = "Higher is better. Net gain is outcomes caught, less false alarms weighted by their cost."
-    if not found.probabilities:
+    if found.probabilities:
+        caption += " Acting on the score takes its probabilities at face value."
+    else:
         caption += " Best cut-offs are chosen on this sample, which flatters them."
     whose = "the sample's base rate" if found.base_rate is None else "your base rate"
     return [
@@ -251,70 +258,5 @@ def _decisions(found: AuditFindings) -> list[Block]:
         Paragraph(f"{sentence} This is at {whose}."),
         Chart(
             charts.decision_chart(found), "Net benefit of the score and of the two blanket rules.", caption
-        ),
-    ]
-
-
-def _pair_sentence(pair: PairedDifference) -> str:
-    if pair.difference is None or pair.interval is None:
-        return f"There are too few people to compare “{pair.first}” with “{pair.second}”."
-    chance = (
-        "" if pair.p_value is None else "; p < 0.001" if pair.p_value < 0.001 else f"; p = {pair.p_value:.2g}"
-    )
-    figures = f"difference in AUC {decimal(pair.difference, pair.interval)}{chance}"
-    if pair.interval[0] <= 0 <= pair.interval[1]:
-        return f"“{pair.first}” and “{pair.second}” cannot be told apart on these people: {figures}."
-    better = "more" if pair.difference > 0 else "fewer"
-    return (
-        f"“{pair.first}” ranks {figure(float(f'{100 * abs(pair.difference):.2g}'))} {better} pairs in 100 rightly than "
-        f"“{pair.second}”: {figures}."
-    )
-
-
-def _comparison(found: AuditFindings) -> list[Block]:
-    if (compared := found.comparison) is None:
-        return []
-    heading = Heading("Ratings side by side")
-    if not compared.pairs:
-        return [
-            heading,
-            Paragraph("Those who have every rating do not include both outcomes, so none can be compared."),
-        ]
-    costed = found.best_cutoff is not None
-    rows = []
-    for name, rating in compared.ratings.items():
-        row = [
-            name,
-            decimal(rating.auc, rating.auc_interval),
-            decimal(rating.average_precision),
-            decimal(rating.brier),
-        ]
-        if best := rating.best_cutoff:
-            row += [
-                rule_words(best.threshold, found.lower_is_riskier and name == found.score),
-                people(best.loss),
-            ]
-        rows.append(row)
-    curves = {name: rating.curve for name, rating in compared.ratings.items()}
-    return [
-        heading,
-        Paragraph(f"On the {tally(compared.people)} people who have every rating:"),
-        Bullets([_pair_sentence(pair) for pair in compared.pairs]),
-        Chart(
-            charts.roc_chart(curves, width=400),
-            "An ROC curve for each rating.",
-            "The higher curve is the better rating.",
-        ),
-        Table(
-            [
-                "Rating",
-                "AUC (95% interval)",
-                "Average precision",
-                "Brier score",
-                *["Best to flag", "Total cost"] * costed,
-            ],
-            rows,
-            range(1, 6),
-            "Differences use DeLong's test for paired ratings. Only probabilities have a Brier score.",
         ),
     ]

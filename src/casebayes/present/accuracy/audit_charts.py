@@ -98,7 +98,7 @@ def decision_chart(found: AuditFindings) -> Spec:
     useful = [point.probability for point in curve if 100 * point.score > 0.03 * top]
     reach = min(max(1.25 * max(useful, default=0), 3 * curve[0].everybody), 0.99)
     x = axis("The least probability at which you would act", (0, reach), percent=True)
-    y = axis("Net gain, in outcomes caught per 100 people", (-0.15 * top, 1.05 * top))
+    y = axis("Net gain for each 100 people", (-0.15 * top, 1.05 * top))
     name = "Act on the score" if found.probabilities else "Act at the best cut-off"
     series = {
         name: [(point.probability, 100 * point.score) for point in curve],
@@ -111,9 +111,7 @@ def decision_chart(found: AuditFindings) -> Spec:
         ]
     own = None if found.miss_cost is None else 1 / (1 + found.miss_cost)
     marker = upright(own, "Your costs", x, own > 0.8 * reach) if own and own <= reach else []
-    return chart(
-        "Is acting on the score better than a blanket rule?", [lines(series, x, y), *marker], height=220
-    )
+    return chart("The gain from acting on the score", [lines(series, x, y), *marker], height=220)
 
 
 def measure_chart(title: str, sets: Mapping[str, Performance], measure: str) -> Spec:
@@ -125,4 +123,5 @@ def measure_chart(title: str, sets: Mapping[str, Performance], measure: str) -> 
     if measure.endswith("auc"):
         x = axis("AUC", (0, 1))
         return whiskers(title, figures, x, HALF, upright(0.5, "Chance", x))
-    return whiskers(title, figures, axis("", percent=True) | {"scale": {"zero": True}}, HALF)
+    top = max((figure.interval[1] for figure in figures if figure.interval), default=1)
+    return whiskers(title, figures, axis("", (0, min(1.1 * top, 1)), percent=True), HALF)

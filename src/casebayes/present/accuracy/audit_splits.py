@@ -10,7 +10,7 @@ from casebayes.present.accuracy.audit_charts import group_calibration_chart, mea
 from casebayes.present.accuracy.numbers import decimal, one_in, points, rate, rate_within, tally
 from casebayes.present.charts import theme
 from casebayes.present.document import Block, Bullets, Chart, Columns, Heading, Paragraph, Table
-from casebayes.present.wording import listed
+from casebayes.present.quantities import listed
 
 _MOST_CHARTED = 24
 _MOST_SENTENCES = 6
@@ -103,6 +103,10 @@ def _gap_words(measure: str, gap: Gap) -> str:
     return decimal(gap.gap, gap.interval, 2) if measure == "auc" else points(gap.gap, gap.interval)
 
 
+def _probabilities_run(gap: float) -> str:
+    return f"for the same true risk, the probabilities are {'lower' if gap > 0 else 'higher'}"
+
+
 def groups_section(found: AuditFindings) -> list[Block]:
     if found.reference_group is None:
         return []
@@ -122,8 +126,8 @@ def groups_section(found: AuditFindings) -> list[Block]:
             Chart(
                 group_calibration_chart(dict(sizeable), found, _FEWEST_IN_BAND),
                 "For each group, how often the outcome followed in each band of scores.",
-                "Lines that lie together mean that a score carries the same risk in each group. Small groups, "
-                f"and bands of fewer than {_FEWEST_IN_BAND} people, are left out.",
+                "Lines that lie together mean that a score carries the same risk in each group. Small "
+                f"groups, and bands of fewer than {_FEWEST_IN_BAND} people, are left out.",
             )
         )
     return [*blocks, *_gaps(found), *_proxy_section(found, largest)]
@@ -143,17 +147,15 @@ def _group_findings(found: AuditFindings, reference_name: str) -> list[Block]:
         if "auc" in clear:
             contrasts.append(f"the score ranks people {'better' if clear['auc'] > 0 else 'less well'}")
         if "calibration_gap" in clear:
-            contrasts.append(
-                f"the probabilities run {'lower' if clear['calibration_gap'] > 0 else 'higher'} for the same risk"
-            )
+            contrasts.append(_probabilities_run(clear["calibration_gap"]))
         if contrasts:
             sentences.append(f"{name}{' (a small group)' * group.small}: {'; '.join(contrasts)}.")
     needs = " Give a threshold to compare error rates." * (not _rates(found))
     if not sentences:
         return [
             Paragraph(
-                f"No group differs from “{reference_name}” by more than chance could explain. That does not show "
-                f"that they are alike: look at the width of the intervals.{needs}"
+                f"No group differs from “{reference_name}” by more than chance could explain. That does not "
+                f"show that they are alike: look at the width of the intervals.{needs}"
             )
         ]
     if (more := len(sentences) - _MOST_SENTENCES) > 0:
@@ -176,8 +178,8 @@ def _gaps(found: AuditFindings) -> list[Block]:
             [f"Against {found.reference_group}", *(_NAMES[measure] for measure in measures)],
             rows,
             range(1, 5),
-            "Gaps in rates are in percentage points, with 95% intervals. Among many comparisons, about 1 in 20 "
-            "will look real by chance.",
+            "Gaps in rates are in percentage points, with 95% intervals. Among many comparisons, about 1 "
+            "in 20 will look real by chance.",
         ),
         Table(
             ["Widest gap in", "Gap", "Highest", "Lowest"],
@@ -204,23 +206,20 @@ def _proxy_section(found: AuditFindings, charted: Mapping[str, Performance]) -> 
         name: group.proxy_auc
         for name, group in found.groups.items()
         if group.proxy_auc is not None
+        and group.people >= SMALL_BELOW
         and (ends := group.proxy_auc_interval)
         and not ends[0] <= 0.5 <= ends[1]
     }
-    sentence = "The score alone does not reveal any group by more than chance could explain."
+    sentence = f"The score alone does not clearly reveal any group of {SMALL_BELOW} people or more."
     if revealed:
         name = max(
             revealed,
-            key=lambda name: (
-                not found.groups[name].small,
-                round(abs(revealed[name] - 0.5), 9),
-                revealed[name],
-            ),
+            key=lambda name: (round(abs(revealed[name] - 0.5), 9), revealed[name]),
         )
         sentence = (
             f"Pick one person in “{name}” and one outside it. The first scores as riskier "
-            f"{one_in(revealed[name]).replace(' in ', ' times in ')}, where a score that revealed nothing would "
-            "give 50 in 100. Check whether anything that feeds the score stands in for the group."
+            f"{one_in(revealed[name]).replace(' in ', ' times in ')}, where a score that revealed nothing "
+            "would give 50 in 100. Check whether anything that feeds the score stands in for the group."
         )
     rows = [
         [_marked(name, group), decimal(*group.estimate("proxy_auc"), places=2)]
@@ -257,14 +256,12 @@ def _drift_sentence(found: AuditFindings, measures: list[str]) -> str:
     for measure in measures:
         if (gap := found.drift[measure]).clear and gap.gap:
             if measure == "calibration_gap":
-                moved.append(
-                    f"the probabilities ran {'lower' if gap.gap > 0 else 'higher'} for the same risk"
-                )
+                moved.append(_probabilities_run(gap.gap))
             else:
                 name = _NAMES[measure] if _NAMES[measure].isupper() else _NAMES[measure].lower()
-                moved.append(f"the {name} was {'higher' if gap.gap > 0 else 'lower'}")
+                moved.append(f"the {name} is {'higher' if gap.gap > 0 else 'lower'}")
     if moved:
-        return f"In {latest}, {listed(moved)} than in the periods before, by more than chance would easily explain."
+        return f"In {latest}, {listed(moved)} than before, by more than chance would easily explain."
     few = " It has few people, so drift could be hiding." * found.periods[latest].small
     return f"{latest} does not differ from the periods before by more than chance could explain.{few}"
 
@@ -277,10 +274,10 @@ def intervened_section(found: AuditFindings) -> list[Block]:
         return [heading, Paragraph("Nobody did.")]
     sets = {"No intervention": found, "Intervention": treated}
     sentence = (
-        f"{tally(treated.people)} got an intervention, and {tally(treated.with_outcome)} of them had the outcome. "
-        "They are kept out of every other figure, because an intervention that works makes a right warning look "
-        "like a false alarm. They were not picked at random, so neither row shows what the intervention achieved, "
-        "and those left may be the easier cases."
+        f"{tally(treated.people)} got an intervention, and {tally(treated.with_outcome)} of them had the "
+        "outcome. They are kept out of every other figure, because an intervention that works makes a "
+        "right warning look like a false alarm. They were not picked at random, so neither row shows what "
+        "the intervention achieved, and those left may be the easier cases."
     )
     by_period = {f"Intervention, {name}": part for name, part in treated.periods.items()}
     return [

@@ -8,8 +8,10 @@ from casebayes.accuracy.scales import Score
 from casebayes.present.accuracy.numbers import one_in, people, tally
 
 
-def score_words(score: Score | None, figures: int = 6) -> str:
-    return f"{score:.{figures}g}" if isinstance(score, float) else str(score)
+def _score_words(score: Score | None, figures: int) -> str:
+    if not isinstance(score, float):
+        return str(score)
+    return f"{score:.0f}" if 10**figures <= abs(score) < 1e15 else f"{score:.{figures}g}"
 
 
 def rule_words(threshold: Score | None, lower_is_riskier: bool = False) -> str:
@@ -20,13 +22,14 @@ def rule_words(threshold: Score | None, lower_is_riskier: bool = False) -> str:
         return f"“{threshold}” or above"
     # Rounding a cut-off could move it past the people who sit exactly on it.
     exact = repr(threshold).removesuffix(".0")
-    return f"{exact if len(exact) <= 12 else 'about ' + score_words(threshold)} or {'less' if lower_is_riskier else 'more'}"
+    shown = exact if len(exact) <= 12 else f"about {threshold:.6g}"
+    return f"{shown} or {'less' if lower_is_riskier else 'more'}"
 
 
 def band_words(bands: tuple[Band, ...]) -> list[str]:
     """A name for each band, with as few figures as keep them apart."""
     for figures in (2, 3, 4, 6, 17):
-        ends = [[score_words(end, figures) for end in (band.start, band.end)] for band in bands]
+        ends = [[_score_words(end, figures) for end in (band.start, band.end)] for band in bands]
         names = [start if start == end else f"{start} to {end}" for start, end in ends]
         if len(set(names)) == len(names) and not any("e+" in name for name in names):
             break
@@ -51,10 +54,11 @@ def audit_summary(found: AuditFindings) -> str:
         return sentence
     if found.threshold is None:
         return f"{sentence} At your base rate and costs, no cut-off does better than flagging nobody."
+    best = ", the best cut-off at your base rate and costs," * found.threshold_is_best
     sentence += (
-        f" Flagging {rule_words(found.threshold, found.lower_is_riskier)} catches {tally(found.true_positives)} "
-        f"of the {tally(found.with_outcome)} who had the outcome, and wrongly flags "
-        f"{tally(found.false_positives)} of the {tally(found.without_outcome)} who did not."
+        f" Flagging {rule_words(found.threshold, found.lower_is_riskier)}{best} catches "
+        f"{tally(found.true_positives)} of the {tally(found.with_outcome)} who had the outcome, and wrongly "
+        f"flags {tally(found.false_positives)} of the {tally(found.without_outcome)} who did not."
     )
     if found.ppv is not None:
         sentence += f" Of those flagged here, {one_in(found.ppv)} had the outcome."
@@ -64,8 +68,8 @@ def audit_summary(found: AuditFindings) -> str:
 def carried_sentence(carried: CarriedCutoff, lower_is_riskier: bool) -> str:
     flagged = f" Of those flagged, {one_in(carried.ppv)} would have the outcome." if carried.ppv else ""
     return (
-        f"Among {people(carried.population)} people, of whom {people(carried.hits + carried.misses)} go on to "
-        f"the outcome, flagging {rule_words(carried.threshold, lower_is_riskier)} would catch "
+        f"Among {people(carried.population)} people, of whom {people(carried.hits + carried.misses)} go on "
+        f"to the outcome, flagging {rule_words(carried.threshold, lower_is_riskier)} would catch "
         f"{people(carried.hits)} and wrongly flag {people(carried.false_alarms)}.{flagged}"
     )
 
@@ -74,9 +78,9 @@ def calibration_sentence(found: Performance) -> str:
     if found.predicted_rate is None or found.calibration_gap_interval is None:
         lowest, highest = found.calibration[0], found.calibration[-1]
         return (
-            f"The outcome followed for {one_in(lowest.observed or 0)} people in the least risky band, and for "
-            f"{one_in(highest.observed or 0)} in the riskiest. The scores are not probabilities, so there is "
-            "no Brier score."
+            f"The outcome followed for {one_in(lowest.observed or 0)} people in the least risky band, and "
+            f"for {one_in(highest.observed or 0)} in the riskiest. The scores are not probabilities, so "
+            "there is no Brier score."
         )
     low, high = found.calibration_gap_interval
     verdict = (
@@ -87,6 +91,7 @@ def calibration_sentence(found: Performance) -> str:
         else "That difference could be chance."
     )
     return (
-        f"Read as probabilities, the scores expected the outcome for {people(found.predicted_rate * found.people)} "
-        f"people, and it came for {tally(found.with_outcome)}. {verdict}"
+        "Read as probabilities, the scores expected the outcome for "
+        f"{people(found.predicted_rate * found.people)} people, and it came for "
+        f"{tally(found.with_outcome)}. {verdict}"
     )

@@ -34,9 +34,15 @@ def frequency_tree(title: str, kinds: tuple[str, str], leaves: Sequence[Branch])
             centre = (position + 0.5) / len(tier)
             boxes.append(
                 {
-                    "x": centre, "left": centre - 0.118, "right": centre + 0.118,
-                    "y": depth + _BOX_HEIGHT / 2, "top": depth, "bottom": depth + _BOX_HEIGHT,
-                    "number": people(branch.people), "label": branch.label, "picked": branch.picked,
+                    "x": centre,
+                    "left": centre - 0.118,
+                    "right": centre + 0.118,
+                    "y": depth + _BOX_HEIGHT / 2,
+                    "top": depth,
+                    "bottom": depth + _BOX_HEIGHT,
+                    "number": people(branch.people, 1e13),
+                    "label": branch.label,
+                    "picked": branch.picked,
                 }
             )
             if depth:

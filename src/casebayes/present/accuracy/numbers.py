@@ -3,7 +3,7 @@
 import math
 
 from casebayes.accuracy.checks import Interval
-from casebayes.present.wording import frequency
+from casebayes.present.quantities import frequency
 
 UNDEFINED = "undefined"
 _LARGE = ((1e12, "trillion"), (1e9, "billion"), (1e6, "million"))
@@ -24,9 +24,9 @@ def figure(value: float | None) -> str:
     return f"{rounded:,g}"
 
 
-def people(number: float | None) -> str:
+def people(number: float | None, in_full_below: float = 1e6) -> str:
     """An expected number of people: whole from 10 up, and never rounded to nobody."""
-    if number is None or number >= 1e6:
+    if number is None or number >= in_full_below:
         return figure(number)
     if 0 < number < 0.01:
         return "under 0.01"
@@ -55,9 +55,11 @@ def rate(share: float | None) -> str:
 def rate_within(share: float | None, interval: Interval | None) -> str:
     if share is None or interval is None:
         return rate(share)
-    if interval[0] >= 0.01 or interval[1] >= 0.1:
-        return f"{share:.1%} ({100 * interval[0]:.0f}–{100 * interval[1]:.0f})"
-    return f"{rate(share)} ({rate(interval[0])} to {rate(interval[1])})"
+    low, high = interval
+    if high < 1e-4:
+        return f"{rate(share)} ({rate(low)} to {rate(high)})"
+    places = max(1, -1 - math.floor(math.log10(high)))
+    return f"{share:.{places}%} ({100 * low:.{places}f}–{100 * high:.{places}f})"
 
 
 def decimal(value: float | None, interval: Interval | None = None, places: int = 3) -> str:
@@ -79,4 +81,5 @@ def points(gap: float | None, interval: Interval | None = None) -> str:
 
 
 def false_alarms(number: float) -> str:
-    return f"{figure(number)} false alarm{'' if figure(number) == '1' else 's'}"
+    shown = people(number) if 10 <= number < 1000 else figure(number)
+    return f"{shown} false alarm{'' if shown == '1' else 's'}"

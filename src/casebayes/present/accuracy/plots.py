@@ -45,7 +45,7 @@ def axis(
         guide["labelExpr"] = _PLAIN_NUMBER
     if log and domain and domain[1] > 30 * domain[0]:
         powers = [10.0**power for power in range(-40, 41) if domain[0] <= 10.0**power <= domain[1]]
-        guide["values"] = powers[:: len(powers) // 8 + 1]
+        guide["values"] = powers[:: -(len(powers) // 8 + 1)]
     return {"type": "quantitative", "scale": scale, "axis": guide}
 
 
@@ -57,7 +57,7 @@ def chart(title: str, layers: Sequence[Spec], width: int = theme.WIDTH, height: 
     """``width`` includes the axes; ``height`` is that of the plot alone."""
     return themed(
         {
-            "title": {"text": title, "limit": width - 10, "frame": "bounds"},
+            "title": {"text": title, "limit": width - 10, "frame": "bounds", "offset": 10},
             "width": width,
             "height": height,
             "autosize": {"type": "fit-x", "contains": "padding"},
@@ -162,7 +162,7 @@ def bars(title: str, figures: Sequence[tuple[str, float, str, bool]], x_title: s
     """Each figure is a label, a value, that value in words, and whether to pick the bar out."""
     rows = [dict(zip(("label", "x", "words", "picked"), figure, strict=True)) for figure in figures]
     values = [0, *(value for _, value, _, _ in figures)]
-    x, y = on("x", axis(x_title, (min(values), 1.15 * max(values) or 1))), categories(280)
+    x, y = on("x", axis(x_title, (min(values), 1.15 * max(values) or 1), plain=True)), categories(280)
     colour = {"condition": {"test": "datum.picked", "value": theme.ORANGE}, "value": theme.BLUE}
     ends = [row | {"x": max(figure[1], 0)} for row, figure in zip(rows, figures, strict=True)]
     layers = [

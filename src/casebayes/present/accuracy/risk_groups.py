@@ -13,7 +13,8 @@ from casebayes.present.accuracy.numbers import (
 from casebayes.present.accuracy.plots import Whisker, axis, upright, whiskers
 from casebayes.present.charts import Spec
 from casebayes.present.document import Block, Chart, Document, Heading, Notice, Paragraph, Table
-from casebayes.present.wording import ADVICE_ONLY, counted, listed
+from casebayes.present.quantities import counted, listed
+from casebayes.present.wording import ADVICE_ONLY
 
 
 def _named(groups: list[RiskGroup]) -> str:
@@ -43,8 +44,14 @@ def risk_groups_summary(found: RiskGroupFindings) -> str:
     else:
         sentence += " No group is clearly above that."
     if unclear := [group for group in found.groups if group.verdict == "unclear"]:
-        sentence += f" For {_named(unclear)} there are too few people to tell."
+        sentence += f" For {_named(unclear)} it is too close to call."
     return sentence
+
+
+def _chance(chance: float | None) -> str:
+    if chance is None:
+        return UNDEFINED
+    return "under 1%" if chance < 0.01 else "over 99%" if chance > 0.99 else f"{chance:.0%}"
 
 
 def _ratio(group: RiskGroup) -> str:
@@ -71,9 +78,7 @@ def risk_groups_document(found: RiskGroupFindings) -> Document:
             group.group,
             rate(group.share_of_people),
             rate_within(group.probability, group.probability_interval),
-            UNDEFINED
-            if group.chance_justified is None
-            else f"{min(max(group.chance_justified, 0.01), 0.99):.0%}",
+            _chance(group.chance_justified),
             group.verdict or "no data",
         ][:width]
         for group in found.groups
@@ -94,7 +99,7 @@ def risk_groups_document(found: RiskGroupFindings) -> Document:
             ][:width],
             advice,
             numeric=(1, 2, 3),
-            caption="Chances are shown between 1% and 99%." * (width == 5),
+            caption="The advice is “unclear” where the interval includes the line for action." * (width == 5),
         ),
         Heading("What the instrument's table shows"),
         Table(
@@ -104,7 +109,7 @@ def risk_groups_document(found: RiskGroupFindings) -> Document:
                 for g in found.groups
             ],
             numeric=range(1, 5),
-            caption="A likelihood ratio above 1 means that being in the group raises the odds of the outcome.",
+            caption="A likelihood ratio above 1 means that the group raises the odds of the outcome.",
         ),
         Paragraph(
             "Carrying a group to another base rate assumes that the instrument sorts people in the same way "

@@ -72,8 +72,8 @@ def error_rates_chart(found: ThresholdFindings, beta: float) -> Spec:
         "False-alarm rate": [(d_prime, at.false_alarm_rate) for d_prime, at in rates],
         "Miss rate": [(d_prime, at.miss_rate) for d_prime, at in rates],
     }
-    y = axis("Error rate", (0, 1), percent=True)
-    return chart("Errors fall slowly as the score improves", [lines(series, x, y), *marker], HALF)
+    y = axis("Error rate", percent=True) | {"scale": {"zero": True}}
+    return chart("Error rates as the score improves", [lines(series, x, y), *marker], HALF)
 
 
 def false_alarms_chart(found: ThresholdFindings) -> Spec:
@@ -100,7 +100,8 @@ def fields_chart(found: ThresholdFindings, own_label: str) -> Spec:
 def flips_chart(found: ThresholdFindings, ranges: Ranges, centre: Interval) -> Spec:
     """The advice over rarity and cost, with the stated ranges as a box."""
     rarest, commonest = (1 / base_rate for base_rate in ranges.base_rate)
-    across = (max(commonest / 10, 1.0001), rarest * 10)
+    margin = max(10, math.sqrt(rarest / commonest))
+    across = (max(commonest / margin, 1.0001), rarest * margin)
     up = (ranges.miss_cost[0] / 10, ranges.miss_cost[1] * 10)
     x = axis("Rarity: one attacker in this many people", across, log=True)
     y = axis("Cost of a miss, in false alarms", up, log=True)
@@ -116,7 +117,7 @@ def flips_chart(found: ThresholdFindings, ranges: Ranges, centre: Interval) -> S
         regions.append(layer(mark, rows, x=on("x", x), y=on("y", y), y2={"field": "y2"}))
         # Name the region where it is deepest, keeping clear of the box in the middle.
         depths = np.log(high / low) / math.log(up[1] / up[0])
-        at = max((10, 70, 20, 60), key=lambda place: round(depths[place], 1))
+        at = max((10, 70, 28, 52), key=lambda place: min(depths[place], 0.15))
         if depths[at] > 0.08:
             labels.append({"x": rarities[at].item(), "y": math.sqrt(low[at] * high[at]), "label": name})
     corners = {"x": commonest, "x2": rarest, "y": ranges.miss_cost[0], "y2": ranges.miss_cost[1]}

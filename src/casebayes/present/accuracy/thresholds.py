@@ -3,14 +3,13 @@
 import math
 
 from casebayes.accuracy.detection import D_PRIME_ELSEWHERE, CountedRates
-from casebayes.accuracy.flips import Flips
 from casebayes.accuracy.thresholds import ThresholdFindings
 from casebayes.present.accuracy import threshold_charts as charts
 from casebayes.present.accuracy.frequencies import Branch, frequency_tree
 from casebayes.present.accuracy.numbers import decimal, false_alarms, figure, one_in, people, rate, tally
+from casebayes.present.accuracy.threshold_advice import advice_section
 from casebayes.present.document import (
     Block,
-    Bullets,
     Chart,
     Columns,
     Document,
@@ -35,8 +34,6 @@ _SUBJECTS = {
     "needed": "such a score",
     "counts": "this threshold",
 }
-# A rule that saves less than this share of a blanket rule's loss is hardly worth running.
-_SLIGHT_SAVING = 0.01
 
 
 def threshold_summary(found: ThresholdFindings) -> str:
@@ -67,6 +64,8 @@ def threshold_summary(found: ThresholdFindings) -> str:
 
 
 def _among_fields(found: ThresholdFindings) -> str:
+    if found.d_a <= 0:
+        return "no better than chance"
     if found.d_a > max(D_PRIME_ELSEWHERE.values()) + 0.2:
         return "better than any of the other fields listed here has managed"
     if found.d_a < min(D_PRIME_ELSEWHERE.values()) - 0.2:
@@ -91,7 +90,7 @@ def threshold_document(found: ThresholdFindings) -> Document:
             "Overlapping bell curves for harmless people and attackers, with the errors shaded.",
             "Each curve is drawn the same size, however rare attackers are.",
         ),
-        *_advice(found),
+        *advice_section(found),
         *_better_scores(found, "The score needed" if needed else "This score"),
         Heading("The same, in other terms"),
         _conversions(found),
@@ -150,98 +149,14 @@ def _head_counts(found: ThresholdFindings) -> list[Block]:
     ]
 
 
-def _advice(found: ThresholdFindings) -> list[Block]:
-    if not (found.best and found.flips and found.base_rate and found.miss_cost and found.loss is not None):
-        return []
-    best = found.best
-    attackers = best.hits + best.misses
-    harmless = best.population - attackers
-    rules = [
-        ("The best threshold", best.hits, best.false_alarms, best.loss),
-        ("Flag nobody", 0, 0, attackers * found.miss_cost),
-        ("Flag everybody", attackers, harmless, harmless),
-    ]
-    if found.basis != "best":
-        rules.insert(0, ("This threshold", found.hits, found.false_alarms, found.loss))
-    saving = 1 - found.loss / min(attackers * found.miss_cost, harmless)
-    if math.isinf(found.cutoff):
-        verdict = "No. At these stakes the score adds nothing to a blanket rule."
-    elif found.advice != "use the threshold":
-        verdict = f"No. At these stakes it would cost less to {found.advice}."
-    elif saving < _SLIGHT_SAVING:
-        verdict = "Hardly. It saves less than 1% of the cost of the better blanket rule."
-    else:
-        verdict = f"At these stakes, yes. It saves {rate(saving)} of the cost of the better blanket rule."
-    blocks: list[Block] = [
-        Heading("Is it worth using?"),
-        Paragraph(verdict),
-        Table(
-            ["Rule", "Hits", "False alarms", "Total cost, in false alarms"],
-            [[name, *map(people, numbers)] for name, *numbers in rules],
-            numeric=(1, 2, 3),
-        ),
-    ]
-    if flips := _flip_sentences(found.flips):
-        blocks.append(Bullets(flips))
-    return blocks + _ranges(found, (found.base_rate, found.miss_cost))
-
-
-def _flip_sentences(flips: Flips) -> list[str]:
-    sides = (
-        ("nobody", "less", "rarer", flips.nobody_below_cost, flips.nobody_below_base_rate),
-        ("everybody", "more", "commoner", flips.everybody_above_cost, flips.everybody_above_base_rate),
-    )
-    return [
-        f"Flagging {blanket} is better if a miss costs {costlier} than {false_alarms(cost)}, or if attackers "
-        f"are {commoner} than {one_in(base_rate)}."
-        for blanket, costlier, commoner, cost, base_rate in sides
-        if cost and base_rate and 1e-3 < cost < 1e15 and base_rate < 0.99
-    ]
-
-
-def _ranges(found: ThresholdFindings, centre: tuple[float, float]) -> list[Block]:
-    if (ranges := found.ranges) is None:
-        return []
-    turned = sorted({scenario.advice for scenario in ranges.scenarios} - {found.advice})
-    sentence = (
-        f"The advice flips within your ranges: in parts of them it is better to {' or '.join(turned)}. "
-        "Narrow the ranges before relying on it."
-        if ranges.advice_flips
-        else f"The advice is the same throughout your ranges: {found.advice}."
-    )
-    return [
-        Heading("If the base rate and cost are uncertain"),
-        Paragraph(sentence),
-        Chart(
-            charts.flips_chart(found, ranges, centre),
-            "A map of the advice by rarity of attackers and cost of a miss. The table gives its figures.",
-            "The box is your ranges. The threshold is held where it is.",
-        ),
-        Table(
-            ["Base rate", "Cost of a miss", "Advice", "Best hit rate", "Best false-alarm rate"],
-            [
-                [
-                    rate(at.base_rate),
-                    figure(at.miss_cost),
-                    at.advice,
-                    rate(at.best_hit_rate),
-                    rate(at.best_false_alarm_rate),
-                ]
-                for at in ranges.scenarios
-            ],
-            numeric=(0, 1, 3, 4),
-            caption="The last two columns move the threshold to the best place for that row.",
-        ),
-    ]
-
-
 def _better_scores(found: ThresholdFindings, own_label: str) -> list[Block]:
     beta = found.best.beta if found.best else found.beta or 1.0
+    coincide = found.spread == 1 and figure(beta) == "1"
     others = "; ".join(f"{name}, {d_prime}" for name, d_prime in D_PRIME_ELSEWHERE.items())
     errors = Chart(
         charts.error_rates_chart(found, beta),
         "The miss rate and the false-alarm rate against d′.",
-        f"With the threshold kept at β = {figure(beta)}.",
+        f"With the threshold kept at β = {figure(beta)}." + " The two lines coincide." * coincide,
     )
     alarms = Chart(
         charts.false_alarms_chart(found),
@@ -252,7 +167,8 @@ def _better_scores(found: ThresholdFindings, own_label: str) -> list[Block]:
         Heading("What a better score would buy"),
         Paragraph(
             f"d′ measures how far apart a score puts attackers and harmless people. {own_label} has "
-            f"{'d′ =' if found.spread == 1 else 'the equivalent of d′ ='} {found.d_a:.2f}, {_among_fields(found)}."
+            f"{'d′ =' if found.spread == 1 else 'the equivalent of d′ ='} {found.d_a:.2f}, "
+            f"{_among_fields(found)}."
         ),
         Columns([[errors], [alarms]]),
         Chart(charts.fields_chart(found, own_label), "Bars of d′ for this score and for other fields."),

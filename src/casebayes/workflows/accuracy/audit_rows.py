@@ -52,7 +52,7 @@ def read_sample(
     columns = [
         *(Column(name, "text" if layout.levels else "number", blank_ok=True) for name in ratings),
         *(Column(name, blank_ok=True) for name in groups),
-        outcome_column(layout.positive),
+        outcome_column(source, layout.outcome, layout.positive),
         Column("weight", "number", blank_ok=True),
         Column("date", "date", blank_ok=True),
         Column("intervened", "boolean", blank_ok=True),

@@ -17,7 +17,7 @@ from casebayes.workflows.accuracy.results import Result, plain
 
 
 class Audit(Result, AuditFindings):
-    """Whether a score works, and for whom. As a frame, it has a row for everyone, each group and each period."""
+    """Whether a score works, and for whom. As a frame: a row for everyone, each group and each period."""
 
     def summary(self) -> str:
         return audit_summary(self)

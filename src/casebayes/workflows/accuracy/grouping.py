@@ -79,7 +79,7 @@ def risk_groups(
     if outcome is not None:
         columns = [
             groups,
-            outcome_column(positive),
+            outcome_column(source, outcome, positive),
             *[Column("weight", "number", blank_ok=True)] * (weight is not None),
         ]
         table = read_columns(source, columns, headings, options)
@@ -148,7 +148,8 @@ def _without_total(name: str, counts: list[tuple[str, float, float]]) -> list[tu
     for label, *totals in (row for row in counts if row not in groups):
         if not all(map(math.isclose, totals, sums)):
             raise InputError(
-                f"{name}: the row {quote(label)} has {totals[0]:g} with the outcome and {totals[1]:g} without, but "
-                f"the other rows add up to {sums[0]:g} and {sums[1]:g}. Correct it, or rename it if it is a group."
+                f"{name}: the row {quote(label)} has {totals[0]:g} with the outcome and {totals[1]:g} "
+                f"without, but the other rows add up to {sums[0]:g} and {sums[1]:g}. Correct it, or rename "
+                "it if it is a group."
             )
     return groups
