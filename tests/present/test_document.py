@@ -1,4 +1,5 @@
 import html
+import io
 import re
 
 import pytest
@@ -6,6 +7,7 @@ import typst
 from hypothesis import given
 from hypothesis import strategies as st
 from rich.cells import cell_len
+from rich.console import Console
 
 from casebayes.errors import InputError
 from casebayes.present import pdf
@@ -25,6 +27,7 @@ from casebayes.present.document import (
     to_html,
     to_pdf,
 )
+from casebayes.present.terminal import print_document
 from tests.present.reading import AWKWARD, flowing, on_terminal, pdf_text
 
 PLACES = 13
@@ -112,3 +115,14 @@ def test_saving_says_what_is_wrong(tmp_path):
         save(Document("T", []), tmp_path / "report.docx")
     with pytest.raises(InputError, match="No such file"):
         save(Document("T", []), tmp_path / "missing" / "report.html")
+
+
+def test_a_table_too_long_to_typeset_is_refused():
+    with pytest.raises(InputError, match="at most 10,000 rows"):
+        to_pdf(Document("T", [Table(["Case"], [["x"]] * 10_001)]))
+
+
+def test_a_terminal_that_lacks_a_character_gets_its_code():
+    screen = io.TextIOWrapper(io.BytesIO(), "cp1252")
+    print_document(Document("Zoë 漢", [Table(["Case"], [["x"]])]), Console(file=screen))
+    assert screen.buffer.getvalue().decode("cp1252").split() == ["Zoë", "\\u6f22", "Case", "----", "x"]

@@ -36,10 +36,10 @@ def test_the_uncertain_never_reads_as_impossible_or_certain(p):
     assert 0 < float(percent(p).strip("<>%")) < 100
 
 
-@given(st.floats(-5.7, -0.01))
-def test_a_frequency_is_within_a_quarter_of_the_truth(power):
+@given(st.floats(-5.5, -0.01))
+def test_a_frequency_is_within_a_sixth_of_the_truth(power):
     count, total = (int(n.replace(",", "")) for n in re.findall(r"[\d,]+", frequency(10**power)))
-    assert count / total == pytest.approx(10**power, rel=0.25)
+    assert count / total == pytest.approx(10**power, rel=1 / 6)
 
 
 @pytest.mark.parametrize(
@@ -67,10 +67,10 @@ def test_an_unknown_yardstick_is_refused():
 
 
 def test_multiples():
-    assert [multiple(risk, 0.001) for risk in (0.0032, 0.1234, 0.0005, 1e-9)] == [
+    assert [multiple(risk, 0.001) for risk in (0.0032, 0.1234, 0.0005, 1e-320)] == [
         "×3.2",
         "×120",
-        "×0.50",
-        "<×0.01",
+        "÷2.0",
+        "÷1,000,000+",
     ]
     assert multiple(0.1, 0) == ""

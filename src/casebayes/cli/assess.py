@@ -19,6 +19,8 @@ from casebayes.cli.reading import (
 from casebayes.errors import InputError
 
 if TYPE_CHECKING:
+    import polars as pl
+
     from casebayes import Assessment
     from casebayes.present.document import Document
 
@@ -89,7 +91,7 @@ def assess(
     if out and out.suffix.lower() in _REPORT_ENDINGS:
         save(_caseload(assessment, yardstick), out)
     elif out:
-        write_table(table, out)
+        write_table(_self_describing(table, assessment), out)
     if output is Format.JSON:
         print_json(assessment.to_dict())
     elif out:
@@ -160,6 +162,19 @@ def _caseload(assessment: "Assessment", yardstick: Yardstick | None) -> "Documen
         assessment.no_evidence_risk,
         yardstick,
         known_at=assessment.known_at,
+    )
+
+
+def _self_describing(table: "pl.DataFrame", assessment: "Assessment") -> "pl.DataFrame":
+    """A file gets passed on, so each row says what its figure is a figure of."""
+    import polars as pl
+
+    return table.with_columns(
+        as_of=assessment.as_of,
+        horizon=assessment.horizon,
+        no_evidence_risk=assessment.no_evidence_risk,
+        model=pl.lit(assessment.model.name),
+        illustrative=assessment.model.illustrative,
     )
 
 

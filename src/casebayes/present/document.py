@@ -16,6 +16,9 @@ from casebayes.present.text import printable
 if TYPE_CHECKING:
     import jinja2
 
+# Some 250 pages. Typesetting takes about 70 kB of memory a row.
+MAX_PDF_ROWS = 10_000
+
 
 @dataclass(frozen=True)
 class Heading:
@@ -118,6 +121,10 @@ def to_pdf(document: Document) -> bytes:
     """A tagged A4 PDF. A character that no installed font has is written as its code, with a note."""
     from casebayes.present.pdf import typeset
 
+    if (rows := sum(len(block.rows) for block in document.blocks if isinstance(block, Table))) > MAX_PDF_ROWS:
+        raise InputError(
+            f"A PDF holds at most {MAX_PDF_ROWS:,} rows, and this has {rows:,}. Use HTML or a table."
+        )
     return typeset(_laid_out(document))
 
 

@@ -3,7 +3,7 @@
 from casebayes.model import Model
 from casebayes.present.findings import Flag, FlagKind, ReportEffect
 from casebayes.present.quantities import day
-from casebayes.present.text import sentence_case
+from casebayes.present.text import one_line, sentence_case
 
 _FLAGS = {
     FlagKind.THIN: (
@@ -39,7 +39,7 @@ _FLAGS = {
     ),
     FlagKind.CONTRADICTED_OVERRIDE: (
         "Override contradicted",
-        "Evidence that came in after the override points the other way ({when}). Review the override.",
+        "Evidence that came in after the override of {when} points the other way. Review the override.",
     ),
     FlagKind.WILLING_BUT_IMMUNE: (
         "Willing to use violence",
@@ -63,10 +63,19 @@ def signal_label(signal: str, model: Model) -> str:
     return sentence_case(signal)
 
 
-def report_label(report: ReportEffect, model: Model) -> str:
-    """A row in a few words, such as "Venue visit: yes"."""
-    value = model.states[report.value].label if report.value in model.states else report.value
-    return ": ".join(filter(None, [signal_label(report.signal, model), value]))
+def report_label(report: ReportEffect, model: Model, longest: int | None = None) -> str:
+    """A row in a few words, such as "Venue visit: yes". To fit ``longest``, the signal is cut first."""
+    is_state = report.signal in {"incident", "override"} and report.value in model.states
+    value = one_line(model.states[report.value].label if is_state else report.value, longest and longest // 2)
+    signal = one_line(signal_label(report.signal, model), longest and longest - len(value) - 2)
+    return f"{signal}: {value}" if value else signal
+
+
+def report_meaning(report: ReportEffect, model: Model) -> str:
+    """The model's own description of a coded answer such as ``a6 v4``; empty where it has none."""
+    meanings = model.signals[report.signal].wording if report.signal in model.signals else {}
+    answers = report.value.split()
+    return ". ".join(meanings[answer] for answer in answers) if meanings.keys() >= set(answers) else ""
 
 
 def flag_label(kind: FlagKind) -> str:

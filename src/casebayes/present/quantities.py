@@ -39,8 +39,8 @@ def frequency(p: float, *, about: bool = True) -> str:
     if p > 0.99:
         return f"{'more than' if about else 'over'} 99 in 100"
     out_of = 100
-    # A count of 1 could be out by half, so say 14 in 10,000 and not 1 in 1,000.
-    while p * out_of < 1.95 and round(p * out_of * 10) != 10 and out_of < _RAREST:
+    # Rounding to a count of 1 or 2 loses too much, so say 14 in 10,000 and not 1 in 1,000.
+    while p * out_of < 3 and round(p * out_of * 10) not in {10, 20, 30} and out_of < _RAREST:
         out_of *= 10
     return f"{'about ' if about else ''}{round(p * out_of)} in {out_of:,}"
 
@@ -57,10 +57,12 @@ def percent(p: float) -> str:
 
 
 def multiple(risk: float, reference: float) -> str:
-    """One risk as a multiple of another, such as "×3.2"; empty where the other is 0."""
-    if reference <= 0:
+    """One risk against another, such as "×3.2" or "÷40"; empty where either is 0."""
+    if min(risk, reference) <= 0:
         return ""
-    return "<×0.01" if 0 < risk / reference < 0.01 else f"×{two_figures(risk / reference)}"
+    times = max(risk, reference) / min(risk, reference)
+    figure = two_figures(times) if times < _RAREST else f"{_RAREST:,}+"
+    return f"{'÷' if risk < reference and figure != '1.0' else '×'}{figure}"
 
 
 def two_figures(number: float) -> str:

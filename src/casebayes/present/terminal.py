@@ -23,6 +23,7 @@ from casebayes.present.document import (
 from casebayes.present.text import one_line, printable
 
 _WIDEST_PROSE = 100
+_ROOMY_COLUMN = 18
 _NARROWEST_COLUMN = 6
 _GAP = "  "
 _BOLD = Style(bold=True)
@@ -31,7 +32,11 @@ _BOLD = Style(bold=True)
 def print_document(document: Document, console: Console | None = None) -> None:
     """Print everything but the charts and drawings, wrapped to the terminal's width."""
     console = console or Console()
-    console.print(Segments(_Layout(console).document(document)), crop=False, end="")
+    segments = (
+        Segment(text.encode(console.encoding, "backslashreplace").decode(console.encoding), style)
+        for text, style, _ in _Layout(console).document(document)
+    )
+    console.print(Segments(segments), crop=False, end="")
 
 
 def _lines(lines: Sequence[str], style: Style | None = None) -> Segment:
@@ -47,9 +52,11 @@ class _Layout:
         yield self._prose(document.title, _BOLD)
         if document.subtitle:
             yield self._prose(document.subtitle)
-        previous = None
+        previous: Block | None = None
         for block in _shown(document.blocks):
-            if not isinstance(previous, Heading) and not type(previous) is type(block) is Notice:
+            if not (
+                isinstance(previous, Heading) or (isinstance(previous, Notice) and isinstance(block, Notice))
+            ):
                 yield Segment.line()
             yield from self._block(block)
             previous = block
@@ -101,6 +108,7 @@ class _Layout:
         yield _lines([_GAP.join(rule * width for width in widths)])
         yield _lines([line for row in rows[1:] for line in row_lines(row)])
         if table.caption:
+            yield Segment.line()
             yield self._prose(table.caption)
 
     def _wrap_afresh(self, text: str, width: int) -> list[str]:
@@ -124,7 +132,7 @@ def _shown(blocks: Sequence[Block]) -> list[Block]:
 
 
 def _column_widths(rows: Sequence[Sequence[str]], available: int) -> list[int]:
-    """Fit the columns by wrapping headings first, then the widest columns, and single words last."""
+    """Fit the columns by wrapping long text first, then headings, then short text, and words last."""
     columns = [(column[0], set(column[1:])) for column in zip(*rows, strict=True)]
     room = available - len(_GAP) * (len(columns) - 1)
     cells = [max(map(cell_len, body), default=1) for _, body in columns]
@@ -135,7 +143,8 @@ def _column_widths(rows: Sequence[Sequence[str]], available: int) -> list[int]:
     widths = [
         min(max(cell_len(heading), cell), room) for (heading, _), cell in zip(columns, cells, strict=True)
     ]
-    for floors in (list(map(max, cells, words)), words, [_NARROWEST_COLUMN] * len(columns)):
+    roomy = [max(word, _ROOMY_COLUMN) for word in words]
+    for floors in (roomy, list(map(max, cells, words)), words, [_NARROWEST_COLUMN] * len(columns)):
         while sum(widths) > room and (spare := [at for at, floor in enumerate(floors) if widths[at] > floor]):
             widths[max(spare, key=widths.__getitem__)] -= 1
     return [max(width, 1) for width in widths]

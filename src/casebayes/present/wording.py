@@ -87,11 +87,12 @@ def risk_sentence(
 def _beside(risk: float, no_evidence_risk: float) -> str:
     reference = f"a new case with no evidence ({frequency(no_evidence_risk)})"
     # Frequencies out of different totals are easy to misread, so say how far apart they are.
-    if no_evidence_risk > 0 and risk >= 1.5 * no_evidence_risk:
+    if 1.5 * no_evidence_risk <= risk < 1e6 * no_evidence_risk:
         return f"{two_figures(risk / no_evidence_risk).removesuffix('.0')} times the figure for {reference}"
     if _much_the_same(risk, no_evidence_risk):
         return f"much the same as for {reference}"
-    return f"{'more' if risk > no_evidence_risk else 'less'} than for {reference}"
+    degree = "a little " if max(risk, no_evidence_risk) < 1.5 * min(risk, no_evidence_risk) else ""
+    return f"{degree}{'more' if risk > no_evidence_risk else 'less'} than for {reference}"
 
 
 def _much_the_same(one: float, other: float) -> bool:

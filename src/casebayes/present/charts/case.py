@@ -5,11 +5,13 @@ from itertools import cycle, islice
 from casebayes.present.charts import theme
 from casebayes.present.charts.parts import (
     LONGEST_LABEL,
+    ROW,
     data,
     drawable,
     effect,
     effect_channels,
     nominal,
+    noticeable,
     quantity,
     risk_scale,
     row_labels,
@@ -17,10 +19,9 @@ from casebayes.present.charts.parts import (
 from casebayes.present.charts.theme import Spec, themed
 from casebayes.present.findings import CaseFindings
 from casebayes.present.text import one_line, sentence_case
-from casebayes.present.wording import by_influence, counted, day, frequency, percent, report_label
+from casebayes.present.wording import counted, day, frequency, percent, report_label
 
-_ROW = {"field": "row", "type": "ordinal", "axis": None}
-_EFFECT_LABEL_WIDTH = 270
+_EFFECT_LABEL_WIDTH = 310
 
 
 def effects_chart(findings: CaseFindings, width: int = theme.WIDTH, most: int = 10) -> Spec:
@@ -29,13 +30,13 @@ def effects_chart(findings: CaseFindings, width: int = theme.WIDTH, most: int = 
     rows: list[Spec] = [
         {
             "row": at,
-            "label": f"{one_line(report_label(report, findings.model), 34)}, {day(report.date)}",
+            "label": f"{report_label(report, findings.model, 40)}, {day(report.date)}",
             "without": drawable(report.risk_without or 0.0),
             "words": frequency(report.risk_without or 0.0, about=False),
             "risk": drawable(risk),
-            "effect": effect(report, risk, within=1),
+            "effect": effect(report, risk),
         }
-        for at, report in enumerate(by_influence(findings)[:most])
+        for at, report in enumerate(noticeable(findings)[:most])
     ]
     title = f"Risk within {counted(findings.horizon, 'day')} without the report"
     x = risk_scale("without", [risk, *(row["without"] for row in rows)], title)
@@ -43,7 +44,7 @@ def effects_chart(findings: CaseFindings, width: int = theme.WIDTH, most: int = 
     today = data([{"without": drawable(risk), "words": f"With all reports: {frequency(risk, about=False)}"}])
     by_row = [
         {
-            "mark": {"type": "rule", "strokeWidth": 2, "opacity": 0.5, "aria": False},
+            "mark": {"type": "rule", "strokeWidth": 2, "aria": False},
             "encoding": {"x": x, "x2": {"field": "risk"}, "color": channels["color"]},
         },
         {
@@ -57,7 +58,7 @@ def effects_chart(findings: CaseFindings, width: int = theme.WIDTH, most: int = 
         row_labels(rows, _EFFECT_LABEL_WIDTH),
     ]
     layers = [
-        {"data": data(rows), "encoding": {"y": _ROW}, "layer": by_row},
+        {"data": data(rows), "encoding": {"y": ROW}, "layer": by_row},
         {"data": today, "mark": {"type": "rule", "color": theme.INK}, "encoding": {"x": x}},
         {
             "data": today,
@@ -70,6 +71,7 @@ def effects_chart(findings: CaseFindings, width: int = theme.WIDTH, most: int = 
             "width": max(width - _EFFECT_LABEL_WIDTH - 90, 140),
             "height": 22 * max(len(rows), 1),
             "layer": layers,
+            "config": {"legend": theme.CONFIG["legend"] | {"offset": 26}},
         }
     )
 
@@ -93,7 +95,7 @@ def tasks_chart(findings: CaseFindings, width: int = theme.WIDTH, most: int = 12
             "width": max(width - LONGEST_LABEL - 60, 120),
             "height": 22 * max(len(rows), 1),
             "data": data(rows),
-            "encoding": {"y": _ROW},
+            "encoding": {"y": ROW},
             "layer": [
                 {"mark": {"type": "bar", "height": 13}, "encoding": {"x": x}},
                 {

@@ -7,6 +7,7 @@ import polars as pl
 
 from casebayes.present.charts import theme
 from casebayes.present.charts.parts import (
+    ROW,
     data,
     drawable,
     effect,
@@ -25,9 +26,8 @@ from casebayes.present.text import one_line, sentence_case
 
 _MOST_SIGNAL_ROWS = 12
 _MOST_GUIDES = 40
-_LABEL_WIDTH = 170
+_LABEL_WIDTH = 200
 _SMALLEST_TOP = 0.001
-_ROW = {"field": "row", "type": "ordinal", "axis": None}
 
 
 def risk_chart(findings: CaseFindings, width: int = theme.WIDTH, height: int = 170) -> Spec:
@@ -58,12 +58,12 @@ def risk_chart(findings: CaseFindings, width: int = theme.WIDTH, height: int = 1
             "encoding": {**placed, "text": nominal("words")},
         },
     ]
-    return themed({"width": width - 180, "height": height, "layer": layers})
+    return themed({"width": width - 170, "height": height, "layer": layers})
 
 
 def history_chart(findings: CaseFindings, width: int = theme.WIDTH) -> Spec:
     """The reports, over a strip for each state. Each has its own scale, so that rare states show."""
-    plot_width = width - _LABEL_WIDTH - 70
+    plot_width = width - _LABEL_WIDTH - 60
     shown = [name for name in findings.model.states if _peak(findings, name) > 0]
     strips = [_report_strip(findings)] if findings.reports else []
     strips += [_state_strip(findings, name, labelled=name == shown[-1]) for name in shown]
@@ -90,7 +90,7 @@ def _report_strip(findings: CaseFindings) -> Spec:
     lanes = {"data": data(labels), "mark": {"type": "rule", "color": theme.GRID, "aria": False}}
     return {
         "height": 17 * len(labels),
-        "encoding": {"y": _ROW},
+        "encoding": {"y": ROW},
         "layer": [lanes, points, row_labels(labels, _LABEL_WIDTH)],
     }
 
@@ -103,6 +103,8 @@ def _state_strip(findings: CaseFindings, name: str, labelled: bool) -> Spec:
         "y": quantity("chance", title=None, scale={"domain": [0, top]}, axis={**axis, "labelPadding": 6}),
     }
     step = {"interpolate": "step-after", "aria": False}
+    # Hindsight is dated at the end of each period.
+    back = step | {"interpolate": "step-before"}
     then, hindsight = (data(_series(frame, name)) for frame in (findings.history, findings.hindsight))
     dates = sorted({report.date.isoformat() for report in findings.reports})
     label = sentence_case(one_line(findings.model.states[name].label))
@@ -119,7 +121,13 @@ def _state_strip(findings: CaseFindings, name: str, labelled: bool) -> Spec:
             },
             {
                 "data": hindsight,
-                "mark": {"type": "line", "color": theme.INK, "strokeWidth": 1, "strokeDash": [2, 2], **step},
+                "mark": {
+                    "type": "line",
+                    "color": theme.INK,
+                    "strokeWidth": 1.2,
+                    "strokeDash": [2, 2],
+                    **back,
+                },
                 "encoding": placed,
             },
             {"data": then, "mark": {"type": "line", "strokeWidth": 1.6, **step}, "encoding": placed},

@@ -2,17 +2,20 @@
 
 from collections.abc import Iterable
 from datetime import date, timedelta
-from math import ceil, floor, log10
 
 from casebayes.present.charts import theme
 from casebayes.present.charts.theme import Spec
 from casebayes.present.findings import CaseFindings, ReportEffect
+from casebayes.present.wording import by_influence
 
 LONGEST_LABEL = 200
+ROW = {"field": "row", "type": "ordinal", "axis": None}
 _RAREST_DRAWN = 1e-6
+_ROOM = 1.1
+_NOTICEABLE = 1.02
 _SHORTEST_SPAN = timedelta(days=14)
 
-RAISES, LOWERS, NEITHER = "Raises the risk", "Lowers the risk", "Little or no effect"
+RAISES, LOWERS, NEITHER = "Raises the risk", "Lowers the risk", "Little effect today"
 _EFFECT_MARKS = {
     RAISES: (theme.ORANGE, "triangle-up"),
     LOWERS: (theme.BLUE, "triangle-down"),
@@ -34,15 +37,19 @@ def nominal(field: str, **settings: object) -> Spec:
 
 def risk_scale(field: str, risks: Iterable[float], title: str) -> Spec:
     """A logarithmic scale, since risks run over powers of ten, labelled "1 in 1,000" and so on."""
-    powers = [log10(min(max(risk, _RAREST_DRAWN), 1)) for risk in risks]
-    top = min(ceil(max(powers) + 0.05), 0)
-    bottom = min(max(floor(min(powers) - 0.05), round(log10(_RAREST_DRAWN))), top - 1)
-    ticks = [10.0**power for power in range(bottom, top + 1)]
+    drawn = [min(drawable(risk), 1) for risk in risks]
+    least, most = min(drawn) / _ROOM, max(drawn) * _ROOM
+    ladder = sorted({1 / (step * 10**power) for power in range(8) for step in (1, 2, 5)})
+    bottom = max(tick for tick in ladder if tick <= least)
+    top = min((tick for tick in ladder if tick >= most), default=1)
+    ticks = [tick for tick in ladder if bottom <= tick <= top]
+    if len(ticks) > 5:
+        ticks = [1 / 10**power for power in range(8) if bottom <= 1 / 10**power <= top]
     label = "datum.value == 1 ? 'certain' : '1 in ' + format(1 / datum.value, ',.0f')"
     return quantity(
         field,
         title=title,
-        scale={"type": "log", "domain": [ticks[0], ticks[-1]], "clamp": True},
+        scale={"type": "log", "domain": [bottom, top], "clamp": True},
         axis={"values": ticks, "labelExpr": label},
     )
 
@@ -72,13 +79,18 @@ def _milliseconds(when: date) -> int:
     return (when - date(1970, 1, 1)).days * 86_400_000
 
 
-def effect(report: ReportEffect, risk: float | None, within: float = 1.02) -> str:
-    """Which way a row moves the risk, unless it is by a factor ``within`` this."""
+def effect(report: ReportEffect, risk: float | None) -> str:
+    """Which way a row moves today's risk."""
     if risk is None or report.risk_without is None or report.signal in {"opened", "closed"}:
         return NEITHER
-    if risk > report.risk_without * within:
+    if risk > report.risk_without * _NOTICEABLE:
         return RAISES
-    return LOWERS if report.risk_without > risk * within else NEITHER
+    return LOWERS if report.risk_without > risk * _NOTICEABLE else NEITHER
+
+
+def noticeable(findings: CaseFindings) -> list[ReportEffect]:
+    """The rows that move the risk enough to draw, strongest first."""
+    return [report for report in by_influence(findings) if effect(report, findings.result.risk) != NEITHER]
 
 
 def effect_channels(effects: Iterable[str]) -> Spec:

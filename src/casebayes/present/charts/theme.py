@@ -26,7 +26,7 @@ DASHES = ((1, 0), (6, 3), (2, 2), (8, 3, 2, 3), (12, 4), (1, 4), (4, 4), (8, 2, 
 CONFIG: Spec = {
     "font": FONT,
     "background": "white",
-    "padding": 4,
+    "padding": 6,
     "view": {"stroke": None},
     "title": {"anchor": "start", "color": INK, "fontSize": 13, "subtitleColor": MUTED},
     "axis": {

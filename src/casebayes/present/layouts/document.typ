@@ -19,7 +19,7 @@
     columns: (1fr, auto),
     gutter: 2em,
     doc.footer,
-    counter(page).display("1 of 1", both: true),
+    [#doc.title.clusters().slice(0, calc.min(40, doc.title.clusters().len())).join(), #counter(page).display("1 of 1", both: true)],
   )),
 )
 #show title: set text(size: if doc.compact { 16pt } else { 20pt })
@@ -41,10 +41,13 @@
   let count = part.columns.len()
   let lengths = range(count).map(at => calc.max(0, ..part.rows.map(row => row.at(at).len())))
   let longest = lengths.position(length => length == calc.max(..lengths))
+  // One column stretches to fill the line, unless the others would leave it no room.
+  let others = lengths.zip(part.columns).map(((length, name)) => calc.max(length, name.len()) + 2)
+  let others = others.sum() - others.at(longest)
   table(
-    columns: range(count).map(at => if at == longest and count <= 4 { 1fr } else { auto }),
+    columns: range(count).map(at => if at == longest and others < 60 { 1fr } else { auto }),
     align: (x, y) => (if x in part.numeric { right } else { left }) + (if y == 0 { bottom } else { top }),
-    inset: (x, _) => (left: 0pt, right: if x + 1 == count { 0pt } else { 1.1em }, y: 0.45em),
+    inset: (x, _) => (left: 0pt, right: if x + 1 == count { 0pt } else { 1.4em }, y: 0.45em),
     stroke: (_, y) => (bottom: if y == 0 { 0.6pt + ink } else { 0.4pt + hairline }),
     table.header(..part.columns.map(strong)),
     ..part.rows.flatten().map(cell => table.cell(breakable: cell.len() > 600, cell)),
@@ -58,11 +61,13 @@
   image(bytes(part.svg), format: "svg", alt: part.description, width: natural.width * scale)
 })
 
-#let show-blocks(parts) = for part in parts {
+#let show-blocks(parts) = for (at, part) in parts.enumerate() {
   if part.kind == "heading" {
     heading(part.text)
   } else if part.kind == "paragraph" {
-    par(if part.lead { text(size: 1.1em, part.text) } else if part.small { small(part.text) } else { part.text })
+    let introduces = at > 0 and at + 1 < parts.len() and parts.at(at - 1).kind == "heading"
+    let body = if part.lead { text(size: 1.1em, part.text) } else if part.small { small(part.text) } else { part.text }
+    block(sticky: introduces, par(body))
   } else if part.kind == "notice" {
     block(
       width: 100%,
@@ -91,7 +96,7 @@
   }
 }
 
-#block(width: 100%, inset: (bottom: 0.8em), stroke: (bottom: 2pt + blue), {
+#block(width: 100%, inset: (bottom: 0.8em), below: 1.4em, stroke: (bottom: 2pt + blue), {
   title(doc.title)
   if doc.subtitle != "" { block(above: 0.9em, text(fill: muted, doc.subtitle)) }
 })
