@@ -63,7 +63,7 @@ def test_empty_cells_give_open_intervals_and_empty_groups_nothing():
     "text",
     [
         TABLE + "Total,80,1080\n",
-        "Study\n\nRisk category;Events;Non-events\nLow;10;600\nMedium;30;300\nHigh;15;60\nHIGH;25;40\n",
+        "Study\nBand;Events;Did not\nLow;10;600\nMedium;30;300\nHigh;15;60\nHIGH;25;40\n",
     ],
 )
 def test_tables_as_people_keep_them(text):

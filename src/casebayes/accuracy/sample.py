@@ -3,10 +3,9 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from casebayes.accuracy.roc import Roc
-from casebayes.accuracy.scales import Scale
+from casebayes.accuracy.scales import Labels, Scale
 from casebayes.kernels import Bools, Floats
 
 
@@ -18,14 +17,6 @@ class Rating:
     scores: Floats
     scale: Scale
     probabilities: bool
-
-
-@dataclass(frozen=True)
-class Labels:
-    """Each row's position in ``names``; one past the end where it is blank."""
-
-    names: list[str]
-    codes: NDArray[np.uint16]
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,23 @@
-"""A rating's own scale. Inside an audit, every score is a number and higher means riskier."""
+"""Users' ratings and labels as numbers. Inside an audit, a higher score is always riskier."""
 
 import math
 from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
 
 from casebayes.accuracy import checks
 from casebayes.errors import quote, suggest
 
 Score = float | str
+
+
+@dataclass(frozen=True)
+class Labels:
+    """Each row's position in ``names``; one past the end where it is blank."""
+
+    names: list[str]
+    codes: NDArray[np.uint16]
 
 
 @dataclass(frozen=True)

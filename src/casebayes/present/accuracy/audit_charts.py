@@ -118,7 +118,8 @@ def measure_chart(title: str, sets: Mapping[str, Performance], measure: str) -> 
     """One figure for each group or period, with its interval."""
     figures = [Whisker(name, *part.estimate(measure), hollow=part.small) for name, part in sets.items()]
     if measure == "calibration_gap":
-        x = axis("Outcome rate less predicted rate", percent=True) | {"scale": {"zero": True}}
+        reach = 1.1 * max((abs(end) for figure in figures for end in figure.interval or ()), default=1)
+        x = axis("Outcome rate less predicted rate", (-reach, reach), percent=True)
         return whiskers(title, figures, x, HALF, upright(0, "As predicted", x))
     if measure.endswith("auc"):
         x = axis("AUC", (0, 1))

@@ -26,7 +26,11 @@ def _pair_sentence(pair: PairedDifference) -> str:
     if pair.difference is None or pair.interval is None:
         return f"There are too few people to compare “{pair.first}” with “{pair.second}”."
     chance = (
-        "" if pair.p_value is None else "; p < 0.001" if pair.p_value < 0.001 else f"; p = {pair.p_value:.2g}"
+        ""
+        if pair.p_value is None
+        else "; p\u00a0<\u00a00.001"
+        if pair.p_value < 0.001
+        else f"; p = {pair.p_value:.2g}"
     )
     figures = f"difference in AUC {decimal(pair.difference, pair.interval)}{chance}"
     if pair.interval[0] <= 0 <= pair.interval[1]:
@@ -54,7 +58,7 @@ def comparison_section(found: AuditFindings) -> list[Block]:
             name,
             decimal(rating.auc, rating.auc_interval),
             decimal(rating.average_precision),
-            decimal(rating.brier),
+            figure(rating.brier),
         ]
         if best := rating.best_cutoff:
             row += [

@@ -7,7 +7,7 @@ from casebayes.accuracy.audit import AuditFindings
 from casebayes.accuracy.disparity import Gap
 from casebayes.accuracy.performance import SMALL_BELOW, Performance
 from casebayes.present.accuracy.audit_charts import group_calibration_chart, measure_chart
-from casebayes.present.accuracy.numbers import decimal, one_in, points, rate, rate_within, tally
+from casebayes.present.accuracy.numbers import decimal, figure, one_in, points, rate, rate_within, tally
 from casebayes.present.charts import theme
 from casebayes.present.document import Block, Bullets, Chart, Columns, Heading, Paragraph, Table
 from casebayes.present.quantities import listed
@@ -69,7 +69,7 @@ def _tables(found: AuditFindings, heading: str, sets: Mapping[str, Performance])
             tally(part.people),
             rate_within(*part.estimate("outcome_rate")),
             decimal(*part.estimate("auc"), places=2),
-            *[rate(part.predicted_rate), decimal(part.brier)] * found.probabilities,
+            *[rate(part.predicted_rate), figure(part.brier)] * found.probabilities,
         ]
         for name, part in sets.items()
     ]
@@ -103,8 +103,8 @@ def _gap_words(measure: str, gap: Gap) -> str:
     return decimal(gap.gap, gap.interval, 2) if measure == "auc" else points(gap.gap, gap.interval)
 
 
-def _probabilities_run(gap: float) -> str:
-    return f"for the same true risk, the probabilities are {'lower' if gap > 0 else 'higher'}"
+def _calibration_words(gap: float) -> str:
+    return f"the outcome (for the same predicted risk) is {'commoner' if gap > 0 else 'rarer'}"
 
 
 def groups_section(found: AuditFindings) -> list[Block]:
@@ -147,7 +147,7 @@ def _group_findings(found: AuditFindings, reference_name: str) -> list[Block]:
         if "auc" in clear:
             contrasts.append(f"the score ranks people {'better' if clear['auc'] > 0 else 'less well'}")
         if "calibration_gap" in clear:
-            contrasts.append(_probabilities_run(clear["calibration_gap"]))
+            contrasts.append(_calibration_words(clear["calibration_gap"]))
         if contrasts:
             sentences.append(f"{name}{' (a small group)' * group.small}: {'; '.join(contrasts)}.")
     needs = " Give a threshold to compare error rates." * (not _rates(found))
@@ -256,7 +256,7 @@ def _drift_sentence(found: AuditFindings, measures: list[str]) -> str:
     for measure in measures:
         if (gap := found.drift[measure]).clear and gap.gap:
             if measure == "calibration_gap":
-                moved.append(_probabilities_run(gap.gap))
+                moved.append(_calibration_words(gap.gap))
             else:
                 name = _NAMES[measure] if _NAMES[measure].isupper() else _NAMES[measure].lower()
                 moved.append(f"the {name} is {'higher' if gap.gap > 0 else 'lower'}")

@@ -28,8 +28,8 @@ def risk_groups_summary(found: RiskGroupFindings) -> str:
     lowest, highest = ranked[0], ranked[-1]
     sentence = (
         f"Where {one_in(found.base_rate)} people go on to the outcome, expect it in "
-        f"{one_in(highest.probability or 0)} of those in “{highest.group}” and "
-        f"{one_in(lowest.probability or 0)} of those in “{lowest.group}”."
+        f"{one_in(highest.probability or 0)} of group “{highest.group}” and "
+        f"{one_in(lowest.probability or 0)} of group “{lowest.group}”."
     )
     if found.action_probability is None:
         return sentence

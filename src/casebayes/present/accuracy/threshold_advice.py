@@ -55,21 +55,22 @@ def advice_section(found: ThresholdFindings) -> list[Block]:
             numeric=(1, 2, 3),
         ),
     ]
-    if flips := _flip_sentences(found.flips):
+    if flips := _flip_sentences(found.flips, found.cutoff):
         blocks.append(Bullets(flips))
     return blocks + _ranges(found, (found.base_rate, found.miss_cost))
 
 
-def _flip_sentences(flips: Flips) -> list[str]:
+def _flip_sentences(flips: Flips, cutoff: float) -> list[str]:
     sides = (
         ("nobody", "less", "rarer", flips.nobody_below_cost, flips.nobody_below_base_rate),
         ("everybody", "more", "commoner", flips.everybody_above_cost, flips.everybody_above_base_rate),
     )
+    already = {math.inf: "nobody", -math.inf: "everybody"}.get(cutoff)
     return [
-        f"Flagging {blanket} beats this threshold if a miss costs {costlier} than {false_alarms(cost)}, or "
+        f"Flagging {blanket} beats this rule if a miss costs {costlier} than {false_alarms(cost)}, or "
         f"if attackers are {commoner} than {one_in(base_rate)}."
         for blanket, costlier, commoner, cost, base_rate in sides
-        if cost and base_rate and 1e-3 < cost < 1e15 and base_rate < 0.99
+        if blanket != already and cost and base_rate and 1e-3 < cost < 1e15 and base_rate < 0.99
     ]
 
 

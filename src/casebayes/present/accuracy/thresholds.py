@@ -120,7 +120,11 @@ def _head_counts(found: ThresholdFindings) -> list[Block]:
                 [
                     Figure("Attackers caught", rate(found.hit_rate)),
                     Figure("Harmless people flagged", rate(found.false_alarm_rate)),
-                    Figure("How good the score is", f"d′ = {found.d_prime:.2f}", f"AUC {found.auc:.3f}"),
+                    Figure(
+                        "How good the score is",
+                        f"d′ = {found.d_prime:.2f}",
+                        f"AUC {found.auc:.3f}" if found.auc < 0.9995 else "",
+                    ),
                 ]
             )
         ]
@@ -184,7 +188,11 @@ def _conversions(found: ThresholdFindings) -> Table:
             decimal(found.d_prime, interval, 2),
             "Gap between the two average scores" + ", with 95% interval" * bool(interval),
         ],
-        ["AUC", decimal(found.auc, places=4), "Chance that an attacker outscores a harmless person"],
+        [
+            "AUC",
+            decimal(found.auc, places=4) if found.auc < 0.99995 else "over 0.9999",
+            "Chance that an attacker outscores a harmless person",
+        ],
         ["Cut-off", cutoff_words(found.cutoff), "Standard deviations above the average harmless person"],
         ["Criterion c", decimal(found.criterion, places=2), "Bias: above 0 is reluctant to flag"],
         ["β", figure(found.beta), "Likelihood ratio of a score at the threshold"],

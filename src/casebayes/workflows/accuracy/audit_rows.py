@@ -9,8 +9,8 @@ import polars as pl
 
 from casebayes.accuracy import checks
 from casebayes.accuracy.audit import Provenance
-from casebayes.accuracy.sample import Labels, Rating, Sample
-from casebayes.accuracy.scales import Scale
+from casebayes.accuracy.sample import Rating, Sample
+from casebayes.accuracy.scales import Labels, Scale
 from casebayes.errors import InputError, quote, suggest
 from casebayes.kernels import Bools
 from casebayes.tables import Column, ReadOptions, Source, Table, raise_faults

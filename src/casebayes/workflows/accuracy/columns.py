@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from casebayes.accuracy.checks import LARGEST_COUNT
-from casebayes.accuracy.sample import Labels
+from casebayes.accuracy.scales import Labels
 from casebayes.errors import InputError, quote, suggest
 from casebayes.tables import Column, ReadOptions, Source, Table, raise_faults, read_table
 
