@@ -70,7 +70,7 @@ def test_multiples():
     assert [multiple(risk, 0.001) for risk in (0.0032, 0.1234, 0.0005, 1e-320)] == [
         "×3.2",
         "×120",
-        "÷2.0",
-        "÷1,000,000+",
+        "×0.50",
+        "1/1,000,000+",
     ]
     assert multiple(0.1, 0) == ""

@@ -57,12 +57,14 @@ def percent(p: float) -> str:
 
 
 def multiple(risk: float, reference: float) -> str:
-    """One risk against another, such as "×3.2" or "÷40"; empty where either is 0."""
+    """One risk against another, such as "×3.2", "×0.50" or "1/40"; empty where either is 0."""
     if min(risk, reference) <= 0:
         return ""
     times = max(risk, reference) / min(risk, reference)
+    if risk < reference and times < 10:
+        return f"×{two_figures(1 / times)}"
     figure = two_figures(times) if times < _RAREST else f"{_RAREST:,}+"
-    return f"{'÷' if risk < reference and figure != '1.0' else '×'}{figure}"
+    return f"{'1/' if risk < reference else '×'}{figure}"
 
 
 def two_figures(number: float) -> str:

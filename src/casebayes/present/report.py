@@ -61,7 +61,7 @@ def headline_figures(findings: CaseFindings, yardstick: str | None = None) -> Fi
         Figure(
             "With no evidence",
             frequency(findings.no_evidence_risk, about=False),
-            f"This case is {times}" if times else "",
+            f"This case: {times} of that" if times else "",
         )
     )
     latest = f"Latest {day(result.last_evidence)}" if result.last_evidence else ""

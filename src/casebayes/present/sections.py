@@ -50,7 +50,7 @@ def reports_table(findings: CaseFindings, reports: Sequence[ReportEffect], spelt
     caption = (
         "“Cred.” is credibility, from 0 to 1. "
         f"“Without it” is the risk within {counted(findings.horizon, 'day')} had that row been withdrawn, "
-        "and “Effect” is what the row does to it. Reports overlap, so effects do not add up."
+        "and “Effect” is what the row multiplies it by. Reports overlap, so effects do not add up."
     )
     if (left_out := len(findings.reports) - len(reports)) > 0:
         caption += f" Not listed: {counted(left_out, 'row')} with less effect."
