@@ -1,0 +1,91 @@
+"""A plain hidden Markov model that casebayes and all its peers can express, and data drawn from it."""
+
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+import numpy as np
+import polars as pl
+
+from casebayes.evidence import Histories, read_reports, views_of
+from casebayes.evidence.rows import day_of
+from casebayes.inference import Engine
+from casebayes.model import Model, build_model
+
+FIRST_DAY = date(2024, 1, 1)
+
+
+@dataclass
+class Chains:
+    model: Model
+    start: np.ndarray
+    step: np.ndarray
+    chances: np.ndarray
+    """[states, signals]"""
+    values: np.ndarray
+    """[cases, periods, signals]"""
+    seen: np.ndarray
+
+    @property
+    def last_day(self):
+        return FIRST_DAY + timedelta(self.values.shape[1] - 1)
+
+    def frame(self):
+        """The reports, with each case opened in the first period."""
+        case, period, signal = np.nonzero(self.seen)
+        seen = pl.DataFrame(
+            {
+                "case": case,
+                "date": pl.Series(period + day_of(FIRST_DAY)).cast(pl.Int32).cast(pl.Date),
+                "signal": pl.Series(list(self.model.signals)).gather(signal),
+                "value": pl.Series(["no", "yes"]).gather(self.values[self.seen].astype(np.uint8)),
+            }
+        )
+        opened = pl.DataFrame({"case": np.arange(len(self.seen)), "date": FIRST_DAY, "signal": "opened"})
+        return pl.concat([opened, seen], how="diagonal").cast({"case": pl.String}).rechunk()
+
+    def evidence(self):
+        reports = read_reports(self.frame(), self.model)
+        return Histories(reports, views_of(np.arange(len(self.seen)), day_of(self.last_day))).evidence()
+
+
+def draw(states, cases, periods=104, signals=12, patchy=False, seed=0):
+    """Patchy data has a tenth of its cells seen: a third of the cells, in 30% of the periods."""
+    random = np.random.default_rng(seed)
+    names = [f"s{number}" for number in range(states)]
+    chances, start = random.uniform(0.05, 0.95, (states, signals)), random.dirichlet(np.full(states, 5))
+    model = build_model(
+        {
+            "format": 1,
+            "name": "benchmark",
+            "period_days": 1,
+            "default_credibility": 1.0,
+            "states": {
+                name: {
+                    "prior": prior,
+                    "stay_days": random.uniform(5, 20),
+                    "next": dict(
+                        zip(
+                            [other for other in names if other != name],
+                            random.dirichlet(np.ones(states - 1)).tolist(),
+                            strict=True,
+                        )
+                    ),
+                }
+                for name, prior in zip(names, start.tolist(), strict=True)
+            },
+            "signals": {
+                f"x{number}": {"kind": "binary", "given": dict(zip(names, column, strict=True))}
+                for number, column in enumerate(chances.T.tolist())
+            },
+        }
+    )
+    step = Engine.of(model).quiet_move[0, 0]
+    values = np.empty((cases, periods, signals), bool)
+    state = random.choice(states, cases, p=start)
+    for period in range(periods):
+        values[:, period] = random.random((cases, signals)) < chances[state]
+        state = (random.random((cases, 1)) > step.cumsum(axis=1)[state, :-1]).sum(axis=1)
+    seen = np.ones_like(values)
+    if patchy:
+        seen = (random.random((cases, periods, 1)) < 0.3) & (random.random(values.shape, np.float32) < 1 / 3)
+    return Chains(model, start, step, chances, values, seen)

@@ -1,0 +1,80 @@
+"""Time the filter, smoother and fitting step beside hmmlearn, dynamax and pyAgrum, checking that all agree.
+
+Every engine starts from its own arrays in memory, and is compiled before it is timed.
+Needs the ``bench`` extra. Run: python benchmarks/engine.py [--cases N] [--states N ...]
+"""
+
+import argparse
+
+import numpy as np
+import peers
+from chains import draw
+from common import Timing, report, timed
+
+import casebayes
+from casebayes.inference import Engine, filter_histories, smooth
+from casebayes.inference.arithmetic import normalise
+
+
+def best_of(runs, repeats):
+    """The quickest of several ways to do one job, each run once beforehand if it is to be repeated."""
+    results = [timed(run, repeats + (repeats > 1)) for run in runs]
+    return results[0][0], Timing(*np.min([timing for _, timing in results], axis=0))
+
+
+def our_jobs(chains):
+    engine, evidence = Engine.of(chains.model), chains.evidence()
+    return {
+        "filter": lambda: normalise(filter_histories(engine, evidence).final)[1].sum(),
+        "smoother": lambda: smooth(engine, evidence),
+    }
+
+
+def race(title, chains, rivals, tasks):
+    ours = {task: best_of([job], 5) for task, job in our_jobs(chains).items() if task in tasks}
+    steps = chains.values.shape[0] * chains.values.shape[1]
+    for task, (_, timing) in ours.items():
+        print(f"{title}, {task}: {steps / timing.wall / 1e6:.1f} million case-periods a second")
+    for peer, (make_jobs, repeats) in rivals.items():
+        jobs = make_jobs(chains)
+        for task, (answer, timing) in ours.items():
+            theirs, their_timing = best_of(jobs[task], repeats)
+            np.testing.assert_allclose(np.ravel(answer), np.ravel(theirs), rtol=1e-8, atol=1e-10)
+            report(f"{title}, {task}", peer, timing, their_timing)
+
+
+def one_case(states):
+    # With 12 signals the likelihood is about 1e-320, where pyAgrum underflows and gives a wrong answer.
+    chains = draw(states, cases=1, periods=100, signals=10)
+    frame = chains.frame()
+    result, ours = best_of([lambda: casebayes.assess(frame, chains.model, as_of=chains.last_day)["0"]], 200)
+    posterior, theirs = best_of(peers.pyagrum_jobs(chains), 3)
+    np.testing.assert_allclose(list(result.states.values()), posterior, rtol=1e-8)
+    report(f"One case of 100 periods from a frame, {states} states", "pyAgrum", ours, theirs)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--cases", type=int, default=20_000)
+    parser.add_argument("--states", type=int, nargs="+", default=[9, 27])
+    arguments = parser.parse_args()
+    tuned = {"tuned dynamax": (peers.dynamax_tuned_jobs, 2)}
+    others = {"dynamax as shipped": (peers.dynamax_shipped_jobs, 2), "hmmlearn": (peers.hmmlearn_jobs, 1)}
+    for states in arguments.states:
+        one_case(states)
+        race(
+            f"Dense, {states} states",
+            draw(states, arguments.cases),
+            tuned | others,
+            ("filter", "smoother", "fitting step"),
+        )
+        race(
+            f"Patchy, {states} states",
+            draw(states, arguments.cases, patchy=True),
+            tuned,
+            ("filter", "fitting step"),
+        )
+
+
+if __name__ == "__main__":
+    main()
