@@ -52,23 +52,27 @@ def nulls(name: str, dtype: type[pl.DataType], count: int) -> pl.Series:
 def is_blank(cells: pl.Series) -> pl.Series:
     if cells.dtype != pl.String:
         return cells.is_null()
-    return as_text(cells, known_ascii=True).is_null()
+    return cells.is_null() | (cells.str.strip_chars() == "")
 
 
 def as_text(cells: pl.Series, known_ascii: bool = False) -> pl.Series:
-    """Tidy text, null where blank."""
+    """Tidy text, null where blank. ``known_ascii`` promises ASCII with no NUL, which needs only trimming."""
     if cells.dtype != pl.String:
         cells = spelt_out(cells)
     if cells.null_count() == len(cells):
         return cells
     if len(cells) <= FEW:
-        return pl.Series(cells.name, [tidy(text or "") or None for text in cells.to_list()], pl.String)
-    if not known_ascii and cells.str.contains(r"[^\x00-\x7f]").any():
-        cells = cells.str.normalize("NFC").str.replace_all("\xa0", " ", literal=True)
-    if cells.str.len_bytes().sum() != (trimmed := cells.str.strip_chars(_PADDING)).str.len_bytes().sum():
-        cells = trimmed
-    empty = cells == ""
-    return cells.set(empty.fill_null(False), None) if empty.any() else cells
+        if all(text is None or text == (tidy(text) or None) for text in set(cells.to_list())):
+            return cells
+        return map_spellings(cells, lambda text: tidy(text) or None, pl.String)
+    if known_ascii:
+        cells = cells.str.strip_chars()
+        empty = cells == ""
+        return cells.set(empty.fill_null(False), None) if empty.any() else cells
+    spellings = cells.unique().drop_nulls()
+    doubtful = spellings.filter(spellings.str.contains(r"^$|^[^!-~]|[^!-~]$|[^ -~]")).to_list()
+    changes = {text: tidied for text in doubtful if (tidied := tidy(text) or None) != text}
+    return cells.replace(changes) if changes else cells
 
 
 def spelt_out(cells: pl.Series) -> pl.Series:

@@ -22,7 +22,7 @@ from casebayes.tables.faults import FAULTS_KEPT, raise_faults, row_fault
 from casebayes.tables.formulas import unguarded
 from casebayes.tables.grid import Grid, empty_rows, line_numbers, without_rows
 from casebayes.tables.headings import Wanted
-from casebayes.tables.schema import LINE
+from casebayes.tables.schema import LINE, DecimalMark
 
 _SEPARATORS = ",;\t|"
 _HEAD_BYTES = 2**18
@@ -45,7 +45,7 @@ class _Header(NamedTuple):
 def read_delimited(name: str, data: bytes, wanted: Wanted) -> Grid:
     """Read UTF-8 text."""
     if b"\r" in data and _count(data, "\r") > _count_windows_line_ends(data):
-        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        data = re.sub(rb'("[^"]*")|\r\n?', lambda found: found[1] or b"\n", data)
     header = _find_header(name, data, wanted)
     line_count = _count(data, "\n") + (not data.endswith(b"\n"))
     limits.check_shape(name, line_count - header.last_line, len(header.cells))
@@ -55,8 +55,8 @@ def read_delimited(name: str, data: bytes, wanted: Wanted) -> Grid:
     headings = pl.Series(header.cells[: header.width])
     if b"'" in data or b"=" in data:
         headings, cells = unguarded(headings), [unguarded(column) for column in cells]
-    usual = "." if header.separator == "," else None
-    return Grid(tuple(headings), cells, lines, usual, known_ascii=data.isascii())
+    usual: DecimalMark | None = "." if header.separator == "," else None
+    return Grid(tuple(headings), cells, lines, usual, known_ascii=data.isascii() and b"\0" not in data)
 
 
 def _blocks(data: bytes, overlap: int = 0) -> Iterator[np.ndarray]:
@@ -82,7 +82,7 @@ def _find_header(name: str, data: bytes, wanted: Wanted) -> _Header:
         .decode(errors="ignore")
         .split("\n", limits.HEADER_SEARCH_ROWS)[: limits.HEADER_SEARCH_ROWS]
     )
-    separators = _SEPARATORS
+    separators = "\t,;|" if name.lower().endswith(".tsv") else _SEPARATORS  # The first wins a tie.
     if declared := re.match(r'"?sep=([^\w"\r])"?[,;\t\r]*$', head[0], re.IGNORECASE):
         separators, head[0] = declared[1] if declared[1].isascii() else _SEPARATORS, ""
     ranked = []
@@ -154,13 +154,11 @@ def _read_regular(data: bytes, header: _Header, line_count: int) -> tuple[list[p
 
 def _occurrences(frame: pl.DataFrame, character: str) -> pl.Series:
     """How often each row's cells hold a character."""
-    holds = frame.select(pl.all().str.contains(character, literal=True).any())
-    counts = [
-        pl.col(column.name).str.count_matches(character, literal=True) for column in holds if column.item()
-    ]
-    if not counts:
-        return pl.zeros(frame.height, pl.Int64, eager=True)
-    return frame.select(pl.sum_horizontal(counts).cast(pl.Int64)).to_series()
+    counts = pl.zeros(frame.height, pl.Int64, eager=True)
+    for column in frame:
+        if character in column.str.join().item():  # Far quicker than searching cell by cell.
+            counts += column.str.count_matches(character, literal=True).fill_null(0)
+    return counts
 
 
 def _read_irregular(name: str, data: bytes, header: _Header) -> tuple[list[pl.Series], pl.Series]:

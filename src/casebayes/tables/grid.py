@@ -32,7 +32,9 @@ def line_numbers(first: int, count: int) -> pl.Series:
 
 
 def empty_rows(cells: list[pl.Series]) -> pl.Series:
-    """The positions of rows with nothing in them. Each column is examined only where earlier ones were blank."""
+    """The positions of rows with nothing in them."""
+    if any(column.dtype != pl.String and not column.has_nulls() for column in cells):
+        return pl.Series(dtype=pl.UInt32)
     first, *others = sorted(cells, key=pl.Series.null_count)
     positions = is_blank(first).arg_true()
     for column in others:

@@ -1,13 +1,14 @@
 """Text as numbers: decimal points and commas, thousands marks and percentages."""
 
+import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import polars as pl
 
 from casebayes.errors import InputError, quote
-from casebayes.tables.cells import as_text
-from casebayes.tables.schema import DecimalMark
+from casebayes.tables.cells import as_text, nulls
+from casebayes.tables.schema import LINE, DecimalMark
 
 _SUFFIX = r"(?:[eE][+-]?[0-9]+| ?%)?$"
 AMBIGUOUS = r"^[+-]?[1-9][0-9]{0,2}[.,][0-9]{3} ?%?$"
@@ -37,40 +38,38 @@ class NumberReader:
     stored: frozenset[str]
     others: Callable[[], Iterable[pl.Series]]
 
-    def read(self, cells: pl.Series, lines: pl.Series | None = None) -> pl.Series:
-        """Finite numbers, null wherever a cell holds anything else."""
+    def read(self, cells: pl.Series, located: pl.DataFrame | None = None) -> pl.Series:
+        """Finite numbers, null wherever a cell holds anything else.
+
+        ``located`` has the whole column and its lines, so that a refusal can name a row.
+        """
         if cells.dtype.is_numeric():
             # Widening 0.1 from single precision would give 0.10000000149.
             return _finite((cells.cast(pl.String) if cells.dtype == pl.Float32 else cells).cast(pl.Float64))
+        if cells.null_count() == len(cells):
+            return nulls(cells.name, pl.Float64, len(cells))
         text = cells if cells.dtype == pl.String else as_text(cells)
         plain = text.cast(pl.Float64, strict=False)
-        unusual = (
-            text.filter(plain.is_null()).drop_nulls().unique()
-            if plain.null_count() > text.null_count()
-            else text.clear()
-        )
-        if self.stated == "." or plain.null_count() == len(plain):
-            doubtful = unusual
-        else:
-            size = plain.abs()
-            doubtful = text.filter(
-                (size >= 1) & (size < 1000) & (text.str.len_bytes().is_between(5, 8))
-            ).unique()
-            doubtful = pl.concat([unusual, doubtful.filter(doubtful.str.contains(AMBIGUOUS))])
+        doubtful = text.clear()
+        if plain.null_count() > text.null_count():
+            doubtful = text.filter(plain.is_null()).drop_nulls().unique()
+        if self.stated != ".":  # Polars took the point of 1.234 to be decimal.
+            suspects = text.filter(plain.abs() >= 1)
+            doubtful = pl.concat([doubtful, ambiguous_spellings(suspects)])
         if doubtful.is_empty():
             return _finite(plain)
-        meanings = self._meanings(doubtful, text, lines)
+        meanings = self._meanings(doubtful, text, located)
         return _finite(text.replace_strict(doubtful, meanings, default=plain, return_dtype=pl.Float64))
 
-    def _meanings(self, spellings: pl.Series, text: pl.Series, lines: pl.Series | None) -> pl.Series:
+    def _meanings(self, spellings: pl.Series, text: pl.Series, located: pl.DataFrame | None) -> pl.Series:
         clean = _cleaned(spellings)
         by_point, by_comma = _parse(clean, _WITH_POINT, ","), _parse(clean, _WITH_COMMA, ".")
         ambiguous = clean.str.contains(AMBIGUOUS) & ~spellings.is_in(list(self.stored))
-        if ambiguous.any() and self._mark(spellings.filter(ambiguous), text, lines) == ",":
+        if ambiguous.any() and self._mark(spellings.filter(ambiguous), text, located) == ",":
             by_point = by_point.set(ambiguous, None)
         return by_point.fill_null(by_comma)
 
-    def _mark(self, ambiguous: pl.Series, text: pl.Series, lines: pl.Series | None) -> DecimalMark:
+    def _mark(self, ambiguous: pl.Series, text: pl.Series, located: pl.DataFrame | None) -> DecimalMark:
         if self.stated:
             return self.stated
         shown = set().union(*(_marks_shown(cells) for cells in (text, *self.others())))
@@ -80,12 +79,20 @@ class NumberReader:
             return shown.pop()
         if not shown and self.usual == "." and not ambiguous.str.contains(",", literal=True).any():
             return "."
-        first = text.is_in(ambiguous.to_list()).arg_true()[0]
-        where = f"row {lines[first]}, {text.name}" if lines is not None else f"column {text.name}"
+        spelling = text.filter(text.is_in(ambiguous.to_list()))[0]
+        where = f"column {text.name}"
+        if located is not None and len(found := located.filter(located[text.name] == spelling)):
+            where = f"row {found[LINE][0]}, {text.name}"
         raise InputError(
-            f"{self.name}, {where}: {quote(text[first])} could be a decimal or a number of thousands, and "
+            f"{self.name}, {where}: {quote(spelling)} could be a decimal or a number of thousands, and "
             "the other numbers do not settle it. Give the decimal mark with --decimal . or --decimal ,"
         )
+
+
+def ambiguous_spellings(text: pl.Series) -> pl.Series:
+    """The distinct spellings, such as 1.234, whose mark could be of either kind."""
+    short = text.filter(text.str.len_bytes().is_between(len("1.234"), len("-123.456 %"))).unique()
+    return short.filter(short.str.contains(AMBIGUOUS))
 
 
 def _cleaned(spellings: pl.Series) -> pl.Series:
@@ -109,7 +116,6 @@ def _marks_shown(cells: pl.Series) -> set[DecimalMark]:
 
 
 def _finite(numbers: pl.Series) -> pl.Series:
-    total = numbers.sum()
-    if total - total == 0:
+    if math.isfinite(numbers.sum()):
         return numbers
     return numbers.set((~numbers.is_finite()).fill_null(False), None)

@@ -12,7 +12,7 @@ from casebayes.tables.dates import EARLIEST, LATEST, date_problem, read_dates
 from casebayes.tables.faults import RowFaults
 from casebayes.tables.grid import Grid
 from casebayes.tables.headings import Wanted
-from casebayes.tables.numbers import NumberReader
+from casebayes.tables.numbers import NumberReader, ambiguous_spellings
 from casebayes.tables.schema import Column, Kind, ReadOptions, Source
 from casebayes.tables.sources import load_grid
 
@@ -24,6 +24,7 @@ _DTYPES: dict[Kind, type[pl.DataType]] = {
 }
 # How R, databases and people write a blank. In a text column these may be meant, so there they stay.
 _BLANK_WORDS = ["na", "n/a", "null", "none"]
+_EPOCH = date(1970, 1, 1)
 _NO_OPTIONS = ReadOptions()
 
 
@@ -44,12 +45,10 @@ class Table:
     def numbers(self, cells: pl.Series) -> pl.Series:
         """Read text with this file's decimal mark, giving null wherever it is not a finite number."""
         whole = self.frame.get_column(cells.name, default=None)
-        if whole is None:
+        if whole is None or whole.dtype != pl.String:
             return self._numbers.read(cells)
         reader = replace(self._numbers, others=lambda: [whole, *self._numbers.others()])
-        return reader.read(
-            cells, self.frame.to_series() if len(whole) == len(cells) and whole.equals(cells) else None
-        )
+        return reader.read(cells, self.frame)
 
 
 @dataclass(frozen=True)
@@ -105,6 +104,9 @@ def read_table(source: Source, columns: Sequence[Column], options: ReadOptions |
         else nulls(column.name, _DTYPES[column.kind], len(grid.lines))
         for column in columns
     ]
+    for column in present:
+        if column.kind == "text" and cells[column.name].dtype.is_float():
+            numbers = replace(numbers, stored=numbers.stored.union(ambiguous_spellings(typed[column.name])))
     found = {column: grid.headings[position] for column, position in positions.items()}
     return Table(name, pl.DataFrame([grid.lines, *every]), grid.headings, found, numbers)
 
@@ -126,20 +128,15 @@ def preview_table(
 def _typed(kind: Kind, cells: pl.Series, grid: Grid, numbers: NumberReader) -> pl.Series:
     """The cells as their kind, null where they are blank or are not of that kind."""
     if kind == "number":
-        return numbers.read(cells, grid.lines)
+        return numbers.read(cells, pl.DataFrame([grid.lines, cells]))
     if kind == "boolean":
         return parse_booleans(cells)
     if kind == "date":
         days = cells if cells.dtype == pl.Date else cells.dt.date()
-        first, last = (_days_since_1970(day) for day in (EARLIEST, LATEST))
         counts = days.to_physical()
-        outside = (counts < first) | (counts > last)
+        outside = (counts < (EARLIEST - _EPOCH).days) | (counts > (LATEST - _EPOCH).days)
         return days.set(outside.fill_null(False), None) if outside.any() else days
     return as_text(cells, grid.known_ascii)
-
-
-def _days_since_1970(day: date) -> int:
-    return (day - date(1970, 1, 1)).days
 
 
 def _check(column: Column, cells: pl.Series, typed: pl.Series, lines: pl.Series, faults: RowFaults) -> None:

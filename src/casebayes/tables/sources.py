@@ -1,5 +1,7 @@
 """From any source to its grid. A file's format is told from its content, since endings often lie."""
 
+import codecs
+import math
 import re
 from pathlib import Path
 
@@ -14,7 +16,7 @@ from casebayes.tables.headings import Wanted
 from casebayes.tables.schema import ReadOptions, Source, Upload
 
 _FRAME = "The table"
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "cp1252"]
 _NOT_READ = {
     b"\xd0\xcf\x11\xe0": "is an old xls workbook or has a password. Save it as xlsx or CSV, with no password",
     b"\x1f\x8b": "is compressed. Unpack it first",
@@ -70,6 +72,14 @@ def _read_bytes(name: str, data: bytes, wanted: Wanted, options: ReadOptions) ->
     return read_delimited(name, text, wanted)
 
 
+def _is_utf8(data: bytes) -> bool:
+    """Valid UTF-8 is left as it is: that is quicker, and a guess can take a short file for Windows-1252."""
+    try:
+        return b"\0" not in data[:4] and (data.isascii() or bool(data.decode()))
+    except UnicodeDecodeError:
+        return False
+
+
 def _as_utf8(name: str, data: bytes, encoding: str | None) -> bytes:
     if encoding:
         try:
@@ -78,11 +88,13 @@ def _as_utf8(name: str, data: bytes, encoding: str | None) -> bytes:
             raise InputError(f"--encoding {quote(encoding)} is not an encoding, such as cp1250.") from error
         except UnicodeError as error:
             raise InputError(f"{name} is not in the encoding {quote(encoding)}: {error}.") from error
-    if data.isascii() and b"\0" not in data:
-        return data
+    if _is_utf8(data):
+        return data.removeprefix(codecs.BOM_UTF8)
     from charset_normalizer import from_bytes
 
-    match = from_bytes(data, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
+    match = from_bytes(
+        data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False, enable_fallback=False
+    ).best()
     if match is None:
         raise InputError(
             f"{name} is not UTF-8, UTF-16 or Windows-1252 text. Name its encoding with --encoding."

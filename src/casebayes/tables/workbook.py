@@ -22,7 +22,6 @@ from casebayes.tables.grid import Grid, empty_rows, line_numbers, without_rows
 from casebayes.tables.headings import Wanted
 from casebayes.tables.numbers import AMBIGUOUS
 
-
 _DAMAGED = (
     *(zipfile.BadZipFile, zlib.error, EOFError, KeyError, NotImplementedError, RuntimeError, UnicodeError),
     *(ElementTree.ParseError, fastexcel.FastExcelError),
@@ -34,6 +33,7 @@ _ERROR_CELL = (
 )
 _UNCALCULATED_CELL = rf"{_CELL}[^>]*><(?:\w+:)?f\b[^>]*>(?:[^<]*</(?:\w+:)?f>)?(?:<(?:\w+:)?v ?/>|<(?:\w+:)?v></(?:\w+:)?v>)?</(?:\w+:)?c>"
 _MERGED = r'mergeCell ref="([A-Z]{1,3})([0-9]{1,7}):[A-Z]{1,3}([0-9]{1,7})"'
+_MIDNIGHT = r"^([0-9]{4}-[0-9]{2}-[0-9]{2}) 00:00:00$"
 # fastexcel rounds to nine decimal places when it gives a number as text.
 _LONG_NUMBER = r"v>-?[0-9]*\.?(?:[0-9]{10,}\.?[0-9]*[Ee]|[0-9]*[Ee])|v>-?[0-9]*\.[0-9]{10}"
 
@@ -93,7 +93,7 @@ def _named(name: str, sheet: str, sheets: list[str]) -> str:
 def _load(name: str, book: fastexcel.ExcelReader, sheet: str, markup: bytes, wanted: Wanted) -> _Sheet:
     xml = pl.Series([markup.decode()])
     _check_extent(f"{name}, sheet {quote(sheet)},", xml)
-    cells = _cells(book, sheet, "string")
+    cells = [column.str.replace(_MIDNIGHT, "$1") for column in _cells(book, sheet, "string")]
     top = zip(*(column.head(limits.HEADER_SEARCH_ROWS).to_list() for column in cells), strict=True)
     return _Sheet(sheet, xml, cells, *wanted.best_row([[tidy(cell or "") for cell in row] for row in top]))
 

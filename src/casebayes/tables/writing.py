@@ -101,7 +101,7 @@ def _flattened(frame: pl.DataFrame) -> list[pl.Series]:
 
 
 def _workbook(columns: list[pl.Series]) -> bytes:
-    import xlsxwriter
+    import xlsxwriter  # type: ignore[import-untyped]
 
     height = len(columns[0]) if columns else 0
     if height > _XLSX_ROWS or len(columns) > _XLSX_COLUMNS:
