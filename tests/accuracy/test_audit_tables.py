@@ -101,7 +101,7 @@ def test_pandas_in_and_out():
         ("s,y\n,1\n2,", {}, "nobody with both"),
         ("s,z\n1,1", {}, "no heading is 'y'"),
         ("s,y\nlow,1", {}, "--levels"),
-        ("s,y\ninf,1", {}, "not a finite number"),
+        ("s,y\ninf,1", {}, "row 2, s: 'inf' is not a finite number"),
         ("s,y\n1,1\n2,2", {}, "--positive"),
         ("s,y\n1,bad\n2,ok\n3,unknown", {"positive": "bad"}, "Leave unknown outcomes blank"),
         ("s,y\n1,bad\n2,ok", {"positive": "badd"}, "did you mean 'bad'"),

@@ -71,7 +71,8 @@ def test_tables_as_people_keep_them(text):
 
 
 def test_a_row_for_each_person_gives_the_same_groups():
-    rows = "band,result,n\nHigh,bad,40\nHigh,ok,100\nLow,bad,10\nLow,ok,600\nMedium,bad,30\nMedium,ok,300\nLow,,9"
+    rows = "band,result,n\nHigh,bad,40\nHigh,ok,100\n"
+    rows += "Low,bad,10\nLow,ok,600\nMedium,bad,30\nMedium,ok,300\nLow,,9"
     found = read(rows, outcome="result", positive="bad", weight="n")
     assert (found.groups, found.rows_left_out) == (read(TABLE).groups, 1)
 

@@ -55,10 +55,14 @@ def threshold_summary(found: ThresholdFindings) -> str:
             f"{one_in(found.false_alarm_rate)} harmless people. How many of those flagged are attackers "
             "depends on the base rate."
         )
+    # Whole people where possible, so that those caught and missed add up.
+    caught, missed = (
+        people(round(number) if number >= 1.5 else number) for number in (found.hits, found.misses)
+    )
     flagged = f" Of those flagged, {one_in(found.ppv)} would be attackers." if found.ppv else ""
     return (
         f"{opening}Among {people(found.population)} people, of whom {people(found.hits + found.misses)} are "
-        f"attackers, {subject} would catch {people(found.hits)}, miss {people(found.misses)} and wrongly "
+        f"attackers, {subject} would catch {caught}, miss {missed} and wrongly "
         f"flag {people(found.false_alarms)} harmless people.{flagged}"
     )
 

@@ -1,7 +1,7 @@
 """From a table of scores and outcomes to the arrays of an audit."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -118,7 +118,11 @@ def _read(
         where = {fault.where.partition(", ")[2].split(" ")[0] for fault in error.faults if fault.row}
         advice = " If ratings are words, give their order with --levels." * bool(where & {"score", "compare"})
         advice += " If outcomes are other words, name the bad one with --positive." * ("outcome" in where)
-        raise InputError(error.summary + advice, error.faults, error.total) from None
+        faults = []
+        for fault in error.faults:
+            row, comma, ours = fault.where.partition(", ")
+            faults.append(replace(fault, where=row + comma + headings.get(ours, ours)))
+        raise InputError(error.summary + advice, faults, error.total) from None
 
 
 def _scores(table: Table, name: str, layout: Layout) -> tuple[pl.Series, Scale]:
