@@ -99,3 +99,9 @@ def test_replacing_a_file_keeps_its_permissions(tmp_path):
 def test_bad_destinations(tmp_path, name, cause):
     with pytest.raises(InputError, match=cause):
         write_table(pl.DataFrame({"case": ["a"]}), tmp_path / name)
+
+
+def test_a_folder_is_not_replaced(tmp_path):
+    (path := tmp_path / "out.csv").mkdir()
+    with pytest.raises(InputError, match="not a file"):
+        write_table(pl.DataFrame({"case": ["a"]}), path)

@@ -63,9 +63,9 @@ def date_problem(cell: object) -> str:
     """Why a cell was not read as a date."""
     text = tidy(str(cell))
     if any(_readings(text)[:2]):
-        return f"{quote(text)} has its day and month the other way round from the order being read (--date-order)"
+        return f"{quote(text)} has its day and month the other way round from --date-order"
     if re.fullmatch(r"\d{5}([.,]\d+)?", text):
-        return f"{quote(text)} looks like a spreadsheet's serial number; format the column as dates and save again"
+        return f"{quote(text)} looks like a spreadsheet's serial number; format the column as dates"
     return f"{quote(text)} is not a date from {EARLIEST.year} to {LATEST.year}, such as 2026-03-31"
 
 

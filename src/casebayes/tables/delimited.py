@@ -176,8 +176,10 @@ def _read_irregular(name: str, data: bytes, header: _Header) -> tuple[list[pl.Se
         line = header.last_line + reader.line_num + 1
         try:
             row = next(reader, None)
-        except csv.Error:
+        except csv.Error as error:
             problem = "a quotation mark opens a cell but none closes it at the cell's end"
+            if "field limit" in str(error):
+                problem += f", or a cell is longer than {csv.field_size_limit():,} characters"
         else:
             if row is None:
                 break
@@ -208,7 +210,7 @@ def _ragged(count: int, header: _Header) -> str:
 
 
 def _refuse_swallowed_rows(name: str, cells: list[pl.Series], lines: pl.Series, header: _Header) -> None:
-    """Two stray quotation marks, such as ditto marks, make valid CSV in which one cell holds the rows between."""
+    """Two stray quotation marks, such as ditto marks, make one valid cell of the rows between them."""
     separator = f"[{header.separator}]" if header.separator in _SEPARATORS else re.escape(header.separator)
     dated = rf"(?:\n|{separator})[0-9]{{1,4}}[-/.][0-9]{{1,2}}[-/.][0-9]{{1,4}}(?:[ T][0-9:]+)?{separator}"
     for column in cells:

@@ -34,14 +34,14 @@ class Wanted:
         self._renamed = {ours[_folded(name)]: tidy(heading) for name, heading in renamed.items()}
 
     def score(self, row: Sequence[str]) -> tuple[bool, int]:
-        """How much a row looks like the header: whether it has every required column, and how many of ours."""
+        """Whether a row has every required heading, and how many of ours it has."""
         present = {_folded(cell) for cell in row if cell and len(cell) <= _LONGEST_HEADING}
         found = [any(_folded(name) in present for name in self._names(column)) for column in self.columns]
         complete = all(here for here, column in zip(found, self.columns, strict=True) if column.required)
         return complete and any(found), sum(found)
 
     def best_row(self, rows: Sequence[Sequence[str]]) -> tuple[tuple[bool, int], int]:
-        """The score and position of the likeliest header: failing any match, the first of the fullest rows."""
+        """The likeliest header's score and position. Failing any match, it is the first well-filled row."""
         scores = [self.score(row) for row in rows]
         best = max(scores, default=(False, 0))
         if best[1] or not rows:
@@ -103,7 +103,7 @@ class Wanted:
 
     def _problem(self, column: Column, matches: list[str], spare: list[str]) -> str | None:
         if len(matches) > 1:
-            return f"appears more than once, as {' and '.join(map(quote, matches[:3]))}; keep one or rename the others"
+            return f"appears more than once, as {' and '.join(map(quote, matches[:3]))}; keep only one"
         if matches:
             return None
         if heading := self._renamed.get(column.name):

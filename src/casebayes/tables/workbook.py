@@ -26,12 +26,12 @@ _DAMAGED = (
     *(zipfile.BadZipFile, zlib.error, EOFError, KeyError, NotImplementedError, RuntimeError, UnicodeError),
     *(ElementTree.ParseError, fastexcel.FastExcelError),
 )
-_CELL = r"<(?:\w+:)?c\s"
 _ADDRESS = r'\br="([A-Z]{1,3})([0-9]{1,7})"'
-_ERROR_CELL = (
-    rf'{_CELL}[^>]*\bt="e"[^>]*>(?:<(?:\w+:)?f\b[^>]*/>|<(?:\w+:)?f\b[^>]*>[^<]*</[^>]*>)?<(?:\w+:)?v>[^<]*'
-)
-_UNCALCULATED_CELL = rf"{_CELL}[^>]*><(?:\w+:)?f\b[^>]*>(?:[^<]*</(?:\w+:)?f>)?(?:<(?:\w+:)?v ?/>|<(?:\w+:)?v></(?:\w+:)?v>)?</(?:\w+:)?c>"
+_NS = r"(?:\w+:)?"
+_FORMULA = rf"<{_NS}f\b[^>]*>(?:[^<]*</{_NS}f>)?"
+_VALUE = rf"<{_NS}(?:v>[^<]|is>)"
+_ERROR_CELL = rf'<{_NS}c\s[^>]*\bt="e"[^>]*>(?:{_FORMULA})?<{_NS}v>[^<]*'
+_UNCALCULATED_CELL = rf"<{_NS}c\s[^>]*>{_FORMULA}(?:<{_NS}v ?/>|<{_NS}v></{_NS}v>)?</{_NS}c>"
 _MERGED = r'mergeCell ref="([A-Z]{1,3})([0-9]{1,7}):[A-Z]{1,3}([0-9]{1,7})"'
 _MIDNIGHT = r"^([0-9]{4}-[0-9]{2}-[0-9]{2}) 00:00:00$"
 # fastexcel rounds to nine decimal places when it gives a number as text.
@@ -143,7 +143,7 @@ def _choose(name: str, sheets: list[_Sheet]) -> _Sheet:
 
 
 def _with_exact_numbers(book: fastexcel.ExcelReader, sheet: _Sheet) -> tuple[list[pl.Series], frozenset[str]]:
-    """Restore lost digits, and tell the number 1.234 from that text. Both take more reads, so only if needed."""
+    """Restore lost digits, and tell the number 1.234 from that text. Each costs another read."""
     rounded = sheet.xml.str.contains(_LONG_NUMBER).item()
     if not rounded and not any(column.str.contains(AMBIGUOUS).any() for column in sheet.cells):
         return sheet.cells, frozenset()
@@ -162,16 +162,14 @@ def _with_exact_numbers(book: fastexcel.ExcelReader, sheet: _Sheet) -> tuple[lis
 
 
 def _first_column(xml: pl.Series) -> int:
-    if xml.str.contains(r' r="A[0-9]+"(?:[^>]*[^/>])?><(?:\w+:)?(?:v>[^<]|is>)').item():
+    if xml.str.contains(rf' r="A[0-9]+"[^>]*>{_VALUE}').item():
         return 0
-    filled = _find(
-        xml, r' r="[A-Z]+[0-9]+"[^>]*>(?:<(?:\w+:)?f\b[^>]*>(?:[^<]*</[^>]*f>)?)?<(?:\w+:)?(?:v>[^<]|is>)'
-    )
+    filled = _find(xml, rf' r="[A-Z]+[0-9]+"[^>]*>(?:{_FORMULA})?{_VALUE}')
     return min(map(_column_index, filled.str.extract("([A-Z]+)").unique()), default=0)
 
 
 def _with_errors(cells: list[pl.Series], xml: pl.Series) -> list[pl.Series]:
-    """Put error cells back as their text, such as ``#N/A``, which is then refused rather than taken as blank."""
+    """Put error cells back as text, such as ``#N/A``, so that they are not taken for blanks."""
     found = [(cell, cell.rpartition(">")[2]) for cell in _find(xml, _ERROR_CELL)]
     # A formula whose result is empty text is marked t="str".
     found += [(cell, UNCALCULATED) for cell in _find(xml, _UNCALCULATED_CELL) if 't="str"' not in cell]

@@ -57,6 +57,8 @@ def write_table(frame: pl.DataFrame, path: str | Path) -> None:
     target = Path(os.path.realpath(path))
     draft = target.with_name(f".{secrets.token_hex(8)}.part")
     try:
+        if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
+            raise InputError(f"Cannot write {str(path)!r}: it is read-only, or is not a file.")
         file = draft.open("xb")
         try:
             with file:
@@ -70,6 +72,8 @@ def write_table(frame: pl.DataFrame, path: str | Path) -> None:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f"Cannot write {str(path)!r}: {error.strerror or error}.") from error
+    except pl.exceptions.ComputeError as error:  # How Polars reports a full disk under Parquet.
+        raise InputError(f"Cannot write {str(path)!r}: {error}.") from error
 
 
 def _write(frame: pl.DataFrame, format: TableFormat, file: IO[bytes]) -> None:
