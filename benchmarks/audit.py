@@ -49,7 +49,7 @@ def roc(frame: pl.DataFrame, kind: str) -> None:
     risks, outcomes = frame["risk"].to_numpy(), frame["outcome"].to_numpy()
     found, ours = timed(lambda: casebayes.audit(frame, "risk", "outcome"), repeats=3)
     # One sort serves both their curve and their area, which is scikit-learn's quickest way.
-    area, theirs = timed(lambda: auc(*roc_curve(outcomes, risks)[:2]))
+    area, theirs = timed(lambda: auc(*roc_curve(outcomes, risks)[:2]), repeats=3)
     np.testing.assert_allclose(found.auc, area, rtol=1e-10)
     report(f"ROC and AUC, {frame.height:,} {kind} scores", "scikit-learn", ours, theirs)
 

@@ -33,30 +33,34 @@ def count_few(bits: Ints, outcomes: Bools, keys: Ints, counts: Ints) -> bool:
 
 @kernel
 def split_by_outcome(scores: Floats, outcomes: Bools, into: Floats) -> int:
-    """Put scores with the outcome at the front of ``into`` and the rest behind; return how many had it."""
+    """Negate the scores, those with the outcome to the front of ``into``; return how many had it."""
     front, back = 0, len(scores) - 1
     for row in range(len(scores)):
         # Writing to both ends avoids a branch that the processor cannot predict.
-        into[front] = into[back] = scores[row]
+        into[front] = into[back] = -scores[row]
         front += outcomes[row]
         back -= 1 - outcomes[row]
     return front
 
 
 @kernel
-def merge_sorted(had: Floats, had_not: Floats, scores: Floats, hits: Floats, alarms: Floats) -> int:
-    """Merge two ascending arrays into running totals at each distinct score; return the length used."""
-    left, right, level, last = len(had), len(had_not), 0, np.inf
-    scores[0], hits[0], alarms[0] = last, 0.0, 0.0
-    for _ in range(left + right):
-        one = had[left - 1] if left else -np.inf
-        other = had_not[right - 1] if right else -np.inf
-        score = max(one, other)
-        left -= one >= other
-        right -= one < other
-        level += score != last
-        scores[level], hits[level], alarms[level] = score, len(had) - left, len(had_not) - right
-        last = score
+def merge_sorted(had: Floats, scores: Floats, hits: Floats, alarms: Floats) -> int:
+    """Merge two sorted runs of negated scores into totals at each distinct score; return the length used.
+
+    One run is ``had``. The other fills the end of ``scores``, which is overwritten as it is read.
+    """
+    had_not = scores[1 + len(had) :]
+    left, right, level, last = 0, 0, 0, -np.inf
+    scores[0], hits[0], alarms[0] = np.inf, 0.0, 0.0
+    for _ in range(len(scores) - 1):
+        one = had[left] if left < len(had) else np.inf
+        other = had_not[right] if right < len(had_not) else np.inf
+        negated = min(one, other)
+        left += one <= other
+        right += one > other
+        level += negated != last
+        scores[level], hits[level], alarms[level] = -negated, left, right
+        last = negated
     return level + 1
 
 

@@ -55,15 +55,15 @@ class Roc:
     @classmethod
     def _of_rows(cls, scores: Floats, outcomes: Bools) -> "Roc":
         # Sorting each side's values and merging is several times faster than sorting indices.
-        parted = np.empty(len(scores))
+        distinct, hits, alarms = np.empty((3, len(scores) + 1))
+        parted = distinct[1:]
         had, had_not = np.split(parted, [kernels.split_by_outcome(_fixed(scores), _fixed(outcomes), parted)])
         if len(scores) < _LONG:
             had.sort()
             had_not.sort()
         else:
             spread(np.ndarray.sort, (had, had_not))
-        distinct, hits, alarms = np.empty((3, len(scores) + 1))
-        used = kernels.merge_sorted(had, had_not, distinct, hits, alarms)
+        used = kernels.merge_sorted(had.copy(), distinct, hits, alarms)
         return cls(distinct[:used], hits[:used], alarms[:used])
 
     @property
