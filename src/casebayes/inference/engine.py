@@ -59,21 +59,22 @@ class Engine:
         return generator(self.cells, self.parameters.rates, self.parameters.pace, self.cells.incident)
 
     @cached_property
-    def _period(self) -> Floats:
+    def period(self) -> Floats:
+        """``[regimes, cells, cells and then sinks]``: one period, before any anchoring."""
         return transition(self.until_incident, self.model.period_days)[:, : len(self.cells)]
 
     @cached_property
     def _anchors(self) -> Floats:
         """``[regimes, anchored, cells]``: what a move is multiplied by, so that a prior does not decay."""
         prior = self.cells.spread(self.parameters.prior)
-        moved = prior @ self._period[:, :, : len(self.cells)]
+        moved = prior @ self.period[:, :, : len(self.cells)]
         anchor = np.divide(prior, moved, out=np.ones_like(moved), where=(prior > 0) & (moved > 0))
         return np.stack([np.ones_like(anchor), anchor], axis=1)
 
     @cached_property
     def quiet_move(self) -> Floats:
         """``[regimes, anchored, from, to]``: one period with no incident."""
-        return self._period[:, None, :, : len(self.cells)] * self._anchors[:, :, None, :]
+        return self.period[:, None, :, : len(self.cells)] * self._anchors[:, :, None, :]
 
     @cached_property
     def incident_move(self) -> Floats:
@@ -81,7 +82,7 @@ class Engine:
         incident = self.cells.incident
         move = np.zeros((len(incident), 2, *self.prior.shape))
         sinks, anchors = (
-            self._period[:, :, len(self.cells) :],
+            self.period[:, :, len(self.cells) :],
             self._anchors[:, :, self.cells.first[incident]],
         )
         move[incident] = np.einsum("rcx,rax->xarc", sinks, anchors)

@@ -49,6 +49,7 @@ class Sweep:
         self, engine: Engine, evidence: Evidence, histories: slice, start: Floats, weights: Weights
     ) -> None:
         self.engine, self.evidence, self.histories, self.logs = engine, evidence, histories, weights.logs
+        self.weights = weights
         offsets = evidence.step_offsets[histories.start : histories.stop + 1]
         self.steps = slice(int(offsets[0]), int(offsets[-1]))
         steps = evidence.steps[self.steps]
