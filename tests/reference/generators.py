@@ -20,6 +20,8 @@ COLUMNS = (
 )
 KINDS = ("binary", "category", "count", "measure")
 LEVELS = ["low", "mid", "high"]
+WILD = {"count": "170", "measure": "41"}
+"""Values whose chance can be too small for a float."""
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,7 @@ def random_problem(seed, cases=3):
     """A model, a few cases' reports in random order, and the dates to assess them at."""
     rng = random.Random(seed)
     model = random_model(rng)
-    as_of = date(2026, 6, 1) + timedelta(rng.randrange(60))
+    as_of = rng.choice([date(2026, 6, 1)] * 9 + [date(1970, 1, 1)]) + timedelta(rng.randrange(60))
     reports = [row for number in range(cases) for row in random_history(rng, model, f"c{number}", as_of)]
     rng.shuffle(reports)
     known_at = as_of + timedelta(rng.randint(-3, 5)) if rng.random() < 0.25 else None
@@ -71,12 +73,16 @@ def random_states(rng, period_days, zeros):
         )
         # Each state leads to the one after it, so all can be reached and only the last can absorb.
         if name != names[-1] or rng.random() < 0.7:
-            others = [other for other in names if other != name]
+            others = [other for other in names if other != name or rng.random() < 0.1]
             targets = sorted({names[(i + 1) % len(names)], *rng.sample(others, rng.randint(0, len(others)))})
             state["next"] = dict(zip(targets, distribution(rng, len(targets), zeros=False), strict=True))
             state["stay_days"] = period_days * rng.choice([0.7, 2, 5, 20, 100])
             state["phases"] = rng.choice([1, 1, 2, 3])
         states[name] = state
+    if rng.random() < 0.1:
+        # The last state is usually an incident, and a prior on one is allowed.
+        states["s0"]["prior"] /= 2
+        states[names[-1]]["prior"] = states[names[-1]].get("prior", 0) + states["s0"]["prior"]
     return dict(rng.sample(list(states.items()), len(states)))
 
 
@@ -109,7 +115,11 @@ def random_signal(rng, kind, states, tasks, period_days, zeros):
 def random_regimes(rng, states, tasks, zeros):
     regimes = {}
     for i, prior in enumerate(distribution(rng, rng.randint(1, 3), zeros)):
-        regime = {"prior": prior, "pace": rng.choice([1.0, 0.5, 3.0]), "conceals": rng.random() < 0.5}
+        regime = {
+            "prior": prior,
+            "pace": rng.choice([1.0, 1.0, 0.5, 0.5, 3.0, 3.0, 0.0]),
+            "conceals": rng.random() < 0.5,
+        }
         if own := rng.sample(tasks, rng.randint(0, len(tasks))):
             keys = ["default", *states]
             regime["active"] = {
@@ -124,7 +134,7 @@ def random_model(rng, zeros=None):
     zeros = rng.random() < 0.35 if zeros is None else zeros
     period_days = rng.choice([1, 3, 7, 7, 30])
     states = random_states(rng, period_days, zeros)
-    tasks = [f"t{i}" for i in range(rng.randint(0, 3))]
+    tasks = [f"t{i}" for i in range(rng.choice([0, 1, 2, 3, 3, 4]))]
     kinds = rng.sample(KINDS * 2, rng.randint(2, 5))
     model = {
         "format": 1,
@@ -154,6 +164,8 @@ def random_value(rng, signal):
         "count": ["0", "0", "1", "1", "2", "2.0", "7"],
         "measure": ["-1.5", "0", "2.5", "2.50"],
     }[signal["kind"]]
+    if signal["kind"] in WILD and rng.random() < 0.03:
+        return WILD[signal["kind"]]
     if "lookup" in signal:
         values = [*values, "a1 v2", "v2 a1", "a2 v3", "a1=0.5 a2=0.5 v1", "a2 v1=0.25 v3=0.75", "a1", "v3"]
     return rng.choice(values)
@@ -199,7 +211,7 @@ def random_source(rng, model, signal):
 def random_history(rng, model, case, as_of, most_rows=16):
     """One case's rows, as dicts of text with every one of ``COLUMNS``. A few are dated after ``as_of``."""
     length, now = model["period_days"], period_of(model, as_of)
-    span = rng.choice([1, 3, 8, 14])
+    span = 150 if rng.random() < 0.03 else rng.choice([1, 3, 8, 14])
     days = [as_of] * rng.randint(0, 1) + [as_of + timedelta(1)] * (rng.random() < 0.2)
     for _ in range(rng.randint(1, 6)):
         period = first_day(model, now - rng.randint(0, span))

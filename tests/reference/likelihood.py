@@ -3,12 +3,15 @@
 import itertools
 import math
 
+import numpy as np
+
 
 def for_state(table, state):
     return table[state] if state in table else table["default"]
 
 
 def density(signal, given, row):
+    """Counts and measures are in extended precision, so that a wild value keeps a chance above 0."""
     match signal["kind"]:
         case "binary":
             return given if row.value else 1 - given
@@ -16,10 +19,10 @@ def density(signal, given, row):
             return sum(share * chance for share, chance in zip(row.value, given, strict=True))
         case "measure":
             z = (row.value - given["mean"]) / given["sd"]
-            return math.exp(-z * z / 2) / (given["sd"] * math.sqrt(2 * math.pi))
-    count, mean = int(row.value), given * row.coverage
+            return np.exp(np.longdouble(-z * z / 2)) / (given["sd"] * math.sqrt(2 * math.pi))
+    count, mean = int(row.value), np.longdouble(given * row.coverage)
     if (k := signal.get("dispersion")) is None:
-        return math.exp(-mean) * mean**count / math.factorial(count)
+        return np.exp(-mean) * math.prod(mean / (i + 1) for i in range(count))
     ways = math.prod((k + i) / (i + 1) for i in range(count))
     return ways * (k / (k + mean)) ** k * (mean / (k + mean)) ** count
 
