@@ -4,8 +4,6 @@ The SVG uses attributes only, with no styles or ids, so it can go inline under a
 """
 
 from collections.abc import Mapping
-from html import escape
-from math import hypot
 from textwrap import wrap
 
 from rich.cells import cell_len
@@ -14,15 +12,16 @@ from casebayes.model import Model, State
 from casebayes.present.charts import theme
 from casebayes.present.graph_layout import Arrow, Link, Point, Size, lay_out
 from casebayes.present.quantities import counted, listed, percent, two_figures
+from casebayes.present.svg import STAGE_FILLS, arrow_line, element, picture, text
 from casebayes.present.text import one_line, sentence_case
 
 _LINE_HEIGHT = 15
 _CHARACTER_WIDTH = 7.0
 _LINE_LENGTH = 16
 _LONGEST_LABEL = 56
-_MARGIN = 6
 _NOTE_LENGTH = 70
 _KEY = "Boxes give the mean stay, and arrows the chance of each next move."
+_STAGE_KEY = "Boxes of one colour are like stages: the same moves, with the same chances."
 # From each probability up: the fill, and the ink that can be read on it.
 _SHADES = (
     (0.5, theme.BLUE, "white"),
@@ -38,6 +37,7 @@ def graph_svg(
 ) -> str:
     """Draw the states with their ``probabilities``, or else with the model's mean stays and chances.
 
+    Without probabilities, like stages are coloured alike.
     Incidents have a double border, and moves back to an earlier state are dashed. Drop-out states can
     be reached from everywhere, so they are named in a note unless ``show_dropout`` is set.
     """
@@ -47,31 +47,19 @@ def graph_svg(
         Link(position[source], position[target], _chance(share) if probabilities is None else "")
         for source, target, share in _moves(states)
     )
-    texts = [(_label_lines(state), _detail(name, state, probabilities)) for name, state in states.items()]
+    texts = _texts(model, states, probabilities)
     size = _box_size(texts)
     layout = lay_out(size, len(states), links)
     parts = [_arrow(link, arrow) for link, arrow in zip(links, layout.arrows, strict=True)]
-    for (name, state), text, centre in zip(states.items(), texts, layout.centres, strict=True):
-        parts.append(_box(state, *text, centre, size, (probabilities or {}).get(name, 0.0)))
+    colours = _colours(model, probabilities)
+    for (name, state), words, centre in zip(states.items(), texts, layout.centres, strict=True):
+        parts.append(_box(state, *words, centre, size, colours[name]))
     width, height = layout.size
     for line in _notes(model, states, probabilities):
         height += _LINE_HEIGHT + 3
         width = max(width, cell_len(line) * 6.2)
-        parts.append(_text(line, (0, height - 3), fill=theme.MUTED, text_anchor="start", font_size=12))
-    width, height = round(width) + 2 * _MARGIN, round(height) + 2 * _MARGIN
-    return _element(
-        "svg",
-        _element("title", escape(one_line(f"The states of {model.name} and the moves between them")))
-        + "".join(parts),
-        xmlns="http://www.w3.org/2000/svg",
-        role="img",
-        width=width,
-        height=height,
-        viewBox=f"{-_MARGIN} {-_MARGIN} {width} {height}",
-        font_family=theme.FONT,
-        font_size=13,
-        text_anchor="middle",
-    )
+        parts.append(text(line, (0, height - 3), fill=theme.MUTED, text_anchor="start", font_size=12))
+    return picture(f"The states of {model.name} and the moves between them", parts, (width, height))
 
 
 def graph_dot(
@@ -81,9 +69,12 @@ def graph_dot(
     states = _drawn(model, show_dropout)
     position = {name: at for at, name in enumerate(states)}
     lines = ["digraph {", "  rankdir=LR", '  node [shape=box, style="rounded,filled", fontname=Helvetica]']
-    for name, state in states.items():
-        label = _dot_string(*_label_lines(state), _detail(name, state, probabilities))
-        fill, ink = _shade((probabilities or {}).get(name, 0.0))
+    colours = _colours(model, probabilities)
+    for (name, state), (words, detail) in zip(
+        states.items(), _texts(model, states, probabilities), strict=True
+    ):
+        label = _dot_string(*words, detail)
+        fill, ink = colours[name]
         lines.append(
             f'  s{position[name]} [label={label}, fillcolor="{fill}", fontcolor="{ink}", '
             f"peripheries={1 + state.incident}]"
@@ -95,6 +86,37 @@ def graph_dot(
     if note := _notes(model, states, probabilities):
         lines.append(f"  label={_dot_string(*note)}")
     return "\n".join([*lines, "}\n"])
+
+
+def like_stages(model: Model) -> list[list[str]]:
+    """The sets of two or more states that lead to the same states with the same chances."""
+    stages: dict[frozenset[tuple[str, float]], list[str]] = {}
+    for name, state in model.states.items():
+        if moves := frozenset((to, round(share, 6)) for to, share in state.next.items() if share > 0):
+            stages.setdefault(moves, []).append(name)
+    return [names for names in stages.values() if len(names) > 1]
+
+
+def _stage_numbers(model: Model, probabilities: Mapping[str, float] | None) -> dict[str, int]:
+    """Shading by probability takes the place of colouring by stage."""
+    stages = like_stages(model) if probabilities is None else []
+    return {name: number for number, names in enumerate(stages) for name in names}
+
+
+def _colours(model: Model, probabilities: Mapping[str, float] | None) -> dict[str, tuple[str, str]]:
+    shaded = {name: _shade((probabilities or {}).get(name, 0.0)) for name in model.states}
+    stages = _stage_numbers(model, probabilities)
+    return shaded | {name: (STAGE_FILLS[at % len(STAGE_FILLS)], theme.INK) for name, at in stages.items()}
+
+
+def _texts(
+    model: Model, drawn: Mapping[str, State], probabilities: Mapping[str, float] | None
+) -> list[tuple[list[str], str]]:
+    marks = {name: [f"(like stage {at + 1})"] for name, at in _stage_numbers(model, probabilities).items()}
+    return [
+        (_label_lines(state) + marks.get(name, []), _detail(name, state, probabilities))
+        for name, state in drawn.items()
+    ]
 
 
 def _dot_string(*lines: str) -> str:
@@ -142,6 +164,7 @@ def _notes(model: Model, drawn: Mapping[str, State], probabilities: Mapping[str,
         if name not in drawn
     ]
     key = [_KEY] if probabilities is None else []
+    key += [_STAGE_KEY] if _stage_numbers(model, probabilities) else []
     return key + (wrap(f"Not drawn: dropping out to {listed(hidden)}.", _NOTE_LENGTH) if hidden else [])
 
 
@@ -154,12 +177,14 @@ def _shade(probability: float) -> tuple[str, str]:
     return next((fill, ink) for least, fill, ink in _SHADES if max(probability, 0) >= least)
 
 
-def _box(state: State, lines: list[str], detail: str, centre: Point, size: Size, probability: float) -> str:
+def _box(
+    state: State, lines: list[str], detail: str, centre: Point, size: Size, colours: tuple[str, str]
+) -> str:
     (x, y), (width, height) = centre, size
-    fill, ink = _shade(probability)
+    fill, ink = colours
     border = theme.ORANGE if state.incident else theme.BLUE
     frames = [
-        _element(
+        element(
             "rect",
             x=x - width / 2 + inset,
             y=y - height / 2 + inset,
@@ -173,36 +198,14 @@ def _box(state: State, lines: list[str], detail: str, centre: Point, size: Size,
         for inset in ((0, 3) if state.incident else (0,))
     ]
     top = y - len(lines) * _LINE_HEIGHT / 2 + 3.5
-    words = [_text(line, (x, top + at * _LINE_HEIGHT), fill=ink) for at, line in enumerate(lines)]
-    figure = _text(detail, (x, top + len(lines) * _LINE_HEIGHT + 2), fill=ink, font_weight="bold")
-    return _element("g", "".join([*frames, *words, figure]))
+    words = [text(line, (x, top + at * _LINE_HEIGHT), fill=ink) for at, line in enumerate(lines)]
+    figure = text(detail, (x, top + len(lines) * _LINE_HEIGHT + 2), fill=ink, font_weight="bold")
+    return element("g", "".join([*frames, *words, figure]))
 
 
 def _arrow(link: Link, arrow: Arrow) -> str:
-    colour = "#7d8995" if link.backward else theme.INK
-    start, *rest = (f"{x:.1f},{y:.1f}" for x, y in arrow.curve)
-    dashes = "4 3" if link.backward else "none"
-    line = _element(
-        "path", d=f"M{start} C{' '.join(rest)}", fill="none", stroke=colour, stroke_dasharray=dashes
-    )
-    (x, y), (tip_x, tip_y) = arrow.curve[-1], arrow.tip
-    spread = 3.2 / (hypot(tip_x - x, tip_y - y) or 1)
-    across_x, across_y = (y - tip_y) * spread, (tip_x - x) * spread
-    corners = (arrow.tip, (x + across_x, y + across_y), (x - across_x, y - across_y))
-    head = _element("polygon", points=" ".join(f"{x:.1f},{y:.1f}" for x, y in corners), fill=colour)
+    line = arrow_line(arrow, "#7d8995", "4 3") if link.backward else arrow_line(arrow, theme.INK)
     if arrow.label_at is None:
-        return line + head
-    label_x, label_y = arrow.label_at
-    return line + head + _text(link.label, (label_x, label_y + 4), fill=theme.MUTED, font_size=11)
-
-
-def _text(words: str, at: Point, **attributes: str | float) -> str:
-    return _element("text", escape(words), x=at[0], y=at[1], **attributes)
-
-
-def _element(tag: str, content: str = "", /, **attributes: str | float) -> str:
-    written = "".join(
-        f' {name.replace("_", "-")}="{escape(value) if isinstance(value, str) else round(value, 1)}"'
-        for name, value in attributes.items()
-    )
-    return f"<{tag}{written}>{content}</{tag}>"
+        return line
+    x, y = arrow.label_at
+    return line + text(link.label, (x, y + 4), fill=theme.MUTED, font_size=11)

@@ -1,0 +1,1 @@
+"""Structure from data: staged trees, chain event graphs and holding times."""
