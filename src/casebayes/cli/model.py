@@ -1,18 +1,29 @@
-"""``casebayes model``: list, show, copy, draw and check models."""
+"""``casebayes model``: list, copy, draw, check, describe and compare models."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from casebayes.cli import accuracy
 from casebayes.cli.output import Format, FormatOption, print_json
+from casebayes.cli.progress import progress_bar
+from casebayes.cli.reading import (
+    ColumnOption,
+    DateOrderOption,
+    DecimalOption,
+    EncodingOption,
+    SheetOption,
+    read_options,
+)
+from casebayes.cli.studies import Horizon, check_report
 from casebayes.errors import InputError, quote
 
 if TYPE_CHECKING:
     from casebayes.model import Model, Signal
     from casebayes.present.document import Document
 
-app = typer.Typer(help="List, show, copy, draw and check models.", no_args_is_help=True)
+app = typer.Typer(help="List, copy, draw, check, describe and compare models.", no_args_is_help=True)
 
 ModelArgument = Annotated[str, typer.Argument(metavar="MODEL", help="A model file, or a template's name.")]
 ForceOption = Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")]
@@ -64,7 +75,7 @@ def new(
 
     text = template_text(template)
     out = out or Path(f"{template.casefold()}.toml")
-    _write(out, text, force)
+    write_file(out, text, force)
     print(f"Wrote {out}. Its numbers are illustrative. Edit it, then run: casebayes model check {out}")
 
 
@@ -86,7 +97,7 @@ def graph(
     if out is None:
         print(drawing)
     else:
-        _write(out, drawing, force)
+        write_file(out, drawing, force)
         print(f"Wrote {out}.")
 
 
@@ -116,6 +127,67 @@ def check(model: ModelArgument, output: FormatOption = Format.TABLE) -> None:
     print(f"No faults in {model}: {sizes}.")
     if loaded.illustrative:
         print("Its numbers are marked as illustrative.")
+
+
+@app.command()
+def describe(
+    model: ModelArgument,
+    horizon: Horizon = 90,
+    output: FormatOption = Format.TABLE,
+    out: accuracy.ReportOption = None,
+) -> None:
+    """Read a model back as plain statements to dispute, with what they imply."""
+    from casebayes.workflows.workshop.reading import describe_model
+
+    accuracy.show(describe_model(model, horizon), output, out)
+
+
+@app.command()
+def diff(
+    old: Annotated[str, typer.Argument(help="A model file, or a template's name.")],
+    new: Annotated[str, typer.Argument(help="The model to set against it.")],
+    horizon: Horizon = 90,
+    output: FormatOption = Format.TABLE,
+    out: accuracy.ReportOption = None,
+) -> None:
+    """Say in plain words how one model differs from another."""
+    from casebayes.workflows.workshop.reading import diff_models
+
+    accuracy.show(diff_models(old, new, horizon), output, out)
+
+
+@app.command()
+def card(
+    model: ModelArgument,
+    reports: Annotated[Path | None, typer.Option(metavar="FILE", help="Past cases to backtest on.")] = None,
+    version: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The version, to show on the card.")
+    ] = None,
+    cases: Annotated[int, typer.Option(help="Simulated cases for the stress test; 0 for none.")] = 2_000,
+    horizon: Horizon = 90,
+    output: FormatOption = Format.TABLE,
+    out: accuracy.ReportOption = None,
+    column: ColumnOption = None,
+    encoding: EncodingOption = None,
+    date_order: DateOrderOption = None,
+    decimal: DecimalOption = None,
+    sheet: SheetOption = None,
+) -> None:
+    """Run a model's checks, and write its card: purpose, sources, results and limits."""
+    from casebayes.workflows.workshop.card import model_card
+
+    check_report(out)
+    with progress_bar("Checking") as progress:
+        result = model_card(
+            model,
+            reports,
+            details={"Version": version} if version else None,
+            horizon=horizon,
+            cases=cases,
+            options=read_options(encoding, date_order, decimal, sheet, column),
+            progress=progress,
+        )
+    accuracy.show(result, output, out)
 
 
 def _sheet(model: "Model") -> "Document":
@@ -163,13 +235,11 @@ def _values(signal: "Signal") -> str:
     )
 
 
-def _write(path: Path, text: str, force: bool) -> None:
+def write_file(path: Path, text: str, force: bool) -> None:
     try:
         with path.open("w" if force else "x", encoding="utf-8") as file:
             file.write(text)
     except FileExistsError:
-        raise InputError(
-            f"{path} already exists. Choose another --out, or replace it with --force."
-        ) from None
+        raise InputError(f"{path} already exists. Choose another name, or replace it with --force.") from None
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from None

@@ -1,11 +1,12 @@
 """From stays in named states to a reduced dynamic chain event graph with holding times."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from casebayes.kernels import Records
+from casebayes.learning.progress import Progress, silent
 from casebayes.learning.staged.holding import STAY, Holding, fit_holding
 from casebayes.learning.staged.stages import Chance, Floret, stage_florets
 from casebayes.model.schema import MAX_PHASES
@@ -43,9 +44,7 @@ class Rdceg:
     log_marginal_likelihood: float
 
 
-def learn_rdceg(
-    names: Sequence[str], stays: Records, alpha: float, progress: Callable[[float], None] = lambda _: None
-) -> Rdceg:
+def learn_rdceg(names: Sequence[str], stays: Records, alpha: float, progress: Progress = silent) -> Rdceg:
     """``alpha`` is split equally between the states, and the starting state has as much as each."""
     size, ended = len(names), stays["next"] != CENSORED
     moves = np.zeros((size, size))
@@ -83,7 +82,7 @@ def _score(holdings: dict[int, Holding]) -> float:
 
 
 def _holdings(
-    seen: Records, states: list[int], most_phases: int, progress: Callable[[float], None]
+    seen: Records, states: list[int], most_phases: int, progress: Progress
 ) -> tuple[dict[int, Holding], bool]:
     """A first row may date the entry to a state, or only its discovery. The data choose between the two."""
     stays = np.zeros(len(seen), STAY)
@@ -95,6 +94,6 @@ def _holdings(
         stays["under_way"] = seen["first"] & bool(under_way)
         for done, state in enumerate(states, 1):
             holdings[state] = fit_holding(stays[seen["state"] == state], typical, most_phases)
-            progress((under_way + done / len(states)) / 2)
+            progress((under_way + done / len(states)) / 2, "Fitting stays")
     was_under_way = _score(readings[1]) > _score(readings[0]) + 1e-6
     return readings[was_under_way], was_under_way

@@ -4,12 +4,11 @@ A situation is a row of ``totals[situations, 2, edges]``: its Dirichlet prior, t
 A stage's totals are the sum of its situations'.
 """
 
-from collections.abc import Callable
-
 import numpy as np
 from scipy.special import gammaln
 
 from casebayes.kernels import Floats, Ints
+from casebayes.learning.progress import Progress, silent
 
 _ROUNDING = 1e-13
 
@@ -20,7 +19,7 @@ def log_marginal(totals: Floats) -> Floats:
     return np.asarray(log_beta[..., 1] - log_beta[..., 0])
 
 
-def find_stages(totals: Floats, progress: Callable[[float], None] = lambda _: None) -> Ints:
+def find_stages(totals: Floats, progress: Progress = silent) -> Ints:
     """Each situation's stage. No merger of two stages, and no move of one situation, scores higher."""
     if totals.shape[-1] == 1:
         return np.zeros(len(totals), np.int64)
@@ -29,7 +28,7 @@ def find_stages(totals: Floats, progress: Callable[[float], None] = lambda _: No
     stage = _merge(totals, least_gain, progress)
     while _move(totals, stage, least_gain):
         stage = np.unique(stage, return_inverse=True)[1]
-        stage = _merge(pooled(totals, stage), least_gain, lambda _: None)[stage]
+        stage = _merge(pooled(totals, stage), least_gain, silent)[stage]
     return stage
 
 
@@ -40,7 +39,7 @@ def pooled(totals: Floats, stage: Ints) -> Floats:
     return sums
 
 
-def _merge(totals: Floats, least_gain: float, progress: Callable[[float], None]) -> Ints:
+def _merge(totals: Floats, least_gain: float, progress: Progress) -> Ints:
     """Merge the best pair until no merger gains.
 
     Each stage remembers only its best partner. If that partner has since changed, the remembered gain
@@ -59,7 +58,7 @@ def _merge(totals: Floats, least_gain: float, progress: Callable[[float], None])
 
     for one in range(count):
         look(one, stage[one + 1 :])
-        progress(0.3 * one / count)
+        progress(0.3 * one / count, "Comparing situations")
     while gain[best := int(gain.argmax())] > least_gain:
         if not stale[best]:
             gone = partner[best]
@@ -67,7 +66,7 @@ def _merge(totals: Floats, least_gain: float, progress: Callable[[float], None])
             scores[best] = log_marginal(totals[best])
             stage[stage == gone], alive[gone], gain[gone] = best, False, -np.inf
             stale |= (partner == best) | (partner == gone)
-            progress(1 - 0.7 * alive.mean())
+            progress(1 - 0.7 * alive.mean(), "Merging stages")
         others = np.flatnonzero(alive)
         look(best, others[others != best])
     return np.unique(stage, return_inverse=True)[1]

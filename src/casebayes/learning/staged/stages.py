@@ -1,6 +1,6 @@
 """Florets gathered into stages, with what the data say of each edge."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import betaincinv
 
 from casebayes.errors import InputError
+from casebayes.learning.progress import Progress, silent, within
 from casebayes.learning.staged.search import find_stages, log_marginal
 
 MAX_RIVALS = 5_000
@@ -42,7 +43,7 @@ class Staging:
     """The score with every floret in a stage of its own."""
 
 
-def stage_florets(florets: Sequence[Floret], progress: Callable[[float], None] = lambda _: None) -> Staging:
+def stage_florets(florets: Sequence[Floret], progress: Progress = silent) -> Staging:
     kinds: dict[Hashable, list[int]] = {}
     for at, floret in enumerate(florets):
         kinds.setdefault(floret.kind, []).append(at)
@@ -58,7 +59,7 @@ def stage_florets(florets: Sequence[Floret], progress: Callable[[float], None] =
         counts = np.array([florets[one].counts for one in rivals], float)
         prior = np.array([[florets[one].prior] for one in rivals]) / np.full(counts.shape, counts.shape[1])
         totals = np.stack([prior, prior + counts], axis=1)
-        stage = find_stages(totals, _between(progress, marks[at], marks[at + 1]))
+        stage = find_stages(totals, within(progress, marks[at], marks[at + 1]))
         unmerged += float(log_marginal(totals).sum())
         for inside in stage == np.unique(stage)[:, None]:
             together = totals[inside].sum(axis=0)
@@ -66,12 +67,8 @@ def stage_florets(florets: Sequence[Floret], progress: Callable[[float], None] =
             chances = _chances(counts[inside].sum(axis=0).tolist(), together[1].tolist())
             found.append((np.array(rivals)[inside].tolist(), chances))
     found.sort(key=lambda stage: stage[0][0])
-    progress(1.0)
+    progress(1.0, "Merging stages")
     return Staging([members for members, _ in found], [chances for _, chances in found], score, unmerged)
-
-
-def _between(progress: Callable[[float], None], start: float, end: float) -> Callable[[float], None]:
-    return lambda done: progress(float(start + done * (end - start)))
 
 
 def _chances(seen: list[float], posterior: list[float]) -> list[Chance]:

@@ -1,10 +1,11 @@
 """From counted paths to an event tree, its stages, and its chain event graph."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from casebayes.errors import InputError
+from casebayes.learning.progress import Progress, silent
 from casebayes.learning.staged.stages import Floret, stage_florets
 
 MAX_SITUATIONS = 50_000
@@ -78,7 +79,7 @@ def stage_tree(
     paths: Mapping[Path, float],
     alpha: float,
     across_variables: bool = False,
-    progress: Callable[[float], None] = lambda _: None,
+    progress: Progress = silent,
 ) -> StagedTree:
     """``alpha`` is split equally down the tree. A path that is not listed cannot happen."""
     situations = _grow(paths)
@@ -91,12 +92,14 @@ def stage_tree(
         kind = tuple(step.value.casefold() for step in steps) if across_variables else steps
         florets.append(Floret(kind, prior, list(situation.counts.values())))
     staging = stage_florets(florets, progress)
-    stages = []
+    stages: list[Stage] = []
     for members, chances in zip(staging.members, staging.chances, strict=True):
         for member in members:
             situations[member].stage = len(stages)
         steps = tuple(situations[members[0]].counts)
-        stages.append(Stage(members, [Edge(*s, *chance) for s, chance in zip(steps, chances, strict=True)]))
+        stages.append(
+            Stage(members, [Edge(s.variable, s.value, *c) for s, c in zip(steps, chances, strict=True)])
+        )
     _place(situations)
     score = staging.log_marginal_likelihood
     return StagedTree(list(variables), alpha, situations, stages, score, staging.unmerged)

@@ -1,0 +1,1 @@
+"""The model workshop's findings, in words and pictures."""

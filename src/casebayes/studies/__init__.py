@@ -1,0 +1,1 @@
+"""Studies that combine inference, simulation and accuracy."""

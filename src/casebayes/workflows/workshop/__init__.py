@@ -1,0 +1,1 @@
+"""Reading a model back, testing it, and finding its structure from data."""
