@@ -171,10 +171,14 @@ def random_value(rng, signal):
     return rng.choice(values)
 
 
+def incident_states(model):
+    return [name for name, state in model["states"].items() if state.get("incident")]
+
+
 def random_subject(rng, model, favourite):
     """A row's signal and value."""
     states, signals = model["states"], model["signals"]
-    incidents = [name for name, state in states.items() if state.get("incident")]
+    incidents = incident_states(model)
     first, second = rng.sample([name for name in states if name not in incidents], 2)
     watchable = [name for name, signal in signals.items() if signal["kind"] in ("binary", "count")]
     name = favourite if rng.random() < 0.5 else rng.choice(list(signals))
@@ -225,6 +229,8 @@ def random_history(rng, model, case, as_of, most_rows=16):
             day = date.fromisoformat(earlier["date"])
             if earlier["signal"] in ("opened", "closed"):
                 signal, value = rng.choice(["opened", "closed"]), ""
+            elif earlier["signal"] == "incident":
+                signal, value = "incident", rng.choice(incident_states(model))
             else:
                 signal, value = earlier["signal"], earlier["value"]
         row = dict.fromkeys(COLUMNS, "") | {"case": case, "date": str(day), "signal": signal, "value": value}
@@ -236,4 +242,9 @@ def random_history(rng, model, case, as_of, most_rows=16):
         if rng.random() < 0.08:
             row["withdrawn"] = str(max(recorded, as_of + timedelta(rng.randint(-4, 5))))
         rows.append(row)
+        if (window := model["signals"].get(signal, {}).get("once_per_days")) and rng.random() < 0.2:
+            # A chain of repeats, each near the last: only a run's first report may set its end.
+            for _ in range(2):
+                day -= timedelta(rng.choice([window // 2, window - 1, window]))
+                rows.append(row | {"date": str(day)} | random_source(rng, model, signal))
     return rows
