@@ -229,8 +229,6 @@ def random_history(rng, model, case, as_of, most_rows=16):
             day = date.fromisoformat(earlier["date"])
             if earlier["signal"] in ("opened", "closed"):
                 signal, value = rng.choice(["opened", "closed"]), ""
-            elif earlier["signal"] == "incident":
-                signal, value = "incident", rng.choice(incident_states(model))
             else:
                 signal, value = earlier["signal"], earlier["value"]
         row = dict.fromkeys(COLUMNS, "") | {"case": case, "date": str(day), "signal": signal, "value": value}
@@ -242,6 +240,8 @@ def random_history(rng, model, case, as_of, most_rows=16):
         if rng.random() < 0.08:
             row["withdrawn"] = str(max(recorded, as_of + timedelta(rng.randint(-4, 5))))
         rows.append(row)
+        if signal == "incident" and rng.random() < 0.4:
+            rows.append(row | {"value": rng.choice(incident_states(model))})
         if (window := model["signals"].get(signal, {}).get("once_per_days")) and rng.random() < 0.2:
             # A chain of repeats, each near the last: only a run's first report may set its end.
             for _ in range(2):
