@@ -4,7 +4,21 @@ import sys
 
 import typer
 
-from casebayes.cli import accuracy, assess, audit, example, model, serve, simulate
+from casebayes.cli import (
+    accuracy,
+    assess,
+    audit,
+    decide,
+    doubt,
+    example,
+    fit,
+    landscape,
+    model,
+    serve,
+    simulate,
+    stages,
+    studies,
+)
 from casebayes.errors import InputError, NoResultError
 
 NO_RESULT = 1
@@ -20,14 +34,24 @@ app = typer.Typer(
 )
 app.command()(assess.assess)
 app.command()(assess.explain)
+app.command()(doubt.doubt)
+app.command()(decide.advise)
+app.command()(decide.allocate)
+app.command()(landscape.landscape)
 app.command()(example.example)
 app.add_typer(model.app, name="model")
+app.add_typer(decide.policy_app, name="policy")
 app.command()(accuracy.threshold)
 app.command()(accuracy.adapt)
 app.command()(accuracy.invert)
 app.command()(audit.risk_groups)
 app.command()(audit.audit)
 app.command()(simulate.simulate)
+app.command()(fit.fit)
+app.command()(fit.compare)
+app.command()(stages.stages)
+app.command()(studies.backtest)
+app.command()(studies.stress)
 app.command()(serve.serve)
 app.add_typer(serve.log_app, name="log")
 

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from casebayes.evidence import read_reports, views_of
-from casebayes.evidence.rows import day_of
+from casebayes.evidence.rows import day_of, first_day_of, period_of
 from casebayes.inference import Engine, replay
 from casebayes.inference.dynamics import generator, transition
 from casebayes.kernels import Bools, Floats
@@ -91,7 +91,7 @@ def implications(model: Model, horizon: int) -> Implications:
     )
     means = np.divide(total_days, share, out=np.zeros_like(share), where=share > 0)
     medians = _medians(stopping, starts, share, means)
-    columns = [engine.risk(starts, horizon), engine.risk(starts, 365), ever.clip(0, 1), share.clip(0, 1)]
+    columns = [engine.risk(starts, horizon), engine.risk(starts, 365), *map(_certain_if_near, (ever, share))]
     outlooks = [
         Outlook(risk, in_a_year, at_all, first, median if first else None, mean if first else None)
         for risk, in_a_year, at_all, first, median, mean in np.transpose([*columns, medians, means]).tolist()
@@ -104,6 +104,10 @@ def implications(model: Model, horizon: int) -> Implications:
         names[ends.riskiest],
         _meanings(model, ends, horizon),
     )
+
+
+def _certain_if_near(chances: Floats) -> Floats:
+    return np.where(chances > 1 - 1e-9, 1.0, chances)
 
 
 def _reaching(rates: Floats, cells: int) -> tuple[Floats, Floats]:
@@ -156,7 +160,9 @@ def _meanings(model: Model, ends: Extremes, horizon: int) -> list[Meaning]:
         return []
     frame = pl.DataFrame([row[:2] for row in rows], ["signal", "value"], orient="row")
     reports = read_reports(frame.with_row_index("case").with_columns(date=_ANY_DAY), model)
-    risks = replay(Engine.of(model), reports, views_of(np.arange(len(rows)), day_of(_ANY_DAY)), horizon).risks
+    # A count is a whole period's only once the period is over.
+    last_day = first_day_of(period_of(day_of(_ANY_DAY), model.period_days) + 1, model.period_days) - 1
+    risks = replay(Engine.of(model), reports, views_of(np.arange(len(rows)), last_day), horizon).risks
     return [
         Meaning(name, value, float(ratio), float(ungraded), risk)
         for (name, value, ratio, ungraded), risk in zip(rows, risks.tolist(), strict=True)

@@ -1,6 +1,6 @@
 """From stays in named states to a reduced dynamic chain event graph with holding times."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -44,7 +44,13 @@ class Rdceg:
     log_marginal_likelihood: float
 
 
-def learn_rdceg(names: Sequence[str], stays: Records, alpha: float, progress: Progress = silent) -> Rdceg:
+def learn_rdceg(
+    names: Sequence[str],
+    stays: Records,
+    alpha: float,
+    incidents: Collection[str] = (),
+    progress: Progress = silent,
+) -> Rdceg:
     """``alpha`` is split equally between the states, and the starting state has as much as each."""
     size, ended = len(names), stays["next"] != CENSORED
     moves = np.zeros((size, size))
@@ -52,11 +58,13 @@ def learn_rdceg(names: Sequence[str], stays: Records, alpha: float, progress: Pr
     left = np.flatnonzero(moves.any(axis=1)).tolist()
     targets = [np.flatnonzero(row).tolist() for row in moves]
     starts = np.bincount(stays["state"][stays["first"]], minlength=size)
+    # With a prior of 0, a new case could never be reported to be in the state.
+    can_start = (starts > 0) | np.array([name not in incidents for name in names])
     florets = [Floret(tuple(targets[at]), alpha / size, moves[at, targets[at]].tolist()) for at in left]
-    staging = stage_florets([*florets, Floret("start", alpha / size, starts[starts > 0].tolist())])
+    staging = stage_florets([*florets, Floret("start", alpha / size, starts[can_start].tolist())])
     stage_of = {left[one]: stage for stage, members in enumerate(staging.members[:-1]) for one in members}
     priors = np.zeros(size)
-    priors[starts > 0] = [chance.probability for chance in staging.chances[-1]]
+    priors[can_start] = [chance.probability for chance in staging.chances[-1]]
 
     holdings, under_way = _holdings(stays, left, min(MOST_PHASES, MAX_PHASES // size), progress)
     states = {}

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from casebayes.kernels import Bools, Records
 from casebayes.learning.staged.tree import StagedTree
 
 Rule = dict[str, list[str]]
@@ -22,21 +23,30 @@ def stage_rules(tree: StagedTree, stage: int, most: int) -> tuple[list[tuple[str
         answers = [dict(one.path) for one in rivals]
         values = np.array([[given.get(name, "") for given in answers] for name in tree.variables])
         outside = np.array([one.stage != stage for one in rivals])
-        waiting = ~outside
-        while waiting.any() and len(rules) < most:
-            fits = values == values[:, [waiting.argmax()]]
-            for at in reversed(range(len(fits))):
-                if not (outside & np.delete(fits, at, axis=0).all(axis=0)).any():
-                    fits[at] = True
-            for at in np.flatnonzero(~fits.all(axis=1)).tolist():
-                rest = np.delete(fits, at, axis=0).all(axis=0)
-                fits[at] = np.isin(values[at], np.setdiff1d(values[at, rest], values[at, rest & outside]))
+        waiting, found = ~outside, list[Bools]()
+        while waiting.any() and len(rules) + len(found) < most:
+            fits = _widest(values, int(waiting.argmax()), outside)
+            covered = fits.all(axis=0)
+            found = [*(old for old in found if (old.all(axis=0) & ~covered).any()), fits]
+            waiting &= ~covered
+        for fits in found:
             rule = {
                 name: np.unique(values[at, fits[at]]).tolist()
                 for at, name in enumerate(tree.variables)
                 if not fits[at].all()
             }
             rules.append((variable, rule))
-            waiting &= ~fits.all(axis=0)
         left_over += int(waiting.sum())
     return rules, left_over
+
+
+def _widest(values: Records, seed: int, outside: Bools) -> Bools:
+    """``[variables, situations]``: who meets each of the seed's conditions, loosened as far as is true."""
+    fits: Bools = values == values[:, [seed]]
+    for at in reversed(range(len(fits))):
+        if not (outside & np.delete(fits, at, axis=0).all(axis=0)).any():
+            fits[at] = True
+    for at in np.flatnonzero(~fits.all(axis=1)).tolist():
+        rest = np.delete(fits, at, axis=0).all(axis=0)
+        fits[at] = np.isin(values[at], np.setdiff1d(values[at, rest], values[at, rest & outside]))
+    return fits

@@ -4,7 +4,6 @@ from datetime import date
 
 from casebayes.model import Model
 from casebayes.present.accuracy.audit_charts import roc_chart
-from casebayes.present.accuracy.audit_words import band_words
 from casebayes.present.accuracy.numbers import decimal, figure, rate, rate_within
 from casebayes.present.accuracy.plots import HALF, axis, chart, guide_line, layer, lines, on
 from casebayes.present.charts import Spec, theme
@@ -21,7 +20,7 @@ from casebayes.present.document import (
     Paragraph,
     Table,
 )
-from casebayes.present.quantities import counted, day, frequency, listed
+from casebayes.present.quantities import counted, day, frequency, listed, percent
 from casebayes.present.wording import ADVICE_ONLY
 from casebayes.present.workshop.words import illustrative, quoted
 from casebayes.studies.backtest import BacktestFindings, WarningTime
@@ -126,12 +125,12 @@ def _warning_chart(warning: WarningTime) -> Spec:
 def _calibration(found: BacktestFindings) -> list[Block]:
     rows = [
         [
-            name,
+            " to ".join(dict.fromkeys(percent(float(end or 0)) for end in (band.start, band.end))),
             f"{band.people:,.0f}",
-            rate(band.predicted),
+            percent(band.predicted or 0),
             rate_within(band.observed, band.observed_interval),
         ]
-        for name, band in zip(band_words(found.calibration), found.calibration, strict=True)
+        for band in found.calibration
     ]
     blocks: list[Block] = [Heading("Calibration"), Paragraph(calibration_sentence(found))]
     if found.with_outcome:

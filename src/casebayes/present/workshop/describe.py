@@ -91,14 +91,14 @@ def _states(model: Model) -> _Said:
             yield (*key, "next"), f"Nobody ever leaves {label[name]}."
             continue
         shape = (
-            "however long it has lasted so far"
+            "and is as likely to end on any one day as another"
             if state.phases == 1
             else f"give or take {duration(state.stay_days / math.sqrt(state.phases))}"
         )
         sure = _sureness(model, "stays", *key, "stay_days")
         yield (
             (*key, "stay_days"),
-            f"A stay in {label[name]} runs for {duration(state.stay_days)} on average, {shape}.{sure}",
+            f"A stay in {label[name]} lasts {duration(state.stay_days)} on average, {shape}.{sure}",
         )
         onward = listed([f"{_of_100(share)} go to {label[to]}" for to, share in state.next.items() if share])
         yield (
@@ -196,6 +196,9 @@ def outlook_sentence(model: Model, found: Implications) -> str:
     )
     if new.median_days is None:
         return text
+    if new.before_dropout == 1:
+        half = duration(new.median_days)
+        return f"{text} Nobody leaves for good, so all would in the end: half of them within {half}."
     when = "before dropping out" if _drops_out(model) else "in the end"
     return (
         f"{text} {sentence_case(frequency(new.before_dropout))} have one {when}, half of them within "
@@ -210,15 +213,16 @@ def _drops_out(model: Model) -> bool:
 def outlook_table(model: Model, found: Implications) -> Table:
     def row(label: str, outlook: Outlook, dropped: bool = False) -> list[str]:
         shares = [outlook.risk, outlook.risk_in_a_year, outlook.ever]
-        cells = [*(percent(round(share, 12)) for share in shares)]
-        cells += ["" if dropped else percent(round(outlook.before_dropout, 12))] * _drops_out(model)
+        cells = [percent(share) for share in shares]
+        cells += ["" if dropped else percent(outlook.before_dropout)] * _drops_out(model)
         return [label, *cells, "" if dropped else duration(outlook.median_days)]
 
     rows = [row(state.label, found.states[name], state.dropout) for name, state in model.states.items()]
     columns = ["From entering", f"In {counted(found.horizon, 'day')}", "In a year", "Ever"]
     columns += ["Before dropping out"] * _drops_out(model) + ["Median wait"]
     caption = (
-        "The chance of an incident (after one, of another). “Ever” has no time limit, not even a lifetime."
+        "The chance of an incident (after one, of another). “Ever” has no time limit, not even a lifetime: "
+        "it is 100% wherever nobody leaves for good."
     )
     caption += " The wait is among those who get there" + " before dropping out" * _drops_out(model) + "."
     return Table(

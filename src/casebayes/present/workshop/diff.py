@@ -4,11 +4,13 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from casebayes.evidence.derived import derived
 from casebayes.model import Model
 from casebayes.model.tomlfile import key_text
 from casebayes.present.document import Block, Bullets, Document, Heading, Notice, Paragraph, Table
 from casebayes.present.quantities import counted, multiple, percent
 from casebayes.present.text import one_line, sentence_case
+from casebayes.present.workshop.describe import statements
 from casebayes.present.workshop.words import quoted
 from casebayes.studies.implications import Implications
 
@@ -102,6 +104,8 @@ def _tables(model: Model) -> dict[str, Any]:
 
 
 def _changed(key: _Key, old: Any, new: Any) -> Iterator[tuple[_Key, Any, Any]]:
+    if key[:1] + key[2:3] == ("regimes", "active") and len(key) == 4:
+        old, new = old or {}, new or {}
     if isinstance(old, Mapping) and isinstance(new, Mapping):
         for name in {**new, **old}:
             yield from _changed((*key, name), old.get(name), new.get(name))
@@ -140,19 +144,17 @@ def _sentence(key: _Key, before: Any, after: Any, model: Model, old: Model) -> s
     if key[0] in _PARTS and len(key) == 2:
         if after is None:
             return f"The {_PARTS[key[0]]} {label(*key)} is removed."
-        said = ", ".join(
-            f"{name.replace('_', ' ')} {_value(after[name])}" for name in _MAIN if after.get(name)
-        )
-        return f"The {_PARTS[key[0]]} {label(*key)} is new{f', with {said}' * bool(said)}."
+        own = key_text(*key) + "."
+        said = [one.text for one in derived(model, statements) if f"{one.key}.".startswith(own)]
+        return " ".join([f"The {_PARTS[key[0]]} {label(*key)} is new.", *said])
     chance, rest = False, key[2:] if key[0] in _PARTS else key
     match key:
         case ("states", _, "next", to):
             what, chance = f"share going on to {label('states', to)}", True
         case ("tasks", _, "active", state):
             what, chance = f"chance of it in {label('states', state)}", True
-        case ("regimes", _, "active", task, *states):
-            where = "".join(f" in {label('states', state)}" for state in states)
-            what, chance = f"own chance of {label('tasks', task)}{where}", True
+        case ("regimes", _, "active", task, state):
+            what, chance = f"own chance of {label('tasks', task)} in {label('states', state)}", True
         case ("signals", name, "given", condition, *term):
             signal = model.signals[name]
             when = f"with its task {condition}" if signal.tasks else f"in {label('states', condition)}"
@@ -178,10 +180,7 @@ def _sentence(key: _Key, before: Any, after: Any, model: Model, old: Model) -> s
     else:
         verb = f"changes from {was} to {now}"
     subject = f"{label(*key[:2])}: " if key[0] in _PARTS else ""
-    return sentence_case(f"{subject}the {what}{',' * (', in days' in what)} {verb}.")
-
-
-_MAIN = ("prior", "stay_days", "next", "incident", "active", "kind", "tasks", "given", "pace", "conceals")
+    return sentence_case(f"{subject}the {what}{',' * (', in days' in what)} {verb}.".replace(".”.", ".”"))
 
 
 def _value(value: Any, chance: bool = False) -> str:

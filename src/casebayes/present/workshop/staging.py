@@ -68,11 +68,11 @@ def _stage_sentence(tree: StagedTree, number: int) -> str:
     stage = tree.stages[number]
     rules, left_over = stage_rules(tree, number, _MOST_RULES)
     variables = list(dict.fromkeys(variable for variable, _ in rules))
-    where = "; or ".join(
-        (f"{variable} " if len(variables) > 1 else "") + _rule_words(rule, first=number == 0)
+    where = [
+        (f"{variable}, " if len(variables) > 1 else "") + _rule_words(rule, first=number == 0)
         for variable, rule in rules
-    )
-    where += f"; or in {left_over:,} more situations" if left_over else ""
+    ]
+    where += [f"in {counted(left_over, 'more situation')}"] * bool(left_over)
     chances = [
         (f"{edge.variable} " if edge.variable not in ("", variables[0]) else "")
         + f"{quoted(value_words(Step(edge.variable, edge.value)))} "
@@ -80,8 +80,8 @@ def _stage_sentence(tree: StagedTree, number: int) -> str:
         for edge in stage.edges
     ]
     seen = tally(sum(edge.seen for edge in stage.edges))
-    subject = f"{variables[0]}, " if len(variables) == 1 else ""
-    return f"Stage {number + 1}. {subject}{where}: {listed(chances)}. Seen {seen} times."
+    opening = f"Stage {number + 1}, seen {seen} times. {' or '.join(variables)} is {listed(chances)}"
+    return f"{opening}:\n" + ";\nor ".join(where) + "."
 
 
 def _rule_words(rule: Rule, first: bool) -> str:
@@ -96,11 +96,11 @@ def _rule_words(rule: Rule, first: bool) -> str:
 
 
 def rdceg_summary(graph: Rdceg) -> str:
-    states = graph.states.values()
+    states = [state for state in graph.states.values() if state.next]
     return (
-        f"Cases moved {sum(state.ended for state in states):,} times between {len(states)} states. Another "
-        f"{counted(sum(state.censored for state in states), 'stay')} had not ended when follow-up did, and "
-        "count as lasting at least that long."
+        f"Cases moved {sum(state.ended for state in states):,} times between {len(graph.states)} states. "
+        f"Another {counted(sum(state.censored for state in states), 'stay')} had not ended when follow-up "
+        "did, and count as lasting at least that long."
     )
 
 
@@ -147,7 +147,10 @@ def rdceg_document(graph: Rdceg, model: Model, source: str, as_of: date) -> Docu
         ),
     ]
     subtitle = f"{counted(graph.spells, 'spell')} of follow-up in {source}, up to {day(as_of)}"
-    footer = "A move that was never seen is taken to be impossible."
+    footer = (
+        "A move that was never seen is taken to be impossible. A case with no “closed” row is taken to have "
+        f"stayed in its last state until {day(as_of)}."
+    )
     return Document("States, moves and stays", blocks, subtitle, footer)
 
 

@@ -103,7 +103,7 @@ def _tampering_charts(outcomes: Sequence[Outcome]) -> Columns:
     ratios = [Whisker(_name(one), one.calibration, one.calibration_interval) for one in outcomes]
     x = axis("Predicted ÷ true", (0, 1.1 * max(1, *(one.interval[1] for one in ratios if one.interval), 1)))
     detection = whiskers("Detection", caught, axis("Coming incidents caught", (0, 1), percent=True), HALF)
-    calibration = whiskers("Calibration", ratios, x, HALF, upright(1, "", x))
+    calibration = whiskers("Calibration", ratios, x, HALF, upright(1, "", x)[:1])
     return Columns([[Chart(spec, "The figures of the table below.")] for spec in (detection, calibration)])
 
 
@@ -135,7 +135,7 @@ def _lost(found: StressFindings, model: Model) -> list[Block]:
             "leaned on too much."
         ),
         Chart(
-            whiskers("What losing each channel costs", changes, x, extra=upright(0, "", x)),
+            whiskers("What losing each channel costs", changes, x, extra=upright(0, "", x)[:1]),
             "The fall in AUC.",
         ),
         Table(

@@ -86,7 +86,7 @@ def chain_svg(tree: StagedTree) -> str | None:
         return None
     # The layout is told only how much room each label takes.
     links = tuple(
-        Link(*ends, "\\n".join("x" * (cell_len(line) + 1) for line in lines))
+        Link(*ends, "\\n".join("n" * (cell_len(line) + 1) for line in lines))
         for ends, lines in labels.items()
     )
     layout = lay_out((28, 28), len(positions) + 1, links)

@@ -221,7 +221,9 @@ def learn_structure(
         checks.within("alpha", alpha, *_ALPHAS)
     read = read_stays(source, None if as_of is None else to_date(as_of, "as-of"), options)
     marks = {"incident": _named(incidents, read.states), "dropout": _named(dropouts, read.states)}
-    graph = learn_rdceg(read.states, read.stays, float(alpha or len(read.states)), progress)
+    graph = learn_rdceg(
+        read.states, read.stays, float(alpha or len(read.states)), marks["incident"], progress
+    )
     text = _model_text(graph, read, marks, period_days)
     model = parse_model(text, f"The model learned from {read.source}")
     return LearnedModel(PurePath(read.source).name, read.as_of, graph, model, text)
