@@ -1,6 +1,7 @@
 """The ``assess`` and ``explain`` commands."""
 
 import sys
+from dataclasses import asdict
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from casebayes.cli.output import Format, FormatOption, print_json
+from casebayes.cli.progress import progress_bar
 from casebayes.cli.reading import (
     ColumnOption,
     DateOrderOption,
@@ -23,10 +25,11 @@ if TYPE_CHECKING:
 
     from casebayes import Assessment
     from casebayes.present.document import Document
+    from casebayes.present.findings import RiskInterval
 
 SOME_WITHOUT_RESULT = 1
-_REPORT_ENDINGS = (".html", ".htm", ".pdf")
-_TABLE_ENDINGS = (".csv", ".tsv", ".xlsx", ".parquet", ".jsonl")
+REPORT_ENDINGS = (".html", ".htm", ".pdf")
+TABLE_ENDINGS = (".csv", ".tsv", ".xlsx", ".parquet", ".jsonl")
 
 
 class Yardstick(StrEnum):
@@ -64,6 +67,9 @@ def assess(
     known_at: KnownAtOption = None,
     horizon: HorizonOption = 90,
     yardstick: YardstickOption = None,
+    interval: Annotated[
+        bool, typer.Option("--interval", help="Add a 90% credible interval to each risk. Slower.")
+    ] = False,
     out: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="Write a table (.csv, .xlsx, .parquet) or a report (.html, .pdf)."),
@@ -77,27 +83,31 @@ def assess(
 ) -> None:
     """Give every case's risk, likeliest state and flags."""
     if out:
-        _check_out(out, (*_TABLE_ENDINGS, *_REPORT_ENDINGS), inputs=(reports, Path(model)))
+        check_out(out, (*TABLE_ENDINGS, *REPORT_ENDINGS), inputs=(reports, Path(model)))
     import casebayes
     from casebayes.present.document import save
     from casebayes.present.terminal import print_document
     from casebayes.tables import write_table
+    from casebayes.workflows.learning.intervals import with_interval_columns
 
     options = read_options(encoding, date_order, decimal, sheet, column)
     assessment = casebayes.assess(
         reports, model, as_of=as_of, known_at=known_at, horizon=horizon, options=options
     )
-    table = assessment.to_polars()
-    if out and out.suffix.lower() in _REPORT_ENDINGS:
-        save(_caseload(assessment, yardstick), out)
+    table, intervals = assessment.to_polars(), None
+    if interval:
+        intervals = _intervals(assessment)
+        table = with_interval_columns(table, intervals)
+    if out and out.suffix.lower() in REPORT_ENDINGS:
+        save(_caseload(assessment, yardstick, intervals), out)
     elif out:
         write_table(_self_describing(table, assessment), out)
     if output is Format.JSON:
-        print_json(assessment.to_dict())
+        print_json(_plain(assessment, intervals))
     elif out:
         _say_written(assessment, out)
     else:
-        print_document(_caseload(assessment, yardstick))
+        print_document(_caseload(assessment, yardstick, intervals))
     if failed := table["error"].count():
         print(f"No result for {failed:,} of {len(table):,} cases.", file=sys.stderr)
         raise typer.Exit(SOME_WITHOUT_RESULT)
@@ -127,7 +137,7 @@ def explain(
 ) -> None:
     """Say why one case has its figure, report by report."""
     if out:
-        _check_out(out, _REPORT_ENDINGS, inputs=(reports, Path(model)))
+        check_out(out, REPORT_ENDINGS, inputs=(reports, Path(model)))
     import casebayes
     from casebayes.present.document import save
     from casebayes.present.report import case_report
@@ -151,7 +161,26 @@ def explain(
         print_document(case_report(explanation, yardstick, known_at=assessment.known_at, pictures=False))
 
 
-def _caseload(assessment: "Assessment", yardstick: Yardstick | None) -> "Document":
+def _intervals(assessment: "Assessment") -> "dict[str, RiskInterval]":
+    from casebayes.workflows.learning.intervals import why_no_intervals
+
+    if reason := why_no_intervals(assessment.model):
+        raise InputError(reason)
+    with progress_bar("Working out intervals") as progress:
+        return assessment.intervals(progress=progress)
+
+
+def _plain(assessment: "Assessment", intervals: "dict[str, RiskInterval] | None") -> dict[str, object]:
+    document = assessment.to_dict()
+    for case in document["cases"]:
+        if intervals and case["case"] in intervals:
+            case["interval"] = asdict(intervals[case["case"]])
+    return document
+
+
+def _caseload(
+    assessment: "Assessment", yardstick: Yardstick | None, intervals: "dict[str, RiskInterval] | None"
+) -> "Document":
     from casebayes.present.report import caseload_report
 
     return caseload_report(
@@ -162,6 +191,7 @@ def _caseload(assessment: "Assessment", yardstick: Yardstick | None) -> "Documen
         assessment.no_evidence_risk,
         yardstick,
         known_at=assessment.known_at,
+        intervals=intervals,
     )
 
 
@@ -186,7 +216,7 @@ def _say_written(assessment: "Assessment", out: Path) -> None:
         print(ILLUSTRATIVE)
 
 
-def _check_out(out: Path, endings: tuple[str, ...], inputs: tuple[Path, ...]) -> None:
+def check_out(out: Path, endings: tuple[str, ...], inputs: tuple[Path, ...]) -> None:
     """Refuse before the work is done, and never let results replace what they came from."""
     if out.suffix.lower() not in endings:
         raise InputError(f"Cannot write {out}: the name must end in one of {', '.join(endings)}.")

@@ -24,3 +24,9 @@ def template_text(name: str) -> str:
 def _assemble(path: Path) -> str:
     text = path.read_text(encoding="utf-8")
     return _INCLUDE.sub(lambda line: _assemble(_FOLDER / "parts" / f"{line[1]}.part"), text)
+
+
+def policy_template_text(name: str) -> str:
+    """A template's illustrative policy as a complete, commented policy file."""
+    template_text(name)
+    return _assemble(_FOLDER / f"{name.casefold()}.policy.toml")

@@ -1,0 +1,1 @@
+"""Policies, the options for a case, the value of information, allocation and the threat landscape."""

@@ -1,0 +1,148 @@
+"""The policy file: a team's budgets, the options open to it and the enquiries it can make."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field, field_validator
+
+from casebayes.errors import Fault, InputError, quote, suggest
+from casebayes.model import Model, template_names
+from casebayes.model.names import name_faults, unknown_faults
+from casebayes.model.schema import DEFAULT, LARGEST, Days, Part
+from casebayes.model.templates import policy_template_text
+from casebayes.model.tomlfile import (
+    Draft,
+    Format,
+    Label,
+    Probability,
+    Prose,
+    Section,
+    key_text,
+    parse_toml,
+    read_text,
+    sections,
+    validate,
+)
+
+MAX_OPTIONS = 20
+MAX_RESOURCES = 12
+MAX_ENQUIRIES = 100
+
+Amount = Annotated[float, Field(ge=0, le=LARGEST)]
+
+
+class Action(Part):
+    """Something that the team can do, at a cost to itself and an intrusion on the person, by state."""
+
+    cost: Amount = 0.0
+    intrusion: dict[str, Amount] = {}
+
+    def intrusion_by_state(self, model: Model) -> list[float]:
+        return model.by_state({DEFAULT: 0.0, **self.intrusion})
+
+
+class Option(Action):
+    """A way of handling a case. ``rates[from][to]`` multiplies the rate of that move."""
+
+    uses: dict[str, Amount] = {}
+    rates: dict[str, dict[str, Annotated[float, Field(ge=0, le=1000)]]] = {}
+
+
+class Enquiry(Action):
+    """A way of getting one more report on a signal, or on ``task:NAME``."""
+
+    signal: Label
+    credibility: Probability | None = None
+    coverage: Annotated[float, Field(gt=0, le=1)] = 1.0
+
+
+class Policy(Section):
+    """A checked policy. Get one from ``load_policy``, ``parse_policy`` or ``build_policy``."""
+
+    format: Format
+    name: Label = ""
+    description: Prose = ""
+    illustrative: bool = False
+    horizon_days: Annotated[Days, Field(ge=1)]
+    review_days: Annotated[int, Field(ge=1, le=3650)] = 90
+    review_risk: Annotated[float, Field(gt=0, le=1)] = 0.01
+    resources: Annotated[dict[str, Amount], Field(max_length=MAX_RESOURCES)] = {}
+    options: Annotated[dict[str, Option], Field(min_length=1, max_length=MAX_OPTIONS)]
+    enquiries: Annotated[dict[str, Enquiry], Field(max_length=MAX_ENQUIRIES)] = {}
+
+    @field_validator("options", "enquiries")
+    @classmethod
+    def _fill_labels(cls, actions: dict[str, Action]) -> dict[str, Action]:
+        return {
+            name: action.model_copy(update={"label": action.label.strip() or name.replace("_", " ")})
+            for name, action in actions.items()
+        }
+
+    def to_dict(self) -> dict[str, Any]:
+        """The keys of the policy file, less those at their defaults. ``build_policy`` reads it back."""
+        return self.model_dump(exclude_defaults=True)
+
+
+def load_policy(policy: Policy | str | Path, model: Model | None = None) -> Policy:
+    """Load a policy file, or a template's policy by the template's name.
+
+    With a ``model``, its states, moves and signals are checked too. Raises ``InputError`` with every fault.
+    """
+    if isinstance(policy, Policy):
+        if model is not None and (faults := list(_model_faults(policy.to_dict(), model))):
+            raise InputError(f"The policy does not suit the model {quote(model.name)}.", faults)
+        return policy
+    return parse_policy(policy_text(policy), model, str(policy))
+
+
+def policy_text(policy: str | Path) -> str:
+    """The TOML of a policy file or a template's policy. A file comes before a template of the same name."""
+    try:
+        if Path(policy).exists() and not Path(policy).is_dir():
+            return read_text(policy)
+    except OSError as error:
+        raise InputError(f"The policy {quote(policy)} cannot be read: {error.strerror}.") from None
+    if str(policy).casefold() not in template_names():
+        hint = suggest(Path(policy).stem, template_names())
+        raise InputError(f"There is no policy file {quote(policy)}. For a template's policy, {hint}")
+    return policy_template_text(str(policy))
+
+
+def parse_policy(text: str, model: Model | None = None, source: str = "policy") -> Policy:
+    """Read a policy from TOML text. ``source`` names it in messages."""
+    return build_policy(parse_toml(text, source), model, source)
+
+
+def build_policy(data: Mapping[str, Any], model: Model | None = None, source: str = "policy") -> Policy:
+    """Check the tables of a policy file, such as an edited ``Policy.to_dict()``."""
+
+    def cross_check(draft: Draft) -> Iterator[Fault]:
+        for key in ("resources", "options", "enquiries"):
+            yield from name_faults((key,), draft.get(key) or {})
+        for name, option in sections(draft, "options").items():
+            used, known = option.get("uses") or {}, draft.get("resources") or {}
+            yield from unknown_faults(("options", name, "uses"), used, known, "resource")
+        if model is not None:
+            yield from _model_faults(draft, model)
+
+    return validate(Policy, data, source, cross_check)
+
+
+def _model_faults(draft: Draft, model: Model) -> Iterator[Fault]:
+    for key in ("options", "enquiries"):
+        for name, action in sections(draft, key).items():
+            named = action.get("intrusion") or {}
+            yield from unknown_faults((key, name, "intrusion"), named, [*model.states, DEFAULT], "state")
+    for name, option in sections(draft, "options").items():
+        moves = sections(option, "rates")
+        yield from unknown_faults(("options", name, "rates"), moves, model.states, "state")
+        for source in (state for state in moves if state in model.states):
+            onward = model.states[source].next
+            for target in (state for state in moves[source] if state not in onward):
+                problem = f"the model has no move from {source} to {quote(target)}; {suggest(target, onward)}"
+                yield Fault(key_text("options", name, "rates", source), problem)
+    askable = [*model.signals, *(f"task:{task}" for task in model.tasks)]
+    for name, enquiry in sections(draft, "enquiries").items():
+        if (signal := enquiry.get("signal")) is not None:
+            yield from unknown_faults(("enquiries", name, "signal"), [signal], askable, "signal")

@@ -1,0 +1,1 @@
+"""Advice, plans and landscapes as words, charts and documents."""
