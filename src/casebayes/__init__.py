@@ -24,6 +24,9 @@ if TYPE_CHECKING:
     from casebayes.workflows.decision.allocating import allocate as allocate
     from casebayes.workflows.decision.surveying import landscape as landscape
     from casebayes.workflows.explanation import Explanation as Explanation
+    from casebayes.workflows.learning.comparing import compare as compare
+    from casebayes.workflows.learning.doubting import doubt as doubt
+    from casebayes.workflows.learning.fitting import fit as fit
     from casebayes.workflows.simulation import simulate as simulate
     from casebayes.workflows.workshop.card import model_card as model_card
     from casebayes.workflows.workshop.reading import describe_model as describe_model
@@ -50,8 +53,11 @@ _HOMES = {
     "assess": "workflows.assessment",
     "audit": "workflows.accuracy.auditing",
     "backtest": "workflows.workshop.testing",
+    "compare": "workflows.learning.comparing",
     "describe_model": "workflows.workshop.reading",
     "diff_models": "workflows.workshop.reading",
+    "doubt": "workflows.learning.doubting",
+    "fit": "workflows.learning.fitting",
     "invert": "workflows.accuracy.calculators",
     "landscape": "workflows.decision.surveying",
     "learn_structure": "workflows.workshop.staging",

@@ -16,6 +16,9 @@ MAX_LEVELS = 100
 MAX_GRADES = 200
 MAX_DAYS = 36_500
 LARGEST = 1e12
+SHORTEST_STAY = 0.001
+MAX_PACE = 1000
+LEAST_WEIGHT = 0.01
 
 DEFAULT = "default"
 
@@ -24,7 +27,7 @@ Names = Annotated[list[str], Field(max_length=MAX_LEVELS)]
 Entry = TypeVar("Entry")
 
 
-Weight = Annotated[float, Field(ge=0.01, le=LARGEST)]
+Weight = Annotated[float, Field(ge=LEAST_WEIGHT, le=LARGEST)]
 """An equivalent sample size: the number is as sure as if it came from this many observations."""
 KeyedWeights = Annotated[
     Annotated[Weight, Tag("<number>")] | Annotated[dict[str, Weight], Tag("<table>")],
@@ -58,7 +61,7 @@ class State(Part):
 
     prior: Probability = 0.0
     next: dict[str, Probability] = {}
-    stay_days: Annotated[float, Field(ge=0.001, le=LARGEST)] | None = None
+    stay_days: Annotated[float, Field(ge=SHORTEST_STAY, le=LARGEST)] | None = None
     phases: Annotated[int, Field(ge=1, le=MAX_PHASES)] = 1
     incident: bool = False
     harm: Annotated[float, Field(ge=0, le=LARGEST)] = 1.0
@@ -84,7 +87,7 @@ class Regime(Part):
     """A hidden kind of person: own pace, own method, disguise."""
 
     prior: Probability
-    pace: Annotated[float, Field(ge=0, le=1000)] = 1.0
+    pace: Annotated[float, Field(ge=0, le=MAX_PACE)] = 1.0
     conceals: bool = False
     active: dict[str, dict[str, Probability]] = {}
     weight: KeyedWeights | None = None

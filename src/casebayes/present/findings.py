@@ -55,6 +55,20 @@ class CaseResult:
     last_evidence: datetime.date | None = None
 
 
+@dataclass(frozen=True, slots=True)
+class RiskInterval:
+    """The range of a case's risk that doubt about the model's numbers leaves open."""
+
+    low: float
+    high: float
+    level: float
+    draws: int
+    effective_draws: float
+    """How many of the draws count, once they are weighted by the case's likelihood."""
+    rough: bool
+    """Too few counted, so the weights were flattened, and the range leans on the file alone."""
+
+
 class Counting(StrEnum):
     """What the counting rules made of a row."""
 
@@ -112,3 +126,5 @@ class CaseFindings:
     """``date`` and ``state:NAME``: the smoothed probabilities, given all the evidence."""
     forecast: pl.DataFrame
     """``days``, ``risk``, ``incident:NAME`` (the next incident is of that kind) and ``reach:NAME``."""
+    interval: RiskInterval | None = None
+    """``None`` if the model's numbers have no weights."""

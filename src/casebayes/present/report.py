@@ -1,6 +1,6 @@
 """The reports on one case and on a caseload. A brief can be built from the same parts."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import date
 
 from casebayes.model import Model
@@ -15,7 +15,8 @@ from casebayes.present.document import (
     Paragraph,
     Table,
 )
-from casebayes.present.findings import CaseFindings, CaseResult
+from casebayes.present.findings import CaseFindings, CaseResult, RiskInterval
+from casebayes.present.learning.intervals import interval_sentence, with_intervals
 from casebayes.present.quantities import counted, day, frequency, multiple, percent
 from casebayes.present.sections import case_sections
 from casebayes.present.text import one_line, sentence_case
@@ -35,6 +36,8 @@ def case_report(
     blocks: list[Block] = [Paragraph(wording.summary(findings, yardstick), lead=True)]
     if result.risk is not None and pictures:
         blocks.append(headline_figures(findings, yardstick))
+    if findings.interval:
+        blocks.append(Paragraph(interval_sentence(findings.interval)))
     blocks += notices(findings)
     if result.risk is not None:
         blocks += case_sections(findings, pictures)
@@ -89,6 +92,7 @@ def caseload_report(
     yardstick: str | None = None,
     *,
     known_at: date | None = None,
+    intervals: Mapping[str, RiskInterval] | None = None,
 ) -> Document:
     """One row for each case: open cases by risk, then closed ones. Cases with no result come last."""
     cases = sorted(results, key=lambda result: (result.closed, -(result.risk or 0), result.case))
@@ -111,14 +115,9 @@ def caseload_report(
             caption += (
                 f" {yardstick.upper()} yardstick words describe the chance, not how much a case matters."
             )
-        blocks.append(
-            Table(
-                ("Case", f"{horizon:,}-day risk", "Ratio", "Likeliest state", "Notes"),
-                rows,
-                (1, 2),
-                caption.strip(),
-            )
-        )
+        columns = ("Case", f"{horizon:,}-day risk", "Ratio", "Likeliest state", "Notes")
+        table = Table(columns, rows, (1, 2), caption.strip())
+        blocks.append(with_intervals(table, intervals) if intervals else table)
     if failed:
         causes = [(result.case, result.error or "") for result in failed]
         blocks += [

@@ -1,6 +1,6 @@
 """The main job: from reports to an assessment of every case."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 from functools import cached_property
@@ -14,12 +14,14 @@ from casebayes.errors import InputError, quote, suggest
 from casebayes.evidence import REPORT_COLUMNS, Histories, Reports, read_reports
 from casebayes.evidence.reading import reread
 from casebayes.inference import Engine
-from casebayes.kernels import Floats
+from casebayes.kernels import Floats, Records
+from casebayes.learning.progress import Progress, silent
 from casebayes.model import Model, load_model
-from casebayes.present.findings import CaseResult, Change
+from casebayes.present.findings import CaseResult, Change, RiskInterval
 from casebayes.tables import Column, ReadOptions, Source, read_table
 from casebayes.workflows.caseload import Caseload, Question
 from casebayes.workflows.explanation import Explanation, explain
+from casebayes.workflows.learning.intervals import LEVEL, intervals_of
 from casebayes.workflows.plain import heading_to_dict, result_to_dict
 
 if TYPE_CHECKING:
@@ -151,6 +153,12 @@ class Assessment:
         """One case's rows as the counting rules see them, for analyses that go back to the evidence."""
         return self._part_with(case).history_of(case)
 
+    def views(self) -> Iterator[tuple[Reports, Records]]:
+        """Tables of reports with a view of each case in them, for analyses of every case's evidence."""
+        for part in self._parts:
+            current = [self._part_with(case) is part for case in part.reports.cases]
+            yield part.reports, part.question.views(np.flatnonzero(current))
+
     def __len__(self) -> int:
         return len(self.cases)
 
@@ -172,6 +180,37 @@ class Assessment:
     def explain(self, case: str, since: date | str | None = None) -> Explanation:
         """Why one case has its figure, and how it has moved ``since`` a date (by default, lately)."""
         return explain(self._part_with(case), case, None if since is None else to_date(since, "since"))
+
+    def intervals(
+        self,
+        cases: Collection[str] | None = None,
+        *,
+        level: float = LEVEL,
+        draws: int | None = None,
+        seed: int = 0,
+        progress: Progress = silent,
+    ) -> dict[str, RiskInterval]:
+        """A credible interval on the risk of each of ``cases`` (by default, all) that has a result.
+
+        They come from the weights on the model's numbers, so a model with none gives none.
+        """
+        return intervals_of(self.views_for(cases), self.horizon, level, draws, seed, progress)
+
+    def views_for(self, cases: Collection[str] | None = None) -> list[tuple[Reports, Records]]:
+        """As :meth:`views`, for just these cases; by default, for all that have rows to assess."""
+        numbers: dict[int, list[int]] = {id(part): [] for part in self._parts}
+        for case in (
+            self.cases if cases is None else dict.fromkeys([cases] if isinstance(cases, str) else cases)
+        ):
+            part = self._part_with(case)
+            if case not in part.places:
+                part.history_of(case)  # It says why there is nothing to assess.
+            numbers[id(part)].append(part.reports.number_of(case))
+        return [
+            (part.reports, part.question.views(np.array(own)))
+            for part in self._parts
+            if (own := numbers[id(part)])
+        ]
 
     def add_report(
         self, case: str, date: date | str, signal: str, value: object = None, **columns: object

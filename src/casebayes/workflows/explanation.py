@@ -18,6 +18,7 @@ from casebayes.kernels import Floats, Ints
 from casebayes.present import wording
 from casebayes.present.findings import CaseFindings, Counting, ReportEffect
 from casebayes.workflows.caseload import Caseload, Question
+from casebayes.workflows.learning.intervals import intervals_of
 from casebayes.workflows.plain import heading_to_dict, iso, result_to_dict
 
 # Each point of the history is an exact replay, so a long history gets fewer.
@@ -50,6 +51,7 @@ class Explanation(CaseFindings):
         return {
             **heading_to_dict(self._question),
             **result_to_dict(self.result),
+            "interval": self.interval and asdict(self.interval),
             "summary": self.summary(),
             "reports": [{**asdict(report), "date": iso(report.date)} for report in self.reports],
             "change": self.change and {**asdict(self.change), "since": iso(self.change.since)},
@@ -97,6 +99,7 @@ def explain(caseload: Caseload, case: str, since: date | None) -> Explanation:
         history=_as_of_each_date(question, history),
         hindsight=_hindsight(engine, history),
         forecast=_forecast(engine, caseload.figures.cases["belief"][place], question.horizon),
+        interval=intervals_of([(history.reports, history.views)], question.horizon).get(case),
         _question=question,
     )
 

@@ -1,0 +1,186 @@
+"""Many versions of one model, which differ only in their numbers, filtered over the same evidence."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from casebayes.evidence import Evidence
+from casebayes.evidence.adjustments import Adjustments
+from casebayes.evidence.interning import intern
+from casebayes.evidence.steps import Event
+from casebayes.inference import Engine, Parameters
+from casebayes.inference.arithmetic import Logs, hold, hold_scaled, log
+from casebayes.inference.dynamics import generator, transition
+from casebayes.kernels import Floats, Ints, Records
+from casebayes.learning.reruns import Shared, Versions, recipe_for, rerun
+from casebayes.model import Model
+
+_STACKED = ("prior", "rates", "regime_prior", "pace", "active", "given", "concealable")
+_ENTRIES_AT_ONCE = 12_000
+
+
+class Reruns(NamedTuple):
+    log_likelihoods: Floats
+    """``[histories, versions]``"""
+    expected: Floats
+    """``[histories, versions, kinds]``; NaN where the history is impossible."""
+
+
+class _Motion:
+    """What rests on the rates and paces alone. It is the slow part, so adjustments share it if they can."""
+
+    def __init__(self, engine: Engine, stack: Parameters) -> None:
+        self._cells, self._rates, self._pace = engine.cells, stack.rates, stack.pace
+        speeds = np.concatenate(
+            [
+                np.repeat(stack.rates.reshape(len(stack.rates), -1), stack.pace.shape[1], 0),
+                stack.pace.reshape(-1, 1),
+            ],
+            axis=1,
+        )
+        self._alike, self._firsts = intern(speeds.view(np.int64))
+        self._last_risk: tuple[int, Floats] | None = None
+        self.period = self._spread(list(self._transitions(engine.model.period_days)))
+
+    def risk(self, horizon: int) -> Floats:
+        known = self._last_risk
+        if known is None or known[0] != horizon:
+            sunk = [
+                moves[..., len(self._cells) :].sum(-1, keepdims=True) for moves in self._transitions(horizon)
+            ]
+            known = self._last_risk = horizon, np.minimum(self._spread(sunk), 1)
+        return known[1]
+
+    def _transitions(self, days: int) -> Iterator[Floats]:
+        cells, regimes = self._cells, self._pace.shape[1]
+        size = max(1, _ENTRIES_AT_ONCE // len(cells) ** 2)
+        for start in range(0, len(self._firsts), size):
+            version, regime = np.divmod(self._firsts[start : start + size], regimes)
+            distinct, place = np.unique(version, return_inverse=True)
+            plain = np.concatenate(
+                [generator(cells, self._rates[at], np.ones(1), cells.incident) for at in distinct]
+            )
+            yield transition(plain[place] * self._pace[version, regime, None, None], days)[:, : len(cells)]
+
+    def _spread(self, parts: list[Floats]) -> Floats:
+        return np.concatenate(parts)[self._alike.reshape(self._pace.shape)]
+
+
+class Ensemble:
+    """``stack`` holds the versions along a leading axis, as ``Space.parameters`` gives them."""
+
+    def __init__(self, model: Model, stack: Parameters, motion: _Motion | None = None) -> None:
+        self.model, self.stack, self._engine = model, stack, Engine.of(model)
+        self._motion = motion or _Motion(self._engine, stack)
+        self._held: dict[Logs, Versions] = {}
+
+    def __len__(self) -> int:
+        return len(self.stack.prior)
+
+    def version(self, at: int) -> Parameters:
+        return replace(self.stack, **{name: getattr(self.stack, name)[at] for name in _STACKED})
+
+    def adjusted(self, adjustments: Adjustments) -> "Ensemble":
+        """With a case's own numbers laid over each version. Those numbers are not in doubt."""
+        if adjustments == Adjustments():
+            return self
+        each = [self.version(at).adjusted(self.model, adjustments) for at in range(len(self))]
+        changed = ("prior", "pace", "given") if adjustments.innocent_rates else ("prior", "pace")
+        stack = replace(
+            self.stack, **{name: np.stack([getattr(one, name) for one in each]) for name in changed}
+        )
+        return Ensemble(self.model, stack, self._motion if adjustments.pace == 1 else None)
+
+    def risk_by_cell(self, horizon: int) -> Floats:
+        """``[versions, regimes, cells, 1]``"""
+        return self._motion.risk(horizon)
+
+    def run(self, evidence: Evidence, rewards: Floats) -> Reruns:
+        """Filter histories that have steps, and average ``rewards[versions, regimes, cells, kinds]``."""
+        reruns, fragile = self._run(evidence, rewards, None)
+        spans = list(pairwise(evidence.step_offsets.tolist())) if len(fragile) else []
+        for history in fragile:
+            exact, _ = self._run(evidence.part(*spans[history]), rewards, True)
+            reruns.log_likelihoods[history], reruns.expected[history] = (part[0] for part in exact)
+        return reruns
+
+    def _run(self, evidence: Evidence, rewards: Floats, logs: Logs) -> tuple[Reruns, Ints]:
+        engine, steps = self._engine, evidence.steps
+        eventful = steps["event"] != Event.NONE
+        shared = Shared(
+            engine.vocabulary.forms,
+            self.stack.dispersion,
+            engine.conceals,
+            engine.cells.state,
+            steps,
+            evidence.step_offsets,
+            evidence.observation_offsets,
+            evidence.observed,
+            evidence.distinct,
+            evidence.shares,
+            np.where(eventful, np.cumsum(eventful) - 1, -1),
+        )
+        gathered, dealt = (hold(part, logs) for part in self._events(evidence, steps[eventful]))
+        shape, fragile = (len(evidence), len(self)), np.zeros(len(evidence), bool)
+        reruns = Reruns(np.empty(shape), np.empty((*shape, rewards.shape[-1])))
+        recipe = recipe_for(steps)
+        rerun(
+            self._versions(logs),
+            shared,
+            engine.plan,
+            gathered,
+            dealt,
+            recipe,
+            rewards,
+            logs,
+            *reruns,
+            fragile,
+        )
+        return reruns, np.flatnonzero(fragile)
+
+    @cached_property
+    def _anchors(self) -> Floats:
+        """``[versions, regimes, anchored, cells]``, as the engine's."""
+        cells = self._engine.cells
+        prior = cells.spread(self.stack.prior)[:, None, None]
+        moved = prior @ self._motion.period[..., : len(cells)]
+        anchors = np.ones((*moved.shape[:2], 2, len(cells)))
+        np.divide(prior, moved, out=anchors[:, :, 1:], where=(prior > 0) & (moved > 0))
+        return anchors
+
+    def _versions(self, logs: Logs) -> Versions:
+        if logs not in self._held:
+            stack, cells = self.stack, self._engine.cells
+            period = self._motion.period[:, :, None, :, : len(cells)].swapaxes(3, 4)
+            start = stack.regime_prior[..., None] * cells.spread(stack.prior)[:, None]
+            held = (
+                hold(np.stack([1 - stack.active, stack.active], axis=2), logs),
+                *hold_scaled(log(start), logs),
+                hold(period * self._anchors[..., None], logs),
+            )
+            self._held[logs] = Versions(
+                stack.prior, stack.given, stack.concealable, *map(np.ascontiguousarray, held)
+            )
+        return self._held[logs]
+
+    def _events(self, evidence: Evidence, events: Records) -> tuple[Floats, Floats]:
+        """``[versions, events, regimes, cells]``: what each gathers and deals, as in ``passes.Chain``."""
+        cells = self._engine.cells
+        shape = (len(self), len(events), *self._engine.prior.shape)
+        gathered, dealt = np.ones(shape), np.zeros(shape)
+        for at, (event, row) in enumerate(zip(events, evidence.rows[events["row"]], strict=True)):
+            if event["event"] == Event.OVERRIDE:
+                shares, trust = evidence.shares[int(row["value"]), : len(cells.phases)], row["credibility"]
+                dealt[:, at] = cells.spread(trust * shares + (1 - trust) * self.stack.prior)[:, None]
+                continue
+            first, sink = cells.first[row["target"]], len(cells) + cells.incident[: row["target"]].sum()
+            dealt[:, at, :, first] = 1
+            if event["event"] == Event.INCIDENT:
+                gathered[:, at] = (
+                    self._motion.period[..., sink] * self._anchors[:, :, event["anchored"], first, None]
+                )
+        return gathered, dealt

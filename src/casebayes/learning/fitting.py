@@ -1,0 +1,177 @@
+"""Learn a model's numbers from case histories."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from typing import Any
+
+import numpy as np
+
+from casebayes.errors import Fault, InputError
+from casebayes.evidence import Histories
+from casebayes.evidence.rows import Kind
+from casebayes.inference import Engine
+from casebayes.inference.impossible import first_impossible_row
+from casebayes.kernels import Bools
+from casebayes.learning.estimates import Estimate, Rate, estimates_of, rates_of, untouched
+from casebayes.learning.influence import DominantRow, dominant_rows
+from casebayes.learning.numbers import Group, Key
+from casebayes.learning.optimising import Surface, find_peak
+from casebayes.learning.progress import Progress, within
+from casebayes.learning.space import Space
+from casebayes.learning.spells import LeftOut, Spells
+from casebayes.learning.step import fitting_step, log_likelihoods_of
+from casebayes.learning.writing import applied, changes_for, sources_for
+from casebayes.model import Model, build_model
+
+_NOTHING_SEEN = 1e-9
+_IMPOSSIBLE_LISTED = 100
+
+
+@dataclass(frozen=True)
+class ImpossibleRow:
+    """The first row of a history to which a model gives no chance. Zeros stay zero, so no fit can help."""
+
+    row: int
+    case: str
+    date: date
+    signal: str
+    value: str
+
+
+@dataclass(frozen=True)
+class Used:
+    """The histories that a fit or a comparison rests on."""
+
+    as_of: date
+    cases: int
+    histories: int
+    days: int
+    """Of follow-up, in all."""
+    observations: int
+    incidents: int
+    impossible_histories: int
+    left_out: LeftOut
+
+    @staticmethod
+    def of(spells: Spells, as_of: date, impossible: int) -> "Used":
+        return Used(
+            as_of,
+            len(set(spells.reports.cases)),
+            len(spells),
+            int((spells.ended - spells.opened).sum()),
+            len(spells.evidence.observed),
+            int((spells.reports.rows["kind"] == Kind.INCIDENT).sum()),
+            impossible,
+            spells.left_out,
+        )
+
+
+@dataclass(frozen=True, repr=False)
+class Fitted:
+    model: Model
+    """With the fitted numbers, and the weights that they have earned."""
+    max_likelihood: bool
+    log_likelihood: float
+    log_likelihood_before: float
+    converged: bool
+    problem: str | None
+    """Why it has not converged."""
+    remaining: float
+    """The log likelihood that the curvature says is still to be gained."""
+    steps: int
+    level: float
+    estimates: list[Estimate]
+    rates: list[Rate]
+    assumed_weights: int
+    """The number of priors for which the file gave no weight."""
+    dominant_rows: list[DominantRow]
+    impossible_rows: list[ImpossibleRow]
+    used: Used
+    changes: dict[Key, Any]
+    """The keys of the model file that the fit sets."""
+
+
+def learn(
+    spells: Spells,
+    as_of: date,
+    groups: Sequence[Group],
+    max_likelihood: bool,
+    level: float,
+    max_steps: int,
+    progress: Progress,
+) -> Fitted:
+    model = spells.reports.model
+    allowed, impossible = possible(spells)
+    spells = only_possible(spells, allowed, impossible)
+    surface, uninformed = surface_over(spells, groups, with_prior=not max_likelihood)
+    peak = find_peak(surface, max_steps, within(progress, 0, 0.95))
+    progress(0.95, "Looking for rows that dominate")
+
+    used = Used.of(spells, as_of, int((~allowed).sum()))
+    estimates = list(estimates_of(surface, peak, level))
+    changes = changes_for(surface.space, surface.space.values(peak.height.point).tolist(), estimates)
+    how = "by maximum likelihood" if max_likelihood else "with the earlier numbers as priors"
+    caveat = " The fit did not converge." if peak.problem else ""
+    changes |= sources_for(
+        model, changes, f"Fitted {how}. Cases: {used.cases:,}, followed to {as_of}.{caveat}"
+    )
+    fitted = build_model(applied(model.to_dict(), changes), "The fitted model")
+    return Fitted(
+        model=fitted,
+        max_likelihood=max_likelihood,
+        log_likelihood=float(log_likelihoods_of(Engine.of(fitted), spells.evidence).sum()),
+        log_likelihood_before=float(log_likelihoods_of(Engine.of(model), spells.evidence).sum()),
+        converged=peak.problem is None,
+        problem=peak.problem,
+        remaining=peak.remaining,
+        steps=peak.steps,
+        level=level,
+        estimates=[*estimates, *(estimate for group in uninformed for estimate in untouched(group))],
+        rates=list(rates_of(surface, peak, level)),
+        assumed_weights=0 if max_likelihood else sum(not group.weight for group in surface.space.groups),
+        dominant_rows=dominant_rows(surface, peak, spells),
+        impossible_rows=impossible,
+        used=used,
+        changes=changes,
+    )
+
+
+def only_possible(spells: Spells, allowed: Bools, impossible: Sequence[ImpossibleRow]) -> Spells:
+    if not allowed.any():
+        faults = [
+            Fault(
+                f"row {row.row}", f"{row.signal} = {row.value} has no chance after the earlier rows", row.row
+            )
+            for row in impossible
+        ]
+        raise InputError(
+            "No history is left to use: every one is impossible under a model.", faults, len(spells)
+        )
+    return spells if allowed.all() else spells.only(allowed)
+
+
+def possible(spells: Spells) -> tuple[Bools, list[ImpossibleRow]]:
+    """Which histories the model allows, and the rows that rule out the first hundred of the others."""
+    engine, reports = Engine.of(spells.reports.model), spells.reports
+    allowed = np.isfinite(log_likelihoods_of(engine, spells.evidence))
+    rows = []
+    for history in np.flatnonzero(~allowed)[:_IMPOSSIBLE_LISTED]:
+        evidence = Histories(reports, spells.views[history : history + 1]).evidence()
+        position = int(evidence.rows["position"][first_impossible_row(engine, evidence, 0)])
+        rows.append(
+            ImpossibleRow(*reports.frame.select("line", "case", "date", "signal", "value").row(position))
+        )
+    return allowed, rows
+
+
+def surface_over(spells: Spells, groups: Sequence[Group], with_prior: bool) -> tuple[Surface, list[Group]]:
+    """The surface over the groups that any data bear on, and the other groups."""
+    model = spells.reports.model
+    space = Space(model, groups)
+    seen = space.totals(space.gather(fitting_step(Engine.of(model), spells.evidence).seen))
+    informed = (seen[space.offsets[:-1]] > _NOTHING_SEEN).tolist()
+    if not all(informed):
+        space = Space(model, [group for group, used in zip(groups, informed, strict=True) if used])
+    rest = [group for group, used in zip(groups, informed, strict=True) if not used]
+    return Surface(space, spells.evidence, with_prior), rest

@@ -1,0 +1,1 @@
+"""Reports on doubt, fits and comparisons of models."""

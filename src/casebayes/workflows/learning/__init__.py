@@ -1,0 +1,1 @@
+"""Doubting, fitting and comparing models, as whole jobs."""
