@@ -12,7 +12,9 @@ log_app = typer.Typer(help="The web app's audit log.", no_args_is_help=True)
 
 def serve(
     port: Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on.")] = 8000,
-    host: Annotated[str, typer.Option(help="The address to listen on. Beyond loopback, set CASEBAYES_URL.")] = "127.0.0.1",
+    host: Annotated[
+        str, typer.Option(help="The address to listen on. Beyond loopback, set CASEBAYES_URL.")
+    ] = "127.0.0.1",
     jobs: Annotated[bool, typer.Option(help="Run background jobs in this server.")] = True,
 ) -> None:
     """Run the web app, with its data under CASEBAYES_HOME."""
@@ -29,7 +31,8 @@ def serve(
 @log_app.command()
 def verify(
     expect: Annotated[
-        str | None, typer.Option(metavar="DIGEST", help="A digest from an earlier check, which must still be there.")
+        str | None,
+        typer.Option(metavar="DIGEST", help="A digest from an earlier check, which must still be there."),
     ] = None,
     output: FormatOption = Format.TABLE,
 ) -> None:

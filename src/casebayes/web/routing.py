@@ -1,6 +1,5 @@
 """Routes that declare who may use them. A view with no rule is refused to everyone."""
 
-import time
 from collections.abc import Callable
 from functools import wraps
 from typing import Any
@@ -10,6 +9,7 @@ from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseNotAllowed
 from django.shortcuts import redirect
 from django.urls import URLPattern, path, reverse
+from django.utils import timezone
 from django.utils.deprecation import MiddlewareMixin
 
 from casebayes.web.access import Rule, visible_case
@@ -75,7 +75,7 @@ class DenyUndeclared(MiddlewareMixin):
 
 def _note_activity(request: HttpRequest) -> None:
     # Saving a session renews it. Once a minute is enough, and spares most pages a write.
-    minute = int(time.time() // 60)
+    minute = int(timezone.now().timestamp() // 60)
     if request.session.get("active") != minute:
         request.session["active"] = minute
 

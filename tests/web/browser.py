@@ -1,0 +1,86 @@
+"""Pages in a real browser. Any request off the host, policy violation or script error fails the test."""
+
+import os
+import shutil
+
+import pytest
+from django.conf import settings
+from django.db import connections
+
+QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on the PATH")
+    # Playwright keeps an event loop in this thread, which Django would take for asynchronous code.
+    with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
+        patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
+        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
+        connections.close_all()
+
+
+@pytest.fixture
+def visit(browser, live_server, transactional_db, client_for):
+    """``visit(user, path)`` is a Playwright page, signed in as the user or, given ``None``, not at all."""
+    contexts, problems = [], []
+
+    def check_request(route):
+        if route.request.url.startswith(f"{live_server.url}/"):
+            route.continue_()
+        else:
+            problems.append(f"request off the host: {route.request.url}")
+            route.abort()
+
+    def check_message(message):
+        # A page may rightly answer 403, 404 or 429; a missing asset is caught by its response.
+        if message.type == "error" and "the server responded with a status of 4" not in message.text:
+            problems.append(f"console: {message.text}")
+
+    def check_response(response):
+        if response.status >= 500 or (response.status >= 400 and settings.STATIC_URL in response.url):
+            problems.append(f"{response.status}: {response.url}")
+
+    def open_page(user, path="/", width=1280):
+        context = browser.new_context(base_url=live_server.url, viewport={"width": width, "height": 800})
+        contexts.append(context)
+        context.set_default_timeout(15_000)
+        context.route("**/*", check_request)
+        context.on("console", check_message)
+        context.on("response", check_response)
+        context.on("weberror", lambda error: problems.append(f"script: {error.error}"))
+        if user:
+            session = client_for(user).cookies[settings.SESSION_COOKIE_NAME]
+            context.add_cookies([{"name": session.key, "value": session.value, "url": live_server.url}])
+        page = context.new_page()
+        page.goto(path)
+        return page
+
+    open_page.problems = problems
+    yield open_page
+    for context in contexts:
+        context.unroute_all(behavior="ignoreErrors")
+        context.close()
+    assert not problems
+
+
+def wait_for_charts(page):
+    page.locator("[data-chart]:not([data-drawn])").first.wait_for(state="detached")
+
+
+def assert_accessible(page):
+    """Fail on any serious or critical finding of axe."""
+    from axe_playwright_python.sync_playwright import Axe
+
+    wait_for_charts(page)
+    # To preload stylesheets axe would fetch them, which shows as a policy violation.
+    found = Axe().run(page, options={"resultTypes": ["violations"], "preload": False}).response["violations"]
+    serious = {
+        v["id"]: [n["html"][:200] for n in v["nodes"]]
+        for v in found
+        if v["impact"] in ("serious", "critical")
+    }
+    assert not serious, serious

@@ -1,0 +1,8 @@
+from tests.web.routes import ANYONE, ROLES, Expect
+
+EXPECTED = {
+    "accounts:sign-in": Expect(ANYONE),
+    "accounts:sign-out": Expect(ROLES, "post"),
+    "accounts:set-up": Expect(ANYONE, status=404),
+    "accounts:password": Expect(ROLES),
+}
