@@ -1,4 +1,8 @@
+from datetime import timedelta
+
 import pytest
+from axes.models import AccessAttempt
+from django.db.models import F
 from django.test import Client
 
 from casebayes.web.accounts import first_run
@@ -33,14 +37,14 @@ def test_signing_in_ignores_the_name_s_letter_case_and_is_logged():
     ]
 
 
-def test_throttling_is_for_one_name_at_one_address_for_a_while(travel):
+def test_throttling_is_for_one_name_at_one_address_for_a_while():
     make_user("analyst", username="ada")
     colleague = make_user("analyst")
     for spelling in ("ada", "Ada", "ADA", "aDa", "adA"):
         sign_in(spelling, "wrong")
     assert sign_in("ada").status_code == 429
     assert sign_in(colleague.username).status_code == 302
-    travel(16 / 1440)
+    AccessAttempt.objects.update(attempt_time=F("attempt_time") - timedelta(minutes=16))
     assert sign_in("ada").status_code == 302
 
 

@@ -18,7 +18,7 @@ from casebayes.web.catalogue.versions import add_version, install_templates, liv
 from tests.web.factories import WORKED_MODEL, at_once, days_ago, template_model
 
 
-def visits(case, count, **columns):
+def visits(case, count, /, **columns):
     usual = {"case": case.reference.lower(), "date": days_ago(1), "signal": "Venue visit", "value": "Y"}
     return pl.DataFrame({"key": [f"k{number}" for number in range(count)]} | usual | columns)
 

@@ -83,7 +83,7 @@ def field_faults(instance: models.Model) -> list[Fault]:
     faults = [
         Fault(field.name, "holds a null character")
         for field in fields
-        if isinstance(value := getattr(instance, field.attname), str) and "\0" in value
+        if field.editable and isinstance(value := getattr(instance, field.attname), str) and "\0" in value
     ]
     try:
         instance.clean_fields(exclude={field.name for field in fields if field.is_relation})

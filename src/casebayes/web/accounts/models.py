@@ -57,5 +57,5 @@ class User(AbstractBaseUser):
         return self.name
 
     @classmethod
-    def normalize_username(cls, username: str) -> str:  # type: ignore[override]
+    def normalize_username(cls, username: str) -> str:
         return super().normalize_username(username).strip().casefold()

@@ -72,7 +72,7 @@ def mark_looked(user: User, case: Case) -> LastLook | None:
     """Note that a user has seen a case as it stands. Returns their look before this one."""
     with writing():
         previous = LastLook.objects.filter(user=user, case=case).first()
-        LastLook(pk=previous and previous.pk, user=user, case=case, risk=case.risk).save()
+        LastLook(pk=previous.pk if previous else None, user=user, case=case, risk=case.risk).save()
     return previous
 
 
@@ -110,7 +110,9 @@ def _store(
     horizon: int,
 ) -> None:
     """Add an estimate for each case whose figures differ from those of its ``standing`` one."""
-    same_basis = Estimate.objects.filter(pk__in=standing.values(), version=version, horizon=horizon)
+    same_basis = Estimate.objects.filter(
+        pk__in=[pk for pk in standing.values() if pk], version=version, horizon=horizon
+    )
     held: dict[int, dict[str, Any]] = {row["case_id"]: dict(row) for row in same_basis.values()}
     fresh = []
     for pk in standing:
