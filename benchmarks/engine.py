@@ -14,6 +14,7 @@ from common import Timing, report, timed
 import casebayes
 from casebayes.inference import Engine, filter_histories, smooth
 from casebayes.inference.arithmetic import normalise
+from casebayes.learning.step import fitting_step
 
 
 def best_of(runs, repeats):
@@ -27,6 +28,7 @@ def our_jobs(chains):
     return {
         "filter": lambda: normalise(filter_histories(engine, evidence).final)[1].sum(),
         "smoother": lambda: smooth(engine, evidence),
+        "fitting step": lambda: fitting_step(engine, evidence).log_likelihoods.sum(),
     }
 
 

@@ -1,11 +1,13 @@
 """Find the peak of the likelihood or the posterior, and check that it is one."""
 
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from functools import cached_property
-from typing import NamedTuple
+from functools import cache, cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.optimize import Bounds, minimize
+from threadpoolctl import ThreadpoolController  # type: ignore[import-untyped]
 
 from casebayes.errors import InputError
 from casebayes.evidence import Evidence
@@ -98,6 +100,17 @@ class Peak(NamedTuple):
     remaining: float
     problem: str | None
     """Why it cannot be called a peak."""
+
+
+def one_blas_thread() -> AbstractContextManager[object]:
+    """The matrices here are small, and BLAS's idle threads spin on the cores that the sweeps need."""
+    limit: AbstractContextManager[object] = _thread_pools().limit(limits=1, user_api="blas")
+    return limit
+
+
+@cache
+def _thread_pools() -> Any:
+    return ThreadpoolController()
 
 
 def find_peak(surface: Surface, max_steps: int = MAX_STEPS, progress: Progress = silent) -> Peak:

@@ -14,6 +14,7 @@ from casebayes.evidence import Reports, read_reports
 from casebayes.evidence.reading import reread
 from casebayes.learning.comparing import Compared, score_rivals
 from casebayes.learning.intervals import FEWEST_DRAWS, MOST_DRAWS
+from casebayes.learning.optimising import one_blas_thread
 from casebayes.learning.progress import Progress, silent
 from casebayes.learning.spells import Spells
 from casebayes.model import Model, load_model
@@ -111,7 +112,8 @@ def compare(
         )
 
     rivals = {name: spells_under(name, model) for name, model in named.items()}
-    return Comparison(**vars(score_rivals(rivals, day, as_given, folds, draws, seed, progress)))
+    with one_blas_thread():
+        return Comparison(**vars(score_rivals(rivals, day, as_given, folds, draws, seed, progress)))
 
 
 def _named(models: Sequence[_Given] | Mapping[str, _Given]) -> dict[str, Model]:

@@ -1,6 +1,6 @@
 """How far to trust a risk and the advice, and which assumptions they hang on."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +34,7 @@ class Doubt(DoubtFindings, Result):
             "model": self.model.name,
             "illustrative": self.model.illustrative,
             "horizon_days": self.horizon,
+            "interval": self.interval and asdict(self.interval),
         }
         return {**as_json(fields | heading), "summary": self.summary()}
 

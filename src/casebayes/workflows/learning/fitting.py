@@ -14,7 +14,7 @@ from casebayes.evidence import Reports, read_reports
 from casebayes.evidence.reading import reread
 from casebayes.learning import fitting
 from casebayes.learning.numbers import Group, Sort, groups_of
-from casebayes.learning.optimising import MAX_STEPS
+from casebayes.learning.optimising import MAX_STEPS, one_blas_thread
 from casebayes.learning.progress import Progress, silent
 from casebayes.model import Model, model_text, parse_model
 from casebayes.model.editing import edit_text
@@ -109,7 +109,8 @@ def fit(
         reports = reread(reports.frame, model)
     day = last_date(reports, as_of)
     spells = some_spells(reports, day, harmless)
-    found = fitting.learn(spells, day, groups, max_likelihood, level, max_steps, progress)
+    with one_blas_thread():
+        found = fitting.learn(spells, day, groups, max_likelihood, level, max_steps, progress)
     return Fit(**vars(found), _text=text)
 
 
