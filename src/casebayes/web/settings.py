@@ -30,6 +30,7 @@ INSTALLED_APPS = [
     "casebayes.web.catalogue",
     "casebayes.web.cases",
     "casebayes.web.jobs",
+    "casebayes.web.casework",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",

@@ -11,4 +11,5 @@ urlpatterns = [
     route("healthz", views.health, "health", PUBLIC),
     path("account/", include("casebayes.web.accounts.urls")),
     path("jobs/", include("casebayes.web.jobs.urls")),
+    path("cases/<int:case_id>/", include("casebayes.web.casework.urls")),
 ]

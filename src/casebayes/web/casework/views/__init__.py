@@ -1,0 +1,1 @@
+"""A module for each of a case’s pages."""

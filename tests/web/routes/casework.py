@@ -1,0 +1,5 @@
+from tests.web.routes import Expect
+
+READERS = "analyst supervisor auditor"
+
+EXPECTED = {"casework:case": Expect(READERS)}
