@@ -73,8 +73,9 @@ def test_an_intervention_ends_follow_up_unless_told_otherwise():
     found = backtest(cases)
     assert (found.looks, found.looks_cut_short, found.with_outcome) == (6, 2, 0)
     assert (found.interventions, found.auc) == ({"support": 1}, None)
+    assert found.incidents_outside_follow_up == 1
     assert "detection is untested" in found.to_html()
-    assert backtest(cases, routine=None).with_outcome == 2
+    assert backtest(cases, keep_interventions=True).with_outcome == 2
 
 
 def test_overrides_count_unless_left_out():

@@ -151,8 +151,8 @@ def test_no_merger_or_move_would_score_higher(seed):
 
 
 def test_a_row_for_each_person_is_the_same_as_counts_however_it_is_spelt():
-    counted = table(("High", "y", 2), ("High", "n", 1), ("Low", "n", 1))
-    people = table(("High", "y"), ("high ", "y"), ("High", "n"), ("Low", "n"), columns=["first", "second"])
+    counted = table(("High", "y", 2), ("High", "n", 1), ("Low", None, 1))
+    people = table(("High", "y"), ("high. ", "y"), ("High", "n"), ("Low", "NA"), columns=["first", "second"])
     assert casebayes.stages(people).to_dict() == casebayes.stages(counted, "count").to_dict()
 
 
@@ -173,7 +173,8 @@ def test_labels_stay_text_and_large_trees_are_not_drawn():
         ("a,b,count\nx,y,3\n", [], "looks like a count"),
         ("a,b,count\nx,y,-3\n", ["--weight", "count"], "row 2, count: got -3"),
         ("a,b,count\nx,y,0\n", ["--weight", "count"], "Every weight"),
-        ("a,b,count\nx,y,3\n,,3\n", ["--weight", "count"], "row 3: every step is blank"),
+        ("a,b,count\nx,y,3\n,,3\n", ["--weight", "count"], "row 3: looks like a total"),
+        ("a,b,count\nx,y,3\nTotal,,3\n", ["--weight", "count"], "row 3: looks like a total"),
         ("a,b,count\nx,y,3\n", ["--weight", "total"], "no heading is 'total'"),
         ("a,b\nx,y\n", ["--alpha", "0"], "alpha"),
         ("a,b\nx,y\n", ["--step", "a", "--step", "A"], "named twice"),

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from casebayes.cli.accuracy import ReportOption, show
+from casebayes.cli.fit import KeepInterventions, PolicyOption, Routine
 from casebayes.cli.output import Format, FormatOption
 from casebayes.cli.progress import progress_bar
 from casebayes.cli.reading import (
@@ -42,12 +43,9 @@ def backtest(
     threshold: Annotated[
         float | None, typer.Option(metavar="P", help="The risk that is a warning. Default: the top tenth.")
     ] = None,
-    routine: Annotated[
-        list[str] | None, typer.Option(metavar="OPTION", help="An option that changes nothing. Repeatable.")
-    ] = None,
-    include_interventions: Annotated[
-        bool, typer.Option("--include-interventions", help="Keep following cases under an intervention.")
-    ] = False,
+    routine: Routine = None,
+    policy: PolicyOption = None,
+    keep_interventions: KeepInterventions = False,
     without_overrides: Annotated[
         bool, typer.Option("--without-overrides", help="Judge the model alone.")
     ] = False,
@@ -63,7 +61,6 @@ def backtest(
     sheet: SheetOption = None,
 ) -> None:
     """Replay history as it was known: discrimination, calibration and warning time."""
-    from casebayes.learning.spells import ROUTINE_OPTIONS
     from casebayes.tables import table_format, write_table
     from casebayes.workflows.workshop import testing
 
@@ -81,7 +78,9 @@ def backtest(
             since=since,
             as_of=as_of,
             threshold=threshold,
-            routine=None if include_interventions else routine or ROUTINE_OPTIONS,
+            routine=routine or (),
+            policy=policy,
+            keep_interventions=keep_interventions,
             without_overrides=without_overrides,
             options=read_options(encoding, date_order, decimal, sheet, column),
             progress=progress,

@@ -55,6 +55,7 @@ class BacktestFindings(Performance):
     looks_too_recent: int
     looks_cut_short: int
     looks_without_result: int
+    incidents_outside_follow_up: int
     interventions: dict[str, int]
     curve: tuple[CurvePoint, ...]
     warning: WarningTime
@@ -132,6 +133,7 @@ def judge(replay: Replay, schedule: Schedule, threshold: float | None = None) ->
         looks_too_recent=int(too_recent.sum()),
         looks_cut_short=cut_short,
         looks_without_result=int(impossible.sum()),
+        incidents_outside_follow_up=replay.incidents_outside,
         interventions=replay.interventions,
         curve=curve_points(roc, Scale(), roc.outline(100)),
         warning=_warning(looks, comparable(looks["risk"]) >= cutoff, replay.incidents),

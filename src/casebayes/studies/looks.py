@@ -47,6 +47,8 @@ class Replay(NamedTuple):
     """By case, then day."""
     incidents: int
     """The days with an incident during follow-up."""
+    incidents_outside: int
+    """And before an opening, after a closing or under an intervention."""
     interventions: dict[str, int]
 
 
@@ -81,7 +83,15 @@ def replay_history(
     for part in batches(offsets_of(sizes[looks["case"]]), rows_at_once) if len(looks) else ():
         looks["risk"][part], known_open[part] = _risks(reports, looks[part], schedule)
         progress(part.stop / len(looks), "Replaying history")
-    return Replay(looks[known_open], len(incidents), spells.left_out.interventions)
+    outside = _count_incidents(reports, schedule) - len(incidents)
+    return Replay(looks[known_open], len(incidents), outside, spells.left_out.interventions)
+
+
+def _count_incidents(reports: Reports, schedule: Schedule) -> int:
+    rows, day = reports.rows, reports.rows["day"]
+    real = (rows["kind"] == Kind.INCIDENT) & (rows["withdrawn"] == NEVER)
+    real &= (schedule.since < day) & (day <= schedule.end)
+    return len(np.unique(_key(owners(reports.offsets)[real], day[real])))
 
 
 def _key(spell: Ints, day: Ints) -> Ints:

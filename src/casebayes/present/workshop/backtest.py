@@ -182,6 +182,11 @@ def _accounting(found: BacktestFindings) -> list[str]:
     if found.interventions:
         ended = listed([f"{quoted(name)} ({count:,})" for name, count in found.interventions.items()])
         items.append(f"An intervention ended follow-up, since it changes what comes after: {ended}.")
+    if outside := found.incidents_outside_follow_up:
+        items.append(
+            f"Not counted: {counted(outside, 'incident')} before an opening, after a closing or under an "
+            "intervention."
+        )
     if found.warning.unreviewed:
         items.append(
             f"{counted(found.warning.unreviewed, 'more incident')} had no look since the opening or the "

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from unicodedata import normalize
 
 import polars as pl
 
@@ -13,6 +14,8 @@ from casebayes.workflows.accuracy.columns import check_counts, read_columns
 MAX_VARIABLES = 40
 MAX_VALUES = 100
 MAX_PATHS = 200_000
+_SKIPPED = ["NA", "N/A", "n/a", "NaN"]
+_TOTAL = r"(?i)^((grand|sub) ?)?(totals?|sum):?$"
 _COUNT_HEADINGS = {"count", "counts", "weight", "freq", "frequency", "n"}
 
 
@@ -33,15 +36,19 @@ def read_paths(
     table = read_columns(source, columns, headings, options)
     if len(set(table.found.values())) < len(headings):
         raise InputError("A column is named twice among the steps and the weight.")
-    frame = table.frame
+    frame = table.frame.with_columns(pl.col(names).replace(_SKIPPED, None))
     if weight is None:
         frame = frame.with_columns(weight=1.0)
     else:
         check_counts(table, "weight")
+    first, no_more = (
+        pl.col(names[0]),
+        pl.all_horizontal(True, *(pl.col(name).is_null() for name in names[1:])),
+    )
     raise_faults(
         f"{table.name} has rows with no path.",
-        frame.filter(pl.all_horizontal(pl.col(names).is_null())),
-        lambda _: "every step is blank; if this row is a total, remove it",
+        frame.filter(no_more, first.is_null() | first.str.contains(_TOTAL)),
+        lambda _: "looks like a total, or has no steps; remove it",
     )
     variables = [table.found[name] for name in names]
     counted = frame.group_by(names, maintain_order=True).agg(pl.col("weight").sum())
@@ -61,20 +68,21 @@ def read_paths(
 
 
 def one_spelling(cells: pl.Series, heading: str, most: int, advice: str) -> pl.Series:
-    """Values that differ only in letter case, spacing or underscores take the commonest spelling."""
+    """Values that differ only in letter case, spacing or a full stop take the commonest spelling."""
     spellings = (
         cells.drop_nulls().alias("text").value_counts().sort("count", "text", descending=[True, False])
     )
     first: dict[str, str] = {}
-    meant = {
-        text: first.setdefault(" ".join(text.casefold().replace("_", " ").split()), text)
-        for text in spellings["text"]
-    }
+    meant = {text: first.setdefault(_meaning(text), text) for text in spellings["text"]}
     if len(first) > most:
         raise InputError(
             f"The column {quote(heading)} has {len(first):,} different values; the limit is {most}. {advice}"
         )
     return cells.replace(meant) if len(first) < len(meant) else cells
+
+
+def _meaning(text: str) -> str:
+    return " ".join(normalize("NFKC", text).casefold().replace("_", " ").split()).removesuffix(".")
 
 
 def _steps(source: Source, weight: str | None, options: ReadOptions | None) -> list[str]:

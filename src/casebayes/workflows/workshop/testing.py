@@ -10,12 +10,12 @@ import numpy as np
 import polars as pl
 
 from casebayes.accuracy import checks
+from casebayes.decision.policy import Policy
 from casebayes.errors import InputError, quote, suggest
 from casebayes.evidence import read_reports
 from casebayes.evidence.rows import LONG_AGO, date_of, day_of
 from casebayes.evidence.vocabulary import Vocabulary
 from casebayes.learning.progress import Progress, silent
-from casebayes.learning.spells import ROUTINE_OPTIONS
 from casebayes.model import Model, load_model
 from casebayes.model.schema import MAX_DAYS
 from casebayes.present.document import Document
@@ -29,6 +29,7 @@ from casebayes.studies.tampering import DRAWN_FOR_EACH_ASSESSED, Scenario, Trial
 from casebayes.tables import ReadOptions, Source
 from casebayes.workflows.accuracy.results import Result, plain
 from casebayes.workflows.assessment import to_date
+from casebayes.workflows.learning.settings import last_date, routine_options
 from casebayes.workflows.simulation import DEFAULT_RATE
 
 LEVELS = (0.25, 0.5, 0.75)
@@ -103,7 +104,9 @@ def backtest(
     since: date | str | None = None,
     as_of: date | str | None = None,
     threshold: float | None = None,
-    routine: Collection[str] | None = ROUTINE_OPTIONS,
+    routine: str | Collection[str] = (),
+    policy: Policy | str | Path | None = None,
+    keep_interventions: bool = False,
     without_overrides: bool = False,
     options: ReadOptions | None = None,
     progress: Progress = silent,
@@ -118,8 +121,8 @@ def backtest(
         No look comes before ``since``. Follow-up ends on ``as_of``; by default, the reports' latest date.
     threshold
         A risk at or above it is a warning. By default, the riskiest tenth of looks are.
-    routine
-        The options that change nothing. Any other ends follow-up; with ``None``, none does.
+    routine, policy, keep_interventions
+        As for ``fit``: an option ends follow-up unless it is routine, or interventions are kept.
     without_overrides
         Judge the model alone, and not the figures as analysts left them.
     progress
@@ -131,10 +134,8 @@ def backtest(
         checks.share("threshold", threshold)
     start = LONG_AGO if since is None else day_of(to_date(since, "since"))
     read = read_reports(reports, model, options)
-    if not len(read.rows):
-        raise InputError("There are no reports to replay.")
-    end = int(read.rows["day"].max()) if as_of is None else day_of(to_date(as_of, "as-of"))
-    schedule = Schedule(end, horizon, every, start, routine, without_overrides)
+    end, inert = day_of(last_date(read, as_of)), routine_options(routine, policy, keep_interventions)
+    schedule = Schedule(end, horizon, every, start, inert, without_overrides)
     replay = replay_history(read, schedule, progress)
     found, looks = judge(replay, schedule, threshold), replay.looks
     followed, weights = outcomes_of(looks, schedule)
