@@ -17,12 +17,14 @@ from casebayes.web.site.paging import page_of
 
 PAGE = """{% extends "base.html" %}{% block title %}Components{% endblock %}{% block content %}
 <div class="page-heading"><h1><span class="caption">{{ case.reference }}</span>{{ case.subject }}</h1>
-<div class="actions"><a class="button" href="/">Add a report</a><button class="secondary" data-print>Print</button></div></div>
+<div class="actions"><a class="button" href="/">Add a report</a>
+<button class="secondary" data-print>Print</button></div></div>
 {% tabs "Case" %}{% tab "Assessment" "gallery" case.pk %}{% tab "Reports" "home" %}{% endtabs %}
 <div class="with-sidebar"><div>{% flag_list result.flags model %}{% document report %}</div>
 <aside class="card"><h2>Details</h2><dl class="summary"><div><dt>Owner</dt><dd>{{ case.owner }}</dd></div>
 <div><dt>Opened</dt><dd>{{ case.opened_on|day }} {% tag "Open" "blue" %}</dd></div></dl></aside></div>
-{% table "Cases" %}<thead><tr>{% sort_heading "Case" "case" "-risk" %}{% sort_heading "Risk" "-risk" "-risk" %}
+{% table "Cases" %}<thead><tr>{% sort_heading "Case" "case" "-risk" %}
+{% sort_heading "Risk" "-risk" "-risk" %}
 <th>Flags</th><th class="number">Chance</th></tr></thead><tbody>{% for row in page %}<tr><td>N-{{ row }}</td>
 <td>{% risk result %}</td><td>{% for f in result.flags %}{% flag f model %} {% endfor %}</td>
 <td class="number">{{ result.risk|percent }}</td></tr>{% endfor %}</tbody>{% endtable %}{% pagination page %}

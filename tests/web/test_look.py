@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.web.browser import assert_accessible
+from tests.web.browser import assert_accessible, wait_for_charts
 from tests.web.factories import PASSWORD
 from tests.web.test_jobs import queue
 
@@ -24,7 +24,8 @@ def test_components_and_charts_work_under_the_content_policy(visit, unit):
     case = unit.open_case(name='<img src=x> "李"')
     unit.add_report(case)
     page = visit(unit.analyst, f"/gallery/{case.pk}/?sort=-risk", width=768)
-    expect(page.locator(".chart svg .mark-line path").first).to_be_attached(timeout=15_000)
+    wait_for_charts(page)
+    assert page.locator(".chart svg .mark-line path").first.bounding_box()["width"] > 200
     expect(page.get_by_role("cell", name=case.subject.name)).to_be_visible()
     expect(page.get_by_role("link", name="Next")).to_have_attribute("href", "?sort=-risk&page=2")
     page.get_by_role("button", name="Save").click()

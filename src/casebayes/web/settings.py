@@ -14,6 +14,7 @@ django_stubs_ext.monkeypatch()
 HOME = environment.home()
 PUBLIC_URL = environment.public_url()
 HORIZON_DAYS = 90
+FICTIONAL = False  # The demo sets it.
 MAX_UPLOAD_BYTES = 256 * 2**20
 
 DEBUG = False

@@ -1,4 +1,4 @@
-"""Who should reach each route, written apart from the rules themselves. Each app has a file with ``EXPECTED``."""
+"""Who should reach each route, written apart from the rules. Each app has a file with ``EXPECTED``."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

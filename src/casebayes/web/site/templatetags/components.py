@@ -3,6 +3,7 @@
 from typing import Any
 
 from django import template
+from django.conf import settings
 from django.core.paginator import Page
 from django.template.loader import render_to_string
 from django.urls import reverse
@@ -16,6 +17,11 @@ register = template.Library()
 @register.inclusion_tag("components/navigation.html", takes_context=True)
 def navigation(context: template.RequestContext) -> dict[str, Any]:
     return {"links": links_for(context.request)}
+
+
+@register.simple_tag
+def is_fictional() -> bool:
+    return settings.FICTIONAL
 
 
 @register.simple_block_tag

@@ -4,6 +4,9 @@ await import("../vendor/vega.min.js");
 await import("../vendor/vega-lite.min.js");
 const { expressionInterpreter } = await import("../vendor/vega-interpreter.js");
 
+// The interpreter's own datetime() takes a lone timestamp for a year, which collapses a time axis.
+vega.expressionFunction("datetime", (...parts) => new Date(...parts));
+
 const views = new Map();
 
 export async function draw(element) {
