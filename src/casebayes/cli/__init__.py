@@ -9,6 +9,7 @@ from casebayes.cli import (
     assess,
     audit,
     decide,
+    demo,
     doubt,
     example,
     fit,
@@ -52,6 +53,7 @@ app.command()(fit.compare)
 app.command()(stages.stages)
 app.command()(studies.backtest)
 app.command()(studies.stress)
+app.command()(demo.demo)
 app.command()(serve.serve)
 app.add_typer(serve.log_app, name="log")
 

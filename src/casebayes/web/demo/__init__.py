@@ -1,0 +1,1 @@
+"""A throw-away unit whose staff, places and cases are all fictional."""

@@ -1,0 +1,112 @@
+"""The bulk of the caseload: cases drawn from the three models, with reports that come late."""
+
+from collections.abc import Iterator
+from itertools import product
+from random import Random
+
+import polars as pl
+
+from casebayes.web.cases.models import Case, Handling, Nature
+from casebayes.web.cases.services.opening import NewCase
+from casebayes.web.catalogue.versions import live_version
+from casebayes.web.demo.dates import age_of, days_ago
+from casebayes.web.demo.unit import AREAS, Unit
+from casebayes.workflows.simulation import simulate
+
+_CASES = {"lone-actor": 80, "targeted-violence": 76, "vehicle-attack": 40}
+_DAYS = 720
+_GRADES = ("1A", "1A", "1B", "1B", "2A", "2B", "2B", "2C", "2D", "3C")
+_FIRST_NAMES = "Alex Bobbie Charlie Drew Ellis Frankie Glen Harper Indy Jo Kit Lee Morgan Noel"
+_SURNAMES = (
+    "Madeupson Notreal Fictionby Pretendale Inventon Sampleworth Mockridge "
+    "Placeholder Fablewick Dummington Storyman Figmentry Nonesuch Testerly"
+)
+_ROUTES = ("Police", "Police", "Employer", "Health service", "College", "Member of the public")
+_FACTS = (
+    "A written threat was handed in by the person who received it.",
+    "Two witnesses gave statements about a threat made in public.",
+    "Posts calling for violence were confirmed as coming from the person’s account.",
+    "Was cautioned for harassment, and then repeated the conduct.",
+)
+
+
+def add_crowd(unit: Unit) -> None:
+    chance = Random(1)
+    names = [" ".join(pair) for pair in product(_FIRST_NAMES.split(), _SURNAMES.split())]
+    chance.shuffle(names)
+    drawn = [(model, rows) for model, count in _CASES.items() for rows in _draw(unit, model, count)]
+    drawn.sort(key=lambda pair: pair[1]["date"][0])
+    news = [
+        _new_case(unit, number, name, model, age_of(rows["date"][0]), chance)
+        for number, (name, (model, rows)) in enumerate(zip(names, drawn, strict=True), 101)
+    ]
+    for case, (_, rows) in zip(unit.open_all(news), drawn, strict=True):
+        _live_through(unit, case, rows, chance)
+
+
+def _draw(unit: Unit, model: str, count: int) -> Iterator[pl.DataFrame]:
+    """Each case's rows. One case in ten has an incident: more than is usual, so that audits have some."""
+    definition = live_version(unit.models[model]).definition
+    rates = {name: 0.008 for name, signal in definition.signals.items() if signal.questionnaire == "Training"}
+    pool = simulate(
+        definition,
+        count * 15,
+        _DAYS,
+        1,
+        days_ago(0),
+        rate=0.04,
+        rates=rates,
+        grades=_GRADES,
+        stagger_days=700,
+    )
+    eventful = pool.truth.filter(pl.col("incidents") > 0).head(count // 10)
+    quiet = pool.truth.filter(pl.col("incidents") == 0).head(count - len(eventful))
+    chosen = pl.concat([eventful, quiet]).select("case")
+    yield from pool.reports.join(chosen, on="case", maintain_order="left").partition_by("case")
+
+
+def _new_case(unit: Unit, number: int, name: str, model: str, ago: int, chance: Random) -> NewCase:
+    team, owner = chance.choice([("North", "analyst")] * 3 + [("South", "analyst2")] * 2)
+    return unit.new_case(
+        f"{team[0]}-{number:04}",
+        name,
+        model,
+        ago,
+        chance.choice(_FACTS),
+        team=unit.teams[team],
+        owner=unit.staff[owner if chance.random() < 0.9 else "supervisor"],
+        area=chance.choice(AREAS[team]),
+        route=chance.choice(_ROUTES),
+        date_of_birth=days_ago(chance.randrange(20 * 365, 60 * 365)),
+        restricted=chance.random() < 0.03,
+        review_on=days_ago(-chance.randrange(-4, 90)),
+    )
+
+
+def _live_through(unit: Unit, case: Case, rows: pl.DataFrame, chance: Random) -> None:
+    age, eventful = age_of(case.opened_on), "incident" in rows["signal"]
+    closing = chance.randrange(10, age - 150) if age > 200 and not eventful and chance.random() < 0.3 else -1
+    for day, signal, value, grade, coverage in rows.drop("case").iter_rows():
+        ago, late = age_of(day), chance.choice((0, 0, 0, 1, 1, 2, 4, 9, 25))
+        if signal == "incident":
+            unit.report(case, ago, signal, value)
+        elif signal != "opened" and ago - late > closing:
+            unit.report(
+                case,
+                ago,
+                signal,
+                value,
+                late=late,
+                grade=grade,
+                coverage=coverage,
+                origin=f"log-{chance.randrange(10**6):06}",
+                handling=Handling.CONDITIONS if chance.random() < 0.2 else Handling.SHAREABLE,
+                nature=Nature.FACT if grade.endswith(("A", "B")) else Nature.OPINION,
+            )
+    if closing > 0:
+        unit.close(case, closing, "No further concern at review.")
+    elif age > 60 and chance.random() < 0.2:
+        option, summary = chance.choice(
+            [("check_in", "Check in regularly"), ("voluntary_support", "Offer voluntary support")]
+        )
+        unit.decide(case, chance.randrange(7, age - 14), option, summary, "Agreed at the weekly panel.")

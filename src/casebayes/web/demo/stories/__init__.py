@@ -1,0 +1,10 @@
+"""Cases written to show something. Each module has ``tell(unit)``, and a line below."""
+
+from casebayes.web.demo.stories import escalation, false_alarm, retold_rumour, returning
+
+STORIES = [
+    escalation.tell,
+    retold_rumour.tell,
+    false_alarm.tell,
+    returning.tell,
+]
