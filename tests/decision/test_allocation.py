@@ -77,7 +77,7 @@ def test_mixed_policies_and_rulings_match_exhaustive_search():
 def test_equal_cases_go_by_previous_plan_then_reference_whatever_their_order():
     for order in itertools.permutations(cases(d=5, B=5, a=5, c=5)):
         assert helped(allocate(order, what_ifs=False)) == {"a", "B"}
-    plan = allocate(order, previous={"d": "help", "a": "none", "gone": "help"})
+    plan = allocate(order, previous={"d": "Help ", "a": "none", "gone": "help"})
     assert helped(plan) == {"a", "d"}
     assert {Move("a", "none", "help"), Move("gone", "help", None), Move("c", None, "none")} < set(
         plan.changes

@@ -8,29 +8,28 @@ from datetime import date
 
 import numpy as np
 
-from casebayes.decision.cases import CaseLosses, panel_reasons
+from casebayes.decision import tallies
+from casebayes.decision.cases import CaseLosses
 from casebayes.decision.plan import (
     CurvePoint,
     Move,
-    NearMiss,
-    OptionTotal,
     Pin,
     PinEffect,
-    Placement,
     Plan,
     Resource,
 )
 from casebayes.decision.policy import Policy
-from casebayes.decision.problem import NO_OPTION, Outcome, Problem, distinct_policies
+from casebayes.decision.problem import Outcome, Problem, distinct_policies
 from casebayes.decision.rulings import check_pins, no_fit
 from casebayes.decision.search import EXACT
 from casebayes.errors import Fault, InputError, quote, suggest
 from casebayes.kernels import Floats, Ints
+from casebayes.model.names import fold
 from casebayes.model.schema import LARGEST
 
-NEAR_MISSES = 10
 _CURVE = (0, 0.25, 0.5, 0.75, 1, 1.25, 1.5, 2, 3)
 """As multiples of the budget."""
+_MARGIN = 0.02
 _WHAT_IF_SHARE = 0.05
 """Of the time limit, for each search after the first."""
 
@@ -53,6 +52,7 @@ def make_plan(
     in_use = distinct_policies(cases)
     every_policy = [*in_use, *(policy for policy in policies if policy not in in_use)]
     horizon, shared = _shared_horizon(every_policy), shared_budgets(every_policy, budgets or {})
+    previous = previous and _respelt(previous, every_policy)
     problem = Problem(cases, list(shared), previous or {})
     check_pins(problem, pins)
     planner = _Planner(problem, pins, shared, began, time_limit)
@@ -71,7 +71,7 @@ def make_plan(
         if len(pins) > 1:
             effects = [PinEffect(pin, *planner.cost_against([p for p in pins if p != pin])) for pin in pins]
         resources = [planner.with_curve(at, resource) for at, resource in enumerate(resources)]
-    placements = _placements(problem, choice, cases)
+    placements = tallies.placements_of(problem, choice, cases)
     return Plan(
         as_of=as_of,
         horizon_days=horizon,
@@ -81,19 +81,27 @@ def make_plan(
         gap=1 - bound / loss if loss else 0.0,
         exact=bound >= loss * (1 - EXACT),
         timed_out=planner.timed_out,
-        options=_totals(problem, choice),
+        options=tallies.totals_of(problem, choice),
         resources=tuple(resources),
         panel=tuple(placement.case for placement in placements if placement.panel),
         pins=tuple(effects),
         pins_cost=pins_cost,
         displaced=displaced,
-        near_misses=_near_misses(problem, pins, choice, planner.best.prices),
-        changes=None if previous is None else _changes(placements, previous),
+        near_misses=tallies.near_misses(problem, pins, choice, planner.best.prices),
+        changes=None if previous is None else tallies.changes_from(placements, previous),
         cases=placements,
         models=(),
         policies=tuple(policy.to_dict() for policy in every_policy),
         adoption=None,
     )
+
+
+def _respelt(previous: Mapping[str, str | None], policies: Sequence[Policy]) -> dict[str, str | None]:
+    """A plan that was typed may give an option by its label, or in other capitals."""
+    options = [named for policy in policies for named in policy.options.items()]
+    names = {fold(option.label): name for name, option in options} | {fold(name): name for name, _ in options}
+    spelt = {text: text and names.get(fold(text), text) for text in set(previous.values())}
+    return {case: spelt[text] for case, text in previous.items()}
 
 
 def _shared_horizon(policies: Sequence[Policy]) -> int:
@@ -137,11 +145,11 @@ class _Planner:
     ) -> None:
         self.problem, self.pins, self.budgets = problem, pins, np.array(list(budgets.values()))
         self.deadline, self.allowance = began + limit, limit * _WHAT_IF_SHARE
-        preparation, main_deadline = time.perf_counter() - began, began + limit * 0.7
-        self.best = problem.solve(pins, self.budgets, main_deadline)
-        # A search makes a few passes before it first reads the clock, and the plan must still be written.
-        self.reserve = 3 * preparation
-        self.timed_out = time.perf_counter() + preparation > main_deadline and not _is_exact(self.best)
+        # Rounding a search's answer and writing out the plan take a few times as long as preparing did.
+        self.reserve = 4 * (time.perf_counter() - began) + limit * _MARGIN
+        deadline = began + max(min(limit * 0.7, limit - self.reserve), limit / 2)
+        self.best = problem.solve(pins, self.budgets, deadline)
+        self.timed_out = self.best.timed_out
         if self.best.bound == np.inf:
             raise no_fit(problem, pins, budgets)
         if self.best.choice is None:
@@ -155,7 +163,7 @@ class _Planner:
             return None
         deadline = min(now + (allowance or self.allowance), last_moment)
         outcome = self.problem.solve(pins, budgets, deadline)
-        self.timed_out |= time.perf_counter() > deadline and not _is_exact(outcome)
+        self.timed_out |= outcome.timed_out
         return outcome
 
     def _loosened(self, outcome: Outcome | None) -> tuple[float | None, Ints]:
@@ -195,72 +203,3 @@ class _Planner:
             if outcome is not None and outcome.choice is not None:
                 points.append(CurvePoint(budget, outcome.loss, outcome.bound))
         return replace(resource, curve=tuple(points))
-
-
-def _is_exact(outcome: Outcome) -> bool:
-    return outcome.bound >= outcome.loss * (1 - EXACT)
-
-
-def _placements(problem: Problem, choice: Ints, cases: Sequence[CaseLosses]) -> tuple[Placement, ...]:
-    losses, groups, choices = problem.loss.tolist(), problem.group.tolist(), choice.tolist()
-
-    def place(case: CaseLosses) -> Placement:
-        at = problem.places[case.case]
-        names, has_result = problem.names[groups[at]], case.harm is not None
-        return Placement(
-            case.case,
-            None if choices[at] == NO_OPTION else names[choices[at]],
-            dict(zip(names, losses[at], strict=False)) if has_result else None,
-            case.risk,
-            panel_reasons(case.flags, has_result),
-            case.error,
-        )
-
-    return tuple(map(place, cases))
-
-
-def _totals(problem: Problem, choice: Ints) -> tuple[OptionTotal, ...]:
-    risk = np.array([case.risk for case in problem.cases], float)
-    labels: dict[str, str] = {}
-    under: dict[str, list[Ints]] = defaultdict(list)
-    for group, policy in enumerate(problem.policies):
-        for at, (name, option) in enumerate(policy.options.items()):
-            labels.setdefault(name, option.label)
-            under[name].append(np.flatnonzero((problem.group == group) & (choice == at)))
-    totals = []
-    for name, label in labels.items():
-        own = np.concatenate(under[name])
-        harmless = float((1 - risk[own[problem.has_result[own]]]).sum())
-        parts = (
-            float(part[own, choice[own]].sum()) for part in (problem.harm, problem.intrusion, problem.cost)
-        )
-        totals.append(OptionTotal(name, label, len(own), None if np.isnan(harmless) else harmless, *parts))
-    return tuple(totals)
-
-
-def _near_misses(problem: Problem, pins: Sequence[Pin], choice: Ints, prices: Floats) -> tuple[NearMiss, ...]:
-    """The cases whose wanted option comes nearest to paying for its resources at the plan's prices."""
-    loss, placed = problem.under(pins)
-    loss, given, every = loss[placed], choice[placed], np.arange(len(placed))
-    priced = loss + (problem.uses @ prices)[problem.group[placed]]
-    benefit = loss[every, given][:, None] - loss
-    shortfall = np.where(benefit > 0, priced - priced[every, given][:, None], np.inf)
-    wanted, least = shortfall.argmin(axis=1), shortfall.min(axis=1)
-    scale = np.abs(least[least < np.inf]).max(initial=0) or 1
-    misses = []
-    for at in np.lexsort([-benefit[every, wanted], np.round(least / scale, 9)])[:NEAR_MISSES].tolist():
-        if least[at] < np.inf:
-            place = placed[at]
-            names, winners = problem.options_of(place), loss[given == wanted[at]]
-            tied = bool(np.isclose(winners, loss[at], rtol=1e-11, atol=0).all(axis=1).any())
-            gain = float(benefit[at, wanted[at]])
-            misses.append(
-                NearMiss(problem.cases[place].case, names[given[at]], names[wanted[at]], gain, tied)
-            )
-    return tuple(misses)
-
-
-def _changes(placements: Sequence[Placement], previous: Mapping[str, str | None]) -> tuple[Move, ...]:
-    now = {placement.case: placement.option for placement in placements}
-    moves = (Move(case, previous.get(case), now.get(case)) for case in {**now, **previous})
-    return tuple(move for move in moves if move.before != move.after)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from casebayes.decision.losses import accumulate, flows
 from casebayes.errors import InputError
@@ -131,8 +132,6 @@ def incident_chances(engine: Engine, days: float, kind: int | None = None) -> In
     The number's generating function is one matrix exponential. It is evaluated at roots of unity and
     inverted, with more roots until the mean agrees with the exact one, which shows that none wrapped round.
     """
-    from scipy.linalg import expm
-
     moves, into = flows(engine)
     regimes, cells, _ = moves.shape
     kinds = np.arange(into.shape[2]) if kind is None else np.array([kind])
@@ -145,7 +144,7 @@ def incident_chances(engine: Engine, days: float, kind: int | None = None) -> In
         joined = np.zeros((len(roots), regimes, cells + 1, cells + 1), complex)
         joined[..., :cells, :cells] = (moves + (roots - 1)[:, None, None, None] * counted) * days
         joined[..., :cells, cells] = 1
-        power = expm(joined)[..., :cells, :].reshape(len(roots), regimes * cells, cells + 1)
+        power = _exponential(joined)[..., :cells, :].reshape(len(roots), regimes * cells, cells + 1)
         whole, arriving = (
             np.fft.irfft(values, size, axis=0).T
             for values in (power[..., :cells].sum(axis=2), power[..., cells])
@@ -159,3 +158,17 @@ def incident_chances(engine: Engine, days: float, kind: int | None = None) -> In
         f"One case could have more than {MAX_INCIDENTS:,} incidents in {days:g} days, which is the limit. "
         "Use a shorter horizon."
     )
+
+
+def _exponential(matrices: NDArray[np.complex128]) -> NDArray[np.complex128]:
+    """By scaling and squaring, all at once. SciPy's wakes a thread pool for each small complex matrix."""
+    halvings = math.ceil(math.log2(np.abs(matrices).sum(axis=-1).max()))
+    scaled = matrices / 2**halvings
+    # The identity is kept apart, or it would swallow the digits of slow moves.
+    term, growth = scaled, scaled.copy()
+    for order in range(2, 20):
+        term = term @ scaled / order
+        growth += term
+    for _ in range(halvings):
+        growth = 2 * growth + growth @ growth
+    return np.asarray(growth + np.eye(matrices.shape[-1]))

@@ -31,6 +31,8 @@ class Answer:
     risk: float
     """Averaged, over a range."""
     option: str
+    meaning: str = ""
+    """The model's own words for a level."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,12 +117,14 @@ def _enumerate(
         labels = [_counts(low, end) for low, end in zip(starts, [*starts[1:], None], strict=True)]
     else:
         group, labels = np.arange(len(values)), levels
-    answers = []
+    answers, wording = [], model.signals[signal].wording if signal in model.signals else {}
     for at, label in enumerate(labels):
         own = np.where(group == at, chances, 0)
         if total := float(own.sum()):
             risk = min(float(own @ beliefs @ decision.risks) / total, 1)
-            answers.append(Answer(label, min(total, 1), risk, options[best[own.argmax()]]))
+            answers.append(
+                Answer(label, min(total, 1), risk, options[best[own.argmax()]], wording.get(label, ""))
+            )
     return float(chances @ saved), tuple(answers)
 
 

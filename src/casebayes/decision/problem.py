@@ -23,6 +23,7 @@ class Outcome(NamedTuple):
     loss: float
     bound: float
     prices: Floats
+    timed_out: bool
 
 
 class Problem:
@@ -111,15 +112,15 @@ class Problem:
         loss, placed = self.under(pins)
         choice, every = np.full(len(loss), NO_OPTION), np.arange(len(placed))
         if not len(placed):
-            return Outcome(choice, 0.0, 0.0, np.zeros(len(budgets)))
+            return Outcome(choice, 0.0, 0.0, np.zeros(len(budgets)), False)
         best, option = self._by_bundle(loss[placed], self._bundle_of[placed])
         found = solve(best, self._bundles.T, budgets, deadline)
         if found.choice is None:
-            return Outcome(None, found.loss, found.bound, found.prices)
+            return Outcome(None, found.loss, found.bound, found.prices, found.timed_out)
         held = self.previous[placed]
         held_loss = np.where(held == NO_OPTION, np.inf, _coarse(self.loss[placed, held]))
         choice[placed] = option[_in_stated_order(found.choice, best, held_loss), every]
-        return Outcome(choice, found.loss, max(found.bound, 0), found.prices)
+        return Outcome(choice, found.loss, max(found.bound, 0), found.prices, found.timed_out)
 
     def _by_bundle(self, loss: Floats, bundle_of: Ints) -> tuple[Floats, Ints]:
         """``[bundles, cases]``: the least loss, and the option that gives it."""

@@ -33,6 +33,8 @@ class Solution(NamedTuple):
     """No plan has less loss. Infinite if none fits."""
     prices: Floats
     """By resource: the loss saved by a unit, were cases divisible."""
+    timed_out: bool
+    """The search stopped before the plan was proven good enough."""
 
 
 def solve(loss: Floats, uses: Floats, budgets: Floats, deadline: float) -> Solution:
@@ -43,7 +45,8 @@ def solve(loss: Floats, uses: Floats, budgets: Floats, deadline: float) -> Solut
     scale = np.where(uses.any(axis=1), uses.max(axis=1), 1)
     search = _Search(loss, uses / scale[:, None], _reachable(uses, budgets) / scale, deadline)
     bound, prices = search.run()
-    return Solution(search.best, search.least, min(bound, search.least), prices / scale)
+    bound = min(bound, search.least)
+    return Solution(search.best, search.least, bound, prices / scale, not search.good_enough(bound))
 
 
 def _reachable(uses: Floats, budgets: Floats) -> Floats:
@@ -80,7 +83,7 @@ class _Search:
         excess = self.shaken + (root.prices @ self.rows)[:, None]
         excess -= excess.min(axis=0)
         finished = not root.solved
-        while not finished and not self._good_enough(bound):
+        while not finished and not self.good_enough(bound):
             closer, finished = self._branch(excess, root.bound)
             bound = max(bound, closer)
         return bound, prices
@@ -89,7 +92,7 @@ class _Search:
         options, cases = self.loss.shape
         return np.concatenate([budgets, np.full(options, cases + 1), np.ones(options)])
 
-    def _good_enough(self, bound: float) -> bool:
+    def good_enough(self, bound: float) -> bool:
         is_tired = self.may_stop_short and self.branches > _PATIENCE
         return bound >= self.least * (1 - (CLOSE_ENOUGH if is_tired else EXACT / 2))
 
@@ -107,7 +110,7 @@ class _Search:
 
         tickets, closed = itertools.count(0, -1), np.inf
         waiting = [(root_bound, 0, self._limits(budgets), Basis.unconstrained(loss, len(self.rows)))]
-        while waiting and not self._good_enough(waiting[0][0]) and time.perf_counter() < self.deadline:
+        while waiting and not self.good_enough(waiting[0][0]) and time.perf_counter() < self.deadline:
             if self.least < shrink_at:
                 return min(closed, waiting[0][0]), False
             inherited, _, limits, start = heapq.heappop(waiting)
@@ -117,7 +120,7 @@ class _Search:
             if node.solved:
                 self._try(node, loss, budgets, core, settled)
             fractional = np.abs(node.counts - np.rint(node.counts)) > 1e-6
-            if not node.solved or not fractional.any() or self._good_enough(bound):
+            if not node.solved or not fractional.any() or self.good_enough(bound):
                 closed = min(closed, bound)
                 continue
             option = int(np.where(fractional, node.prices[: len(budgets)] @ self.uses, -1).argmax())

@@ -30,7 +30,8 @@ def summary(counsel: Counsel) -> str:
     if counsel.margin is not None:
         rival = f"“{_label(counsel, counsel.runner_up)}”"
         first += f", {amount(counsel.margin)} less than {rival}" if counsel.margin else f", equal to {rival}"
-    return " ".join(filter(None, [f"{first}.", _enquiry_sentence(counsel), _review_sentence(counsel)]))
+    panel = "The case must go to the panel." if counsel.panel else ""
+    return " ".join(filter(None, [f"{first}.", panel, _enquiry_sentence(counsel), _review_sentence(counsel)]))
 
 
 def _enquiry_sentence(counsel: Counsel) -> str:
@@ -141,21 +142,21 @@ def enquiries_section(counsel: Counsel) -> list[Block]:
     ]
     if caveats := [f"{sentence_case(e.label)}: {_CAVEATS[e.caveat]}" for e in counsel.enquiries if e.caveat]:
         blocks.append(Bullets(caveats))
-    answers = [
+    tables = [_answers_table(counsel, enquiry) for enquiry in counsel.enquiries if enquiry.answers]
+    return [*blocks, Heading("What each answer would do"), *tables] if tables else blocks
+
+
+def _answers_table(counsel: Counsel, enquiry: EnquiryValue) -> Table:
+    rows = [
         [
-            "" if at else sentence_case(enquiry.label),
-            spaced(answer.answer),
+            spaced(answer.answer) + (f": {answer.meaning}" if answer.meaning else ""),
             percent(answer.probability),
             percent(answer.risk),
             "No change" if answer.option == counsel.option else _label(counsel, answer.option),
         ]
-        for enquiry in counsel.enquiries
-        for at, answer in enumerate(enquiry.answers)
+        for answer in enquiry.answers
     ]
-    if answers:
-        columns = ["Enquiry", "Answer", "Chance", "Risk after it", "Advice after it"]
-        blocks += [Heading("What each answer would do"), Table(columns, answers, (2, 3))]
-    return blocks
+    return Table([sentence_case(enquiry.label), "Chance", "Risk then", "Advice then"], rows, (1, 2))
 
 
 def _verdict(enquiry: EnquiryValue) -> str:

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from casebayes.decision.advice import Counsel
 from casebayes.decision.counts import Count
 from casebayes.decision.landscape import Snapshot, StateCount, Survey
-from casebayes.decision.plan import Resource
+from casebayes.decision.plan import Plan, Resource
 from casebayes.present.charts import Spec, theme, themed
 from casebayes.present.charts.parts import data, nominal, quantity
 from casebayes.present.decision.words import amount, spaced
 from casebayes.present.text import one_line, sentence_case
 
+_HALF = theme.WIDTH // 2 - 10
 _LEAST_DRAWN = 1e-3
 _PARTS = {"Harm to others": theme.ORANGE, "Intrusion on the person": theme.BLUE, "Cost": theme.RULE}
 _DATE = {
@@ -67,15 +68,17 @@ def options_chart(counsel: Counsel) -> Spec:
     return _sized(theme.WIDTH, 28 * len(totals), data=data(totals), encoding=rows, layer=layers)
 
 
-def budget_chart(resource: Resource, width: int = theme.WIDTH // 2 - 10) -> Spec:
-    """The least expected loss at other budgets, with today's marked."""
+def budget_chart(plan: Plan, resource: Resource) -> Spec:
+    """The least expected loss at other budgets, with today's marked. A plan's charts share one scale."""
+    losses = [point.expected_loss for each in plan.resources for point in each.curve]
+    scale = {"domain": [min(losses), max(losses)], "zero": False, "nice": True}
     points = [{"budget": point.budget, "loss": point.expected_loss} for point in resource.curve]
     now = data(point for point in points if point["budget"] == resource.budget)
     title = sentence_case(one_line(spaced(resource.resource), 40))
     whole = {"tickMinStep": 1} if all(point.budget % 1 == 0 for point in resource.curve) else {}
     encoding = {
         "x": quantity("budget", title=title, axis={"grid": False, "tickCount": 5, "format": ",~f", **whole}),
-        "y": quantity("loss", title="Expected loss", scale={"zero": False}, axis={"tickCount": 4}),
+        "y": quantity("loss", title="Expected loss", scale=scale, axis={"tickCount": 4}),
     }
     layers = [
         {"mark": {"type": "line", "point": True}},
@@ -86,7 +89,7 @@ def budget_chart(resource: Resource, width: int = theme.WIDTH // 2 - 10) -> Spec
         },
         {"data": now, "mark": {"type": "text", "text": "Now", "align": "left", "dx": 7, "dy": -11}},
     ]
-    return _sized(width, 140, data=data(points), encoding=encoding, layer=layers)
+    return _sized(_HALF, 140, data=data(points), encoding=encoding, layer=layers)
 
 
 def count_chart(count: Count, title: str) -> Spec:
@@ -120,7 +123,9 @@ def _band(when: Snapshot, count: Count, forecast: bool) -> Spec:
     }
 
 
-def _band_layers(title: str | None) -> list[Spec]:
+def _band_layers(title: str | None, rows: Sequence[Spec]) -> list[Spec]:
+    # A scale that ended below 1 would make a remote chance look like a surge.
+    scale = {"domain": [0, max(1, *(max(row["high"], row["expected"]) for row in rows))], "nice": True}
     axis = {"tickCount": 3, "format": ",~f", "minExtent": 28}
     dashes = nominal("forecast", scale={"domain": [False, True], "range": [[1, 0], [5, 3]]}, legend=None)
     return [
@@ -128,7 +133,7 @@ def _band_layers(title: str | None) -> list[Spec]:
             "mark": {"type": "area", "color": theme.PALE_BLUE},
             "encoding": {
                 "x": _DATE,
-                "y": quantity("low", title=title, axis=axis),
+                "y": quantity("low", title=title, axis=axis, scale=scale),
                 "y2": {"field": "high"},
                 "detail": nominal("forecast"),
             },
@@ -139,7 +144,7 @@ def _band_layers(title: str | None) -> list[Spec]:
 
 def incidents_chart(snapshots: Sequence[Snapshot], title: str, forecast: bool) -> Spec:
     rows = [_band(snapshot, snapshot.incidents, forecast) for snapshot in snapshots]
-    return _sized(theme.WIDTH // 2 - 10, 140, data=data(rows), layer=_band_layers(title))
+    return _sized(_HALF, 140, data=data(rows), layer=_band_layers(title, rows))
 
 
 def states_chart(survey: Survey, states: Sequence[StateCount]) -> Spec:
@@ -156,6 +161,12 @@ def states_chart(survey: Survey, states: Sequence[StateCount]) -> Spec:
         ]
         title = {"text": one_line(sentence_case(state.label), 28), "fontSize": 11}
         panels.append(
-            {"title": title, "width": 160, "height": 70, "data": data(rows), "layer": _band_layers(None)}
+            {
+                "title": title,
+                "width": 160,
+                "height": 70,
+                "data": data(rows),
+                "layer": _band_layers(None, rows),
+            }
         )
     return themed({"columns": 3, "spacing": 16, "concat": panels})

@@ -16,6 +16,7 @@ INDEPENDENCE = (
     "and wherever the model is wrong, the true ranges are wider. The figures cover only open cases, left to "
     "their course: they are not the threat from people unknown to the team."
 )
+_KEY = "The range is 90%, and “Any” is the chance of at least one."
 _INCIDENT_COLUMNS = ["Expected incidents", "90% range", "Chance of any"]
 
 
@@ -99,10 +100,10 @@ def time_section(survey: Survey) -> list[Block]:
     blocks: list[Block] = []
     if len(survey.history) > 1:
         title = f"Incidents in the next {counted(survey.horizon_days, 'day')}"
-        text = f"{title}, as expected on each date from the cases then open."
+        text = f"{title}, as expected on each date from the cases then open. {_KEY}"
         blocks += [Heading("Over time"), Paragraph(text), _timeline(survey.history, title, forecast=False)]
     title = f"Incidents from {day(survey.as_of)}"
-    text = f"{title} up to each date, with {_inflow(survey)} and no case closed."
+    text = f"{title} up to each date, with {_inflow(survey)} and no case closed. {_KEY}"
     return [*blocks, Heading("Forecast"), Paragraph(text), _timeline(survey.forecast, title, forecast=True)]
 
 
@@ -114,7 +115,7 @@ def _inflow(survey: Survey) -> str:
 def _timeline(snapshots: Sequence[Snapshot], title: str, forecast: bool) -> Block:
     rows = [[day(each.date), f"{each.cases:,.0f}", *_incident_cells(each.incidents)] for each in snapshots]
     chart = Chart(incidents_chart(snapshots, title, forecast), f"{title}; the table gives the figures.")
-    return Columns([[Table(["Date", "Cases", "Expected", "90% range", "Any"], rows, (1, 2, 3, 4))], [chart]])
+    return Columns([[Table(["Date", "Cases", "Expected", "Range", "Any"], rows, (1, 2, 3, 4))], [chart]])
 
 
 def _by_model(states: Sequence[StateCount]) -> dict[str, list[StateCount]]:

@@ -88,8 +88,12 @@ def panel_section(plan: Plan) -> list[Block]:
         ]
         for case in sorted((case for case in plan.cases if case.panel), key=_by_need)
     ]
-    text = "The figures for these cases cannot be relied on. Any option shown is only what the figures give."
-    return [Heading("For the panel"), Paragraph(text), Table(["Case", "Why", "Option"], rows)] if rows else []
+    text = "The figures for these cases cannot be relied on, so people must decide what each one gets."
+    return (
+        [Heading("For the panel"), Paragraph(text), Table(["Case", "Why", "Option in this plan"], rows)]
+        if rows
+        else []
+    )
 
 
 def pins_section(plan: Plan) -> list[Block]:
@@ -139,10 +143,13 @@ def budgets_section(plan: Plan, pictures: bool = True) -> list[Block]:
     )
     blocks: list[Block] = [Heading("Budgets"), Table(columns, rows, (1, 2, 3)), Paragraph(note, small=True)]
     curved = [each for each in plan.resources if len(each.curve) > 1]
+    if curved:
+        blocks.append(Heading("Loss against each budget, with the others held"))
     if pictures:
         charts = [
             Chart(
-                budget_chart(each), f"The least expected loss against the budget of {spaced(each.resource)}."
+                budget_chart(plan, each),
+                f"The least expected loss against the budget of {spaced(each.resource)}.",
             )
             for each in curved
         ]
@@ -208,7 +215,9 @@ def cases_section(plan: Plan) -> list[Block]:
         ]
         for case in sorted(plan.cases, key=lambda case: (rank[case.option], case.case.casefold()))
     ]
-    table = Table(["Case", "Option", "Risk if nothing is done", "Expected loss", "Note"], rows, (2, 3))
+    table = Table(
+        ["Case", "Option", f"{plan.horizon_days:,}-day risk, if left", "Expected loss", "Note"], rows, (2, 3)
+    )
     return [Heading("Every case"), table, Paragraph(TIE_RULE, small=True)] if rows else []
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from casebayes.decision.policy import build_policy
+from casebayes.decision.policy import Option, build_policy
 from casebayes.present.decision.words import plain_number, spaced
 from casebayes.present.document import Table
 from casebayes.present.text import sentence_case
@@ -12,23 +12,24 @@ from casebayes.present.text import sentence_case
 def options_table(stored: Mapping[str, Any]) -> Table:
     """From the keys of a policy file."""
     policy = build_policy(stored)
-    rows = [
-        [
-            sentence_case(option.label),
-            plain_number(option.cost),
-            _amounts(option.uses),
-            _amounts(option.intrusion),
-            "; ".join(
-                f"{spaced(source)} to {spaced(target)} ×{plain_number(factor)}"
-                for source, factors in option.rates.items()
-                for target, factor in factors.items()
-            )
-            or "none",
-        ]
-        for option in policy.options.values()
+    rows = [[sentence_case(option.label), _terms(option)] for option in policy.options.values()]
+    return Table(["Option", policy.name or "Terms"], rows)
+
+
+def _terms(option: Option) -> str:
+    effects = [
+        f"{spaced(source)} to {spaced(target)} ×{plain_number(factor)}"
+        for source, factors in option.rates.items()
+        for target, factor in factors.items()
     ]
-    return Table(["Option", "Cost", "Uses", "Intrusion", "Effect on rates"], rows, (1,), policy.name)
+    terms = {
+        "Cost": [plain_number(option.cost)],
+        "Uses": _amounts(option.uses),
+        "Intrusion": _amounts(option.intrusion),
+        "Effect on rates": effects,
+    }
+    return " ".join(f"{name}: {'; '.join(parts)}." for name, parts in terms.items() if parts)
 
 
-def _amounts(amounts: Mapping[str, float]) -> str:
-    return "; ".join(f"{spaced(name)} {plain_number(amount)}" for name, amount in amounts.items()) or "none"
+def _amounts(amounts: Mapping[str, float]) -> list[str]:
+    return [f"{spaced(name)} {plain_number(amount)}" for name, amount in amounts.items()]
