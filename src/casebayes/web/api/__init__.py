@@ -1,0 +1,1 @@
+"""The JSON API, and the tokens that open it."""
