@@ -79,7 +79,7 @@ def draw(states, cases, periods=104, signals=12, patchy=False, seed=0):
             },
         }
     )
-    step = Engine.of(model).quiet_move[0, 0]
+    step = Engine.of(model).moves.quiet[0, 0]
     values = np.empty((cases, periods, signals), bool)
     state = random.choice(states, cases, p=start)
     for period in range(periods):

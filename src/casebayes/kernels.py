@@ -56,7 +56,7 @@ class _CompilationNotice(event.Listener):
         """Nothing to add: the result follows."""
 
 
-event.register("numba:compile", _CompilationNotice())  # type: ignore[no-untyped-call]
+event.register("numba:compile", _CompilationNotice())
 
 _thread = threading.local()
 

@@ -54,6 +54,7 @@ def test_values_compare_by_meaning(worked, typed, canonical):
         (("watch:motivation", "start"), "cannot be watched"),
         (("closed", "no"), "seems to deny it"),
         (("opened", "", {"case": "C"}), "'C' differs from 'c' only in letter case"),
+        (("opened", "", {"case": "c."}), "'c.' differs from 'c'"),
     ],
 )
 def test_a_faulty_row_is_an_error_with_its_place(worked, row, message):
@@ -71,6 +72,11 @@ def test_errors_name_the_first_rows_and_count_the_rest(worked):
 def test_origins_match_in_any_letter_case(worked):
     retold = reports(*((0, "venue_visit", "yes", {"origin": origin}) for origin in ("R-17", "r-17 ")))
     assert casebayes.assess(retold, worked, as_of=day(0))["c"].counted_reports == 1
+
+
+def test_a_word_for_blank_is_no_origin(worked):
+    unsourced = reports(*[(0, "venue_visit", "yes", {"origin": "N/A"})] * 2)
+    assert casebayes.assess(unsourced, worked, as_of=day(0))["c"].counted_reports == 2
 
 
 def test_a_table_with_no_rows_has_no_cases(worked):

@@ -1,6 +1,7 @@
 """Faults that users of other hidden Markov libraries have met, each with the right answer."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -101,7 +102,7 @@ def test_zeros_in_the_smoother():
     )
     engine = Engine(chain)
     # No continuous-time chain has this step, so it is put in by hand.
-    engine.quiet_move = np.tile([[0.5, 0.5, 0], [0, 0.5, 0.5], [0, 0, 1]], (1, 2, 1, 1))
+    engine.moves = replace(engine.moves, period=np.array([[[0.5, 0.5, 0], [0, 0.5, 0.5], [0, 0, 1]]]))
     evidence = Histories(
         read_reports(daily("no", "yes", "yes"), chain), views_of([0], day_of(day(2)))
     ).evidence()

@@ -80,6 +80,6 @@ def test_the_origin_is_the_model_and_every_template_number_has_a_weight(name):
     assert all(group.weight for group in groups)
     space = Space(model, groups)
     own, rebuilt = Engine.of(model), space.engine(np.zeros(len(space)))
-    assert rebuilt.quiet_move == pytest.approx(own.quiet_move, rel=1e-12)
+    assert rebuilt.moves.quiet == pytest.approx(own.moves.quiet, rel=1e-12)
     assert rebuilt.looks_on == pytest.approx(own.looks_on, rel=1e-12)
     assert space.log_prior(np.zeros(len(space)))[1] == pytest.approx(0, abs=1e-9)

@@ -2,7 +2,7 @@ import csv
 import io
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from casebayes.errors import InputError
@@ -55,7 +55,10 @@ def test_any_script_survives_decoding(column, text, encoding):
 )
 def test_western_text_survives_decoding(column, words, encoding):
     names = [f"a{word}z" for word in words]
-    assert column("case", "\n".join(["case", *names]).encode(encoding)) == names
+    data = "\n".join(["case", *names]).encode(encoding)
+    # Bytes that are also sound UTF-8, such as those of "ß–", are read as that.
+    assume(encoding != "cp1252" or "\ufffd" in data.decode(errors="replace"))
+    assert column("case", data) == names
 
 
 def test_one_accent_deep_in_a_large_file(column):

@@ -28,9 +28,9 @@ def steps_filtered(monkeypatch):
     """The number of steps in each forward pass."""
     lengths, forward = [], sweeps.passes.forward
 
-    def counting(chain, *rest):
-        lengths.append(len(chain.steps))
-        forward(chain, *rest)
+    def counting(chain, first, ladder, logs, beliefs, *rest):
+        lengths.append(chain.offsets[first + len(beliefs)] - chain.offsets[first])
+        forward(chain, first, ladder, logs, beliefs, *rest)
 
     monkeypatch.setattr(sweeps.passes, "forward", counting)
     return lengths

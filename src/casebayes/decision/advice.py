@@ -162,7 +162,7 @@ def look_again(
     for start in range(
         first_day_of(period_of(today, length) + 1, length), today + policy.review_days, length
     ):
-        by_regime = by_regime @ engine.quiet_move[:, 0]
+        by_regime = by_regime @ engine.moves.quiet[:, 0]
         if not by_regime.any():
             break
         by_regime /= by_regime.sum()

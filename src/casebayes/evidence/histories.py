@@ -1,11 +1,12 @@
 """Views of cases with the counting rules applied, and the ragged arrays that inference takes."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from casebayes.evidence import steps as stepping
-from casebayes.evidence.interning import intern
+from casebayes.evidence.interning import intern, intern_ragged
 from casebayes.evidence.once import count_once
 from casebayes.evidence.reports import Reports
 from casebayes.evidence.rows import LONG_AGO, NEVER, period_of
@@ -36,6 +37,23 @@ class Evidence:
 
     def __len__(self) -> int:
         return len(self.step_offsets) - 1
+
+    @cached_property
+    def patterns(self) -> tuple[Ints, Ints]:
+        """Each step's pattern of observations as a number, and a step that has each.
+
+        Most steps look like many others, so each pattern's likelihood is worked out once.
+        """
+        return intern_ragged(self.observed, self.observation_offsets)
+
+    @cached_property
+    def eventful(self) -> Ints:
+        """The steps with an incident or an override."""
+        return self.steps["event"].nonzero()[0]
+
+    @cached_property
+    def longest_gap(self) -> int:
+        return int(self.steps["gap"].max(initial=0))
 
     def part(self, first_step: int, end_step: int) -> "Evidence":
         """Some consecutive steps as a single history."""

@@ -1,4 +1,4 @@
-"""Number the distinct rows of an array in linear time, where ``np.unique`` would sort them."""
+"""Number the distinct items of an array in linear time, where ``np.unique`` would sort them."""
 
 import numpy as np
 
@@ -6,13 +6,17 @@ from casebayes.kernels import Ints, Records, kernel
 
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _HALF = np.uint64(32)
+_FIRST_SLOTS = 1024
 
 
 def intern(keys: Ints) -> tuple[Ints, Ints]:
     """For ``keys[n, width]``: each row's number, and the first row that has each number."""
-    numbers, firsts = np.empty(len(keys), np.int64), np.empty(len(keys), np.int64)
-    slots = np.zeros(2 << len(keys).bit_length(), np.int32)
-    return numbers, firsts[: _intern(keys, slots, numbers, firsts)]
+    return _intern(keys.ravel(), np.empty(0, np.int64), keys.shape[1], len(keys))
+
+
+def intern_ragged(words: Ints, offsets: Ints) -> tuple[Ints, Ints]:
+    """As :func:`intern`, for rows of any length."""
+    return _intern(words, offsets, 0, len(offsets) - 1)
 
 
 def intern_columns(*columns: Records) -> tuple[Ints, Ints]:
@@ -24,26 +28,38 @@ def intern_columns(*columns: Records) -> tuple[Ints, Ints]:
 
 
 @kernel
-def _intern(keys: Ints, slots: Records, numbers: Ints, firsts: Ints) -> int:
-    mask = len(slots) - 1
+def _intern(words: Ints, offsets: Ints, width: int, rows: int) -> tuple[Ints, Ints]:
+    numbers, firsts, hashes = np.empty(rows, np.int64), np.empty(rows, np.int64), np.empty(rows, np.int64)
+    slots = np.full(_FIRST_SLOTS, -1)
     distinct = 0
-    for row in range(len(keys)):
-        mixed = np.uint64(0)
-        for column in range(keys.shape[1]):
-            mixed = (mixed ^ np.uint64(keys[row, column])) * _MULTIPLIER
+    for row in range(rows):
+        start = row * width if width else offsets[row]
+        length = width if width else offsets[row + 1] - start
+        mixed = np.uint64(length)
+        for at in range(length):
+            mixed = (mixed ^ np.uint64(words[np.uint64(start + at)])) * _MULTIPLIER
             mixed ^= mixed >> _HALF
-        slot = np.int64((mixed * _MULTIPLIER) >> _HALF) & mask
-        while slots[slot]:
-            first = firsts[slots[slot] - 1]
-            same = True
-            for column in range(keys.shape[1]):
-                same &= keys[first, column] == keys[row, column]
-            if same:
-                break
-            slot = (slot + 1) & mask
-        if not slots[slot]:
-            firsts[distinct] = row
+        hashed = np.int64((mixed * _MULTIPLIER) >> _HALF)
+        slot = hashed & (len(slots) - 1)
+        while slots[slot] >= 0:
+            if hashes[slots[slot]] == hashed:
+                first = firsts[slots[slot]]
+                other = first * width if width else offsets[first]
+                same = width > 0 or offsets[first + 1] - other == length
+                for at in range(length if same else 0):
+                    same &= words[np.uint64(other + at)] == words[np.uint64(start + at)]
+                if same:
+                    break
+            slot = (slot + 1) & (len(slots) - 1)
+        if slots[slot] < 0:
+            slots[slot], firsts[distinct], hashes[distinct] = distinct, row, hashed
             distinct += 1
-            slots[slot] = distinct
-        numbers[row] = slots[slot] - 1
-    return distinct
+        numbers[row] = slots[slot]
+        if 4 * distinct > len(slots):
+            slots = np.full(4 * len(slots), -1)
+            for number in range(distinct):
+                slot = hashes[number] & (len(slots) - 1)
+                while slots[slot] >= 0:
+                    slot = (slot + 1) & (len(slots) - 1)
+                slots[slot] = number
+    return numbers, firsts[:distinct]

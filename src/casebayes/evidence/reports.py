@@ -1,5 +1,6 @@
 """A table of reports that has been checked against a model."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -27,8 +28,14 @@ class Reports:
     offsets: Ints
     """By case, and one more."""
     shares: Floats
-    frame: pl.DataFrame
-    """The typed table in its own order, with each signal, value and grade in its canonical spelling."""
+    lines: pl.Series
+    """By position in the table."""
+    spell_out: Callable[[], pl.DataFrame]
+
+    @cached_property
+    def frame(self) -> pl.DataFrame:
+        """The typed table in its own order, with each signal, value and grade in its canonical spelling."""
+        return self.spell_out()
 
     @cached_property
     def vocabulary(self) -> Vocabulary:

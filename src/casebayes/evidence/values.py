@@ -11,6 +11,7 @@ from casebayes.evidence.rows import Kind
 from casebayes.evidence.vocabulary import Form, Topic, fold
 from casebayes.kernels import Floats
 from casebayes.model import Model
+from casebayes.tables import parse_boolean
 
 SUM_TOLERANCE = 1e-6
 
@@ -48,8 +49,9 @@ class ShareTable:
         return array
 
 
-def read_words(model: Model, topic: Topic, text: str, answer: bool | None, table: ShareTable) -> Meaning:
-    """The meaning of a value that is not a number. ``answer`` is the text read as yes or no."""
+def read_words(model: Model, topic: Topic, text: str, table: ShareTable) -> Meaning:
+    """The meaning of a value that is not a number."""
+    answer = parse_boolean(text)
     if topic.form == Form.NOTHING:
         if answer is False:
             raise UnreadableValueError(f"{topic.name} takes no value, but {quote(text)} seems to deny it")

@@ -12,12 +12,13 @@ import math
 
 import numpy as np
 
+from casebayes.inference import lanes
 from casebayes.kernels import Floats, inner
 
 Logs = bool | None
 
 FLOOR = 1e-150
-SAFE = 1e-65
+SAFE = 1e-68
 
 
 @inner
@@ -37,7 +38,8 @@ def one(logs: Logs) -> float:
 @inner
 def floored(held: float, logs: Logs) -> float:
     if logs is None:
-        return FLOOR if (held > 0) & (held < FLOOR) else held
+        raised: float = lanes.raised_to(held, FLOOR)
+        return raised
     return held
 
 
@@ -56,12 +58,19 @@ def over(a: float, b: float, logs: Logs) -> float:
 
 
 @inner
+def plus(a: float, b: float, logs: Logs) -> float:
+    if logs is None:
+        return a + b
+    high, low = max(a, b), min(a, b)
+    return high if low == -np.inf else high + math.log1p(math.exp(low - high))
+
+
+@inner
 def add_product(total: float, a: float, b: float, logs: Logs) -> float:
     """``total + a * b``. Two floored numbers cannot underflow."""
     if logs is None:
         return total + a * b
-    high, low = max(total, a + b), min(total, a + b)
-    return high if low == -np.inf else high + math.log1p(math.exp(low - high))
+    return plus(total, a + b, logs)
 
 
 @inner
@@ -95,8 +104,15 @@ def to_plain(held: float, logs: Logs) -> float:
 @inner
 def is_fragile(held: float, logs: Logs) -> bool:
     if logs is None:
-        return (held != 0) & ((held < SAFE) | (not held < 1 / SAFE))
+        return bool(lanes.any_between(held, 0.0, SAFE) | lanes.any_between(held, 1 / SAFE, np.inf))
     return False
+
+
+def pad(held: Floats, logs: Logs) -> Floats:
+    """A copy with zeros added to the last axis to make whole blocks."""
+    padded = lanes.padded(*held.shape)
+    padded[..., : held.shape[-1]], padded[..., held.shape[-1] :] = held, -np.inf if logs else 0
+    return padded
 
 
 def log(values: Floats) -> Floats:
@@ -111,10 +127,11 @@ def hold(probabilities: Floats, logs: Logs) -> Floats:
 
 
 def hold_scaled(logarithms: Floats, logs: Logs) -> tuple[Floats, Floats]:
-    """Vectors of logarithms as the kernels hold them, each with the log of the scale taken out of it."""
+    """Vectors of logarithms as the passes hold them, each with the log of the scale taken out of it."""
     scale = logarithms.max(axis=-1)
     scaled = logarithms - np.where(scale > -np.inf, scale, 0)[..., None]
-    return scaled if logs else np.where(scaled > -np.inf, np.maximum(np.exp(scaled), FLOOR), 0.0), scale
+    held = scaled if logs else np.where(scaled > -np.inf, np.maximum(np.exp(scaled), FLOOR), 0.0)
+    return pad(held, logs), scale
 
 
 def normalise(logarithms: Floats) -> tuple[Floats, Floats]:

@@ -44,6 +44,11 @@ class Cells:
         """``[states]``"""
         return self.first + self.phases - 1
 
+    @cached_property
+    def sink(self) -> Ints:
+        """``[states]``: for an incident state, the place of its sink, after the cells."""
+        return len(self) + np.cumsum(self.incident) - 1
+
     def spread(self, shares: Floats) -> Floats:
         """``[..., states]`` to ``[..., cells]``, evenly over each state's phases."""
         return (shares / self.phases)[..., self.state]

@@ -9,9 +9,10 @@ from casebayes.evidence.adjustments import Adjustments
 from casebayes.evidence.derived import derived
 from casebayes.evidence.vocabulary import Vocabulary
 from casebayes.inference import passes
-from casebayes.inference.arithmetic import Logs, hold, log
+from casebayes.inference.arithmetic import Logs, hold, hold_scaled, log, pad
 from casebayes.inference.dynamics import Cells, generator, transition
 from casebayes.inference.joins import plan_tasks
+from casebayes.inference.moves import Moves
 from casebayes.inference.parameters import Parameters
 from casebayes.kernels import Floats
 from casebayes.model import Model
@@ -29,6 +30,7 @@ class Engine:
         self.conceals = np.array([regime.conceals for regime in model.regimes.values()])
         self._unadjusted: Engine | None = None
         self._ladders: dict[tuple[Logs, bool], Floats] = {}
+        self._held_priors: dict[Logs, tuple[Floats, Floats]] = {}
         self._last_risk: tuple[float, Floats] | None = None
 
     @staticmethod
@@ -53,40 +55,31 @@ class Engine:
     def log_prior(self) -> Floats:
         return log(self.prior)
 
+    def held_prior(self, logs: Logs) -> tuple[Floats, Floats]:
+        """The prior as the passes hold it, and the log of each regime's scale."""
+        if logs not in self._held_priors:
+            self._held_priors[logs] = hold_scaled(self.log_prior, logs)
+        return self._held_priors[logs]
+
+    @cached_property
+    def task_odds(self) -> Floats:
+        """``[tasks, 2, regimes, states]``: the chance that a task is idle, and that it is active."""
+        return np.stack([1 - self.parameters.active, self.parameters.active], axis=1)
+
     @cached_property
     def until_incident(self) -> Floats:
         """The generator in which the next incident ends the story, in a sink for its kind."""
         return generator(self.cells, self.parameters.rates, self.parameters.pace, self.cells.incident)
 
     @cached_property
-    def period(self) -> Floats:
-        """``[regimes, cells, cells and then sinks]``: one period, before any anchoring."""
-        return transition(self.until_incident, self.model.period_days)[:, : len(self.cells)]
+    def moves(self) -> Moves:
+        period = transition(self.until_incident, self.model.period_days)[:, : len(self.cells)]
+        return Moves(self.cells, self.parameters.prior, period)
 
-    @cached_property
-    def _anchors(self) -> Floats:
-        """``[regimes, anchored, cells]``: what a move is multiplied by, so that a prior does not decay."""
-        prior = self.cells.spread(self.parameters.prior)
-        moved = prior @ self.period[:, :, : len(self.cells)]
-        anchor = np.divide(prior, moved, out=np.ones_like(moved), where=(prior > 0) & (moved > 0))
-        return np.stack([np.ones_like(anchor), anchor], axis=1)
-
-    @cached_property
-    def quiet_move(self) -> Floats:
-        """``[regimes, anchored, from, to]``: one period with no incident."""
-        return self.period[:, None, :, : len(self.cells)] * self._anchors[:, :, None, :]
-
-    @cached_property
-    def incident_move(self) -> Floats:
-        """``[states, anchored, regimes, from]``: one period that ends on an incident state's first phase."""
-        incident = self.cells.incident
-        move = np.zeros((len(incident), 2, *self.prior.shape))
-        sinks, anchors = (
-            self.period[:, :, len(self.cells) :],
-            self._anchors[:, :, self.cells.first[incident]],
-        )
-        move[incident] = np.einsum("rcx,rax->xarc", sinks, anchors)
-        return move
+    def empty_nodes(self) -> Floats:
+        """Room for summing over the largest group of tasks."""
+        nodes = self.plan.edges["target"].max(initial=0) + 1
+        return np.empty((nodes, len(self.conceals), len(self.cells.phases)))
 
     @cached_property
     def looks_on(self) -> Floats:
@@ -104,14 +97,9 @@ class Engine:
         """``[regimes, anchored, levels, RUNGS, cells, cells]``: powers of the quiet move, for a pass."""
         ladder = self._ladders.get((logs, forwards))
         if ladder is None or passes.RUNGS ** ladder.shape[2] <= longest_gap:
-            levels = 1
-            while passes.RUNGS**levels <= longest_gap:
-                levels += 1
-            regimes, cells = self.prior.shape
-            ladder = np.empty((regimes, 2, levels, passes.RUNGS, cells, cells))
-            ladder[:, :, 0, 0] = hold(np.eye(cells), logs)
-            ladder[:, :, 0, 1] = hold(self.quiet_move.swapaxes(2, 3) if forwards else self.quiet_move, logs)
-            passes.climb(logs, ladder.reshape(-1, *ladder.shape[2:]))
+            ladder = passes.empty_ladder(len(self.conceals), len(self.cells), longest_gap, logs)
+            move = self.moves.quiet if forwards else self.moves.quiet.swapaxes(2, 3)
+            passes.climb(pad(hold(move, logs), logs), logs, ladder)
             self._ladders[logs, forwards] = ladder
         return ladder
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from casebayes.evidence import Evidence
 from casebayes.inference import passes
+from casebayes.inference.arithmetic import normalise
 from casebayes.inference.engine import Engine
 from casebayes.inference.sweeps import Sweep, sweep
 from casebayes.kernels import Floats, Ints
@@ -30,39 +31,38 @@ def filter_histories(
     """Filter from the prior, or from log masses ``start``. ``keep`` lists, in order, steps to report on."""
     shape = engine.prior.shape
     result = Filtered(
-        np.full((len(evidence), *shape), -np.inf),
+        np.empty((len(evidence), *shape)),
         np.empty((len(keep), *shape)),
         np.empty((len(keep), *shape)),
     )
 
     def collect(swept: Sweep) -> None:
-        offsets = swept.chain.offsets
-        has_steps = offsets[1:] > offsets[:-1]
-        last = offsets[1:][has_steps] - 1
-        result.final[swept.histories][has_steps] = swept.in_logs(swept.filtered[last], swept.scale[last])
+        result.final[swept.histories] = swept.final
+        if len(swept.filtered):
+            result.before[swept.kept] = swept.in_logs(swept.predicted, swept.predicted_scale)
+            result.after[swept.kept] = swept.in_logs(swept.filtered, swept.scale)
 
-        low, high = np.searchsorted(keep, (swept.steps.start, swept.steps.stop))
-        if high > low:
-            kept = keep[low:high] - swept.steps.start
-            history = np.searchsorted(offsets, kept, "right") - 1
-            is_first = (offsets[history] == kept)[:, None]
-            scale_before = np.where(is_first, swept.start_scale[history], swept.scale[kept - 1])
-            result.before[low:high] = swept.in_logs(swept.predicted[kept], scale_before)
-            result.after[low:high] = swept.in_logs(swept.filtered[kept], swept.scale[kept])
-
-    sweep(engine, evidence, collect, start)
+    sweep(engine, evidence, collect, start, keep)
     return result
 
 
 def smooth(engine: Engine, evidence: Evidence) -> Floats:
     """``[steps, states]``: the probabilities given the whole history; NaN in one that is impossible."""
     smoothed = np.empty((len(evidence.steps), len(engine.cells.phases)))
+    cell_state = engine.cells.state.astype(np.uint64)
 
     def collect(swept: Sweep) -> None:
-        ahead, scale = swept.backward()
-        scale += swept.scale
+        ahead, _ = swept.backward()
+        regime_share = normalise(swept.final)[0].sum(axis=2)
         passes.combine(
-            swept.chain, swept.filtered, ahead, scale, swept.logs, smoothed[swept.steps], swept.fragile
+            swept.offsets,
+            swept.filtered,
+            ahead,
+            regime_share,
+            cell_state,
+            swept.logs,
+            smoothed[swept.steps],
+            swept.fragile,
         )
 
     sweep(engine, evidence, collect)

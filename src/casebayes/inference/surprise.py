@@ -8,41 +8,46 @@ from casebayes.inference.parameters import OFF, ON
 from casebayes.kernels import Floats, Ints, Records
 
 
-def tail_probabilities(engine: Engine, observations: Records, shares: Floats, beliefs: Floats) -> Floats:
-    """By observation of a signal or task, with the ``beliefs[n, regimes, states]`` before it.
+def tail_probabilities(
+    engine: Engine, distinct: Records, observed: Ints, shares: Floats, beliefs: Floats
+) -> Floats:
+    """For ``distinct[observed]``, of signals or tasks, with the ``beliefs[n, regimes, states]`` before each.
 
     The chance of that answer or, for a count or measure, of a value at least as far out on its side.
     """
-    channel, parameters = observations["channel"], engine.parameters
-    weights = _condition_weights(engine, channel, beliefs)
-    tails = np.empty(len(observations))
+    channel, parameters = distinct["channel"], engine.parameters
+    terms, value = parameters.given[channel], distinct["value"][:, None]
+    # By side, observation and condition. An answer has only one side.
+    sides = np.ones((2, *terms.shape[:2]))
     forms = engine.vocabulary.forms[channel]
     for form in set(forms.tolist()):
-        own = np.flatnonzero(forms == form)
-        terms, value = parameters.given[channel[own]], observations["value"][own, None]
+        own = forms == form
         if form == Form.BINARY:
-            sides = [np.where(value == 1, terms[..., 0], 1 - terms[..., 0])]
+            sides[0, own] = np.abs(1 - value[own] - terms[own, :, 0])
         elif form == Form.CATEGORY:
             levels = min(shares.shape[1], terms.shape[2])
-            sides = [(terms[..., :levels] * shares[value.astype(int), :levels]).sum(axis=2)]
+            sides[0, own] = (terms[own, :, :levels] * shares[value[own].astype(int), :levels]).sum(axis=2)
         elif form == Form.COUNT:
-            mean = terms[..., 0] * observations["coverage"][own, None]
+            mean = terms[own, :, 0] * distinct["coverage"][own, None]
             dispersion = parameters.dispersion[channel[own], None]
-            sides = [_at_most(value, mean, dispersion), 1 - _at_most(value - 1, mean, dispersion)]
+            sides[:, own] = (
+                _at_most(value[own], mean, dispersion),
+                1 - _at_most(value[own] - 1, mean, dispersion),
+            )
         else:
-            below = _normal_below(value, terms[..., 0], terms[..., 1])
-            sides = [below, 1 - below]
-        tails[own] = np.min([(weights[own] * side).sum(axis=1) for side in sides], axis=0)
-    return tails
+            below = _normal_below(value[own], terms[own, :, 0], terms[own, :, 1])
+            sides[:, own] = below, 1 - below
+    weights = _condition_weights(engine, channel[observed], beliefs)
+    return np.asarray(np.einsum("snc,nc->sn", sides.take(observed, axis=1), weights).min(axis=0))
 
 
 def _condition_weights(engine: Engine, channel: Ints, beliefs: Floats) -> Floats:
     """``[n, conditions]``: the chance of each state, or of looking off and looking on."""
     weights = np.zeros((len(channel), engine.parameters.given.shape[1]))
-    weights[:, : beliefs.shape[2]] = beliefs.sum(axis=1)
+    weights[:, : beliefs.shape[2]] = np.einsum("nrs->ns", beliefs)
     by_task = np.flatnonzero(engine.plan.factor_of_channel[channel] >= 0)
     if len(by_task):
-        on = (beliefs[by_task] * engine.looks_on[channel[by_task]]).sum(axis=(1, 2))
+        on = np.einsum("nrs,nrs->n", beliefs[by_task], engine.looks_on[channel[by_task]])
         weights[by_task] = 0
         weights[by_task, OFF], weights[by_task, ON] = 1 - on, on
     return weights

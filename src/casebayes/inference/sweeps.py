@@ -6,27 +6,31 @@ from functools import cached_property
 import numpy as np
 
 from casebayes.evidence import Evidence
-from casebayes.evidence.steps import Event
 from casebayes.inference import passes
-from casebayes.inference.arithmetic import Logs, hold, hold_scaled, log
+from casebayes.inference.arithmetic import Logs, hold, hold_scaled, log, pad
 from casebayes.inference.densities import tabulate
 from casebayes.inference.engine import Engine
+from casebayes.inference.lanes import padded
 from casebayes.inference.weighing import weigh
-from casebayes.kernels import Floats, Records, batches, spread
+from casebayes.kernels import Floats, Ints, batches, spread
 
-_CELLS_PER_BATCH = 250_000
+_TRACED_CELLS_PER_BATCH = 200_000
+_STEPS_PER_BATCH = 100_000
 
 
 class Weights:
-    """The likelihood of each distinct observation, and of each task's being idle or active."""
+    """Evidence under an engine's parameters: the likelihood of each distinct observation and pattern.
 
-    def __init__(self, engine: Engine, evidence: Evidence, logs: Logs) -> None:
-        parameters, distinct = engine.parameters, evidence.distinct
-        self.logs = logs
+    Given ``patterns``, only those are worked out.
+    """
+
+    def __init__(self, engine: Engine, evidence: Evidence, logs: Logs, patterns: Ints | None = None) -> None:
+        parameters, distinct, cells = engine.parameters, evidence.distinct, engine.cells
+        self.engine, self.evidence, self.logs = engine, evidence, logs
         self.channel = distinct["channel"].copy()
         self.table = np.empty((len(distinct), max(3, len(parameters.prior))))
         self.log_scale = np.empty(len(distinct))
-        self.task_odds = hold(np.stack([1 - parameters.active, parameters.active], axis=1), logs)
+        self.task_odds = hold(engine.task_odds, logs)
         tabulate(
             distinct,
             evidence.shares,
@@ -40,121 +44,129 @@ class Weights:
             self.table,
             self.log_scale,
         )
-
-
-class Sweep:
-    """The forward pass over a slice of the histories. Arrays are as ``passes.forward`` describes."""
-
-    def __init__(
-        self, engine: Engine, evidence: Evidence, histories: slice, start: Floats, weights: Weights
-    ) -> None:
-        self.engine, self.evidence, self.histories, self.logs = engine, evidence, histories, weights.logs
-        self.weights = weights
-        offsets = evidence.step_offsets[histories.start : histories.stop + 1]
-        self.steps = slice(int(offsets[0]), int(offsets[-1]))
-        steps = evidence.steps[self.steps]
-        likelihood, log_scale = self._weigh(weights)
-        self.chain = passes.Chain(
-            steps, offsets - offsets[0], likelihood, log_scale, engine.cells.state, *self._events(steps)
-        )
-        shape = (len(steps), *engine.prior.shape)
-        self.predicted, self.filtered, self.scale = np.empty(shape), np.empty(shape), np.empty(shape[:2])
-        self.fragile = np.empty(len(offsets) - 1, bool)
-        held, self.start_scale = hold_scaled(start[histories], self.logs)
-        passes.forward(
-            self.chain,
-            engine.ladder(self._longest_gap, self.logs, forwards=True),
-            held,
-            self.start_scale,
-            self.logs,
-            self.predicted,
-            self.filtered,
-            self.scale,
-            self.fragile,
-        )
-
-    def backward(self, worth: Floats | None = None) -> tuple[Floats, Floats]:
-        """The backward pass and its scales, for a final ``worth[regimes, cells]`` of at most 1."""
-        ahead, scale = np.empty_like(self.filtered), np.empty_like(self.scale)
-        ladder = self.engine.ladder(self._longest_gap, self.logs, forwards=False)
-        held = hold(np.ones_like(self.engine.prior) if worth is None else worth, self.logs)
-        passes.backward(self.chain, ladder, held, self.logs, ahead, scale, self.fragile)
-        return ahead, scale
-
-    def in_logs(self, held: Floats, scale: Floats) -> Floats:
-        """Scaled vectors as plain logarithms."""
-        return (held if self.logs else log(held)) + scale[..., None]
-
-    @cached_property
-    def _longest_gap(self) -> int:
-        return int(self.chain.steps["gap"].max(initial=0))
-
-    def _weigh(self, weights: Weights) -> tuple[Floats, Floats]:
-        engine = self.engine
-        shape = (len(engine.conceals), len(engine.cells.phases))
-        likelihood = np.empty((self.steps.stop - self.steps.start, *shape))
-        log_scale = np.empty(len(likelihood))
+        pattern, examples = evidence.patterns
+        likelihood, log_scale = padded(len(examples), *engine.prior.shape), np.empty(len(examples))
         weigh(
-            self.evidence.observation_offsets[self.steps.start : self.steps.stop + 1],
-            self.evidence.observed,
-            weights.channel,
-            weights.table,
-            weights.log_scale,
+            np.arange(len(examples)) if patterns is None else patterns,
+            examples,
+            evidence.observation_offsets,
+            evidence.observed,
+            self.channel,
+            self.table,
+            self.log_scale,
             engine.plan,
-            weights.task_odds,
+            self.task_odds,
             engine.conceals,
-            self.logs,
-            np.empty((engine.plan.edges["target"].max(initial=0) + 1, *shape)),
+            cells.state,
+            logs,
+            engine.empty_nodes(),
             likelihood,
             log_scale,
         )
-        return likelihood, log_scale
-
-    def _events(self, steps: Records) -> tuple[Records, Floats, Floats]:
-        engine, cells = self.engine, self.engine.cells
-        eventful = np.flatnonzero(steps["event"])
-        place = np.full(len(steps), -1)
-        gathered, dealt = (
-            np.ones((len(eventful), *engine.prior.shape)),
-            np.zeros((len(eventful), *engine.prior.shape)),
+        self.chain = passes.Chain(
+            evidence.steps,
+            evidence.step_offsets,
+            pattern,
+            likelihood,
+            log_scale,
+            evidence.eventful,
+            *engine.moves.events(evidence, logs),
         )
-        if not len(eventful):
-            return place, gathered, dealt
-        place[eventful] = np.arange(len(eventful))
-        events = steps[eventful]
-        rows = self.evidence.rows[events["row"]]
 
-        moved, overridden = events["event"] == Event.INCIDENT, events["event"] == Event.OVERRIDE
-        gathered[moved] = engine.incident_move[rows["target"][moved], events["anchored"][moved]]
-        dealt[~overridden, :, cells.first[rows["target"][~overridden]]] = 1
-        if overridden.any():
-            trust = rows["credibility"][overridden, None]
-            shares = self.evidence.shares[rows["value"][overridden].astype(int), : len(cells.phases)]
-            dealt[overridden] = cells.spread(trust * shares + (1 - trust) * engine.parameters.prior)[:, None]
-        return place, hold(gathered, self.logs), hold(dealt, self.logs)
+
+class Sweep:
+    """The forward pass over a slice of the histories.
+
+    Arrays are as ``passes.forward`` describes: padded, and by step or history within the slice.
+    """
+
+    def __init__(self, weights: Weights, histories: slice, start: Floats | None, keep: Ints | None) -> None:
+        engine, evidence, logs = weights.engine, weights.evidence, weights.logs
+        self.weights, self.engine, self.histories, self.logs = weights, engine, histories, logs
+        offsets = evidence.step_offsets[histories.start : histories.stop + 1]
+        self.steps = slice(int(offsets[0]), int(offsets[-1]))
+        self.offsets = offsets - offsets[0]
+
+        held, held_scale = engine.held_prior(logs) if start is None else hold_scaled(start[histories], logs)
+        self.belief = padded(len(offsets) - 1, *engine.prior.shape)
+        self.belief_scale = np.empty(self.belief.shape[:2])
+        self.belief[:], self.belief_scale[:] = held, held_scale
+
+        self.kept = (
+            self.steps if keep is None else slice(*keep.searchsorted((self.steps.start, self.steps.stop)))
+        )
+        kept = np.arange(self.steps.start, self.steps.stop) if keep is None else keep[self.kept]
+        masses = padded(2, len(kept) + 1, *engine.prior.shape)
+        scales = np.empty(masses.shape[:3])
+        (self.predicted, self.filtered), (self.predicted_scale, self.scale) = masses[:, :-1], scales[:, :-1]
+        self.fragile = np.empty(len(self.belief), bool)
+        passes.forward(
+            weights.chain,
+            histories.start,
+            engine.ladder(evidence.longest_gap, logs, forwards=True),
+            logs,
+            self.belief,
+            self.belief_scale,
+            kept,
+            masses,
+            scales,
+            self.fragile,
+        )
+
+    @cached_property
+    def final(self) -> Floats:
+        """``[histories, regimes, cells]``: the log masses at the end; -inf where there are no steps."""
+        final = self.in_logs(self.belief, self.belief_scale)
+        final[self.offsets[1:] == self.offsets[:-1]] = -np.inf
+        return final
+
+    def backward(self, worth: Floats | None = None) -> tuple[Floats, Floats]:
+        """The backward pass and its scales, for a final ``worth[regimes, cells]`` of at most 1."""
+        engine, logs = self.engine, self.logs
+        ahead, scale = padded(*self.filtered.shape), np.empty_like(self.scale)
+        ladder = engine.ladder(self.weights.evidence.longest_gap, logs, forwards=False)
+        held = pad(hold(np.ones_like(engine.prior) if worth is None else worth, logs), logs)
+        passes.backward(
+            self.weights.chain, self.histories.start, ladder, held, logs, ahead, scale, self.fragile
+        )
+        return ahead, scale
+
+    def in_logs(self, held: Floats, scale: Floats) -> Floats:
+        """Scaled and padded vectors as plain logarithms."""
+        held = held[..., : len(self.engine.cells)]
+        return (held if self.logs else log(held)) + scale[..., None]
 
 
 def sweep(
-    engine: Engine, evidence: Evidence, collect: Callable[[Sweep], None], start: Floats | None = None
+    engine: Engine,
+    evidence: Evidence,
+    collect: Callable[[Sweep], None],
+    start: Floats | None = None,
+    keep: Ints | None = None,
 ) -> None:
     """Call ``collect`` with sweeps that cover the histories, from the prior or from log masses ``start``.
 
     ``collect`` runs on several threads. A history that proves fragile, even during ``collect``, is collected
-    again, so write results by position and let the later overwrite the earlier.
+    again, so write results by position and let the later overwrite the earlier. Sweeps hold the masses of
+    the steps to ``keep``, in order; by default all, which a backward pass needs.
     """
-    origin = (
-        np.broadcast_to(engine.log_prior, (len(evidence), *engine.prior.shape)) if start is None else start
-    )
 
     def run(histories: slice, weights: Weights) -> list[int]:
-        swept = Sweep(engine, evidence, histories, origin, weights)
+        swept = Sweep(weights, histories, start, keep)
         with np.errstate(all="ignore"):
             collect(swept)
-        return [histories.start + int(at) for at in np.flatnonzero(swept.fragile)]
+        return [histories.start + at for at in swept.fragile.nonzero()[0].tolist()]
 
-    plain = Weights(engine, evidence, None)
-    slices = batches(evidence.step_offsets, max(1, _CELLS_PER_BATCH // engine.prior.size))
-    fragile = [history for found in spread(lambda part: run(part, plain), slices) for history in found]
+    plain, offsets = Weights(engine, evidence, None), evidence.step_offsets
+    size = max(1, _TRACED_CELLS_PER_BATCH // engine.prior.size) if keep is None else _STEPS_PER_BATCH
+    fragile = [
+        history
+        for found in spread(lambda part: run(part, plain), batches(offsets, size))
+        for history in found
+    ]
     if fragile:
-        exact = Weights(engine, evidence, True)
+        needed = np.concatenate(
+            [plain.chain.pattern[offsets[history] : offsets[history + 1]] for history in fragile]
+        )
+        exact = Weights(engine, evidence, True, np.unique(needed).astype(np.int64))
         spread(lambda history: run(slice(history, history + 1), exact), fragile)

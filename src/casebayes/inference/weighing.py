@@ -1,4 +1,4 @@
-"""The likelihood of each step's observations, for each regime and state."""
+"""The likelihood of each pattern of observations in a step, for each regime and state."""
 
 import numpy as np
 
@@ -50,6 +50,8 @@ def _sum_over_tasks(
 
 @kernel
 def weigh(
+    patterns: Ints,
+    examples: Ints,
     offsets: Ints,
     observed: Ints,
     channel: Ints,
@@ -58,30 +60,33 @@ def weigh(
     plan: TaskPlan,
     task_odds: Floats,
     conceals: Bools,
+    cell_state: Ints,
     logs: Logs,
     nodes: Floats,
-    likelihood: Floats,
+    by_cell: Floats,
     log_scale: Floats,
 ) -> None:
-    """Fill in ``likelihood[steps, regimes, states]``, at most 1, and the log of each step's scale.
+    """For these patterns, fill in ``by_cell[patterns, regimes, cells]``, at most 1, and the log of its scale.
 
-    ``task_odds[tasks, 2, regimes, states]`` holds the chance that a task is idle, and that it is active.
+    ``examples`` has a step for each pattern.
     """
-    steps, regimes, states = likelihood.shape
+    _, regimes, states = nodes.shape
+    likelihood = np.full((regimes, states), one(logs))
     factors = np.full((len(plan.group_of_factor), 3), one(logs))
     touched = np.full(len(plan.group_of_factor), -1)
     touched_at = np.full(len(plan.edge_offsets), -1)
-    for step in range(steps):
+    for pattern in patterns:
+        step = examples[pattern]
         scale, groups = 0.0, 0
         for state in range(states):
-            likelihood[step, 0, state] = one(logs)
+            likelihood[0, state] = one(logs)
         for at in range(offsets[step], offsets[step + 1]):
             entry = observed[at]
             scale += table_scale[entry]
             factor = plan.factor_of_channel[channel[entry]]
             if factor < 0:
                 for state in range(states):
-                    likelihood[step, 0, state] = times(likelihood[step, 0, state], table[entry, state], logs)
+                    likelihood[0, state] = times(likelihood[0, state], table[entry, state], logs)
                 continue
             for condition in range(3):
                 factors[factor, condition] = times(factors[factor, condition], table[entry, condition], logs)
@@ -89,16 +94,19 @@ def weigh(
             if touched_at[group] != step:
                 touched_at[group], touched[groups] = step, group
                 groups += 1
-        log_scale[step] = scale
+        log_scale[pattern] = scale
         for regime in range(1, regimes):
             for state in range(states):
-                likelihood[step, regime, state] = likelihood[step, 0, state]
+                likelihood[regime, state] = likelihood[0, state]
         if groups:
             for place in range(groups):
-                _sum_over_tasks(
-                    plan, touched[place], factors, task_odds, conceals, logs, nodes, likelihood[step]
-                )
+                _sum_over_tasks(plan, touched[place], factors, task_odds, conceals, logs, nodes, likelihood)
             for at in range(offsets[step], offsets[step + 1]):
                 factor = plan.factor_of_channel[channel[observed[at]]]
                 for condition in range(3 if factor >= 0 else 0):
                     factors[factor, condition] = one(logs)
+        for regime in range(regimes):
+            for cell in range(len(cell_state)):
+                by_cell[pattern, regime, cell] = likelihood[regime, np.uint64(cell_state[cell])]
+            for cell in range(len(cell_state), by_cell.shape[2]):
+                by_cell[pattern, regime, cell] = zero(logs)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -11,12 +10,13 @@ import numpy as np
 from casebayes.evidence import Evidence
 from casebayes.evidence.adjustments import Adjustments
 from casebayes.evidence.interning import intern
-from casebayes.evidence.steps import Event
 from casebayes.inference import Engine, Parameters
-from casebayes.inference.arithmetic import Logs, hold, hold_scaled, log
+from casebayes.inference.arithmetic import Logs, hold, hold_scaled, log, pad
 from casebayes.inference.dynamics import generator, transition
-from casebayes.kernels import Floats, Ints, Records
-from casebayes.learning.reruns import Shared, Versions, recipe_for, rerun
+from casebayes.inference.moves import Moves
+from casebayes.inference.passes import empty_ladder
+from casebayes.kernels import Floats, Ints
+from casebayes.learning.reruns import Shared, Versions, rerun
 from casebayes.model import Model
 
 _STACKED = ("prior", "rates", "regime_prior", "pace", "active", "given", "concealable")
@@ -76,6 +76,7 @@ class Ensemble:
     def __init__(self, model: Model, stack: Parameters, motion: _Motion | None = None) -> None:
         self.model, self.stack, self._engine = model, stack, Engine.of(model)
         self._motion = motion or _Motion(self._engine, stack)
+        self._moves = Moves(self._engine.cells, stack.prior, self._motion.period)
         self._held: dict[Logs, Versions] = {}
 
     def __len__(self) -> int:
@@ -109,32 +110,31 @@ class Ensemble:
         return reruns
 
     def _run(self, evidence: Evidence, rewards: Floats, logs: Logs) -> tuple[Reruns, Ints]:
-        engine, steps = self._engine, evidence.steps
-        eventful = steps["event"] != Event.NONE
+        engine = self._engine
         shared = Shared(
             engine.vocabulary.forms,
             self.stack.dispersion,
             engine.conceals,
             engine.cells.state,
-            steps,
+            evidence.steps,
             evidence.step_offsets,
             evidence.observation_offsets,
             evidence.observed,
             evidence.distinct,
+            evidence.distinct["channel"].copy(),
             evidence.shares,
-            np.where(eventful, np.cumsum(eventful) - 1, -1),
+            *evidence.patterns,
+            evidence.eventful,
         )
-        gathered, dealt = (hold(part, logs) for part in self._events(evidence, steps[eventful]))
         shape, fragile = (len(evidence), len(self)), np.zeros(len(evidence), bool)
         reruns = Reruns(np.empty(shape), np.empty((*shape, rewards.shape[-1])))
-        recipe = recipe_for(steps)
         rerun(
             self._versions(logs),
             shared,
             engine.plan,
-            gathered,
-            dealt,
-            recipe,
+            *self._moves.events(evidence, logs),
+            empty_ladder(len(engine.conceals), len(engine.cells), evidence.longest_gap, logs),
+            engine.empty_nodes(),
             rewards,
             logs,
             *reruns,
@@ -142,45 +142,16 @@ class Ensemble:
         )
         return reruns, np.flatnonzero(fragile)
 
-    @cached_property
-    def _anchors(self) -> Floats:
-        """``[versions, regimes, anchored, cells]``, as the engine's."""
-        cells = self._engine.cells
-        prior = cells.spread(self.stack.prior)[:, None, None]
-        moved = prior @ self._motion.period[..., : len(cells)]
-        anchors = np.ones((*moved.shape[:2], 2, len(cells)))
-        np.divide(prior, moved, out=anchors[:, :, 1:], where=(prior > 0) & (moved > 0))
-        return anchors
-
     def _versions(self, logs: Logs) -> Versions:
         if logs not in self._held:
-            stack, cells = self.stack, self._engine.cells
-            period = self._motion.period[:, :, None, :, : len(cells)].swapaxes(3, 4)
-            start = stack.regime_prior[..., None] * cells.spread(stack.prior)[:, None]
+            stack = self.stack
+            start = stack.regime_prior[..., None] * self._engine.cells.spread(stack.prior)[:, None]
             held = (
                 hold(np.stack([1 - stack.active, stack.active], axis=2), logs),
                 *hold_scaled(log(start), logs),
-                hold(period * self._anchors[..., None], logs),
+                pad(hold(self._moves.quiet, logs), logs),
             )
             self._held[logs] = Versions(
                 stack.prior, stack.given, stack.concealable, *map(np.ascontiguousarray, held)
             )
         return self._held[logs]
-
-    def _events(self, evidence: Evidence, events: Records) -> tuple[Floats, Floats]:
-        """``[versions, events, regimes, cells]``: what each gathers and deals, as in ``passes.Chain``."""
-        cells = self._engine.cells
-        shape = (len(self), len(events), *self._engine.prior.shape)
-        gathered, dealt = np.ones(shape), np.zeros(shape)
-        for at, (event, row) in enumerate(zip(events, evidence.rows[events["row"]], strict=True)):
-            if event["event"] == Event.OVERRIDE:
-                shares, trust = evidence.shares[int(row["value"]), : len(cells.phases)], row["credibility"]
-                dealt[:, at] = cells.spread(trust * shares + (1 - trust) * self.stack.prior)[:, None]
-                continue
-            first, sink = cells.first[row["target"]], len(cells) + cells.incident[: row["target"]].sum()
-            dealt[:, at, :, first] = 1
-            if event["event"] == Event.INCIDENT:
-                gathered[:, at] = (
-                    self._motion.period[..., sink] * self._anchors[:, :, event["anchored"], first, None]
-                )
-        return gathered, dealt

@@ -4,9 +4,10 @@ import math
 
 import numpy as np
 
-from casebayes.inference.arithmetic import Logs, add_product, floored, one, over, to_plain, zero
-from casebayes.inference.passes import RUNGS, Chain
-from casebayes.kernels import Bools, Floats, inner, kernel
+from casebayes.inference.arithmetic import Logs, add_product, floored, from_plain, over, times
+from casebayes.inference.lanes import block_of, block_width, load, store
+from casebayes.inference.passes import RUNGS, Chain, carry, dot, event_at, factors_of, rescale
+from casebayes.kernels import Bools, Floats, Ints, inner, kernel
 
 
 @inner
@@ -26,34 +27,18 @@ def share(part: float, whole: float, logs: Logs) -> float:
 
 
 @inner
-def _carry(vector: Floats, matrix: Floats, logs: Logs, result: Floats) -> None:
-    """``result = vector @ matrix``"""
-    for target in range(len(result)):
-        result[target] = zero(logs)
-    for source in range(len(vector)):
-        for target in range(len(result)):
-            result[target] = add_product(result[target], vector[source], matrix[source, target], logs)
+def _add_products(a: Floats, b: Floats, logs: Logs, totals: Floats) -> None:
+    for at in range(0, len(totals), block_width(logs)):
+        store(totals, at, add_product(load(totals, at, logs), load(a, at, logs), load(b, at, logs), logs))
 
 
 @inner
-def _tally(before: Floats, matrix: Floats, after: Floats, logs: Logs, moves: Floats) -> None:
-    for source in range(len(before)):
-        mass = before[source]
-        for target in range(len(after)):
-            onward = product(matrix[source, target], after[target], logs)
-            moves[source, target] += to_plain(product(mass, onward, logs), logs)
-
-
-@inner
-def _back_over_event(
-    waited: Floats, gathered: Floats, dealt: Floats, logs: Logs, after: Floats, taken: Floats
-) -> None:
-    worth = zero(logs)
-    for cell in range(len(after)):
-        worth = add_product(worth, dealt[cell], after[cell], logs)
-    for cell in range(len(after)):
-        after[cell] = product(gathered[cell], worth, logs)
-        taken[cell] += to_plain(product(waited[cell], after[cell], logs), logs)
+def _tally(before: Floats, after: Floats, logs: Logs, pairs: Floats) -> None:
+    for at in range(0, len(after), block_width(logs)):
+        worth = load(after, at, logs)
+        for source in range(len(pairs)):
+            row = pairs[source]
+            store(row, at, add_product(load(row, at, logs), block_of(before[source], logs), worth, logs))
 
 
 @inner
@@ -67,37 +52,31 @@ def _back_over_step(
     logs: Logs,
     waited: Floats,
     after: Floats,
-    moves: Floats,
+    pairs: Floats,
     taken: Floats,
 ) -> None:
     """Tally a step's event, then each digit of its gap. ``after`` is the worth of each cell, and is spent."""
-    for cell in range(len(before)):
-        waited[0, cell] = before[cell]
-    top = 0
-    while gap >= RUNGS ** (top + 1):
-        _carry(waited[top], ladder[top, gap // RUNGS**top % RUNGS], logs, waited[top + 1])
-        top += 1
+    rescale(before, from_plain(1.0, logs), logs, waited[0])
+    levels = 0
+    while levels == 0 or gap >= RUNGS**levels:
+        carry(waited[levels], ladder[levels, gap // RUNGS**levels % RUNGS], logs, waited[levels + 1])
+        levels += 1
     if event >= 0:
-        _carry(waited[top], ladder[top, gap // RUNGS**top], logs, waited[top + 1])
-        gathered, dealt = chain.gathered[event, regime], chain.dealt[event, regime]
-        _back_over_event(waited[top + 1], gathered, dealt, logs, after, taken[event, regime])
-    for level in range(top, -1, -1):
-        digit = gap // RUNGS**level % RUNGS if top else gap
-        matrix = ladder[level, digit]
-        _tally(waited[level], matrix, after, logs, moves[level, digit])
+        rescale(chain.gathered[event, regime], dot(after, chain.dealt[event, regime], logs), logs, after)
+        _add_products(waited[levels], after, logs, taken[event, regime])
+    for level in range(levels - 1, -1, -1):
+        digit = gap // RUNGS**level % RUNGS
+        _tally(waited[level], after, logs, pairs[level, digit])
         if level:
-            for source in range(len(after)):
-                worth = zero(logs)
-                for target in range(len(after)):
-                    worth = add_product(worth, matrix[source, target], after[target], logs)
-                waited[level, source] = worth
-            for cell in range(len(after)):
-                after[cell] = waited[level, cell]
+            rescale(after, from_plain(1.0, logs), logs, waited[level])
+            for source in range(ladder.shape[2]):
+                after[source] = dot(ladder[level, digit, source], waited[level], logs)
 
 
 @kernel
 def count_moves(
     chain: Chain,
+    first_history: int,
     ladder: Floats,
     start: Floats,
     predicted: Floats,
@@ -105,72 +84,67 @@ def count_moves(
     ahead: Floats,
     regime_odds: Floats,
     skipped: Bools,
+    slots: Ints,
     logs: Logs,
-    moves: Floats,
+    pairs: Floats,
     taken: Floats,
     begun: Floats,
     occupied: Floats,
 ) -> None:
-    """Add up the posterior's use of each stored power, of each event's cells and of the first cells.
+    """Add up the posterior's use of each stored power, each event's cells, the first cells, and each step's.
 
-    ``moves`` is shaped like ``ladder``, ``[from, to]``. ``occupied[steps, regimes, states]`` is filled in
-    with each step's posterior; it may be the chain's own likelihood, which is then spent.
+    The totals are held as ``logs`` says. ``pairs`` is shaped like ``ladder``, and times it gives the moves.
+    ``occupied[slots[step]]`` takes a step's posterior.
     """
-    regimes, cells = start.shape
-    waited, after = np.empty((ladder.shape[2] + 1, cells)), np.empty(cells)
+    regimes, width = start.shape
+    waited, after = np.empty((ladder.shape[2] + 1, width)), np.empty(width)
+    first_step = chain.offsets[first_history]
     for history in range(len(skipped)):
-        first, end = chain.offsets[history], chain.offsets[history + 1]
-        for regime in range(regimes):
-            odds = regime_odds[history, regime]
-            counts = not skipped[history] and odds > zero(logs)
+        first, end = chain.offsets[first_history + history], chain.offsets[first_history + history + 1]
+        for regime in range(0 if skipped[history] else regimes):
+            if not regime_odds[history, regime] > 0:
+                continue
+            odds = from_plain(regime_odds[history, regime], logs)
             for at in range(first, end):
-                total, likelihood = zero(logs), chain.likelihood[at, regime]
-                for cell in range(cells):
-                    after[cell] = product(
-                        likelihood[np.uint64(chain.cell_state[cell])], ahead[at, regime, cell], logs
+                step, own, likelihood = (
+                    chain.steps[at],
+                    at - first_step,
+                    chain.likelihood[chain.pattern[at], regime],
+                )
+                for cell in range(0, width, block_width(logs)):
+                    store(
+                        after,
+                        cell,
+                        times(load(likelihood, cell, logs), load(ahead[own, regime], cell, logs), logs),
                     )
-                    total = add_product(total, predicted[at, regime, cell], after[cell], logs)
-                for state in range(len(likelihood)):
-                    occupied[at, regime, state] = 0.0
-                if not counts:
-                    continue
-                factor = product(odds, over(one(logs), total, logs), logs)
-                for cell in range(cells):
-                    after[cell] = product(after[cell], factor, logs)
-                    mass = to_plain(product(predicted[at, regime, cell], after[cell], logs), logs)
-                    occupied[at, regime, np.uint64(chain.cell_state[cell])] += mass
-                step, event = chain.steps[at], chain.event[at]
-                before = filtered[at - 1, regime] if at > first else start[regime]
-                powers, used = ladder[regime, step.anchored], moves[regime, step.anchored]
-                if step.gap < RUNGS and event < 0:
-                    _tally(before, powers[0, step.gap], after, logs, used[0, step.gap])
+                rescale(after, over(odds, dot(predicted[own, regime], after, logs), logs), logs, after)
+                _add_products(predicted[own, regime], after, logs, occupied[slots[own], regime])
+                before = filtered[own - 1, regime] if at > first else start[regime]
+                used = pairs[regime, step.anchored]
+                if step.gap < RUNGS and not step.event:
+                    _tally(before, after, logs, used[0, step.gap])
                 else:
+                    event, powers = event_at(chain, at) if step.event else -1, ladder[regime, step.anchored]
                     _back_over_step(
                         before, step.gap, powers, event, regime, chain, logs, waited, after, used, taken
                     )
-                # No time passes before a history's first step.
-                for cell in range(cells if at == first else 0):
-                    begun[regime, cell] += to_plain(product(before[cell], after[cell], logs), logs)
+                if at == first:  # No time passes before a history's first step.
+                    _add_products(before, after, logs, begun[regime])
 
 
 @kernel
 def descend(ladder: Floats, logs: Logs, moves: Floats) -> None:
     """Undo ``passes.climb``: hand each power's moves to its factors, until one period's rung has all."""
-    cells = ladder.shape[-1]
-    for chain in range(len(ladder)):
-        powers, used = ladder[chain], moves[chain]
-        for level in range(len(powers) - 1, -1, -1):
+    regimes, _, levels, _, cells, _ = ladder.shape
+    for regime, anchored in np.ndindex(regimes, 2):
+        powers, used = ladder[regime, anchored], moves[regime, anchored]
+        for level in range(levels - 1, -1, -1):
             for digit in range(RUNGS - 1, 0 if level else 1, -1):
-                left = (level - 1, RUNGS - 1) if digit == 1 else (level, digit - 1)
-                right = (level - 1, 1) if digit == 1 else (level, 1)
-                for source in range(cells):
-                    for target in range(cells):
-                        count, whole = (
-                            used[level, digit, source, target],
-                            powers[level, digit, source, target],
-                        )
-                        for middle in range(cells if count else 0):
-                            way = product(powers[left][source, middle], powers[right][middle, target], logs)
-                            part = count * share(way, floored(whole, logs), logs)
-                            used[left][source, middle] += part
-                            used[right][middle, target] += part
+                left, right = factors_of(level, digit)
+                for source, target in np.ndindex(cells, cells):
+                    count, whole = used[level, digit, source, target], powers[level, digit, source, target]
+                    for middle in range(cells if count else 0):
+                        way = product(powers[left][source, middle], powers[right][middle, target], logs)
+                        part = count * share(way, floored(whole, logs), logs)
+                        used[left][source, middle] += part
+                        used[right][middle, target] += part

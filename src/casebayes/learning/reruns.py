@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from casebayes.inference.arithmetic import Logs, add_product, floored, one, to_plain, zero
+from casebayes.inference.arithmetic import Logs, to_plain
 from casebayes.inference.densities import tabulate
 from casebayes.inference.joins import TaskPlan
-from casebayes.inference.passes import RUNGS, Chain, forward
+from casebayes.inference.passes import Chain, climb, forward
 from casebayes.inference.weighing import weigh
 from casebayes.kernels import Bools, Floats, Ints, Records, inner, kernel
 
@@ -22,7 +22,7 @@ class Versions(NamedTuple):
     start: Floats
     start_scale: Floats
     quiet_move: Floats
-    """``[versions, regimes, anchored, to, from]``"""
+    """``[versions, regimes, anchored, from, to]``"""
 
 
 class Shared(NamedTuple):
@@ -37,50 +37,15 @@ class Shared(NamedTuple):
     observation_offsets: Ints
     observed: Ints
     distinct: Records
+    channel: Ints
     shares: Floats
-    event: Ints
-
-
-def recipe_for(steps: Records) -> Ints:
-    """Rows of (anchored, rung, left, right) that make just the powers which these gaps need, in order.
-
-    Rungs are numbered ``level × RUNGS + digit``. A power is always made in the same way, so a history's
-    result does not depend on which others share its batch.
-    """
-    made: dict[tuple[int, int], tuple[int, int]] = {}
-
-    def need(anchored: int, rung: int) -> None:
-        digit = rung % RUNGS
-        if digit == 0 or rung == 1 or (anchored, rung) in made:
-            return
-        halves = (rung - 1 - RUNGS // 2,) * 2 if digit == 1 else (rung - digit // 2, rung - (digit + 1) // 2)
-        for half in halves:
-            need(anchored, half)
-        made[anchored, rung] = halves
-
-    for code in np.unique(2 * steps["gap"].astype(np.int64) + steps["anchored"]).tolist():
-        (gap, anchored), level = divmod(code, 2), 0
-        while gap:
-            gap, digit = divmod(gap, RUNGS)
-            need(anchored, level * RUNGS + digit)
-            level += 1
-    return np.array([(*rung, *halves) for rung, halves in made.items()], np.int64).reshape(-1, 4)
+    pattern: Ints
+    examples: Ints
+    eventful: Ints
 
 
 @inner
-def _multiply(left: Floats, right: Floats, logs: Logs, column: Floats, result: Floats) -> None:
-    for source in range(len(column)):
-        for middle in range(len(column)):
-            column[middle] = right[middle, source]
-        for target in range(len(column)):
-            total = zero(logs)
-            for middle in range(len(column)):
-                total = add_product(total, left[target, middle], column[middle], logs)
-            result[target, source] = floored(total, logs)
-
-
-@inner
-def _conclude(filtered: Floats, scale: Floats, rewards: Floats, logs: Logs, expected: Floats) -> float:
+def _conclude(belief: Floats, scale: Floats, rewards: Floats, logs: Logs, expected: Floats) -> float:
     peak, total = -np.inf, 0.0
     for regime in range(len(scale)):
         peak = max(peak, scale[regime])
@@ -88,13 +53,14 @@ def _conclude(filtered: Floats, scale: Floats, rewards: Floats, logs: Logs, expe
         expected[kind] = 0.0
     for regime in range(len(scale)):
         odds = np.exp(scale[regime] - peak)
-        total += odds
-        for cell in range(filtered.shape[1] if odds > 0 else 0):
+        for cell in range(rewards.shape[1] if odds > 0 else 0):
+            mass = odds * to_plain(belief[regime, cell], logs)
+            total += mass
             for kind in range(len(expected)):
-                expected[kind] += odds * to_plain(filtered[regime, cell], logs) * rewards[regime, cell, kind]
+                expected[kind] += mass * rewards[regime, cell, kind]
     for kind in range(len(expected)):
         expected[kind] /= total
-    return peak + float(np.log(total)) if peak > -np.inf else peak
+    return peak + float(np.log(total))
 
 
 @kernel
@@ -104,7 +70,8 @@ def rerun(
     plan: TaskPlan,
     gathered: Floats,
     dealt: Floats,
-    recipe: Ints,
+    ladder: Floats,
+    nodes: Floats,
     rewards: Floats,
     logs: Logs,
     log_likelihoods: Floats,
@@ -114,27 +81,16 @@ def rerun(
     """Fill in, by history and version, the log likelihood and the mean of ``rewards`` over the last cell.
 
     ``rewards`` is ``[versions, regimes, cells, kinds]``. ``fragile`` is set where any version made it so.
+    ``ladder`` comes with its zeroth power in place.
     """
-    count, regimes, cells = versions.start.shape
-    steps, states, histories = len(shared.steps), versions.prior.shape[1], len(fragile)
-    table, table_scale = np.empty((len(shared.distinct), max(3, states))), np.empty(len(shared.distinct))
-    channel, nodes = np.empty(len(table), np.int64), 1
-    for at in range(len(table)):
-        channel[at] = shared.distinct[at].channel
-    for edge in plan.edges:
-        nodes = max(nodes, edge.target + 1)
-    spare, column = np.empty((nodes, regimes, states)), np.empty(cells)
-    likelihood, log_scale = np.empty((steps, regimes, states)), np.empty(steps)
-    predicted, filtered = np.empty((steps, regimes, cells)), np.empty((steps, regimes, cells))
-    start, start_scale = np.empty((histories, regimes, cells)), np.empty((histories, regimes))
-    scale, unsafe = np.empty((steps, regimes)), np.empty(histories, np.bool_)
-    levels = 1
-    for at in range(len(recipe)):
-        levels = max(levels, recipe[at, 1] // RUNGS + 1)
-    ladder = np.empty((regimes, 2, levels, RUNGS, cells, cells))
-    rungs = ladder.reshape(regimes, 2, levels * RUNGS, cells, cells)
-    for regime, anchored, level, target, source in np.ndindex(regimes, 2, levels, cells, cells):
-        ladder[regime, anchored, level, 0, target, source] = one(logs) if source == target else zero(logs)
+    count, regimes, width = versions.start.shape
+    patterns, histories = np.arange(len(shared.examples)), len(fragile)
+    table = np.empty((len(shared.distinct), max(3, versions.prior.shape[1])))
+    table_scale = np.empty(len(table))
+    likelihood, log_scale = np.empty((len(patterns), regimes, width)), np.empty(len(patterns))
+    belief, scale = np.empty((histories, regimes, width)), np.empty((histories, regimes))
+    masses, scales = np.empty((2, 1, regimes, width)), np.empty((2, 1, regimes))
+    unsafe = np.empty(histories, np.bool_)
 
     for version in range(count):
         tabulate(
@@ -151,44 +107,40 @@ def rerun(
             table_scale,
         )
         weigh(
+            patterns,
+            shared.examples,
             shared.observation_offsets,
             shared.observed,
-            channel,
+            shared.channel,
             table,
             table_scale,
             plan,
             versions.task_odds[version],
             shared.conceals,
+            shared.cell_state,
             logs,
-            spare,
+            nodes,
             likelihood,
             log_scale,
         )
-        for regime in range(regimes):
-            for anchored, target, source in np.ndindex(2, cells, cells):
-                move = versions.quiet_move[version, regime, anchored, target, source]
-                rungs[regime, anchored, 1, target, source] = move
-            for at in range(len(recipe)):
-                own = rungs[regime, recipe[at, 0]]
-                _multiply(own[recipe[at, 2]], own[recipe[at, 3]], logs, column, own[recipe[at, 1]])
-            for history in range(histories):
-                start_scale[history, regime] = versions.start_scale[version, regime]
-                for cell in range(cells):
-                    start[history, regime, cell] = versions.start[version, regime, cell]
+        climb(versions.quiet_move[version], logs, ladder)
+        for history, regime in np.ndindex(histories, regimes):
+            scale[history, regime] = versions.start_scale[version, regime]
+            for cell in range(width):
+                belief[history, regime, cell] = versions.start[version, regime, cell]
         chain = Chain(
             shared.steps,
             shared.step_offsets,
+            shared.pattern,
             likelihood,
             log_scale,
-            shared.cell_state,
-            shared.event,
+            shared.eventful,
             gathered[version],
             dealt[version],
         )
-        forward(chain, ladder, start, start_scale, logs, predicted, filtered, scale, unsafe)
+        forward(chain, 0, ladder, logs, belief, scale, patterns[:0], masses, scales, unsafe)
         for history in range(histories):
-            last = shared.step_offsets[history + 1] - 1
             fragile[history] |= unsafe[history]
             log_likelihoods[history, version] = _conclude(
-                filtered[last], scale[last], rewards[version], logs, expected[history, version]
+                belief[history], scale[history], rewards[version], logs, expected[history, version]
             )

@@ -10,12 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from casebayes.evidence import Evidence
+from casebayes.evidence.interning import intern
 from casebayes.evidence.steps import Event
-from casebayes.inference import Engine
-from casebayes.inference.arithmetic import Logs, hold_scaled
+from casebayes.inference import Engine, filter_histories
+from casebayes.inference.arithmetic import Logs, normalise
 from casebayes.inference.dynamics import transition
+from casebayes.inference.lanes import padded
 from casebayes.inference.sweeps import Sweep, sweep
-from casebayes.kernels import Floats
+from casebayes.kernels import Floats, Ints
 from casebayes.learning import flows, tallies
 from casebayes.learning.space import Tables
 
@@ -48,7 +50,7 @@ def fitting_step(engine: Engine, evidence: Evidence) -> Step:
     lock = Lock()
 
     def collect(swept: Sweep) -> None:
-        own, odds = _likelihoods(swept)
+        own, odds = _likelihoods(swept.final, swept.offsets)
         log_likelihoods[swept.histories] = own
         counts = _count(swept, odds)
         with lock:
@@ -62,67 +64,64 @@ def fitting_step(engine: Engine, evidence: Evidence) -> Step:
 
 def log_likelihoods_of(engine: Engine, evidence: Evidence) -> Floats:
     """By history, from the forward sweep alone."""
-    result = np.zeros(len(evidence))
-
-    def collect(swept: Sweep) -> None:
-        result[swept.histories] = _likelihoods(swept)[0]
-
-    sweep(engine, evidence, collect)
-    return result
+    return _likelihoods(filter_histories(engine, evidence).final, evidence.step_offsets)[0]
 
 
-def _likelihoods(swept: Sweep) -> tuple[Floats, Floats]:
-    """By history: the log likelihood, and the log posterior of each regime."""
-    offsets = swept.chain.offsets
-    has_steps = offsets[1:] > offsets[:-1]
-    joint = np.tile(np.log(swept.engine.parameters.regime_prior), (len(has_steps), 1))
-    joint[has_steps] = swept.scale[offsets[1:][has_steps] - 1]
-    total = np.logaddexp.reduce(joint, axis=1)
-    return total, joint - total[:, None]
+def _likelihoods(final: Floats, offsets: Ints) -> tuple[Floats, Floats]:
+    """By history: the log likelihood, and the posterior of each regime."""
+    belief, total = normalise(final)
+    return np.where(offsets[1:] > offsets[:-1], total, 0), belief.sum(axis=2)
 
 
-def _count(swept: Sweep, log_odds: Floats) -> _Counts:
-    engine, chain, logs = swept.engine, swept.chain, swept.logs
+def _count(swept: Sweep, regime_odds: Floats) -> _Counts:
+    engine, evidence, chain, logs = swept.engine, swept.weights.evidence, swept.weights.chain, swept.logs
+    cells = engine.cells
     ahead, _ = swept.backward()
-    ladder = engine.ladder(int(chain.steps["gap"].max(initial=0)), logs, forwards=False)
-    used, taken, begun = np.zeros(ladder.shape), np.zeros(chain.gathered.shape), np.zeros(engine.prior.shape)
-    occupied = chain.likelihood
+    ladder = engine.ladder(evidence.longest_gap, logs, forwards=True)
+    slots, firsts = intern(chain.pattern[swept.steps, None])
+    shapes = (ladder.shape, chain.gathered.shape, engine.prior.shape, (len(firsts), *engine.prior.shape))
+    totals = [padded(*shape) for shape in shapes]
+    for total in totals:
+        total[:] = -np.inf if logs else 0
     flows.count_moves(
         chain,
+        swept.histories.start,
         ladder,
-        hold_scaled(engine.log_prior, logs)[0],
+        engine.held_prior(logs)[0],
         swept.predicted,
         swept.filtered,
         ahead,
-        log_odds if logs else np.exp(log_odds),
+        regime_odds,
         swept.fragile,
+        slots,
         logs,
-        used,
-        taken,
-        begun,
-        occupied,
+        *totals,
     )
-    flows.descend(ladder.reshape(-1, *ladder.shape[2:]), logs, used.reshape(-1, *ladder.shape[2:]))
+    totals[0] = totals[0] + ladder if logs else totals[0] * ladder
+    used, taken, begun, occupied = (np.exp(total) if logs else total for total in totals)
+    flows.descend(ladder, logs, used)
 
-    cells = engine.cells
+    own = np.s_[..., : len(cells)]
     moves = np.zeros((*used.shape[:2], len(cells), engine.until_incident.shape[-1]))
-    moves[..., : len(cells)] = used[:, :, 0, 1]
-    events = chain.steps[chain.event >= 0]
+    moves[own] = used[:, :, 0, 1][own]
+    events = evidence.steps[evidence.eventful]
     moved = events["event"] == Event.INCIDENT
-    sinks = len(cells) + np.cumsum(cells.incident)[swept.evidence.rows["target"][events["row"][moved]]] - 1
-    np.add.at(moves.transpose(1, 3, 0, 2), (events["anchored"][moved], sinks), taken[moved])
-    return _Counts(begun, moves, *_count_reports(swept, occupied, logs))
+    sinks = cells.sink[evidence.rows["target"][events["row"][moved]]]
+    np.add.at(moves.transpose(1, 3, 0, 2), (events["anchored"][moved], sinks), taken[moved][own])
+    by_state = occupied[own] @ np.eye(len(cells.phases))[cells.state]
+    return _Counts(begun[own], moves, *_count_reports(swept, firsts + swept.steps.start, by_state, logs))
 
 
 def _count_reports(
-    swept: Sweep, occupied: Floats, logs: Logs
+    swept: Sweep, examples: Ints, occupied: Floats, logs: Logs
 ) -> tuple[Floats, Floats, Floats, Floats, Floats]:
-    engine, evidence, weights = swept.engine, swept.evidence, swept.weights
+    engine, evidence, weights = swept.engine, swept.weights.evidence, swept.weights
     parameters, odds = engine.parameters, weights.task_odds
     tasks, counts = np.zeros(odds.shape), np.zeros(weights.table.shape)
     by_cell = (len(odds), 2, odds.shape[2] * odds.shape[3])
     tallies.count_conditions(
-        evidence.observation_offsets[swept.steps.start : swept.steps.stop + 1],
+        examples,
+        evidence.observation_offsets,
         evidence.observed,
         weights.channel,
         weights.table,
@@ -156,7 +155,7 @@ def _count_reports(
 
 def _statistics(engine: Engine, counts: _Counts) -> tuple[Tables, Tables]:
     cells, size = engine.cells, len(engine.cells)
-    period = engine.period
+    period = engine.moves.period
     prior = cells.spread(engine.parameters.prior)
 
     # An anchor is the prior over the prior moved, so what it multiplies counts for one and against the other.
@@ -208,7 +207,7 @@ def _within_periods(engine: Engine, moves: Floats) -> tuple[Floats, Floats, Floa
     # Van Loan: the corner of this exponential is the integral over the time of a jump.
     block = np.zeros((*moves.shape[:2], 2 * width, 2 * width))
     block[..., :width, :width] = block[..., width:, width:] = rates.swapaxes(1, 2)
-    block[..., :size, width:] = _ratio(moves, engine.period)
+    block[..., :size, width:] = _ratio(moves, engine.moves.period)
     integral = transition(block, days)[..., :width, width:]
     jumps, exposure = rates * integral, rates * np.diagonal(integral, axis1=-2, axis2=-1)[..., None]
 

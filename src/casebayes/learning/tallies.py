@@ -70,6 +70,7 @@ def _share_among_tasks(
 
 @kernel
 def count_conditions(
+    examples: Ints,
     offsets: Ints,
     observed: Ints,
     channel: Ints,
@@ -83,9 +84,9 @@ def count_conditions(
     counts: Floats,
 ) -> None:
     """Add up each distinct observation's conditions, as in ``table``, and the tasks, as in ``task_odds``."""
-    steps, regimes, states = occupied.shape
+    patterns, regimes, states = occupied.shape
     size, groups = regimes * states, len(plan.edge_offsets) - 1
-    posteriors, hides = occupied.reshape(steps, size), np.empty(size)
+    posteriors, hides = occupied.reshape(patterns, size), np.empty(size)
     for cell in range(size):
         hides[cell] = conceals[cell // states]
     most = 1
@@ -95,12 +96,12 @@ def count_conditions(
     factors = np.full((len(plan.group_of_factor), 3), one(logs))
     conditions, by_state = np.zeros(factors.shape), np.empty(states)
     shared_at = np.full(groups, -1)
-    for step in range(steps):
+    for pattern, step in enumerate(examples):
         for state in range(states):
-            by_state[state] = occupied[step, 0, state]
+            by_state[state] = occupied[pattern, 0, state]
         for regime in range(1, regimes):
             for state in range(states):
-                by_state[state] += occupied[step, regime, state]
+                by_state[state] += occupied[pattern, regime, state]
         has_tasks = False
         for at in range(offsets[step], offsets[step + 1]):
             entry = observed[at]
@@ -127,7 +128,7 @@ def count_conditions(
                     factors,
                     task_odds,
                     hides,
-                    posteriors[step],
+                    posteriors[pattern],
                     logs,
                     nodes,
                     passing,

@@ -1,12 +1,14 @@
 """Reading and writing users' tables, given the columns wanted."""
 
-from casebayes.tables.cells import parse_booleans
+from casebayes.tables.cells import parse_boolean, parse_booleans
+from casebayes.tables.codes import Codes
 from casebayes.tables.faults import RowFaults, raise_faults
 from casebayes.tables.reading import Preview, Table, preview_table, read_table
 from casebayes.tables.schema import Column, ReadOptions, Source, Upload
 from casebayes.tables.writing import table_bytes, table_format, write_table
 
 __all__ = [
+    "Codes",
     "Column",
     "Preview",
     "ReadOptions",
@@ -14,6 +16,7 @@ __all__ = [
     "Source",
     "Table",
     "Upload",
+    "parse_boolean",
     "parse_booleans",
     "preview_table",
     "raise_faults",

@@ -97,8 +97,15 @@ def map_spellings(text: pl.Series, parse: Callable[[str], object], dtype: type[p
     return text.replace_strict(spellings, meanings, default=None, return_dtype=dtype)
 
 
+def parse_boolean(text: str) -> bool | None:
+    """Read yes/no, Y/N, true/false, T/F and 1/0 in any letter case."""
+    return _BOOLEANS.get(tidy(text).lower())
+
+
 def parse_booleans(cells: pl.Series) -> pl.Series:
-    """Read yes/no, Y/N, true/false, T/F and 1/0 in any letter case. Anything else is null."""
+    """As :func:`parse_boolean`, with null for anything else."""
     if cells.dtype == pl.Boolean:
         return cells
-    return map_spellings(spelt_out(cells), lambda text: _BOOLEANS.get(tidy(text).lower()), pl.Boolean)
+    if cells.dtype.is_numeric():
+        return (cells == 1).set(((cells != 0) & (cells != 1)).fill_null(False), None)
+    return map_spellings(spelt_out(cells), parse_boolean, pl.Boolean)

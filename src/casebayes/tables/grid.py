@@ -2,10 +2,13 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
 
 from casebayes.tables.cells import is_blank
 from casebayes.tables.schema import LINE, DecimalMark
+
+_NO_ROWS = pl.Series(dtype=pl.UInt32)
 
 
 @dataclass(frozen=True)
@@ -28,13 +31,13 @@ class Grid:
 
 
 def line_numbers(first: int, count: int) -> pl.Series:
-    return pl.int_range(first, first + count, dtype=pl.Int64, eager=True).alias(LINE)
+    return pl.Series(LINE, np.arange(first, first + count, dtype=np.int64))
 
 
 def empty_rows(cells: list[pl.Series]) -> pl.Series:
     """The positions of rows with nothing in them."""
     if any(column.dtype != pl.String and not column.has_nulls() for column in cells):
-        return pl.Series(dtype=pl.UInt32)
+        return _NO_ROWS
     first, *others = sorted(cells, key=pl.Series.null_count)
     positions = is_blank(first).arg_true()
     for column in others:

@@ -23,6 +23,8 @@ def _pattern(decimal: str, thousands: str) -> str:
 _WITH_POINT = _pattern(".", ",")
 _WITH_COMMA = _pattern(",", ".")
 
+Locator = Callable[[], pl.DataFrame]
+
 
 @dataclass(frozen=True)
 class NumberReader:
@@ -38,10 +40,10 @@ class NumberReader:
     stored: frozenset[str]
     others: Callable[[], Iterable[pl.Series]]
 
-    def read(self, cells: pl.Series, located: pl.DataFrame | None = None) -> pl.Series:
+    def read(self, cells: pl.Series, located: Locator | None = None) -> pl.Series:
         """Finite numbers, null wherever a cell holds anything else.
 
-        ``located`` has the whole column and its lines, so that a refusal can name a row.
+        ``located`` gives the whole column and its lines, so that a refusal can name a row.
         """
         if cells.dtype.is_numeric():
             # Widening 0.1 from single precision would give 0.10000000149.
@@ -61,7 +63,7 @@ class NumberReader:
         meanings = self._meanings(doubtful, text, located)
         return _finite(text.replace_strict(doubtful, meanings, default=plain, return_dtype=pl.Float64))
 
-    def _meanings(self, spellings: pl.Series, text: pl.Series, located: pl.DataFrame | None) -> pl.Series:
+    def _meanings(self, spellings: pl.Series, text: pl.Series, located: Locator | None) -> pl.Series:
         clean = _cleaned(spellings)
         by_point, by_comma = _parse(clean, _WITH_POINT, ","), _parse(clean, _WITH_COMMA, ".")
         ambiguous = clean.str.contains(AMBIGUOUS) & ~spellings.is_in(list(self.stored))
@@ -69,7 +71,7 @@ class NumberReader:
             by_point = by_point.set(ambiguous, None)
         return by_point.fill_null(by_comma)
 
-    def _mark(self, ambiguous: pl.Series, text: pl.Series, located: pl.DataFrame | None) -> DecimalMark:
+    def _mark(self, ambiguous: pl.Series, text: pl.Series, located: Locator | None) -> DecimalMark:
         if self.stated:
             return self.stated
         shown = set().union(*(_marks_shown(cells) for cells in (text, *self.others())))
@@ -81,7 +83,7 @@ class NumberReader:
             return "."
         spelling = text.filter(text.is_in(ambiguous.to_list()))[0]
         where = f"column {text.name}"
-        if located is not None and len(found := located.filter(located[text.name] == spelling)):
+        if located and len(found := located().filter(pl.col(text.name).cast(pl.String) == spelling)):
             where = f"row {found[LINE][0]}, {text.name}"
         raise InputError(
             f"{self.name}, {where}: {quote(spelling)} could be a decimal or a number of thousands, and "

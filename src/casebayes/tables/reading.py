@@ -1,13 +1,16 @@
 """Reading a table: choose the wanted columns, type them, and report every cell that does not fit."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
-from datetime import date
+from functools import cached_property, partial
 
+import numpy as np
 import polars as pl
 
 from casebayes.errors import quote
 from casebayes.tables.cells import FEW, SHEET_ERRORS, UNCALCULATED, as_text, nulls, parse_booleans
+from casebayes.tables.codes import Codes, encode
 from casebayes.tables.dates import EARLIEST, LATEST, date_problem, read_dates
 from casebayes.tables.faults import RowFaults
 from casebayes.tables.grid import Grid
@@ -18,37 +21,64 @@ from casebayes.tables.sources import load_grid
 
 _DTYPES: dict[Kind, type[pl.DataType]] = {
     "text": pl.String,
+    "code": pl.String,
     "number": pl.Float64,
     "date": pl.Date,
     "boolean": pl.Boolean,
 }
 # How R, databases and people write a blank. In a text column these may be meant, so there they stay.
 _BLANK_WORDS = ["na", "n/a", "null", "none"]
-_EPOCH = date(1970, 1, 1)
 _NO_OPTIONS = ReadOptions()
+_ROWS_WORTH_THREADS = 100_000
+
+_Typed = Mapping[str, pl.Series | Codes]
 
 
 @dataclass(frozen=True)
 class Table:
     """A table that has been read.
 
-    ``frame`` has ``line``, the row's line in the file, and every wanted column, null where blank or
-    absent. ``headings`` are the file's own, and ``found`` maps each wanted column present to its heading.
+    ``lines`` has each row's line in the file, and ``columns`` the wanted columns that are present.
+    ``headings`` are the file's own, and ``found`` maps each wanted column present to its heading.
     """
 
     name: str
-    frame: pl.DataFrame
+    lines: pl.Series
+    columns: Mapping[str, pl.Series | Codes]
     headings: tuple[str, ...]
     found: Mapping[str, str]
+    _wanted: Sequence[Column] = field(repr=False)
     _numbers: NumberReader = field(repr=False)
 
+    @cached_property
+    def frame(self) -> pl.DataFrame:
+        """``line`` and every wanted column, null where blank or absent."""
+        return self.frame_with()
+
+    def frame_with(self, *replacements: pl.Series) -> pl.DataFrame:
+        """As ``frame``, with these in place of the columns of the same names."""
+        given = {cells.name: cells for cells in replacements}
+        every = [
+            given[column.name] if column.name in given else self._series(column) for column in self._wanted
+        ]
+        return pl.DataFrame([self.lines, *every])
+
     def numbers(self, cells: pl.Series) -> pl.Series:
-        """Read text with this file's decimal mark, giving null wherever it is not a finite number."""
-        whole = self.frame.get_column(cells.name, default=None)
-        if whole is None or whole.dtype != pl.String:
+        """Read text with this file's decimal mark, giving null wherever it is not a finite number.
+
+        If ``cells`` come from a column and have its name, that column helps to settle the mark.
+        """
+        column = next((column for column in self._wanted if column.name == cells.name), None)
+        if column is None:
             return self._numbers.read(cells)
-        reader = replace(self._numbers, others=lambda: [whole, *self._numbers.others()])
-        return reader.read(cells, self.frame)
+        reader = replace(self._numbers, others=lambda: [self._series(column), *self._numbers.others()])
+        return reader.read(cells, lambda: pl.DataFrame([self.lines, self._series(column)]))
+
+    def _series(self, column: Column) -> pl.Series:
+        cells = self.columns.get(column.name)
+        if cells is None:
+            return nulls(column.name, _DTYPES[column.kind], len(self.lines))
+        return cells.to_series(column.name) if isinstance(cells, Codes) else cells
 
 
 @dataclass(frozen=True)
@@ -90,25 +120,29 @@ def read_table(source: Source, columns: Sequence[Column], options: ReadOptions |
         for column in present
         if column.kind == "date" and cells[column.name].dtype not in (pl.Date, pl.Datetime)
     }
-    typed = read_dates(name, dates_as_text, grid.lines, options.date_order)
+    dates = partial(read_dates, name, dates_as_text, grid.lines, options.date_order)
+    others = [column for column in present if column.name not in dates_as_text]
+    jobs = [partial(_typed, column, cells[column.name], grid, numbers) for column in others]
+    typed: dict[str, pl.Series | Codes] = {}
+    for part in _all_of([dates, *jobs], at_once=len(grid.lines) > _ROWS_WORTH_THREADS):
+        typed.update(part)
     faults = RowFaults()
     for column in present:
-        if column.name not in typed:
-            typed[column.name] = _typed(column.kind, cells[column.name], grid, numbers)
         _check(column, cells[column.name], typed[column.name], grid.lines, faults)
     faults.raise_any(f"{name} has cells that cannot be read.")
-
-    every = [
-        typed[column.name]
-        if column.name in typed
-        else nulls(column.name, _DTYPES[column.kind], len(grid.lines))
-        for column in columns
-    ]
     for column in present:
-        if column.kind == "text" and cells[column.name].dtype.is_float():
-            numbers = replace(numbers, stored=numbers.stored.union(ambiguous_spellings(typed[column.name])))
+        if column.kind in ("text", "code") and cells[column.name].dtype.is_float():
+            stored = ambiguous_spellings(as_text(cells[column.name].unique()))
+            numbers = replace(numbers, stored=numbers.stored.union(stored))
     found = {column: grid.headings[position] for column, position in positions.items()}
-    return Table(name, pl.DataFrame([grid.lines, *every]), grid.headings, found, numbers)
+    return Table(name, grid.lines, typed, grid.headings, found, columns, numbers)
+
+
+def _all_of(jobs: list[Callable[[], _Typed]], at_once: bool) -> list[_Typed]:
+    if not at_once:
+        return [job() for job in jobs]
+    with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
+        return list(pool.map(lambda job: job(), jobs))
 
 
 def preview_table(
@@ -125,25 +159,37 @@ def preview_table(
     return Preview(name, grid.headings, tuple(first), len(grid.lines), found, grid.sheet, grid.sheets)
 
 
-def _typed(kind: Kind, cells: pl.Series, grid: Grid, numbers: NumberReader) -> pl.Series:
+def _typed(column: Column, cells: pl.Series, grid: Grid, numbers: NumberReader) -> _Typed:
     """The cells as their kind, null where they are blank or are not of that kind."""
-    if kind == "number":
-        return numbers.read(cells, pl.DataFrame([grid.lines, cells]))
-    if kind == "boolean":
-        return parse_booleans(cells)
-    if kind == "date":
-        days = cells if cells.dtype == pl.Date else cells.dt.date()
-        counts = days.to_physical()
-        outside = (counts < (EARLIEST - _EPOCH).days) | (counts > (LATEST - _EPOCH).days)
-        return days.set(outside.fill_null(False), None) if outside.any() else days
-    return as_text(cells, grid.known_ascii)
+    match column.kind:
+        case "code":
+            return {column.name: encode(cells)}
+        case "number":
+            return {column.name: numbers.read(cells, lambda: pl.DataFrame([grid.lines, cells]))}
+        case "boolean":
+            return {column.name: parse_booleans(cells)}
+        case "date":
+            return {column.name: _within_years(cells if cells.dtype == pl.Date else cells.dt.date())}
+    return {column.name: as_text(cells, grid.known_ascii)}
 
 
-def _check(column: Column, cells: pl.Series, typed: pl.Series, lines: pl.Series, faults: RowFaults) -> None:
+def _within_years(days: pl.Series) -> pl.Series:
+    each = days.to_numpy()
+    outside = (each < np.datetime64(EARLIEST)) | (each > np.datetime64(LATEST))
+    return days.set(pl.Series(outside), None) if outside.any() else days
+
+
+def _check(
+    column: Column, cells: pl.Series, typed: pl.Series | Codes, lines: pl.Series, faults: RowFaults
+) -> None:
+    if isinstance(typed, Codes):
+        if {*SHEET_ERRORS, *([] if column.blank_ok else [""])}.isdisjoint(typed.texts):
+            return
+        typed = typed.to_series(column.name)
     suspect = None
     if typed.null_count() > (cells.null_count() if column.blank_ok else 0):
         suspect = typed.is_null() & cells.is_not_null() if column.blank_ok else typed.is_null()
-    if column.kind == "text" and _has_sheet_errors(typed):
+    if typed.dtype == pl.String and _has_sheet_errors(typed):
         errors = typed.is_in(SHEET_ERRORS).fill_null(False)
         suspect = errors if suspect is None else suspect | errors
     if suspect is None:

@@ -9,7 +9,7 @@ import polars as pl
 
 from casebayes.errors import InputError, quote
 
-Kind: TypeAlias = Literal["text", "number", "date", "boolean"]
+Kind: TypeAlias = Literal["text", "code", "number", "date", "boolean"]
 DateOrder: TypeAlias = Literal["dmy", "mdy"]
 DecimalMark: TypeAlias = Literal[".", ","]
 
@@ -21,7 +21,7 @@ class Column:
     """A column that the caller wants.
 
     ``required`` is about the heading and ``blank_ok`` about the cells. By default, blank cells are
-    allowed in optional columns only.
+    allowed in optional columns only. A ``code`` is text that repeats a great deal.
     """
 
     name: str

@@ -225,7 +225,7 @@ class Assessment:
             raise InputError(f"{quote(name)} is not a column of a report; {suggest(name, names)}")
         cells = {"case": case, "date": date, "signal": signal, "value": value, **columns}
         row = read_reports(pl.DataFrame({name: [cell] for name, cell in cells.items()}), self.model).frame
-        line = max(self._first.reports.frame["line"].tail(1), default=1) + self._rows_added + 1
+        line = max(self._first.reports.lines.tail(1), default=1) + self._rows_added + 1
         reference = row["case"][0]
         amended = self._part_with(reference).with_row(row.with_columns(line=pl.lit(line, pl.Int64)))
         return replace(self, _amended={**self._amended, reference: amended}, _rows_added=self._rows_added + 1)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from casebayes.evidence import Evidence, Histories
+from casebayes.evidence.interning import intern
 from casebayes.evidence.rows import LONG_AGO, NEVER, Kind, date_of
 from casebayes.evidence.vocabulary import Vocabulary
 from casebayes.inference import Engine
@@ -65,19 +66,21 @@ def about_surprises(
     offsets = offsets_of(evidence.observation_offsets[steps + 1] - starts)
     step = owners(offsets)
     places = np.arange(len(step)) + (starts - offsets[:-1])[step]
-    sources, observations = evidence.sources[places], evidence.distinct[evidence.observed[places]]
-    view = histories.view_of_row[sources["row"]]
-    judged = np.flatnonzero(
+    sources, observed = evidence.sources.take(places), evidence.observed[places]
+    view, channel = histories.view_of_row[sources["row"]], evidence.distinct["channel"][observed]
+    (judged,) = (
         (histories.rows["kind"][sources["row"]] == Kind.REPORT)
-        & (observations["channel"] < engine.vocabulary.first_judgement)
+        & (channel < engine.vocabulary.first_judgement)
         & (histories.views["as_of"][view] - sources["day"] <= limits.recent_days)
-    )
+    ).nonzero()
     if len(judged):
-        beliefs = engine.cells.gather(normalise(before)[0])[step[judged]]
+        beliefs = engine.cells.gather(normalise(before)[0]).take(step[judged], axis=0)
+        numbers, firsts = intern(observed[judged, None])
+        distinct = evidence.distinct.take(observed[judged[firsts]])
         found = judged[
-            tail_probabilities(engine, observations[judged], evidence.shares, beliefs) < limits.surprise_below
+            tail_probabilities(engine, distinct, numbers, evidence.shares, beliefs) < limits.surprise_below
         ]
-        yield Raised(FlagKind.SURPRISE, view[found], sources["day"][found], observations["channel"][found])
+        yield Raised(FlagKind.SURPRISE, view[found], sources["day"][found], channel[found])
 
 
 def collect(histories: Histories, has_result: Bools, *found: Iterable[Raised]) -> Records:

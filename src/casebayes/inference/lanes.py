@@ -1,0 +1,156 @@
+"""Blocks: the cells that a pass works on at once. A block is sixteen plain numbers, or one logarithm.
+
+A pass loops over a dozen cells, which is too few for the compiler to vectorise well, so the passes say it
+outright, and LLVM maps the lanes to whatever vector instructions the machine has. The operations of
+``arithmetic`` take a block wherever they take a number.
+"""
+
+import math
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import extending, types
+from numba.core import cgutils
+from numba.extending import models, overload, register_model
+
+from casebayes.kernels import Floats
+
+WIDTH = 16
+_CACHE_LINE = 8  # floats
+
+_VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
+_MAY_FUSE = ("contract",)
+
+# An intrinsic is called without its first parameter, which its declared type cannot say.
+intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = extending.intrinsic
+
+
+class _LanesType(types.Type):
+    def __init__(self) -> None:
+        super().__init__(name="Lanes")
+
+
+_LANES = _LanesType()
+register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+
+
+def padded(*shape: int) -> Floats:
+    """An empty array that starts on a cache line, with its last axis rounded up to whole lanes."""
+    shape = (*shape[:-1], -(-shape[-1] // WIDTH) * WIDTH)
+    size = math.prod(shape)
+    memory = np.empty(size + _CACHE_LINE)
+    skip = -(memory.ctypes.data // 8) % _CACHE_LINE
+    return memory[skip : skip + size].reshape(shape)
+
+
+def _block(logs: Any) -> Any:
+    return _LANES if logs == types.none else types.float64
+
+
+def _address(context: Any, builder: Any, row: Any, arguments: Any, block: Any) -> Any:
+    start = context.make_array(row)(context, builder, arguments[0]).data
+    return builder.bitcast(builder.gep(start, [arguments[1]]), block.as_pointer())
+
+
+def _filled_like(builder: Any, number: Any, like: Any) -> Any:
+    if like != _VECTOR:
+        return number
+    first = builder.insert_element(_VECTOR(None), number, cgutils.int32_t(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(cgutils.int32_t, WIDTH)(None))
+
+
+def _between(builder: Any, held: Any, low: Any, high: Any) -> Any:
+    low, high = (_filled_like(builder, bound, held.type) for bound in (low, high))
+    return builder.and_(builder.fcmp_ordered(">", held, low), builder.fcmp_ordered("<=", held, high))
+
+
+@intrinsic
+def block_width(_: Any, logs: Any) -> Any:
+    return types.intp(logs), lambda *_: cgutils.intp_t(WIDTH if _block(logs) == _LANES else 1)
+
+
+@intrinsic
+def load(_: Any, row: Any, at: Any, logs: Any) -> Any:
+    """The block that starts here in a contiguous row."""
+
+    def build(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        block = context.get_value_type(_block(logs))
+        return builder.load(_address(context, builder, row, arguments, block), align=8, typ=block)
+
+    return _block(logs)(row, types.intp, logs), build
+
+
+@intrinsic
+def store(_: Any, row: Any, at: Any, block: Any) -> Any:
+    def build(context: Any, builder: Any, _: Any, arguments: Any) -> None:
+        builder.store(arguments[2], _address(context, builder, row, arguments, arguments[2].type), align=8)
+
+    return types.void(row, types.intp, block), build
+
+
+@intrinsic
+def block_of(_: Any, held: Any, logs: Any) -> Any:
+    """A block with this number throughout."""
+
+    def build(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        return _filled_like(builder, arguments[0], context.get_value_type(_block(logs)))
+
+    return _block(logs)(types.float64, logs), build
+
+
+@intrinsic
+def block_total(_: Any, block: Any) -> Any:
+    def build(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
+        if block != _LANES:
+            return arguments[0]
+        kind = ir.FunctionType(ir.DoubleType(), [ir.DoubleType(), _VECTOR])
+        add = cgutils.get_or_insert_function(builder.module, kind, f"llvm.vector.reduce.fadd.v{WIDTH}f64")
+        return builder.call(add, [ir.DoubleType()(-0.0), arguments[0]], fastmath=("reassoc",))
+
+    return types.float64(block), build
+
+
+@intrinsic
+def raised_to(_: Any, held: Any, least: Any) -> Any:
+    """A float or lanes, with whatever is above zero made at least ``least``."""
+
+    def build(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
+        held, least = arguments
+        is_small = _between(builder, held, least.type(0.0), least)
+        return builder.select(is_small, _filled_like(builder, least, held.type), held)
+
+    return held(held, types.float64), build
+
+
+@intrinsic
+def any_between(_: Any, held: Any, low: Any, high: Any) -> Any:
+    """Whether a float, or any lane, is above ``low`` and at most ``high``."""
+
+    def build(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
+        found = _between(builder, *arguments)
+        if held != _LANES:
+            return found
+        bits = ir.IntType(WIDTH)
+        return builder.icmp_unsigned("!=", builder.bitcast(found, bits), bits(0))
+
+    return types.boolean(held, types.float64, types.float64), build
+
+
+def _define(python_operator: Any, instruction: str) -> None:
+    @intrinsic
+    def apply(_: Any, a: Any, b: Any) -> Any:
+        def build(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
+            return getattr(builder, instruction)(*arguments, flags=_MAY_FUSE)
+
+        return _LANES(_LANES, _LANES), build
+
+    @overload(python_operator, inline="always")
+    def on_lanes(a, b):  # type: ignore[no-untyped-def]
+        return (lambda a, b: apply(a, b)) if a == b == _LANES else None
+
+
+_define(operator.add, "fadd")
+_define(operator.mul, "fmul")
