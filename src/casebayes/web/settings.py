@@ -31,6 +31,7 @@ INSTALLED_APPS = [
     "casebayes.web.catalogue",
     "casebayes.web.cases",
     "casebayes.web.jobs",
+    "casebayes.web.intake",
     "casebayes.web.api",
     "casebayes.web.casework",
     "django.contrib.auth",

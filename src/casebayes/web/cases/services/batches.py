@@ -20,10 +20,15 @@ _ROWS_AT_ONCE = 10_000
 
 
 def import_rows(
-    user: User, checked: CheckedRows, digest: str = "", progress: Callable[[float], None] = lambda _: None
+    user: User,
+    checked: CheckedRows,
+    digest: str = "",
+    progress: Callable[[float], None] = lambda _: None,
+    alongside: Callable[[int], None] = lambda _: None,
 ) -> Added:
     """Store all the rows or none. A ``digest`` that has been published before adds nothing.
 
+    ``alongside`` gets the number of rows stored, inside the transaction that publishes them.
     Estimates are left out of date: the chore refreshes them, or call ``estimates.refresh``.
     """
     offered = len(checked.frame)
@@ -53,6 +58,7 @@ def import_rows(
             Batch.objects.filter(pk=batch.pk).update(published_at=timezone.now(), rows=len(rows))
             storing.note_arrivals(case_ids)
             record(user, "report.import", case_ids, batch=batch, rows=len(rows))
+            alongside(len(rows))
         return Added(len(rows), offered - len(rows))
     finally:
         discard(batch)

@@ -51,8 +51,8 @@ def check_rows(user: User, rows: pl.DataFrame, *, keep_recorded: bool = False) -
     are recorded today, unless ``keep_recorded`` brings over the dates on which another system knew them.
     """
     activation, faults = _latest_activation(), RowFaults()
-    frame = _typed(rows)
-    frame = frame.join(_cases_named(user, frame["case"]), on="case", how="left", maintain_order="left")
+    frame = typed_rows(rows)
+    frame = frame.join(cases_named(user, frame["case"]), on="case", how="left", maintain_order="left")
     faults.add(
         frame.filter(pl.col("case_id").is_null()),
         lambda row: f"you have no case {quote(row['case'])}; open it first, since reports open no case",
@@ -62,16 +62,18 @@ def check_rows(user: User, rows: pl.DataFrame, *, keep_recorded: bool = False) -
         _read(part, live_version(part["model_id"][0]).definition, faults)
         for part in frame.drop_nulls("case_id").partition_by("model_id")
     ]
-    today = timezone.localdate()
-    recorded = pl.coalesce("recorded", "date") if keep_recorded else pl.lit(today)
-    frame = (pl.concat(parts) if parts else frame.clear()).with_columns(
-        pl.col("handling").str.to_uppercase().fill_null(Handling.CONDITIONS.value),
-        pl.col("nature").str.to_lowercase(),
-        recorded=recorded,
-    )
-    _apply_app_rules(frame, faults)
+    frame = with_defaults(pl.concat(parts) if parts else frame.clear(), keep_recorded)
+    apply_app_rules(frame, faults)
     faults.raise_any("Nothing was saved:")
     return CheckedRows(frame.sort("line", maintain_order=True), activation)
+
+
+def with_defaults(frame: pl.DataFrame, keep_recorded: bool = False) -> pl.DataFrame:
+    return frame.with_columns(
+        pl.col("handling").str.to_uppercase().fill_null(Handling.CONDITIONS.value),
+        pl.col("nature").str.to_lowercase(),
+        recorded=pl.coalesce("recorded", "date") if keep_recorded else pl.lit(timezone.localdate()),
+    )
 
 
 def _latest_activation() -> int | None:
@@ -79,14 +81,14 @@ def _latest_activation() -> int | None:
     return latest
 
 
-def _typed(rows: pl.DataFrame) -> pl.DataFrame:
+def typed_rows(rows: pl.DataFrame) -> pl.DataFrame:
     if "line" not in rows.columns:
         return read_table(rows, ROW_COLUMNS).frame
     frame = read_table(rows.drop("line"), ROW_COLUMNS).frame
     return frame.with_columns(line=rows["line"].cast(pl.Int64).gather(frame["line"] - FIRST_ROW))
 
 
-def _cases_named(user: User, references: pl.Series) -> pl.DataFrame:
+def cases_named(user: User, references: pl.Series) -> pl.DataFrame:
     keys = {text: reference_key(text) for text in references.unique() if "\0" not in text}
     cases = workable_cases(user).values_list("reference_key", "pk", "model")
     found = {
@@ -121,7 +123,7 @@ def _read(part: pl.DataFrame, model: Model, faults: RowFaults) -> pl.DataFrame:
     return part.with_columns(read.frame.select("signal", "value", "grade"))
 
 
-def _apply_app_rules(frame: pl.DataFrame, faults: RowFaults) -> None:
+def apply_app_rules(frame: pl.DataFrame, faults: RowFaults) -> None:
     today, signal = timezone.localdate(), pl.col("signal")
     rules = [
         ("signal", signal.is_in(SPELL_SIGNALS), "is not a report; open or close the case itself"),

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date
 
+from django.dispatch import Signal
 from django.utils import timezone
 
 from casebayes.errors import Fault, InputError, quote
@@ -16,6 +17,9 @@ from casebayes.web.cases.services.estimates import current_estimate
 from casebayes.web.catalogue.models import CaseModel
 from casebayes.web.catalogue.versions import usable_models
 from casebayes.web.database import chunks, field_faults, writing
+
+cases_opened = Signal()
+"""Sent with ``user``, ``news`` and ``cases``, inside the transaction that opens them."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,13 +56,7 @@ def open_case(user: User, new: NewCase) -> Case:
 
 def open_cases(user: User, news: Sequence[NewCase]) -> list[Case]:
     """Open all the cases or none. Their estimates are left to be refreshed."""
-    CASEWORKERS.require(user)
-    cases = [_build(new) for new in news]
-    aliases = [
-        [Alias(subject=case.subject, name=name.strip(), folded_name=fold_name(name)) for name in new.aliases]
-        for new, case in zip(news, cases, strict=True)
-    ]
-    _check(user, news, cases, aliases)
+    cases, aliases = _prepared(user, news)
     with writing():
         _require_free_references(news, cases)
         Subject.objects.bulk_create([case.subject for case in cases if case.subject.pk is None])
@@ -69,7 +67,24 @@ def open_cases(user: User, news: Sequence[NewCase]) -> list[Case]:
             for new, case in zip(news, cases, strict=True)
         )
         record(user, "case.open", cases[0] if len(cases) == 1 else [case.pk for case in cases])
+        cases_opened.send(Case, user=user, news=news, cases=cases)
     return cases
+
+
+def check_cases(user: User, news: Sequence[NewCase]) -> None:
+    """Raise what ``open_cases`` would, and open nothing."""
+    _require_free_references(news, _prepared(user, news)[0])
+
+
+def _prepared(user: User, news: Sequence[NewCase]) -> tuple[list[Case], list[list[Alias]]]:
+    CASEWORKERS.require(user)
+    cases = [_build(new) for new in news]
+    aliases = [
+        [Alias(subject=case.subject, name=name.strip(), folded_name=fold_name(name)) for name in new.aliases]
+        for new, case in zip(news, cases, strict=True)
+    ]
+    _check(user, news, cases, aliases)
+    return cases, aliases
 
 
 def members_by_team() -> set[tuple[int, int]]:

@@ -1,0 +1,68 @@
+"""Cases and referrals that may be about a person. What the user may not see leaves no trace."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+
+from django.db.models import QuerySet, TextField
+from django.db.models.functions import Cast
+
+from casebayes.web.access import visible_cases
+from casebayes.web.accounts.models import User
+from casebayes.web.auditlog.chain import record
+from casebayes.web.cases.models import Alias, Case, Subject
+from casebayes.web.database import chunks
+from casebayes.web.intake.access import visible_referrals
+from casebayes.web.intake.models import Referral
+from casebayes.web.intake.names import Likeness, Names
+
+MOST_OFFERED = 10
+
+
+@dataclass(frozen=True)
+class Matches:
+    cases: list[tuple[Case, Likeness]]
+    referrals: list[tuple[Referral, Likeness]]
+
+    def __bool__(self) -> bool:
+        return bool(self.cases or self.referrals)
+
+
+def find_matches(
+    user: User, names: Sequence[str], born: date | None, besides: Referral | None = None
+) -> Matches:
+    """The likeliest cases, open or closed, and referrals that are on none of those. The search is logged."""
+    cases = similar_cases(visible_cases(user), names, born)
+    others = visible_referrals(user).exclude(pk=besides.pk if besides else 0)
+    others = others.exclude(case__in=[case.pk for case, _ in cases])
+    likenesses = names_of_referrals(others).like(names, born)[:MOST_OFFERED]
+    referrals = others.in_bulk([each.key for each in likenesses])
+    record(user, "case.match", [case.pk for case, _ in cases], referrals=list(referrals))
+    return Matches(cases, [(referrals[each.key], each) for each in likenesses if each.key in referrals])
+
+
+def similar_cases(
+    cases: QuerySet[Case], names: Sequence[str], born: date | None, most: int = MOST_OFFERED
+) -> list[tuple[Case, Likeness]]:
+    # Names are read afresh each time, so there is no index for erasure to miss.
+    everyone = Names(
+        [
+            *Subject.objects.values_list("pk", "name", Cast("date_of_birth", TextField())),
+            *Alias.objects.values_list("subject", "name", Cast("subject__date_of_birth", TextField())),
+        ]
+    )
+    likenesses = {each.key: each for each in everyone.like(names, born)}
+    ranks, found = {key: rank for rank, key in enumerate(likenesses)}, list[int]()
+    for some in chunks(list(likenesses), 500):
+        pairs = cases.filter(subject__in=some).values_list("subject", "pk")
+        found += [pk for _, pk in sorted(pairs, key=lambda pair: (ranks[pair[0]], -pair[1]))]
+        if len(found) >= most:
+            break
+    held = Case.objects.select_related("subject", "owner").prefetch_related("subject__aliases")
+    by_id = held.in_bulk(found[:most])
+    return [(by_id[pk], likenesses[by_id[pk].subject_id]) for pk in found if pk in by_id]
+
+
+def names_of_referrals(referrals: QuerySet[Referral]) -> Names:
+    rows = referrals.exclude(name="").values_list("pk", "name", "aliases", Cast("date_of_birth", TextField()))
+    return Names([(pk, each, born) for pk, name, more, born in rows for each in (name, *more.splitlines())])

@@ -1,0 +1,121 @@
+"""How alike people's names and dates of birth are. This is the app's one matcher."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import date
+from enum import StrEnum
+
+import numpy as np
+import polars as pl
+from anyascii import anyascii
+from rapidfuzz.distance import Indel, JaroWinkler
+from rapidfuzz.process import cdist
+
+from casebayes.kernels import Floats, Ints
+
+POSSIBLE, LIKELY = 0.82, 0.92
+_SAME_WORD, _INITIAL, _SAME_LETTERS = 0.84, 0.8, 0.88
+_MOST_WORDS = 12
+_TITLES = ["mr", "mrs", "ms", "miss", "mx", "dr"]
+
+
+class Birth(StrEnum):
+    SAME = "same date of birth"
+    NEAR = "nearly the same date of birth"
+    UNKNOWN = "no date of birth to compare"
+    DIFFERENT = "a different date of birth"
+
+
+_BIRTH_WEIGHTS = {Birth.SAME: 0.15, Birth.NEAR: 0.02, Birth.UNKNOWN: 0.0, Birth.DIFFERENT: -0.15}
+
+
+@dataclass(frozen=True, slots=True)
+class Likeness:
+    """``score`` only ranks. It is no probability, and is never shown."""
+
+    key: int
+    score: float
+    same_name: bool
+    birth: Birth
+
+    @property
+    def reason(self) -> str:
+        return f"{'Same' if self.same_name else 'Similar'} name or alias; {self.birth}"
+
+
+class Names:
+    """People to search among: rows of a key, one name or alias, and an ISO date of birth or ``None``."""
+
+    def __init__(self, rows: Sequence[tuple[int, str, str | None]]) -> None:
+        words = _words(row[1] for row in rows)
+        kept = words.list.len() > 0
+        self._rows, self._places, words = rows, kept.arg_true().to_numpy(), words.filter(kept)
+        self._lengths = words.list.len().to_numpy().astype(np.int64)
+        self._starts = np.cumsum(self._lengths) - self._lengths
+        self._joined = words.list.join("").to_list()
+        every = words.explode().drop_nulls()
+        distinct = every.unique()
+        self._vocabulary = distinct.to_list()
+        self._codes = every.cast(pl.Enum(distinct)).to_physical().to_numpy()
+        self._initials = distinct.str.head(1).to_numpy().astype("U1")
+        self._is_initial = (distinct.str.len_chars() == 1).to_numpy()
+
+    def like(self, names: Iterable[str], born: date | None) -> list[Likeness]:
+        """Those who may be this person, likeliest first."""
+        asked = [words for words in _words(names).to_list() if words]
+        if not asked or not self._joined:
+            return []
+        scores = np.max([self._scores(words) for words in asked], axis=0)
+        least = POSSIBLE - (_BIRTH_WEIGHTS[Birth.SAME] if born else 0)
+        iso, best = born.isoformat() if born else None, {}
+        found = np.flatnonzero(scores >= least)
+        found = found[np.argsort(scores[found], kind="stable")]
+        for place, score in zip(self._places[found].tolist(), scores[found].tolist(), strict=True):
+            key, _, other = self._rows[place]
+            if score >= POSSIBLE or other == iso:
+                birth = _compare_births(iso, other)
+                best[key] = Likeness(key, score + _BIRTH_WEIGHTS[birth], score > 0.999, birth)
+        possible = (each for each in best.values() if each.score >= POSSIBLE)
+        return sorted(possible, key=lambda each: (-each.score, -each.key))
+
+    def _scores(self, words: list[str]) -> Floats:
+        """Word against word, in any order; or letter against letter, for names split in other places."""
+        alike = cdist(words, self._vocabulary, scorer=JaroWinkler.similarity, score_cutoff=_SAME_WORD)
+        for row, word in zip(alike, words, strict=True):
+            abbreviated = (self._initials == word[0]) & (self._is_initial | (len(word) == 1))
+            row[abbreviated & (row < 1)] = _INITIAL
+        pairs = alike[:, self._codes]
+        ours, theirs = np.maximum.reduceat(pairs, self._starts, axis=1), pairs.max(axis=0)
+        # Counted from both sides, so that one word cannot stand for two.
+        shared = np.minimum((ours > 0).sum(axis=0), np.add.reduceat(theirs > 0, self._starts, dtype=np.int64))
+        total = np.minimum(ours.sum(axis=0), np.add.reduceat(theirs, self._starts))
+        by_words = _weigh(np.minimum(total / np.maximum(shared, 1), 1), shared, len(words), self._lengths)
+        spellings = ["".join(words[turn:] + words[:turn]) for turn in range(len(words))]
+        by_letters = cdist(
+            spellings, self._joined, scorer=Indel.normalized_similarity, score_cutoff=_SAME_LETTERS
+        )
+        scores: Floats = np.maximum(by_words, 0.98 * by_letters.max(axis=0))
+        return scores
+
+
+def _weigh(similarity: Floats, shared: Ints, length: int, lengths: Ints) -> Floats:
+    """A missing middle name costs little. One word in common needs the date of birth, if each has more."""
+    shorter, longer = np.minimum(length, lengths), np.maximum(length, lengths)
+    several = similarity - 0.1 * (shorter - shared) - 0.02 * (longer - shorter)
+    one = similarity * np.select([longer == 1, shorter == 1], [1.0, 0.83], 0.7)
+    return np.where(shared > 1, several, one)
+
+
+def _words(names: Iterable[str]) -> pl.Series:
+    latin = pl.Series([name if name.isascii() else anyascii(name) for name in names], dtype=pl.String)
+    plain = latin.str.to_lowercase().str.replace_all(rf"['`]|^(?:{'|'.join(_TITLES)})\.? ", "")
+    return plain.str.extract_all("[a-z0-9]+").list.head(_MOST_WORDS)
+
+
+def _compare_births(one: str | None, other: str | None) -> Birth:
+    if not one or not other:
+        return Birth.UNKNOWN
+    if one == other:
+        return Birth.SAME
+    swapped = f"{one[:4]}-{one[8:]}-{one[5:7]}" == other
+    return Birth.NEAR if swapped or sum(map(str.__ne__, one, other)) == 1 else Birth.DIFFERENT
