@@ -85,7 +85,7 @@ def template():
     )
 
 
-def coverage(runs=200):
+def coverage(runs=100):
     """By maximum likelihood from a wrong start; then with priors, on truths drawn from those priors."""
     prior, truth = wrong(), true_values()
     space, results = weighted_space(prior), {"maximum likelihood": [], "priors": []}
@@ -108,7 +108,7 @@ def coverage(runs=200):
         )
 
 
-def concealers(cases=1000):
+def concealers(cases=300):
     """Every case conceals. The rivals are the template, and the template with nobody concealing."""
     model = casebayes.load_model("lone-actor")
     only = {("regimes", name, "prior"): float(name == "concealing") for name in model.regimes}

@@ -13,6 +13,9 @@ Key = tuple[str, ...]
 Slot = tuple[str, tuple[int, ...]]
 """A field of ``Tables``, and a place in it."""
 
+SPREAD_POWER = -0.5
+"""A standard deviation is its precision to this power."""
+
 
 class Sort(StrEnum):
     """The sorts of number, named as in a model's ``[weights]``."""
@@ -156,7 +159,14 @@ def _given(model: Model, key: Key, signal: Signal, terms: Sequence[Sequence[Slot
     if isinstance(given, Normal):
         yield _single(model, sort, Family.LOCATION, (*key, "mean"), given.mean, terms[0], unit=given.sd)
         yield _single(
-            model, sort, Family.SCALE, (*key, "sd"), given.sd, terms[1], per_observation=0.5, power=-0.5
+            model,
+            sort,
+            Family.SCALE,
+            (*key, "sd"),
+            given.sd,
+            terms[1],
+            per_observation=0.5,
+            power=SPREAD_POWER,
         )
     elif isinstance(given, list):
         entries = [Entry((*key, level), given[at], terms[at]) for at, level in enumerate(signal.levels)]

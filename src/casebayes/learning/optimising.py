@@ -11,7 +11,8 @@ from threadpoolctl import ThreadpoolController  # type: ignore[import-untyped]
 
 from casebayes.errors import InputError
 from casebayes.evidence import Evidence
-from casebayes.kernels import Floats, Records
+from casebayes.kernels import Bools, Floats, Records
+from casebayes.learning.numbers import SPREAD_POWER
 from casebayes.learning.progress import Progress, silent
 from casebayes.learning.space import Space
 from casebayes.learning.step import Step, fitting_step
@@ -139,13 +140,22 @@ def find_peak(surface: Surface, max_steps: int = MAX_STEPS, progress: Progress =
         if curvature.promise(height.gradient) < TOLERANCE and height.value - measured_at.value < 0.05:
             break
     remaining, problem = curvature.promise(height.gradient), None
-    if curvature.values.min(initial=0) < _DOWNHILL:
+    if (
+        remaining >= TOLERANCE
+        and (height.point > surface.limits[1] - _STRIDE)[_is_spread(surface.space)].any()
+    ):
+        problem = "the likelihood has no peak: a measure's spread shrinks to nothing around too few reports"
+    elif curvature.values.min(initial=0) < _DOWNHILL:
         problem = "the search stopped where the likelihood is not at a peak"
     elif remaining >= TOLERANCE:
         problem = "the search stopped while the likelihood was still rising"
     if problem and steps >= max_steps:
         problem += f", at the limit of {max_steps:,} steps"
     return Peak(height, curvature, steps, remaining, problem)
+
+
+def _is_spread(space: Space) -> Bools:
+    return np.asarray(space.power[space.free] == SPREAD_POWER)
 
 
 def climb(

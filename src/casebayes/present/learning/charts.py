@@ -16,6 +16,7 @@ from casebayes.present.text import one_line
 from casebayes.studies.sensitivity import Assumption
 
 _LABEL_WIDTH = 360
+_LONGEST_NAME = 34
 _ROW_HEIGHT = 22
 _BINS = 15
 _LOW, _HIGH = "Number at its low end", "Number at its high end"
@@ -26,7 +27,8 @@ def assumptions_chart(
 ) -> Spec:
     """For each number, the risk with it at each end of its range."""
     labels = [
-        {"row": at, "label": one_line(number_label(one.key, model))} for at, one in enumerate(assumptions)
+        {"row": at, "label": one_line(number_label(one.key, model, _LONGEST_NAME))}
+        for at, one in enumerate(assumptions)
     ]
     ends: list[Spec] = [
         {"row": at, "end": name, "risk": drawable(end.risk), "usual": drawable(risk)}
@@ -60,7 +62,7 @@ def moved_chart(estimates: Sequence[Estimate], model: Model, width: int = theme.
     rows: list[Spec] = [
         {
             "row": at,
-            "label": one_line(number_label(one.key, model)),
+            "label": one_line(number_label(one.key, model, _LONGEST_NAME)),
             "times": one.value / one.before,
             "low": low / one.before,
             "high": high / one.before,
@@ -111,7 +113,7 @@ def cases_chart(gaps: Floats, first: str, second: str, width: int = theme.WIDTH)
     """How many cases favour each of two models. ``gaps`` are the first's scores less the second's."""
     reach = max(float(np.abs(gaps).max()), 1e-3)
     counts, edges = np.histogram(gaps, np.linspace(-reach, reach, 2 * _BINS + 1))
-    sides = [f"Favour {one_line(name)}" for name in (second, first)]
+    sides = [f"Favour ‘{one_line(name)}’" for name in (second, first)]
     rows = [
         {
             "from": float(edges[at]),
@@ -122,7 +124,7 @@ def cases_chart(gaps: Floats, first: str, second: str, width: int = theme.WIDTH)
         for at, count in enumerate(counts)
         if count
     ]
-    ticks = [0, *(10**power for power in range(len(str(counts.max()))))]
+    ticks = [0, *(step * 10**power for power in range(len(str(counts.max()))) for step in (1, 3))]
     x = quantity(
         "from",
         title="Difference in held-out log score",

@@ -36,7 +36,10 @@ def comparison_summary(compared: Compared) -> str:
         verdict = f"The histories favour ‘{best.name}’ over ‘{second.name}’ by {odds_words(lead)}."
     leader, next_best = sorted(compared.models, key=lambda rival: -rival.held_out)[:2]
     if next_best.held_out_gap_error is None or -next_best.held_out_gap <= 2 * next_best.held_out_gap_error:
-        return f"{verdict} On cases held out, the lead of ‘{leader.name}’ could be chance."
+        return (
+            f"{verdict} On cases held out, the lead of ‘{leader.name}’ over ‘{next_best.name}’ could be "
+            "chance."
+        )
     return f"{verdict} On cases held out, ‘{leader.name}’ predicts clearly best."
 
 
@@ -69,7 +72,7 @@ def comparison_report(compared: Compared) -> Document:
         Chart(chart, "How many cases favour each of the two best models, and by how much."),
     ]
     rows = [
-        (rival.name, case, odds_words(margin))
+        (case, rival.name, odds_words(margin))
         for rival in models
         for case, margin in compared.cases.filter(pl.col("favours") == rival.name)
         .select("case", "margin")
@@ -79,7 +82,10 @@ def comparison_report(compared: Compared) -> Document:
     if rows:
         blocks.append(
             Table(
-                ("Model", "Case", "Over the next best"), rows, (2,), "The cases that favour each model most."
+                ("Case", "Favours", "Over the next best"),
+                rows,
+                (2,),
+                "The cases that favour each model most.",
             )
         )
     for rival in models:

@@ -54,7 +54,10 @@ def fit_report(fit: Fitted) -> Document:
     blocks: list[Block] = [Paragraph(fit_summary(fit), lead=True), *_notices(fit), *_suspect_rows(fit)]
     informed = [one for one in fit.estimates if one.basis is Basis.DATA]
     if moved := _most_moved(informed):
-        caption = f"Each line is a {level_words(fit.level)} interval. The fitted number is on the right."
+        caption = (
+            f"Each line is a {level_words(fit.level)} interval that leaves out the number before, "
+            "as a few will by chance. The fitted number is on the right."
+        )
         chart = Chart(moved_chart(moved, fit.model), "The numbers that the fit moved most clearly.", caption)
         blocks += [Heading("What moved most"), chart]
     for heading, sorts in _SECTIONS.items():
@@ -120,7 +123,9 @@ def _most_moved(estimates: Sequence[Estimate]) -> list[Estimate]:
         return max(log(low / one.before), log(one.before / high))
 
     positive = [one for one in estimates if one.interval and min(one.before, one.interval[0]) > 0]
-    return sorted(positive, key=clear_move, reverse=True)[:_MOVES_DRAWN]
+    return sorted((one for one in positive if clear_move(one) > 0), key=clear_move, reverse=True)[
+        :_MOVES_DRAWN
+    ]
 
 
 def _cells(one: Estimate, fit: Fitted) -> tuple[str, ...]:
@@ -134,13 +139,14 @@ def _estimates_table(estimates: Sequence[Estimate], fit: Fitted) -> Table:
 
 
 def _rates_table(fit: Fitted) -> Table:
+    states = fit.model.states
     rows = [
         (
-            *(sentence_case(fit.model.states[name].label) for name in (rate.source, rate.target)),
+            f"{sentence_case(states[rate.source].label)} to ‘{states[rate.target].label}’",
             figures(_YEAR * rate.per_day),
             figures(_YEAR * rate.standard_error) if rate.standard_error else "undetermined",
         )
         for rate in fit.rates
     ]
     caption = "A rate is the share who go that way, over the mean stay. A year is 365 days."
-    return Table(("From", "To", "Rate a year", "Standard error"), rows, (2, 3), caption)
+    return Table(("Move", "Rate a year", "Standard error"), rows, (1, 2), caption)

@@ -9,18 +9,19 @@ from casebayes.model import Model
 from casebayes.model.schema import DEFAULT
 from casebayes.present.document import Block, Bullets, Heading, Paragraph, Table
 from casebayes.present.quantities import counted, day, listed
-from casebayes.present.text import sentence_case
+from casebayes.present.text import one_line, sentence_case
 
 ROWS_SHOWN = 10
+_TERMS = {"mean": "mean", "sd": "spread"}
 
 
-def number_label(key: Key, model: Model) -> str:
-    """What the number at a key of the model file is, such as "Mean stay in planning"."""
+def number_label(key: Key, model: Model, longest_name: int | None = None) -> str:
+    """What the number at a key of the model file is, such as "Planning: mean stay"."""
 
     def state(name: str) -> str:
         return "other states" if name == DEFAULT else f"‘{model.states[name].label}’"
 
-    label = sentence_case(getattr(model, key[0])[key[1]].label)
+    label = sentence_case(one_line(getattr(model, key[0])[key[1]].label, longest_name))
     match key[0], *key[2:]:
         case ("states", "prior"):
             return f"{label}: share of new cases"
@@ -35,8 +36,10 @@ def number_label(key: Key, model: Model) -> str:
         case ("signals", "given", condition, *term):
             signal = model.signals[key[1]]
             usual = "mean count" if signal.kind == "count" else "chance of yes"
-            what = f"chance of ‘{term[0]}’" if signal.levels else term[0] if term else usual
-            return f"{label}: {what} " + (f"when {condition}" if signal.tasks else f"in {state(condition)}")
+            what = f"chance of ‘{term[0]}’" if signal.levels else _TERMS[term[0]] if term else usual
+            return f"{label}: {what} " + (
+                f"with the task {condition}" if signal.tasks else f"in {state(condition)}"
+            )
         case ("regimes", "active", task, where):
             return f"{sentence_case(model.tasks[task].label)}: under way in {state(where)}, if ‘{label}’"
         case ("regimes", "pace"):
