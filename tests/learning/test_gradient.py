@@ -13,6 +13,7 @@ from casebayes.inference.arithmetic import normalise
 from casebayes.learning.fitting import possible
 from casebayes.learning.numbers import groups_of
 from casebayes.learning.optimising import Surface
+from casebayes.learning.pool import Pool
 from casebayes.learning.space import Space
 from casebayes.learning.spells import spells_of
 from casebayes.model import build_model, load_model, template_names
@@ -32,7 +33,7 @@ def check_gradient(model, reports, as_of, seed=0):
         final = filter_histories(space.engine(at), spells.evidence).final
         return normalise(final)[1].sum() + space.log_prior(at)[0]
 
-    found = Surface(space, spells.evidence, with_prior=True).at(point)
+    found = Surface(space, Pool.of(spells), with_prior=True).at(point)
     assert found.value == pytest.approx(height(point), rel=1e-12)
     differences = [
         (height(point + nudge) - height(point - nudge)) / 2e-5 for nudge in 1e-5 * np.eye(len(space))

@@ -46,6 +46,11 @@ def test_keys_of_every_layout_are_set_and_comments_stay():
     assert parse_model(edited).weight_of("signals", "motivation", "given", "settled") == 7
 
 
+def test_a_new_key_goes_above_the_comments_on_the_next_table():
+    edited = edit_text("[a.b]\nx = 1\n\n# About c\n[a.c]\n", {("a", "b", "y"): {"z": 2}, ("a", "b", "w"): 3})
+    assert edited == "[a.b]\nx = 1\ny = { z = 2 }\nw = 3\n\n# About c\n[a.c]\n"
+
+
 def test_removing_keys():
     edited = edit_text(TEXT, {("signals", "support"): None, ("source",): None, ("no", "such"): None})
     model = parse_model(edited)

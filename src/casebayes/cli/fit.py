@@ -16,6 +16,7 @@ from casebayes.cli.reading import (
     DateOrderOption,
     DecimalOption,
     EncodingOption,
+    SchedulerOption,
     SheetOption,
     read_options,
 )
@@ -74,6 +75,7 @@ def fit(
         int, typer.Option(metavar="N", help="Give up the search after this many steps.")
     ] = 2000,
     report: ReportOption = None,
+    scheduler: SchedulerOption = None,
     output: FormatOption = Format.TABLE,
     encoding: EncodingOption = None,
     date_order: DateOrderOption = None,
@@ -101,6 +103,7 @@ def fit(
             keep_interventions=keep_interventions,
             level=level,
             max_steps=max_steps,
+            scheduler=scheduler,
             options=read_options(encoding, date_order, decimal, sheet, column),
             progress=progress,
         )

@@ -9,10 +9,11 @@ import polars as pl
 
 from casebayes.inference import Engine
 from casebayes.kernels import Floats
-from casebayes.learning.fitting import ImpossibleRow, Used, only_possible, possible, surface_over
+from casebayes.learning.fitting import ImpossibleRow, Used, possible, require_histories, surface_over
 from casebayes.learning.intervals import weighted_space
 from casebayes.learning.marginal import Marginal, folds_of, held_out_scores, marginal_likelihood
 from casebayes.learning.optimising import find_peak
+from casebayes.learning.pool import Pool
 from casebayes.learning.progress import Progress, within
 from casebayes.learning.spells import Spells
 from casebayes.learning.step import log_likelihoods_of
@@ -68,8 +69,10 @@ def score_rivals(
     checked = {name: possible(spells) for name, spells in rivals.items()}
     allowed = np.logical_and.reduce([own for own, _ in checked.values()])
     impossible = [row for _, rows in checked.values() for row in rows]
-    rivals = {name: only_possible(spells, allowed, impossible) for name, spells in rivals.items()}
+    rivals = {name: spells.only(allowed) for name, spells in rivals.items()}
     first = next(iter(rivals.values()))
+    used = Used.of(first, as_of, int((~allowed).sum()))
+    require_histories(used, impossible)
     cases = first.reports.cases
     fold = folds_of(cases, folds, seed)
 
@@ -79,7 +82,9 @@ def score_rivals(
             within(progress, at / len(rivals), (at + 1) / len(rivals), f"{name}: "),
             spells.reports.model,
         )
-        surface, _ = surface_over(spells, [] if as_given else weighted_space(model).groups, with_prior=True)
+        surface, _ = surface_over(
+            Pool.of(spells), [] if as_given else weighted_space(model).groups, with_prior=True
+        )
         peak = find_peak(surface, progress=within(own, 0, 0.6))
         marginal = marginal_likelihood(surface, peak, draws, seed, within(own, 0.6, 0.85))
         held_out.append(held_out_scores(surface, peak, spells, fold, within(own, 0.85, 1)))
@@ -109,7 +114,6 @@ def score_rivals(
             impossible_rows=checked[name][1],
         )
 
-    used = Used.of(first, as_of, int((~allowed).sum()))
     return Compared([rival(at) for at in order], int(fold.max()) + 1, draws, used, table)
 
 

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
+from functools import partial, reduce
+from operator import add, itemgetter
 from typing import Any
 
 import numpy as np
@@ -17,12 +19,14 @@ from casebayes.learning.estimates import Estimate, Rate, estimates_of, rates_of,
 from casebayes.learning.influence import DominantRow, dominant_rows
 from casebayes.learning.numbers import Group, Key
 from casebayes.learning.optimising import Surface, find_peak
+from casebayes.learning.pool import Pool
 from casebayes.learning.progress import Progress, within
 from casebayes.learning.space import Space
 from casebayes.learning.spells import LeftOut, Spells
-from casebayes.learning.step import fitting_step, log_likelihoods_of
+from casebayes.learning.step import log_likelihoods_of
 from casebayes.learning.writing import applied, changes_for, sources_for
 from casebayes.model import Model, build_model
+from casebayes.parts import Parts
 
 _NOTHING_SEEN = 1e-9
 _IMPOSSIBLE_LISTED = 100
@@ -66,6 +70,10 @@ class Used:
             spells.left_out,
         )
 
+    def __add__(self, other: "Used") -> "Used":
+        counts = {name: own + getattr(other, name) for name, own in vars(self).items() if name != "as_of"}
+        return Used(self.as_of, **counts)
+
 
 @dataclass(frozen=True, repr=False)
 class Fitted:
@@ -93,7 +101,8 @@ class Fitted:
 
 
 def learn(
-    spells: Spells,
+    model: Model,
+    spells: Parts[Spells],
     as_of: date,
     groups: Sequence[Group],
     max_likelihood: bool,
@@ -101,14 +110,16 @@ def learn(
     max_steps: int,
     progress: Progress,
 ) -> Fitted:
-    model = spells.reports.model
-    allowed, impossible = possible(spells)
-    spells = only_possible(spells, allowed, impossible)
-    surface, uninformed = surface_over(spells, groups, with_prior=not max_likelihood)
+    sifted = spells.map(partial(_sift, as_of)).held()
+    accounts = list(sifted.map(itemgetter(1)))
+    used: Used = reduce(add, (own for own, _ in accounts))
+    impossible = [row for _, rows in accounts for row in rows][:_IMPOSSIBLE_LISTED]
+    require_histories(used, impossible)
+    pool = Pool(model, sifted.map(itemgetter(0)))
+    surface, uninformed = surface_over(pool, groups, with_prior=not max_likelihood)
     peak = find_peak(surface, max_steps, within(progress, 0, 0.95))
     progress(0.95, "Looking for rows that dominate")
 
-    used = Used.of(spells, as_of, int((~allowed).sum()))
     estimates = list(estimates_of(surface, peak, level))
     changes = changes_for(surface.space, surface.space.values(peak.height.point).tolist(), estimates)
     how = "by maximum likelihood" if max_likelihood else "with the earlier numbers as priors"
@@ -120,8 +131,8 @@ def learn(
     return Fitted(
         model=fitted,
         max_likelihood=max_likelihood,
-        log_likelihood=float(log_likelihoods_of(Engine.of(fitted), spells.evidence).sum()),
-        log_likelihood_before=float(log_likelihoods_of(Engine.of(model), spells.evidence).sum()),
+        log_likelihood=float(pool.log_likelihoods(Engine.of(fitted)).sum()),
+        log_likelihood_before=float(pool.log_likelihoods(Engine.of(model)).sum()),
         converged=peak.problem is None,
         problem=peak.problem,
         remaining=peak.remaining,
@@ -130,25 +141,31 @@ def learn(
         estimates=[*estimates, *(estimate for group in uninformed for estimate in untouched(group))],
         rates=list(rates_of(surface, peak, level)),
         assumed_weights=0 if max_likelihood else sum(not group.weight for group in surface.space.groups),
-        dominant_rows=dominant_rows(surface, peak, spells),
+        dominant_rows=dominant_rows(surface, peak),
         impossible_rows=impossible,
         used=used,
         changes=changes,
     )
 
 
-def only_possible(spells: Spells, allowed: Bools, impossible: Sequence[ImpossibleRow]) -> Spells:
-    if not allowed.any():
-        faults = [
-            Fault(
-                f"row {row.row}", f"{row.signal} = {row.value} has no chance after the earlier rows", row.row
-            )
-            for row in impossible
-        ]
-        raise InputError(
-            "No history is left to use: every one is impossible under a model.", faults, len(spells)
-        )
-    return spells if allowed.all() else spells.only(allowed)
+def _sift(as_of: date, spells: Spells) -> tuple[Spells, tuple[Used, list[ImpossibleRow]]]:
+    allowed, impossible = possible(spells)
+    spells = spells.only(allowed)
+    return spells, (Used.of(spells, as_of, int((~allowed).sum())), impossible)
+
+
+def require_histories(used: Used, impossible: Sequence[ImpossibleRow]) -> None:
+    if used.histories:
+        return
+    if not used.impossible_histories:
+        treated = " before an intervention began" if used.left_out.interventions else ""
+        raise InputError(f"There are no histories to use: by {used.as_of}, no case had been open{treated}.")
+    faults = [
+        Fault(f"row {row.row}", f"{row.signal} = {row.value} has no chance after the earlier rows", row.row)
+        for row in impossible
+    ]
+    summary = "No history is left to use: every one is impossible under a model."
+    raise InputError(summary, faults, used.impossible_histories)
 
 
 def possible(spells: Spells) -> tuple[Bools, list[ImpossibleRow]]:
@@ -165,13 +182,13 @@ def possible(spells: Spells) -> tuple[Bools, list[ImpossibleRow]]:
     return allowed, rows
 
 
-def surface_over(spells: Spells, groups: Sequence[Group], with_prior: bool) -> tuple[Surface, list[Group]]:
+def surface_over(pool: Pool, groups: Sequence[Group], with_prior: bool) -> tuple[Surface, list[Group]]:
     """The surface over the groups that any data bear on, and the other groups."""
-    model = spells.reports.model
+    model = pool.model
     space = Space(model, groups)
-    seen = space.totals(space.gather(fitting_step(Engine.of(model), spells.evidence).seen))
+    seen = space.totals(space.gather(pool.step(Engine.of(model)).seen))
     informed = (seen[space.offsets[:-1]] > _NOTHING_SEEN).tolist()
     if not all(informed):
         space = Space(model, [group for group, used in zip(groups, informed, strict=True) if used])
     rest = [group for group, used in zip(groups, informed, strict=True) if not used]
-    return Surface(space, spells.evidence, with_prior), rest
+    return Surface(space, pool, with_prior), rest

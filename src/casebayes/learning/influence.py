@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 from datetime import date
+from functools import partial
 
 import numpy as np
 
 from casebayes.evidence import Histories
-from casebayes.inference import filter_histories
+from casebayes.inference import Engine, filter_histories
 from casebayes.inference.arithmetic import normalise
-from casebayes.kernels import Floats, Ints
 from casebayes.learning.estimates import links, spreads
 from casebayes.learning.numbers import Key
 from casebayes.learning.optimising import Peak, Surface
@@ -37,7 +37,7 @@ class DominantRow:
     """How far it pushes that number up, in standard errors, by one Newton step."""
 
 
-def dominant_rows(surface: Surface, peak: Peak, spells: Spells) -> list[DominantRow]:
+def dominant_rows(surface: Surface, peak: Peak) -> list[DominantRow]:
     """Look in the histories that pull hardest, at the periods that pull hardest, without each row in turn."""
     space, point = surface.space, peak.height.point
     slopes = links(space, space.values(point))
@@ -48,24 +48,23 @@ def dominant_rows(surface: Surface, peak: Peak, spells: Spells) -> list[Dominant
     directions = slopes[named] @ peak.curvature.covariance / spread[named, None]
     pulls = np.abs(peak.curvature.scores @ directions.T.astype(np.float32))
     hardest = pulls.max(axis=1)
-    found = []
+    found: list[DominantRow] = []
     for history in np.argsort(-hardest)[:_HISTORIES_SEARCHED]:
         if hardest[history] < DOMINATES / 2:
             break
         number = int(pulls[history].argmax())
-        positions, shifts = _shifts(surface, point, directions[number], spells, history)
-        for position, shift in zip(positions.tolist(), shifts.tolist(), strict=True):
-            if abs(shift) >= DOMINATES:
-                cells = spells.reports.frame.select("line", "case", "date", "signal", "value").row(position)
-                found.append(DominantRow(*cells, space.entries[named[number]].key or (), shift))  # type: ignore[call-arg]
+        direction = directions[number]
+        nudge = _NUDGE / np.abs(direction).max()
+        engines = [space.engine(point + side * nudge * direction) for side in (1, -1)]
+        key = space.entries[named[number]].key or ()
+        found += surface.pool.with_history(int(history), partial(_dominant_in, engines, nudge, key))
     return sorted(found, key=lambda row: -abs(row.shift))
 
 
-def _shifts(
-    surface: Surface, point: Floats, direction: Floats, spells: Spells, history: int
-) -> tuple[Ints, Floats]:
-    nudge = _NUDGE / np.abs(direction).max()
-    engines = [surface.space.engine(point + side * nudge * direction) for side in (1, -1)]
+def _dominant_in(
+    engines: list[Engine], nudge: float, key: Key, spells: Spells, history: int
+) -> list[DominantRow]:
+    """``engines`` lie a nudge either way along the direction that moves the number with this key."""
     own = spells.views[history : history + 1]
     evidence = Histories(spells.reports, own).evidence()
     steps = np.arange(len(evidence.steps))
@@ -86,4 +85,11 @@ def _shifts(
     up, down = (log_likelihoods_of(engine, without) for engine in engines)
     with np.errstate(invalid="ignore"):
         pull = (up - down) / (2 * nudge)
-    return positions, pull[0] - pull[1:]
+    cells = spells.reports.frame[positions].select("line", "case", "date", "signal", "value")
+    return [
+        DominantRow(line, case, day, signal, value, key, shift)
+        for (line, case, day, signal, value), shift in zip(
+            cells.iter_rows(), (pull[0] - pull[1:]).tolist(), strict=True
+        )
+        if abs(shift) >= DOMINATES
+    ]

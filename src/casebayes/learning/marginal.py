@@ -9,6 +9,7 @@ from scipy.special import betaincinv, betaln, gammaln, logsumexp, ndtr
 from casebayes.kernels import Floats, Ints
 from casebayes.learning.intervals import ENOUGH, effective_size
 from casebayes.learning.optimising import MAX_STEPS, TOLERANCE, Peak, Surface, climb, polish
+from casebayes.learning.pool import Pool
 from casebayes.learning.progress import Progress
 from casebayes.learning.space import Space
 from casebayes.learning.spells import Spells
@@ -47,9 +48,7 @@ def marginal_likelihood(surface: Surface, peak: Peak, draws: int, seed: int, pro
     for at, point in enumerate(points):
         progress(at / draws, "Averaging over the numbers")
         with np.errstate(all="ignore"):
-            ratios[at] += (
-                log_likelihoods_of(space.engine(point), surface.evidence).sum() + space.log_prior(point)[0]
-            )
+            ratios[at] += surface.pool.log_likelihoods(space.engine(point)).sum() + space.log_prior(point)[0]
     ratios[np.isnan(ratios)] = -np.inf
     estimate = float(logsumexp(ratios) - np.log(draws))
     effective = float(effective_size(np.exp(ratios - ratios.max())))
@@ -118,7 +117,7 @@ def held_out_scores(surface: Surface, peak: Peak, spells: Spells, fold: Ints, pr
         progress(own / folds, "Predicting cases held out")
         point = np.zeros(len(surface.space))
         if folds > 1:
-            others = Surface(surface.space, spells.only(fold != own).evidence, with_prior=True)
+            others = Surface(surface.space, Pool.of(spells.only(fold != own)), with_prior=True)
             height = polish(others, others.at(peak.height.point), peak.curvature, rounds=8)
             if peak.curvature.promise(height.gradient) > TOLERANCE:
                 height, _ = climb(others, height, MAX_STEPS)

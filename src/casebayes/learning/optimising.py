@@ -10,12 +10,12 @@ from scipy.optimize import Bounds, minimize
 from threadpoolctl import ThreadpoolController  # type: ignore[import-untyped]
 
 from casebayes.errors import InputError
-from casebayes.evidence import Evidence
 from casebayes.kernels import Bools, Floats, Records
 from casebayes.learning.numbers import SPREAD_POWER
+from casebayes.learning.pool import Pool
 from casebayes.learning.progress import Progress, silent
 from casebayes.learning.space import Space
-from casebayes.learning.step import Step, fitting_step
+from casebayes.learning.step import Step
 
 MAX_STEPS = 2000
 MAX_COORDINATES = 2000
@@ -43,12 +43,12 @@ class Surface:
     """The log likelihood over a space, plus the log prior if it is used."""
 
     space: Space
-    evidence: Evidence
+    pool: Pool
     with_prior: bool
 
     def at(self, point: Floats) -> Height:
         with np.errstate(all="ignore"):
-            step = fitting_step(self.space.engine(point), self.evidence)
+            step = self.pool.step(self.space.engine(point))
         value, gradient = float(step.log_likelihoods.sum()), self.space.gradient(point, step.score)
         if self.with_prior:
             prior, slope = self.space.log_prior(point)
@@ -215,7 +215,7 @@ def _best_along(surface: Surface, height: Height, direction: Floats, lengths: tu
 def _measure(surface: Surface, height: Height, progress: Progress) -> Curvature:
     """By differences of the exact gradient."""
     size, scale = len(height.point), surface.scale(height)
-    hessian, scores = np.empty((size, size)), np.empty((size, len(surface.evidence)), np.float32)
+    hessian, scores = np.empty((size, size)), np.empty((size, len(surface.pool)), np.float32)
     for at in range(size):
         progress(0.4 + 0.6 * at / size, "Measuring how sure each number is")
         nudged = surface.at(height.point + _NUDGE * (np.arange(size) == at))

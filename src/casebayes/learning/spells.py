@@ -1,5 +1,6 @@
 """Cases cut into the histories that fitting and comparing use: one for each spell of follow-up."""
 
+from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -30,6 +31,15 @@ class LeftOut:
     interventions: dict[str, int]
     """Each option that ended a history, and how many it ended."""
 
+    def __add__(self, other: "LeftOut") -> "LeftOut":
+        return LeftOut(
+            self.opinions + other.opinions,
+            self.outside_spells + other.outside_spells,
+            self.under_intervention + other.under_intervention,
+            self.days_under_intervention + other.days_under_intervention,
+            dict(sorted((Counter(self.interventions) + Counter(other.interventions)).items())),
+        )
+
 
 @dataclass(frozen=True)
 class Spells:
@@ -55,6 +65,8 @@ class Spells:
         return Histories(self.reports, self.views).evidence()
 
     def only(self, kept: Bools) -> "Spells":
+        if kept.all():
+            return self
         reports, lengths = self.reports, np.diff(self.reports.offsets)
         cases = [case for case, keep in zip(reports.cases, kept.tolist(), strict=True) if keep]
         rows, offsets = reports.rows[np.repeat(kept, lengths)], offsets_of(lengths[kept])

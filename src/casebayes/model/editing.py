@@ -5,7 +5,7 @@ from typing import Any
 
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
-from tomlkit.items import InlineTable
+from tomlkit.items import InlineTable, Table
 
 from casebayes.errors import InputError
 from casebayes.model.tomlfile import key_text, parse_toml
@@ -39,7 +39,7 @@ def _change(table: Any, key: tuple[str, ...], depth: int, value: Any, source: st
         if value is not None:
             for inner in reversed(key[depth + 1 :]):
                 value = {inner: value}
-            table[name] = _item(value, key[: depth + 1], inline=isinstance(table, InlineTable))
+            _add(table, name, _item(value, key[: depth + 1], inline=isinstance(table, InlineTable)))
     elif not last:
         if not isinstance(table[name], Mapping):
             raise InputError(
@@ -56,6 +56,15 @@ def _change(table: Any, key: tuple[str, ...], depth: int, value: Any, source: st
         table[name] = _item(value, key, inline=True)
 
 
+def _add(table: Any, name: str, item: Any) -> None:
+    """Put a new key above the comments that end its table, since those introduce the next one."""
+    body, trailing = table.value.body if isinstance(table, Table) else [], []
+    while body and body[-1][0] is None:
+        trailing.append(body.pop())
+    table[name] = item
+    body.extend(reversed(trailing))
+
+
 def _item(value: Any, key: tuple[str, ...], *, inline: bool) -> Any:
     if not isinstance(value, Mapping):
         return value
@@ -64,4 +73,4 @@ def _item(value: Any, key: tuple[str, ...], *, inline: bool) -> Any:
     for name, entry in value.items():
         if entry is not None:
             table[name] = _item(entry, (*key, name), inline=inline)
-    return table
+    return tomlkit.value(f"{{ {table.as_string()[1:-1]} }}") if inline and table else table

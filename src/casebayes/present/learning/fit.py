@@ -149,4 +149,6 @@ def _rates_table(fit: Fitted) -> Table:
         for rate in fit.rates
     ]
     caption = "A rate is the share who go that way, over the mean stay. A year is 365 days."
+    if not fit.max_likelihood:
+        caption += " Where data are few, it rests mostly on the numbers before."
     return Table(("Move", "Rate a year", "Standard error"), rows, (1, 2), caption)

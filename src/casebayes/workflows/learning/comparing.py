@@ -12,18 +12,20 @@ from casebayes.decision.policy import Policy
 from casebayes.errors import Fault, InputError, quote
 from casebayes.evidence import Reports, read_reports
 from casebayes.evidence.reading import reread
+from casebayes.evidence.rows import day_of
 from casebayes.learning.comparing import Compared, score_rivals
 from casebayes.learning.intervals import FEWEST_DRAWS, MOST_DRAWS
 from casebayes.learning.optimising import one_blas_thread
 from casebayes.learning.progress import Progress, silent
-from casebayes.learning.spells import Spells
+from casebayes.learning.spells import Spells, spells_of
 from casebayes.model import Model, load_model
+from casebayes.parts import Parts
 from casebayes.present.document import Document
 from casebayes.present.learning.comparison import comparison_report, comparison_summary
 from casebayes.tables import ReadOptions, Source
 from casebayes.workflows.accuracy.results import Result
 from casebayes.workflows.learning.intervals import MAX_SEED, check_whole
-from casebayes.workflows.learning.settings import as_json, last_date, routine_options, some_spells
+from casebayes.workflows.learning.settings import as_json, last_date, routine_options
 
 MAX_MODELS = 20
 MAX_FOLDS = 100
@@ -89,9 +91,9 @@ def compare(
     check_whole("seed", seed, 0, MAX_SEED)
     harmless = routine_options(routine, policy, keep_interventions)
     read = reports if isinstance(reports, Reports) else _read_by_any(reports, list(named.values()), options)
-    day = last_date(read, as_of)
+    day = last_date(Parts([read]), as_of)
     _refuse_unlike(named, read)
-    left_out = some_spells(read, day, harmless).left_out
+    left_out = spells_of(read, day_of(day), harmless).left_out
 
     # An opinion may name a state that a rival lacks. It is no evidence, but can still date an opening.
     is_opinion = pl.col("signal").str.contains(_OPINION)
@@ -108,7 +110,7 @@ def compare(
                 f"The model {quote(name)} cannot read all the reports.", error.faults, error.total
             ) from None
         return replace(
-            some_spells(own, day, None if harmless is None else [*harmless, "none"]), left_out=left_out
+            spells_of(own, day_of(day), None if harmless is None else [*harmless, "none"]), left_out=left_out
         )
 
     rivals = {name: spells_under(name, model) for name, model in named.items()}

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import date
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,14 +11,17 @@ import tomlkit
 
 from casebayes.decision.policy import Policy
 from casebayes.errors import InputError, quote, suggest
-from casebayes.evidence import Reports, read_reports
-from casebayes.evidence.reading import reread
+from casebayes.evidence import Reports
+from casebayes.evidence.rows import day_of
+from casebayes.evidence.splitting import reports_in_parts
 from casebayes.learning import fitting
 from casebayes.learning.numbers import Group, Sort, groups_of
 from casebayes.learning.optimising import MAX_STEPS, one_blas_thread
 from casebayes.learning.progress import Progress, silent
+from casebayes.learning.spells import spells_of
 from casebayes.model import Model, model_text, parse_model
 from casebayes.model.editing import edit_text
+from casebayes.parts import cluster_at
 from casebayes.present.document import Document
 from casebayes.present.learning.fit import fit_report, fit_summary
 from casebayes.tables import ReadOptions, Source
@@ -28,7 +32,6 @@ from casebayes.workflows.learning.settings import (
     last_date,
     listed_names,
     routine_options,
-    some_spells,
 )
 
 LEARNED = (Sort.STAYS, Sort.NEXT, Sort.TASKS, Sort.SIGNALS, Sort.CONCEALABLE)
@@ -75,6 +78,7 @@ def fit(
     level: float = LEVEL,
     max_steps: int = MAX_STEPS,
     options: ReadOptions | None = None,
+    scheduler: str | None = None,
     progress: Progress = silent,
 ) -> Fit:
     """Learn a model's stays, moves, tasks and signals from case histories.
@@ -93,6 +97,8 @@ def fit(
         policy, or interventions are to be kept.
     level
         Of the intervals.
+    scheduler
+        The address of a Dask cluster to run on.
     progress
         Called with the share done and what is being done.
     """
@@ -103,14 +109,11 @@ def fit(
         model = parse_model(text := model_text(model), str(model))
     groups = _chosen(groups_of(model), listed_names(learn), listed_names(hold))
     harmless = routine_options(routine, policy, keep_interventions)
-    if not isinstance(reports, Reports):
-        reports = read_reports(reports, model, options)
-    elif reports.model is not model:
-        reports = reread(reports.frame, model)
-    day = last_date(reports, as_of)
-    spells = some_spells(reports, day, harmless)
-    with one_blas_thread():
-        found = fitting.learn(spells, day, groups, max_likelihood, level, max_steps, progress)
+    with cluster_at(scheduler) as cluster, one_blas_thread():
+        parts = reports_in_parts(reports, model, options, cluster)
+        day = last_date(parts, as_of)
+        spells = parts.map(partial(spells_of, as_of=day_of(day), routine=harmless))
+        found = fitting.learn(model, spells, day, groups, max_likelihood, level, max_steps, progress)
     return Fit(**vars(found), _text=text)
 
 

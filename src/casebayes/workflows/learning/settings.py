@@ -8,9 +8,10 @@ from typing import Any
 from casebayes.decision.policy import Policy, load_policy
 from casebayes.errors import InputError
 from casebayes.evidence import Reports
-from casebayes.evidence.rows import date_of, day_of
-from casebayes.learning.spells import ROUTINE_OPTIONS, Spells, spells_of
+from casebayes.evidence.rows import LONG_AGO, date_of
+from casebayes.learning.spells import ROUTINE_OPTIONS
 from casebayes.model.tomlfile import key_text
+from casebayes.parts import Parts
 from casebayes.workflows.accuracy.results import plain
 from casebayes.workflows.assessment import to_date
 
@@ -38,18 +39,17 @@ def routine_options(
     return [*inert, *listed_names(routine)]
 
 
-def last_date(reports: Reports, as_of: date | str | None) -> date:
-    if not len(reports.rows):
+def last_date(parts: Parts[Reports], as_of: date | str | None) -> date:
+    if as_of is not None:
+        return to_date(as_of, "as-of")
+    day = max(parts.map(_last_day))
+    if day == LONG_AGO:
         raise InputError("The reports have no rows, so there are no histories to use.")
-    return date_of(reports.rows["day"].max()) if as_of is None else to_date(as_of, "as-of")
+    return date_of(day)
 
 
-def some_spells(reports: Reports, as_of: date, routine: Collection[str] | None) -> Spells:
-    spells = spells_of(reports, day_of(as_of), routine)
-    if not len(spells):
-        treated = " before an intervention began" if spells.left_out.interventions else ""
-        raise InputError(f"There are no histories to use: by {as_of}, no case had been open{treated}.")
-    return spells
+def _last_day(reports: Reports) -> int:
+    return int(reports.rows["day"].max(initial=LONG_AGO))
 
 
 def as_json(value: Any, name: str = "") -> Any:
