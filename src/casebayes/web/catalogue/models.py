@@ -1,8 +1,10 @@
 from functools import lru_cache
+from typing import Any
 
 from django.db import models
 from django.utils import timezone
 
+from casebayes.errors import InputError
 from casebayes.model import Model, parse_model
 from casebayes.web.accounts.models import User
 from casebayes.web.database import WrittenOnce
@@ -28,6 +30,10 @@ class ModelVersion(WrittenOnce):
     text = models.TextField()
     comment = models.TextField(max_length=2000, blank=True)
     author = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    """Empty only for what the software supplied, such as a template."""
+    editors = models.ManyToManyField(User, related_name="+")
+    """Everyone who had a hand in it, the author too. None of them may approve it."""
+    based_on = models.ForeignKey("self", models.PROTECT, null=True, blank=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
@@ -41,8 +47,27 @@ class ModelVersion(WrittenOnce):
         """The library's model. The same text gives the same object, so it is compiled once."""
         return _parse(self.text)
 
+    @property
+    def is_cleared(self) -> bool:
+        """Whether it may go live: a second person approved it, or no user wrote it."""
+        return self.author_id is None or Verdict.objects.filter(version=self, approved=True).exists()
+
+    def require_cleared(self) -> None:
+        if not self.is_cleared:
+            raise InputError(f"{self} cannot go live until a second person has approved it.")
+
 
 _parse = lru_cache(maxsize=64)(parse_model)
+
+
+class Verdict(WrittenOnce):
+    """A second person's answer. A version that is sent back stays so; the next one is judged afresh."""
+
+    version = models.OneToOneField(ModelVersion, models.PROTECT, related_name="verdict")
+    approved = models.BooleanField()
+    reason = models.TextField()
+    user = models.ForeignKey(User, models.PROTECT, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
 
 
 class Activation(WrittenOnce):
@@ -51,3 +76,8 @@ class Activation(WrittenOnce):
     version = models.ForeignKey(ModelVersion, models.PROTECT, related_name="activations")
     date = models.DateField(default=timezone.localdate)
     user = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    reason = models.TextField(blank=True, default="")
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        self.version.require_cleared()
+        super().save(*args, **kwargs)

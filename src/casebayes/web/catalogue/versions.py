@@ -1,5 +1,6 @@
 """Adding versions, and finding the one that was live on a date."""
 
+from collections.abc import Iterable
 from datetime import date
 
 from django.db.models import QuerySet
@@ -11,7 +12,15 @@ from casebayes.web.catalogue.models import Activation, CaseModel, ModelVersion
 from casebayes.web.database import save_checked, writing
 
 
-def add_version(user: User | None, name: str, text: str, comment: str = "") -> ModelVersion:
+def add_version(
+    user: User | None,
+    name: str,
+    text: str,
+    comment: str = "",
+    *,
+    based_on: ModelVersion | None = None,
+    editors: Iterable[User] = (),
+) -> ModelVersion:
     """Store the next version of a model, which is created if the name is new. It does not go live."""
     parse_model(text)
     with writing():
@@ -19,8 +28,13 @@ def add_version(user: User | None, name: str, text: str, comment: str = "") -> M
         if model is None:
             save_checked(model := CaseModel(name=name))
         number = model.versions.count() + 1
-        version = ModelVersion(model=model, number=number, text=text, comment=comment, author=user)
+        version = ModelVersion(
+            model=model, number=number, text=text, comment=comment, author=user, based_on=based_on
+        )
         save_checked(version)
+        # Work that nobody has approved is still its writers' own, whoever carries it on.
+        earlier = based_on.editors.all() if based_on and not based_on.is_cleared else ()
+        version.editors.set({*editors, *earlier, *([user] if user else [])})
         record(user, "model.add_version", version=version)
     return version
 

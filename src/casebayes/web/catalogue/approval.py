@@ -1,0 +1,27 @@
+"""The second person's verdict on a version, without which it cannot go live."""
+
+from casebayes.errors import InputError
+from casebayes.web.access import MODELLERS, SUPERVISORS
+from casebayes.web.accounts.models import User
+from casebayes.web.auditlog.chain import record
+from casebayes.web.catalogue.models import ModelVersion, Verdict
+from casebayes.web.database import require_reason, writing
+
+APPROVERS = MODELLERS | SUPERVISORS
+
+
+def had_a_hand(user: User, version: ModelVersion) -> bool:
+    return version.editors.filter(pk=user.pk).exists()
+
+
+def give_verdict(user: User, version: ModelVersion, reason: str, *, approved: bool) -> Verdict:
+    """Approve a version, or send it back. Its own writers may withdraw it, and never approve it."""
+    APPROVERS.require(user)
+    reason = require_reason(reason)
+    with writing():
+        if approved and had_a_hand(user, version):
+            raise InputError("You had a hand in this version, so someone else must approve it.")
+        if version.author_id is None or Verdict.objects.filter(version=version).exists():
+            raise InputError(f"{version} is no longer awaiting approval.")
+        record(user, "model.approve" if approved else "model.send_back", version=version)
+        return Verdict.objects.create(version_id=version.pk, approved=approved, reason=reason, user=user)
