@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
 
@@ -41,7 +41,7 @@ def make_plan(
     pins: Sequence[Pin] = (),
     previous: Mapping[str, str | None] | None = None,
     time_limit: float = 10.0,
-    what_ifs: bool = True,
+    what_ifs: bool | Collection[Pin] = True,
     as_of: date | None = None,
     policies: Sequence[Policy] = (),
 ) -> Plan:
@@ -66,10 +66,12 @@ def make_plan(
             shared.items(), problem.used(choice).tolist(), planner.best.prices.tolist(), strict=True
         )
     ]
-    if what_ifs:
+    if what_ifs is True:
         resources = [planner.with_one_more(at, resource) for at, resource in enumerate(resources)]
-        if len(pins) > 1:
-            effects = [PinEffect(pin, *planner.cost_against([p for p in pins if p != pin])) for pin in pins]
+    for at, pin in enumerate(pins):
+        if len(pins) > 1 and (what_ifs if isinstance(what_ifs, bool) else pin in what_ifs):
+            effects[at] = PinEffect(pin, *planner.cost_against([other for other in pins if other != pin]))
+    if what_ifs is True:
         resources = [planner.with_curve(at, resource) for at, resource in enumerate(resources)]
     placements = tallies.placements_of(problem, choice, cases)
     return Plan(

@@ -90,10 +90,15 @@ def load_policy(policy: Policy | str | Path, model: Model | None = None) -> Poli
     With a ``model``, its states, moves and signals are checked too. Raises ``InputError`` with every fault.
     """
     if isinstance(policy, Policy):
-        if model is not None and (faults := list(_model_faults(policy.to_dict(), model))):
+        if model is not None and (faults := misfits(policy, model)):
             raise InputError(f"The policy does not suit the model {quote(model.name)}.", faults)
         return policy
     return parse_policy(policy_text(policy), model, str(policy))
+
+
+def misfits(policy: Policy, model: Model) -> list[Fault]:
+    """The states, moves and signals that a policy names and a model lacks."""
+    return list(_model_faults(policy.to_dict(), model))
 
 
 def policy_text(policy: str | Path) -> str:

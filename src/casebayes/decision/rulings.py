@@ -33,7 +33,11 @@ def _faults(problem: Problem, case: str, pins: list[Pin]) -> Iterator[str]:
         hint = f"; {suggest(case, known)}" if 0 < len(known) <= _MOST_CASES_TO_SUGGEST_FROM else ""
         yield f"is not among the open cases{hint}"
         return
-    options = problem.options_of(problem.places[case])
+    yield from ruling_faults(problem.options_of(problem.places[case]), pins)
+
+
+def ruling_faults(options: Sequence[str], pins: Sequence[Pin]) -> Iterator[str]:
+    """What is wrong with the rulings on one case that has these options."""
     for pin in pins:
         if pin.option not in options:
             yield f"{quote(pin.option)} is not an option of its policy; {suggest(pin.option, options)}"

@@ -189,7 +189,7 @@ def changes_section(plan: Plan) -> list[Block]:
         [
             move.case,
             labels.get(move.before) or sentence_case(spaced(move.before or "")),
-            labels[move.after] if move.case in here else "No longer open",
+            labels[move.after] if move.case in here else "No longer in the plan",
         ]
         for move in plan.changes
     ]

@@ -11,6 +11,7 @@ from casebayes.web.cases.services.frames import frame_for
 from casebayes.web.catalogue.versions import live_version
 from casebayes.web.demo.dates import days_ago, morning_of
 from casebayes.workflows.assessment import assess
+from casebayes.workflows.decision.inputs import open_cases
 
 # Weekly of late and four-weekly before, so that the demo starts quickly.
 _DAYS_AGO = (*range(728, 56, -28), *range(56, 0, -7))
@@ -28,7 +29,9 @@ def _as_given(model_id: int, cases: Sequence[Case]) -> Iterator[Estimate]:
     reports = read_reports(frame_for({case.pk: str(case.pk) for case in cases}), version.definition)
     first = min(case.opened_on for case in cases)
     for day in (day for ago in _DAYS_AGO if (day := days_ago(ago)) >= first):
-        for result in assess(reports, version.definition, as_of=day, known_at=day, horizon=horizon):
+        assessment = assess(reports, version.definition, as_of=day, known_at=day, horizon=horizon)
+        beliefs = {case.case: case for case in open_cases(assessment)}
+        for result in assessment:
             if not result.closed:
                 yield Estimate(
                     case_id=int(result.case),
@@ -37,4 +40,5 @@ def _as_given(model_id: int, cases: Sequence[Case]) -> Iterator[Estimate]:
                     horizon=horizon,
                     created_at=morning_of(day),
                     **Estimate.figures_of(result),
+                    **Estimate.belief_of(beliefs[result.case]),
                 )

@@ -1,6 +1,6 @@
 """Sharing a team's budgets among its open cases."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
@@ -90,7 +90,7 @@ def allocate(
     pins: Iterable[Pin] = (),
     previous: "Allocation | Mapping[str, str | None] | Source | None" = None,
     time_limit: float = 10.0,
-    what_ifs: bool = True,
+    what_ifs: bool | Collection[Pin] = True,
     as_of: date | str | None = None,
 ) -> Allocation:
     """Give each open case one option, within every budget and with the least total expected loss.
@@ -111,6 +111,7 @@ def allocate(
         Seconds for all the searching. The best plan found by then is returned, with its proven gap.
     what_ifs
         Also work out what one more unit would buy, the budget curves and each pin's own cost.
+        Given some of the pins, work out just their costs.
     as_of
         The date to record, where no assessment gives one.
 

@@ -234,6 +234,9 @@ class Migration(migrations.Migration):
                 ("flags", models.JSONField(default=list)),
                 ("counted_reports", models.PositiveIntegerField(default=0)),
                 ("last_evidence", models.DateField(null=True)),
+                ("belief", models.BinaryField(default=b"")),
+                ("pace", models.FloatField(default=1.0)),
+                ("option", models.TextField(blank=True)),
                 (
                     "case",
                     models.ForeignKey(

@@ -1,13 +1,18 @@
 from datetime import date
 
+import numpy as np
 from django.db import models
 from django.utils import timezone
 
+from casebayes.decision.cases import CaseBelief
+from casebayes.model.names import fold
 from casebayes.present.findings import CaseResult, Flag, FlagKind
 from casebayes.web.accounts.models import User
 from casebayes.web.cases.models.case import Case
 from casebayes.web.catalogue.models import ModelVersion
 from casebayes.web.database import WrittenOnce
+
+BELIEF_TYPE = "<f8"
 
 
 class Estimate(WrittenOnce):
@@ -29,6 +34,12 @@ class Estimate(WrittenOnce):
     counted_reports = models.PositiveIntegerField(default=0)
     last_evidence = models.DateField(null=True)
 
+    # What decisions need of an open case, so that a team's cases are weighed without reading their reports.
+    belief = models.BinaryField(default=b"")
+    pace = models.FloatField(default=1.0)
+    option = models.TextField(blank=True)
+    """The option in force, folded."""
+
     class Meta:
         indexes = [models.Index(fields=["case", "as_of"])]
 
@@ -47,6 +58,12 @@ class Estimate(WrittenOnce):
             "counted_reports": result.counted_reports,
             "last_evidence": result.last_evidence,
         }
+
+    @staticmethod
+    def belief_of(case: CaseBelief) -> dict[str, object]:
+        """The library's open case as field values."""
+        belief = b"" if case.belief is None else np.asarray(case.belief, BELIEF_TYPE).tobytes()
+        return {"belief": belief, "pace": case.pace, "option": fold(case.option)}
 
     def as_result(self, case: Case) -> CaseResult:
         """The figures in the form that ``casebayes.present`` takes."""

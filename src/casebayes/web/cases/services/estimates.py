@@ -19,6 +19,7 @@ from casebayes.web.cases.services.frames import frame_for
 from casebayes.web.catalogue.models import ModelVersion
 from casebayes.web.catalogue.versions import live_version
 from casebayes.web.database import chunks, update_rows, writing
+from casebayes.workflows.decision.inputs import open_cases
 
 WHILE_WAITING = 300
 """The most cases that are refreshed while a user waits."""
@@ -89,6 +90,7 @@ def _refresh(due: Sequence[_Due]) -> None:
         version = live_version(model_id)
         assessment = assess_rows(frame_for({pk: str(pk) for pk in revisions}), version, as_of)
         results = {int(result.case): result for result in assessment}
+        beliefs = {int(case.case): Estimate.belief_of(case) for case in open_cases(assessment)}
         # The engine runs outside the transaction, so a case may have moved on by now.
         with writing():
             unchanged = [
@@ -98,13 +100,14 @@ def _refresh(due: Sequence[_Due]) -> None:
                 )
                 if revision == revisions[pk]
             ]
-            _store(dict(unchanged), results, version, as_of, assessment.horizon)
+            _store(dict(unchanged), results, beliefs, version, as_of, assessment.horizon)
             Case.objects.filter(pk__in=dict(unchanged)).update(estimated_on=today)
 
 
 def _store(
     standing: dict[int, int | None],
     results: dict[int, CaseResult],
+    beliefs: dict[int, dict[str, object]],
     version: ModelVersion,
     as_of: date,
     horizon: int,
@@ -117,7 +120,7 @@ def _store(
     fresh = []
     for pk in standing:
         result = results.get(pk) or CaseResult(str(pk), error="it has no rows up to this date")
-        figures = Estimate.figures_of(result)
+        figures = Estimate.figures_of(result) | beliefs.get(pk, {})
         if pk not in held or any(held[pk][name] != value for name, value in figures.items()):
             fresh.append(Estimate(case_id=pk, version=version, as_of=as_of, horizon=horizon, **figures))
     Estimate.objects.bulk_create(fresh)
