@@ -2,14 +2,16 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import count
 from pathlib import Path
 
 from django.db import connection
+from django.test import Client
 from django.utils import timezone
 
 from casebayes.web.accounts.models import Team, User
+from casebayes.web.api.tokens import issue
 from casebayes.web.cases.services.opening import NewCase, open_case
 from casebayes.web.cases.services.reports import add_report
 from casebayes.web.catalogue.models import Activation, CaseModel
@@ -31,6 +33,13 @@ def make_user(role, *teams, **fields):
     user.save()
     user.teams.set(teams)
     return user
+
+
+def bearer(user):
+    """A test client that sends the user's token, and bodies as JSON."""
+    client = Client(headers={"Authorization": f"Bearer {issue(user, 'Tests')}"}, enforce_csrf_checks=True)
+    client.post = partial(client.post, content_type="application/json")
+    return client
 
 
 def template_model(name):

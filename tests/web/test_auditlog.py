@@ -1,7 +1,8 @@
 import pytest
 
-from casebayes.web.auditlog.chain import entries_about, record, verify
+from casebayes.web.auditlog.chain import record, verify
 from casebayes.web.auditlog.models import Entry, Head
+from casebayes.web.auditlog.search import entries_about
 from casebayes.web.cases.models import Case
 from tests.web.factories import at_once, days_ago
 

@@ -10,6 +10,7 @@ from django.urls import URLResolver, get_resolver, reverse
 
 from casebayes.web.routing import rule_of
 from tests.web import routes
+from tests.web.factories import bearer
 
 
 def discover(patterns, namespace="", arguments=()):
@@ -50,7 +51,8 @@ def ask(unit, client_for):
         cached = dict(vars(unit))
         with transaction.atomic():
             url = reverse(name, kwargs=usual | expect.arguments(unit, user or unit.analyst) | overrides)
-            response = getattr(client_for(user) if user else Client(), expect.method)(url)
+            client = (bearer if expect.token else client_for)(user) if user else Client()
+            response = getattr(client, expect.method)(url)
             transaction.set_rollback(True)
         unit.__dict__ = cached
         return response

@@ -14,7 +14,7 @@ from casebayes.errors import Fault, InputError
 T = TypeVar("T")
 
 LONGEST_TEXT = 20_000
-_WRITE_LOCK, _MIGRATION_LOCK = 0xCA5E_0001, 0xCA5E_0002
+WRITE_LOCK = 0xCA5E_0001
 # SQLite's waiters poll with growing sleeps; threads that queue here are woken at once instead.
 _turn = threading.Lock()
 
@@ -27,21 +27,37 @@ def writing() -> Iterator[None]:
     """
     with nullcontext() if connection.in_atomic_block else _turn, transaction.atomic():
         if connection.vendor == "postgresql":
-            _execute("SELECT pg_advisory_xact_lock(%s)", _WRITE_LOCK)
+            _execute("SELECT pg_advisory_xact_lock(%s)", WRITE_LOCK)
         yield
 
 
 @contextmanager
 def migrating() -> Iterator[None]:
-    """Lets one of several servers that start together upgrade their shared database."""
-    if connection.vendor != "postgresql":
+    """One transaction for a whole upgrade, so that it survives a kill, or servers that start together.
+
+    Django alone may commit a migration's tables before the note that it was applied.
+    """
+    with connection.constraint_checks_disabled(), writing():
         yield
-        return
-    _execute("SELECT pg_advisory_lock(%s)", _MIGRATION_LOCK)
-    try:
-        yield
-    finally:
-        _execute("SELECT pg_advisory_unlock(%s)", _MIGRATION_LOCK)
+
+
+def rewrite_files() -> bool:
+    """Leave no deleted bytes in SQLite's file or its log. Returns False if a long read was in the way.
+
+    ``secure_delete`` is not enough: a page keeps stale copies of rows that moved to another.
+    """
+    if connection.vendor != "sqlite":
+        return True
+    if connection.in_atomic_block:
+        return False
+    with _turn, connection.cursor() as cursor:
+        # A full-text index keeps deleted words until it is merged.
+        cursor.execute("SELECT name FROM sqlite_master WHERE sql LIKE 'CREATE VIRTUAL TABLE%USING fts5%'")
+        for index in [connection.ops.quote_name(name) for (name,) in cursor.fetchall()]:
+            cursor.execute(f"INSERT INTO {index} ({index}) VALUES ('optimize')")
+        cursor.execute("VACUUM")
+        blocked, *_ = cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+    return not blocked
 
 
 def _execute(sql: str, *parameters: int) -> None:

@@ -1,6 +1,7 @@
 """What the environment says about this installation. Reading it changes nothing on disk."""
 
 import os
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 from urllib.parse import SplitResult, urlsplit
@@ -50,10 +51,37 @@ def public_url() -> SplitResult | None:
 
 
 def idle_minutes() -> int:
-    text = os.environ.get("CASEBAYES_IDLE_MINUTES") or "30"
-    if not text.isdecimal() or not 2 <= int(text) <= 1440:
-        raise InputError(f"CASEBAYES_IDLE_MINUTES is {quote(text)}; expected a whole number from 2 to 1440")
+    return _whole_number("CASEBAYES_IDLE_MINUTES", 30, range(2, 1441))
+
+
+def retention_years() -> int:
+    return _whole_number("CASEBAYES_RETENTION_YEARS", 5, range(1, 101))
+
+
+def _whole_number(name: str, default: int, allowed: range) -> int:
+    text = os.environ.get(name) or str(default)
+    if not text.isdecimal() or int(text) not in allowed:
+        raise InputError(
+            f"{name} is {quote(text)}; expected a whole number from {allowed[0]} to {allowed[-1]}"
+        )
     return int(text)
+
+
+def sign_on() -> dict[str, Any] | None:
+    """allauth's description of the OpenID Connect provider, if there is one."""
+    names = [f"CASEBAYES_OIDC_{name}" for name in ("ISSUER", "CLIENT_ID", "CLIENT_SECRET")]
+    issuer, client_id, secret = values = [os.environ.get(name, "") for name in names]
+    if not any(values):
+        return None
+    if not all(values):
+        raise InputError(f"Single sign-on also needs {names[values.index('')]}")
+    url = urlsplit(issuer)
+    if url.scheme != "https" and not (url.scheme == "http" and url.hostname in LOOPBACK):
+        raise InputError(f"{names[0]} is {quote(issuer)}; expected an https:// address")
+    if not find_spec("allauth"):
+        raise InputError("Single sign-on needs its extra: pip install 'casebayes[oidc]'")
+    options = {"server_url": issuer.rstrip("/"), "oauth_pkce_enabled": True, "fetch_userinfo": False}
+    return {"provider_id": "oidc", "client_id": client_id, "secret": secret, "settings": options}
 
 
 def database() -> dict[str, Any]:

@@ -16,12 +16,15 @@ PUBLIC_URL = environment.public_url()
 HORIZON_DAYS = 90
 FICTIONAL = False  # The demo sets it.
 MAX_UPLOAD_BYTES = 256 * 2**20
+RETENTION_YEARS = environment.retention_years()
+SIGN_ON = environment.sign_on()
 
 DEBUG = False
 # Only tools that never serve, such as the type checker, run before the key has been made.
 SECRET_KEY = environment.secret_key() or secrets.token_urlsafe(50)
 DATABASES = {"default": environment.database()}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+DATA_UPLOAD_MAX_MEMORY_SIZE = 16 * 2**20  # A form or a JSON body, apart from files.
 ROOT_URLCONF = "casebayes.web.urls"
 
 INSTALLED_APPS = [
@@ -33,7 +36,11 @@ INSTALLED_APPS = [
     "casebayes.web.jobs",
     "casebayes.web.intake",
     "casebayes.web.api",
+    "casebayes.web.administration",
+    "casebayes.web.retention",
     "casebayes.web.casework",
+    "casebayes.web.questionnaires",
+    "casebayes.web.briefs",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",
@@ -107,6 +114,21 @@ AUTH_PASSWORD_VALIDATORS = [
 LOGIN_URL = "accounts:sign-in"
 LOGIN_REDIRECT_URL = "home"
 LOGOUT_REDIRECT_URL = LOGIN_URL
+
+if SIGN_ON:
+    INSTALLED_APPS += [
+        "casebayes.web.signon",
+        "allauth",
+        "allauth.account",
+        "allauth.socialaccount",
+        "allauth.socialaccount.providers.openid_connect",
+    ]
+    MIDDLEWARE.append("allauth.account.middleware.AccountMiddleware")
+    SOCIALACCOUNT_ADAPTER = "casebayes.web.signon.adapter.KnownAccountsOnly"
+    SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"APPS": [SIGN_ON], "SCOPE": ["openid"]}}
+    # The content policy lets no form lead off the site, so signing on starts from a link.
+    SOCIALACCOUNT_LOGIN_ON_GET = True
+    ACCOUNT_USER_MODEL_EMAIL_FIELD = None
 
 # One name at one address is locked for a while, so an office behind one router keeps working.
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]

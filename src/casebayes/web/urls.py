@@ -1,5 +1,6 @@
 """Every address in the app."""
 
+from django.conf import settings
 from django.urls import include, path
 
 from casebayes.web.access import PUBLIC, SIGNED_IN
@@ -10,6 +11,13 @@ urlpatterns = [
     route("", views.home, "home", SIGNED_IN),
     route("healthz", views.health, "health", PUBLIC),
     path("account/", include("casebayes.web.accounts.urls")),
+    path("api/", include("casebayes.web.api.urls")),
+    path("administration/", include("casebayes.web.administration.urls")),
+    path("retention/", include("casebayes.web.retention.urls")),
     path("jobs/", include("casebayes.web.jobs.urls")),
     path("cases/<int:case_id>/", include("casebayes.web.casework.urls")),
+    path("", include("casebayes.web.questionnaires.urls")),
+    path("cases/<int:case_id>/briefs/", include("casebayes.web.briefs.urls")),
 ]
+if settings.SIGN_ON:
+    urlpatterns.append(path("account/sign-on/", include("casebayes.web.signon.urls")))

@@ -11,10 +11,11 @@ ANYONE = f"anonymous {ROLES}"
 class Expect:
     """``arguments(unit, user)`` gives the URL's arguments; ``case_id`` is filled in with ``unit.case``.
 
-    An admitted role must get a page or a redirect, or else ``status``.
+    An admitted role must get a page or a redirect, or else ``status``. ``token`` asks with a bearer token.
     """
 
     roles: str
     method: str = "get"
     arguments: Callable = lambda unit, user: {}
     status: int | None = None
+    token: bool = False

@@ -44,6 +44,8 @@ class User(AbstractBaseUser):
     teams = models.ManyToManyField(Team, related_name="members", blank=True)
     is_active = models.BooleanField("may sign in", default=True)
     must_change_password = models.BooleanField(default=False)
+    sign_on_id = models.CharField(max_length=255, blank=True, default="")
+    """The ``sub`` by which the single sign-on provider knows them."""
     created_at = models.DateTimeField(default=timezone.now, editable=False)
 
     objects = UserManager()

@@ -8,14 +8,13 @@ from dataclasses import dataclass
 from datetime import UTC, date
 from enum import Enum
 
-from django.db.models import Model, Q, QuerySet
+from django.db.models import Model
 from django.utils import timezone
 
 from casebayes.web.accounts.models import User
-from casebayes.web.auditlog.models import Entry, Head
+from casebayes.web.auditlog.models import SEVERAL_CASES, Entry, Head
 from casebayes.web.database import writing
 
-_SEVERAL_CASES = 0
 _ACTION = re.compile(r"[a-z_]+\.[a-z_]+")
 
 
@@ -31,7 +30,7 @@ def record(
     if not _ACTION.fullmatch(action):
         raise ValueError("an action is written like 'case.read'")
     if isinstance(case, Sequence):
-        details["cases"], case = list(case), _SEVERAL_CASES
+        details["cases"], case = list(case), SEVERAL_CASES
     entry = Entry(
         user=user,
         action=action,
@@ -46,13 +45,6 @@ def record(
         head.number, head.digest = entry.number, entry.digest
         head.save()
     return entry
-
-
-def entries_about(case_id: int) -> QuerySet[Entry]:
-    """Every entry that names a case, alone or among others."""
-    lists = Entry.objects.filter(case_id=_SEVERAL_CASES).values_list("number", "details")
-    among = [number for number, details in lists.iterator(100) if case_id in details["cases"]]
-    return Entry.objects.filter(Q(case_id=case_id) | Q(number__in=among))
 
 
 def _impersonal(value: object) -> object:

@@ -3,6 +3,9 @@ from django.db import models
 from casebayes.web.accounts.models import User
 from casebayes.web.database import WrittenOnce
 
+SEVERAL_CASES = 0
+"""The ``case_id`` of an entry whose details list its cases."""
+
 
 class Entry(WrittenOnce):
     """One act. It holds numbers and codes alone, so erasing a person leaves it, and the chain, whole."""
@@ -17,6 +20,21 @@ class Entry(WrittenOnce):
 
     class Meta:
         verbose_name = "log entry"
+
+    @property
+    def case_ids(self) -> list[int]:
+        if self.case_id == SEVERAL_CASES:
+            return list(self.details["cases"])
+        return [self.case_id] if self.case_id else []
+
+    @property
+    def particulars(self) -> dict[str, object]:
+        """The details other than the list of cases."""
+        return {
+            name: value
+            for name, value in self.details.items()
+            if name != "cases" or self.case_id != SEVERAL_CASES
+        }
 
 
 class Head(models.Model):

@@ -55,6 +55,8 @@ class Run:
     def write(self, name: str, data: bytes) -> None:
         """Keep a file for the job's owner to download."""
         with writing():
+            if not self.claim.exists():
+                raise SupersededError
             JobFile.objects.update_or_create(job=self.job, name=name, is_input=False, defaults={"data": data})
 
 

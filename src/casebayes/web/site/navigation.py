@@ -10,6 +10,9 @@ from casebayes.web.routing import rule_of
 # Label and route name, in the order shown.
 ENTRIES = [
     ("Home", "home"),
+    ("Retention", "retention:due"),
+    ("Users and teams", "administration:users"),
+    ("Instruments", "questionnaires:instruments"),
 ]
 
 

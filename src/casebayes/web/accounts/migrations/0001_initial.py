@@ -69,6 +69,7 @@ class Migration(migrations.Migration):
                 ),
                 ("is_active", models.BooleanField(default=True, verbose_name="may sign in")),
                 ("must_change_password", models.BooleanField(default=False)),
+                ("sign_on_id", models.CharField(blank=True, default="", max_length=255)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
                 ("teams", models.ManyToManyField(blank=True, related_name="members", to="accounts.team")),
             ],

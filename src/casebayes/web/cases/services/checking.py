@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from itertools import compress
 
 import polars as pl
-from django.db.models import Max
+from django.db.models import Max, QuerySet
 from django.utils import timezone
 
 from casebayes.errors import InputError, quote
@@ -14,7 +14,7 @@ from casebayes.tables import Column, RowFaults, read_table
 from casebayes.tables.faults import row_fault
 from casebayes.web.access import workable_cases
 from casebayes.web.accounts.models import User
-from casebayes.web.cases.models import Handling, Nature, Report, reference_key
+from casebayes.web.cases.models import Case, Handling, Nature, Report, reference_key
 from casebayes.web.cases.services.frames import FIRST_ROW
 from casebayes.web.catalogue.models import Activation
 from casebayes.web.catalogue.versions import live_version
@@ -38,6 +38,10 @@ class CheckedRows:
 
     frame: pl.DataFrame
     activation: int | None
+
+    @property
+    def cases(self) -> QuerySet[Case]:
+        return Case.objects.filter(pk__in=self.frame["case_id"].unique().to_list())
 
     def require_same_models(self) -> None:
         if _latest_activation() != self.activation:

@@ -69,6 +69,13 @@ def add_rows(user: User, rows: pl.DataFrame, *, keep_recorded: bool = False) -> 
     if len(rows) > MOST_ROWS_AT_ONCE:
         raise InputError(f"{len(rows):,} reports arrived together; the most is {MOST_ROWS_AT_ONCE:,}.")
     checked = check_rows(user, rows, keep_recorded=keep_recorded)
+    added = store_rows(user, checked)
+    refresh_some(checked.cases)
+    return added
+
+
+def store_rows(user: User, checked: CheckedRows) -> Added:
+    """The writing half of ``add_rows``, for a caller who has more to do in the same transaction."""
     with writing():
         checked.require_same_models()
         new = storing.without_known_keys(checked.frame)
@@ -77,7 +84,6 @@ def add_rows(user: User, rows: pl.DataFrame, *, keep_recorded: bool = False) -> 
             storing.insert(user, new)
             storing.note_arrivals(case_ids)
             record(user, "report.add_many", case_ids, rows=len(new))
-    refresh_some(Case.objects.filter(pk__in=case_ids))
     return Added(len(new), len(checked.frame) - len(new))
 
 

@@ -8,6 +8,8 @@ from django.db import connection
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from casebayes.errors import quote
+from casebayes.tables import RowFaults
 from casebayes.web.accounts.models import User
 from casebayes.web.cases.models import Batch, Case, Report, Review, Status
 from casebayes.web.cases.services.estimates import invalidate
@@ -39,6 +41,24 @@ def without_known_keys(rows: pl.DataFrame) -> pl.DataFrame:
     held = pl.concat(keys_of(Report.objects.filter(case__in=some)) for some in chunks(case_ids))
     firsts = rows.filter(pl.col("key").is_null() | pl.struct("case_id", "key").is_first_distinct())
     return firsts.join(held, on=["case_id", "key"], how="anti", maintain_order="left")
+
+
+def require_true_repeats(rows: pl.DataFrame) -> None:
+    """Refuse a row whose key already names a different report, which leaving it out would lose unseen."""
+    names, text = ["case_id", "key", "date", "signal", "value"], pl.col("signal", "value").fill_null("")
+    keyed, held = rows.drop_nulls("key").with_columns(text), []
+    for some in keyed.iter_slices(2000):
+        alike = Report.objects.filter(case__in=set(some["case_id"]), key__in=set(some["key"]))
+        held += alike.values_list(*names)
+    sent = keyed.select(names)
+    firsts = pl.concat([pl.DataFrame(held, schema=sent.schema, orient="row"), sent])
+    faults = RowFaults()
+    faults.add(
+        keyed.join(firsts.unique(["case_id", "key"], keep="first"), on=names, how="anti"),
+        lambda row: f"{quote(row['key'])} already names a report with another date, signal or value",
+        "key",
+    )
+    faults.raise_any("Nothing was saved:")
 
 
 def keys_of(reports: QuerySet[Report]) -> pl.DataFrame:

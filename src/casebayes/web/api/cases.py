@@ -1,0 +1,223 @@
+"""Listing, opening, reading, explaining and exporting cases."""
+
+import datetime
+from typing import Any, Literal
+
+from django.db.models import Q
+from django.http import HttpResponse
+from ninja import Query
+from pydantic import BaseModel, Field
+
+from casebayes.errors import Fault, InputError, quote
+from casebayes.tables import table_bytes
+from casebayes.web.access import CASE_READERS, CASEWORKERS, visible_case, visible_cases
+from casebayes.web.accounts.models import User
+from casebayes.web.api.operations import operation
+from casebayes.web.api.shapes import Day, Given, Page, Paging, Sent, Text, named, page
+from casebayes.web.auditlog.chain import record
+from casebayes.web.cases.models import Alias, Case, Estimate, fold_name, reference_key
+from casebayes.web.cases.services import estimates, opening
+from casebayes.web.cases.services.assessing import assess_case
+from casebayes.web.cases.services.frames import frame_for, report_id
+from casebayes.web.catalogue.models import ModelVersion
+from casebayes.web.catalogue.versions import live_version, usable_models
+from casebayes.web.routing import SignedInRequest
+
+
+class FlagOut(Given):
+    kind: str
+    date: datetime.date | None
+    signal: str | None
+
+
+class EstimateOut(Given):
+    risk: float | None = Field(description="The chance of an incident within the horizon.")
+    risk_without_override: float | None = Field(description="The model's own figure, if it is overridden.")
+    horizon_days: int
+    as_of: datetime.date
+    model_version: int
+    illustrative: bool = Field(description="The model's numbers have not been fitted or validated.")
+    states: dict[str, float]
+    regimes: dict[str, float]
+    flags: list[FlagOut] = Field(description="Reasons to look behind the figure. Always show them with it.")
+    counted_reports: int
+    last_evidence: datetime.date | None
+    error: str | None = Field(description="Why there is no figure.")
+
+
+class CaseOut(Given):
+    id: int
+    reference: str
+    name: str
+    aliases: list[str]
+    date_of_birth: datetime.date | None
+    model: str
+    team: str
+    owner: str = Field(description="A username.")
+    status: Literal["open", "closed"]
+    restricted: bool
+    lawful_basis: str
+    basis_fact: str
+    area: str
+    route: str
+    opened_on: datetime.date
+    closed_on: datetime.date | None
+    review_on: datetime.date | None
+    changed_at: datetime.datetime
+    estimate: EstimateOut | None = Field(description="Today's, or for a closed case that at closure.")
+
+
+class NewCase(Sent):
+    reference: Text = Field(description="Your unit's name for the case. Each is used once.")
+    name: Text
+    model: Text
+    lawful_basis: Text
+    basis_fact: Text = Field(description="The verifiable fact behind the lawful basis.")
+    aliases: list[Text] = Field([], max_length=100)
+    date_of_birth: Day | None = None
+    team: Text | None = Field(None, description="Needed only if you are in more than one.")
+    owner: Text | None = Field(None, description="A username; by default your own.")
+    area: Text = ""
+    route: Text = ""
+    restricted: bool = False
+    opened_on: Day | None = Field(None, description="By default, today.")
+    review_on: Day | None = None
+
+
+class CaseFilter(Paging):
+    status: Literal["open", "closed"] | None = None
+    reference: Text | None = Field(None, description="A whole reference.")
+    name: Text | None = Field(None, max_length=200, description="Part of a name or alias.")
+
+
+class Dates(BaseModel):
+    known_on: Day | None = Field(None, description="Explain the case as it was known on this past date.")
+
+
+class ExportFilter(BaseModel):
+    model: Text | None = Field(None, description="Needed only if your cases are under more than one.")
+    format: Literal["csv", "parquet", "jsonl"] = "csv"
+
+
+class ModelOut(Given):
+    name: str
+    version: int
+    definition: dict[str, Any] = Field(description="The model file's keys, with its signals and grades.")
+
+
+@operation("GET", "/cases", CASE_READERS, Page[CaseOut])
+def list_cases(request: SignedInRequest, query: Query[CaseFilter]) -> dict[str, Any]:
+    """The cases that you may see, oldest first."""
+    cases = visible_cases(request.user)
+    if query.status:
+        cases = cases.filter(status=query.status)
+    if query.reference is not None:
+        cases = cases.filter(reference_key=reference_key(query.reference))
+    if name := fold_name(query.name or ""):
+        aliased = Alias.objects.filter(folded_name__contains=name).values("subject")
+        cases = cases.filter(Q(subject__folded_name__contains=name) | Q(subject__in=aliased))
+    found = page(request, cases.only("pk"), query, lambda some: _shown([case.pk for case in some]))
+    record(request.user, "api.list_cases", [case.id for case in found["items"]], searched=bool(name))
+    return found
+
+
+@operation("POST", "/cases", CASEWORKERS, CaseOut, 201)
+def open_case(request: SignedInRequest, body: NewCase) -> CaseOut:
+    """Open a case on a recorded lawful basis. A reference in use is refused, so a repeat opens nothing."""
+    user = request.user
+    owner = User.objects.filter(username=User.normalize_username(body.owner)).first() if body.owner else user
+    if owner is None:
+        raise InputError("No case was opened:", [Fault("owner", f"there is no user {quote(body.owner)}")])
+    new = opening.NewCase(
+        **body.model_dump(exclude={"model", "team", "owner"}, exclude_none=True),
+        model=named("model", body.model, usable_models()),
+        team=named("team", body.team, user.teams.all()),
+        owner=owner,
+    )
+    return _shown([opening.open_case(user, new).pk])[0]
+
+
+@operation("GET", "/cases/{int:case_id}", CASE_READERS, CaseOut)
+def read_case(request: SignedInRequest, case_id: int) -> CaseOut:
+    """One case, with its estimate."""
+    case = visible_case(request.user, case_id)
+    record(request.user, "case.read", case)
+    return _shown([case.pk])[0]
+
+
+@operation("GET", "/cases/{int:case_id}/explanation", CASE_READERS, dict[str, Any])
+def explain_case(request: SignedInRequest, case_id: int, query: Query[Dates]) -> dict[str, Any]:
+    """What `casebayes explain --format json` gives, with each report's `id` in place of its `row`."""
+    case = visible_case(request.user, case_id)
+    record(request.user, "case.explain", case, known_on=query.known_on)
+    assessed = assess_case(case, query.known_on)
+    explanation = assessed.explain().to_dict()
+    for report in explanation["reports"]:
+        report["id"] = report_id(assessed.frame, report.pop("row"))
+    return explanation | {"model_version": assessed.version.number}
+
+
+_FILES = {"csv": "text/csv", "parquet": "application/vnd.apache.parquet", "jsonl": "application/jsonl"}
+
+
+@operation(
+    "GET",
+    "/export",
+    CASE_READERS,
+    None,
+    responses={200: {"content": {kind: {} for kind in _FILES.values()}}},
+)
+def export_reports(request: SignedInRequest, query: Query[ExportFilter]) -> HttpResponse:
+    """The rows of your cases under one model, as a file that `casebayes assess` reads."""
+    cases = visible_cases(request.user)
+    if query.model or cases.exists():
+        models = usable_models() if query.model else usable_models().filter(pk__in=cases.values("model"))
+        cases = cases.filter(model=named("model", query.model, models))
+    references = dict(cases.values_list("pk", "reference"))
+    data = table_bytes(frame_for(references), query.format)
+    record(request.user, "report.export", list(references))
+    disposition = {"Content-Disposition": f'attachment; filename="reports.{query.format}"'}
+    return HttpResponse(data, content_type=_FILES[query.format], headers=disposition)
+
+
+@operation("GET", "/models", CASE_READERS, Page[ModelOut])
+def list_models(request: SignedInRequest) -> dict[str, Any]:
+    """The live version of each model that a case can be opened under."""
+    items = [
+        ModelOut(name=version.model.name, version=version.number, definition=version.definition.to_dict())
+        for version in map(live_version, usable_models())
+    ]
+    return {"items": items, "count": len(items), "next": None}
+
+
+def _shown(ids: list[int]) -> list[CaseOut]:
+    cases = Case.objects.filter(pk__in=ids).order_by("pk")
+    estimates.refresh(cases)
+    full = cases.select_related("subject", "estimate", "owner", "team", "model")
+    return [
+        CaseOut.model_validate(
+            vars(case)
+            | {
+                "name": case.subject.name,
+                "aliases": [alias.name for alias in case.subject.aliases.all()],
+                "date_of_birth": case.subject.date_of_birth,
+                "model": case.model.name,
+                "team": case.team.name,
+                "owner": case.owner.username,
+                "estimate": case.estimate and _figures(case.estimate, case.estimate.version),
+            }
+        )
+        for case in full.prefetch_related("subject__aliases", "estimate__version")
+    ]
+
+
+def _figures(estimate: Estimate, version: ModelVersion) -> dict[str, Any]:
+    return vars(estimate) | {
+        "horizon_days": estimate.horizon,
+        "model_version": version.number,
+        "illustrative": version.definition.illustrative,
+        "states": dict(estimate.states),
+        "regimes": dict(estimate.regimes),
+        "flags": estimate.raised_flags,
+        "error": estimate.error or None,
+    }

@@ -1,0 +1,39 @@
+"""The API's pages: its reference, and a user's own tokens."""
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from casebayes.web.api import tokens
+from casebayes.web.api.operations import api
+from casebayes.web.api.reference import reference
+from casebayes.web.routing import SignedInRequest
+from casebayes.web.site.forms import errors_shown_on, posted
+
+
+class TokenForm(forms.Form):
+    label = forms.CharField(
+        label="What will use it?", max_length=100, help_text="Such as “Control room feed”."
+    )
+
+
+def docs(request: SignedInRequest) -> HttpResponse:
+    return render(request, "api/docs.html", {"reference": reference(api.get_openapi_schema())})
+
+
+def own_tokens(request: SignedInRequest) -> HttpResponse:
+    form, secret = TokenForm(posted(request)), None
+    if form.is_valid():
+        with errors_shown_on(form):
+            # Shown in this answer alone: a redirect would have to store it.
+            secret, form = tokens.issue(request.user, form.cleaned_data["label"]), TokenForm()
+    context = {"form": form, "secret": secret, "tokens": tokens.live_tokens(request.user)}
+    return render(request, "api/tokens.html", context)
+
+
+def revoke_token(request: SignedInRequest, token_id: int) -> HttpResponse:
+    token = get_object_or_404(request.user.tokens, pk=token_id)
+    tokens.revoke(request.user, request.user.tokens.filter(pk=token.pk))
+    messages.success(request, "The token is revoked.")
+    return redirect("api:tokens")

@@ -1,0 +1,102 @@
+"""Erasing cases: their rows, the copies that jobs and sessions hold, and the bytes left in the files."""
+
+import logging
+from collections.abc import Sequence
+from enum import StrEnum
+
+from django.contrib import auth
+from django.contrib.sessions.backends.db import SessionStore
+from django.contrib.sessions.models import Session
+from django.db import Error
+from django.db.models import F
+from django.utils import timezone
+
+from casebayes.web.access import CASE_READERS, SUPERVISORS, workable_case
+from casebayes.web.accounts.models import User
+from casebayes.web.auditlog.chain import record
+from casebayes.web.cases.models import Case, Subject
+from casebayes.web.database import rewrite_files, writing
+from casebayes.web.jobs.models import Job, JobFile
+from casebayes.web.retention.models import Erasure
+
+logger = logging.getLogger(__name__)
+
+_IMPERSONAL_SESSION_KEYS = {auth.SESSION_KEY, auth.BACKEND_SESSION_KEY, auth.HASH_SESSION_KEY, "active"}
+
+
+class Ground(StrEnum):
+    """Why a case was erased. The log outlives the case, so it takes a code and no free text."""
+
+    NO_LONGER_NEEDED = "no_longer_needed"
+    REQUEST = "request"
+    MISTAKE = "mistake"
+    ORDER = "order"
+    RESTORED = "restored_from_backup"
+
+
+def erase(user: User, cases: Sequence[Case], ground: Ground) -> bool:
+    """Erase cases, and each subject who is left with none. Returns whether the files are clean already."""
+    SUPERVISORS.require(user)
+    with writing():
+        delete_cases(user, [workable_case(user, case.pk) for case in cases], ground)
+    try:
+        return scrub()
+    except Error:
+        logger.exception("the database was not rewritten after an erasure; it will be tried again")
+        return False
+
+
+def delete_cases(user: User | None, cases: Sequence[Case], ground: Ground) -> None:
+    """The part of an erasure that is one transaction. It checks no access."""
+    ids = [case.pk for case in cases]
+    with writing():
+        Erasure.objects.bulk_create(Erasure(case_id=c.pk, case_created_at=c.created_at) for c in cases)
+        subjects = {case.subject_id for case in cases}
+        others = Case.objects.filter(subject__in=subjects).exclude(pk__in=ids)
+        # Subjects go first, so that whatever listens for their deletion can still see their cases.
+        Subject.objects.filter(pk__in=subjects).exclude(pk__in=others.values("subject")).delete()
+        Case.objects.filter(pk__in=ids).delete()
+        _empty_jobs()
+        _empty_sessions()
+        for pk in ids:
+            record(user, "case.erase", pk, ground=ground)
+
+
+def scrub() -> bool:
+    """Rewrite the files if any erasure awaits it. A long read can put it off; a chore tries again."""
+    waiting = list(Erasure.objects.filter(scrubbed=False).values_list("pk", flat=True))
+    if waiting:
+        if not rewrite_files():
+            return False
+        with writing():
+            Erasure.objects.filter(pk__in=waiting).update(scrubbed=True)
+    return True
+
+
+def _empty_jobs() -> None:
+    """A workbook or a PDF cannot be searched for a person, so every job that could hold one is emptied."""
+    jobs = Job.objects.filter(user__role__in=CASE_READERS.roles)
+    JobFile.objects.filter(job__in=jobs).only("pk").delete()
+    jobs.filter(state=Job.State.DONE).update(
+        result={"message": "This job finished. Its results were removed when a case was erased."}, step=""
+    )
+    jobs.filter(state=Job.State.FAILED).update(
+        error="This job failed. Its details were removed when a case was erased.", step=""
+    )
+    jobs.filter(ended_at=None).update(
+        state=Job.State.FAILED,
+        error="This job was stopped because a case was erased meanwhile. Start it again.",
+        arguments={},
+        step="",
+        attempts=F("attempts") + 1,
+        ended_at=timezone.now(),
+    )
+
+
+def _empty_sessions() -> None:
+    """Everyone stays signed in, and loses only such things as a message not yet shown."""
+    for session in Session.objects.all():
+        held = session.get_decoded()
+        kept = {key: value for key, value in held.items() if key in _IMPERSONAL_SESSION_KEYS}
+        if kept != held or not held:
+            Session.objects.filter(pk=session.pk).update(session_data=SessionStore().encode(kept))

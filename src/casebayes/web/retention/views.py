@@ -1,0 +1,54 @@
+from django.conf import settings
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+
+from casebayes.web.access import workable_cases
+from casebayes.web.auditlog.chain import record
+from casebayes.web.cases.models import Case
+from casebayes.web.intake.access import visible_referrals
+from casebayes.web.intake.erasure import loose_items
+from casebayes.web.retention import erasing, schedule
+from casebayes.web.retention.forms import EraseForm, KeepForm
+from casebayes.web.routing import SignedInRequest
+from casebayes.web.site.forms import errors_shown_on, posted
+from casebayes.web.site.paging import page_of
+
+
+def due(request: SignedInRequest) -> HttpResponse:
+    schedule.raise_due_reviews()
+    owed = schedule.owed_reviews(request.user).select_related("case__subject", "case__owner")
+    page = page_of(request, owed.order_by("case__opened_on", "pk"))
+    record(request.user, "retention.list", [review.case_id for review in page])
+    return render(request, "retention/due.html", {"page": page, "years": settings.RETENTION_YEARS})
+
+
+def keep(request: SignedInRequest, case: Case) -> HttpResponse:
+    form = KeepForm(posted(request))
+    if form.is_valid():
+        with errors_shown_on(form):
+            schedule.keep(request.user, case, form.cleaned_data["reason"])
+            messages.success(request, "The case is kept, and its period starts again today.")
+            return redirect("retention:due")
+    record(request.user, "case.read", case)
+    context = {"case": case, "form": form, "years": settings.RETENTION_YEARS}
+    return render(request, "retention/keep.html", context)
+
+
+def erase(request: SignedInRequest, case: Case) -> HttpResponse:
+    others = list(workable_cases(request.user).filter(subject=case.subject).exclude(pk=case.pk))
+    form = EraseForm(posted(request), case, others)
+    if form.is_valid():
+        chosen = [other for other in others if other.pk in form.cleaned_data["others"]]
+        clean = erasing.erase(request.user, [case, *chosen], form.cleaned_data["ground"])
+        done = "The cases are erased." if chosen else "The case is erased."
+        messages.success(request, done if clean else f"{done} The files on disk will be overwritten shortly.")
+        return redirect("retention:due")
+    record(request.user, "case.read", case)
+    context = {
+        "case": case,
+        "form": form,
+        "disclosures": case.disclosures.order_by("recipient").values_list("recipient", flat=True).distinct(),
+        "namesakes": visible_referrals(request.user).filter(pk__in=loose_items(case.subject)[1])[:20],
+    }
+    return render(request, "retention/erase.html", context)

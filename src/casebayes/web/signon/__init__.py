@@ -1,0 +1,1 @@
+"""Optional single sign-on through an OpenID Connect provider."""
