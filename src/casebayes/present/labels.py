@@ -1,7 +1,9 @@
 """What reports and flags are called."""
 
+from typing import Protocol
+
 from casebayes.model import Model
-from casebayes.present.findings import Flag, FlagKind, ReportEffect
+from casebayes.present.findings import Flag, FlagKind
 from casebayes.present.quantities import day
 from casebayes.present.text import one_line, sentence_case
 
@@ -49,6 +51,19 @@ _FLAGS = {
 }
 
 
+_ADJUSTMENTS = {"adjust:prior": "Own starting point", "adjust:pace": "Own pace"}
+
+
+class Row(Protocol):
+    """A row of reports, explained or stored."""
+
+    @property
+    def signal(self) -> str: ...
+
+    @property
+    def value(self) -> str: ...
+
+
 def signal_label(signal: str, model: Model) -> str:
     """What a row's ``signal`` is called, such as "Watch on venue visit" for ``watch:venue_visit``."""
     kind, _, name = signal.partition(":")
@@ -60,10 +75,12 @@ def signal_label(signal: str, model: Model) -> str:
         return f"Judgement on {model.states[name].label}"
     if kind == "watch" and name in model.signals:
         return f"Watch on {model.signals[name].label}"
-    return sentence_case(signal)
+    if kind == "innocent" and name in model.signals:
+        return f"Innocent rate of {model.signals[name].label}"
+    return _ADJUSTMENTS.get(signal) or sentence_case(signal)
 
 
-def report_label(report: ReportEffect, model: Model, longest: int | None = None) -> str:
+def report_label(report: Row, model: Model, longest: int | None = None) -> str:
     """A row in a few words, such as "Venue visit: yes". To fit ``longest``, the signal is cut first."""
     is_state = report.signal in {"incident", "override"} and report.value in model.states
     value = one_line(model.states[report.value].label if is_state else report.value, longest and longest // 2)
@@ -71,7 +88,7 @@ def report_label(report: ReportEffect, model: Model, longest: int | None = None)
     return f"{signal}: {value}" if value else signal
 
 
-def report_meaning(report: ReportEffect, model: Model) -> str:
+def report_meaning(report: Row, model: Model) -> str:
     """The model's own description of a coded answer such as ``a6 v4``; empty where it has none."""
     meanings = model.signals[report.signal].wording if report.signal in model.signals else {}
     answers = report.value.split()

@@ -30,8 +30,7 @@ _NOT_COUNTED = {
 
 def case_sections(findings: CaseFindings, pictures: bool) -> list[Block]:
     """Every section that the case has something for. Without ``pictures``, no chart is built."""
-    sections = (_over_time, _reports, _states, _states_over_time, _tasks, _forecast)
-    return [block for section in sections for block in section(findings, pictures)]
+    return [block for section in SECTIONS.values() for block in section(findings, pictures)]
 
 
 def reports_table(findings: CaseFindings, reports: Sequence[ReportEffect], spelt_out: bool = False) -> Table:
@@ -172,3 +171,14 @@ def _forecast(findings: CaseFindings, pictures: bool) -> list[Block]:
             Chart(charts.forecast_chart(findings, _WIDTH), f"The chance of an incident by day. {sentence}")
         )
     return blocks
+
+
+SECTIONS = {
+    "over_time": _over_time,
+    "reports": _reports,
+    "states": _states,
+    "states_over_time": _states_over_time,
+    "tasks": _tasks,
+    "forecast": _forecast,
+}
+"""By name, for a page that sets them in another order."""

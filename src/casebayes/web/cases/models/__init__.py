@@ -2,7 +2,16 @@
 
 from casebayes.web.cases.models.case import Alias, Case, Status, Subject, fold_name, reference_key
 from casebayes.web.cases.models.estimate import Estimate, LastLook
-from casebayes.web.cases.models.management import Action, Decision, Disclosure, Dissent, Note, Plan, Review
+from casebayes.web.cases.models.management import (
+    Action,
+    Decision,
+    Disclosure,
+    Dissent,
+    Edit,
+    Note,
+    Plan,
+    Review,
+)
 from casebayes.web.cases.models.report import Batch, Handling, Nature, Report
 
 __all__ = [
@@ -13,6 +22,7 @@ __all__ = [
     "Decision",
     "Disclosure",
     "Dissent",
+    "Edit",
     "Estimate",
     "Handling",
     "LastLook",

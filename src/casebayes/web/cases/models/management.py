@@ -77,6 +77,13 @@ class Review(models.Model):
         indexes = [models.Index(fields=["due_on"], condition=Q(done_at=None), name="reviews_outstanding")]
 
 
+class Edit(CaseRecord, WrittenOnce):
+    """A change to a case's details, with what each changed one said ``before``."""
+
+    case = models.ForeignKey(Case, models.CASCADE, related_name="edit_history")
+    before = models.JSONField()
+
+
 class Disclosure(CaseRecord, WrittenOnce):
     """A brief given to a partner, with the reports that it rested on. The audit log holds its id."""
 

@@ -12,6 +12,7 @@ from casebayes.web.accounts.models import User
 from casebayes.web.auditlog.chain import record
 from casebayes.web.cases.models import Alias, Case, Report, Status
 from casebayes.web.cases.services.checking import SPELL_SIGNALS
+from casebayes.web.cases.services.details import details_of, keep_former
 from casebayes.web.cases.services.estimates import current_estimate
 from casebayes.web.cases.services.opening import members_by_team, placement_faults
 from casebayes.web.database import field_faults, require_reason, save_checked, writing
@@ -44,6 +45,7 @@ def edit_case(
         case = workable_case(user, case.pk)
         if case.edits != edits_seen:
             raise EditConflictError("Someone else changed this case while you were editing it.")
+        former = details_of(case)
         moved = {name for name in _ACCESS_FIELDS & changes.keys() if changes[name] != getattr(case, name)}
         named = None if readers is None or (chosen := set(readers)) == set(case.readers.all()) else chosen
         if (moved or named is not None) and user != case.owner:
@@ -69,6 +71,7 @@ def edit_case(
                 save_checked(Alias(subject=case.subject, name=name.strip()))
         if named is not None:
             case.readers.set(named)
+        keep_former(user, case, former)
         # The subject's other cases show the same details, so their forms are out of date too.
         case.subject.cases.update(edits=F("edits") + 1, changed_at=timezone.now())
         access = {name: getattr(case, name) for name in moved}
