@@ -1,5 +1,30 @@
+from casebayes.web.casework.services.managing import add_action
+from tests.web.factories import days_ago
 from tests.web.routes import Expect
 
-READERS = "analyst supervisor auditor"
+WORKERS = "analyst supervisor"
+READERS = f"{WORKERS} auditor"
 
-EXPECTED = {"casework:case": Expect(READERS)}
+
+def a_report(unit, user):
+    return {"report_id": unit.add_report(unit.case).pk}
+
+
+def an_action(unit, user):
+    return {"action_id": add_action(unit.analyst, unit.case, "Visit", unit.analyst, days_ago(-7)).pk}
+
+
+READ = "case assumptions timeline what-if value-fields plan details"
+CHANGE = (
+    "add-report watch incident judgement override adjust add-note set-plan decide dissent review add-action "
+    "edit close reopen"
+)
+EXPECTED = {
+    **{f"casework:{name}": Expect(READERS) for name in READ.split()},
+    **{f"casework:{name}": Expect(WORKERS) for name in CHANGE.split()},
+    "casework:what-if-answer": Expect(READERS, "post"),
+    "casework:report": Expect(READERS, arguments=a_report),
+    "casework:correct": Expect(WORKERS, arguments=a_report),
+    "casework:withdraw": Expect(WORKERS, arguments=a_report),
+    "casework:complete-action": Expect(WORKERS, arguments=an_action),
+}

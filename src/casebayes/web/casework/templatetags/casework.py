@@ -1,11 +1,17 @@
-"""The tabs and action links of a case. A user is shown those whose routes admit them."""
+"""A case's rows in words, and its tabs and action links: those whose routes admit the user."""
 
 from django import template
 from django.urls import resolve, reverse
 from django.utils.html import format_html
 
+from casebayes.model import Model
+from casebayes.present import labels
+from casebayes.present.findings import CaseResult
+from casebayes.present.quantities import percent
+from casebayes.web.cases.models import Case, Estimate, Report
+from casebayes.web.casework.forms.values import shares_in
+from casebayes.web.casework.services.moment import Moment
 from casebayes.web.routing import rule_of
-from casebayes.web.site.templatetags.components import tab
 
 register = template.Library()
 
@@ -17,11 +23,44 @@ def _open_to_user(context: template.RequestContext, route: str) -> str | None:
 
 
 @register.simple_tag(takes_context=True)
-def case_tab(context: template.RequestContext, label: str, route: str) -> str:
-    return tab(context, label, route, context["case"].pk) if _open_to_user(context, route) else ""
+def case_tab(context: template.RequestContext, label: str, route: str, past: bool = False) -> str:
+    """While a past day is on show, so are just the tabs that can show the ``past``."""
+    url, on = _open_to_user(context, route), context.get("on")
+    if not url or (on and not past):
+        return ""
+    current = "page" if url == context.request.path else "false"
+    return format_html(
+        '<li><a href="{}{}" aria-current="{}">{}</a></li>', url, f"?on={on}" if on else "", current, label
+    )
 
 
 @register.simple_tag(takes_context=True)
 def case_action(context: template.RequestContext, label: str, route: str, css: str = "") -> str:
     url = _open_to_user(context, route)
     return format_html('<a class="{}" href="{}">{}</a>', css, url, label) if url else ""
+
+
+@register.filter
+def row_label(report: Report, model: Model) -> str:
+    if report.signal not in ("override", "adjust:prior"):
+        return labels.report_label(report, model)
+    shares = [
+        f"{model.states[name].label if name in model.states else name} {percent(share)}"
+        for name, share in shares_in(report.value).items()
+    ]
+    return f"{labels.signal_label(report.signal, model)}: {', '.join(shares)}"
+
+
+@register.filter
+def row_meaning(report: Report, model: Model) -> str:
+    return labels.report_meaning(report, model)
+
+
+@register.filter
+def result_for(estimate: Estimate, case: Case) -> CaseResult:
+    return estimate.as_result(case)
+
+
+@register.filter
+def withdrew(moment: Moment, report: Report) -> bool:
+    return moment.is_withdrawn(report)

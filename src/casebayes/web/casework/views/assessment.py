@@ -1,14 +1,119 @@
+"""The case page: the figure in plain words, then everything behind it."""
+
+from typing import NamedTuple
+
 from django.http import HttpResponse
-from django.shortcuts import render
 
-from casebayes.web.auditlog.chain import record
-from casebayes.web.cases.models import Case
-from casebayes.web.cases.services.estimates import current_estimate
+from casebayes.errors import InputError
+from casebayes.present import wording
+from casebayes.present.document import Chart
+from casebayes.present.learning.intervals import interval_sentence
+from casebayes.present.report import headline_figures
+from casebayes.present.sections import MOST_REPORTS_LISTED, SECTIONS, reports_table
+from casebayes.web.access import CASEWORKERS
+from casebayes.web.cases.models import Case, Report
+from casebayes.web.cases.services.assessing import CaseAssessment, assess_case
+from casebayes.web.cases.services.estimates import current_estimate, mark_looked
+from casebayes.web.cases.services.frames import FIRST_ROW
+from casebayes.web.casework.services.moment import Moment
+from casebayes.web.casework.views.pages import Page, on_any_day, show
 from casebayes.web.routing import SignedInRequest
+from casebayes.web.site.paging import page_of
+from casebayes.workflows.explanation import Explanation
+from casebayes.workflows.learning.doubting import doubt
+
+_ORDER = ("over_time", "states_over_time", "forecast", "states", "tasks")
 
 
-def case_page(request: SignedInRequest, case: Case) -> HttpResponse:
-    record(request.user, "case.read", case)
-    return render(
-        request, "casework/case.html", {"case": case, "result": current_estimate(case).as_result(case)}
+class Effect(NamedTuple):
+    report: Report
+    without: str
+    effect: str
+
+
+@on_any_day
+def case_page(request: SignedInRequest, moment: Moment) -> Page:
+    assessed = assess_case(moment.case, moment.on)
+    result, assessment = assessed.result, assessed.assessment
+    context: dict[str, object] = {
+        "result": result,
+        "horizon": assessment.horizon,
+        "at_closure": moment.figure_at_closure(),
+        "illustrative": wording.ILLUSTRATIVE if assessment.model.illustrative else "",
+        **_since_last_look(request, moment),
+    }
+    try:
+        explanation = assessed.explain()
+    except InputError as error:
+        return "case", context | {
+            "summary": wording.risk_sentence(result, assessment.horizon, assessment.no_evidence_risk),
+            "unexplained": "" if result.error else error.summary,
+            **_numbered_rows(request, moment, assessed),
+        }
+    sections = [SECTIONS[name](explanation, True) for name in _ORDER]
+    return "case", context | {
+        "summary": explanation.summary(),
+        "headline": [headline_figures(explanation)],
+        "interval": explanation.interval and interval_sentence(explanation.interval),
+        "sections": [block for section in sections for block in section],
+        **_effects(moment, assessed, explanation),
+    }
+
+
+def assumptions(request: SignedInRequest, case: Case) -> HttpResponse:
+    moment, assessed = Moment(case), assess_case(case)
+    try:
+        found = doubt(assessed.assessment, case.reference).to_document()
+        problem = ""
+    except InputError as error:
+        found, problem = None, error.summary
+    model = assessed.version.definition
+    return show(
+        request,
+        case,
+        "assumptions",
+        moment=moment,
+        model=model,
+        result=assessed.result,
+        doubt=found,
+        problem=problem,
     )
+
+
+def _since_last_look(request: SignedInRequest, moment: Moment) -> dict[str, object]:
+    if moment.on or not CASEWORKERS.admits(request.user):
+        return {}
+    case = moment.case
+    current_estimate(case)
+    if not (look := mark_looked(request.user, case)):
+        return {}
+    arrived = case.reports.filter(created_at__gt=look.at).exclude(author=request.user).count()
+    figures = {risk and wording.frequency(risk) for risk in (look.risk, case.risk)}
+    return {"look": look, "arrived": arrived} if arrived or len(figures) > 1 else {}
+
+
+def _effects(moment: Moment, assessed: CaseAssessment, explanation: Explanation) -> dict[str, object]:
+    """The rows that matter most, newest first, each tied to its stored report."""
+    effects = assessed.effects_by_report(explanation)
+    ids = {effect: pk for pk, effect in effects.items()}
+    ranked = dict.fromkeys([*wording.by_influence(explanation), *reversed(explanation.reports)])
+    listed = sorted(list(ranked)[:MOST_REPORTS_LISTED], key=lambda row: (row.date, row.row), reverse=True)
+    table, stored = reports_table(explanation, listed), moment.reports.in_bulk([ids[row] for row in listed])
+    without, effect = table.columns.index("Without it"), table.columns.index("Effect")
+    return {
+        "effects_chart": [
+            block for block in SECTIONS["reports"](explanation, True) if isinstance(block, Chart)
+        ],
+        "effects": [
+            Effect(stored[ids[row]], cells[without], cells[effect])
+            for row, cells in zip(listed, table.rows, strict=True)
+        ],
+        "unlisted": len(effects) - len(listed),
+    }
+
+
+def _numbered_rows(request: SignedInRequest, moment: Moment, assessed: CaseAssessment) -> dict[str, object]:
+    """The standing rows, under the numbers that the library's error uses."""
+    page = page_of(request, moment.standing.order_by("-pk"), MOST_REPORTS_LISTED)
+    numbers = {pk: number for number, pk in enumerate(assessed.frame["sequence"], FIRST_ROW)}
+    return {"page": page, "rows": [(numbers.get(report.pk), report) for report in page]}

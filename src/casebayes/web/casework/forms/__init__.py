@@ -1,0 +1,1 @@
+"""What a user types about a case."""
