@@ -16,6 +16,7 @@ from casebayes.web.cases.services.opening import NewCase, open_case
 from casebayes.web.cases.services.reports import add_report
 from casebayes.web.catalogue.models import Activation, CaseModel
 from casebayes.web.catalogue.versions import add_version, install_templates
+from casebayes.web.supervision.closing import propose_closure, sign_off
 
 PASSWORD = "four unrelated words"
 WORKED_MODEL = (Path(__file__).parents[1] / "examples" / "worked.toml").read_text()
@@ -87,6 +88,10 @@ class Unit:
     def open_case(self, **fields):
         new = self.new_case(**fields)
         return open_case(new.owner, new)
+
+    def close_case(self, case, reason="No further concern.", on=None):
+        """The analyst proposes and the supervisor signs off."""
+        return sign_off(self.supervisor, propose_closure(self.analyst, case, reason, on))
 
     def add_report(self, case, signal="venue_visit", value="yes", date=None, **columns):
         report = add_report(case.owner, case, date or days_ago(1), signal, value, **columns)

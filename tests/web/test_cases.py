@@ -9,7 +9,7 @@ from casebayes.errors import InputError
 from casebayes.web.cases.models import Case, Decision, Disclosure, Review
 from casebayes.web.cases.services.assessing import assess_case
 from casebayes.web.cases.services.estimates import current_estimate, mark_looked
-from casebayes.web.cases.services.lifecycle import EditConflictError, close_case, edit_case, reopen_case
+from casebayes.web.cases.services.lifecycle import EditConflictError, edit_case, reopen_case
 from casebayes.web.cases.services.opening import open_cases
 from casebayes.web.cases.services.reports import correct_report
 from tests.web.factories import at_once, days_ago
@@ -57,7 +57,7 @@ def test_of_two_edits_at_once_one_is_told(transactional_db, unit, case):
 
 
 def test_a_closed_case_keeps_its_figure_and_a_report_raises_one_review(unit, case, travel):
-    at_closure = close_case(unit.analyst, case, "No concern").estimate
+    at_closure = unit.close_case(case).estimate
     travel(30)
     unit.add_report(case)
     unit.add_report(case, "vehicle_hired")
@@ -69,8 +69,8 @@ def test_a_closed_case_keeps_its_figure_and_a_report_raises_one_review(unit, cas
 @pytest.mark.parametrize("opened_days_ago", [0, 60])
 def test_the_engine_agrees_however_often_a_case_closes_in_a_day(unit, opened_days_ago):
     case = unit.open_case(opened_on=days_ago(opened_days_ago))
-    for change in (close_case, reopen_case) * 2:
-        case = change(unit.analyst, case, "Second thoughts")
+    for change in (unit.close_case, partial(reopen_case, unit.analyst)) * 2:
+        case = change(case, "Second thoughts")
         assert assess_case(case).result.closed == case.is_closed
 
 

@@ -739,6 +739,28 @@ class Migration(migrations.Migration):
                 condition=models.Q(("done_at", None)), fields=["due_on"], name="reviews_outstanding"
             ),
         ),
+        migrations.AddField(
+            model_name="subject",
+            name="merged_into",
+            field=models.ForeignKey(
+                blank=True,
+                null=True,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="+",
+                to="cases.subject",
+            ),
+        ),
+        migrations.AddField(
+            model_name="case",
+            name="merged_into",
+            field=models.ForeignKey(
+                blank=True,
+                null=True,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="absorbed",
+                to="cases.case",
+            ),
+        ),
         migrations.AddIndex(
             model_name="case",
             index=models.Index(fields=["status", "risk"], name="cases_case_status_50b8da_idx"),

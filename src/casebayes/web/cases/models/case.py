@@ -5,6 +5,7 @@ from django.core.validators import MaxLengthValidator
 from django.db import models
 from django.utils import timezone
 
+from casebayes.errors import InputError
 from casebayes.web.accounts.models import Team, User
 from casebayes.web.catalogue.models import CaseModel
 from casebayes.web.database import LONGEST_TEXT
@@ -46,6 +47,8 @@ class Subject(Named):
     """The person whom a case is about. Nothing here is ever given to a model."""
 
     date_of_birth = models.DateField(null=True, blank=True, db_index=True)
+    merged_into = models.ForeignKey("self", models.CASCADE, null=True, blank=True, related_name="+")
+    """Set on a record that a merge has left with no case. It is kept only so that the merge can be undone."""
 
 
 class Alias(Named):
@@ -78,6 +81,8 @@ class Case(models.Model):
     opened_on = models.DateField(default=timezone.localdate)
     closed_on = models.DateField(null=True, blank=True)
     review_on = models.DateField(null=True, blank=True)
+    merged_into = models.ForeignKey("self", models.CASCADE, null=True, blank=True, related_name="absorbed")
+    """The case that carries on for this one, which is closed. Reports sent here go there."""
     created_at = models.DateTimeField(default=timezone.now)
     changed_at = models.DateTimeField(default=timezone.now)
     edits = models.PositiveIntegerField(default=0)
@@ -111,6 +116,10 @@ class Case(models.Model):
     @property
     def is_closed(self) -> bool:
         return self.status == Status.CLOSED
+
+    def require_unmerged(self) -> None:
+        if self.merged_into_id:
+            raise InputError("This case has been merged into another. Work on that one, or undo the merge.")
 
 
 class CaseRecord(models.Model):

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from itertools import compress
 
 import polars as pl
-from django.db.models import Max, QuerySet
+from django.db.models import BigIntegerField, Exists, Max, OuterRef, Q, QuerySet
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from casebayes.errors import InputError, quote
@@ -94,7 +95,10 @@ def typed_rows(rows: pl.DataFrame) -> pl.DataFrame:
 
 def cases_named(user: User, references: pl.Series) -> pl.DataFrame:
     keys = {text: reference_key(text) for text in references.unique() if "\0" not in text}
-    cases = workable_cases(user).values_list("reference_key", "pk", "model")
+    mine = workable_cases(user)
+    cases = mine.filter(Q(merged_into=None) | Exists(mine.filter(pk=OuterRef("merged_into")))).values_list(
+        "reference_key", Coalesce("merged_into", "pk", output_field=BigIntegerField()), "model"
+    )
     found = {
         row[0]: row[1:]
         for some in chunks(list(keys.values()))

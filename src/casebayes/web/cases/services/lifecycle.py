@@ -80,27 +80,41 @@ def edit_case(
     return case
 
 
-def close_case(user: User, case: Case, reason: str, on: date | None = None) -> Case:
-    """End the spell of follow-up. From then on the case keeps its figure at closure."""
-    return _change_status(user, case, Status.CLOSED, reason, on or timezone.localdate())
+def close_case(user: User, case: Case, reason: str, on: date | None = None, *, proposed_by: User) -> Case:
+    """End the spell of follow-up, as the second person. The figure at closure is left to be refreshed.
+
+    Pages and the API come here through ``supervision.closing``: ``propose_closure``, then ``sign_off``.
+    """
+    if user == proposed_by:
+        raise InputError("You proposed this closure, so someone else must sign it off.")
+    if not (SUPERVISORS.admits(user) or SUPERVISORS.admits(proposed_by)):
+        raise InputError("A supervisor must sign off this closure.")
+    return change_status(user, case, Status.CLOSED, reason, on or timezone.localdate())
 
 
 def reopen_case(user: User, case: Case, reason: str, on: date | None = None) -> Case:
-    return _change_status(user, case, Status.OPEN, reason, on or timezone.localdate())
+    case = change_status(user, case, Status.OPEN, reason, on or timezone.localdate())
+    current_estimate(case)
+    return case
 
 
-def _change_status(user: User, case: Case, status: Status, reason: str, on: date) -> Case:
+def require_spell_date(case: Case, on: date) -> None:
+    last = case.reports.filter(signal__in=SPELL_SIGNALS, withdrawn=None).latest("date").date
+    if not last <= on <= timezone.localdate():
+        raise InputError("Nothing was changed:", [Fault("on", f"expected a date from {last} to today")])
+
+
+def change_status(user: User, case: Case, status: Status, reason: str, on: date) -> Case:
+    """The step that closing, reopening and merging share."""
     closing, reason = status == Status.CLOSED, require_reason(reason)
     with writing():
         case = workable_case(user, case.pk)
+        case.require_unmerged()
         if case.status == status:
             raise InputError(f"This case is already {status}.")
         spells = case.reports.filter(signal__in=SPELL_SIGNALS, withdrawn=None).order_by("date", "pk")
         first, last = spells.earliest("date", "pk"), spells.latest("date", "pk")
-        if not last.date <= on <= timezone.localdate():
-            raise InputError(
-                "Nothing was changed:", [Fault("on", f"expected a date from {last.date} to today")]
-            )
+        require_spell_date(case, on)
         # Rows of one date have no order, so undoing that day's change withdraws it instead.
         if last.date == on and last != first:
             spells.filter(pk=last.pk).update(
@@ -114,5 +128,4 @@ def _change_status(user: User, case: Case, status: Status, reason: str, on: date
         case.revision, case.estimated_on, case.changed_at = case.revision + 1, None, timezone.now()
         case.save()
         record(user, "case.close" if closing else "case.reopen", case, on=on)
-    current_estimate(case)
     return case

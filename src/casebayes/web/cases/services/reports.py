@@ -55,6 +55,7 @@ def add_report(
     If the case already has the ``key``, that report is returned and nothing is added.
     """
     checked = check_report(user, case, date=date, signal=signal, value=value, **columns)
+    case = Case.objects.get(pk=checked.frame["case_id"][0])  # Another, if this one has been merged.
     with writing():
         if storing.without_known_keys(checked.frame).is_empty():
             return case.reports.get(key=checked.frame["key"][0])
@@ -123,7 +124,7 @@ def _create(user: User, checked: CheckedRows, corrects: Report | None = None) ->
 
 
 def _withdraw(user: User, report: Report, reason: str) -> None:
-    workable_case(user, report.case_id)
+    workable_case(user, report.case_id).require_unmerged()
     if report.signal in SPELL_SIGNALS:
         raise InputError("An opening or closing cannot be withdrawn. Close or reopen the case instead.")
     reason = require_reason(reason)

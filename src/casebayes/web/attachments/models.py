@@ -1,0 +1,32 @@
+from django.db import models
+from django.db.models import Q
+
+from casebayes.web.cases.models import Note, Report
+from casebayes.web.cases.models.case import CaseRecord
+
+
+class Attachment(CaseRecord):
+    """A file on one report or one note."""
+
+    report = models.ForeignKey(Report, models.CASCADE, null=True, blank=True, related_name="attachments")
+    note = models.ForeignKey(Note, models.CASCADE, null=True, blank=True, related_name="attachments")
+    name = models.CharField(max_length=200)
+    size = models.PositiveIntegerField()
+    sha256 = models.CharField(max_length=64)
+
+    class Meta:
+        constraints = [
+            models.CheckConstraint(
+                condition=Q(report=None, note__isnull=False) | Q(report__isnull=False, note=None),
+                name="attachment_has_one_holder",
+            )
+        ]
+
+
+class Content(models.Model):
+    """Kept apart, so that listing attachments never loads them."""
+
+    attachment = models.OneToOneField(Attachment, models.CASCADE, primary_key=True, related_name="content")
+    text = models.TextField(blank=True)
+    """What search reads: the start of a plain-text file."""
+    data = models.BinaryField()

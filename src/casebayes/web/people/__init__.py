@@ -1,0 +1,1 @@
+"""People and places at risk, key dates, links between cases, and merges."""

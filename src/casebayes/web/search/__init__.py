@@ -1,0 +1,1 @@
+"""Full-text search over the cases that a user may see."""

@@ -1,0 +1,1 @@
+"""Running a team: workload, handovers, escalations, signing off closures, and correcting briefs."""
