@@ -77,6 +77,7 @@ class Activation(WrittenOnce):
     date = models.DateField(default=timezone.localdate)
     user = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     reason = models.TextField(blank=True, default="")
+    created_at = models.DateTimeField(default=timezone.now)
 
     def save(self, *args: Any, **kwargs: Any) -> None:
         self.version.require_cleared()
