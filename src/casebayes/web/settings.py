@@ -45,6 +45,7 @@ INSTALLED_APPS = [
     "casebayes.web.supervision",
     "casebayes.web.questionnaires",
     "casebayes.web.briefs",
+    "casebayes.web.workshop",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",

@@ -14,6 +14,7 @@ urlpatterns = [
     path("api/", include("casebayes.web.api.urls")),
     path("administration/", include("casebayes.web.administration.urls")),
     path("retention/", include("casebayes.web.retention.urls")),
+    path("models/", include("casebayes.web.workshop.urls")),
     path("jobs/", include("casebayes.web.jobs.urls")),
     path("cases/<int:case_id>/", include("casebayes.web.casework.urls")),
     path("", include("casebayes.web.questionnaires.urls")),

@@ -10,6 +10,7 @@ from casebayes.web.routing import rule_of
 # Label and route name, in the order shown.
 ENTRIES = [
     ("Home", "home"),
+    ("Models", "workshop:models"),
     ("Retention", "retention:due"),
     ("Users and teams", "administration:users"),
     ("Instruments", "questionnaires:instruments"),

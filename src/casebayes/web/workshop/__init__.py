@@ -1,0 +1,1 @@
+"""Making a model the unit’s own: drafts, versions, cards and studies."""

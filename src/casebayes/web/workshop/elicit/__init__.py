@@ -1,0 +1,1 @@
+"""Plain questions about a draft, and how their answers reach its file."""

@@ -1,0 +1,44 @@
+"""Where each version stands, from submitted to live to replaced."""
+
+from typing import NamedTuple
+
+from django.db.models import Exists, OuterRef, QuerySet, Subquery
+
+from casebayes.web.catalogue.models import Activation, CaseModel, ModelVersion
+from casebayes.web.catalogue.versions import live_version
+
+
+class Standing(NamedTuple):
+    label: str
+    tone: str
+
+
+LIVE = Standing("Live", "green")
+REPLACED = Standing("Replaced", "grey")
+APPROVED = Standing("Approved, not live", "blue")
+AWAITING = Standing("Awaiting approval", "amber")
+SENT_BACK = Standing("Sent back", "grey")
+
+
+def versions() -> QuerySet[ModelVersion]:
+    """Newest first, with all that ``standing_of`` needs."""
+    latest = Activation.objects.filter(version__model=OuterRef("model")).order_by("-pk").values("version")[:1]
+    return (
+        ModelVersion.objects.select_related("model", "author", "verdict__user")
+        .annotate(
+            live_id=Subquery(latest), was_live=Exists(Activation.objects.filter(version=OuterRef("pk")))
+        )
+        .order_by("-pk")
+    )
+
+
+def standing_of(version: ModelVersion) -> Standing:
+    if vars(version)["was_live"]:
+        return LIVE if vars(version)["live_id"] == version.pk else REPLACED
+    if verdict := getattr(version, "verdict", None):
+        return APPROVED if verdict.approved else SENT_BACK
+    return AWAITING if version.author_id else APPROVED
+
+
+def live_or_none(model: CaseModel) -> ModelVersion | None:
+    return live_version(model) if Activation.objects.filter(version__model=model).exists() else None
