@@ -39,16 +39,29 @@ def open_existing() -> None:
     expected = environment.database()["NAME"]
     if not apps.ready and expected == environment.sqlite_file() and not expected.exists():
         raise InputError(f"There is no database in {environment.home()}. Is CASEBAYES_HOME set rightly?")
-    configure()
-    _connect()
+    connect()
     if "auditlog_entry" not in connection.introspection.table_names():
         raise InputError("The database is empty: `casebayes serve` has not been run on it")
 
 
 def prepare() -> None:
     """Load the app, creating or upgrading its database."""
-    configure()
-    _connect()
+    connect()
+    try:
+        upgrade()
+    except DatabaseError as error:
+        raise InputError(f"Cannot prepare the database: {error}") from error
+
+
+def upgrade() -> None:
+    """Bring the database up to this release, and finish a restore that was cut short."""
+    from casebayes.web.backup import standing
+
+    migrate()
+    standing.reapply()
+
+
+def migrate() -> None:
     from casebayes.web.catalogue.versions import install_templates
     from casebayes.web.database import migrating
 
@@ -57,7 +70,9 @@ def prepare() -> None:
     install_templates()
 
 
-def _connect() -> None:
+def connect() -> None:
+    """Load the app and open its database, which may be empty."""
+    configure()
     try:
         connection.ensure_connection()
     except DatabaseError as error:

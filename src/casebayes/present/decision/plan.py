@@ -1,5 +1,7 @@
 """The report on a plan, for the panel and for the record. A page can be built from the same parts."""
 
+from collections.abc import Iterable
+
 from casebayes.decision.plan import Placement, Plan
 from casebayes.present.decision.charts import budget_chart
 from casebayes.present.decision.plan_words import TIE_RULE, labels_of, moves_text, rulings_by_case, summary
@@ -117,10 +119,13 @@ def pins_section(plan: Plan) -> list[Block]:
             Paragraph(f"The rulings {effect} and move {counted(len(plan.displaced), 'other case')}.")
         )
     blocks.append(Table(["Case", "Ruling", "Reason", "Added loss", "Who else moves"], rows, (3,)))
-    if plan.displaced:
-        moves = [[move.case, labels[move.before], labels[move.after]] for move in plan.displaced]
-        blocks.append(Table(["Displaced case", "Without the rulings", "With them"], moves))
-    return blocks
+    return [*blocks, *displaced_section(plan)]
+
+
+def displaced_section(plan: Plan) -> list[Block]:
+    labels = labels_of(plan)
+    moves = [[move.case, labels[move.before], labels[move.after]] for move in plan.displaced]
+    return [Table(["Displaced case", "Without the rulings", "With them"], moves)] if moves else []
 
 
 def budgets_section(plan: Plan, pictures: bool = True) -> list[Block]:
@@ -199,7 +204,6 @@ def changes_section(plan: Plan) -> list[Block]:
 
 def cases_section(plan: Plan) -> list[Block]:
     labels, ruled = labels_of(plan), rulings_by_case(plan)
-    rank = {option: place for place, option in enumerate([*reversed(list(labels)[1:]), None])}
     rows = [
         [
             case.case,
@@ -213,12 +217,18 @@ def cases_section(plan: Plan) -> list[Block]:
                 ]
             ),
         ]
-        for case in sorted(plan.cases, key=lambda case: (rank[case.option], case.case.casefold()))
+        for case in in_order(plan, plan.cases)
     ]
     table = Table(
         ["Case", "Option", f"{plan.horizon_days:,}-day risk, if left", "Expected loss", "Note"], rows, (2, 3)
     )
     return [Heading("Every case"), table, Paragraph(TIE_RULE, small=True)] if rows else []
+
+
+def in_order(plan: Plan, cases: Iterable[Placement]) -> list[Placement]:
+    """By option, from the last in the policy to the first, and then by reference."""
+    rank = {option: place for place, option in enumerate(reversed(labels_of(plan)))}
+    return sorted(cases, key=lambda case: (rank[case.option], case.case.casefold()))
 
 
 def inputs_section(plan: Plan) -> list[Block]:

@@ -10,8 +10,10 @@ from casebayes.web.routing import rule_of
 # Label and route name, in the order shown.
 ENTRIES = [
     ("Home", "home"),
+    ("Panel", "panel:home"),
     ("Models", "workshop:models"),
     ("Retention", "retention:due"),
+    ("Oversight", "oversight:log"),
     ("Users and teams", "administration:users"),
     ("Instruments", "questionnaires:instruments"),
 ]

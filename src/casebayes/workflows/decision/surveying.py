@@ -132,6 +132,13 @@ def _inflows(
     return [Inflow(Engine.of(models[name]), rate / 7) for name, rate in inflow.items() if rate]
 
 
+def history_of(
+    assessments: Sequence[Assessment], as_of: date, horizon: int, days: int = 180
+) -> list[Snapshot]:
+    """The caseload on earlier dates, to give to ``landscape`` as ``past``."""
+    return _replayed(Surveyor(as_of, horizon), assessments, days)
+
+
 def _replayed(surveyor: Surveyor, assessments: Sequence[Assessment], days: int) -> list[Snapshot]:
     gaps = {round(days * point / HISTORY_POINTS) for point in range(1, HISTORY_POINTS + 1)} - {0}
     snapshots = []

@@ -1,0 +1,1 @@
+"""Policies, advice on a case, the sharing out of a team, and the threat landscape."""

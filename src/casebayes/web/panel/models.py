@@ -1,0 +1,90 @@
+"""Whatever concerns one case is a row of that case, so erasing a person takes them out of old plans too."""
+
+from functools import lru_cache
+
+from django.db import models
+from django.utils import timezone
+
+from casebayes.decision.policy import Policy, parse_policy
+from casebayes.decision.rulings import MAX_REASON
+from casebayes.web.accounts.models import Team, User
+from casebayes.web.cases.models.case import Case, CaseRecord, long_text
+from casebayes.web.cases.models.estimate import Estimate
+from casebayes.web.catalogue.models import CaseModel
+from casebayes.web.database import WrittenOnce
+
+
+class PolicyVersion(WrittenOnce):
+    """A policy file, comments and all. A model's newest is the live one."""
+
+    model = models.ForeignKey(CaseModel, models.PROTECT, related_name="policies")
+    number = models.PositiveIntegerField()
+    text = models.TextField()
+    comment = models.CharField(max_length=300, blank=True)
+    author = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["model", "number"], name="one_policy_per_number")]
+
+    @property
+    def definition(self) -> Policy:
+        return _parse(self.text)
+
+
+_parse = lru_cache(maxsize=64)(parse_policy)
+
+
+class Budget(WrittenOnce):
+    """What a team has of a resource, in place of the policies' figure. The newest holds; none undoes it."""
+
+    team = models.ForeignKey(Team, models.CASCADE, related_name="budgets")
+    resource = models.CharField(max_length=100)
+    amount = models.FloatField(null=True)
+    author = models.ForeignKey(User, models.PROTECT, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+
+
+class Ruling(CaseRecord):
+    """A supervisor's pin or forbid. It binds every plan until it is lifted."""
+
+    option = models.CharField(max_length=100)
+    forbid = models.BooleanField(default=False)
+    reason = models.TextField(max_length=MAX_REASON)
+    lifted_at = models.DateTimeField(null=True, blank=True)
+    lifted_by = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
+
+
+class AdoptedPlan(WrittenOnce):
+    team = models.ForeignKey(Team, models.PROTECT, related_name="adopted_plans")
+    author = models.ForeignKey(User, models.PROTECT, related_name="+")
+    adopted_on = models.DateField()
+    policies = models.ManyToManyField(PolicyVersion, related_name="+")
+    figures = models.JSONField()
+    """The library's plan, less everything that names a case."""
+    size = models.PositiveIntegerField()
+    """How many entries it had, which shows whether a reader sees them all."""
+    created_at = models.DateTimeField(default=timezone.now)
+
+
+class PlanEntry(WrittenOnce):
+    """One case's part in an adopted plan. A case that has just left the plan has only its mention."""
+
+    plan = models.ForeignKey(AdoptedPlan, models.CASCADE, related_name="entries")
+    case = models.ForeignKey(Case, models.CASCADE, related_name="plan_entries")
+    estimate = models.ForeignKey(Estimate, models.CASCADE, null=True, related_name="+")
+    option = models.CharField(max_length=100, blank=True)
+    harm = models.FloatField(default=0)
+    intrusion = models.FloatField(default=0)
+    cost = models.FloatField(default=0)
+    mentions = models.JSONField()
+    """For each of the plan's lists that names the case: the list, the place in it and the item."""
+
+
+class PlanDissent(WrittenOnce):
+    """Disagreement with a plan as a whole, or with what it gives one case."""
+
+    plan = models.ForeignKey(AdoptedPlan, models.CASCADE, related_name="dissents")
+    case = models.ForeignKey(Case, models.CASCADE, null=True, blank=True, related_name="plan_dissents")
+    by = models.CharField(max_length=150)
+    text = long_text()

@@ -1,0 +1,151 @@
+"""Putting a proposed plan in force."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import polars as pl
+from django.db.models import QuerySet
+
+from casebayes.errors import Fault, InputError, quote
+from casebayes.present.decision.plan_words import labels_of, rulings_by_case
+from casebayes.present.quantities import day
+from casebayes.web.accounts.models import Team, User
+from casebayes.web.auditlog.chain import record
+from casebayes.web.cases.models import Case, Decision, fold_name, reference_key
+from casebayes.web.cases.services import storing
+from casebayes.web.cases.services.checking import check_rows
+from casebayes.web.database import save_checked, writing
+from casebayes.web.panel.models import AdoptedPlan, PlanDissent, PlanEntry
+from casebayes.web.panel.services.archive import take_apart
+from casebayes.web.panel.services.beliefs import NotReadyError
+from casebayes.web.panel.services.proposals import Inputs, gather, team_cases
+from casebayes.workflows.decision.allocating import Allocation
+
+_SHORTEST_TELLING_REFERENCE = 4
+
+
+class PlanChangedError(InputError):
+    def __init__(self) -> None:
+        super().__init__(
+            "The plan was not adopted: a case, ruling, budget or policy has changed since you looked, or a "
+            "colleague has adopted a plan. Check it again as it now stands."
+        )
+
+
+@dataclass(frozen=True)
+class DissentingView:
+    by: str
+    text: str
+    case: str = ""
+    """The reference of the case that it is about, if any."""
+
+
+def adopt(user: User, team: Team, seal: str, dissent: Sequence[DissentingView] = ()) -> AdoptedPlan:
+    """Record the plan for which ``seal`` stands, and write an ``option`` row for each case that it moves.
+
+    Raises ``PlanChangedError`` if that is no longer the plan, or anything that it rested on has changed.
+    """
+    inputs = gather(user, team)
+    plan = inputs.plan(what_ifs=True)
+    if inputs.seal(plan) != seal:
+        raise PlanChangedError
+    dissents = [dissent_row(team_cases(user, team), view) for view in dissent]
+    moved = list(moves_of(inputs, plan))
+    rows = plan.adopt(user.name, inputs.as_of).option_rows().filter(pl.col("case").is_in(moved))
+    checked = check_rows(user, rows) if moved else None
+    decisions, (figures, entries) = list(decisions_of(user, inputs, plan)), take_apart(inputs, plan)
+    with writing():
+        try:
+            unchanged = gather(user, team, wait=False).basis == inputs.basis
+        except NotReadyError:
+            unchanged = False
+        if not unchanged:
+            raise PlanChangedError
+        stored = store(user, inputs, figures, entries, dissents)
+        Decision.objects.bulk_create(decisions)
+        case_ids = [inputs.cases[reference].pk for reference in moved]
+        if checked:
+            storing.insert(user, checked.frame)
+            storing.note_arrivals(case_ids)
+        record(user, "panel.adopt", case_ids, team=team, plan=stored)
+    return stored
+
+
+def store(
+    user: User, inputs: Inputs, figures: object, entries: list[PlanEntry], dissents: Sequence[PlanDissent]
+) -> AdoptedPlan:
+    stored = AdoptedPlan.objects.create(
+        team=inputs.team, author=user, adopted_on=inputs.as_of, figures=figures, size=len(entries)
+    )
+    stored.policies.set(inputs.policies.values())
+    for entry in entries:
+        entry.plan = stored
+    PlanEntry.objects.bulk_create(entries)
+    for dissent in dissents:
+        dissent.plan = stored
+        save_checked(dissent)
+    return stored
+
+
+def moves_of(inputs: Inputs, plan: Allocation) -> dict[str, str]:
+    """The new option of each case that the plan would take from the one in force."""
+    return {
+        case: option for case, option in plan.choices.items() if option and option != inputs.in_force(case)
+    }
+
+
+def changes_of_course(inputs: Inputs, plan: Allocation) -> dict[str, str]:
+    """Those moves, less each case that had no option and gets its policy's first: it is left as it was."""
+    first = {pk: next(iter(policy.definition.options)) for pk, policy in inputs.policies.items()}
+    return {
+        reference: option
+        for reference, option in moves_of(inputs, plan).items()
+        if (case := inputs.cases[reference]).option or option != first[case.model_id]
+    }
+
+
+def decisions_of(user: User, inputs: Inputs, plan: Allocation) -> Iterator[Decision]:
+    """One for each case that changes course, and each new ruling. A ruling overrules the plan without any."""
+    rulings, labels, moved = rulings_by_case(plan), labels_of(plan), changes_of_course(inputs, plan)
+    try:
+        unruled = inputs.plan(ruled=False).choices if rulings else {}
+    except InputError:
+        unruled = {}
+    since = inputs.last_plan and inputs.last_plan.created_at
+    newly_ruled = {each.case.reference for each in inputs.rulings if not since or each.created_at > since}
+    for reference, option in plan.choices.items():
+        case = inputs.cases[reference]
+        if option and (reference in moved or reference in newly_ruled):
+            yield Decision(
+                case_id=case.pk,
+                author=user,
+                estimate_id=case.estimate_id,
+                summary=f"Panel: {labels[option]}",
+                reason=rulings.get(reference, f"As proposed in the team’s plan of {day(inputs.as_of)}."),
+                option=option,
+                advised_option=(unruled.get(reference) or "") if reference in rulings else option,
+            )
+
+
+def dissent_row(cases: QuerySet[Case], view: DissentingView) -> PlanDissent:
+    """An unsaved dissent. Words about a person must be filed under their case, or erasure would miss them."""
+    if view.case:
+        case = cases.filter(reference_key=reference_key(view.case)).first()
+        if case is None:
+            raise InputError(
+                "Nothing was adopted:", [Fault("case", f"the team has no case {quote(view.case)}")]
+            )
+        return PlanDissent(case=case, by=view.by, text=view.text)
+    words = _words(view.text)
+    for reference, name in cases.values_list("reference", "subject__name"):
+        if _words(name) in words or (
+            len(reference) >= _SHORTEST_TELLING_REFERENCE and _words(reference) in words
+        ):
+            problem = f"the dissent is about case {quote(reference)}, so give that reference here"
+            raise InputError("Nothing was adopted:", [Fault("case", problem)])
+    return PlanDissent(by=view.by, text=view.text)
+
+
+def _words(text: str) -> str:
+    return " " + " ".join(re.findall(r"\w+", fold_name(text))) + " "

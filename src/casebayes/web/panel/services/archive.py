@@ -1,0 +1,129 @@
+"""Taking an adopted plan apart by case, and putting together as much of it as a reader may see."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from django.db.models import Q, QuerySet
+
+from casebayes.decision.losses import losses_of
+from casebayes.decision.policy import build_policy
+from casebayes.web.access import AUDITORS, SUPERVISORS, visible_cases
+from casebayes.web.accounts.models import User
+from casebayes.web.cases.models import Case
+from casebayes.web.database import chunks
+from casebayes.web.panel.models import AdoptedPlan, PlanDissent, PlanEntry
+from casebayes.web.panel.services.proposals import Inputs
+from casebayes.workflows.decision.allocating import Allocation
+
+_PARTS = ("harm", "intrusion", "cost")
+Item = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Restored:
+    stored: AdoptedPlan
+    plan: Allocation
+    case_ids: dict[str, int]
+    whole: bool
+    """If not, some cases are erased or hidden: the totals cover the rest, and the what-ifs are left out."""
+
+
+def visible_plans(user: User) -> QuerySet[AdoptedPlan]:
+    (SUPERVISORS | AUDITORS).require(user)
+    plans = AdoptedPlan.objects.select_related("team", "author")
+    return plans if AUDITORS.admits(user) else plans.filter(team__in=user.teams.all())
+
+
+def take_apart(inputs: Inputs, plan: Allocation) -> tuple[Item, list[PlanEntry]]:
+    """The figures that name no case, and an unsaved entry for each case that the plan names."""
+    data, mentions = plan.to_dict(), defaultdict(list)
+    lists = {name: data[name] or [] for name in ("cases", "displaced", "near_misses", "changes")}
+    lists["pins"] = [{**each["pin"], "cost": each["cost"]} for each in data["pins"]]
+    lists |= {f"pin:{at}": each["displaced"] for at, each in enumerate(data["pins"])}
+    lists |= {f"one_more:{each['resource']}": each.pop("one_more_moves") for each in data["resources"]}
+    for name, items in lists.items():
+        for place, item in enumerate(items):
+            mentions[item.pop("case")].append([name, place, item])
+
+    entries, choices = [], plan.choices
+    for losses in losses_of(inputs.beliefs, inputs.policies_by_name):
+        case, option = inputs.cases[losses.case], choices[losses.case] or ""
+        entry = PlanEntry(
+            case_id=case.pk, estimate_id=case.estimate_id, option=option, mentions=mentions.pop(losses.case)
+        )
+        if losses.harm and losses.intrusion:
+            at = list(losses.policy.options).index(option)
+            entry.harm, entry.intrusion = losses.harm[at], losses.intrusion[at]
+            entry.cost = losses.policy.options[option].cost
+        entries.append(entry)
+    for gone in chunks(list(mentions)):
+        departed = Case.objects.filter(reference__in=gone).values_list("pk", "reference")
+        entries += [PlanEntry(case_id=pk, mentions=mentions[reference]) for pk, reference in departed]
+
+    kept = ("as_of", "horizon_days", "illustrative", "expected_loss", "bound", "gap", "exact", "timed_out")
+    figures = {name: data[name] for name in (*kept, "options", "resources", "pins_cost", "models")}
+    return figures | {"has_previous": plan.changes is not None}, entries
+
+
+def restore(user: User, stored: AdoptedPlan) -> Restored:
+    cases = visible_cases(user)
+    entries = stored.entries.filter(case__in=cases).order_by("pk")
+    rows = list(entries.values("case", "case__reference", "case__model", "option", "mentions", *_PARTS))
+    places: dict[str, dict[int, Item]] = defaultdict(dict)
+    for row in rows:
+        for name, place, item in row["mentions"]:
+            places[name][place] = {"case": row["case__reference"], **item}
+
+    def listed(name: str) -> list[Item]:
+        return [item for _, item in sorted(places[name].items())]
+
+    figures, whole = stored.figures, len(rows) == stored.size
+    policies = {each.model_id: each.definition.to_dict() for each in stored.policies.order_by("model")}
+    dissents = stored.dissents.filter(Q(case=None) | Q(case__in=cases)).select_related("case")
+    data = figures | {
+        **{name: listed(name) for name in ("cases", "displaced", "near_misses")},
+        "changes": listed("changes") if figures["has_previous"] else None,
+        "panel": [case["case"] for case in listed("cases") if case["panel"]],
+        "pins": [
+            {"pin": pin, "cost": pin["cost"] if whole else None, "displaced": listed(f"pin:{at}")}
+            for at, pin in sorted(places["pins"].items())
+        ],
+        "resources": [
+            each | {"one_more_moves": listed(f"one_more:{each['resource']}")} for each in figures["resources"]
+        ],
+        "policies": list(policies.values()),
+        "adoption": None,
+    }
+    plan = Allocation.from_dict(data)
+    plan = plan.adopt(
+        stored.author.name, stored.adopted_on, [_worded(each) for each in dissents.order_by("pk")]
+    )
+    case_ids = {row["case__reference"]: row["case"] for row in rows}
+    return Restored(stored, plan if whole else _totalled_again(plan, rows, policies), case_ids, whole)
+
+
+def _worded(dissent: PlanDissent) -> str:
+    about = f", on {dissent.case.reference}" if dissent.case else ""
+    return f"{dissent.by}{about}: {dissent.text}"
+
+
+def _totalled_again(plan: Allocation, rows: Sequence[Any], policies: dict[int, Item]) -> Allocation:
+    """A total over all the cases would give away those that are missing."""
+    options = {pk: build_policy(tables).options for pk, tables in policies.items()}
+    uses = [options[row["case__model"]][row["option"]].uses for row in rows if row["option"]]
+    totals = []
+    for total in plan.options:
+        own = [row for row in rows if row["option"] == total.option]
+        risks = [case.risk for case in plan.cases if case.option == total.option and case.risk is not None]
+        parts = {part: sum(row[part] for row in own) for part in _PARTS}
+        totals.append(replace(total, cases=len(own), harmless=len(risks) - sum(risks), **parts))
+    loss = sum(row[part] for row in rows for part in _PARTS)
+    resources = [
+        replace(each, used=sum(one.get(each.resource, 0) for one in uses), one_more_saves=None, curve=())
+        for each in plan.resources
+    ]
+    return replace(
+        plan, options=tuple(totals), resources=tuple(resources), expected_loss=loss, bound=0, pins_cost=None
+    )

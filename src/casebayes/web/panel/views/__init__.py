@@ -1,0 +1,1 @@
+"""The pages of the panel, and a case’s advice."""

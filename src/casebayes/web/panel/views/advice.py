@@ -1,0 +1,61 @@
+"""The advice tab of a case."""
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+
+from casebayes.present.decision.advice import advice_report
+from casebayes.present.decision.words import spaced
+from casebayes.present.text import sentence_case
+from casebayes.web.access import CASEWORKERS
+from casebayes.web.auditlog.chain import record
+from casebayes.web.cases.models import Case
+from casebayes.web.panel.forms.planning import ChoiceForm, option_choices
+from casebayes.web.panel.services.advice import AdviceChangedError, advice_on, decide
+from casebayes.web.routing import SignedInRequest
+from casebayes.web.site.forms import errors_shown_on, posted
+
+_DECISIONS_SHOWN = 5
+
+
+def advice(request: SignedInRequest, case: Case) -> HttpResponse:
+    if (data := posted(request)) is not None:
+        CASEWORKERS.require(request.user)
+    shown = advice_on(case)
+    form = ChoiceForm(data, shown) if shown and CASEWORKERS.admits(request.user) else None
+    if shown and form and form.is_valid():
+        given = form.cleaned_data
+        form.data = {**dict(form.data.items()), "seal": shown.seal}
+        with errors_shown_on(form):
+            if given["seal"] != shown.seal:
+                raise AdviceChangedError
+            decide(
+                request.user,
+                shown,
+                given["option"],
+                given["reason"],
+                set_review=given.get("set_review", False),
+            )
+            messages.success(request, "The decision is recorded, and the option is in force.")
+            return redirect("panel:advice", case.pk)
+    record(request.user, "case.read_advice", case)
+    labels = option_choices([shown.policy.definition] if shown else [])
+
+    def label(option: str) -> str:
+        return labels.get(option) or sentence_case(spaced(option))
+
+    decisions = case.decisions.exclude(option="").select_related("author").order_by("-created_at", "-pk")
+    rulings = case.rulings.filter(lifted_at=None).select_related("author")
+    context = {
+        "case": case,
+        "shown": shown,
+        "form": form,
+        "unsaved": data.get("reason") if data and not shown else "",
+        "report": shown and shown.advice and advice_report(shown.advice),
+        "in_force": shown and label(shown.in_force),
+        "rulings": [(each, label(each.option)) for each in rulings],
+        "decisions": [
+            (each, label(each.option), label(each.advised_option)) for each in decisions[:_DECISIONS_SHOWN]
+        ],
+    }
+    return render(request, "panel/advice.html", context)

@@ -1,0 +1,100 @@
+"""What the panel's pages share."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import wraps
+from io import BytesIO
+from typing import Any
+
+from django.http import FileResponse, HttpResponse, HttpResponseBase
+from django.shortcuts import render
+from django.urls import reverse
+from django.utils.html import format_html
+
+from casebayes.present.decision.pack import lists_cases, shortened
+from casebayes.present.document import Block, Table
+from casebayes.web.access import AUDITORS, CASE_READERS, SUPERVISORS, visible_cases
+from casebayes.web.accounts.models import Team, User
+from casebayes.web.panel.services.beliefs import NotReadyError
+from casebayes.web.panel.services.proposals import supervised_team
+from casebayes.web.routing import SignedInRequest, View
+
+MOST_ROWS = 15
+_TEAM_TABS = {"proposal": "This week", "cases": "Every case", "budgets": "Budgets"}
+
+
+def tabs_for(user: User, team: Team | None = None) -> dict[str, tuple[str, str]]:
+    """The label and address of each tab that a user is shown, by its route's name."""
+    tabs = {}
+    if SUPERVISORS.admits(user) and (team := team or user.teams.first()):
+        tabs = {name: (label, reverse(f"panel:{name}", args=[team.pk])) for name, label in _TEAM_TABS.items()}
+    others = [
+        ("plans", "Adopted plans", (SUPERVISORS | AUDITORS).admits(user)),
+        ("landscape", "Threat landscape", CASE_READERS.admits(user)),
+        ("policies", "Policies", True),
+    ]
+    return tabs | {name: (label, reverse(f"panel:{name}")) for name, label, shown in others if shown}
+
+
+def page(request: SignedInRequest, template: str, tab: str, **context: Any) -> HttpResponse:
+    team = context.get("team")
+    teams = (
+        [(each, reverse(f"panel:{tab}", args=[each.pk])) for each in request.user.teams.all()] if team else []
+    )
+    frame = {"panel_tabs": tabs_for(request.user, team), "panel_tab": tab, "teams": teams}
+    return render(request, f"panel/{template}.html", frame | context)
+
+
+def team_view(view: Callable[..., HttpResponseBase]) -> View:
+    """``<int:team_id>`` reaches the view as ``team``, or is a 404 if the user does not supervise it."""
+
+    @wraps(view)
+    def for_team(request: SignedInRequest, team_id: int) -> HttpResponseBase:
+        team = supervised_team(request.user, team_id)
+        try:
+            return view(request, team)
+        except NotReadyError as error:
+            return page(request, "waiting", "proposal", team=team, waiting=error.waiting)
+
+    return for_team
+
+
+class CaseLinks:
+    """Turns the references in the library's tables into links with names, and notes whom it has shown."""
+
+    def __init__(self, user: User, team: Team | None = None) -> None:
+        self.user, self.team = user, team
+        self.shown: set[int] = set()
+
+    def cells(self, references: Iterable[str]) -> Mapping[str, tuple[str, str]]:
+        """For each case, a link to it and, on a team's page, a link to rule on it."""
+        cases = visible_cases(self.user).filter(reference__in=set(references))
+        proposal = self.team and reverse("panel:proposal", args=[self.team.pk])
+        cells = {}
+        for pk, reference, name in cases.values_list("pk", "reference", "subject__name"):
+            self.shown.add(pk)
+            link = format_html(
+                '<a class="nowrap" href="{}">{}</a> {}', reverse("panel:advice", args=[pk]), reference, name
+            )
+            rule = '<a class="nowrap no-print" href="{}?rule={}#ruling" aria-label="Rule on {}">Rule</a>'
+            cells[reference] = (str(link), format_html(rule, proposal, pk, reference) if proposal else "")
+        return cells
+
+    def __call__(self, blocks: Sequence[Block], most: int = MOST_ROWS, *, rule: bool = False) -> list[Block]:
+        return [
+            self._linked(block, rule) if isinstance(block, Table) and lists_cases(block) else block
+            for block in shortened(blocks, most)
+        ]
+
+    def _linked(self, table: Table, rule: bool) -> Table:
+        cells = self.cells(row[0] for row in table.rows)
+        rows = [
+            [link, *rest, *[action] * rule]
+            for case, *rest in table.rows
+            for link, action in [cells.get(case, (case, ""))]
+        ]
+        return replace(table, columns=[*table.columns, *[""] * rule], rows=rows)
+
+
+def download(content: bytes, name: str) -> FileResponse:
+    return FileResponse(BytesIO(content), as_attachment=True, filename=name)

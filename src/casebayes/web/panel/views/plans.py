@@ -1,0 +1,144 @@
+"""Adopting a plan, and the plans that have been adopted."""
+
+from dataclasses import replace
+
+from django.contrib import messages
+from django.db.models import Count, Q
+from django.http import HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect
+
+from casebayes.present.decision import plan as sections
+from casebayes.present.decision.pack import shortened, with_names
+from casebayes.present.decision.plan_words import labels_of
+from casebayes.present.decision.words import caution, spaced
+from casebayes.present.document import Document, Notice, Table, to_pdf
+from casebayes.present.text import sentence_case
+from casebayes.tables import table_bytes
+from casebayes.web.access import visible_cases
+from casebayes.web.accounts.models import Team
+from casebayes.web.auditlog.chain import record
+from casebayes.web.panel.forms.planning import AdoptionForm, DissentForm
+from casebayes.web.panel.services import adoption
+from casebayes.web.panel.services.archive import Restored, restore, visible_plans
+from casebayes.web.panel.services.proposals import gather, team_cases
+from casebayes.web.panel.views.common import CaseLinks, download, page, team_view
+from casebayes.web.panel.views.proposal import attempt
+from casebayes.web.routing import SignedInRequest
+from casebayes.web.site.forms import errors_shown_on, posted
+from casebayes.web.site.paging import page_of
+
+_MOST_DISSENTS = 20
+_MOST_ON_A_PAGE, _MOST_IN_A_PDF = 100, 1_000
+_PART_ONLY = Notice(
+    "Some of its cases have since been erased, or moved to where you cannot see them. The figures here "
+    "cover only the cases shown.",
+    "Part of the plan",
+)
+
+
+@team_view
+def adopt(request: SignedInRequest, team: Team) -> HttpResponse:
+    user, data = request.user, posted(request)
+    inputs, links = gather(user, team), CaseLinks(user, team)
+    plan, problem = attempt(inputs)
+    adding = bool(data and "add_dissent" in data)
+    form = AdoptionForm(data, len(plan.panel) + len(inputs.without_policy) if plan else 0)
+    shown = sum(f"dissent{number}-by" in (data or ()) for number in range(_MOST_DISSENTS))
+    dissents = [
+        DissentForm(data, prefix=f"dissent{number}", empty_permitted=True, use_required_attribute=False)
+        for number in range(min(max(shown + adding, 1), _MOST_DISSENTS))
+    ]
+    if adding:
+        form.errors.clear()
+    elif plan and form.is_valid():
+        views = [_view_in(dissent, request, team) for dissent in dissents if dissent.has_changed()]
+        if all(views):
+            with errors_shown_on(form):
+                stored = adoption.adopt(user, team, form.cleaned_data["seal"], list(filter(None, views)))
+                messages.success(request, "The plan is adopted, and its options are in force.")
+                return redirect("panel:plan", stored.pk)
+    context = {"form": form, "dissents": dissents, "plan": plan, "problem": problem}
+    if plan:
+        labels = labels_of(plan)
+        if not adding:
+            seal, typed = inputs.seal(plan), dict(form.data.items())
+            if typed.get("seal", seal) != seal:
+                # What they confirmed was another plan.
+                typed.pop("considered", None)
+                if not form.non_field_errors():
+                    form.add_error(None, adoption.PlanChangedError().summary)
+            form.initial["seal"], form.data = seal, typed | {"seal": seal}
+        moves = adoption.changes_of_course(inputs, plan)
+        rows = [
+            [case, labels.get(was, sentence_case(spaced(was or ""))), labels[option]]
+            for case, option in moves.items()
+            for was in [inputs.in_force(case)]
+        ]
+        table = [Table(["Case", "In force now", "Once adopted"], rows)] if rows else []
+        context |= {
+            "caution": caution(plan.illustrative),
+            "moves": links(table, _MOST_ON_A_PAGE),
+            "referred": links(sections.panel_section(plan), _MOST_ON_A_PAGE),
+            "outside": [
+                link for link, _ in links.cells(c.reference for c in inputs.without_policy[:100]).values()
+            ],
+            "outside_count": len(inputs.without_policy),
+        }
+    record(user, "panel.read", sorted(links.shown), team=team)
+    return page(request, "adopt", "proposal", team=team, **context)
+
+
+def _view_in(form: DissentForm, request: SignedInRequest, team: Team) -> adoption.DissentingView | None:
+    if form.is_valid():
+        with errors_shown_on(form):
+            view = adoption.DissentingView(**form.cleaned_data)
+            adoption.dissent_row(team_cases(request.user, team), view)
+            return view
+    return None
+
+
+def plans(request: SignedInRequest) -> HttpResponse:
+    seen = Q(dissents__case=None) | Q(dissents__case__in=visible_cases(request.user))
+    every = visible_plans(request.user).defer("figures").annotate(dissent=Count("dissents", filter=seen))
+    return page(request, "plans", "plans", page=page_of(request, every.order_by("-pk")))
+
+
+def plan(request: SignedInRequest, plan_id: int) -> HttpResponse:
+    restored, links = _restored(request, plan_id), CaseLinks(request.user)
+    blocks = links(_document(restored).blocks, _MOST_ON_A_PAGE // 2)
+    record(request.user, "panel.read_plan", sorted(restored.case_ids.values()), plan=restored.stored)
+    policies = restored.stored.policies.select_related("model").defer("text")
+    context = {"stored": restored.stored, "plan": restored.plan, "blocks": blocks, "policies": policies}
+    return page(request, "plan", "plans", **context)
+
+
+def plan_pdf(request: SignedInRequest, plan_id: int) -> HttpResponseBase:
+    restored = _exported(request, plan_id)
+    names = visible_cases(request.user).filter(plan_entries__plan=restored.stored)
+    document = _document(restored)
+    blocks = with_names(document.blocks, dict(names.values_list("reference", "subject__name")))
+    titled = replace(
+        document, title=f"{document.title}: {restored.stored.team}", blocks=shortened(blocks, _MOST_IN_A_PDF)
+    )
+    return download(to_pdf(titled), f"plan-{restored.stored.adopted_on}.pdf")
+
+
+def plan_table(request: SignedInRequest, plan_id: int) -> HttpResponseBase:
+    restored = _exported(request, plan_id)
+    return download(table_bytes(restored.plan.to_polars(), "csv"), f"plan-{restored.stored.adopted_on}.csv")
+
+
+def _restored(request: SignedInRequest, plan_id: int) -> Restored:
+    return restore(request.user, get_object_or_404(visible_plans(request.user), pk=plan_id))
+
+
+def _exported(request: SignedInRequest, plan_id: int) -> Restored:
+    restored = _restored(request, plan_id)
+    record(request.user, "panel.export_plan", sorted(restored.case_ids.values()), plan=restored.stored)
+    return restored
+
+
+def _document(restored: Restored) -> Document:
+    document = restored.plan.to_document()
+    # The opening summary speaks of the plan as a whole.
+    return document if restored.whole else replace(document, blocks=[_PART_ONLY, *document.blocks[1:]])

@@ -1,0 +1,186 @@
+"""A team's proposed plan: rulings on it, every case in it, and its budgets."""
+
+from django.conf import settings
+from django.contrib import messages
+from django.http import HttpResponse, HttpResponseBase
+from django.shortcuts import redirect
+
+from casebayes.errors import InputError, quote
+from casebayes.present.decision import plan as sections
+from casebayes.present.decision.pack import panel_pack
+from casebayes.present.decision.plan_words import TIE_RULE, labels_of, moves_text
+from casebayes.present.decision.words import amount, caution, panel_words, plain_number, spaced
+from casebayes.present.document import Figure, Figures, to_pdf
+from casebayes.present.text import sentence_case
+from casebayes.web.accounts.models import Team
+from casebayes.web.auditlog.chain import record
+from casebayes.web.cases.models import Case, reference_key
+from casebayes.web.panel.forms.planning import BudgetsForm, RulingForm, option_choices
+from casebayes.web.panel.services.agenda import agenda_for
+from casebayes.web.panel.services.budgets import own_budgets, policy_budgets, set_budgets
+from casebayes.web.panel.services.policies import live_policies
+from casebayes.web.panel.services.proposals import Inputs, gather, team_cases
+from casebayes.web.panel.services.rulings import add_ruling, lift_ruling
+from casebayes.web.panel.views.common import MOST_ROWS, CaseLinks, download, page, tabs_for, team_view
+from casebayes.web.routing import SignedInRequest
+from casebayes.web.site.forms import errors_shown_on, posted
+from casebayes.web.site.paging import page_of
+from casebayes.workflows.decision.allocating import Allocation
+
+_RULINGS_PRICED = 2
+"""The newest. Each takes one more search, so the rest are priced on the budgets page."""
+
+
+def home(request: SignedInRequest) -> HttpResponse:
+    return redirect(next(iter(tabs_for(request.user).values()))[1])
+
+
+def attempt(inputs: Inputs, *, what_ifs: bool = False) -> tuple[Allocation | None, InputError | None]:
+    """The plan, or why there is none. With no case to plan for, neither."""
+    try:
+        return inputs.plan(what_ifs or inputs.pins[-_RULINGS_PRICED:]) if inputs.cases else None, None
+    except InputError as error:
+        return None, error
+
+
+@team_view
+def proposal(request: SignedInRequest, team: Team) -> HttpResponse:
+    user, cases, asked = request.user, team_cases(request.user, team), request.GET.get("rule", "")
+    chosen = cases.filter(pk=asked).first() if asked.isdecimal() else None
+    policies = [policy.definition for policy in live_policies().values()]
+    form = RulingForm(posted(request), policies, chosen.reference if chosen else "")
+    if form.is_valid():
+        given = form.cleaned_data
+        if case := cases.filter(reference_key=reference_key(given["case"])).first():
+            with errors_shown_on(form):
+                add_ruling(user, case, given["option"], given["reason"], forbid=given["kind"] == "forbid")
+                return redirect("panel:proposal", team.pk)
+        else:
+            form.add_error("case", f"The team has no case {quote(given['case'])}.")
+
+    inputs, links = gather(user, team), CaseLinks(user, team)
+    plan, problem = attempt(inputs)
+    labels, effects = option_choices(policies), {each.pin: each for each in plan.pins} if plan else {}
+    rulings = []
+    for ruling, pin in reversed(list(zip(inputs.rulings, inputs.pins, strict=True))):
+        effect = effects.get(pin)
+        priced = (
+            (amount(effect.cost), moves_text(plan, effect.displaced))
+            if plan and effect and effect.cost is not None
+            else None
+        )
+        rulings.append((ruling, labels.get(ruling.option, spaced(ruling.option)), priced))
+    outside = [case.reference for case in inputs.without_policy]
+    context = _overview(plan, links) if plan else {}
+    context["outside"] = [link for link, _ in links.cells(outside[:MOST_ROWS]).values()]
+    record(user, "panel.read", sorted(links.shown | {each.case_id for each in inputs.rulings}), team=team)
+    return page(
+        request,
+        "proposal",
+        "proposal",
+        team=team,
+        inputs=inputs,
+        plan=plan,
+        problem=problem,
+        form=form,
+        rulings=rulings,
+        outside_count=len(outside),
+        **context,
+    )
+
+
+def _overview(plan: Allocation, links: CaseLinks) -> dict[str, object]:
+    budgets = [
+        Figure(
+            sentence_case(spaced(each.resource)), f"{plain_number(each.used)} of {plain_number(each.budget)}"
+        )
+        for each in plan.resources
+    ]
+    return {
+        "head": [*sections.status_section(plan)[1:], *caution(plan.illustrative), Figures(budgets)],
+        "totals": sections.totals_section(plan),
+        "displaced": links(sections.displaced_section(plan), rule=True),
+        "pins_cost": None if plan.pins_cost is None else amount(plan.pins_cost),
+        "referred": links(sections.panel_section(plan), rule=True),
+        "changes": links(sections.changes_section(plan), rule=True),
+        "near_misses": links(sections.near_misses_section(plan), rule=True),
+    }
+
+
+def lift(request: SignedInRequest, case: Case, ruling_id: int) -> HttpResponse:
+    lift_ruling(request.user, case, ruling_id)
+    messages.success(request, "The ruling is lifted.")
+    return redirect("panel:proposal", case.team_id)
+
+
+@team_view
+def every_case(request: SignedInRequest, team: Team) -> HttpResponse:
+    inputs, links = gather(request.user, team), CaseLinks(request.user, team)
+    plan, problem = attempt(inputs)
+    if plan is None:
+        return page(request, "cases", "cases", team=team, problem=problem)
+    labels, moved = labels_of(plan), {move.case for move in plan.changes or ()}
+    groups = {
+        "": ("All cases", list(plan.cases)),
+        "referred": ("Referred to the panel", [case for case in plan.cases if case.panel]),
+        "changed": ("Changed from the last plan", [case for case in plan.cases if case.case in moved]),
+    } | {
+        f"option:{total.option}": (labels[total.option], [c for c in plan.cases if c.option == total.option])
+        for total in plan.options
+    }
+    show = request.GET.get("show", "")
+    listed = page_of(request, sections.in_order(plan, groups.get(show, groups[""])[1]))  # type: ignore[type-var]
+    cells, ruled = links.cells(case.case for case in listed), {pin.case for pin in inputs.pins}
+    rows = [
+        {
+            "links": cells.get(case.case, (case.case, "")),
+            "option": labels[case.option],
+            "in_force": in_force and labels.get(in_force, sentence_case(spaced(in_force))),
+            "risk": case.risk,
+            "ruled": case.case in ruled,
+            "referred": sentence_case(panel_words(case.panel)),
+        }
+        for case in listed
+        for in_force in [inputs.in_force(case.case)]
+    ]
+    record(request.user, "panel.read", sorted(links.shown), team=team)
+    choices = [(key, label, len(members)) for key, (label, members) in groups.items()]
+    context = {"plan": plan, "page": listed, "rows": rows, "choices": choices, "show": show, "ties": TIE_RULE}
+    return page(request, "cases", "cases", team=team, **context)
+
+
+@team_view
+def budgets(request: SignedInRequest, team: Team) -> HttpResponse:
+    form = BudgetsForm(posted(request), policy_budgets(), own_budgets(team))
+    if form.is_valid():
+        amounts, seen = form.amounts(), form.amounts("seen:")
+        form.note_seen(own_budgets(team))
+        with errors_shown_on(form):
+            set_budgets(request.user, team, amounts, seen)
+            messages.success(request, "The team’s budgets are saved.")
+            return redirect("panel:budgets", team.pk)
+    inputs, links = gather(request.user, team), CaseLinks(request.user, team)
+    plan, problem = attempt(inputs, what_ifs=True)
+    blocks = []
+    if plan:
+        blocks = [*sections.status_section(plan)[1:], *sections.budgets_section(plan)[1:]]
+        blocks += links(sections.pins_section(plan), most=100)
+        moves = [move for each in plan.resources for move in each.one_more_moves]
+        moves += [move for each in plan.pins for move in each.displaced]
+        links.shown |= {inputs.cases[move.case].pk for move in moves}
+    record(request.user, "panel.read", sorted(links.shown), team=team)
+    return page(
+        request, "budgets", "budgets", team=team, form=form, plan=plan, problem=problem, blocks=blocks
+    )
+
+
+@team_view
+def pack(request: SignedInRequest, team: Team) -> HttpResponseBase:
+    inputs = gather(request.user, team)
+    plan, _ = attempt(inputs, what_ifs=True)
+    if plan is None:
+        messages.warning(request, "There is no pack, since there is no plan to propose.")
+        return redirect("panel:proposal", team.pk)
+    document = panel_pack(agenda_for(request.user, inputs, settings.HORIZON_DAYS), plan)
+    record(request.user, "panel.export_pack", [case.pk for case in inputs.open_cases], team=team)
+    return download(to_pdf(document), f"panel-pack-{inputs.as_of}.pdf")
