@@ -8,11 +8,13 @@ from casebayes.cli import (
     accuracy,
     assess,
     audit,
+    backup,
     decide,
     demo,
     doubt,
     example,
     fit,
+    instrument,
     landscape,
     model,
     serve,
@@ -41,6 +43,7 @@ app.command()(decide.allocate)
 app.command()(landscape.landscape)
 app.command()(example.example)
 app.add_typer(model.app, name="model")
+app.add_typer(instrument.app, name="instrument")
 app.add_typer(decide.policy_app, name="policy")
 app.command()(accuracy.threshold)
 app.command()(accuracy.adapt)
@@ -55,6 +58,9 @@ app.command()(studies.backtest)
 app.command()(studies.stress)
 app.command()(demo.demo)
 app.command()(serve.serve)
+app.command()(backup.backup)
+app.command()(backup.restore)
+app.command()(serve.recover)
 app.add_typer(serve.log_app, name="log")
 
 

@@ -28,6 +28,16 @@ def serve(
     server.serve(host, port, on_ready=announce, run_jobs=jobs)
 
 
+def recover(username: Annotated[str, typer.Argument(help="The administrator's username.")]) -> None:
+    """Let a locked-out administrator back in, with a temporary password."""
+    from casebayes.web import startup
+
+    startup.open_existing()
+    from casebayes.web.administration import services
+
+    print(f"Sign in with this temporary password, and then choose your own: {services.recover(username)}")
+
+
 @log_app.command()
 def verify(
     expect: Annotated[

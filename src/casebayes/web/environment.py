@@ -29,6 +29,11 @@ def sqlite_file() -> Path:
     return home() / "casebayes.sqlite3"
 
 
+def restore_file() -> Path:
+    """It exists only while a restore is unfinished."""
+    return home() / "unfinished-restore.json"
+
+
 def secret_key() -> str | None:
     """The key that signs sessions, or ``None`` before the first run."""
     if key := os.environ.get("CASEBAYES_SECRET_KEY"):

@@ -1,0 +1,131 @@
+"""Everything held on one person. It follows the cascades that erasure follows, so no table is left out."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from io import BytesIO
+from typing import Any
+from zipfile import ZIP_DEFLATED, ZipFile
+
+from django.core.serializers.json import DjangoJSONEncoder
+from django.db import models
+from django.db.models.deletion import get_candidate_relations_to_delete
+from django.utils import timezone
+from django.utils.text import capfirst, slugify
+
+from casebayes.present.document import Block, Document, Heading, Notice, Table, to_html
+from casebayes.web.access import AUDITORS
+from casebayes.web.accounts.models import Team, User
+from casebayes.web.auditlog.chain import record
+from casebayes.web.auditlog.search import entries_about
+from casebayes.web.cases.models import Case, Subject
+from casebayes.web.database import chunks
+from casebayes.web.intake.erasure import loose_items
+from casebayes.web.people.models import Merge
+
+Holdings = dict[type[models.Model], set[Any]]
+Row = dict[str, Any]
+
+_CAUTION = (
+    "This is all that is held, unredacted. It names sources and other people, and includes reports under "
+    "handling conditions. Review it before giving any of it to anyone."
+)
+
+
+def export(user: User, root: models.Model) -> bytes:
+    """A zip file of what hangs from a subject, a referral or a named person: a page, JSON and attachments."""
+    AUDITORS.require(user)
+    held, buffer = holdings(root), BytesIO()
+    case_ids = sorted(held.get(Case, ()))
+    with ZipFile(buffer, "w", ZIP_DEFLATED) as archive:
+        tables = {model._meta.label_lower: list(_rows(model, ids, archive)) for model, ids in held.items()}
+        titles = {model._meta.label_lower: capfirst(str(model._meta.verbose_name)) for model in held}
+        tables["auditlog.entry"], titles["auditlog.entry"] = _log(case_ids), "Log entry"
+        text = json.dumps(tables, cls=DjangoJSONEncoder, ensure_ascii=False, indent=1)
+        archive.writestr("records.json", text)
+        archive.writestr("records.html", to_html(_document(json.loads(text), titles)))
+    record(user, "person.export", case_ids, rows=sum(map(len, held.values())))
+    return buffer.getvalue()
+
+
+def holdings(root: models.Model) -> Holdings:
+    """The ids, by table, of the root and of all that would be deleted with it."""
+    held: Holdings = defaultdict(set)
+    waiting = [(type(root), {root.pk})]
+    while waiting:
+        model, ids = waiting.pop(0)
+        if fresh := ids - held[model]:
+            held[model] |= fresh
+            for some in chunks(sorted(fresh)):
+                waiting += _dependants(model, some)
+    return {model: ids for model, ids in held.items() if ids}
+
+
+def _dependants(model: type[models.Model], ids: Sequence[Any]) -> Iterator[tuple[Any, set[Any]]]:
+    found: list[models.QuerySet[Any]] = [
+        relation.related_model._base_manager.filter(**{f"{relation.field.name}__in": ids})
+        for relation in _cascades(model)
+    ]
+    if model is Subject:
+        found += [loose_items(subject)[0] for subject in Subject.objects.filter(pk__in=ids)]
+    if model is Merge:
+        found.append(
+            Subject.objects.filter(
+                pk__in=Merge.objects.filter(pk__in=ids, undone_at=None).values("former_subject")
+            )
+        )
+    return ((rows.model, set(rows.values_list("pk", flat=True))) for rows in found)
+
+
+def _cascades(model: type[models.Model]) -> list[Any]:
+    relations: list[Any] = list(get_candidate_relations_to_delete(model._meta))
+    return [relation for relation in relations if relation.on_delete is models.CASCADE]
+
+
+def _rows(model: type[models.Model], ids: set[Any], archive: ZipFile) -> Iterator[Row]:
+    fields = model._meta.concrete_fields
+    staff = [field.name for field in fields if field.related_model in (User, Team)]
+    for some in chunks(sorted(ids)):
+        found = model._base_manager.filter(pk__in=some).prefetch_related(*staff).order_by("pk")
+        for instance in found.iterator(100):
+            row = {field.attname: getattr(instance, field.attname) for field in fields}
+            row |= {name: str(getattr(instance, name) or "") for name in staff}
+            for name, value in row.items():
+                if isinstance(value, bytes | memoryview):
+                    row[name] = _file_name(instance, name)
+                    archive.writestr(row[name], bytes(value))
+            yield row
+
+
+def _file_name(instance: models.Model, field: str) -> str:
+    """A safe name that keeps the ending of the attachment's own."""
+    own = getattr(getattr(instance, "attachment", instance), "name", field)
+    name = ".".join(slugify(part) or "file" for part in own.rsplit(".", 1))
+    return f"files/{instance._meta.model_name}-{instance.pk}-{name}"
+
+
+def _log(case_ids: list[int]) -> list[Row]:
+    return [
+        {
+            "case_id": pk,
+            "number": entry.pk,
+            "at": entry.at,
+            "user": str(entry.user or ""),
+            "action": entry.action,
+        }
+        for pk in case_ids
+        for entry in entries_about(pk).defer("details").select_related("user").order_by("pk")
+    ]
+
+
+def _document(tables: dict[str, list[Row]], titles: dict[str, str]) -> Document:
+    blocks: list[Block] = [Notice(_CAUTION, "Not for release as it stands")]
+    for label, rows in tables.items():
+        lines = [
+            [str(number) if at == 0 else "", name.replace("_", " "), str(value)]
+            for number, row in enumerate(rows, 1)
+            for at, (name, value) in enumerate(pair for pair in row.items() if pair[1] not in (None, "", []))
+        ]
+        if lines:
+            blocks += [Heading(f"{titles[label]} ({len(rows):,})"), Table(["No.", "Field", "Value"], lines)]
+    return Document("Everything held on one person", blocks, f"As it stood on {timezone.localdate()}")

@@ -1,0 +1,79 @@
+from io import BytesIO
+
+from django.http import FileResponse, Http404, HttpResponse
+from django.shortcuts import get_object_or_404, render
+
+from casebayes.web.access import visible_cases
+from casebayes.web.auditlog import chain
+from casebayes.web.auditlog.models import Entry
+from casebayes.web.auditlog.search import search
+from casebayes.web.oversight import finding, holdings
+from casebayes.web.oversight.forms import LogForm, PeriodForm, PersonForm
+from casebayes.web.oversight.uptake import uptake
+from casebayes.web.routing import SignedInRequest
+from casebayes.web.site.forms import posted
+from casebayes.web.site.paging import page_of
+
+_LISTED = 3
+
+
+def log(request: SignedInRequest) -> HttpResponse:
+    form, entries = LogForm(request.GET), Entry.objects.none()
+    if form.is_valid():
+        user, case, action, since, until = (form.cleaned_data[name] for name in form.fields)
+        entries = search(user and user.username, case, action.lower(), since, until)
+        chain.record(request.user, "log.search", account=user, about=case, since=since, until=until)
+    page = page_of(request, entries.prefetch_related("user").order_by("-number"))
+    cases = visible_cases(request.user).filter(pk__in={pk for each in page for pk in each.case_ids[:_LISTED]})
+    references = dict(cases.values_list("pk", "reference"))
+    rows = [
+        {
+            "entry": entry,
+            "cases": [(pk, references.get(pk)) for pk in entry.case_ids[:_LISTED]],
+            "more": max(len(entry.case_ids) - _LISTED, 0),
+            "details": _in_brief(entry.particulars),
+        }
+        for entry in page
+    ]
+    return render(request, "oversight/log.html", {"form": form, "page": page, "rows": rows})
+
+
+def integrity(request: SignedInRequest) -> HttpResponse:
+    verdict = None
+    if request.method == "POST":
+        verdict = chain.verify(request.POST.get("digest", "").strip().lower())
+        chain.record(request.user, "log.verify", intact=not verdict.fault)
+    return render(request, "oversight/integrity.html", {"verdict": verdict})
+
+
+def people(request: SignedInRequest) -> HttpResponse:
+    # Posted, so that the name stays out of the browser's history and a proxy's log.
+    form, found = PersonForm(posted(request)), None
+    if form.is_valid():
+        found = finding.find(form.cleaned_data["name"])
+        chain.record(request.user, "person.search", [case.pk for each in found for case in each.cases])
+    context = {"form": form, "found": found, "most": finding.MOST_FOUND}
+    return render(request, "oversight/people.html", context)
+
+
+def export_person(request: SignedInRequest, kind: str, record_id: int) -> FileResponse:
+    if kind not in finding.KINDS:
+        raise Http404
+    data = holdings.export(request.user, get_object_or_404(finding.KINDS[kind], pk=record_id))
+    return FileResponse(BytesIO(data), as_attachment=True, filename=f"{kind}-{record_id}.zip")
+
+
+def advice(request: SignedInRequest) -> HttpResponse:
+    form = PeriodForm(request.GET)
+    counted = uptake(request.user, **form.cleaned_data) if form.is_valid() else None
+    return render(request, "oversight/advice.html", {"form": form, "uptake": counted})
+
+
+def _in_brief(details: dict[str, object]) -> str:
+    def brief(value: object) -> str:
+        if isinstance(value, list):
+            return ", ".join(map(str, value[:_LISTED])) + (", …" if value[_LISTED:] else "")
+        return ("yes" if value else "no") if isinstance(value, bool) else str(value)
+
+    said = (f"{name}: {brief(value)}" for name, value in details.items() if value not in (None, []))
+    return "; ".join(said).replace("_", " ")
