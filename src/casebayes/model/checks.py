@@ -57,7 +57,7 @@ def _sum_faults(key: Key, values: Iterable[float | None], what: str = "probabili
         yield _fault(key, f"the {what} sum to {total:.9g}; expected 1")
 
 
-def _protected_faults(key: Key, wordings: Iterable[str | None]) -> Iterator[Fault]:
+def protected_faults(key: Key, wordings: Iterable[str | None]) -> Iterator[Fault]:
     for wording in present(wordings):
         if trait := protected_trait(wording[:MAX_LABEL]):
             problem = f"{quote(wording)} names {trait}, a protected trait or a proxy for one"
@@ -68,7 +68,7 @@ def _protected_faults(key: Key, wordings: Iterable[str | None]) -> Iterator[Faul
 def _part_faults(section: str, parts: dict[str, Draft], reserved: Collection[str] = ()) -> Iterator[Fault]:
     yield from name_faults((section,), parts, reserved)
     for name, part in parts.items():
-        yield from _protected_faults((section, name), [name, part.get("label")])
+        yield from protected_faults((section, name), [name, part.get("label")])
 
 
 def _grade_faults(grades: Collection[str]) -> Iterator[Fault]:
@@ -199,7 +199,7 @@ def _category_faults(key: Key, signal: Draft) -> Iterator[Fault]:
     levels, lookup = present(signal.get("levels")), signal.get("lookup") or {}
     rows, columns = present(lookup.get("rows")), present(lookup.get("columns"))
     yield from name_faults((*key, "levels"), levels)
-    yield from _protected_faults((*key, "levels"), levels)
+    yield from protected_faults((*key, "levels"), levels)
     if lookup:
         yield from _lookup_faults((*key, "lookup"), lookup, levels)
     if levels and signal.get("lookup", {}) is not None:
@@ -211,7 +211,7 @@ def _lookup_faults(key: Key, lookup: Draft, levels: list[str]) -> Iterator[Fault
     rows, columns, table = lookup.get("rows"), lookup.get("columns"), lookup.get("table")
     answers = [*present(rows), *present(columns)]
     yield from name_faults(key, answers)
-    yield from _protected_faults(key, [*answers, lookup.get("rows_label"), lookup.get("columns_label")])
+    yield from protected_faults(key, [*answers, lookup.get("rows_label"), lookup.get("columns_label")])
     for answer in answers:
         if fold(answer) in map(fold, levels):
             yield _fault(key, f"{quote(answer)} is both an answer and a level; a report could mean either")

@@ -103,7 +103,7 @@ Block = Heading | Paragraph | Notice | Bullets | Figures | Table | Chart | Drawi
 
 @dataclass(frozen=True)
 class Document:
-    """``footer`` is repeated on every page of a PDF. ``compact`` sets it tight, for a one-page brief."""
+    """``footer`` is repeated on every page of a PDF. ``compact`` sets it tight, on one page."""
 
     title: str
     blocks: Sequence[Block]

@@ -96,8 +96,20 @@
   }
 }
 
+#let body = [
 #block(width: 100%, inset: (bottom: 0.8em), below: 1.4em, stroke: (bottom: 2pt + blue), {
   title(doc.title)
   if doc.subtitle != "" { block(above: 0.9em, text(fill: muted, doc.subtitle)) }
 })
 #show-blocks(doc.blocks)
+]
+
+// A compact document is always one page: what would run over is set smaller.
+#if doc.compact {
+  layout(room => {
+    let sheet = block(width: room.width, body)
+    let height = measure(sheet).height
+    let fit = calc.min(1, room.height / height) * 100%
+    place(top + center, scale(fit, reflow: true, block(height: height, breakable: false, sheet)))
+  })
+} else { body }

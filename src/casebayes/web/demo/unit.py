@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from casebayes.web.accounts.models import Role, Team, User
+from casebayes.web.api.tokens import issue
 from casebayes.web.cases.models import Case, Decision, Handling, Nature, Report, Status
 from casebayes.web.cases.services.opening import NewCase, open_cases
 from casebayes.web.catalogue.models import CaseModel
@@ -51,8 +52,6 @@ class Unit:
             self.logins.append(Login(role.value, username, password))
 
     def issue_tokens(self) -> dict[str, str]:
-        from casebayes.web.api.tokens import issue
-
         return {role.value: issue(self.staff[role.value], "Demo") for role in Role}
 
     def new_case(self, reference: str, name: str, model: str, ago: int, fact: str, **details: Any) -> NewCase:

@@ -1,10 +1,11 @@
 """Cases written to show something. Each module has ``tell(unit)``, and a line below."""
 
-from casebayes.web.demo.stories import escalation, false_alarm, retold_rumour, returning
+from casebayes.web.demo.stories import escalation, false_alarm, retold_rumour, returning, structured_judgement
 
 STORIES = [
     escalation.tell,
     retold_rumour.tell,
     false_alarm.tell,
     returning.tell,
+    structured_judgement.tell,
 ]

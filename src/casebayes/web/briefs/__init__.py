@@ -1,0 +1,1 @@
+"""One-page briefs for partners, and the record of who was given them."""

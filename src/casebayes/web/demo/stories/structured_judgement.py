@@ -1,0 +1,40 @@
+"""The unit has an instrument of its own, and has completed it twice on a dispute that is hardening."""
+
+from casebayes.model.instrument import example_text
+from casebayes.web.demo.dates import days_ago
+from casebayes.web.demo.unit import Unit
+from casebayes.web.questionnaires.instruments import Answer, add_instrument, appraise
+
+
+def tell(unit: Unit) -> None:
+    case = unit.open(
+        "STORY-5", "Gale Grievance", "targeted-violence", 100, "Threatened a housing officer at the counter."
+    )
+    unit.report(case, 100, "threat_made", "yes", grade="1A", origin="counter-log")
+    unit.report(case, 90, "motivation", "a3=0.7 a4=0.3 v3", grade="1B")
+    unit.report(case, 90, "support", "some", grade="1B")
+    unit.report(case, 30, "grievance_outcome", "rejected", grade="1A")
+    approach = unit.report(case, 9, "target_approached", "yes", grade="1B", origin="car-park")
+    unit.settle()
+    version = add_instrument(unit.staff["supervisor"], example_text())
+    first = {
+        "dwelling": Answer("clear"),
+        "narrowing": Answer("some"),
+        "giving_up": Answer("absent", note="An appeal is pending."),
+        "pushing": Answer("absent"),
+        "confidant": Answer("firm", note="A sister."),
+        "agreements": Answer("weak"),
+    }
+    second = first | {
+        "giving_up": Answer("some", note="Lost the appeal, and will not go to the ombudsman."),
+        "pushing": Answer("some", critical=True, reports=[approach.pk]),
+        "deadline": Answer("absent"),
+        "confidant": Answer("weak", note="The sister has moved away."),
+    }
+    for ago, answers, conclusion, reasoning in [
+        (88, first, "routine", "Angry, but using the proper channels and listening to family."),
+        (6, second, "closer", "The proper channels have run out, and the calming voice has gone."),
+    ]:
+        appraise(
+            case.owner, case, version, answers, on=days_ago(ago), conclusion=conclusion, reasoning=reasoning
+        )

@@ -1,0 +1,1 @@
+"""The model’s questionnaires and a unit’s own structured-judgement instruments."""

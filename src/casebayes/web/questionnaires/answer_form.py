@@ -1,0 +1,100 @@
+"""The form of one of the model's questionnaires."""
+
+import hashlib
+import secrets
+from collections.abc import Iterator
+from decimal import Decimal
+from typing import Any
+
+from django import forms
+from django.http import QueryDict
+from django.utils import timezone
+
+from casebayes.model import Model
+from casebayes.web.cases.models import Handling, Nature
+from casebayes.web.database import LONGEST_TEXT
+from casebayes.web.questionnaires.questions import Question, questions_on
+from casebayes.web.site.forms import DateField
+
+# No level's name can hold a colon.
+UNSURE = ":unsure"
+SOURCE_FIELDS = ("date", "grade", "origin", "handling", "nature", "note")
+
+
+class AnswerForm(forms.Form):
+    date = DateField(label="Date that the answers describe", initial=timezone.localdate)
+    grade = forms.ChoiceField(required=False, help_text="How far the source can be trusted.")
+    origin = forms.CharField(
+        required=False, max_length=200, help_text="Where this first came from, such as an interview’s number."
+    )
+    handling = forms.ChoiceField(label="Handling code", choices=Handling.choices, initial=Handling.CONDITIONS)
+    nature = forms.ChoiceField(label="Fact or opinion", choices=Nature.choices, initial=Nature.OPINION)
+    note = forms.CharField(required=False, max_length=LONGEST_TEXT, widget=forms.Textarea)
+    token = forms.CharField(widget=forms.HiddenInput, initial=secrets.token_hex, max_length=64)
+
+    def __init__(self, data: QueryDict | None, model: Model, signals: list[str]) -> None:
+        super().__init__(data)
+        graded = [(grade, f"{grade} (credibility {worth:g})") for grade, worth in model.grades.items()]
+        self.fields["grade"].choices = [  # type: ignore[attr-defined]
+            ("", f"Ungraded (credibility {model.default_credibility:g})"),
+            *graded,
+        ]
+        # Fields carry their signal's name, so that a new model version cannot shift an answer to another.
+        self.questions = {
+            f"{signal}:{axis}": question
+            for signal in signals
+            for axis, question in enumerate(questions_on(model, signal))
+        }
+        self.values: dict[str, str] = {}
+        for name, question in self.questions.items():
+            self.fields.update(_fields(name, question))
+
+    def rows(self) -> Iterator[dict[str, Any]]:
+        """Each question's field, with its options and their boxes for shares."""
+        for name, question in self.questions.items():
+            options = [
+                (answer, words, self[f"{name}:{answer}"] if question.takes_shares else None)
+                for answer, words in question.options.items()
+            ]
+            yield {"field": self[name], "options": options, "takes_shares": question.takes_shares}
+
+    def source_fields(self) -> list[forms.BoundField]:
+        return [self[name] for name in SOURCE_FIELDS]
+
+    def clean(self) -> None:
+        for name, question in self.questions.items():
+            answer = self.cleaned_data.get(name)
+            if answer == UNSURE:
+                answer = self._shares(name, question)
+            if answer not in (None, ""):
+                self.values[question.signal] = f"{self.values.get(question.signal, '')} {answer}".strip()
+
+    @property
+    def key(self) -> str:
+        """The same for a form that is sent twice, and for nothing else."""
+        return hashlib.sha256(repr(self.cleaned_data).encode()).hexdigest()[:32]
+
+    def _shares(self, name: str, question: Question) -> str:
+        shares = {answer: self.cleaned_data.get(f"{name}:{answer}") for answer in question.options}
+        if (total := sum(share or Decimal() for share in shares.values())) != 100:
+            self.add_error(name, f"The shares add up to {total:f}%. Make them add up to 100%.")
+        return " ".join(f"{answer}={share:f}%" for answer, share in shares.items() if share)
+
+
+def _fields(name: str, question: Question) -> dict[str, forms.Field]:
+    about: dict[str, Any] = {"label": question.label, "help_text": question.hint, "required": False}
+    if not question.options:
+        return {name: forms.DecimalField(max_digits=20, **about)}
+    choices = [*question.options.items(), *[(UNSURE, "Unsure")] * question.takes_shares]
+    fields: dict[str, forms.Field] = {name: forms.ChoiceField(choices=choices, **about)}
+    for answer, words in question.options.items() if question.takes_shares else ():
+        label = f"Per cent for “{words}”"
+        fields[f"{name}:{answer}"] = forms.DecimalField(
+            label=label,
+            required=False,
+            min_value=0,
+            max_value=100,
+            decimal_places=2,
+            widget=forms.NumberInput({"aria-label": label, "step": "any"}),
+        )
+    return fields

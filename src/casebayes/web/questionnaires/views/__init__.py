@@ -1,0 +1,1 @@
+"""Pages about one case, and those where a unit keeps its instruments."""

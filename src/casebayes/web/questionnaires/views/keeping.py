@@ -1,0 +1,58 @@
+from django import forms
+from django.contrib import messages
+from django.db.models import Prefetch
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.http import content_disposition_header
+
+from casebayes.errors import InputError
+from casebayes.model.instrument import example_text
+from casebayes.model.tomlfile import MAX_BYTES, decode
+from casebayes.web.questionnaires import instruments
+from casebayes.web.questionnaires.models import Instrument, InstrumentVersion
+from casebayes.web.routing import SignedInRequest
+from casebayes.web.site.forms import posted
+
+
+class UploadForm(forms.Form):
+    file = forms.FileField(
+        label="Instrument file",
+        help_text="A TOML file. If an instrument has its name already, this becomes the next version.",
+    )
+
+
+def shelf(request: SignedInRequest) -> HttpResponse:
+    form = UploadForm(posted(request), request.FILES or None)
+    if form.is_valid():
+        try:
+            text = decode(form.cleaned_data["file"].read(MAX_BYTES + 1), "The file")
+            version = instruments.add_instrument(request.user, text)
+        except InputError as error:
+            for problem in error.faults or [error.summary]:
+                form.add_error("file", str(problem))
+        else:
+            messages.success(request, f"{version.instrument} is at version {version.number}.")
+            return redirect("questionnaires:instruments")
+    versions = InstrumentVersion.objects.select_related("author").order_by("-number")
+    held = Instrument.objects.prefetch_related(Prefetch("versions", versions))
+    return render(request, "questionnaires/instruments.html", {"form": form, "instruments": held})
+
+
+def retire(request: SignedInRequest, instrument_id: int) -> HttpResponse:
+    instrument = get_object_or_404(Instrument, pk=instrument_id)
+    instruments.set_retired(request.user, instrument, "retire" in request.POST)
+    return redirect("questionnaires:instruments")
+
+
+def example_file(request: SignedInRequest) -> HttpResponse:
+    return _toml(example_text(), "instrument.toml")
+
+
+def version_file(request: SignedInRequest, version_id: int) -> HttpResponse:
+    version = get_object_or_404(InstrumentVersion, pk=version_id)
+    return _toml(version.text, f"instrument-{version.instrument_id}-version-{version.number}.toml")
+
+
+def _toml(text: str, name: str) -> HttpResponse:
+    disposition = {"Content-Disposition": content_disposition_header(True, name)}
+    return HttpResponse(text, content_type="application/toml", headers=disposition)
