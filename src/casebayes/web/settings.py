@@ -48,6 +48,7 @@ INSTALLED_APPS = [
     "casebayes.web.questionnaires",
     "casebayes.web.briefs",
     "casebayes.web.workshop",
+    "casebayes.web.accuracy",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",

@@ -21,6 +21,7 @@ urlpatterns = [
     path("cases/<int:case_id>/", include("casebayes.web.casework.urls")),
     path("", include("casebayes.web.questionnaires.urls")),
     path("cases/<int:case_id>/briefs/", include("casebayes.web.briefs.urls")),
+    path("accuracy/", include("casebayes.web.accuracy.urls")),
 ]
 if settings.SIGN_ON:
     urlpatterns.append(path("account/sign-on/", include("casebayes.web.signon.urls")))

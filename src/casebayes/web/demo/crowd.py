@@ -45,7 +45,7 @@ def add_crowd(unit: Unit) -> None:
 
 
 def _draw(unit: Unit, model: str, count: int) -> Iterator[pl.DataFrame]:
-    """Each case's rows. One case in ten has an incident: more than is usual, so that audits have some."""
+    """Each case's rows. One in ten has an incident, mostly early: more than is usual, so audits have some."""
     definition = live_version(unit.models[model]).definition
     rates = {name: 0.008 for name, signal in definition.signals.items() if signal.questionnaire == "Training"}
     pool = simulate(
@@ -59,9 +59,14 @@ def _draw(unit: Unit, model: str, count: int) -> Iterator[pl.DataFrame]:
         grades=_GRADES,
         stagger_days=700,
     )
-    eventful = pool.truth.filter(pl.col("incidents") > 0).head(count // 10)
+    firsts = pool.reports.filter(pl.col("signal") == "incident").unique(
+        "case", keep="first", maintain_order=True
+    )
+    early = (pl.col("date") - pl.col("opened")).dt.total_days() < 150
+    eventful = pool.truth.join(firsts, on="case", maintain_order="left").sort(~early, maintain_order=True)
+    eventful = eventful.head(count // 10).select("case")
     quiet = pool.truth.filter(pl.col("incidents") == 0).head(count - len(eventful))
-    chosen = pl.concat([eventful, quiet]).select("case")
+    chosen = pl.concat([eventful, quiet.select("case")])
     yield from pool.reports.join(chosen, on="case", maintain_order="left").partition_by("case")
 
 

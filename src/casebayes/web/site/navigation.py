@@ -15,6 +15,7 @@ ENTRIES = [
     ("Retention", "retention:due"),
     ("Oversight", "oversight:log"),
     ("Users and teams", "administration:users"),
+    ("Accuracy", "accuracy:threshold"),
     ("Instruments", "questionnaires:instruments"),
 ]
 

@@ -1,0 +1,1 @@
+"""What acting on a score would cost, and whether a score works: the library’s answers as pages."""
