@@ -55,6 +55,6 @@ def track_record_document(found: AuditFindings, selection: Selection) -> Documen
     return replace(
         document,
         title="Audit of past estimates",
-        subtitle=f"{selection.judged:,} of {counted(selection.cases, 'case')}, against incidents within {horizon}",
+        subtitle=f"{selection.judged:,} of {counted(selection.cases, 'case')}, over a horizon of {horizon}",
         blocks=[*document.blocks[:first], *account, *document.blocks[first:]],
     )

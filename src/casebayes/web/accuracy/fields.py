@@ -11,7 +11,8 @@ from casebayes.errors import quote
 
 # A comma is only ever a thousands mark, so that "0,05" is refused and not misread.
 _NUMBER = re.compile(
-    r"([-+]?(?:[1-9]\d{0,2}(?:[, ]\d{3})+(?:\.\d*)?|\d+\.?\d*|\.\d+)(?:e[-+]?\d{1,3})?) ?(thousand|million|billion)?"
+    r"([-+]?(?:[1-9]\d{0,2}(?:[, ]\d{3})+(?:\.\d*)?|\d+\.?\d*|\.\d+)(?:e[-+]?\d{1,3})?)"
+    r" ?(thousand|million|billion)?"
 )
 _SIZES = {None: 1, "thousand": 1e3, "million": 1e6, "billion": 1e9}
 

@@ -11,7 +11,7 @@ def tell(unit: Unit) -> None:
         "STORY-5", "Gale Grievance", "targeted-violence", 100, "Threatened a housing officer at the counter."
     )
     unit.report(case, 100, "threat_made", "yes", grade="1A", origin="counter-log")
-    unit.report(case, 90, "motivation", "a3=0.7 a4=0.3 v3", grade="1B")
+    unit.report(case, 90, "motivation", "g3=0.7 g4=0.3 v3", grade="1B")
     unit.report(case, 90, "support", "some", grade="1B")
     unit.report(case, 30, "grievance_outcome", "rejected", grade="1A")
     approach = unit.report(case, 9, "target_approached", "yes", grade="1B", origin="car-park")
