@@ -84,3 +84,10 @@ def test_a_parts_own_weight_comes_first():
 def test_faulty_weights(key, value, message):
     with pytest.raises(InputError, match=message):
         parse_model(edit_text(TEXT, {key: value}))
+
+
+def test_the_comments_above_a_heading_stay_with_it():
+    text = "[states.a]\nprior = 1\n\n[states.b]\nprior = 0\n\n# The tasks\n[tasks.c]\n"
+    assert edit_text(text, {("states", "b"): None}) == "[states.a]\nprior = 1\n\n# The tasks\n[tasks.c]\n"
+    added = edit_text(text, {("states", "d", "prior"): 0, ("states", "d", "harm"): 2})
+    assert added.endswith("prior = 0\n\n[states.d]\nprior = 0\nharm = 2\n\n# The tasks\n[tasks.c]\n")

@@ -1,5 +1,6 @@
 """Changing keys in a TOML file's text, keeping its comments and layout."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,6 +11,8 @@ from tomlkit.items import InlineTable, Table
 from casebayes.errors import InputError
 from casebayes.model.tomlfile import key_text, parse_toml
 
+_NOTE = re.compile(r"\s*(#(?!.*(\"{3}|'{3})).*)?\s*")
+"""A blank line or a comment, and not the last line of a long string."""
 _HEADED_DEPTH = 2
 """New tables this deep or less get a heading, as in ``[states.NAME]``. Deeper ones are written inline."""
 
@@ -27,10 +30,51 @@ def edit_text(text: str, changes: Mapping[tuple[str, ...], Any], source: str = "
     try:
         document = tomlkit.parse(text.removeprefix("\ufeff"))
         for key, value in changes.items():
+            adds_or_removes = (value_at(document, key) is None) != (value is None)
+            before = tomlkit.dumps(document) if adds_or_removes else None
             _change(document, key, 0, value, source)
+            if before and (mended := _with_notes_in_place(before, tomlkit.dumps(document))):
+                document = tomlkit.parse(mended)
     except TOMLKitError as error:
         raise InputError(f"{source} cannot be edited: {error}.") from None
     return tomlkit.dumps(document)
+
+
+def value_at(tables: Any, key: tuple[str, ...]) -> Any:
+    """The value at a key, or ``None`` if there is none."""
+    for name in key:
+        tables = tables.get(name) if isinstance(tables, Mapping) else None
+    return tables
+
+
+def _with_notes_in_place(before: str, after: str) -> str | None:
+    """Mend ``after``, if it needs it.
+
+    tomlkit takes the comments above a heading for the end of the table before. So it removes them with
+    that table, and adds to that table below them.
+    """
+    old, new = before.splitlines(keepends=True), after.splitlines(keepends=True)
+    at = next((at for at, (one, other) in enumerate(zip(old, new, strict=False)) if one != other), None)
+    if at is None:
+        return None
+    size = abs(len(new) - len(old))
+    if old[at + size :] == new[at:] and (notes := _closing_notes(old[at : at + size])):
+        return "".join([*new[:at], *notes[1:], *new[at:]])
+    if new[at + size :] == old[at:] and (notes := _closing_notes(old[:at])):
+        added = "".join(new[at : at + size]).strip("\r\n") + "\n"
+        gap = notes[0] if added.startswith("[") else ""
+        return "".join([*old[: at - len(notes)], gap, added, *notes, *old[at:]])
+    return None
+
+
+def _closing_notes(lines: list[str]) -> list[str]:
+    """The comments at the end that a blank line sets apart, from that line on."""
+    start = len(lines)
+    while start and _NOTE.fullmatch(lines[start - 1]):
+        start -= 1
+    while start < len(lines) and lines[start].strip():
+        start += 1
+    return lines[start:] if any(line.strip() for line in lines[start:]) else []
 
 
 def _change(table: Any, key: tuple[str, ...], depth: int, value: Any, source: str) -> None:

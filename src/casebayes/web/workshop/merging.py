@@ -5,7 +5,7 @@ from difflib import SequenceMatcher
 from typing import Any, NamedTuple
 
 from casebayes.errors import InputError
-from casebayes.model.editing import edit_text
+from casebayes.model.editing import edit_text, value_at
 from casebayes.model.tomlfile import parse_toml
 
 Changes = dict[tuple[str, ...], Any]
@@ -42,8 +42,9 @@ def merge(base: str, mine: str, theirs: str) -> Merged:
         return Merged(by_line, clashes)
     if _only_keys_changed(base, their_changes, theirs):
         return Merged(by_key, clashes)
-    if not clashes and _only_keys_changed(base, my_changes, mine):
-        return Merged(edit_text(theirs, my_changes), clashes)
+    if _only_keys_changed(base, my_changes, mine):
+        my_side = {key: value_at(my_data, key) for key in clashes}
+        return Merged(edit_text(theirs, my_side | my_changes), clashes)
     return Merged(by_key, clashes, comments_clash=True)
 
 

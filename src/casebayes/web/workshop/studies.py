@@ -9,6 +9,7 @@ import polars as pl
 from django.conf import settings
 from django.utils import timezone
 
+from casebayes.decision.policy import Policy, misfits
 from casebayes.errors import InputError
 from casebayes.learning.progress import Progress
 from casebayes.model import Model, parse_model
@@ -18,6 +19,7 @@ from casebayes.web.accounts.models import User
 from casebayes.web.auditlog.chain import record
 from casebayes.web.cases.services.frames import unnamed_frame
 from casebayes.web.catalogue.models import ModelVersion
+from casebayes.web.panel.services.policies import live_policy
 from casebayes.web.workshop.models import Revision
 from casebayes.workflows.accuracy.results import Result
 from casebayes.workflows.assessment import assess
@@ -52,6 +54,12 @@ class Subject:
     @cached_property
     def model(self) -> Model:
         return parse_model(self.text, self.title)
+
+    @property
+    def policy(self) -> Policy | None:
+        """Its model's live policy, which says what advice hangs on and which options change nothing."""
+        live = live_policy(self.based_on.model_id) if self.based_on else None
+        return live.definition if live else None
 
 
 def stored_rows(user: User, model_name: str, progress: Progress) -> pl.DataFrame:
@@ -93,7 +101,8 @@ class Inputs:
 
     @property
     def histories(self) -> dict[str, Any]:
-        return self.dated | {name: self.answers[name] for name in ("routine", "keep_interventions")}
+        own = {name: self.answers[name] for name in ("routine", "keep_interventions")}
+        return self.dated | own | {"policy": self.subject.policy}
 
 
 class Found(NamedTuple):
@@ -124,7 +133,9 @@ def _doubt(given: Inputs) -> Found:
     rows, model = given.rows(), given.subject.model
     as_of, horizon = given.answers["as_of"] or timezone.localdate(), settings.HORIZON_DAYS
     assessment = assess(rows, model, as_of=as_of, horizon=horizon, options=given.options)
-    return Found(doubt(assessment, progress=given.progress))
+    policy = given.subject.policy
+    suits = policy is not None and not misfits(policy, model)
+    return Found(doubt(assessment, policy=policy if suits else None, progress=given.progress))
 
 
 def _stress(given: Inputs) -> Found:

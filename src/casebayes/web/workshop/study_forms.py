@@ -153,7 +153,9 @@ class Study(NamedTuple):
 
 
 STUDIES = {
-    "doubt": Study("Assumptions", "Which numbers do the open cases’ risks hang on most?", ReadingForm),
+    "doubt": Study(
+        "Assumptions", "Which numbers do the open cases’ risks and advice hang on most?", ReadingForm
+    ),
     "fit": Study(
         "Fit", "What do past cases say the numbers should be? The result can become a draft.", FitForm
     ),

@@ -1,6 +1,13 @@
 """Cases written to show something. Each module has ``tell(unit)``, and a line below."""
 
-from casebayes.web.demo.stories import escalation, false_alarm, retold_rumour, returning, structured_judgement
+from casebayes.web.demo.stories import (
+    escalation,
+    false_alarm,
+    model_review,
+    retold_rumour,
+    returning,
+    structured_judgement,
+)
 
 STORIES = [
     escalation.tell,
@@ -8,4 +15,5 @@ STORIES = [
     false_alarm.tell,
     returning.tell,
     structured_judgement.tell,
+    model_review.tell,
 ]
