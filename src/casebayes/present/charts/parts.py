@@ -65,7 +65,14 @@ def time_scale(findings: CaseFindings, labelled: bool = True) -> Spec:
     start = min([findings.as_of - _SHORTEST_SPAN, *dates])
     days = (findings.as_of - start).days
     style = "%-d %b %Y" if days < 150 else "%b %Y" if days < 2200 else "%Y"
-    axis = {"format": style, "tickCount": 5, "grid": False, "labelOverlap": True, "labelFlush": False}
+    axis = {
+        "format": style,
+        "tickCount": 5,
+        "grid": False,
+        "labelOverlap": True,
+        "labelSeparation": 8,
+        "labelFlush": False,
+    }
     return {
         "field": "date",
         "type": "temporal",
