@@ -64,10 +64,12 @@ def upgrade() -> None:
 def migrate() -> None:
     from casebayes.web.catalogue.versions import install_templates
     from casebayes.web.database import migrating
+    from casebayes.web.panel.services.policies import install_policies
 
     with migrating():
         call_command("migrate", interactive=False, verbosity=0)
     install_templates()
+    install_policies()
 
 
 def connect() -> None:

@@ -42,11 +42,12 @@ def landscape_report(survey: Survey) -> Document:
             Heading(title),
             Chart(chart, "The chance of each number of incidents.", "Dark bars make up the 90% range."),
             *breakdown_section(survey),
-            *states_section(survey),
             *harmless_section(survey),
         ]
     if survey.cases or survey.referrals_per_week:
         blocks += time_section(survey)
+    if survey.cases:
+        blocks += states_section(survey)
     return Document("Threat landscape", blocks, f"As of {day(survey.as_of)}.", footer(survey.illustrative))
 
 

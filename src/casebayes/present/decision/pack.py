@@ -10,10 +10,12 @@ from casebayes.present.decision import plan as sections
 from casebayes.present.decision.plan_words import labels_of, summary
 from casebayes.present.decision.words import caution, footer, panel_words, spaced
 from casebayes.present.document import Block, Document, Heading, Notice, Paragraph, Table
-from casebayes.present.quantities import counted, day, frequency
+from casebayes.present.quantities import counted, day, percent
 from casebayes.present.text import sentence_case
 
-_MOVEMENTS = 12
+_MOVEMENTS = 10
+_LEAST_MOVE = 0.1
+"""As a share of the earlier risk."""
 _MOST_ROWS = 100
 
 
@@ -107,7 +109,7 @@ def _last_time(agenda: Agenda) -> list[Block]:
         blocks.append(Paragraph("This team has not yet adopted a plan."))
     else:
         labels = labels_of(plan)
-        shares = "; ".join(f"{total.label.lower()}, {total.cases:,}" for total in plan.options)
+        shares = ", ".join(f"{total.label.lower()} {total.cases:,}" for total in plan.options)
         blocks += [*sections.status_section(plan), Paragraph(f"Cases under each option: {shares}.")]
         rulings = [
             [pin.case, f"{labels[pin.option]} {'forbidden' if pin.forbid else 'pinned'}", pin.reason]
@@ -115,8 +117,8 @@ def _last_time(agenda: Agenda) -> list[Block]:
         ]
         blocks += [Table(["Case", "Ruling", "Reason"], rulings)] if rulings else []
     rows = [[each.case, each.summary, each.by, _against_advice(each)] for each in agenda.decisions]
-    title = f"Decisions on single cases since {day(agenda.since)}"
-    return [*blocks, Table(["Case", "Decision", "By", "Advice"], rows, caption=title)] if rows else blocks
+    title = Paragraph(f"Decisions on single cases since {day(agenda.since)}:")
+    return [*blocks, title, Table(["Case", "Decision", "By", "Advice"], rows)] if rows else blocks
 
 
 def _against_advice(decided: Decided) -> str:
@@ -129,7 +131,9 @@ def _movements(agenda: Agenda) -> list[Block]:
     moved = [
         (each.after - each.before, each)
         for each in agenda.movements
-        if each.before is not None and each.after is not None and _risk(each.before) != _risk(each.after)
+        if each.before is not None
+        and each.after is not None
+        and abs(each.after - each.before) > _LEAST_MOVE * each.before
     ]
     moved.sort(key=lambda pair: -abs(pair[0]))
     risen = [each for change, each in moved if change > 0][:_MOVEMENTS]
@@ -142,16 +146,18 @@ def _movements(agenda: Agenda) -> list[Block]:
     ]
     for title, some in (("Largest rises", risen), ("Largest falls", fallen), ("With no figure then", new)):
         rows = [[each.case, _risk(each.before), _risk(each.after), _weakness(each)] for each in some]
-        blocks += [Table(["Case", "Then", "Now", "Caution"], rows, (1, 2), title)] if rows else []
+        blocks += (
+            [Paragraph(f"{title}:"), Table(["Case", "Then", "Now", "Caution"], rows, (1, 2))] if rows else []
+        )
     if not (moved or new):
-        blocks.append(Paragraph("No figure has moved."))
+        blocks.append(Paragraph("No figure has moved by more than a tenth."))
     if agenda.closed:
-        blocks.append(Table(["Case"], [[case] for case in agenda.closed], caption="Closed since"))
+        blocks += [Paragraph("Closed since then:"), Table(["Case"], [[case] for case in agenda.closed])]
     return blocks
 
 
 def _risk(risk: float | None) -> str:
-    return "–" if risk is None else frequency(risk)
+    return "–" if risk is None else percent(risk)
 
 
 def _weakness(movement: Movement) -> str:

@@ -10,14 +10,17 @@ from casebayes.present.decision.words import plain_number, spaced
 from casebayes.present.document import Table
 from casebayes.present.text import sentence_case
 
-Terms = list[tuple[str, str]]
+Terms = list[tuple[str, list[str]]]
 
 
 def options_table(stored: Mapping[str, Any]) -> Table:
     """From the keys of a policy file."""
     policy = build_policy(stored)
     rows = [
-        [sentence_case(option.label), " ".join(f"{name}: {text}." for name, text in option_terms(option))]
+        [
+            sentence_case(option.label),
+            " ".join(f"{name}: {'; '.join(parts)}." for name, parts in option_terms(option)),
+        ]
         for option in policy.options.values()
     ]
     return Table(["Option", policy.name or "Terms"], rows)
@@ -26,21 +29,26 @@ def options_table(stored: Mapping[str, Any]) -> Table:
 def option_terms(option: Option, model: Model | None = None) -> Terms:
     """A ``model`` gives the states their labels."""
     effects = [
-        f"{_state(source, model)} to {_state(target, model)} ×{plain_number(factor)}"
+        f"from {_state(source, model)} to {_state(target, model)} ×{plain_number(factor)}"
         for source, factors in option.rates.items()
         for target, factor in factors.items()
     ]
     uses = [f"{spaced(name)} {plain_number(amount)}" for name, amount in option.uses.items()]
     cost, intrusion = _prices(option, model)
-    return _stated([cost, ("Uses", "; ".join(uses)), intrusion, ("Effect on rates", "; ".join(effects))])
+    return _stated([cost, ("Uses", uses), intrusion, ("Effect on rates", effects)])
 
 
 def enquiry_terms(enquiry: Enquiry, model: Model) -> Terms:
     signal = model.signals.get(enquiry.signal)
     credibility = model.default_credibility if enquiry.credibility is None else enquiry.credibility
-    finds = ("Finds out", signal.label if signal else spaced(enquiry.signal.removeprefix("task:")))
-    coverage = ("Covers", f"{plain_number(enquiry.coverage)} of a period" if enquiry.coverage < 1 else "")
-    return _stated([finds, ("Credibility", plain_number(credibility)), coverage, *_prices(enquiry, model)])
+    return _stated(
+        [
+            ("Finds out", [signal.label if signal else spaced(enquiry.signal.removeprefix("task:"))]),
+            ("Credibility", [plain_number(credibility)]),
+            ("Covers", [f"{plain_number(enquiry.coverage)} of a period"] if enquiry.coverage < 1 else []),
+            *_prices(enquiry, model),
+        ]
+    )
 
 
 def _prices(action: Action, model: Model | None) -> Terms:
@@ -48,7 +56,7 @@ def _prices(action: Action, model: Model | None) -> Terms:
     parts = [f"{_state(name, model)} {plain_number(amount)}" for name, amount in named.items()]
     if DEFAULT in action.intrusion:
         parts.append(("otherwise " if named else "") + plain_number(action.intrusion[DEFAULT]))
-    return [("Cost", plain_number(action.cost)), ("Intrusion", "; ".join(parts))]
+    return [("Cost", [plain_number(action.cost)]), ("Intrusion", parts)]
 
 
 def _state(name: str, model: Model | None) -> str:
@@ -56,4 +64,4 @@ def _state(name: str, model: Model | None) -> str:
 
 
 def _stated(terms: Terms) -> Terms:
-    return [(name, text) for name, text in terms if text]
+    return [(name, parts) for name, parts in terms if parts]

@@ -6,7 +6,7 @@ from casebayes.web.cases.models import Case, Decision, Estimate, Report
 from casebayes.web.cases.services.estimates import invalidate, refresh
 from casebayes.web.demo.dates import days_ago, morning_of
 from casebayes.web.demo.unit import Unit
-from casebayes.web.panel.models import AdoptedPlan, PlanDissent, Ruling
+from casebayes.web.panel.models import AdoptedPlan, Budget, PlanDissent, Ruling
 from casebayes.web.panel.services import adoption
 from casebayes.web.panel.services.archive import take_apart
 from casebayes.web.panel.services.beliefs import OpenCase
@@ -14,6 +14,7 @@ from casebayes.web.panel.services.policies import install_policies
 from casebayes.web.panel.services.proposals import gather
 
 _AGO = 7
+_BUDGETS = {"analyst_hours": 30, "support_places": 3, "investigators": 1}
 
 
 def tell(unit: Unit) -> None:
@@ -32,6 +33,8 @@ def tell(unit: Unit) -> None:
     install_policies()
 
     supervisor, team, day = unit.staff["supervisor"], unit.teams["North"], days_ago(_AGO)
+    for resource, amount in _BUDGETS.items():
+        Budget.objects.create(team=team, resource=resource, amount=amount, author=supervisor)
     Ruling.objects.create(
         case=case,
         author=supervisor,

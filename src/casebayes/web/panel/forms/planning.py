@@ -11,7 +11,7 @@ from casebayes.decision.rulings import MAX_REASON
 from casebayes.present.decision.words import plain_number, spaced
 from casebayes.present.quantities import counted, day
 from casebayes.present.text import sentence_case
-from casebayes.web.access import AUDITORS
+from casebayes.web.access import AUDITORS, visible_cases
 from casebayes.web.accounts.models import Team, User
 from casebayes.web.catalogue.versions import usable_models
 from casebayes.web.database import LONGEST_TEXT
@@ -119,9 +119,16 @@ class ScopeForm(forms.Form):
         teams = Team.objects.all() if AUDITORS.admits(user) else user.teams.all()
         self.fields["team"] = forms.ModelChoiceField(teams, required=False, empty_label="All")
         self.fields["model"] = forms.ModelChoiceField(usable_models(), required=False, empty_label="All")
-        self.order_fields(["team", "model"])
+        areas = visible_cases(user).order_by("area").values_list("area", flat=True).distinct()
+        choices = {"": "All"} | {
+            area: area for area in {each.lower(): each for each in areas}.values() if area
+        }
+        self.fields["area"] = forms.ChoiceField(choices=choices, required=False)
+        self.order_fields(["team", "area", "model"])
 
     @property
     def scope(self) -> Scope:
         team, model = self.cleaned_data["team"], self.cleaned_data["model"]
-        return Scope(self.cleaned_data["horizon"], team and team.pk, model and model.pk)
+        return Scope(
+            self.cleaned_data["horizon"], team and team.pk, model and model.pk, self.cleaned_data["area"]
+        )

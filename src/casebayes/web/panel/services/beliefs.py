@@ -54,7 +54,7 @@ _FIELDS = (
 
 
 def current_cases(cases: QuerySet[Case], today: date | None = None, *, wait: bool = True) -> list[OpenCase]:
-    """The open ones as they stand today. Any that are out of date are first assessed again, given ``wait``."""
+    """The open ones as they stand today. Given ``wait``, any that are out of date are assessed again."""
     still_open = cases.filter(status=Status.OPEN)
     for _ in range(_ATTEMPTS):
         # One query gives both, so a belief cannot go stale between the check and the reading.

@@ -32,11 +32,12 @@ class Scope:
     horizon: int = 90
     team: int | None = None
     model: int | None = None
+    area: str = ""
 
     def cases(self, user: User) -> QuerySet[Case]:
         CASE_READERS.require(user)
-        chosen = {"team": self.team, "model": self.model}
-        return visible_cases(user).filter(**{name: pk for name, pk in chosen.items() if pk})
+        chosen = {"team": self.team, "model": self.model, "area__iexact": self.area}
+        return visible_cases(user).filter(**{name: value for name, value in chosen.items() if value})
 
 
 def survey(user: User, scope: Scope, inflow: float = 0, past: Sequence[Snapshot] = ()) -> Landscape | None:

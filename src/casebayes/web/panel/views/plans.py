@@ -77,6 +77,7 @@ def adopt(request: SignedInRequest, team: Team) -> HttpResponse:
         table = [Table(["Case", "In force now", "Once adopted"], rows)] if rows else []
         context |= {
             "caution": caution(plan.illustrative),
+            "has_moved": data is None and request.GET.get("seen") not in (None, inputs.seal(plan)),
             "moves": links(table, _MOST_ON_A_PAGE),
             "referred": links(sections.panel_section(plan), _MOST_ON_A_PAGE),
             "outside": [

@@ -71,7 +71,7 @@ def proposal(request: SignedInRequest, team: Team) -> HttpResponse:
         )
         rulings.append((ruling, labels.get(ruling.option, spaced(ruling.option)), priced))
     outside = [case.reference for case in inputs.without_policy]
-    context = _overview(plan, links) if plan else {}
+    context = _overview(plan, links) | {"seal": inputs.seal(plan)} if plan else {}
     context["outside"] = [link for link, _ in links.cells(outside[:MOST_ROWS]).values()]
     record(user, "panel.read", sorted(links.shown | {each.case_id for each in inputs.rulings}), team=team)
     return page(
