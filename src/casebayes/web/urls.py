@@ -3,12 +3,15 @@
 from django.conf import settings
 from django.urls import include, path
 
-from casebayes.web.access import PUBLIC, SIGNED_IN
+from casebayes.web.access import PUBLIC
 from casebayes.web.routing import route
 from casebayes.web.site import views
 
 urlpatterns = [
-    route("", views.home, "home", SIGNED_IN),
+    path("", include("casebayes.web.today.urls")),
+    path("cases/", include("casebayes.web.caseload.urls")),
+    path("cases/import/", include("casebayes.web.imports.urls")),
+    path("intake/", include("casebayes.web.intake.urls")),
     route("healthz", views.health, "health", PUBLIC),
     path("account/", include("casebayes.web.accounts.urls")),
     path("api/", include("casebayes.web.api.urls")),

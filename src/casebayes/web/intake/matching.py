@@ -32,7 +32,7 @@ def find_matches(
     user: User, names: Sequence[str], born: date | None, besides: Referral | None = None
 ) -> Matches:
     """The likeliest cases, open or closed, and referrals that are on none of those. The search is logged."""
-    cases = similar_cases(visible_cases(user), names, born)
+    cases = similar_cases(visible_cases(user).filter(merged_into=None), names, born)
     others = visible_referrals(user).exclude(pk=besides.pk if besides else 0)
     others = others.exclude(case__in=[case.pk for case, _ in cases])
     likenesses = names_of_referrals(others).like(names, born)[:MOST_OFFERED]

@@ -134,7 +134,7 @@ def hold_reports(
 ) -> Held:
     """Queue the second frame from ``split_unmatched``, with one waiting item for each reference.
 
-    A row whose ``key`` has been queued before is left out; with ``by_content``, so is one that reads the same.
+    A row whose ``key`` was queued before is left out; with ``by_content``, so is one that reads the same.
     """
     if rows.is_empty():
         return Held(0, 0, [])

@@ -34,6 +34,7 @@ def attach(user: User, referral: Referral, case: Case) -> int:
     """Put an item on a case. Returns how many of its reports the case's model could not read."""
     with writing():
         case = workable_case(user, case.pk)
+        case.require_unmerged()
         unread = _move_to(user, _waiting(user, referral), case, Referral.Status.ATTACHED)
     current_estimate(case)
     return unread

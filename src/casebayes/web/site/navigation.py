@@ -9,7 +9,9 @@ from casebayes.web.routing import rule_of
 
 # Label and route name, in the order shown.
 ENTRIES = [
-    ("Home", "home"),
+    ("Today", "home"),
+    ("Caseload", "caseload:list"),
+    ("Intake", "intake:queue"),
     ("Panel", "panel:home"),
     ("Models", "workshop:models"),
     ("Retention", "retention:due"),

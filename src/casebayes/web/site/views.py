@@ -3,12 +3,6 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 
 from casebayes.web.auditlog.models import Head
-from casebayes.web.routing import SignedInRequest
-from casebayes.web.site.navigation import links_for
-
-
-def home(request: SignedInRequest) -> HttpResponse:
-    return render(request, "home.html", {"links": [link for link in links_for(request) if not link.current]})
 
 
 def health(request: HttpRequest) -> JsonResponse:

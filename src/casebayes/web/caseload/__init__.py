@@ -1,0 +1,1 @@
+"""The list of cases, its export, and opening a case."""

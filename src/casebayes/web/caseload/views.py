@@ -1,0 +1,58 @@
+from io import BytesIO
+
+from django.conf import settings
+from django.http import FileResponse, HttpResponse, HttpResponseBadRequest, HttpResponseBase
+from django.shortcuts import redirect, render
+
+from casebayes.present.wording import ILLUSTRATIVE
+from casebayes.web.access import visible_cases
+from casebayes.web.auditlog.chain import record
+from casebayes.web.caseload import exporting
+from casebayes.web.caseload.listing import SORTS, FilterForm, rows_for
+from casebayes.web.caseload.sparklines import WEEKS, sparklines
+from casebayes.web.caseload.tasks import export_cases
+from casebayes.web.cases.models import Case
+from casebayes.web.cases.services.estimates import refresh, refresh_some
+from casebayes.web.jobs.queue import enqueue
+from casebayes.web.routing import SignedInRequest
+from casebayes.web.site.paging import page_of, sorted_by
+
+_USUAL_SORT = "-changed"
+EXPORTED_WHILE_WAITING = 500
+
+
+def case_list(request: SignedInRequest) -> HttpResponse:
+    filters = FilterForm(request.user, request.GET)
+    waiting = refresh_some(visible_cases(request.user))
+    cases, sort = sorted_by(request, filters.cases(), SORTS, _USUAL_SORT)
+    page = page_of(request, cases.only("pk"))
+    ids = [case.pk for case in page]
+    if waiting:
+        refresh(Case.objects.filter(pk__in=ids))
+    rows = rows_for(ids)
+    lines = sparklines(rows)
+    record(request.user, "case.search" if request.GET.get("q") else "case.list", ids)
+    context = {
+        "filters": filters,
+        "filtered": any(request.GET.get(name) for name in filters.fields),
+        "page": page,
+        "sort": sort,
+        "rows": [(row, lines.get(row.case.pk, "")) for row in rows],
+        "waiting": waiting,
+        "illustrative": ILLUSTRATIVE if any(row.illustrative for row in rows) else "",
+        "horizon": settings.HORIZON_DAYS,
+        "weeks": WEEKS,
+    }
+    return render(request, "caseload/list.html", context)
+
+
+def export(request: SignedInRequest) -> HttpResponseBase:
+    """The cases that the list's own query selects."""
+    filters, format = FilterForm(request.user, request.GET), request.POST.get("format", "csv")
+    if format not in exporting.FORMATS or not filters.is_valid():
+        return HttpResponseBadRequest("The export’s format or filters are not valid.", "text/plain")
+    ids = list(sorted_by(request, filters.cases(), SORTS, _USUAL_SORT)[0].values_list("pk", flat=True))
+    if len(ids) > EXPORTED_WHILE_WAITING:
+        return redirect(enqueue(request.user, export_cases, "Export cases", case_ids=ids, format=format))
+    data = exporting.export(request.user, ids, format)
+    return FileResponse(BytesIO(data), as_attachment=True, filename=exporting.file_name(format))

@@ -1,0 +1,1 @@
+"""Bringing reports, or a whole caseload, in from a spreadsheet."""

@@ -1,0 +1,63 @@
+"""What the two kinds of import share: the user's choices, and the shape of a checked file."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from casebayes.errors import InputError
+from casebayes.tables import ReadOptions
+from casebayes.tables.schema import DateOrder, DecimalMark
+
+# The library's messages name command-line options. Here those are fields on the page.
+_OPTION_WORDS = {
+    r"--date-order(?: dmy or (?:--date-order )?mdy| dmy)?": "the “Order of dates” setting",
+    r"--decimal \. or --decimal ,": "the “Decimal mark” setting",
+    r"--encoding": "the “Encoding” setting",
+    r"--sheet": "the “Sheet” setting",
+    r"(?<=[;,] )(?:if it has another heading, |to read it, )give --column .*": "choose it under “Columns”",
+}
+
+
+@dataclass(frozen=True)
+class Choices:
+    columns: dict[str, str] = field(default_factory=dict)
+    """Our name to the file's heading, or to nothing. Empty until the user has seen the headings."""
+    sheet: str | None = None
+    encoding: str | None = None
+    date_order: DateOrder | None = None
+    decimal: DecimalMark | None = None
+    team: int | None = None
+    model: int | None = None
+    signals: dict[str, str] = field(default_factory=dict)
+    """The file's name for a signal to the model's, or to nothing where its rows are to be left out."""
+    keep_recorded: bool = False
+
+    @property
+    def options(self) -> ReadOptions:
+        return ReadOptions(self.encoding, self.date_order, self.decimal, self.sheet, self.columns)
+
+
+class Checked(Protocol):
+    """A file with no fault."""
+
+    @property
+    def counts(self) -> dict[str, Any]:
+        """Numbers alone, since they outlive the file."""
+
+    def store(self, progress: Callable[[float], None], finish: Callable[[dict[str, Any]], None]) -> None:
+        """Store all of it or none. ``finish`` gets the counts, inside the transaction that stores it."""
+
+
+def joined(errors: list[InputError]) -> InputError:
+    """Several checks' faults as one list in row order."""
+    if whole := next((error for error in errors if not error.faults), None):
+        return whole
+    faults = sorted((fault for error in errors for fault in error.faults), key=lambda fault: fault.row or 0)
+    return InputError(errors[0].summary, faults, sum(error.total for error in errors))
+
+
+def for_the_page(message: str) -> str:
+    for pattern, words in _OPTION_WORDS.items():
+        message = re.sub(pattern, words, message)
+    return message[:1].upper() + message[1:]

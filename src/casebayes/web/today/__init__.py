@@ -1,0 +1,1 @@
+"""The first page: what needs a user's attention today."""

@@ -1,0 +1,113 @@
+"""What is due and what is flagged. Each list is cut short, with a count of the whole."""
+
+from dataclasses import dataclass
+from datetime import date, timedelta
+from typing import Generic, TypeVar
+
+from django.db.models import F, Q, QuerySet
+from django.utils import timezone
+
+from casebayes.present.findings import FlagKind
+from casebayes.present.wording import WEAKNESSES, flag_label, flag_text, signal_label
+from casebayes.web.access import visible_cases
+from casebayes.web.accounts.models import User
+from casebayes.web.caseload.listing import Row, rows_for
+from casebayes.web.cases.models import Action, Case, Report, Review, Status
+from casebayes.web.cases.services.checking import SPELL_SIGNALS
+from casebayes.web.catalogue.versions import live_version
+
+T = TypeVar("T")
+
+SHOWN = 8
+NOTICE = timedelta(days=7)
+
+
+@dataclass(frozen=True)
+class Some(Generic[T]):
+    items: list[T]
+    total: int
+
+    @property
+    def more(self) -> int:
+        return self.total - len(self.items)
+
+
+@dataclass(frozen=True)
+class Due:
+    case: Case
+    on: date
+    what: str
+
+    @property
+    def overdue(self) -> bool:
+        return self.on < timezone.localdate()
+
+
+def due(user: User, cases: QuerySet[Case], shown: int = SHOWN) -> Some[Due]:
+    """Reviews of these cases, and actions on them or given to the user, up to a week ahead."""
+    soon = timezone.localdate() + NOTICE
+    routine = cases.filter(status=Status.OPEN, review_on__lte=soon).select_related("subject")
+    raised = _owed(cases).filter(due_on__lte=soon).exclude(cause=Review.Cause.REPORT_ON_CLOSED)
+    own = Q(assignee=user, case__in=visible_cases(user))
+    actions = Action.objects.filter(own | Q(case__in=cases), done_at=None, due_on__lte=soon)
+    items = [
+        *(Due(case, case.review_on or soon, "Review") for case in routine.order_by("review_on")[:shown]),
+        *(Due(each.case, each.due_on, each.get_cause_display()) for each in raised[:shown]),
+        *(
+            Due(each.case, each.due_on, f"{each.text} ({'you' if each.assignee == user else each.assignee})")
+            for each in actions.select_related("case__subject", "assignee").order_by("due_on")[:shown]
+        ),
+    ]
+    return Some(
+        sorted(items, key=lambda each: each.on)[:shown], routine.count() + raised.count() + actions.count()
+    )
+
+
+def returned(cases: QuerySet[Case], shown: int = SHOWN) -> Some[Due]:
+    """Closed cases on which a report has raised a review."""
+    reviews = _owed(cases).filter(cause=Review.Cause.REPORT_ON_CLOSED, case__status=Status.CLOSED)
+    first = list(reviews[:shown])
+    since = Q(
+        *(Q(case=each.case_id, recorded__gte=timezone.localdate(each.raised_at)) for each in first),
+        _connector=Q.OR,
+    )
+    reports = Report.objects.filter(since, withdrawn=None).exclude(signal__in=SPELL_SIGNALS)
+    latest = dict(reports.order_by("pk").values_list("case", "signal")) if first else {}
+    models = {pk: live_version(pk).definition for pk in {each.case.model_id for each in first}}
+    items = [
+        Due(
+            each.case,
+            each.due_on,
+            signal_label(latest[each.case_id], models[each.case.model_id]) if each.case_id in latest else "",
+        )
+        for each in first
+    ]
+    return Some(items, reviews.count())
+
+
+def _owed(cases: QuerySet[Case]) -> QuerySet[Review]:
+    return (
+        Review.objects.filter(case__in=cases, done_at=None).select_related("case__subject").order_by("due_on")
+    )
+
+
+def flagged(cases: QuerySet[Case]) -> Some[tuple[Row, list[tuple[str, str]]]]:
+    """Open cases with no result, or a flag other than weak evidence, each with its flags in words."""
+    kinds = Q(*(Q(flag_kinds__contains=kind) for kind in FlagKind if kind not in WEAKNESSES), _connector=Q.OR)
+    found = cases.filter(kinds | Q(risk=None, estimate__isnull=False), status=Status.OPEN)
+    rows = rows_for(
+        list(found.order_by(F("risk").desc(nulls_first=True)).values_list("pk", flat=True)[:SHOWN])
+    )
+    models = {pk: live_version(pk).definition for pk in {row.case.model_id for row in rows}}
+    items = [
+        (
+            row,
+            [
+                (flag_label(flag.kind), flag_text(flag, models[row.case.model_id]))
+                for flag in (row.result.flags if row.result else ())
+                if flag.kind not in WEAKNESSES
+            ],
+        )
+        for row in rows
+    ]
+    return Some(items, found.count())

@@ -1,0 +1,188 @@
+import io
+
+import polars as pl
+import pytest
+from django.core import serializers
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.urls import reverse
+
+from casebayes.tables import table_bytes
+from casebayes.web.cases.models import Case, Report
+from casebayes.web.cases.services.reports import withdraw_report
+from casebayes.web.imports.models import Import, ImportFile
+from casebayes.web.imports.tasks import discard_forgotten_files
+from casebayes.web.intake import services as intake
+from casebayes.web.intake import triage
+from casebayes.web.intake.models import HeldReport, Referral
+from casebayes.web.jobs.models import Job
+from tests.web.factories import days_ago
+
+DAY = days_ago(3)
+REPORTS = f"""case,date,signal,value,note
+A-1,{DAY},map_searches,1,
+A-1,{DAY},map_searches,1,
+A-1,{DAY},hours_away,2.50,Seen leaving
+Z-9,{DAY},hours_away,1.5,Nobody's
+"""
+CASES = """Ref,Full name,Lawful basis,Fact,AKA,DOB,Model,Opened,Closed,Restricted
+B-1,Ann Fictive,Policing,Sent a threat,Annie; A. F.,25/03/1990,Worked,2020-01-06,,yes
+B-2,Bo Fictive,Policing,Waited outside,,,worked,2020-01-06,2021-01-04,
+"""
+
+
+class Importer:
+    """Goes through the pages as a user would."""
+
+    def __init__(self, client, run_jobs):
+        self.client, self.run_jobs = client, run_jobs
+
+    def send(self, data, kind="reports"):
+        file = SimpleUploadedFile("Exampleton.csv", data.encode() if isinstance(data, str) else data)
+        self.url = self.client.post(reverse("imports:start"), {"file": file, "kind": kind}).url
+        return self.outcome()
+
+    def press(self, **changes):
+        form = self.client.get(self.url).context["form"]
+        self.client.post(self.url, {field.name: field.value() or "" for field in form} | changes)
+        return self.outcome()
+
+    def outcome(self):
+        self.run_jobs()
+        self.page = self.client.get(self.url)
+        return self.page.context["sent"]
+
+    def whole(self, data, kind="reports"):
+        assert self.send(data, kind).state == "ready", self.page.context["sent"].findings
+        return self.press(confirm="").counts
+
+
+@pytest.fixture
+def importer(unit, client_for, run_jobs):
+    unit.open_case(reference="A-1")
+    return Importer(client_for(unit.supervisor), run_jobs)
+
+
+def stored():
+    return list(Report.objects.exclude(signal="opened").order_by("pk").values_list("signal", "value"))
+
+
+def test_nothing_is_stored_until_confirmed_and_no_case_is_opened(importer):
+    assert importer.send(REPORTS).counts["new"] == 3
+    assert stored() == []
+    assert not Referral.objects.exists()
+    assert importer.press(confirm="").state == "done"
+    assert stored() == [("map_searches", "1"), ("map_searches", "1"), ("hours_away", "2.5")]
+    assert (Case.objects.count(), Referral.objects.get().reference) == (1, "Z-9")
+
+
+def test_no_doubling_when_sent_again_resaved_or_extended(importer, unit):
+    importer.whole(REPORTS)
+    withdraw_report(unit.analyst, Report.objects.get(signal="hours_away"), "Wrong person.")
+    workbook = table_bytes(pl.read_csv(io.StringIO(REPORTS), try_parse_dates=True).reverse(), "xlsx")
+    continental = REPORTS.replace(",", ";").replace(".", ",").replace(str(DAY), f"{DAY:%d %b %Y}").upper()
+    for again in (REPORTS, workbook, continental):
+        counts = importer.whole(again)
+        assert (counts["new"], counts["unmatched"], counts["repeats"]) == (0, 0, 4)
+    assert importer.whole(f"{REPORTS}A-1,{DAY},map_searches,1,\nZ-9,{DAY},calls,4,\n")["new"] == 1
+    assert (len(stored()), HeldReport.objects.count()) == (4, 2)
+
+
+def test_rows_that_came_through_intake_are_not_doubled(importer, unit):
+    importer.whole(REPORTS)
+    case = unit.open_case(reference="Z-9")
+    assert importer.whole(REPORTS)["new"] == 1
+    triage.attach(unit.analyst, Referral.objects.get(), case)
+    assert case.reports.filter(signal="hours_away").count() == 1
+
+
+def test_a_row_with_a_changed_note_is_pointed_out(importer):
+    importer.whole(REPORTS)
+    assert importer.send(REPORTS.replace("leaving", "going")).counts["lookalike_lines"] == [4]
+
+
+def test_each_faulty_row_is_shown_and_nothing_is_stored(importer):
+    rows = f"A-1,{DAY},calls,many,\n\nZ-9,{days_ago(-2)},calls,1,\nA-1,{DAY},nonsense,1,\n"
+    importer.send(REPORTS + rows)
+    assert [fault[:2] for fault in importer.page.context["faults"]] == [
+        (6, "value"),
+        (8, "date"),
+        (9, "signal"),
+    ]
+    assert importer.press(confirm="").state == "faulty"
+    assert stored() == []
+
+
+def test_columns_signal_names_and_date_order_are_mapped(importer):
+    sent = importer.send("Who,When,What,Answer\nA-1,01/02/2026,Seen there,Y\nA-1,01/02/2026,Admin,x\n")
+    assert sent.findings["headings"] == ["Who", "When", "What", "Answer"]
+    assert "--" not in str(sent.findings["faults"])
+    columns = {"column:case": "Who", "column:date": "When", "column:signal": "What", "column:value": "Answer"}
+    assert "“Order of dates” setting" in importer.press(**columns).findings["summary"]
+    assert importer.press(date_order="mdy").findings["unknown"] == ["Seen there", "Admin"]
+    assert importer.press(**{"signal:0": "venue_visit", "signal:1": "-"}).counts["left_out"] == 1
+    importer.press(confirm="")
+    assert str(Report.objects.get(signal="venue_visit").date) == "2026-01-02"
+
+
+def test_a_failure_at_the_last_step_leaves_nothing(importer, monkeypatch):
+    importer.send(REPORTS)
+    monkeypatch.setattr(intake, "hold_reports", lambda *_, **__: 1 / 0)
+    assert importer.press(confirm="").state == "faulty"
+    assert Report.with_staged.count() == 1
+
+
+@pytest.mark.parametrize("ending", ["imported", "discarded", "forgotten", "erased"])
+def test_the_file_does_not_linger(importer, travel, ending):
+    sent = importer.send(REPORTS + ("" if ending == "imported" else f"A-1,{DAY},Seen leaving,1,\n"))
+    if ending == "imported":
+        importer.press(confirm="")
+    elif ending == "discarded":
+        importer.client.post(reverse("imports:discard", args=[sent.pk]))
+    elif ending == "forgotten":
+        travel(0.1)
+        discard_forgotten_files()
+    else:
+        Case.objects.get().subject.delete()
+    assert not ImportFile.objects.exists()
+    left = serializers.serialize("json", [*Import.objects.all(), *Job.objects.all()])
+    assert not any(text in left for text in ("Seen leaving", "A-1", "Exampleton"))
+
+
+def test_an_import_is_its_senders_alone(importer, unit, client_for):
+    importer.send(REPORTS)
+    assert client_for(unit.analyst).get(importer.url).status_code == 404
+
+
+@pytest.mark.parametrize(
+    "data", [b"\x89PNG\r\n\x1a\n\0\0", b"PK\x03\x04junk", "case,date,signal,value\n", "a\0b,c\n1,2"]
+)
+def test_a_file_that_is_no_table_gets_a_message(importer, data):
+    assert importer.send(data).findings["summary"]
+    assert not Job.objects.filter(state="failed").exists()
+
+
+def test_a_caseload_is_brought_over_once(importer):
+    assert importer.whole(CASES, "cases") == {"new": 2, "closed": 1, "repeats": 0}
+    ann, bo = Case.objects.filter(reference__startswith="B").order_by("reference")
+    assert [str(alias) for alias in ann.subject.aliases.all()] == ["Annie", "A. F."]
+    assert (ann.restricted, str(ann.subject.date_of_birth), str(bo.closed_on)) == (
+        True,
+        "1990-03-25",
+        "2021-01-04",
+    )
+    assert importer.whole(f"{CASES}B-3,Cy Fictive,Policing,Wrote,,,worked,,,\n", "cases")["new"] == 1
+
+
+def test_every_case_needs_a_basis(importer):
+    rows = "B-3,Cy Fictive,,Wrote,,,worked,,,\nA-1,Di Fictive,Policing,Wrote,,,worked,,,\nB-5,Ed,Law,Wrote,,,wroked,,,\n"
+    importer.send(CASES + rows, "cases")
+    assert [fault[:2] for fault in importer.page.context["faults"]] == [
+        (4, "Lawful basis"),
+        (5, "Ref"),
+        (6, "Model"),
+    ]
+    assert Case.objects.count() == 1
+
+
+def test_an_analyst_cannot_bring_cases_over(unit, client_for, run_jobs):
+    assert Importer(client_for(unit.analyst), run_jobs).send(CASES, "cases").kind == "reports"
