@@ -70,7 +70,7 @@ class DetailsForm(forms.Form):
     def _catch_up(self, seen: Mapping[str, object]) -> None:
         data: Any = self.data
         self.data = data.copy()
-        self.data["seen"] = json.dumps(seen)  # type: ignore[index]
+        self.data["seen"] = json.dumps(seen)
 
 
 def _access_fields(user: User, case: Case) -> dict[str, forms.Field]:

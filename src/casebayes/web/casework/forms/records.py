@@ -6,7 +6,7 @@ from django import forms
 from django.utils import timezone
 
 from casebayes.web.accounts.models import User
-from casebayes.web.cases.models import Case, Handling, Nature, Review
+from casebayes.web.cases.models import Case, Decision, Handling, Nature, Review
 from casebayes.web.casework.services.managing import assignable_users
 from casebayes.web.database import LONGEST_TEXT
 from casebayes.web.site.forms import DateField
@@ -44,19 +44,23 @@ class DecisionForm(forms.Form):
     reason = prose("Why?", "Say what weighed most, and who took part.")
 
 
+class DecisionField(forms.ModelChoiceField[Decision]):
+    def label_from_instance(self, obj: Decision) -> str:
+        return f"Decision: {obj.summary}"
+
+
 class DissentForm(forms.Form):
     decision = forms.ChoiceField()
     text = prose("Why do you disagree?", "It stays on the file under your name, and changes no figure.")
 
     def __init__(self, case: Case, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
-        decisions = case.decisions.order_by("-pk")
-        field = forms.ModelChoiceField(
-            decisions, label="What do you disagree with?", empty_label="The assessment", required=False
+        self.fields["decision"] = DecisionField(
+            case.decisions.order_by("-pk"),
+            label="What do you disagree with?",
+            empty_label="The assessment",
+            required=False,
         )
-        vars(field)["label_from_instance"] = lambda decision: f"Decision: {decision.summary}"
-        field.queryset = decisions
-        self.fields["decision"] = field
 
 
 class PlanForm(forms.Form):

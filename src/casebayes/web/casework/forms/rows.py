@@ -207,7 +207,7 @@ class CorrectionForm(RowForm):
         super().__init__(model, sort, data, {name: getattr(report, name) for name in kept})
         self.report = report
         if self.topic and data is None:
-            self.initial |= answers_for(self.topic, self._value_fields, report.value)
+            self.initial.update(answers_for(self.topic, self._value_fields, report.value))
         if report.credibility is not None and sort.graded:
             hint = f"Its own credibility, {report.credibility:.0%}, stays unless you change the grade."
             self.fields["grade"].help_text = hint

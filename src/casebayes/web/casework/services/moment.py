@@ -73,11 +73,11 @@ class Moment:
     def figure_at_closure(self) -> CaseResult | None:
         if not self.closure:
             return None
-        if not self.on:
+        if self.case.closed_on == self.closure.date:
             return current_estimate(self.case).as_result(self.case)
-        if stored := self.known(self.case.estimates.all()).order_by("pk").last():
+        if stored := self.known(self.case.estimates.filter(as_of=self.closure.date)).order_by("pk").last():
             return stored.as_result(self.case)
-        # A history brought over from elsewhere has no estimates from before it arrived.
+        # None was stored that day if the figure had not moved, or the history came from elsewhere.
         known_on = self.closure.recorded
         version = live_version(self.case.model_id, known_on)
         return next(iter(assess_rows(rows_frame(self.case), version, self.closure.date, known_on)), None)

@@ -66,7 +66,8 @@ def suppose(
     return Supposed(assessed.version.definition, assessed.assessment.horizon, assessed.result, then)
 
 
-def likely_duplicates(case: Case, signal: str, near: date) -> QuerySet[Report]:
+def likely_duplicates(case: Case, signal: str, value: str, near: date) -> QuerySet[Report]:
     """The standing reports that a new one may only be retelling."""
     span = (max(near, date.min + DUPLICATES_WITHIN) - DUPLICATES_WITHIN, near + DUPLICATES_WITHIN)
-    return case.reports.filter(signal=signal, withdrawn=None, date__range=span).order_by("-date", "-pk")
+    alike = case.reports.filter(signal=signal, value=value, withdrawn=None, date__range=span)
+    return alike.order_by("-date", "-pk")

@@ -6,8 +6,9 @@ from django.utils.html import format_html
 
 from casebayes.model import Model
 from casebayes.present import labels
-from casebayes.present.findings import CaseResult
+from casebayes.present.findings import CaseResult, Flag
 from casebayes.present.quantities import percent
+from casebayes.present.wording import WEAKNESSES
 from casebayes.web.cases.models import Case, Estimate, Report
 from casebayes.web.casework.forms.values import shares_in
 from casebayes.web.casework.services.moment import Moment
@@ -64,3 +65,9 @@ def result_for(estimate: Estimate, case: Case) -> CaseResult:
 @register.filter
 def withdrew(moment: Moment, report: Report) -> bool:
     return moment.is_withdrawn(report)
+
+
+@register.filter
+def other_flags(result: CaseResult) -> list[Flag]:
+    """The flags that ``{% risk %}`` does not already show."""
+    return [flag for flag in result.flags if flag.kind not in WEAKNESSES]

@@ -17,6 +17,7 @@ from casebayes.web.cases.services.estimates import current_estimate, mark_looked
 from casebayes.web.cases.services.frames import FIRST_ROW
 from casebayes.web.casework.services.moment import Moment
 from casebayes.web.casework.views.pages import Page, on_any_day, show
+from casebayes.web.panel.services.policies import live_policy
 from casebayes.web.routing import SignedInRequest
 from casebayes.web.site.paging import page_of
 from casebayes.workflows.explanation import Explanation
@@ -62,8 +63,11 @@ def case_page(request: SignedInRequest, moment: Moment) -> Page:
 
 def assumptions(request: SignedInRequest, case: Case) -> HttpResponse:
     moment, assessed = Moment(case), assess_case(case)
+    policy = live_policy(case.model_id)
     try:
-        found = doubt(assessed.assessment, case.reference).to_document()
+        found = doubt(
+            assessed.assessment, case.reference, policy=policy.definition if policy else None
+        ).to_document()
         problem = ""
     except InputError as error:
         found, problem = None, error.summary

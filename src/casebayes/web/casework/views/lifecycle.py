@@ -8,7 +8,7 @@ from casebayes.web.access import workable_case
 from casebayes.web.cases.models import Case
 from casebayes.web.cases.services.details import LABELS
 from casebayes.web.cases.services.estimates import current_estimate
-from casebayes.web.cases.services.lifecycle import close_case, edit_case, reopen_case
+from casebayes.web.cases.services.lifecycle import edit_case, reopen_case
 from casebayes.web.casework.forms.details import DetailsForm
 from casebayes.web.casework.forms.records import StatusForm
 from casebayes.web.casework.services.moment import Moment
@@ -16,6 +16,7 @@ from casebayes.web.casework.views.pages import Page, done, on_any_day, saved, sh
 from casebayes.web.database import writing
 from casebayes.web.routing import SignedInRequest
 from casebayes.web.site.forms import posted
+from casebayes.web.supervision.closing import propose_closure
 
 _MOST_EDITS = 50
 
@@ -43,8 +44,10 @@ def edit(request: SignedInRequest, case: Case) -> HttpResponse:
 
 def close(request: SignedInRequest, case: Case) -> HttpResponse:
     form = StatusForm(posted(request))
-    if saved(form, partial(close_case, request.user, case)):
-        return done(request, case, "The case is closed.")
+    if saved(form, partial(propose_closure, request.user, case)):
+        return done(
+            request, case, "Closure is proposed. The case stays open until a second person signs it off."
+        )
     return show(request, case, "close", form=form, moment=Moment(case), estimate=current_estimate(case))
 
 

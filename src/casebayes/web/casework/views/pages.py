@@ -8,6 +8,7 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
+from casebayes.errors import InputError
 from casebayes.web.access import CASEWORKERS, visible_cases
 from casebayes.web.auditlog.chain import record
 from casebayes.web.cases.models import Case
@@ -53,6 +54,16 @@ def saved(form: forms.Form, save: Callable[..., object]) -> bool:
             save(**form.cleaned_data)
             return True
     return False
+
+
+def problems_with(form: forms.Form) -> list[str]:
+    """A form's errors, for a preview that stands apart from its fields."""
+    named = [f"{str(field.label).rstrip('?')}: {error}" for field in form for error in field.errors]
+    return [*map(str, form.non_field_errors()), *named]
+
+
+def problems_in(error: InputError) -> list[str]:
+    return [fault.problem for fault in error.faults] or [error.summary]
 
 
 def done(request: SignedInRequest, case: Case, message: str, route: str = "casework:case") -> HttpResponse:

@@ -17,7 +17,7 @@ from casebayes.web.casework.forms.records import ReasonForm
 from casebayes.web.casework.forms.rows import CorrectionForm, RowForm, SignalForm, Sort, sort_of
 from casebayes.web.casework.services.moment import Moment
 from casebayes.web.casework.services.supposing import likely_duplicates, suppose
-from casebayes.web.casework.views.pages import done, saved, show
+from casebayes.web.casework.views.pages import done, problems_in, problems_with, saved, show
 from casebayes.web.catalogue.versions import live_version
 from casebayes.web.routing import SignedInRequest
 from casebayes.web.site.forms import posted
@@ -117,20 +117,17 @@ def _preview(
     request: SignedInRequest, case: Case, form: RowForm, replaced: Report | None = None
 ) -> HttpResponse:
     """What saving the form would do. The reasons need not have been typed yet."""
-    for name in ("note", "reason"):
-        if name in form.fields:
-            form.fields[name].required = False
-    context: dict[str, object] = {"model": form.model}
-    if form.is_valid():
-        cells, without = form.cells() | {"note": "Not saved."}, [replaced.pk] if replaced else []
-        try:
-            check_report(request.user, case, **cells)
-            context["supposed"] = suppose(case, without=without, rows=[cells])
-        except InputError as error:
-            context["problems"] = [fault.problem for fault in error.faults] or [error.summary]
-        if form.sort.sourced:
-            alike = likely_duplicates(case, cells["signal"], cells["date"]).exclude(pk__in=without)
-            context["duplicates"] = alike[:_MOST_DUPLICATES]
-    else:
-        context["problems"] = form.non_field_errors() if any(f.data for f in form.value_fields) else []
-    return show(request, case, "parts/preview", **context)
+    for name in form.fields.keys() & {"note", "reason"}:
+        form.fields[name].required = False
+    if not form.is_valid():
+        begun = any(field.data for field in form.value_fields)
+        return show(request, case, "parts/preview", problems=problems_with(form) if begun else [])
+    cells, without = form.cells() | {"note": "Not saved."}, [replaced.pk] if replaced else []
+    try:
+        value = check_report(request.user, case, **cells).frame["value"][0]
+        supposed = suppose(case, without=without, rows=[cells])
+    except InputError as error:
+        return show(request, case, "parts/preview", problems=problems_in(error))
+    alike = likely_duplicates(case, cells["signal"], value, form.cleaned_data["date"]).exclude(pk__in=without)
+    duplicates = alike[:_MOST_DUPLICATES] if form.sort is rows.REPORT else []
+    return show(request, case, "parts/preview", model=form.model, supposed=supposed, duplicates=duplicates)

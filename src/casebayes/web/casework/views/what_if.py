@@ -13,7 +13,7 @@ from casebayes.web.cases.services.checking import SPELL_SIGNALS
 from casebayes.web.casework.forms.rows import REPORT, SignalForm, grade_choices, sort_of
 from casebayes.web.casework.services.moment import Moment
 from casebayes.web.casework.services.supposing import suppose
-from casebayes.web.casework.views.pages import show
+from casebayes.web.casework.views.pages import problems_in, problems_with, show
 from casebayes.web.routing import SignedInRequest
 from casebayes.web.site.paging import page_of
 
@@ -52,9 +52,7 @@ def answer(request: SignedInRequest, case: Case) -> HttpResponse:
     moment, data = Moment(case), request.POST
     form, pace = SignalForm(moment.version.definition, REPORT, data, {}), PaceForm(data)
     asked = [form, pace] if data.get("signal") else [pace]
-    problems = [f"{field.label} {error}" for each in asked for field in each for error in field.errors]
-    problems += [str(error) for each in asked for error in each.non_field_errors()]
-    if problems:
+    if problems := [problem for each in asked for problem in problems_with(each)]:
         return show(request, case, "parts/preview", problems=problems)
     rows: list[dict[str, Any]] = [form.cells()] if form in asked else []
     if (factor := pace.cleaned_data["pace"]) is not None:
@@ -65,6 +63,5 @@ def answer(request: SignedInRequest, case: Case) -> HttpResponse:
     try:
         supposed = suppose(case, without=without, grades=grades, rows=rows)
     except InputError as error:
-        problems = [fault.problem for fault in error.faults] or [error.summary]
-        return show(request, case, "parts/preview", problems=problems)
+        return show(request, case, "parts/preview", problems=problems_in(error))
     return show(request, case, "parts/preview", supposed=supposed)
