@@ -14,9 +14,7 @@ def backup(file: Annotated[Path, typer.Argument(help="A new file to write.")]) -
     from casebayes.web.backup import services
 
     services.back_up(file)
-    print(
-        f"Wrote {file} ({file.stat().st_size / 1e6:,.1f} MB). It is not encrypted: keep it as safe as the app."
-    )
+    print(f"Wrote {file} ({file.stat().st_size / 1e6:,.1f} MB). It is not encrypted, so guard it well.")
 
 
 def restore(

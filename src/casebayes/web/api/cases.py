@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from django.db.models import Q
 from django.http import HttpResponse
-from ninja import Query
+from ninja import Query, Status
 from pydantic import BaseModel, Field
 
 from casebayes.errors import Fault, InputError, quote
@@ -122,7 +122,7 @@ def list_cases(request: SignedInRequest, query: Query[CaseFilter]) -> dict[str, 
 
 
 @operation("POST", "/cases", CASEWORKERS, CaseOut, 201)
-def open_case(request: SignedInRequest, body: NewCase) -> CaseOut:
+def open_case(request: SignedInRequest, body: NewCase) -> Status[CaseOut]:
     """Open a case on a recorded lawful basis. A reference in use is refused, so a repeat opens nothing."""
     user = request.user
     owner = User.objects.filter(username=User.normalize_username(body.owner)).first() if body.owner else user
@@ -134,7 +134,7 @@ def open_case(request: SignedInRequest, body: NewCase) -> CaseOut:
         team=named("team", body.team, user.teams.all()),
         owner=owner,
     )
-    return _shown([opening.open_case(user, new).pk])[0]
+    return Status(201, _shown([opening.open_case(user, new).pk])[0])
 
 
 @operation("GET", "/cases/{int:case_id}", CASE_READERS, CaseOut)

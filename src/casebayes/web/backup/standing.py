@@ -42,7 +42,8 @@ def current() -> Standing:
 
 def set_aside(standing: Standing) -> None:
     draft = environment.restore_file().with_suffix(".part")
-    with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w") as file:
+    draft.touch(0o600)
+    with draft.open("w") as file:
         file.write(standing.model_dump_json())
         file.flush()
         os.fsync(file.fileno())

@@ -21,7 +21,7 @@ from casebayes.web.auditlog.search import entries_about
 from casebayes.web.cases.models import Case, Subject
 from casebayes.web.database import chunks
 from casebayes.web.intake.erasure import loose_items
-from casebayes.web.people.models import Merge
+from casebayes.web.people.merging import with_merged
 
 Holdings = dict[type[models.Model], set[Any]]
 Row = dict[str, Any]
@@ -64,20 +64,15 @@ def holdings(root: models.Model) -> Holdings:
 def _dependants(model: type[models.Model], ids: Sequence[Any]) -> Iterator[tuple[Any, set[Any]]]:
     found: list[models.QuerySet[Any]] = [
         relation.related_model._base_manager.filter(**{f"{relation.field.name}__in": ids})
-        for relation in _cascades(model)
+        for relation in cascades(model)
     ]
     if model is Subject:
         found += [loose_items(subject)[0] for subject in Subject.objects.filter(pk__in=ids)]
-    if model is Merge:
-        found.append(
-            Subject.objects.filter(
-                pk__in=Merge.objects.filter(pk__in=ids, undone_at=None).values("former_subject")
-            )
-        )
+        found.append(Subject.objects.filter(cases__in=with_merged(Case.objects.filter(subject__in=ids))))
     return ((rows.model, set(rows.values_list("pk", flat=True))) for rows in found)
 
 
-def _cascades(model: type[models.Model]) -> list[Any]:
+def cascades(model: type[models.Model]) -> list[Any]:
     relations: list[Any] = list(get_candidate_relations_to_delete(model._meta))
     return [relation for relation in relations if relation.on_delete is models.CASCADE]
 

@@ -17,6 +17,7 @@ from casebayes.web.auditlog.chain import record
 from casebayes.web.cases.models import Case, Subject
 from casebayes.web.database import rewrite_files, writing
 from casebayes.web.jobs.models import Job, JobFile
+from casebayes.web.people.merging import blank_copies, with_merged
 from casebayes.web.retention.models import Erasure
 
 logger = logging.getLogger(__name__)
@@ -35,7 +36,7 @@ class Ground(StrEnum):
 
 
 def erase(user: User, cases: Sequence[Case], ground: Ground) -> bool:
-    """Erase cases, and each subject who is left with none. Returns whether the files are clean already."""
+    """Erase cases, those merged with them, and subjects left with none. Returns whether the files are clean."""
     SUPERVISORS.require(user)
     with writing():
         delete_cases(user, [workable_case(user, case.pk) for case in cases], ground)
@@ -48,14 +49,17 @@ def erase(user: User, cases: Sequence[Case], ground: Ground) -> bool:
 
 def delete_cases(user: User | None, cases: Sequence[Case], ground: Ground) -> None:
     """The part of an erasure that is one transaction. It checks no access."""
-    ids = [case.pk for case in cases]
     with writing():
-        Erasure.objects.bulk_create(Erasure(case_id=c.pk, case_created_at=c.created_at) for c in cases)
-        subjects = {case.subject_id for case in cases}
+        chosen = Case.objects.filter(pk__in=[case.pk for case in cases])
+        ids = sorted(with_merged(chosen).values_list("pk", flat=True))
+        doomed = Case.objects.filter(pk__in=ids)
+        Erasure.objects.bulk_create(Erasure(case_id=c.pk, case_created_at=c.created_at) for c in doomed)
+        blank_copies(ids)
+        subjects = set(doomed.values_list("subject", flat=True))
         others = Case.objects.filter(subject__in=subjects).exclude(pk__in=ids)
         # Subjects go first, so that whatever listens for their deletion can still see their cases.
         Subject.objects.filter(pk__in=subjects).exclude(pk__in=others.values("subject")).delete()
-        Case.objects.filter(pk__in=ids).delete()
+        doomed.delete()
         _empty_jobs()
         _empty_sessions()
         for pk in ids:

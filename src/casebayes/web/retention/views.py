@@ -1,13 +1,15 @@
 from django.conf import settings
 from django.contrib import messages
+from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from casebayes.web.access import workable_cases
 from casebayes.web.auditlog.chain import record
-from casebayes.web.cases.models import Case
+from casebayes.web.cases.models import Case, Disclosure
 from casebayes.web.intake.access import visible_referrals
 from casebayes.web.intake.erasure import loose_items
+from casebayes.web.people.merging import with_merged
 from casebayes.web.retention import erasing, schedule
 from casebayes.web.retention.forms import EraseForm, KeepForm
 from casebayes.web.routing import SignedInRequest
@@ -36,19 +38,23 @@ def keep(request: SignedInRequest, case: Case) -> HttpResponse:
 
 
 def erase(request: SignedInRequest, case: Case) -> HttpResponse:
-    others = list(workable_cases(request.user).filter(subject=case.subject).exclude(pk=case.pk))
+    cases = workable_cases(request.user).exclude(pk=case.pk)
+    merged = with_merged(Case.objects.filter(pk=case.pk))
+    others = list(cases.filter(subject__in=merged.values("subject")).exclude(pk__in=merged))
     form = EraseForm(posted(request), case, others)
     if form.is_valid():
-        chosen = [other for other in others if other.pk in form.cleaned_data["others"]]
+        chosen = [other for other in others if other.pk in form.cleaned_data.get("others", ())]
         clean = erasing.erase(request.user, [case, *chosen], form.cleaned_data["ground"])
         done = "The cases are erased." if chosen else "The case is erased."
         messages.success(request, done if clean else f"{done} The files on disk will be overwritten shortly.")
         return redirect("retention:due")
     record(request.user, "case.read", case)
+    briefed = Disclosure.objects.filter(Q(case=case) | Q(case__in=cases.filter(pk__in=merged)))
     context = {
         "case": case,
         "form": form,
-        "disclosures": case.disclosures.order_by("recipient").values_list("recipient", flat=True).distinct(),
+        "merged": cases.filter(pk__in=merged),
+        "disclosures": sorted(set(briefed.values_list("recipient", flat=True))),
         "namesakes": visible_referrals(request.user).filter(pk__in=loose_items(case.subject)[1])[:20],
     }
     return render(request, "retention/erase.html", context)

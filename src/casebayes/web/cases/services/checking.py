@@ -8,7 +8,7 @@ from django.db.models import BigIntegerField, Exists, Max, OuterRef, Q, QuerySet
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
-from casebayes.errors import InputError, quote
+from casebayes.errors import Fault, InputError, quote
 from casebayes.evidence import REPORT_COLUMNS, read_reports
 from casebayes.model import Model
 from casebayes.tables import Column, RowFaults, read_table
@@ -89,7 +89,10 @@ def _latest_activation() -> int | None:
 def typed_rows(rows: pl.DataFrame) -> pl.DataFrame:
     if "line" not in rows.columns:
         return read_table(rows, ROW_COLUMNS).frame
-    frame = read_table(rows.drop("line"), ROW_COLUMNS).frame
+    try:
+        frame = read_table(rows.drop("line"), ROW_COLUMNS).frame
+    except InputError as error:
+        raise InputError(error.summary, _renumbered(error, rows["line"]), error.total) from error
     return frame.with_columns(line=rows["line"].cast(pl.Int64).gather(frame["line"] - FIRST_ROW))
 
 
@@ -120,15 +123,18 @@ def _read(part: pl.DataFrame, model: Model, faults: RowFaults) -> pl.DataFrame:
     except InputError as error:
         if not error.faults:
             raise
-        renumbered = (
-            row_fault(part["line"][fault.row - FIRST_ROW], fault.problem, fault.where.partition(", ")[2])
-            if fault.row
-            else fault
-            for fault in error.faults
-        )
-        faults.extend(renumbered, error.total)
+        faults.extend(_renumbered(error, part["line"]), error.total)
         return part
     return part.with_columns(read.frame.select("signal", "value", "grade"))
+
+
+def _renumbered(error: InputError, lines: pl.Series) -> list[Fault]:
+    return [
+        row_fault(lines[fault.row - FIRST_ROW], fault.problem, fault.where.partition(", ")[2])
+        if fault.row
+        else fault
+        for fault in error.faults
+    ]
 
 
 def apply_app_rules(frame: pl.DataFrame, faults: RowFaults) -> None:
