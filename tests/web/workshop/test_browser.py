@@ -20,7 +20,7 @@ def test_a_modeller_edits_a_stage_and_a_supervisor_puts_it_live(unit, visit, run
     page.get_by_label("Show dropping out").check()
     expect(graph).to_contain_text("15 years")
     page.get_by_role("button", name="Save").click()
-    expect(page.locator(".field-error")).to_contain_text("These add up to 112")
+    expect(page.locator(".field-error")).to_contain_text("The shares add up to 112")
     assert_accessible(page)
     page.get_by_role("spinbutton", name="Ideation").fill("58")
     page.get_by_label("How sure are you of where they go?").select_option("30")

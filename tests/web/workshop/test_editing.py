@@ -81,7 +81,7 @@ def test_a_model_is_built_from_nothing_with_its_faults_beside_the_fields(modelle
     Page(modeller, draft, "states").save({"states.calm.prior": 100})
     Page(modeller, draft, "states", "calm").save({"states.calm.next.harm_done": 90})
     page = Page(modeller, draft, "states", "calm")
-    assert "These add up to 90" in page.html
+    assert "The shares add up to 90" in page.html
     assert [page.form.questions[name].key[-1] for name in page.form.errors] == ["stay_days"]
     assert "has 2 faults" not in modeller.post(draft.get_absolute_url(), {"comment": "Early"}).text
     assert not Draft.objects.get().submitted

@@ -4,15 +4,18 @@ from django.urls import reverse
 
 import casebayes
 from casebayes.model import parse_model
+from casebayes.present.document import Heading
 from casebayes.web.auditlog.models import Entry
 from casebayes.web.catalogue.versions import live_version
 from casebayes.web.jobs.models import Job
+from casebayes.web.panel.services.policies import FIRST_POLICY, replace_policy
 from casebayes.web.workshop.models import Draft
 from casebayes.web.workshop.study_forms import STUDIES
 from tests.web.factories import WORKED_MODEL, days_ago
 
 HISTORIES = "case;date;state\n" + "".join(
-    f"{at};01/01/2020;Calm\n{at};{13 + at}/03/2020;Angry\n{at};20/0{4 + at % 5}/2020;{['Calm', 'Harm'][at % 2]}\n"
+    f"{at};01/01/2020;Calm\n{at};{13 + at}/03/2020;Angry\n"
+    f"{at};20/0{4 + at % 5}/2020;{['Calm', 'Harm'][at % 2]}\n"
     for at in range(12)
 )
 
@@ -95,3 +98,15 @@ def test_studies_under_way_are_limited_and_can_be_stopped(unit, modeller):
     assert [start().status_code for _ in range(4)] == [302, 302, 302, 200]
     modeller.post(reverse("workshop:stop", args=[Job.objects.first().pk]))
     assert start().status_code == 302
+
+
+def test_assumptions_are_ranked_for_the_advice_once_there_is_a_policy(unit, run_study, stored):
+    def headings():
+        return [
+            block.text for block in run_study("doubt").context["content"].blocks if isinstance(block, Heading)
+        ]
+
+    before = headings()
+    policy = FIRST_POLICY + "[options.act]\ncost = 1\nrates.preparing = { attack = 0.1 }\n"
+    replace_policy(unit.supervisor, unit.model, policy, seen=0)
+    assert ["advice" in heading for heading in headings() if heading not in before] == [True]

@@ -148,3 +148,9 @@ def test_a_version_that_would_break_the_live_policy_is_stopped(unit, submit):
     with pytest.raises(InputError, match="failed_attack"):
         activate(unit.supervisor, version)
     assert live_version(unit.model).number == 1
+
+
+def test_today_tells_those_who_could_approve(unit, colleague, submit, client_for):
+    link = reverse("workshop:version", args=[submit().pk])
+    users = [colleague, unit.supervisor, unit.modeller, unit.analyst]
+    assert [link in client_for(user).get("/").text for user in users] == [True, True, False, False]

@@ -3,7 +3,6 @@
 from typing import Any
 
 from django import forms
-from django.core.files.uploadedfile import UploadedFile
 
 from casebayes.errors import InputError
 from casebayes.model import template_names, template_text
@@ -23,7 +22,7 @@ class ModelFile(forms.FileField):
     """Cleans to the file's text."""
 
     def clean(self, data: Any, initial: Any = None) -> str:
-        file: UploadedFile | None = super().clean(data, initial)
+        file = super().clean(data, initial)
         try:
             return checked_toml(decode(file.read(MAX_BYTES + 1), "The file")) if file else ""
         except InputError as error:

@@ -7,7 +7,6 @@ from django.conf import settings
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from casebayes.errors import InputError
 from casebayes.learning.progress import Progress
 from casebayes.present.document import Block, Document, Figure, Figures, Heading, Notice, Paragraph, Table
 from casebayes.present.quantities import counted, day, frequency
@@ -27,6 +26,7 @@ from casebayes.web.database import chunks
 MOVERS = 15
 _CASES_AT_ONCE = 2000
 _OLD, _NEW = pl.col("risk"), pl.col("risk_new")
+_CLEAR = Paragraph("It can read every stored report, and breaks no live policy.", lead=True)
 _BANDS = {
     "Up: doubled or more": _NEW >= 2 * _OLD,
     "Up by a tenth or more": _NEW >= 1.1 * _OLD,
@@ -48,9 +48,8 @@ def preview(user: User, version: ModelVersion, progress: Progress) -> tuple[Docu
     require_fit(version, Report.with_staged.all())
     ids = list(cases.order_by("pk").values_list("pk", flat=True))
     if not ids:
-        raise InputError(
-            f"Nothing stops it going live, but you have no open case under {version.model} to try it on."
-        )
+        none = Paragraph("There is no open case that you may try it on.")
+        return Document(f"Preview of {version}", [_CLEAR, none]), []
     record(user, "model.preview", ids, version=version)
     live, today, parts = live_version(version.model), timezone.localdate(), []
     for done, some in enumerate(chunks(ids, _CASES_AT_ONCE)):
@@ -67,9 +66,7 @@ def preview(user: User, version: ModelVersion, progress: Progress) -> tuple[Docu
 
 def _document(both: pl.DataFrame, live: ModelVersion, version: ModelVersion) -> Document:
     within, kept = f"within {counted(settings.HORIZON_DAYS, 'day')}", both.drop_nulls(["risk", "risk_new"])
-    blocks: list[Block] = [
-        Paragraph("It can read every stored report, and nothing stops it going live.", lead=True)
-    ]
+    blocks: list[Block] = [_CLEAR]
     if version.definition.illustrative or live.definition.illustrative:
         blocks.append(Notice("These figures rest on numbers that have not been validated.", "Illustrative"))
     if lost := both.filter(_OLD.is_not_null(), _NEW.is_null()).height:

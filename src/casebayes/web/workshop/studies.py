@@ -1,7 +1,7 @@
 """The library's studies of a model, each with its form's answers as arguments."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -13,7 +13,7 @@ from casebayes.decision.policy import Policy, misfits
 from casebayes.errors import InputError
 from casebayes.learning.progress import Progress
 from casebayes.model import Model, parse_model
-from casebayes.tables import ReadOptions, Source, Upload
+from casebayes.tables import ReadOptions, Source, Upload, table_bytes
 from casebayes.web.access import modelling_cases
 from casebayes.web.accounts.models import User
 from casebayes.web.auditlog.chain import record
@@ -149,7 +149,7 @@ def _stages(given: Inputs) -> Found:
 
 
 def _structure(given: Inputs) -> Found:
-    marks = {name: listed_names(given.answers[name]) for name in ("incidents", "dropouts")}
+    marks: dict[str, Any] = {name: listed_names(given.answers[name]) for name in ("incidents", "dropouts")}
     if given.upload:
         learned = learn_structure(given.upload, **marks, **given.dated)
         return Found(learned, learned.text)
@@ -157,8 +157,10 @@ def _structure(given: Inputs) -> Found:
     seen = {name: state for name, state in given.subject.model.states.items() if name in judged["state"]}
     marks["incidents"] += [name for name, state in seen.items() if state.incident]
     marks["dropouts"] += [name for name, state in seen.items() if state.dropout]
-    learned = learn_structure(judged, **marks, **given.dated)
-    return Found(replace(learned, source="analysts’ overrides on the stored cases"), learned.text)
+    # The name becomes the learned model's stated source.
+    named = Upload("the stored cases’ overrides and incidents", table_bytes(judged, "csv"))
+    learned = learn_structure(named, **marks, **given.dated)
+    return Found(learned, learned.text)
 
 
 def _judged_stages(rows: pl.DataFrame) -> pl.DataFrame:
@@ -167,9 +169,9 @@ def _judged_stages(rows: pl.DataFrame) -> pl.DataFrame:
     names_one = signal.is_in(["override", "incident"]) & ~value.str.contains("=", literal=True)
     rows = rows.filter(pl.col("withdrawn").is_null())
     judged = rows.filter(names_one | (signal == "closed"), names_one.any().over("case"))
-    if judged.is_empty():
+    if judged.filter(names_one).filter(value.n_unique().over("case") > 1).is_empty():
         raise InputError(
-            "No stored case has an incident, or an override that names one stage. Upload a file."
+            "No stored case has been put at two different stages by overrides or incidents. Upload a file."
         )
     state = pl.when(names_one).then(value).otherwise(signal)
     return judged.sort("date", "sequence").select("case", "date", state=state)

@@ -5,7 +5,7 @@ from casebayes.web.catalogue.versions import live_version
 from casebayes.web.demo.unit import Unit
 from casebayes.web.workshop import drafts
 
-_ANSWERS = {
+_ANSWERS: dict[tuple[str, ...], object] = {
     ("states", "planning", "stay_days"): 120,
     ("states", "planning", "stay_weight"): 30,
     ("states", "planning", "next"): {"preparation": 0.3, "ideation": 0.65, "settled": 0.05},

@@ -15,7 +15,13 @@ from casebayes.web.workshop.elicit.sketch import Sketch, lies_under, plainly
 
 Kind = Literal["text", "prose", "share", "number", "whole", "tick", "sure", "names", "one", "some"]
 
-SURENESS = {3: "A guess", 10: "Not very sure", 30: "Fairly sure", 100: "Sure", 1000: "Very sure"}
+SURENESS: dict[float, str] = {
+    3: "A guess",
+    10: "Not very sure",
+    30: "Fairly sure",
+    100: "Sure",
+    1000: "Very sure",
+}
 _KEYED = "keyed"
 _PART_DEPTH = 1
 
@@ -81,7 +87,8 @@ class Answers(forms.Form):
 
     def answered(self) -> dict[str, Any]:
         """The draft with each valid answer that was changed. Other numbers keep all their digits."""
-        data, lists = copy.deepcopy(self.sketch.data), {}
+        data = copy.deepcopy(self.sketch.data)
+        lists: dict[Key, None] = {}
         for name in self.changed_data:
             if name in self.cleaned_data:
                 question = self.questions[name]

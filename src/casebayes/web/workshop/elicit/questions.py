@@ -157,7 +157,8 @@ def _levels(sketch: Sketch, *key: str) -> Iterator[Group]:
     if rows and all(isinstance(sketch.get(*lookup, "table", at), list) for at in range(len(rows))):
         yield Group("Which level does each pair of answers give?", [])
         for at, row in enumerate(rows):
-            cells, choices = (*lookup, "table", at), {level: level for level in levels}
+            cells: Key = (*lookup, "table", at)
+            choices = {level: level for level in levels}
             asked = [Question((*cells, to), "one", one, choices=choices) for to, one in enumerate(columns)]
             yield Group(row, asked, key=cells)
 

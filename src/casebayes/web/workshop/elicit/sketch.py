@@ -14,6 +14,12 @@ from casebayes.present.graph import graph_svg
 from casebayes.present.text import sentence_case
 
 _SUM = re.compile(r"the \w+ sum to (\S+); expected 1")
+_UNSAID = {
+    "stay_days": "how long a stay lasts",
+    "active": "how many do it at each stage",
+    "given": "what gets reported",
+    "tasks": "which tasks can set it off",
+}
 
 
 class Sketch:
@@ -70,7 +76,8 @@ class Sketch:
         states = {name: self._state(name) for name in list(self.table("states"))[:MAX_STATES]}
         if not states:
             return ""
-        return graph_svg(Model.model_construct(name="the draft", states=states), None, show_dropout)
+        drawn: dict[str, Any] = {"name": "the draft", "states": states}
+        return graph_svg(Model.model_construct(**drawn), None, show_dropout)
 
     def _state(self, name: str) -> State:
         own, known = self.table("states", name), self.table("states")
@@ -91,9 +98,10 @@ def lies_under(fault: Fault, key: Key) -> bool:
 def plainly(fault: Fault) -> str:
     """A fault in the terms of the questions, which count people out of 100."""
     if total := _SUM.fullmatch(fault.problem):
-        return f"These add up to {100 * float(total[1]):.7g}. They must add up to 100."
+        return f"The shares add up to {100 * float(total[1]):.7g}. They must add up to 100."
     if fault.where == "states" and fault.problem in ("is required", "cannot be empty"):
         return "Add the first stage."
     if fault.problem.startswith(("is required", "has nothing;")):
-        return "This needs an answer."
+        unsaid = _UNSAID.get(fault.where.rpartition(".")[2])
+        return f"Say {unsaid}." if unsaid else "This needs an answer."
     return sentence_case(fault.problem) + "." * (fault.problem[-1] not in ".?")

@@ -47,7 +47,7 @@ def start(request: SignedInRequest, kind: str) -> HttpResponse:
         answers = {
             name: str(one) if isinstance(one, date) else one for name, one in form.cleaned_data.items()
         }
-        file = answers.pop("file", None)
+        file: Any = answers.pop("file", None)
         # A file's own name may be a person's.
         name = file and f"upload.{slugify(PurePath(file.name).suffix)[:10]}".rstrip(".")
         files = {name: file.read()} if file else None
