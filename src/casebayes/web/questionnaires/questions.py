@@ -76,7 +76,7 @@ def looked_up(model: Model, signal: str, value: str) -> str:
     if not (model.signals[signal].lookup and topic) or value.split()[0].partition("=")[0] in levels:
         return ""
     table = ShareTable()
-    meaning = read_words(model, topic, value, None, table)
+    meaning = read_words(model, topic, value, table)
     if meaning.kind == Kind.HALF_ANSWER:
         return "One of the two answers is not known, so this is on record but is not evidence."
     shares = {_wording(model, signal, lv): s for lv, s in zip(levels, table.to_array()[0], strict=True) if s}

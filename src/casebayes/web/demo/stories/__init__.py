@@ -3,6 +3,7 @@
 from casebayes.web.demo.stories import (
     escalation,
     false_alarm,
+    last_panel,
     model_review,
     retold_rumour,
     returning,
@@ -16,4 +17,5 @@ STORIES = [
     returning.tell,
     structured_judgement.tell,
     model_review.tell,
+    last_panel.tell,  # Last, since it plans for the cases above.
 ]

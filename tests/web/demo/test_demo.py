@@ -1,0 +1,57 @@
+import json
+import os
+import subprocess
+import sys
+from urllib.request import ProxyHandler, Request, build_opener
+
+from django.utils import timezone
+
+from casebayes.web.accounts.models import Role
+from casebayes.web.accuracy import past
+from casebayes.web.cases.models import Case, Review
+from casebayes.web.cases.services.assessing import assess_case
+from casebayes.web.catalogue.versions import install_templates
+from casebayes.web.demo.building import build
+from casebayes.workflows.accuracy.track_record import track_record
+
+
+def test_the_unit_has_a_past_and_its_stories_come_out_as_told(db):
+    install_templates()
+    unit = build()
+    assert all(unit.staff[login.username].check_password(login.password) for login in unit.logins)
+    cases = Case.objects.all()
+    assert (cases.filter(risk=None).count(), len(set(cases.values_list("model")))) == (0, 3)
+    assert 190 < cases.count() < 220
+
+    escalation, rumour, alarm, returning = (cases.get(reference=f"STORY-{n}") for n in range(1, 5))
+    seen = {look.case: look.risk for look in (c.looks.first() for c in (escalation, alarm))}
+    assert escalation.risk > 1.5 * seen[escalation]
+    assert alarm.risk < seen[alarm] / 3
+    assert "possible_retelling" in rumour.flag_kinds
+    assert returning.reviews.get().cause == Review.Cause.REPORT_ON_CLOSED
+
+    for estimate in escalation.estimates.all():
+        assert abs(assess_case(escalation, estimate.as_of).result.risk - estimate.risk) < 1e-12
+    found = track_record(past.looks_at(cases, 30), past.events_of(cases, True), timezone.localdate(), 90, 30)
+    assert min(found.with_outcome, found.selection.intervened, len(found.periods)) >= 1
+
+
+def test_the_command_leaves_real_data_alone_and_clears_up(tmp_path):
+    real, scratch, tokens = tmp_path / "real", tmp_path / "scratch", tmp_path / "tokens.json"
+    scratch.mkdir()
+    # Reading this address at all would stop the command, and it names no server.
+    variables = {"CASEBAYES_HOME": str(real), "CASEBAYES_DATABASE_URL": "unusable", "TMPDIR": str(scratch)}
+    command = [sys.executable, "-c", "from casebayes.cli import main; main()", "demo", "--port", "0"]
+    command += ["--no-browser", "--tokens", tokens]
+    get = build_opener(ProxyHandler({})).open
+    with subprocess.Popen(command, env=os.environ | variables, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            address = next(line for line in server.stdout if line.startswith("Open ")).split()[1]
+            assert "is fictional" in get(address).read().decode()
+            issued = json.loads(tokens.read_text())
+            assert list(issued) == Role.values
+            request = Request(f"{address}api/cases", headers={"Authorization": f"Bearer {issued['analyst']}"})
+            assert json.load(get(request))["items"]
+        finally:
+            server.terminate()
+    assert (server.returncode, real.exists(), list(scratch.iterdir())) == (0, False, [])
