@@ -135,8 +135,8 @@ def test_counts_are_their_distributions_quantiles(mean, dispersion):
         ({"rates": {"judgement:preparing": 1}}, "not a signal or task"),
         ({"grades": ["9Z"]}, "'9Z' is not a grade"),
         ({"grades": ["1A"], "credibility": 1}, "one or the other"),
-        ({"cases": 10**6}, "periods over all cases; the limit"),
-        ({"cases": 10**5, "rate": 1}, "rows; the limit"),
+        ({"cases": 10**6}, "88,000,000 rows or periods; the limit"),
+        ({"cases": 10**5, "rate": 1}, "34,900,000 rows or periods; the limit"),
     ],
 )
 def test_bad_settings_are_refused(model, settings, message):

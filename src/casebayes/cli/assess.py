@@ -1,7 +1,6 @@
 """The ``assess`` and ``explain`` commands."""
 
 import sys
-from dataclasses import asdict
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -15,17 +14,15 @@ from casebayes.cli.reading import (
     DateOrderOption,
     DecimalOption,
     EncodingOption,
+    SchedulerOption,
     SheetOption,
     read_options,
 )
 from casebayes.errors import InputError
 
 if TYPE_CHECKING:
-    import polars as pl
-
-    from casebayes import Assessment
     from casebayes.present.document import Document
-    from casebayes.present.findings import RiskInterval
+    from casebayes.workflows.bulk import Outcome
 
 SOME_WITHOUT_RESULT = 1
 REPORT_ENDINGS = (".html", ".htm", ".pdf")
@@ -74,6 +71,7 @@ def assess(
         Path | None,
         typer.Option(metavar="FILE", help="Write a table (.csv, .xlsx, .parquet) or a report (.html, .pdf)."),
     ] = None,
+    scheduler: SchedulerOption = None,
     output: FormatOption = Format.TABLE,
     encoding: EncodingOption = None,
     date_order: DateOrderOption = None,
@@ -84,32 +82,37 @@ def assess(
     """Give every case's risk, likeliest state and flags."""
     if out:
         check_out(out, (*TABLE_ENDINGS, *REPORT_ENDINGS), inputs=(reports, Path(model)))
-    import casebayes
     from casebayes.present.document import save
     from casebayes.present.terminal import print_document
     from casebayes.tables import write_table
-    from casebayes.workflows.learning.intervals import with_interval_columns
+    from casebayes.workflows.bulk import assess_in_parts
 
-    options = read_options(encoding, date_order, decimal, sheet, column)
-    assessment = casebayes.assess(
-        reports, model, as_of=as_of, known_at=known_at, horizon=horizon, options=options
-    )
-    table, intervals = assessment.to_polars(), None
-    if interval:
-        intervals = _intervals(assessment)
-        table = with_interval_columns(table, intervals)
-    if out and out.suffix.lower() in REPORT_ENDINGS:
-        save(_caseload(assessment, yardstick, intervals), out)
+    as_table = out is not None and out.suffix.lower() in TABLE_ENDINGS
+    with progress_bar("Assessing") as progress:
+        outcome = assess_in_parts(
+            reports,
+            model,
+            as_of=as_of,
+            known_at=known_at,
+            horizon=horizon,
+            options=read_options(encoding, date_order, decimal, sheet, column),
+            with_results=output is Format.JSON or not as_table,
+            with_intervals=interval,
+            scheduler=scheduler,
+            progress=progress,
+        )
+    if out and as_table:
+        write_table(outcome.self_describing(), out)
     elif out:
-        write_table(_self_describing(table, assessment), out)
+        save(_caseload(outcome, yardstick), out)
     if output is Format.JSON:
-        print_json(_plain(assessment, intervals))
+        print_json(outcome.to_dict())
     elif out:
-        _say_written(assessment, out)
+        _say_written(outcome, out)
     else:
-        print_document(_caseload(assessment, yardstick, intervals))
-    if failed := table["error"].count():
-        print(f"No result for {failed:,} of {len(table):,} cases.", file=sys.stderr)
+        print_document(_caseload(outcome, yardstick))
+    if failed := outcome.table["error"].count():
+        print(f"No result for {failed:,} of {len(outcome.table):,} cases.", file=sys.stderr)
         raise typer.Exit(SOME_WITHOUT_RESULT)
 
 
@@ -161,58 +164,27 @@ def explain(
         print_document(case_report(explanation, yardstick, known_at=assessment.known_at, pictures=False))
 
 
-def _intervals(assessment: "Assessment") -> "dict[str, RiskInterval]":
-    from casebayes.workflows.learning.intervals import why_no_intervals
-
-    if reason := why_no_intervals(assessment.model):
-        raise InputError(reason)
-    with progress_bar("Working out intervals") as progress:
-        return assessment.intervals(progress=progress)
-
-
-def _plain(assessment: "Assessment", intervals: "dict[str, RiskInterval] | None") -> dict[str, object]:
-    document = assessment.to_dict()
-    for case in document["cases"]:
-        if intervals and case["case"] in intervals:
-            case["interval"] = asdict(intervals[case["case"]])
-    return document
-
-
-def _caseload(
-    assessment: "Assessment", yardstick: Yardstick | None, intervals: "dict[str, RiskInterval] | None"
-) -> "Document":
+def _caseload(outcome: "Outcome", yardstick: Yardstick | None) -> "Document":
     from casebayes.present.report import caseload_report
 
+    question = outcome.question
     return caseload_report(
-        assessment,
-        assessment.model,
-        assessment.as_of,
-        assessment.horizon,
-        assessment.no_evidence_risk,
+        outcome.results,
+        question.engine.model,
+        question.as_of,
+        question.horizon,
+        question.no_evidence_risk,
         yardstick,
-        known_at=assessment.known_at,
-        intervals=intervals,
+        known_at=question.known_at,
+        intervals=outcome.intervals or None,
     )
 
 
-def _self_describing(table: "pl.DataFrame", assessment: "Assessment") -> "pl.DataFrame":
-    """A file gets passed on, so each row says what its figure is a figure of."""
-    import polars as pl
-
-    return table.with_columns(
-        as_of=assessment.as_of,
-        horizon=assessment.horizon,
-        no_evidence_risk=assessment.no_evidence_risk,
-        model=pl.lit(assessment.model.name),
-        illustrative=assessment.model.illustrative,
-    )
-
-
-def _say_written(assessment: "Assessment", out: Path) -> None:
+def _say_written(outcome: "Outcome", out: Path) -> None:
     from casebayes.present.wording import ILLUSTRATIVE, counted, day
 
-    print(f"Wrote {counted(len(assessment), 'case')}, as of {day(assessment.as_of)}, to {out}.")
-    if assessment.model.illustrative:
+    print(f"Wrote {counted(len(outcome.table), 'case')}, as of {day(outcome.question.as_of)}, to {out}.")
+    if outcome.question.engine.model.illustrative:
         print(ILLUSTRATIVE)
 
 

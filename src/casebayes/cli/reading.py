@@ -34,6 +34,10 @@ ColumnOption = Annotated[
         "--column", metavar="OURS=THEIRS", help="A column's heading in the file, as in case=Ref. Repeatable."
     ),
 ]
+SchedulerOption = Annotated[
+    str | None,
+    typer.Option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster with this scheduler."),
+]
 
 
 def read_options(

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from casebayes.cli.output import Format, FormatOption, print_json
+from casebayes.cli.reading import SchedulerOption
 from casebayes.errors import InputError, quote
 
 
@@ -13,7 +14,9 @@ def simulate(
     model: Annotated[str, typer.Option(help="A model file, or a template's name.")],
     cases: Annotated[int, typer.Option(help="How many cases to draw.")],
     days: Annotated[int, typer.Option(help="How many days to follow them for.")],
-    out: Annotated[Path, typer.Option(help="Where to write the reports: CSV, xlsx or Parquet.")],
+    out: Annotated[
+        Path, typer.Option(help="Where to write the reports: CSV, xlsx, Parquet, or a folder of it.")
+    ],
     seed: Annotated[int, typer.Option(help="The same seed gives the same cases.")] = 0,
     truth: Annotated[Path | None, typer.Option(help="Also write each case's truth on the last day.")] = None,
     paths: Annotated[Path | None, typer.Option(help="Also write each case's state in every period.")] = None,
@@ -35,6 +38,7 @@ def simulate(
     stagger_days: Annotated[int, typer.Option(help="Open cases up to this many days after the first.")] = 0,
     horizon: Annotated[int, typer.Option(help="The days ahead that the truth's outcome covers.")] = 90,
     first_case: Annotated[int, typer.Option(help="The first case's number, to draw a run in parts.")] = 1,
+    scheduler: SchedulerOption = None,
     output: FormatOption = Format.TABLE,
 ) -> None:
     """Draw fictional cases from a model: their reports and their hidden truth."""
@@ -43,34 +47,33 @@ def simulate(
         raise InputError("--out, --truth and --paths must name different files.")
     rates = dict(map(_read_rate, rate or []))
 
-    from casebayes.tables import table_format, write_table
-    from casebayes.workflows import simulation
+    from casebayes.tables import table_format
+    from casebayes.workflows.bulk import is_folder, write_simulation
+    from casebayes.workflows.simulation import DEFAULT_RATE, plan_simulation
 
     for path in files.values():
-        table_format(path)
-    drawn = simulation.simulate(
+        if not is_folder(path):
+            table_format(path)
+    plan = plan_simulation(
         model,
         cases,
         days,
         seed,
         as_of,
-        rate=rates.pop("", simulation.DEFAULT_RATE),
-        rates=rates,
-        grades=grade,
-        credibility=credibility,
-        stagger_days=stagger_days,
-        horizon=horizon,
-        first_case=first_case,
+        rates.pop("", DEFAULT_RATE),
+        rates,
+        grade,
+        credibility,
+        stagger_days,
+        horizon,
+        first_case,
     )
-    for name, path in files.items():
-        write_table(getattr(drawn, name), path)
-
-    rows, incidents = drawn.reports.height, int(drawn.truth["incidents"].sum())
+    rows, incidents = write_simulation(plan, files, scheduler)
     if output is Format.JSON:
         totals = {"cases": cases, "rows": rows, "incidents": incidents}
-        print_json({**totals, "as_of": drawn.as_of, "seed": seed, "files": files})
+        print_json({**totals, "as_of": plan.as_of, "seed": seed, "files": files})
         return
-    print(f"Simulated up to {drawn.as_of}. Cases: {cases:,}. Rows: {rows:,}. Incidents: {incidents:,}.")
+    print(f"Simulated up to {plan.as_of}. Cases: {cases:,}. Rows: {rows:,}. Incidents: {incidents:,}.")
     for name, path in files.items():
         print(f"Wrote the {name} to {path}")
 

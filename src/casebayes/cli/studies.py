@@ -14,6 +14,7 @@ from casebayes.cli.reading import (
     DateOrderOption,
     DecimalOption,
     EncodingOption,
+    SchedulerOption,
     SheetOption,
     read_options,
 )
@@ -52,6 +53,7 @@ def backtest(
     looks: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Also write each look: CSV, xlsx or Parquet.")
     ] = None,
+    scheduler: SchedulerOption = None,
     output_format: FormatOption = Format.TABLE,
     out: ReportOption = None,
     column: ColumnOption = None,
@@ -82,6 +84,7 @@ def backtest(
             policy=policy,
             keep_interventions=keep_interventions,
             without_overrides=without_overrides,
+            scheduler=scheduler,
             options=read_options(encoding, date_order, decimal, sheet, column),
             progress=progress,
         )

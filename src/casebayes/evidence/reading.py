@@ -2,7 +2,6 @@
 
 import unicodedata
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -17,6 +16,7 @@ from casebayes.kernels import Bools, Floats, Ints, Records
 from casebayes.model import Model
 from casebayes.tables import Codes, Column, ReadOptions, Source, Table, read_table
 from casebayes.tables.faults import FAULTS_KEPT, RowFaults, row_fault
+from casebayes.tables.schema import Excerpt
 
 REPORT_COLUMNS = (
     Column("case", "code", aliases=("case id", "case ref", "case reference", "case number")),
@@ -51,9 +51,7 @@ def read_reports(source: Source, model: Model, options: ReadOptions | None = Non
 
 def reread(frame: pl.DataFrame, model: Model) -> Reports:
     """Reports from rows of other reports' ``frame``, keeping their line numbers."""
-    return _check(
-        replace(read_table(frame, REPORT_COLUMNS, ReadOptions(decimal=".")), lines=frame["line"]), model
-    )
+    return read_reports(Excerpt("the reports", frame, frame["line"]), model, ReadOptions(decimal="."))
 
 
 def fold_reference(reference: str) -> str:

@@ -1,7 +1,9 @@
 """History replayed as it was known: each open case's risk on each review date, and what followed."""
 
+from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +16,7 @@ from casebayes.inference.arithmetic import normalise
 from casebayes.kernels import Bools, Floats, Ints, Records, batches, offsets_of, owners
 from casebayes.learning.progress import Progress, silent
 from casebayes.learning.spells import ROUTINE_OPTIONS, spells_of
+from casebayes.parts import Parts
 
 MAX_LOOKS = 5_000_000
 MAX_ROWS_REPLAYED = 5_000_000_000
@@ -50,6 +53,28 @@ class Replay(NamedTuple):
     incidents_outside: int
     """And before an opening, after a closing or under an intervention."""
     interventions: dict[str, int]
+
+
+def replay_in_parts(
+    parts: Parts[Reports], schedule: Schedule, progress: Progress
+) -> tuple[Replay, list[str]]:
+    """All the parts' looks, and the cases that they number."""
+    alone = len(parts) == 1 and parts.cluster is None
+    replays, cases = [], list[str]()
+    for replay, own in parts.map(partial(_with_cases, schedule, progress if alone else silent)):
+        looks = replay.looks.copy()
+        looks["case"] += len(cases)
+        replays.append(replay._replace(looks=looks))
+        cases += own
+        progress(len(replays) / len(parts), "Replaying history")
+    each, incidents, outside, interventions = zip(*replays, strict=True)
+    ended_by = sum(map(Counter, interventions), Counter[str]())
+    return Replay(np.concatenate(each), sum(incidents), sum(outside), dict(sorted(ended_by.items()))), cases
+
+
+def _with_cases(schedule: Schedule, progress: Progress, reports: Reports) -> tuple[Replay, list[str]]:
+    replay = replay_history(reports, schedule, progress)
+    return replay, reports.cases
 
 
 def replay_history(

@@ -16,12 +16,13 @@ from casebayes.tables.grid import Grid, empty_rows, line_numbers, without_rows
 from casebayes.tables.numbers import AMBIGUOUS
 from casebayes.tables.schema import LINE, PandasFrame
 
-_FIRST_LINE = 2  # As if under a header, so that a frame and its CSV file number their rows alike.
+FIRST_LINE = 2  # As if under a header, so that a frame and its CSV file number their rows alike.
 _BATCH_ROWS = 50_000
 
 
-def read_polars(name: str, frame: pl.DataFrame) -> Grid:
-    return _grid(name, frame.columns, frame.get_columns(), line_numbers(_FIRST_LINE, frame.height))
+def read_polars(name: str, frame: pl.DataFrame, lines: pl.Series | None = None) -> Grid:
+    lines = line_numbers(FIRST_LINE, frame.height) if lines is None else lines.cast(pl.Int64).alias(LINE)
+    return _grid(name, frame.columns, frame.get_columns(), lines)
 
 
 def read_pandas(name: str, frame: PandasFrame) -> Grid:
@@ -34,7 +35,7 @@ def read_pandas(name: str, frame: PandasFrame) -> Grid:
     ]
     cells = [_from_pandas(column) for _, column in columns]
     return _grid(
-        name, [str(heading) for heading, _ in columns], cells, line_numbers(_FIRST_LINE, len(frame.index))
+        name, [str(heading) for heading, _ in columns], cells, line_numbers(FIRST_LINE, len(frame.index))
     )
 
 

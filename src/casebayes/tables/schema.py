@@ -66,6 +66,15 @@ class Upload:
     data: bytes = field(repr=False)
 
 
+@dataclass(frozen=True)
+class Excerpt:
+    """Some rows of a larger table, under its name and with their lines in it."""
+
+    name: str
+    frame: pl.DataFrame
+    lines: pl.Series
+
+
 class PandasFrame(Protocol):
     """As much of a pandas DataFrame as is used here, so that pandas need not be installed."""
 
@@ -77,4 +86,4 @@ class PandasFrame(Protocol):
     def reset_index(self) -> Any: ...
 
 
-Source: TypeAlias = str | Path | Upload | pl.DataFrame | PandasFrame
+Source: TypeAlias = str | Path | Upload | Excerpt | pl.DataFrame | PandasFrame

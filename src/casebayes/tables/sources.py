@@ -13,7 +13,7 @@ from casebayes.tables.delimited import read_delimited
 from casebayes.tables.frames import read_json_lines, read_pandas, read_parquet, read_polars
 from casebayes.tables.grid import Grid
 from casebayes.tables.headings import Wanted
-from casebayes.tables.schema import ReadOptions, Source, Upload
+from casebayes.tables.schema import Excerpt, ReadOptions, Source, Upload
 
 _FRAME = "The table"
 _ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "cp1252"]
@@ -28,6 +28,8 @@ def load_grid(source: Source, wanted: Wanted, options: ReadOptions) -> tuple[str
     """The source's name, for messages, and its cells."""
     if isinstance(source, pl.DataFrame):
         return _FRAME, read_polars(_FRAME, source)
+    if isinstance(source, Excerpt):
+        return source.name, read_polars(source.name, source.frame, source.lines)
     if isinstance(source, str | Path):
         source = _read_file(Path(source))
     if isinstance(source, Upload):

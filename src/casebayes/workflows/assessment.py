@@ -12,7 +12,7 @@ import polars as pl
 
 from casebayes.errors import InputError, quote, suggest
 from casebayes.evidence import REPORT_COLUMNS, Histories, Reports, read_reports
-from casebayes.evidence.reading import reread
+from casebayes.evidence.splitting import under
 from casebayes.inference import Engine
 from casebayes.kernels import Floats, Records
 from casebayes.learning.progress import Progress, silent
@@ -70,22 +70,23 @@ def assess(
     >>> [flag.kind.value for flag in assessment["007"].flags]
     ['thin_evidence']
     """
+    question = question_for(model, as_of, known_at, horizon)
+    return Assessment(Caseload.assess(question, under(question.engine.model, reports, options)))
+
+
+def question_for(
+    model: Model | str | Path, as_of: date | str | None, known_at: date | str | None, horizon: int
+) -> Question:
     if not 1 <= horizon <= MAX_HORIZON or horizon != int(horizon):
         raise InputError(
             f"The horizon is {horizon}; expected a whole number of days from 1 to {MAX_HORIZON:,}."
         )
-    loaded = model if isinstance(model, Model) else load_model(model)
-    question = Question(
-        Engine.of(loaded),
+    return Question(
+        Engine.of(model if isinstance(model, Model) else load_model(model)),
         date.today() if as_of is None else to_date(as_of, "as-of"),
         None if known_at is None else to_date(known_at, "known-at"),
         int(horizon),
     )
-    if not isinstance(reports, Reports):
-        reports = read_reports(reports, loaded, options)
-    elif reports.model is not loaded:
-        reports = reread(reports.frame, loaded)
-    return Assessment(Caseload.assess(question, reports))
 
 
 def to_date(when: date | str, purpose: str) -> date:

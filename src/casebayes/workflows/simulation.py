@@ -1,7 +1,7 @@
 """Fictional caseloads whose truth is known."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
 from pathlib import Path
@@ -29,7 +29,7 @@ from casebayes.simulation import (
 from casebayes.workflows.assessment import to_date
 
 DEFAULT_RATE = 0.25
-MAX_CASE_PERIODS = 50_000_000
+MAX_CASES = 100_000_000
 MAX_ROWS = 30_000_000
 MAX_CASE_NUMBER = 10**15
 EARLIEST = date(1900, 1, 1)
@@ -39,11 +39,49 @@ _Drawn = TypeVar("_Drawn")
 
 
 @dataclass(frozen=True)
-class _Plan:
+class Plan:
+    """A simulation's checked settings."""
+
     model: Model
     calendar: Calendar
+    reporting: Reporting
+    sources: pl.Series
+    horizon: int
     seed: int
     numbers: range
+    as_of: date
+
+    @property
+    def size(self) -> int:
+        """About how many rows it has, or periods if those are more."""
+        return len(self.numbers) * self._size_of_a_case
+
+    @property
+    def _size_of_a_case(self) -> int:
+        return 1 + round(len(self.calendar.periods) * max(1, sum(self.reporting.rates.values())))
+
+    def split(self, size: int) -> list["Plan"]:
+        cases = max(1, size // self._size_of_a_case)
+        return [
+            replace(self, numbers=self.numbers[at : at + cases]) for at in range(0, len(self.numbers), cases)
+        ]
+
+    def refuse_if_too_large(self) -> None:
+        if self.size > MAX_ROWS:
+            raise InputError(
+                f"This simulation would have about {self.size:,} rows or periods; the limit for one table is "
+                f"{MAX_ROWS:,}. Ask for fewer cases or days, or draw it in parts: give a folder as --out."
+            )
+
+    def draw(self) -> "Simulation":
+        def tables(paths: Paths) -> tuple[pl.DataFrame, pl.DataFrame]:
+            drawn = draw_reports(self.model, paths, self.reporting)
+            return reports_frame(self.model, paths, drawn, self.sources), truth_frame(
+                self.model, paths, self.horizon
+            )
+
+        reports, truth = zip(*self.each_batch(tables), strict=True)
+        return Simulation(self.model, self.as_of, self.horizon, pl.concat(reports), pl.concat(truth), self)
 
     def each_batch(self, use: Callable[[Paths], _Drawn]) -> list[_Drawn]:
         size = max(1, _BATCH_CASE_PERIODS // len(self.calendar.periods))
@@ -67,7 +105,7 @@ class Simulation:
     truth: pl.DataFrame
     """A row a case: ``opened``, ``regime``, ``state`` on the as-of date, ``incidents`` so far,
     ``true_risk`` for someone who knew all that is hidden, and ``incident_follows`` within the horizon."""
-    _plan: _Plan
+    _plan: Plan
 
     @cached_property
     def paths(self) -> pl.DataFrame:
@@ -119,11 +157,32 @@ def simulate(
     first_case
         The first case's number. A case is the same in whichever run it is drawn, so runs can be split.
     """
+    plan = plan_simulation(
+        model, cases, days, seed, as_of, rate, rates, grades, credibility, stagger_days, horizon, first_case
+    )
+    plan.refuse_if_too_large()
+    return plan.draw()
+
+
+def plan_simulation(
+    model: Model | str | Path,
+    cases: int,
+    days: int,
+    seed: int,
+    as_of: date | str | None,
+    rate: float,
+    rates: Mapping[str, float] | None,
+    grades: Sequence[str] | None,
+    credibility: float | None,
+    stagger_days: int,
+    horizon: int,
+    first_case: int,
+) -> Plan:
     model = model if isinstance(model, Model) else load_model(model)
     last_day = date.today() if as_of is None else to_date(as_of, "as-of")
     rates = rates or {}
     faults = [
-        *_range_faults("cases", cases, 1, MAX_ROWS),
+        *_range_faults("cases", cases, 1, MAX_CASES),
         *_range_faults("days", days, 1, min(MAX_DAYS, (last_day - EARLIEST).days + 1)),
         *_range_faults("stagger days", stagger_days, 0, max(days - 1, 0)),
         *_range_faults("horizon", horizon, 1, MAX_DAYS),
@@ -140,15 +199,9 @@ def simulate(
     sources, credibilities = _sources(model, grades, credibility)
     reporting = Reporting(dict.fromkeys(model.signals, rate) | named, credibilities)
     calendar = Calendar(day_of(last_day) - days + 1, day_of(last_day), model.period_days, stagger_days)
-    _refuse_if_too_large(cases, len(calendar.periods), sum(reporting.rates.values()))
-
-    def tables(paths: Paths) -> tuple[pl.DataFrame, pl.DataFrame]:
-        drawn = draw_reports(model, paths, reporting)
-        return reports_frame(model, paths, drawn, sources), truth_frame(model, paths, horizon)
-
-    plan = _Plan(model, calendar, seed, range(first_case, first_case + cases))
-    reports, truth = zip(*plan.each_batch(tables), strict=True)
-    return Simulation(model, last_day, horizon, pl.concat(reports), pl.concat(truth), plan)
+    return Plan(
+        model, calendar, reporting, sources, horizon, seed, range(first_case, first_case + cases), last_day
+    )
 
 
 def _grades_by_spelling(model: Model) -> dict[str, str]:
@@ -196,17 +249,4 @@ def _source_faults(model: Model, grades: Sequence[str] | None, credibility: floa
         if grade.casefold() not in _grades_by_spelling(model):
             yield Fault(
                 "grade", f"{quote(grade)} is not a grade of this model; {suggest(grade, model.grades)}"
-            )
-
-
-def _refuse_if_too_large(cases: int, periods: int, reports_a_period: float) -> None:
-    sizes = [
-        (cases * periods, MAX_CASE_PERIODS, "periods over all cases"),
-        (round(cases * (1 + periods * reports_a_period)), MAX_ROWS, "rows"),
-    ]
-    for size, limit, unit in sizes:
-        if size > limit:
-            raise InputError(
-                f"This simulation would have about {size:,} {unit}; the limit for one run is {limit:,}. "
-                "Ask for fewer cases or days, or draw it in parts, each with its own first case."
             )

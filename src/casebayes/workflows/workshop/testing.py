@@ -12,18 +12,19 @@ import polars as pl
 from casebayes.accuracy import checks
 from casebayes.decision.policy import Policy
 from casebayes.errors import InputError, quote, suggest
-from casebayes.evidence import read_reports
 from casebayes.evidence.rows import LONG_AGO, date_of, day_of
+from casebayes.evidence.splitting import reports_in_parts
 from casebayes.evidence.vocabulary import Vocabulary
 from casebayes.learning.progress import Progress, silent
 from casebayes.model import Model, load_model
 from casebayes.model.schema import MAX_DAYS
+from casebayes.parts import cluster_at
 from casebayes.present.document import Document
 from casebayes.present.workshop.backtest import backtest_document, backtest_summary
 from casebayes.present.workshop.stress import stress_document, stress_summary
 from casebayes.simulation import Calendar, Reporting
 from casebayes.studies.backtest import FLAGGED_SHARE, BacktestFindings, judge, outcomes_of
-from casebayes.studies.looks import Schedule, replay_history
+from casebayes.studies.looks import Schedule, replay_in_parts
 from casebayes.studies.stress import StressFindings, judge_trials, run_trials
 from casebayes.studies.tampering import DRAWN_FOR_EACH_ASSESSED, Scenario, Trials
 from casebayes.tables import ReadOptions, Source
@@ -109,6 +110,7 @@ def backtest(
     keep_interventions: bool = False,
     without_overrides: bool = False,
     options: ReadOptions | None = None,
+    scheduler: str | None = None,
     progress: Progress = silent,
 ) -> Backtest:
     """Replay history as it was known, and judge each risk by what followed.
@@ -125,6 +127,8 @@ def backtest(
         As for ``fit``: an option ends follow-up unless it is routine, or interventions are kept.
     without_overrides
         Judge the model alone, and not the figures as analysts left them.
+    scheduler
+        The address of a Dask cluster to run on.
     progress
         Called with the share of the work that is done, and what is being done.
     """
@@ -133,15 +137,17 @@ def backtest(
     if threshold is not None:
         checks.share("threshold", threshold)
     start = LONG_AGO if since is None else day_of(to_date(since, "since"))
-    read = read_reports(reports, model, options)
-    end, inert = day_of(last_date(read, as_of)), routine_options(routine, policy, keep_interventions)
-    schedule = Schedule(end, horizon, every, start, inert, without_overrides)
-    replay = replay_history(read, schedule, progress)
+    inert = routine_options(routine, policy, keep_interventions)
+    with cluster_at(scheduler) as cluster:
+        parts = reports_in_parts(reports, model, options, cluster)
+        end = day_of(last_date(parts, as_of))
+        schedule = Schedule(end, horizon, every, start, inert, without_overrides)
+        replay, cases = replay_in_parts(parts, schedule, progress)
     found, looks = judge(replay, schedule, threshold), replay.looks
     followed, weights = outcomes_of(looks, schedule)
     frame = pl.DataFrame(
         {
-            "case": pl.Series(read.cases).gather(looks["case"]),
+            "case": pl.Series(cases).gather(looks["case"]),
             "date": pl.Series(looks["day"]).cast(pl.Int32).cast(pl.Date),
             "risk": pl.Series(looks["risk"], nan_to_null=True),
             "incident_followed": pl.Series(followed).set(pl.Series(weights == 0), None),

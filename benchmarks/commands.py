@@ -1,0 +1,145 @@
+"""Time whole commands, from start to exit, on tiny and on large inputs, and see how ``assess`` scales.
+
+Run: python benchmarks/commands.py [headline] [scaling] [every]
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import tomlkit
+from common import timed
+
+import casebayes
+from casebayes.model import load_model
+
+CASEBAYES = str(Path(sys.executable).with_name("casebayes"))
+AS_OF = ["--as-of", "2026-12-31"]
+VEHICLE = ["--model", "vehicle-attack"]
+
+
+def measure(*command, repeats=3):
+    """The least wall seconds, and the peak memory in MB."""
+    # A fresh interpreter starts the command, since a child's peak includes its parent's size.
+    script = (
+        "import resource, subprocess, sys, time; start = time.perf_counter();"
+        "subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
+        "print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)"
+    )
+    runs = [
+        subprocess.check_output([sys.executable, "-c", script, *map(str, command)]) for _ in range(repeats)
+    ]
+    return np.min([[float(figure) for figure in run.split()] for run in runs], axis=0)
+
+
+def simulated(name, cases, days=365, model="vehicle-attack", rate=0.152, seed=7):
+    reports = casebayes.simulate(model, cases, days, seed, AS_OF[1], rate=rate).reports
+    reports.write_csv(name)
+    return len(reports)
+
+
+def headline():
+    print(f"--help: {measure(CASEBAYES, '--help', repeats=10)[0]:.2f} s")
+    subprocess.run([CASEBAYES, "example", "small.csv"], check=True, stdout=subprocess.DEVNULL)
+    print(
+        f"assess, 12 cases: {measure(CASEBAYES, 'assess', 'small.csv', *VEHICLE, *AS_OF, repeats=6)[0]:.2f} s"
+    )
+    rows = simulated("large.csv", 40_000)
+    reading, _ = measure(sys.executable, "-c", "import polars; polars.read_csv('large.csv')", repeats=5)
+    for label, output in (
+        ("to CSV", ["--out", "out.csv"]),
+        ("as JSON", ["--format", "json"]),
+        ("as a table", []),
+    ):
+        seconds, memory = measure(CASEBAYES, "assess", "large.csv", *VEHICLE, *AS_OF, *output)
+        print(
+            f"assess, 40,000 cases and {rows:,} rows, {label}: {seconds:.2f} s and {memory:,.0f} MB; "
+            f"{seconds / reading:.1f} times the {reading:.2f} s of a process that only reads the file with Polars"
+        )
+
+
+def scaling():
+    wide = load_model("vehicle-attack").to_dict()
+    wide["signals"] = {
+        f"{name}_{copy}": signal for name, signal in wide["signals"].items() for copy in range(10)
+    }
+    Path("wide.toml").write_text(tomlkit.dumps(wide))
+    base = None
+    for label, cases, days, model in (
+        ("4,000 cases of a year", 4_000, 365, "vehicle-attack"),
+        ("ten times the cases", 40_000, 365, "vehicle-attack"),
+        ("ten times the history", 4_000, 3_650, "vehicle-attack"),
+        ("ten times the signals", 4_000, 365, "wide.toml"),
+    ):
+        simulated("scaled.csv", cases, days, model)
+        figures = measure(CASEBAYES, "assess", "scaled.csv", "--model", model, *AS_OF, "--out", "out.csv")
+        casebayes.assess("scaled.csv", loaded := load_model(model), as_of=AS_OF[1])
+        _, call = timed(lambda loaded=loaded: casebayes.assess("scaled.csv", loaded, as_of=AS_OF[1]), 2)
+        figures = np.append(figures, call.wall)
+        base = figures if base is None else base
+        process, memory, library = figures / base
+        print(
+            f"assess, {label}: process {figures[0]:.2f} s (×{process:.1f}), {figures[1]:,.0f} MB (×{memory:.1f}); "
+            f"library call {call.wall:.2f} s (×{library:.1f})"
+        )
+
+
+def every():
+    """Each command once it is compiled, on a template that the engine was not tuned to."""
+    model, policy = ["--model", "targeted-violence"], ["--policy", "targeted-violence"]
+    random = np.random.default_rng(5)
+    timings = {}
+    for cases, scores in ((30, 100), (5_000, 2_000_000)):
+        simulated("cases.csv", cases, 730, "targeted-violence", seed=11)
+        risk = random.beta(1, 4, scores)
+        group = random.choice(list("ABCD"), scores)
+        pl.DataFrame({"risk": risk, "outcome": random.random(scores) < risk, "group": group}).write_csv(
+            "scores.csv"
+        )
+        pl.DataFrame({f"step{at}": random.choice(list("abc"), scores // 10) for at in range(5)}).write_csv(
+            "paths.csv"
+        )
+        caseload, one = ["cases.csv", *model, *AS_OF], ["--case", "sim-000001"]
+        for name, arguments in {
+            "assess": caseload,
+            "assess --interval": caseload,
+            "explain": [*caseload, *one],
+            "explain --out out.pdf": [*caseload, *one],
+            "advise": [*caseload, *one, *policy],
+            "doubt": [*caseload, *one],
+            "allocate": [*caseload, *policy],
+            "landscape": caseload,
+            "backtest": caseload,
+            "fit": [*caseload, "--out", "out.toml"],
+            "compare --as-given": [*caseload, "--model", "out.toml"],
+            "simulate": [*model, "--cases", cases, "--days", 730, "--out", "out.csv"],
+            "stress": [*model, "--cases", max(cases, 200)],
+            "audit": ["scores.csv", "--score", "risk", "--outcome", "outcome", "--group", "group"],
+            "stages": ["paths.csv"],
+        }.items():
+            seconds, _ = measure(CASEBAYES, *name.split(), *arguments, repeats=2 if cases < 100 else 1)
+            timings.setdefault(name, []).append(seconds)
+    for name, arguments in {
+        "threshold": ["--d-prime", 2, "--base-rate", 1e-6, "--miss-cost", 1e6],
+        "invert": ["--base-rate", 0.01, "--trait-given-case", 0.77, "--trait-rate", 0.3],
+        **{f"model {verb}": ["targeted-violence"] for verb in ("check", "describe", "card")},
+    }.items():
+        timings[name] = [measure(CASEBAYES, *name.split(), *arguments, repeats=2)[0]]
+    for name, seconds in timings.items():
+        print(
+            f"{name}: "
+            + ", ".join(
+                f"{size} {each:.1f} s" for size, each in zip(("tiny", "large"), seconds, strict=False)
+            )
+        )
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        for name in sys.argv[1:] or ("headline", "scaling", "every"):
+            {"headline": headline, "scaling": scaling, "every": every}[name]()

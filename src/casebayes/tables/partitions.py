@@ -1,0 +1,68 @@
+"""A folder of Parquet files, looked at a column or an excerpt at a time."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+
+from casebayes.errors import InputError, quote
+from casebayes.tables.cells import as_text, tidy
+from casebayes.tables.frames import FIRST_LINE
+from casebayes.tables.headings import Wanted
+from casebayes.tables.schema import Column, Excerpt, ReadOptions
+
+_LINE = "\0line"
+
+
+@dataclass(frozen=True)
+class ParquetFile:
+    path: Path
+    headings: Mapping[str, str]
+    """For each wanted column that it has."""
+
+    def tally(self, column: str) -> pl.DataFrame:
+        """Each ``spelling`` in a column, by first appearance, with its tidy ``text`` and ``rows``."""
+        spelling = pl.col(self.headings[column]).alias("spelling")
+        with _scan(self.path) as scan:
+            found = scan.group_by(spelling, maintain_order=True).len("rows").collect()
+        return found.cast({"rows": pl.Int64}).with_columns(text=as_text(found["spelling"]).fill_null(""))
+
+    def excerpt(self, column: str, spellings: pl.Series | None) -> Excerpt:
+        """The rows that have one of these spellings in a column, or all the rows."""
+        with _scan(self.path) as scan:
+            rows = scan.select(*self.headings.values()).with_row_index(_LINE, FIRST_LINE)
+            if spellings is not None:
+                rows = rows.filter(pl.col(self.headings[column]).is_in(spellings.implode(), nulls_equal=True))
+            frame = rows.collect()
+        return Excerpt(str(self.path), frame.drop(_LINE), frame[_LINE])
+
+
+def parquet_files(folder: Path, columns: Sequence[Column], options: ReadOptions | None) -> list[ParquetFile]:
+    """Every file in a folder or below it, by name, but for the drafts that start with ``_`` or ``.``."""
+    wanted = Wanted(columns, options.columns if options else {})
+    files = []
+    for path in sorted(folder.resolve().rglob("*")):
+        names = path.relative_to(folder.resolve()).parts
+        if path.is_dir() or any(name.startswith(("_", ".")) for name in names):
+            continue
+        if path.suffix.lower() != ".parquet":
+            raise InputError(f"{path} is not Parquet. A folder of reports may hold only .parquet files.")
+        with _scan(path) as scan:
+            headings = scan.collect_schema().names()
+        places = wanted.locate(str(path), [tidy(heading) for heading in headings])
+        files.append(ParquetFile(path, {name: headings[place] for name, place in places.items()}))
+    if not files:
+        raise InputError(f"The folder {folder} has no .parquet files.")
+    return files
+
+
+@contextmanager
+def _scan(path: Path) -> Iterator[pl.LazyFrame]:
+    """Folder names such as ``case=007`` give columns, as text."""
+    named = {folder.partition("=")[0]: pl.String for folder in path.parent.parts if "=" in folder}
+    try:
+        yield pl.scan_parquet(path, glob=False, hive_partitioning=bool(named), hive_schema=named or None)
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        raise InputError(f"{path} cannot be read as Parquet: {quote(error)}.") from error
