@@ -67,10 +67,12 @@ def main(size):
     def measure(what, request, repeats=5, expected=b""):
         runs = [timed(request) for _ in range(repeats)]
         for response, _ in runs:
-            assert response.status_code == 200 and expected in response.getvalue(), what
+            assert response.status_code == 200, what
+            assert expected in response.getvalue(), what
         walls, cpus = zip(*(timing for _, timing in runs), strict=True)
         print(
-            f"{what}: median {median(walls) * 1000:,.0f} ms, worst {max(walls) * 1000:,.0f} ms; CPU {median(cpus) * 1000:,.0f} ms",
+            f"{what}: median {median(walls) * 1000:,.0f} ms, worst {max(walls) * 1000:,.0f} ms; "
+            f"CPU {median(cpus) * 1000:,.0f} ms",
             flush=True,
         )
 

@@ -30,5 +30,8 @@ EXPECTED = {
     "api:withdraw-report": Expect(WORKERS, "post", a_report, status=422, token=True),
     "api:list-referrals": Expect(WORKERS, token=True),
     "api:post-referral": Expect(WORKERS, "post", status=422, token=True),
+    "api:read-advice": Expect(READERS, status=422, token=True),
+    "api:read-proposal": Expect("supervisor", status=422, token=True),
+    "api:read-landscape": Expect(READERS, status=404, token=True),
     "api:list-log": Expect("auditor", token=True),
 }

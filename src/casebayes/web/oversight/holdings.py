@@ -7,6 +7,7 @@ from io import BytesIO
 from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile
 
+import numpy as np
 from django.core.serializers.json import DjangoJSONEncoder
 from django.db import models
 from django.db.models.deletion import get_candidate_relations_to_delete
@@ -19,6 +20,7 @@ from casebayes.web.accounts.models import Team, User
 from casebayes.web.auditlog.chain import record
 from casebayes.web.auditlog.search import entries_about
 from casebayes.web.cases.models import Case, Subject
+from casebayes.web.cases.models.estimate import BELIEF_TYPE, Estimate
 from casebayes.web.database import chunks
 from casebayes.web.intake.erasure import loose_items
 from casebayes.web.people.merging import with_merged
@@ -85,6 +87,8 @@ def _rows(model: type[models.Model], ids: set[Any], archive: ZipFile) -> Iterato
         for instance in found.iterator(100):
             row = {field.attname: getattr(instance, field.attname) for field in fields}
             row |= {name: str(getattr(instance, name) or "") for name in staff}
+            if isinstance(instance, Estimate):
+                row["belief"] = np.frombuffer(instance.belief, BELIEF_TYPE).tolist()
             for name, value in row.items():
                 if isinstance(value, bytes | memoryview):
                     row[name] = _file_name(instance, name)

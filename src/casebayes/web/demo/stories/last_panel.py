@@ -52,6 +52,7 @@ def tell(unit: Unit) -> None:
     )
     stored = adoption.store(supervisor, inputs, *take_apart(inputs, plan), [dissent])
     AdoptedPlan.objects.filter(pk=stored.pk).update(created_at=morning_of(day))
+    case.dissents.update(created_at=morning_of(day))
 
     decisions = list(adoption.decisions_of(supervisor, inputs, plan))
     for decision in decisions:

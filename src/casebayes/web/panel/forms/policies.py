@@ -190,11 +190,12 @@ class ActionForm(KeyedForm):
         kind, name = self.root
         if name:
             return super().changes()
-        name, section = _name_from(self.cleaned_data["label"]), {}
+        name = _name_from(self.cleaned_data["label"])
         if not name or name in map(fold, self.tables.get(kind, {})):
             raise InputError("", [Fault("label", "give a name, with letters in it, that is not in use")])
+        section: dict[str, Any] = {}
         for key, value in super().changes().items():
-            table: dict[str, Any] = section
+            table = section
             for part in key[2:-1]:
                 table = table.setdefault(part, {})
             table[key[-1]] = value

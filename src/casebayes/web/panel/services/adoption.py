@@ -12,7 +12,7 @@ from casebayes.present.decision.plan_words import labels_of, rulings_by_case
 from casebayes.present.quantities import day
 from casebayes.web.accounts.models import Team, User
 from casebayes.web.auditlog.chain import record
-from casebayes.web.cases.models import Case, Decision, fold_name, reference_key
+from casebayes.web.cases.models import Case, Decision, Dissent, fold_name, reference_key
 from casebayes.web.cases.services import storing
 from casebayes.web.cases.services.checking import check_rows
 from casebayes.web.database import save_checked, writing
@@ -85,6 +85,10 @@ def store(
     for dissent in dissents:
         dissent.plan = stored
         save_checked(dissent)
+        if dissent.case:
+            # It belongs on the case's own file as well.
+            text = f"{dissent.by}, on the plan of {day(inputs.as_of)}: {dissent.text}"
+            Dissent.objects.create(case=dissent.case, author=user, text=text)
     return stored
 
 

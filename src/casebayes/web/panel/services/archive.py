@@ -117,7 +117,7 @@ def _totalled_again(plan: Allocation, rows: Sequence[Any], policies: dict[int, I
     for total in plan.options:
         own = [row for row in rows if row["option"] == total.option]
         risks = [case.risk for case in plan.cases if case.option == total.option and case.risk is not None]
-        parts = {part: sum(row[part] for row in own) for part in _PARTS}
+        parts: Item = {part: sum(row[part] for row in own) for part in _PARTS}
         totals.append(replace(total, cases=len(own), harmless=len(risks) - sum(risks), **parts))
     loss = sum(row[part] for row in rows for part in _PARTS)
     resources = [

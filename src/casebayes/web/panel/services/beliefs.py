@@ -11,6 +11,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from casebayes.decision.cases import CaseBelief
+from casebayes.errors import InputError
 from casebayes.model import Model, build_model, parse_model
 from casebayes.web.cases.models import Case, Status
 from casebayes.web.cases.models.estimate import BELIEF_TYPE
@@ -22,10 +23,11 @@ MOST_WHILE_WAITING = 3_000
 _ATTEMPTS = 5
 
 
-class NotReadyError(Exception):
+class NotReadyError(InputError):
     """Too many estimates are out of date to wait for. The chore is working through them."""
 
     def __init__(self, waiting: int) -> None:
+        super().__init__(f"The figures of {waiting:,} cases are being brought up to date. Try again shortly.")
         self.waiting = waiting
 
 

@@ -13,7 +13,7 @@ from casebayes.present.decision.words import spaced
 from casebayes.present.text import sentence_case
 from casebayes.web.access import CASE_READERS, visible_cases
 from casebayes.web.accounts.models import User
-from casebayes.web.cases.models import Case
+from casebayes.web.cases.models import Case, Status
 from casebayes.web.cases.services.frames import rows_frame
 from casebayes.web.panel.services.beliefs import current_cases, definitions_of, live_versions
 from casebayes.web.panel.services.policies import live_policies
@@ -48,7 +48,7 @@ def survey(user: User, scope: Scope, inflow: float = 0, past: Sequence[Snapshot]
         cases = current_cases(scope.cases(user), today)
     if not cases:
         return None
-    models, labels = definitions_of(live.values()), {}
+    models, labels = definitions_of(live.values()), dict[tuple[int, str], str]()
     for pk, policy in live_policies().items():
         options = policy.definition.options
         labels |= {(pk, text): options[name].label for text, name in spellings_in(policy.definition).items()}
@@ -59,6 +59,11 @@ def survey(user: User, scope: Scope, inflow: float = 0, past: Sequence[Snapshot]
     beliefs = [case.as_belief(models[case.model_id], names[case.model_id, case.option]) for case in cases]
     areas = {case.reference: case.area for case in cases}
     return landscape(beliefs, horizon=scope.horizon, areas=areas, inflow=inflow, past=past, as_of=today)
+
+
+def named_in(user: User, scope: Scope) -> list[int] | None:
+    """For the log: the only cases that a landscape names are those with no result."""
+    return list(scope.cases(user).filter(status=Status.OPEN, risk=None).values_list("pk", flat=True)) or None
 
 
 def replay(user: User, scope: Scope, progress: Callable[[float], None] = lambda _: None) -> list[Snapshot]:

@@ -6,7 +6,7 @@ from functools import wraps
 from io import BytesIO
 from typing import Any
 
-from django.http import FileResponse, HttpResponse, HttpResponseBase
+from django.http import FileResponse, HttpResponse, HttpResponseBase, QueryDict
 from django.shortcuts import render
 from django.urls import reverse
 from django.utils.html import format_html
@@ -94,6 +94,11 @@ class CaseLinks:
             for link, action in [cells.get(case, (case, ""))]
         ]
         return replace(table, columns=[*table.columns, *[""] * rule], rows=rows)
+
+
+def number_in(query: QueryDict, name: str) -> int | None:
+    text = query.get(name, "")
+    return int(text) if text.isdecimal() and len(text) < 19 else None
 
 
 def download(content: bytes, name: str) -> FileResponse:

@@ -6,11 +6,10 @@ from django.http import HttpResponseBase
 from django.shortcuts import redirect
 
 from casebayes.web.auditlog.chain import record
-from casebayes.web.cases.models import Status
 from casebayes.web.jobs.queue import enqueue
 from casebayes.web.panel.forms.planning import ScopeForm
 from casebayes.web.panel.services.beliefs import NotReadyError
-from casebayes.web.panel.services.surveys import history_at_hand, survey
+from casebayes.web.panel.services.surveys import history_at_hand, named_in, survey
 from casebayes.web.panel.tasks import replay_history
 from casebayes.web.panel.views.common import download, page
 from casebayes.web.routing import SignedInRequest
@@ -26,14 +25,13 @@ def landscape(request: SignedInRequest) -> HttpResponseBase:
         url = request.get_full_path()
         return redirect(enqueue(user, replay_history, "The caseload over time", scope=asdict(scope), url=url))
     past, found = history_at_hand(user, scope), None
-    try:
-        with errors_shown_on(form):
+    with errors_shown_on(form):
+        try:
             found = survey(user, scope, form.cleaned_data["inflow"] or 0, past or ())
-    except NotReadyError as error:
-        return page(request, "waiting", "landscape", waiting=error.waiting)
-    named = scope.cases(user).filter(status=Status.OPEN, risk=None).values_list("pk", flat=True)
+        except NotReadyError as error:
+            return page(request, "waiting", "landscape", waiting=error.waiting)
     as_pdf = found and "pdf" in request.GET
-    record(user, "landscape.export" if as_pdf else "landscape.read", list(named) or None)
+    record(user, "landscape.export" if as_pdf else "landscape.read", named_in(user, scope))
     if found and as_pdf:
         return download(found.to_pdf(), f"threat-landscape-{found.as_of}.pdf")
     report = found and found.to_document()

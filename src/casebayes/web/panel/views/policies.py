@@ -23,7 +23,7 @@ from casebayes.web.panel.services.policies import (
     replace_policy,
     text_of,
 )
-from casebayes.web.panel.views.common import download, page
+from casebayes.web.panel.views.common import download, number_in, page
 from casebayes.web.routing import SignedInRequest
 from casebayes.web.site.forms import posted
 from casebayes.web.site.paging import page_of
@@ -43,7 +43,7 @@ def policy(request: SignedInRequest, model_id: int) -> HttpResponse:
     versions = model.policies.select_related("author").defer("text").order_by("-number")
     context: dict[str, Any] = {"model": model, "shown": shown, "is_live": shown == live}
     if shown:
-        terms, definition = shown.definition, live_version(model, None).definition
+        terms, definition = shown.definition, live_version(model).definition
         before = text_of(model, shown.number - 1).splitlines()
         context |= {
             "budgets": [(spaced(name), plain_number(amount)) for name, amount in terms.resources.items()],
@@ -138,13 +138,13 @@ def _model(model_id: int) -> CaseModel:
 
 
 def _version(request: SignedInRequest, model: CaseModel) -> PolicyVersion | None:
-    number = request.GET.get("version", "")
-    return get_object_or_404(model.policies, number=number) if number.isdecimal() else live_policy(model)
+    number = number_in(request.GET, "version")
+    return get_object_or_404(model.policies, number=number) if number else live_policy(model)
 
 
 def _seen(request: SignedInRequest, model: CaseModel) -> int:
     """The version that the form was drawn from."""
-    if (number := request.POST.get("seen", "")).isdecimal() and len(number) < 10:
-        return int(number)
+    if (number := number_in(request.POST, "seen")) is not None:
+        return number
     live = live_policy(model)
     return live.number if live else 0

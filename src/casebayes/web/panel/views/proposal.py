@@ -21,7 +21,15 @@ from casebayes.web.panel.services.budgets import own_budgets, policy_budgets, se
 from casebayes.web.panel.services.policies import live_policies
 from casebayes.web.panel.services.proposals import Inputs, gather, team_cases
 from casebayes.web.panel.services.rulings import add_ruling, lift_ruling
-from casebayes.web.panel.views.common import MOST_ROWS, CaseLinks, download, page, tabs_for, team_view
+from casebayes.web.panel.views.common import (
+    MOST_ROWS,
+    CaseLinks,
+    download,
+    number_in,
+    page,
+    tabs_for,
+    team_view,
+)
 from casebayes.web.routing import SignedInRequest
 from casebayes.web.site.forms import errors_shown_on, posted
 from casebayes.web.site.paging import page_of
@@ -45,8 +53,8 @@ def attempt(inputs: Inputs, *, what_ifs: bool = False) -> tuple[Allocation | Non
 
 @team_view
 def proposal(request: SignedInRequest, team: Team) -> HttpResponse:
-    user, cases, asked = request.user, team_cases(request.user, team), request.GET.get("rule", "")
-    chosen = cases.filter(pk=asked).first() if asked.isdecimal() else None
+    user, cases, asked = request.user, team_cases(request.user, team), number_in(request.GET, "rule")
+    chosen = cases.filter(pk=asked).first() if asked else None
     policies = [policy.definition for policy in live_policies().values()]
     form = RulingForm(posted(request), policies, chosen.reference if chosen else "")
     if form.is_valid():

@@ -1,0 +1,86 @@
+import pytest
+from django.utils import timezone
+
+from casebayes import advise, assess
+from casebayes.present.decision.words import amount
+from casebayes.web.cases.services.frames import rows_frame
+from casebayes.web.catalogue.versions import live_version
+from casebayes.web.panel.services.policies import edit_policy
+from tests.web.factories import days_ago
+from tests.web.panel.helpers import filled, give_policy, url, words
+
+
+@pytest.fixture
+def analyst(unit, case, client_for):
+    give_policy(unit)
+    unit.add_report(case)
+    return client_for(unit.analyst)
+
+
+def expected_advice(unit, case):
+    assessment = assess(rows_frame(case), live_version(unit.model).definition, as_of=timezone.localdate())
+    return advise(assessment, case.reference, give_policy(unit).definition)
+
+
+def test_the_tab_gives_the_librarys_advice(unit, case, analyst):
+    text, advice = words(analyst.get(url("advice", case))), expected_advice(unit, case)
+    assert advice.summary() in text
+    for each in advice.options:
+        assert " ".join(map(amount, (each.harm, each.intrusion, each.cost, each.expected_loss))) in text
+    assert "What would change the advice" in text
+    assert "What each answer would do Ask the venue" in text
+
+
+def test_a_decision_records_the_option_chosen_beside_the_one_advised(unit, case, analyst):
+    advice, path = expected_advice(unit, case), url("advice", case)
+    other = next(each.option for each in advice.options if each.option != advice.option)
+    for option in (other, advice.option):
+        typed = filled(analyst.get(path).context["form"]) | {"option": option, "reason": "Talked it over."}
+        response = analyst.post(path, typed, follow=True)
+        assert response.context["shown"].in_force == option
+    chosen = list(case.decisions.order_by("pk").values_list("option", "advised_option"))
+    assert chosen == [(other, advice.option), (advice.option, advice.option)]
+    assert case.reports.filter(signal="option").count() == 2
+    assert "Advice overruled" in words(response)
+    case.refresh_from_db()
+    assert case.review_on == advice.look_again.by
+
+
+@pytest.mark.parametrize("change", ["report", "policy", "closure"])
+def test_a_decision_on_advice_that_has_changed_is_refused(change, unit, case, analyst):
+    path = url("advice", case)
+    typed = filled(analyst.get(path).context["form"]) | {"option": "support", "reason": "Talked it over."}
+    if change == "report":
+        unit.add_report(case, "map_searches", "9")
+    elif change == "policy":
+        edit_policy(unit.supervisor, unit.model, {("options", "support", "cost"): 2}, 1)
+    else:
+        unit.close_case(case, "Moved away.")
+    refused = analyst.post(path, typed)
+    assert "Talked it over." in refused.text
+    assert not case.decisions.exists()
+    if change != "closure":
+        assert analyst.post(path, filled(refused.context["form"])).status_code == 302
+
+
+def test_a_case_with_no_result_can_still_be_decided(unit, case, analyst):
+    unit.add_report(case, "override", "disengaged=1", date=days_ago(30), note="Sure.")
+    unit.add_report(case, "venue_visit", "yes", date=days_ago(20), credibility=1.0)
+    unit.add_report(case, "task:choose_place", "yes", date=days_ago(10), credibility=1.0)
+    unit.add_report(case, "task:choose_place", "no", date=days_ago(10), credibility=1.0)
+    response = analyst.get(url("advice", case))
+    assert "has no result" in words(response)
+    analyst.post(
+        url("advice", case), filled(response.context["form"]) | {"option": "support", "reason": "Safest."}
+    )
+    assert list(case.decisions.values_list("option", "advised_option")) == [("support", "")]
+
+
+def test_an_auditor_reads_but_does_not_decide(unit, case, analyst, client_for):
+    auditor = client_for(unit.auditor)
+    assert "Record a decision" not in words(auditor.get(url("advice", case)))
+    assert auditor.post(url("advice", case), {"option": "support", "reason": "No."}).status_code == 403
+
+
+def test_with_no_policy_the_tab_says_so(unit, case, client_for):
+    assert "no options to weigh" in words(client_for(unit.analyst).get(url("advice", case)))
