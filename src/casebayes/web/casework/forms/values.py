@@ -7,6 +7,7 @@ from django import forms
 
 from casebayes.evidence.vocabulary import Form, Topic
 from casebayes.model import Model
+from casebayes.present.quantities import counted
 from casebayes.present.text import sentence_case
 
 _NUMBERS = {
@@ -15,8 +16,8 @@ _NUMBERS = {
         "How many times likelier is what you know, if the person is at this stage?",
         "2 means twice as likely as otherwise, and 0.5 half as likely. Leave out what is already reported.",
     ),
-    Form.CHANCE: ("Chance in a period, when it means nothing", "From 0 to 1."),
-    Form.RATE: ("Usual number in a period, when it means nothing", ""),
+    Form.CHANCE: ("Chance in {period}, when it means nothing", "From 0 to 1."),
+    Form.RATE: ("Usual number in {period}, when it means nothing", ""),
     Form.PACE: ("Pace", "2 means that this person moves between stages twice as fast, and 0.5 half as fast."),
 }
 _STATE = "share-"
@@ -46,7 +47,11 @@ def value_fields(model: Model, topic: Topic) -> dict[str, forms.Field]:
             }
     if topic.form in _NUMBERS:
         label, hint = _NUMBERS[topic.form]
-        return {"value": forms.FloatField(label=label, help_text=hint)}
+        return {
+            "value": forms.FloatField(
+                label=label.format(period=counted(model.period_days, "day")), help_text=hint
+            )
+        }
     return {"value": forms.CharField(max_length=1000)}
 
 
