@@ -66,7 +66,7 @@ def _read_bytes(name: str, data: bytes, wanted: Wanted, options: ReadOptions) ->
     for signature, problem in _NOT_READ.items():
         if data.startswith(signature):
             raise InputError(f"{name} {problem}.")
-    text = _as_utf8(name, data, options.encoding)
+    text = as_utf8(name, data, options.encoding)
     if not text or text.isspace():
         raise InputError(f"{name} is empty.")
     if re.match(rb'\s*(?:\[\s*)?\{\s*["}]', text):
@@ -82,7 +82,7 @@ def _is_utf8(data: bytes) -> bool:
         return False
 
 
-def _as_utf8(name: str, data: bytes, encoding: str | None) -> bytes:
+def as_utf8(name: str, data: bytes, encoding: str | None) -> bytes:
     if encoding:
         try:
             return data.decode(encoding).removeprefix("\ufeff").encode()

@@ -47,6 +47,9 @@ def rewrite_files() -> bool:
     ``secure_delete`` is not enough: a page keeps stale copies of rows that moved to another.
     """
     if connection.vendor != "sqlite":
+        if not connection.in_atomic_block:
+            # Vacuuming frees deleted rows, but never the words in a full-text index.
+            _execute("REINDEX INDEX CONCURRENTLY search_index")
         return True
     if connection.in_atomic_block:
         return False

@@ -4,7 +4,7 @@ from django.db import models
 from django.db.models import F, Q
 
 from casebayes.web.accounts.models import User
-from casebayes.web.cases.models import Case, Report, Subject
+from casebayes.web.cases.models import Case, Report
 from casebayes.web.cases.models.case import CaseRecord, long_text
 
 
@@ -17,13 +17,18 @@ class Party(CaseRecord):
         VICTIM = "victim", "Victim"
         WITNESS = "witness", "Witness"
 
+    case = models.ForeignKey(Case, models.CASCADE, related_name="parties")
     kind = models.CharField(max_length=10, choices=Kind.choices)
     name = models.CharField(max_length=200)
     details = long_text(blank=True)
     ended_on = models.DateField(null=True, blank=True)
+    brought_by = models.ForeignKey("Merge", models.CASCADE, null=True, blank=True, related_name="parties")
 
     class Meta:
         verbose_name = "person or place"
+
+    def __str__(self) -> str:
+        return self.name
 
 
 class KeyDate(CaseRecord):
@@ -34,11 +39,13 @@ class KeyDate(CaseRecord):
         ANNIVERSARY = "anniversary"
         OTHER = "other", "Other date"
 
+    case = models.ForeignKey(Case, models.CASCADE, related_name="key_dates")
     kind = models.CharField(max_length=20, choices=Kind.choices)
     date = models.DateField(db_index=True)
     text = models.CharField(max_length=300)
     party = models.ForeignKey(Party, models.SET_NULL, null=True, blank=True, related_name="key_dates")
-    cancelled_on = models.DateField(null=True, blank=True)
+    ended_on = models.DateField(null=True, blank=True)
+    brought_by = models.ForeignKey("Merge", models.CASCADE, null=True, blank=True, related_name="key_dates")
 
 
 class Link(CaseRecord):
@@ -70,11 +77,8 @@ class Merge(CaseRecord):
     absorbed = models.ForeignKey(Case, models.CASCADE, related_name="absorptions")
     reason = long_text()
     was_open = models.BooleanField()
-    former_subject = models.ForeignKey(Subject, models.SET_NULL, null=True, blank=True, related_name="+")
     last_report = models.BigIntegerField(default=0)
     """Reports with a higher id came after the merge."""
-    moved = models.JSONField(default=dict)
-    """Lists of ids, by the kind of record."""
 
     undone_at = models.DateTimeField(null=True, blank=True)
     undone_by = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
@@ -82,7 +86,7 @@ class Merge(CaseRecord):
 
 
 class CarriedReport(models.Model):
-    """A report of the absorbed case, and its copy on the case that was kept."""
+    """A report and its copy on the other case: carried in by a merge, or back by its undoing."""
 
     merge = models.ForeignKey(Merge, models.CASCADE, related_name="carried")
     original = models.ForeignKey(Report, models.CASCADE, related_name="carried")

@@ -20,7 +20,7 @@ def raise_due_reviews() -> None:
     today = timezone.localdate()
     limit = _years_before(today, years)
     settled = reviews.filter(done_at=None) | reviews.filter(done_at__date__gt=limit)
-    due = Case.objects.filter(opened_on__lte=limit).exclude(pk__in=settled.values("case"))
+    due = Case.objects.filter(opened_on__lte=limit, merged_into=None).exclude(pk__in=settled.values("case"))
     with writing():
         if ids := list(due.values_list("pk", flat=True)):
             Review.objects.bulk_create(

@@ -12,6 +12,8 @@ ENTRIES = [
     ("Today", "home"),
     ("Caseload", "caseload:list"),
     ("Intake", "intake:queue"),
+    ("Search", "search:page"),
+    ("Supervision", "supervision:home"),
     ("Panel", "panel:home"),
     ("Models", "workshop:models"),
     ("Retention", "retention:due"),

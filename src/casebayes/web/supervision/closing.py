@@ -17,7 +17,7 @@ from casebayes.web.supervision.models import Closure
 
 
 def propose_closure(user: User, case: Case, reason: str, on: date | None = None) -> Closure:
-    """Ask for a case to be closed, as of ``on`` or else the day of the sign-off. It stays open till then."""
+    """Ask for a case to be closed, from the sign-off or else from an earlier day. It stays open meanwhile."""
     reason = require_reason(reason)
     with writing():
         case = workable_case(user, case.pk)
@@ -25,9 +25,9 @@ def propose_closure(user: User, case: Case, reason: str, on: date | None = None)
             raise InputError("This case is already closed.")
         if waiting_closure(case):
             raise InputError("Closing this case has been proposed already, and awaits a sign-off.")
-        if on:
-            require_spell_date(case, on)
-        closure = Closure.objects.create(case=case, author=user, reason=reason, closed_on=on)
+        if earlier := on if on != timezone.localdate() else None:
+            require_spell_date(case, earlier)
+        closure = Closure.objects.create(case=case, author=user, reason=reason, closed_on=earlier)
         record(user, "closure.propose", case, closure=closure)
     return closure
 

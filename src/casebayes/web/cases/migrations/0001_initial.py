@@ -740,17 +740,6 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddField(
-            model_name="subject",
-            name="merged_into",
-            field=models.ForeignKey(
-                blank=True,
-                null=True,
-                on_delete=django.db.models.deletion.CASCADE,
-                related_name="+",
-                to="cases.subject",
-            ),
-        ),
-        migrations.AddField(
             model_name="case",
             name="merged_into",
             field=models.ForeignKey(

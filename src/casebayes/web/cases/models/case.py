@@ -47,8 +47,6 @@ class Subject(Named):
     """The person whom a case is about. Nothing here is ever given to a model."""
 
     date_of_birth = models.DateField(null=True, blank=True, db_index=True)
-    merged_into = models.ForeignKey("self", models.CASCADE, null=True, blank=True, related_name="+")
-    """Set on a record that a merge has left with no case. It is kept only so that the merge can be undone."""
 
 
 class Alias(Named):

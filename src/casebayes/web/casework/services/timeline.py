@@ -21,6 +21,20 @@ class Source:
     entered: str = "created_at"
 
 
+def _written(records: str, *related: str) -> Callable[[Moment], QuerySet[Any]]:
+    return lambda moment: moment.known(getattr(moment.case, records).select_related("author", *related))
+
+
+def _later(template: str, records: str, step: str) -> Source:
+    """A second step on a record, such as its answer, which has the fields ``STEP_at`` and ``STEP_by``."""
+
+    def taken(moment: Moment) -> QuerySet[Any]:
+        found: QuerySet[Any] = getattr(moment.case, records).select_related(f"{step}_by")
+        return found.filter(**{f"{step}_at__date__lte": moment.day})
+
+    return Source("Supervision", template, taken, f"{step}_at__date", f"{step}_at")
+
+
 SOURCES = [
     Source("Reports", "casework/timeline/report.html", lambda moment: moment.reports, "date"),
     Source("Notes", "casework/timeline/note.html", lambda moment: moment.notes, "date"),
@@ -29,6 +43,15 @@ SOURCES = [
     Source("Plan", "casework/timeline/plan.html", lambda moment: moment.plans),
     Source("Plan", "casework/timeline/action.html", lambda m: m.actions_done, "done_at__date", "done_at"),
     Source("Plan", "casework/timeline/review.html", lambda m: m.reviews_done, "done_at__date", "done_at"),
+    Source("People and dates", "people/timeline/party.html", _written("parties")),
+    Source("People and dates", "people/timeline/key_date.html", _written("key_dates", "party"), "date"),
+    Source("Supervision", "people/timeline/merge.html", _written("merges")),
+    _later("people/timeline/unmerge.html", "merges", "undone"),
+    Source("Supervision", "supervision/timeline/handover.html", _written("handovers", "giver", "taker")),
+    Source("Supervision", "supervision/timeline/escalation.html", _written("escalations")),
+    _later("supervision/timeline/acknowledgement.html", "escalations", "answered"),
+    Source("Supervision", "supervision/timeline/closure.html", _written("closures")),
+    _later("supervision/timeline/sign_off.html", "closures", "answered"),
 ]
 
 

@@ -25,7 +25,8 @@ def show(request: SignedInRequest, case: Case, template: str, **context: object)
     on = context.get("on")
     record(request.user, "case.read", case, **({"known_on": on} if on else {}))
     may_change = CASEWORKERS.admits(request.user) and not on
-    return render(request, f"casework/{template}.html", {"case": case, "may_change": may_change, **context})
+    name = template if template.endswith(".html") else f"casework/{template}.html"
+    return render(request, name, {"case": case, "may_change": may_change, **context})
 
 
 def on_any_day(page: Callable[[SignedInRequest, Moment], Page]) -> Callable[..., HttpResponse]:

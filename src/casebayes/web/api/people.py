@@ -1,0 +1,171 @@
+"""People and places, key dates, links and merges."""
+
+import datetime
+from typing import Any
+
+from django.shortcuts import get_object_or_404
+from ninja import Query
+from pydantic import Field
+
+from casebayes.web.access import CASE_READERS, CASEWORKERS, SUPERVISORS, visible_case, visible_cases
+from casebayes.web.api.operations import operation
+from casebayes.web.api.shapes import Day, Given, Id, Page, Paging, Sent, Text, page
+from casebayes.web.auditlog.chain import record
+from casebayes.web.people import links, merging, parties
+from casebayes.web.people.models import KeyDate, Link, Merge, Party
+from casebayes.web.routing import SignedInRequest
+
+_CASE = "/cases/{int:case_id}"
+
+
+class NewParty(Sent):
+    kind: Party.Kind
+    name: Text
+    details: Text = ""
+
+
+class PartyOut(Given):
+    id: int
+    kind: Party.Kind
+    name: str
+    details: str
+    ended_on: datetime.date | None
+
+
+class NewKeyDate(Sent):
+    kind: KeyDate.Kind
+    date: Day
+    text: Text
+    party_id: Id | None = Field(None, description="The person or place on which it bears.")
+
+
+class KeyDateOut(Given):
+    id: int
+    kind: KeyDate.Kind
+    date: datetime.date
+    text: str
+    party_id: int | None
+    ended_on: datetime.date | None = Field(description="When it was cancelled.")
+
+
+class NewLink(Sent):
+    other: Text = Field(description="The other case's reference.")
+    kind: Link.Kind
+    reason: Text
+
+
+class LinkOut(Given):
+    id: int
+    case_id: int = Field(description="The older of the two cases.")
+    other_id: int
+    kind: Link.Kind
+    reason: str
+
+
+class NewMerge(Sent):
+    other: Text = Field(description="The reference of the case to take in.")
+    reason: Text
+
+
+class Undoing(Sent):
+    reason: Text
+    returned: list[Id] = Field([], description="Reports added since the merge that belong to the other case.")
+
+
+class MergeOut(Given):
+    id: int
+    absorbed_id: int
+    reason: str
+    created_at: datetime.datetime
+    undone_at: datetime.datetime | None
+
+
+@operation("GET", f"{_CASE}/parties", CASE_READERS, Page[PartyOut])
+def list_parties(request: SignedInRequest, case_id: int, query: Query[Paging]) -> dict[str, Any]:
+    """People and places at risk, victims and witnesses. None is ever scored."""
+    record(request.user, "case.read", case := visible_case(request.user, case_id))
+    return page(request, case.parties.all(), query, list)
+
+
+@operation("POST", f"{_CASE}/parties", CASEWORKERS, PartyOut, 201)
+def add_party(request: SignedInRequest, case_id: int, body: NewParty) -> Party:
+    """Record a person or place."""
+    return parties.add_party(request.user, visible_case(request.user, case_id), **body.model_dump())
+
+
+@operation("POST", f"{_CASE}/parties/{{int:party_id}}/ending", CASEWORKERS, PartyOut)
+def end_party(request: SignedInRequest, case_id: int, party_id: int) -> Party:
+    """Mark a person or place as no longer concerned."""
+    party = get_object_or_404(visible_case(request.user, case_id).parties, pk=party_id)
+    parties.end(request.user, party)
+    return party
+
+
+@operation("GET", f"{_CASE}/key-dates", CASE_READERS, Page[KeyDateOut])
+def list_key_dates(request: SignedInRequest, case_id: int, query: Query[Paging]) -> dict[str, Any]:
+    """Hearings, releases and events, past and to come."""
+    record(request.user, "case.read", case := visible_case(request.user, case_id))
+    return page(request, case.key_dates.all(), query, list)
+
+
+@operation("POST", f"{_CASE}/key-dates", CASEWORKERS, KeyDateOut, 201)
+def add_key_date(request: SignedInRequest, case_id: int, body: NewKeyDate) -> KeyDate:
+    """Record a key date."""
+    case = visible_case(request.user, case_id)
+    party = None if body.party_id is None else get_object_or_404(case.parties, pk=body.party_id)
+    return parties.add_key_date(request.user, case, body.kind, body.date, body.text, party)
+
+
+@operation("POST", f"{_CASE}/key-dates/{{int:date_id}}/cancellation", CASEWORKERS, KeyDateOut)
+def cancel_key_date(request: SignedInRequest, case_id: int, date_id: int) -> KeyDate:
+    """Mark a key date as cancelled."""
+    key_date = get_object_or_404(visible_case(request.user, case_id).key_dates, pk=date_id)
+    parties.end(request.user, key_date)
+    return key_date
+
+
+@operation("GET", f"{_CASE}/links", CASE_READERS, Page[LinkOut])
+def list_links(request: SignedInRequest, case_id: int, query: Query[Paging]) -> dict[str, Any]:
+    """The links to other cases that you may see."""
+    record(request.user, "case.read", case := visible_case(request.user, case_id))
+    return page(request, links.links_of(request.user, case), query, list)
+
+
+@operation("POST", f"{_CASE}/links", CASEWORKERS, LinkOut, 201)
+def add_link(request: SignedInRequest, case_id: int, body: NewLink) -> Link:
+    """Link two cases. Neither estimate moves."""
+    case = visible_case(request.user, case_id)
+    other = links.other_case(request.user, case, body.other)
+    return links.add_link(request.user, case, other, body.kind, body.reason)
+
+
+@operation("POST", f"{_CASE}/links/{{int:link_id}}/deletion", CASEWORKERS, LinkOut)
+def remove_link(request: SignedInRequest, case_id: int, link_id: int) -> Link:
+    """Delete a link."""
+    link = get_object_or_404(links.links_of(request.user, visible_case(request.user, case_id)), pk=link_id)
+    links.remove_link(request.user, link)
+    return link
+
+
+@operation("GET", f"{_CASE}/merges", CASE_READERS, Page[MergeOut])
+def list_merges(request: SignedInRequest, case_id: int, query: Query[Paging]) -> dict[str, Any]:
+    """The cases that this one has taken in."""
+    record(request.user, "case.read", case := visible_case(request.user, case_id))
+    return page(request, case.merges.filter(absorbed__in=visible_cases(request.user)), query, list)
+
+
+@operation("POST", f"{_CASE}/merges", SUPERVISORS, MergeOut, 201)
+def merge_cases(request: SignedInRequest, case_id: int, body: NewMerge) -> Merge:
+    """Take in another case about the same person. Reports that both hold count once."""
+    case = visible_case(request.user, case_id)
+    return merging.merge_cases(
+        request.user, case, links.other_case(request.user, case, body.other), body.reason
+    )
+
+
+@operation("POST", f"{_CASE}/merges/{{int:merge_id}}/undoing", SUPERVISORS, MergeOut)
+def undo_merge(request: SignedInRequest, case_id: int, merge_id: int, body: Undoing) -> Merge:
+    """Part the two cases again."""
+    merge = get_object_or_404(visible_case(request.user, case_id).merges, pk=merge_id)
+    merging.undo_merge(request.user, merge, body.reason, body.returned)
+    return merge

@@ -1,0 +1,190 @@
+"""Workload, escalations, handovers, closures, and partners to tell."""
+
+import datetime
+from typing import Any
+
+from django.shortcuts import get_object_or_404
+from ninja import Query
+from pydantic import Field
+
+from casebayes.errors import Fault, InputError, quote
+from casebayes.web.access import CASE_READERS, CASEWORKERS, SUPERVISORS, visible_case, visible_cases
+from casebayes.web.accounts.models import User
+from casebayes.web.api.operations import operation
+from casebayes.web.api.shapes import Day, Given, Id, Page, Paging, Sent, Text, named, page
+from casebayes.web.auditlog.chain import record
+from casebayes.web.routing import SignedInRequest
+from casebayes.web.supervision import closing, escalating, handing, overview, partners
+from casebayes.web.supervision.models import Closure, Escalation
+
+_CASE = "/cases/{int:case_id}"
+
+
+class Reasoned(Sent):
+    reason: Text
+
+
+class Proposal(Reasoned):
+    on: Day | None = Field(None, description="When follow-up ended; by default, the day of the sign-off.")
+
+
+class Verdict(Sent):
+    agree: bool
+    reason: Text = Field("", description="Needed if the case is to stay open.")
+
+
+class Handing(Sent):
+    to: Text = Field(description="A username.")
+    note: Text
+
+
+class CaseloadHanding(Handing):
+    giver: Text = Field(description="A username.")
+    team: Text | None = Field(None, description="By default, the cases in every team of yours.")
+
+
+class Told(Sent):
+    report_ids: list[Id]
+
+
+class EscalationOut(Given):
+    id: int
+    case_id: int
+    reason: str
+    created_at: datetime.datetime
+    answered_at: datetime.datetime | None
+    answer: str
+
+
+class ClosureOut(EscalationOut):
+    agreed: bool
+
+
+class HandedOut(Given):
+    cases: int
+
+
+class WorkloadOut(Given):
+    username: str
+    open_cases: int
+    counts: dict[str, int] = Field(
+        description="Overdue reviews and actions, overrides, lapsed watches, retention."
+    )
+
+
+class PartnerOut(Given):
+    disclosure_id: int
+    recipient: str
+    briefed_at: datetime.datetime
+    report_ids: list[int] = Field(description="Reports in the brief, since corrected or withdrawn.")
+
+
+@operation("GET", "/workload", SUPERVISORS, Page[WorkloadOut])
+def list_workloads(request: SignedInRequest) -> dict[str, Any]:
+    """Each analyst's open cases and matters outstanding."""
+    return _whole(
+        [vars(each) | {"username": each.user.username} for each in overview.workloads(request.user)]
+    )
+
+
+@operation("GET", "/escalations", CASE_READERS, Page[EscalationOut])
+def list_escalations(request: SignedInRequest, query: Query[Paging]) -> dict[str, Any]:
+    """The urgent escalations that no supervisor has acknowledged."""
+    found = page(request, escalating.waiting_escalations(request.user), query, list)
+    record(request.user, "api.list_escalations", [each.case_id for each in found["items"]])
+    return found
+
+
+@operation("POST", f"{_CASE}/escalations", CASEWORKERS, EscalationOut, 201)
+def escalate_case(request: SignedInRequest, case_id: int, body: Reasoned) -> Escalation:
+    """Put a case at the top of the supervisors' pages. No message is sent."""
+    return escalating.escalate(request.user, visible_case(request.user, case_id), body.reason)
+
+
+@operation("POST", f"{_CASE}/escalations/{{int:escalation_id}}/acknowledgement", SUPERVISORS, EscalationOut)
+def acknowledge_escalation(
+    request: SignedInRequest, case_id: int, escalation_id: int, body: Reasoned
+) -> Escalation:
+    """Say what will be done."""
+    escalations = visible_case(request.user, case_id).escalations
+    escalating.acknowledge(request.user, get_object_or_404(escalations, pk=escalation_id), body.reason)
+    return escalations.get(pk=escalation_id)
+
+
+@operation("GET", "/closures", CASEWORKERS, Page[ClosureOut])
+def list_closures(request: SignedInRequest, query: Query[Paging]) -> dict[str, Any]:
+    """The proposed closures that you could sign off."""
+    found = page(request, closing.closures_to_sign(request.user), query, list)
+    record(request.user, "api.list_closures", [each.case_id for each in found["items"]])
+    return found
+
+
+@operation("POST", f"{_CASE}/closures", CASEWORKERS, ClosureOut, 201)
+def propose_closure(request: SignedInRequest, case_id: int, body: Proposal) -> Closure:
+    """Propose closing a case. It stays open until a second person signs off."""
+    return closing.propose_closure(request.user, visible_case(request.user, case_id), body.reason, body.on)
+
+
+@operation("POST", f"{_CASE}/closures/{{int:closure_id}}/answer", CASEWORKERS, ClosureOut)
+def answer_closure(request: SignedInRequest, case_id: int, closure_id: int, body: Verdict) -> Closure:
+    """Sign off someone else's proposal, or keep the case open. One of the two must be a supervisor."""
+    closures = visible_case(request.user, case_id).closures
+    answer = closing.sign_off if body.agree else closing.keep_open
+    answer(request.user, get_object_or_404(closures, pk=closure_id), body.reason)
+    return closures.get(pk=closure_id)
+
+
+@operation("POST", f"{_CASE}/handover", CASEWORKERS, HandedOut)
+def hand_over_case(request: SignedInRequest, case_id: int, body: Handing) -> HandedOut:
+    """Give a case, and its owner's unfinished actions on it, to someone in its team."""
+    handing.hand_over(request.user, visible_case(request.user, case_id), _user("to", body.to), body.note)
+    return HandedOut(cases=1)
+
+
+@operation("POST", "/handover", CASEWORKERS, HandedOut)
+def hand_over_caseload(request: SignedInRequest, body: CaseloadHanding) -> HandedOut:
+    """Hand over all of your own cases or, as a supervisor, someone else's."""
+    team = named("team", body.team, request.user.teams.all()) if body.team else None
+    giver, to = _user("giver", body.giver), _user("to", body.to)
+    return HandedOut(cases=handing.hand_over_caseload(request.user, giver, to, body.note, team))
+
+
+@operation("GET", f"{_CASE}/partners-to-tell", CASE_READERS, Page[PartnerOut])
+def list_partners_to_tell(request: SignedInRequest, case_id: int) -> dict[str, Any]:
+    """Those who were briefed on a report that has since been corrected or withdrawn."""
+    record(request.user, "case.read", visible_case(request.user, case_id))
+    return _to_tell(request.user, case_id)
+
+
+@operation("POST", f"{_CASE}/partners-to-tell/{{int:disclosure_id}}", CASEWORKERS, Page[PartnerOut])
+def mark_partner_told(
+    request: SignedInRequest, case_id: int, disclosure_id: int, body: Told
+) -> dict[str, Any]:
+    """Record that a partner has been told. Gives those who are left."""
+    disclosure = get_object_or_404(visible_case(request.user, case_id).disclosures, pk=disclosure_id)
+    partners.mark_told(request.user, disclosure, body.report_ids)
+    return _to_tell(request.user, case_id)
+
+
+def _to_tell(user: User, case_id: int) -> dict[str, Any]:
+    return _whole(
+        [
+            PartnerOut(
+                disclosure_id=each.disclosure.pk,
+                recipient=each.disclosure.recipient,
+                briefed_at=each.disclosure.created_at,
+                report_ids=[report.pk for report in each.reports],
+            )
+            for each in partners.to_tell(visible_cases(user).filter(pk=case_id))
+        ]
+    )
+
+
+def _whole(items: list[Any]) -> dict[str, Any]:
+    return {"items": items, "count": len(items), "next": None}
+
+
+def _user(where: str, username: str) -> User:
+    if user := User.objects.filter(username=User.normalize_username(username)).first():
+        return user
+    raise InputError("Nothing was handed over:", [Fault(where, f"there is no user {quote(username)}")])

@@ -1,0 +1,41 @@
+from casebayes.web.supervision.closing import propose_closure
+from casebayes.web.supervision.escalating import escalate
+from tests.web.routes import Expect
+
+WORKERS = "analyst supervisor"
+READERS = f"{WORKERS} auditor"
+
+
+def escalation(unit, user):
+    return {"escalation_id": escalate(unit.analyst, unit.case, "Seen at the gate.").pk}
+
+
+def closure(unit, user):
+    return {"closure_id": propose_closure(unit.analyst, unit.case, "Settled.").pk}
+
+
+def disclosure(unit, user):
+    return {"disclosure_id": unit.case.disclosures.create(author=unit.analyst, recipient="The school").pk}
+
+
+EXPECTED = {
+    "supervision:home": Expect("supervisor"),
+    "supervision:check": Expect("supervisor", arguments=lambda unit, user: {"key": "reviews"}),
+    "supervision:caseload": Expect(WORKERS, arguments=lambda unit, user: {"user_id": unit.case.owner_id}),
+    "supervision:handover": Expect(WORKERS),
+    "supervision:escalate": Expect(WORKERS),
+    "supervision:acknowledge": Expect("supervisor", arguments=escalation),
+    "supervision:sign-off": Expect(WORKERS, arguments=closure),
+    "supervision:tell-partner": Expect(WORKERS, "post", disclosure),
+    "api:list-workloads": Expect("supervisor", token=True),
+    "api:list-escalations": Expect(READERS, token=True),
+    "api:escalate-case": Expect(WORKERS, "post", status=422, token=True),
+    "api:acknowledge-escalation": Expect("supervisor", "post", escalation, status=422, token=True),
+    "api:list-closures": Expect(WORKERS, token=True),
+    "api:propose-closure": Expect(WORKERS, "post", status=422, token=True),
+    "api:answer-closure": Expect(WORKERS, "post", closure, status=422, token=True),
+    "api:hand-over-case": Expect(WORKERS, "post", status=422, token=True),
+    "api:hand-over-caseload": Expect(WORKERS, "post", status=422, token=True),
+    "api:list-partners-to-tell": Expect(READERS, token=True),
+    "api:mark-partner-told": Expect(WORKERS, "post", disclosure, status=422, token=True),
+}
