@@ -42,6 +42,8 @@ def _make(model, made, second, marker):
             values[field.name] = second if taken else _one(field.related_model, made, second, marker)
         elif not field.auto_created and (value := _value(field, marker)) is not None:
             values[field.name] = value
+    if (pk := model._meta.pk).is_relation:
+        model._base_manager.filter(pk=values[pk.name].pk).delete()
     # Constraints may ask for one optional link, and a row must hang from the person by some link.
     for field in [*optional[1:], None]:
         link = {field.name: _one(field.related_model, made, second, marker)} if field else {}

@@ -11,6 +11,7 @@ from django.db import OperationalError, connection
 from casebayes.web.auditlog.chain import verify
 from casebayes.web.auditlog.search import entries_about
 from casebayes.web.cases.models import Case, Note, Subject
+from casebayes.web.imports.models import Import, ImportFile
 from casebayes.web.intake import services as intake
 from casebayes.web.jobs.models import Job
 from casebayes.web.jobs.queue import Run, SupersededError
@@ -39,7 +40,7 @@ IMPERSONAL = {
     "retention": "Erasure",
     "workshop": "CheckRun Draft Revision",
 }
-EMPTIED_BY_ERASURE = {"jobs.Job", "jobs.JobFile", "sessions.Session"}
+EMPTIED_BY_ERASURE = {"imports.Import", "imports.ImportFile", "jobs.Job", "jobs.JobFile", "sessions.Session"}
 
 
 def test_every_table_has_a_path_to_erasure_or_holds_nothing_personal():
@@ -79,6 +80,8 @@ def test_after_erasure_the_text_is_nowhere(transactional_db, unit, client_for, c
     )
     job.files.create(name=f"{MARKER}.csv", data=MARKER.encode() * 999)
     Job.objects.create(user=unit.analyst, arguments={"sheet": MARKER})
+    upload = Import.objects.create(user=unit.outsider, choices={"sheet": MARKER}, findings={"rows": [MARKER]})
+    ImportFile.objects.create(owner=upload, data=MARKER.encode())
     colleague = client_for(unit.analyst)
     session = colleague.session
     session["draft"] = MARKER

@@ -6,7 +6,7 @@ class ImportsConfig(AppConfig):
     name = "casebayes.web.imports"
 
     def ready(self) -> None:
-        from casebayes.web.cases.models import Subject
+        from casebayes.web.cases.models import Case
         from casebayes.web.imports.ending import end_all
 
-        pre_delete.connect(end_all, Subject)
+        pre_delete.connect(end_all, Case)

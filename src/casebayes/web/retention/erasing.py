@@ -36,7 +36,7 @@ class Ground(StrEnum):
 
 
 def erase(user: User, cases: Sequence[Case], ground: Ground) -> bool:
-    """Erase cases, those merged with them, and subjects left with none. Returns whether the files are clean."""
+    """Erase cases, those merged with them, and subjects left with none. True if the files are clean."""
     SUPERVISORS.require(user)
     with writing():
         delete_cases(user, [workable_case(user, case.pk) for case in cases], ground)

@@ -1,0 +1,36 @@
+"""Generated requests get only the answers that the schema describes, and never a 500."""
+
+import os
+import subprocess
+import sys
+
+from casebayes.web.api.tokens import issue
+
+CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
+
+
+def test_generated_requests_break_nothing(live_server, transactional_db, unit, case, tmp_path):
+    report = unit.add_report(case)
+    known = f"[parameters]\ncase_id = {case.pk}\nreport_id = {report.pk}\n"
+    (tmp_path / "schemathesis.toml").write_text(known)
+    examples = os.environ.get("FUZZ_EXAMPLES")
+    effort = ["-n", examples] if examples else ["-n", "5", "--phases", "fuzzing"]
+    command = [sys.executable, "-m", "schemathesis.cli", "run", f"{live_server.url}/api/openapi.json"]
+    for user, paths in ((unit.analyst, "--exclude-path"), (unit.auditor, "--include-path")):
+        finished = subprocess.run(
+            [
+                *command,
+                *effort,
+                "--seed=1",
+                f"--checks={CHECKS}",
+                f"{paths}=/api/log",
+                "--suppress-health-check=all",
+            ]
+            + ["-H", f"Authorization: Bearer {issue(user, 'Fuzzing')}"],
+            cwd=tmp_path,
+            env=os.environ | {"no_proxy": "localhost,127.0.0.1"},
+            capture_output=True,
+            text=True,
+        )
+        assert finished.returncode == 0, finished.stdout + finished.stderr
+        print(finished.stdout)

@@ -1,0 +1,83 @@
+"""The real command line in processes of its own, over the test's database."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from http.client import HTTPConnection
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from django.db import connection
+
+ROOT = Path(__file__).parents[3]
+
+
+def variables(home, **more):
+    """An installation in ``home`` whose database is the test's."""
+    home.mkdir(exist_ok=True)
+    name, own = connection.settings_dict["NAME"], {"CASEBAYES_HOME": str(home)}
+    if connection.vendor == "postgresql":
+        url = urlsplit(os.environ["CASEBAYES_DATABASE_URL"])
+        own["CASEBAYES_DATABASE_URL"] = url._replace(path=f"/{name}").geturl()
+    elif not (link := home / "casebayes.sqlite3").exists():
+        link.symlink_to(name)
+    return os.environ | own | {"no_proxy": "127.0.0.1"} | more
+
+
+def command(*arguments, first=""):
+    """A command line. ``first`` is Python to run once Django is loaded."""
+    start = "from casebayes.web.startup import configure; configure()"
+    return [
+        sys.executable,
+        "-c",
+        f"{start}\n{first}\nfrom casebayes.cli import main; main()",
+        *map(str, arguments),
+    ]
+
+
+class Server:
+    def __init__(self, environment, first=""):
+        self.process = subprocess.Popen(
+            command("serve", "--port", 0, first=first),
+            env=environment,
+            cwd=ROOT,
+            stdout=subprocess.PIPE,
+            text=True,
+        )
+        self._port = None
+
+    @property
+    def port(self):
+        """Waits until the server is ready."""
+        if not self._port:
+            self.process.stdout.readline()
+            self._port = urlsplit(self.process.stdout.readline().split()[-1]).port
+        return self._port
+
+    @property
+    def url(self):
+        return f"http://127.0.0.1:{self.port}"
+
+    def ask(self, token, path, body=None):
+        link = HTTPConnection("127.0.0.1", self.port, timeout=120)
+        try:
+            headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
+            link.request("POST" if body else "GET", path, body and json.dumps(body, default=str), headers)
+            answer = link.getresponse()
+            return answer.status, json.load(answer)
+        finally:
+            link.close()
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+        self.process.stdout.close()
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)

@@ -1,0 +1,23 @@
+import threading
+
+import polars as pl
+from django.utils import timezone
+
+from casebayes.web.cases.services.batches import import_rows
+from casebayes.web.cases.services.checking import check_rows
+from casebayes.web.jobs.queue import task
+
+ROWS = 11_000
+
+
+@task
+def import_visits(run, reference):
+    """An import that stands still halfway through its first attempt, to be killed there."""
+
+    def progress(fraction):
+        if fraction and run.job.attempts == 1:
+            threading.Event().wait()
+
+    cells = {"case": reference, "date": timezone.localdate(), "signal": "venue_visit", "value": "no"}
+    rows = pl.DataFrame({"origin": ["one story"] * ROWS} | cells)
+    import_rows(run.user, check_rows(run.user, rows), "digest", progress)
