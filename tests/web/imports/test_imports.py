@@ -174,7 +174,7 @@ def test_a_caseload_is_brought_over_once(importer):
 
 
 def test_every_case_needs_a_basis(importer):
-    rows = "B-3,Cy Fictive,,Wrote,,,worked,,,\nA-1,Di Fictive,Policing,Wrote,,,worked,,,\nB-5,Ed,Law,Wrote,,,wroked,,,\n"
+    rows = "B-3,Cy Fictive,,X,,,worked,,,\nA-1,Di,Law,X,,,worked,,,\nB-5,Ed,Law,X,,,wroked,,,\n"
     importer.send(CASES + rows, "cases")
     assert [fault[:2] for fault in importer.page.context["faults"]] == [
         (4, "Lawful basis"),

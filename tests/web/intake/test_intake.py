@@ -31,7 +31,7 @@ def hold(user, *rows):
 def test_nothing_in_the_queue_is_scored_or_seen_by_other_teams(unit, client_for):
     referral = refer(unit.analyst)
     hold(unit.analyst, ("X-1", "venue_visit", "yes", None))
-    assert not (Case.objects.exists() or Estimate.objects.exists() or Report.objects.exists())
+    assert not any(table.objects.exists() for table in (Case, Estimate, Report))
     assert visible_referrals(unit.supervisor).count() == 2
     assert not visible_referrals(unit.outsider).exists()
     assert client_for(unit.outsider).get(referral.get_absolute_url()).status_code == 404

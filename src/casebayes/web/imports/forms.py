@@ -90,7 +90,8 @@ class ChoicesForm(forms.Form):
             self._add("recorded", "Reports became known", known, "kept" if before.keep_recorded else "")
 
     def _add(self, name: str, label: str, choices: dict[str, str], initial: object) -> None:
-        self.fields[name] = forms.ChoiceField(label=label, choices=choices, required=False, initial=initial)
+        chosen = str(initial or "") if str(initial or "") in choices else ""
+        self.fields[name] = forms.ChoiceField(label=label, choices=choices, required=False, initial=chosen)
 
     def groups(self) -> list[tuple[str, list[forms.BoundField]]]:
         titles = {"signal": "Signal names that the model does not know", "column": "Columns", "": "Settings"}

@@ -59,19 +59,17 @@ def _direction(start: float, step: float) -> str:
 
 def changed_cases(user: User, cases: QuerySet[Case]) -> QuerySet[Case]:
     """Open cases that were changed, or whose figure has drifted. The greatest rise comes first."""
-    looked = cases.filter(status=Status.OPEN).annotate(
-        look=FilteredRelation("looks", condition=Q(looks__user=user))
+    # Named here, because a filter that joined them itself would drop the cases never seen.
+    looked = cases.alias(look=FilteredRelation("looks", condition=Q(looks__user=user))).alias(
+        since=Coalesce("look__at", Value(timezone.now() - UNSEEN_WINDOW)), seen=F("look__risk")
     )
     changed = (
-        Q(changed_at__gt=Coalesce("look__at", Value(timezone.now() - UNSEEN_WINDOW)))
-        | Q(risk__gt=F("look__risk") * DRIFT_WORTH_SHOWING)
-        | Q(risk__lt=F("look__risk") / DRIFT_WORTH_SHOWING)
+        Q(changed_at__gt=F("since"))
+        | Q(risk__gt=F("seen") * DRIFT_WORTH_SHOWING)
+        | Q(risk__lt=F("seen") / DRIFT_WORTH_SHOWING)
     )
-    return (
-        looked.filter(changed)
-        .alias(rise=F("risk") - Coalesce("look__risk", 0.0))
-        .order_by(F("rise").desc(nulls_first=True), "pk")
-    )
+    rise = F("risk") - Coalesce("seen", 0.0)
+    return looked.filter(changed, status=Status.OPEN).order_by(rise.desc(nulls_first=True), "pk")
 
 
 def explain_moves(user: User, case_ids: Sequence[int]) -> list[Moved]:
@@ -143,7 +141,7 @@ def _changes(
 
 
 def _from_what_was_seen(change: Change, seen: float) -> Change:
-    """Start from the figure that the user saw, which a withdrawal that day or a new version may have moved."""
+    """Start from the figure that the user saw, which a withdrawal or a new version may have moved since."""
     now = change.risk_then + change.time + change.evidence
     time = min(change.time * seen / change.risk_then, 1 - seen) if change.risk_then else change.time
     return replace(change, risk_then=seen, time=time, evidence=now - seen - time)

@@ -65,7 +65,7 @@ def all_due(request: SignedInRequest) -> HttpResponse:
 
 
 class _SeenForm(forms.Form):
-    cases = forms.RegexField(r"^[0-9]{1,18}( [0-9]{1,18}){0,99}$")
+    cases = forms.RegexField(r"^[0-9]{1,18}( [0-9]{1,18}){0,99}$", strip=True)
     shown_at = forms.DateTimeField()
 
 

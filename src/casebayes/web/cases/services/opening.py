@@ -58,7 +58,7 @@ def open_cases(user: User, news: Sequence[NewCase]) -> list[Case]:
     """Open all the cases or none. Their estimates are left to be refreshed."""
     cases, aliases = _prepared(user, news)
     with writing():
-        _require_free_references(news, cases)
+        _refuse(_references_in_use(news, cases))
         Subject.objects.bulk_create([case.subject for case in cases if case.subject.pk is None])
         Alias.objects.bulk_create([alias for some in aliases for alias in some])
         Case.objects.bulk_create(cases)
@@ -73,7 +73,7 @@ def open_cases(user: User, news: Sequence[NewCase]) -> list[Case]:
 
 def check_cases(user: User, news: Sequence[NewCase]) -> None:
     """Raise what ``open_cases`` would, and open nothing."""
-    _require_free_references(news, _prepared(user, news)[0])
+    _prepared(user, news)
 
 
 def _prepared(user: User, news: Sequence[NewCase]) -> tuple[list[Case], list[list[Alias]]]:
@@ -134,22 +134,22 @@ def _check(user: User, news: Sequence[NewCase], cases: list[Case], aliases: list
         if new.subject and not visible_cases(user).filter(subject=new.subject).exists():
             faults.append(Fault("subject", "you have no case about that person"))
         found += [(new, fault) for fault in faults]
-    _refuse(found)
+    _refuse(sorted(found + _references_in_use(news, cases), key=lambda each: each[0].line or 0))
 
 
-def _require_free_references(news: Sequence[NewCase], cases: list[Case]) -> None:
+def _references_in_use(news: Sequence[NewCase], cases: list[Case]) -> list[tuple[NewCase, Fault]]:
     keys = Case.objects.values_list("reference_key", flat=True)
     taken = {
         key
         for some in chunks(cases)
-        for key in keys.filter(reference_key__in=[case.reference_key for case in some])
+        for key in keys.filter(reference_key__in=[case.reference_key.replace("\0", " ") for case in some])
     }
     found = []
     for new, case in zip(news, cases, strict=True):
         if case.reference_key in taken:
             found.append((new, Fault("reference", f"{quote(case.reference)} is in use; choose another")))
         taken.add(case.reference_key)
-    _refuse(found)
+    return found
 
 
 def _refuse(found: list[tuple[NewCase, Fault]]) -> None:
