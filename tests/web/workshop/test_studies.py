@@ -9,6 +9,7 @@ from casebayes.web.auditlog.models import Entry
 from casebayes.web.catalogue.versions import live_version
 from casebayes.web.jobs.models import Job
 from casebayes.web.panel.services.policies import FIRST_POLICY, replace_policy
+from casebayes.web.retention.erasing import Ground, delete_cases
 from casebayes.web.workshop.models import Draft
 from casebayes.web.workshop.study_forms import STUDIES
 from tests.web.factories import WORKED_MODEL, days_ago
@@ -110,3 +111,9 @@ def test_assumptions_are_ranked_for_the_advice_once_there_is_a_policy(unit, run_
     policy = FIRST_POLICY + "[options.act]\ncost = 1\nrates.preparing = { attack = 0.1 }\n"
     replace_policy(unit.supervisor, unit.model, policy, seen=0)
     assert ["advice" in heading for heading in headings() if heading not in before] == [True]
+
+
+def test_an_erasure_empties_the_studies_of_stored_cases_and_no_other(unit, modeller, run_study, stored):
+    urls = [run_study(*asked).request["PATH_INFO"] for asked in [("backtest",), ("structure", HISTORIES)]]
+    delete_cases(unit.supervisor, stored[:1], Ground.REQUEST)
+    assert ["a case was erased" in modeller.get(url, follow=True).text for url in urls] == [True, False]

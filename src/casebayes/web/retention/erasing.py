@@ -8,7 +8,7 @@ from django.contrib import auth
 from django.contrib.sessions.backends.db import SessionStore
 from django.contrib.sessions.models import Session
 from django.db import Error
-from django.db.models import F
+from django.db.models import F, Q
 from django.utils import timezone
 
 from casebayes.web.access import CASE_READERS, SUPERVISORS, workable_case
@@ -79,7 +79,9 @@ def scrub() -> bool:
 
 def _empty_jobs() -> None:
     """A workbook or a PDF cannot be searched for a person, so every job that could hold one is emptied."""
-    jobs = Job.objects.filter(user__role__in=CASE_READERS.roles)
+    # A modeller's job names nobody, but one marked ``of_cases`` may quote a stored case's rows.
+    marked = Q(arguments__of_cases=True) | Q(result__of_cases=True)
+    jobs = Job.objects.filter(Q(user__role__in=CASE_READERS.roles) | marked)
     JobFile.objects.filter(job__in=jobs).only("pk").delete()
     jobs.filter(state=Job.State.DONE).update(
         result={"message": "This job finished. Its results were removed when a case was erased."}, step=""

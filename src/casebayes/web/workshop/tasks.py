@@ -1,4 +1,4 @@
-"""The workshop's long work."""
+"""The workshop's long work. A job marked ``of_cases`` is emptied when any case is erased."""
 
 from typing import Any
 
@@ -40,14 +40,15 @@ def check_version(run: Run, version_id: int, backtest: bool = False) -> dict[str
 
 
 @task
-def preview_version(run: Run, version_id: int) -> dict[str, Any]:
+def preview_version(run: Run, version_id: int, of_cases: bool) -> dict[str, Any]:
     document, movers = preview(run.user, ModelVersion.objects.get(pk=version_id), run.progress)
     run.write(REPORT, documents.pack(document))
-    return {"url": reverse("workshop:result", args=[run.job.pk]), "version": version_id, "movers": movers}
+    url = reverse("workshop:result", args=[run.job.pk])
+    return {"url": url, "version": version_id, "movers": movers, "of_cases": of_cases}
 
 
 @task
-def study(run: Run, kind: str, answers: dict[str, Any], upload: str | None) -> dict[str, Any]:
+def study(run: Run, kind: str, answers: dict[str, Any], upload: str | None, of_cases: bool) -> dict[str, Any]:
     MODELLERS.require(run.user)
     file = Upload(upload, run.read(upload)) if upload else None
     found = studies.RUNS[kind](studies.Inputs(run.user, answers, file, run.progress))
@@ -56,4 +57,4 @@ def study(run: Run, kind: str, answers: dict[str, Any], upload: str | None) -> d
     if found.text:
         run.write(MODEL_FILE, found.text.encode())
     url = reverse("workshop:result", args=[run.job.pk])
-    return {"url": url, "next_version_of": answers["model"] if kind == "fit" else None}
+    return {"url": url, "next_version_of": answers["model"] if kind == "fit" else None, "of_cases": of_cases}

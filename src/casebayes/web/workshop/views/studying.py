@@ -53,7 +53,14 @@ def start(request: SignedInRequest, kind: str) -> HttpResponse:
         files = {name: file.read()} if file else None
         return redirect(
             enqueue(
-                request.user, tasks.study, study.title, files=files, kind=kind, answers=answers, upload=name
+                request.user,
+                tasks.study,
+                study.title,
+                files=files,
+                kind=kind,
+                answers=answers,
+                upload=name,
+                of_cases=not file and "file" in form.fields,
             )
         )
     return render(request, "workshop/study.html", {"form": form, "study": study})
@@ -71,6 +78,8 @@ def result(request: SignedInRequest, job_id: int) -> HttpResponseBase:
     kinds = [_STUDY, _PREVIEW] if MODELLERS.admits(user) else [_PREVIEW]
     job = get_object_or_404(user.jobs, pk=job_id, kind__in=kinds, state=Job.State.DONE)
     outputs = {file.name: bytes(file.data) for file in job.files.filter(is_input=False)}
+    if tasks.REPORT not in outputs:
+        return redirect(job)  # Its page says why it was emptied.
     content, text = unpack(outputs[tasks.REPORT]), outputs.get(tasks.MODEL_FILE, b"").decode()
     if "pdf" in request.GET:
         record(user, "job.download", job=job)

@@ -113,7 +113,9 @@ def _decide(request: SignedInRequest, version: ModelVersion, reason: str) -> Htt
 
 def preview(request: SignedInRequest, version_id: int) -> HttpResponse:
     title = "Preview on the caseload"
-    return redirect(enqueue(request.user, tasks.preview_version, title, version_id=_version(version_id).pk))
+    return redirect(
+        enqueue(request.user, tasks.preview_version, title, version_id=_version(version_id).pk, of_cases=True)
+    )
 
 
 def history(request: SignedInRequest, version_id: int) -> HttpResponse:
