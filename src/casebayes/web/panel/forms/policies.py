@@ -11,13 +11,14 @@ from django.http import QueryDict
 
 from casebayes.errors import Fault, InputError
 from casebayes.model import Model
+from casebayes.model.editing import value_at
 from casebayes.model.names import MAX_NAME, fold
 from casebayes.model.schema import DEFAULT
 from casebayes.model.tomlfile import MAX_BYTES, decode, key_text
 from casebayes.present.decision.words import spaced
 from casebayes.present.labels import signal_label
 from casebayes.present.text import sentence_case
-from casebayes.web.panel.services.policies import Key, PolicyConflictError, value_at
+from casebayes.web.panel.services.policies import Key, PolicyConflictError
 from casebayes.web.site.forms import errors_shown_on
 
 _SCALE = "On the scale of the model’s harms, where {worst} is {harm:,g}."

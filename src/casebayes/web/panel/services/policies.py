@@ -8,7 +8,7 @@ from django.db.models import Max
 from casebayes.decision.policy import misfits, parse_policy
 from casebayes.errors import Fault, InputError
 from casebayes.model import template_names
-from casebayes.model.editing import edit_text
+from casebayes.model.editing import edit_text, value_at
 from casebayes.model.templates import policy_template_text
 from casebayes.model.tomlfile import key_text, parse_toml
 from casebayes.web.access import SUPERVISORS
@@ -120,12 +120,6 @@ def edit_policy(
             raise PolicyConflictError(latest, clashes)
         restored = {key: value_at(then, key) for key in gone}
         return _add(user, model, latest, edit_text(text, {**restored, **changes}, _SOURCE), comment)
-
-
-def value_at(tables: Any, key: Key) -> Any:
-    for name in key:
-        tables = tables.get(name) if isinstance(tables, Mapping) else None
-    return tables
 
 
 def _changed_to(value: Any) -> str:
