@@ -178,3 +178,5 @@ def test_too_many_old_figures_mean_a_wait_and_never_an_old_plan(unit, cases, bos
     invalidate(Case.objects.all())
     for path in (url("proposal", unit.team), url("adopt", unit.team), url("landscape")):
         assert "4 cases still to assess" in words(boss.get(path))
+    sent = boss.post(url("adopt", unit.team), {"dissent0-text": "Too few places."})
+    assert 'name="dissent0-text" value="Too few places."' in sent.text
