@@ -49,6 +49,7 @@ def similar_cases(
         [
             *Subject.objects.values_list("pk", "name", Cast("date_of_birth", TextField())),
             *Alias.objects.values_list("subject", "name", Cast("subject__date_of_birth", TextField())),
+            *_names_merged_in(),
         ]
     )
     likenesses = {each.key: each for each in everyone.like(names, born)}
@@ -61,6 +62,18 @@ def similar_cases(
     held = Case.objects.select_related("subject", "owner").prefetch_related("subject__aliases")
     by_id = held.in_bulk(found[:most])
     return [(by_id[pk], likenesses[by_id[pk].subject_id]) for pk in found if pk in by_id]
+
+
+def _names_merged_in() -> list[tuple[int, str, str | None]]:
+    """A merged case's names lead to the case that carries on for it."""
+    merged = Case.objects.filter(merged_into__gt=0)  # Unlike "is not null", this uses the index.
+    born = Cast("subject__date_of_birth", TextField())
+    return [
+        row
+        for names in ("subject__name", "subject__aliases__name")
+        for row in merged.values_list("merged_into__subject", names, born)
+        if row[1]
+    ]
 
 
 def names_of_referrals(referrals: QuerySet[Referral]) -> Names:

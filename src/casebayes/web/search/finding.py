@@ -1,4 +1,4 @@
-"""Finding cases by their words. The index names the cases; what is shown is read from the cases themselves."""
+"""Finding cases by their words. The index names the cases; excerpts are read from the cases themselves."""
 
 import re
 from collections import defaultdict

@@ -50,7 +50,7 @@ class Passage(NamedTuple):
 
 
 def passages_of(case_ids: Sequence[int]) -> Iterator[Passage]:
-    """The cases' texts as they stand. A report's default manager leaves out the rows of an unpublished import."""
+    """The cases' texts as they stand. The default manager leaves out the rows of an unpublished import."""
     for source in SOURCES:
         rows = source.model._default_manager.filter(
             ~Q(**dict.fromkeys(source.fields, "")), **{f"{source.case}__in": case_ids}

@@ -56,7 +56,7 @@ def to_tell(cases: QuerySet[Case], most: int | None = None) -> list[Misinformed]
 
 
 def mark_told(user: User, disclosure: Disclosure, report_ids: list[int]) -> None:
-    """Note that a brief's recipient has been told about these reports. One withdrawn meanwhile stays listed."""
+    """Note that a brief's recipient has been told about these reports. Any others stay listed."""
     with writing():
         case = workable_case(user, disclosure.case_id)
         owed = [each for each in to_tell(Case.objects.filter(pk=case.pk)) if each.disclosure == disclosure]
