@@ -58,7 +58,11 @@ def rewrite_files() -> bool:
         cursor.execute("SELECT name FROM sqlite_master WHERE sql LIKE 'CREATE VIRTUAL TABLE%USING fts5%'")
         for index in [connection.ops.quote_name(name) for (name,) in cursor.fetchall()]:
             cursor.execute(f"INSERT INTO {index} ({index}) VALUES ('optimize')")
-        cursor.execute("VACUUM")
+        cursor.execute("PRAGMA temp_store=FILE")  # With attachments, the copy may not fit in memory.
+        try:
+            cursor.execute("VACUUM")
+        finally:
+            cursor.execute("PRAGMA temp_store=MEMORY")
         blocked, *_ = cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
     return not blocked
 

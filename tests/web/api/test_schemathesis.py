@@ -7,6 +7,7 @@ import sys
 from casebayes.web.api.tokens import issue
 
 CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
+OPTIONS = ["--seed=1", f"--checks={CHECKS}", "--suppress-health-check=all"]
 
 
 def test_generated_requests_break_nothing(live_server, transactional_db, unit, case, tmp_path):
@@ -16,17 +17,10 @@ def test_generated_requests_break_nothing(live_server, transactional_db, unit, c
     examples = os.environ.get("FUZZ_EXAMPLES")
     effort = ["-n", examples] if examples else ["-n", "5", "--phases", "fuzzing"]
     command = [sys.executable, "-m", "schemathesis.cli", "run", f"{live_server.url}/api/openapi.json"]
-    for user, paths in ((unit.analyst, "--exclude-path"), (unit.auditor, "--include-path")):
+    for user, paths in ((unit.supervisor, "--exclude-path"), (unit.auditor, "--include-path")):
+        header = f"Authorization: Bearer {issue(user, 'Fuzzing')}"
         finished = subprocess.run(
-            [
-                *command,
-                *effort,
-                "--seed=1",
-                f"--checks={CHECKS}",
-                f"{paths}=/api/log",
-                "--suppress-health-check=all",
-            ]
-            + ["-H", f"Authorization: Bearer {issue(user, 'Fuzzing')}"],
+            [*command, *effort, *OPTIONS, f"{paths}=/api/log", "-H", header],
             cwd=tmp_path,
             env=os.environ | {"no_proxy": "localhost,127.0.0.1"},
             capture_output=True,

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from django.db.models import Q
 from django.http import HttpResponse
-from ninja import Query, Status
+from ninja import Query
 from pydantic import BaseModel, Field
 
 from casebayes.errors import Fault, InputError, quote
@@ -122,7 +122,7 @@ def list_cases(request: SignedInRequest, query: Query[CaseFilter]) -> dict[str, 
 
 
 @operation("POST", "/cases", CASEWORKERS, CaseOut, 201)
-def open_case(request: SignedInRequest, body: NewCase) -> Status[CaseOut]:
+def open_case(request: SignedInRequest, body: NewCase) -> CaseOut:
     """Open a case on a recorded lawful basis. A reference in use is refused, so a repeat opens nothing."""
     user = request.user
     owner = User.objects.filter(username=User.normalize_username(body.owner)).first() if body.owner else user
@@ -134,7 +134,7 @@ def open_case(request: SignedInRequest, body: NewCase) -> Status[CaseOut]:
         team=named("team", body.team, user.teams.all()),
         owner=owner,
     )
-    return Status(201, _shown([opening.open_case(user, new).pk])[0])
+    return _shown([opening.open_case(user, new).pk])[0]
 
 
 @operation("GET", "/cases/{int:case_id}", CASE_READERS, CaseOut)
@@ -147,7 +147,7 @@ def read_case(request: SignedInRequest, case_id: int) -> CaseOut:
 
 @operation("GET", "/cases/{int:case_id}/explanation", CASE_READERS, dict[str, Any])
 def explain_case(request: SignedInRequest, case_id: int, query: Query[Dates]) -> dict[str, Any]:
-    """What `casebayes explain --format json` gives, with each report's `id` in place of its `row`."""
+    """What the explain command gives as JSON, with each report's id in place of its row."""
     case = visible_case(request.user, case_id)
     record(request.user, "case.explain", case, known_on=query.known_on)
     assessed = assess_case(case, query.known_on)
@@ -168,7 +168,7 @@ _FILES = {"csv": "text/csv", "parquet": "application/vnd.apache.parquet", "jsonl
     responses={200: {"content": {kind: {} for kind in _FILES.values()}}},
 )
 def export_reports(request: SignedInRequest, query: Query[ExportFilter]) -> HttpResponse:
-    """The rows of your cases under one model, as a file that `casebayes assess` reads."""
+    """The rows of your cases under one model, as a file that the assess command reads."""
     cases = visible_cases(request.user)
     if query.model or cases.exists():
         models = usable_models() if query.model else usable_models().filter(pk__in=cases.values("model"))

@@ -19,7 +19,7 @@ from casebayes.web.routing import SignedInRequest
 from casebayes.web.search.finding import search
 
 _FILES = "/cases/{int:case_id}/attachments"
-_BYTES = {"content": {"application/octet-stream": {}}}
+_BYTES: dict[str, Any] = {"content": {"application/octet-stream": {}}}
 
 
 class AttachmentOut(Given):

@@ -28,7 +28,7 @@ class EntryOut(Given):
 class LogFilter(Paging):
     user: Text | None = Field(None, description="A username.")
     case: Id | None = Field(None, description="A case's id, which finds an erased case too.")
-    action: Text | None = Field(None, max_length=60, description="Such as `case.read`, or `case` for all.")
+    action: Text | None = Field(None, max_length=60, description="Such as case.read, or just case.")
     since: Day | None = None
     until: Day | None = None
     order: Literal["newest", "oldest"] = Field("newest", description="Which entries come first.")
@@ -36,7 +36,7 @@ class LogFilter(Paging):
 
 @operation("GET", "/log", AUDITORS, Page[EntryOut])
 def list_log(request: SignedInRequest, query: Query[LogFilter]) -> dict[str, Any]:
-    """Entries of the audit log. To follow it, ask for the oldest first, `after` the last one you hold."""
+    """Entries of the audit log. To follow it, ask for the oldest first, after the last one you hold."""
     entries = search(query.user, query.case, query.action, query.since, query.until).prefetch_related("user")
     found = page(request, entries, query, _shown, newest_first=query.order == "newest")
     record(request.user, "log.search", about=query.case, since=query.since, until=query.until)

@@ -2,13 +2,14 @@
 
 import logging
 from collections.abc import Callable
+from functools import wraps
 from typing import Any, TypeVar
 
 from django.conf import settings
 from django.core.exceptions import PermissionDenied, RequestDataTooBig
 from django.db import InterfaceError, OperationalError
-from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
-from ninja import NinjaAPI
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
+from ninja import NinjaAPI, Status
 from ninja.errors import AuthenticationError, HttpError, Throttled, ValidationError
 from ninja.parser import Parser
 from pydantic_core import from_json
@@ -17,7 +18,7 @@ from casebayes.errors import Fault, InputError
 from casebayes.tables.faults import FAULTS_KEPT
 from casebayes.web.access import Rule
 from casebayes.web.api.guard import REQUESTS_A_MINUTE, Bearer
-from casebayes.web.api.shapes import Problem
+from casebayes.web.api.shapes import Problem, well_named
 
 F = TypeVar("F", bound=Callable[..., Any])
 logger = logging.getLogger(__name__)
@@ -51,16 +52,22 @@ def operation(
     def register(view: F) -> F:
         name = view.__name__.replace("_", "-")
         RULES[name] = rule
+
+        @wraps(view)
+        def answering(*arguments: Any, **named: Any) -> Any:
+            result = view(*arguments, **named)
+            return result if isinstance(result, HttpResponseBase | Status) else Status(status, result)
+
         api.api_operation(
             [method],
             path,
             auth=Bearer(rule),
-            response={status: answer, _REFUSALS: Problem},
+            response={status: well_named(answer), _REFUSALS: Problem},
             url_name=name,
             operation_id=view.__name__,
             summary=name.replace("-", " ").capitalize(),
             openapi_extra={"x-roles": sorted(role.value for role in rule.roles), **extra},
-        )(view)
+        )(answering)
         return view
 
     return register

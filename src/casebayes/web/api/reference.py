@@ -16,7 +16,9 @@ def reference(schema: Mapping[str, Any]) -> Document:
         for method, operation in methods.items():
             blocks += [Heading(f"{method.upper()} {path}"), *_operation(operation)]
     for name, shape in sorted(schema["components"]["schemas"].items()):
-        if _is_named(name, schema) and not name.endswith("Page"):
+        if "enum" in shape:
+            blocks += [Heading(name), Paragraph(f"{_type(shape)}.")]
+        elif _is_named(name, schema) and not name.endswith("Page"):
             needed = shape.get("required", ()) if shape.get("additionalProperties") is False else ()
             rows = [_row(key, field, key in needed) for key, field in shape["properties"].items()]
             blocks += [Heading(_plain(name)), Table(_COLUMNS, rows)]
@@ -32,7 +34,8 @@ def _operation(operation: Mapping[str, Any]) -> Iterator[Block]:
     yield Paragraph(" ".join(operation["description"].split()))
     yield Paragraph(" ".join(facts))
     if asked := [each for each in operation["parameters"] if each["in"] == "query"]:
-        yield Table(_COLUMNS, [_row(each["name"], each["schema"], each["required"]) for each in asked])
+        rows = [_row(each["name"], each["schema"], each["required"]) for each in asked]
+        yield Table(_COLUMNS, [[name, kind.removesuffix(" or null"), notes] for name, kind, notes in rows])
 
 
 def _is_named(name: str, schema: Mapping[str, Any]) -> bool:

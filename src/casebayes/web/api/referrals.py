@@ -4,7 +4,7 @@ import datetime
 from typing import Any, Literal
 
 from django.db.models import Count
-from ninja import Query, Status
+from ninja import Query
 from pydantic import Field
 
 from casebayes.web.access import CASEWORKERS
@@ -67,11 +67,11 @@ def list_referrals(request: SignedInRequest, query: Query[ReferralFilter]) -> di
 
 
 @operation("POST", "/referrals", CASEWORKERS, ReferralOut, 201)
-def post_referral(request: SignedInRequest, body: NewReferral) -> Status[ReferralOut]:
+def post_referral(request: SignedInRequest, body: NewReferral) -> ReferralOut:
     """Queue a referral for a person to triage. Nothing in the queue is scored."""
     team = named("team", body.team, request.user.teams.all())
     referral = intake.receive(request.user, team=team, **body.model_dump(exclude={"team"}))
-    return Status(201, _shown(request.user, [referral.pk])[0])
+    return _shown(request.user, [referral.pk])[0]
 
 
 def _shown(user: User, ids: list[int]) -> list[ReferralOut]:

@@ -2,11 +2,12 @@
 
 import datetime
 from collections.abc import Callable
+from functools import cache
 from typing import Annotated, Any, Generic, TypeVar
 
 from django.db.models import Model, QuerySet
 from django.http import HttpRequest
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, create_model
 
 from casebayes.errors import Fault, InputError, quote, suggest
 
@@ -58,9 +59,14 @@ class Page(Given, Generic[T]):
     count: int = Field(description="How many items there are on all the pages.")
     next: str | None = Field(description="The address of the next page, if there is one.")
 
-    @classmethod
-    def model_parametrized_name(cls, params: tuple[type[Any], ...]) -> str:
-        return params[0].__name__.removesuffix("Out") + "Page"
+
+@cache
+def well_named(shape: Any) -> Any:
+    """``Page[CaseOut]`` as ``CasePage``, for the schema and the clients made from it."""
+    generic = getattr(shape, "__pydantic_generic_metadata__", {})
+    if generic.get("origin") is not Page:
+        return shape
+    return create_model(generic["args"][0].__name__.removesuffix("Out") + "Page", __base__=shape)
 
 
 def named(what: str, name: str | None, choices: QuerySet[M]) -> M:

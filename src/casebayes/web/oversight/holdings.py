@@ -46,7 +46,8 @@ def export(user: User, root: models.Model) -> bytes:
         text = json.dumps(tables, cls=DjangoJSONEncoder, ensure_ascii=False, indent=1)
         archive.writestr("records.json", text)
         archive.writestr("records.html", to_html(_document(json.loads(text), titles)))
-    record(user, "person.export", case_ids, rows=sum(map(len, held.values())))
+    about = case_ids or getattr(root, "case_id", None)
+    record(user, "person.export", about, **{str(root._meta.model_name): root})
     return buffer.getvalue()
 
 

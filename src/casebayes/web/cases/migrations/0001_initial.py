@@ -725,6 +725,12 @@ class Migration(migrations.Migration):
                 condition=models.Q(("batch__isnull", False)), fields=["batch"], name="report_by_batch"
             ),
         ),
+        migrations.AddIndex(
+            model_name="report",
+            index=models.Index(
+                condition=models.Q(("signal", "override")), fields=["case"], name="overrides_by_case"
+            ),
+        ),
         migrations.AddConstraint(
             model_name="report",
             constraint=models.UniqueConstraint(

@@ -77,7 +77,10 @@ class Report(WrittenOnce):
     with_staged = models.Manager["Report"]()
 
     class Meta:
-        indexes = [models.Index(fields=["batch"], condition=Q(batch__isnull=False), name="report_by_batch")]
+        indexes = [
+            models.Index(fields=["batch"], condition=Q(batch__isnull=False), name="report_by_batch"),
+            models.Index(fields=["case"], condition=Q(signal="override"), name="overrides_by_case"),
+        ]
         constraints = [
             models.UniqueConstraint(
                 fields=["corrects"], condition=Q(corrects__isnull=False), name="one_correction_per_report"

@@ -46,7 +46,7 @@ def without_known_keys(rows: pl.DataFrame) -> pl.DataFrame:
 def require_true_repeats(rows: pl.DataFrame) -> None:
     """Refuse a row whose key already names a different report, which leaving it out would lose unseen."""
     names, text = ["case_id", "key", "date", "signal", "value"], pl.col("signal", "value").fill_null("")
-    keyed, held = rows.drop_nulls("key").with_columns(text), []
+    keyed, held = rows.drop_nulls("key").with_columns(text), list[object]()
     for some in keyed.iter_slices(2000):
         alike = Report.objects.filter(case__in=set(some["case_id"]), key__in=set(some["key"]))
         held += alike.values_list(*names)
