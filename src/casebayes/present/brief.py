@@ -63,7 +63,7 @@ def brief(findings: CaseFindings, cover: Cover) -> Document:
         *_warnings(findings),
         Heading("How the figure has moved"),
         Chart(
-            charts.risk_chart(findings, 680, 110),
+            charts.risk_chart(findings, 740, 130),
             f"The risk over time, ending at {frequency(findings.result.risk or 0)}.",
         ),
         *_reports(findings, cover),

@@ -8,7 +8,6 @@ from django.utils import timezone
 
 from casebayes.web.auditlog.models import Entry
 from casebayes.web.cases.models import Decision, Estimate
-from casebayes.web.cases.services.lifecycle import close_case
 from casebayes.web.jobs.models import Job, JobFile
 from tests.web.factories import days_ago
 
@@ -84,7 +83,7 @@ def test_estimates_are_judged_as_given_over_the_users_cases(unit, audit, past):
     Decision.objects.create(
         case=decided, author=unit.supervisor, created_at=timezone.now() - timedelta(days=150)
     )
-    close_case(unit.analyst, closed, "Moved away.", days_ago(120))
+    unit.close_case(closed, "Moved away.", days_ago(120))
 
     found = figures(audit(unit.supervisor, "audit-estimates", unnamed_decisions="on"))
     assert (found["auc"], found["people"], found["predicted_rate"]) == pytest.approx((1, 2, 0.2))

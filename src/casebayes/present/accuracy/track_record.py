@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from casebayes.accuracy.audit import AuditFindings
 from casebayes.present.accuracy.audit import audit_document
-from casebayes.present.document import Document, Heading, Paragraph, Table
+from casebayes.present.document import Block, Document, Heading, Paragraph, Table
 from casebayes.present.quantities import counted
 
 
@@ -37,7 +37,7 @@ def track_record_document(found: AuditFindings, selection: Selection) -> Documen
         "Dropping the cases that closed early would make incidents look commoner. So their share passes "
         "to cases of like risk that were followed for longer, and counts of people are weighted."
     )
-    account = [
+    account: list[Block] = [
         Heading("Which cases were judged"),
         Paragraph(
             f"Each case counts once, by the estimate that stood {after} after its first, exactly as it was "

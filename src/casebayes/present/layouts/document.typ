@@ -6,7 +6,7 @@
 #set document(title: doc.title)
 #set text(
   font: ("Liberation Sans", "Arial", "Helvetica", "DejaVu Sans", "Libertinus Serif"),
-  size: if doc.compact { 8.5pt } else { 10pt },
+  size: if doc.compact { 9.5pt } else { 10pt },
   fill: ink,
   lang: "en",
   region: "gb",
@@ -107,7 +107,7 @@
 // A compact document is always one page: what would run over is set smaller.
 #if doc.compact {
   layout(room => {
-    let sheet = block(width: room.width, body)
+    let sheet = block(width: room.width, align(start, body))
     let height = measure(sheet).height
     let fit = calc.min(1, room.height / height) * 100%
     place(top + center, scale(fit, reflow: true, block(height: height, breakable: false, sheet)))

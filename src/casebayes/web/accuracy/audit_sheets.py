@@ -93,7 +93,8 @@ def estimate_parts(user: User) -> list[Part]:
         Ask("after", after),
         _one_of("model", "Model", [("", "All"), *usable_models().values_list("pk", "name")]),
         Ask(
-            "threshold", Share("Threshold", "A risk at or above this is flagged, such as 2%.", required=False)
+            "threshold",
+            Share("Threshold", "A risk at or above this is flagged, such as 1 in 200.", required=False),
         ),
         _PERIOD,
         Ask("unnamed_decisions", unnamed),

@@ -11,7 +11,7 @@ from casebayes.web.accuracy.fields import Number, NumberRange, Share, ShareOrRan
 from casebayes.web.accuracy.sheets import Ask, Part, choice
 from casebayes.workflows.accuracy.calculators import adaptation, invert, threshold
 from casebayes.workflows.accuracy.grouping import risk_groups
-from casebayes.workflows.accuracy.results import Result
+from casebayes.workflows.results import Result
 
 
 @dataclass(frozen=True)

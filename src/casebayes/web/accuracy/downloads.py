@@ -1,7 +1,7 @@
 import json
 from collections.abc import Callable
 
-from casebayes.workflows.accuracy.results import Result
+from casebayes.workflows.results import Result
 
 FORMATS: dict[str, Callable[[Result], bytes]] = {
     "pdf": lambda found: found.to_pdf(),

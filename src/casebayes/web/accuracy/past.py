@@ -1,10 +1,11 @@
 """The stored estimates and events that the audit of the app's own record needs."""
 
-from datetime import timedelta
+from collections import defaultdict
+from datetime import datetime, time, timedelta
 
 import polars as pl
 from django.conf import settings
-from django.db.models import DateTimeField, ExpressionWrapper, F, OuterRef, QuerySet, Subquery
+from django.db.models import Min, QuerySet
 from django.utils import timezone
 
 from casebayes.errors import InputError
@@ -19,26 +20,22 @@ _GROUPS = [Column("reference", aliases=("case", "case reference")), Column("grou
 
 
 def looks_at(cases: QuerySet[Case], after: int) -> pl.DataFrame:
-    """The estimate that stood on each case ``after`` days after its first.
+    """The estimate that stood on each case at the end of the day, ``after`` days after its first.
 
     It goes by when an estimate was stored, since one can be about an earlier date, such as a closing.
     """
-    own = Estimate.objects.filter(case=OuterRef("pk"), horizon=settings.HORIZON_DAYS)
-    standing = own.filter(created_at__lte=OuterRef("moment")).order_by("-created_at", "-pk")
-    chosen = (
-        cases.annotate(first=Subquery(own.order_by("created_at").values("created_at")[:1]))
-        .annotate(moment=ExpressionWrapper(F("first") + timedelta(days=after), DateTimeField()))
-        .annotate(standing=Subquery(standing.values("pk")[:1]))
-    )
-    days = {pk: timezone.localdate(moment) for pk, moment in chosen.values_list("standing", "moment") if pk}
-    rows = [
-        (case, days[pk], *risks)
-        for some in chunks(list(days))
-        for pk, case, *risks in Estimate.objects.filter(pk__in=some).values_list(
-            "pk", "case", "risk", "risk_without_override"
-        )
-    ]
-    return pl.DataFrame(rows, schema=_LOOK, orient="row")
+    given = Estimate.objects.filter(horizon=settings.HORIZON_DAYS)
+    by_day = defaultdict(list)
+    for case, first in given.filter(case__in=cases).values_list("case").annotate(Min("created_at")):
+        by_day[timezone.localdate(first) + timedelta(days=after)].append(case)
+    looks = {}
+    for day, alike in by_day.items():
+        by_then = given.filter(created_at__lte=timezone.make_aware(datetime.combine(day, time.max)))
+        for some in chunks(alike):
+            in_order = by_then.filter(case__in=some).order_by("created_at", "pk")
+            for case, *risks in in_order.values_list("case", "risk", "risk_without_override"):
+                looks[case] = (case, day, *risks)
+    return pl.DataFrame(list(looks.values()), schema=_LOOK, orient="row")
 
 
 def events_of(cases: QuerySet[Case], unnamed_decisions: bool) -> pl.DataFrame:

@@ -18,8 +18,8 @@ from casebayes.web.accuracy.sheets import for_a_page
 from casebayes.web.auditlog.chain import record
 from casebayes.web.jobs.queue import Run, task
 from casebayes.workflows.accuracy.auditing import audit
-from casebayes.workflows.accuracy.results import Result
 from casebayes.workflows.accuracy.track_record import track_record
+from casebayes.workflows.results import Result
 
 ESTIMATE_AUDITORS = SUPERVISORS | AUDITORS
 FILE_AUDITORS = ESTIMATE_AUDITORS | MODELLERS

@@ -72,8 +72,7 @@ def _drafted(
     request: SignedInRequest, case: Case, ticked: QueryDict, given: dict[str, Any]
 ) -> dict[str, Any]:
     record(request.user, "brief.preview", case)
-    box = forms.CheckboxInput()
-    contents = Contents(*(box.value_from_datadict(ticked, {}, field.name) for field in fields(Contents)))
+    contents = Contents(*(ticked.get(field.name) == "on" for field in fields(Contents)))
     context: dict[str, Draft | Case | str] = {"case": case, "seen": case.changed_at.isoformat()}
     try:
         recipient = given.get("recipient", "the person you name")

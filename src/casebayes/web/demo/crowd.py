@@ -1,6 +1,6 @@
 """The bulk of the caseload: cases drawn from the three models, with reports that come late."""
 
-from collections.abc import Iterator
+from functools import partial
 from itertools import product
 from random import Random
 
@@ -44,30 +44,20 @@ def add_crowd(unit: Unit) -> None:
         _live_through(unit, case, rows, chance)
 
 
-def _draw(unit: Unit, model: str, count: int) -> Iterator[pl.DataFrame]:
-    """Each case's rows. One in ten has an incident, mostly early: more than is usual, so audits have some."""
+def _draw(unit: Unit, model: str, count: int) -> list[pl.DataFrame]:
+    """Each case's rows. One in ten has an early incident: far more than is usual, so that audits have some."""
     definition = live_version(unit.models[model]).definition
-    rates = {name: 0.008 for name, signal in definition.signals.items() if signal.questionnaire == "Training"}
-    pool = simulate(
-        definition,
-        count * 15,
-        _DAYS,
-        1,
-        days_ago(0),
-        rate=0.04,
-        rates=rates,
-        grades=_GRADES,
-        stagger_days=700,
-    )
-    firsts = pool.reports.filter(pl.col("signal") == "incident").unique(
-        "case", keep="first", maintain_order=True
-    )
-    early = (pl.col("date") - pl.col("opened")).dt.total_days() < 150
-    eventful = pool.truth.join(firsts, on="case", maintain_order="left").sort(~early, maintain_order=True)
-    eventful = eventful.head(count // 10).select("case")
-    quiet = pool.truth.filter(pl.col("incidents") == 0).head(count - len(eventful))
-    chosen = pl.concat([eventful, quiet.select("case")])
-    yield from pool.reports.join(chosen, on="case", maintain_order="left").partition_by("case")
+    draw = partial(simulate, definition, days=_DAYS, seed=1, as_of=days_ago(0), stagger_days=700)
+    rates = {name: 0.02 for name, signal in definition.signals.items() if signal.questionnaire == "Training"}
+    reported = partial(draw, rate=0.3, rates=rates, grades=_GRADES)
+
+    # A case's path is the same in any run, so the rare ones are found first, with no reports drawn.
+    pool = draw(cases=count * 60, first_case=count + 1, rate=0).reports
+    since_opening = (pl.col("date") - pl.col("date").min().over("case")).dt.total_days()
+    early = pool.filter(pl.col("signal") == "incident", since_opening.is_between(45, 150))["case"]
+    numbers = early.unique(maintain_order=True).head(count // 10).str.extract(r"(\d+)").cast(int)
+    eventful = [reported(cases=1, first_case=number).reports for number in numbers]
+    return [*eventful, *reported(cases=count - len(eventful)).reports.partition_by("case")]
 
 
 def _new_case(unit: Unit, number: int, name: str, model: str, ago: int, chance: Random) -> NewCase:
@@ -91,11 +81,14 @@ def _new_case(unit: Unit, number: int, name: str, model: str, ago: int, chance: 
 def _live_through(unit: Unit, case: Case, rows: pl.DataFrame, chance: Random) -> None:
     age, eventful = age_of(case.opened_on), "incident" in rows["signal"]
     closing = chance.randrange(10, age - 150) if age > 200 and not eventful and chance.random() < 0.3 else -1
+    # The share of the drawn reports that reach the unit: most at first, and few for a neglected case.
+    at_first, later = (0.1, 0) if not eventful and chance.random() < 0.1 else (1, 0.1)
     for day, signal, value, grade, coverage in rows.drop("case").iter_rows():
         ago, late = age_of(day), chance.choice((0, 0, 0, 1, 1, 2, 4, 9, 25))
+        arrives = chance.random() < (at_first if age - ago < 56 else later)
         if signal == "incident":
             unit.report(case, ago, signal, value)
-        elif signal != "opened" and ago - late > closing:
+        elif signal != "opened" and ago - late > closing and arrives:
             unit.report(
                 case,
                 ago,

@@ -4,6 +4,8 @@ import secrets
 from dataclasses import replace
 from typing import Any
 
+from django.contrib.auth.hashers import Argon2PasswordHasher, make_password
+
 from casebayes.web.accounts.models import Role, Team, User
 from casebayes.web.api.tokens import issue
 from casebayes.web.cases.models import Case, Decision, Handling, Nature, Report, Status
@@ -29,6 +31,12 @@ _STAFF = (
 )
 
 
+class _QuickHasher(Argon2PasswordHasher):
+    """The passwords are random and die with the demo, so they are not worth two seconds of its start."""
+
+    time_cost, memory_cost, parallelism = 1, 1024, 1
+
+
 class Unit:
     """Staff by username and teams by name. Times are given in days before today.
 
@@ -46,7 +54,7 @@ class Unit:
         for username, name, role, teams in _STAFF:
             password = "-".join(secrets.token_hex(2) for _ in range(3))
             user = self.staff[username] = User(username=username, name=name, role=role)
-            user.set_password(password)
+            user.password = make_password(password, hasher=_QuickHasher())
             user.save()
             user.teams.set([self.teams[team] for team in teams])
             self.logins.append(Login(role.value, username, password))

@@ -1,7 +1,5 @@
 """The form of one of the model's questionnaires."""
 
-import hashlib
-import secrets
 from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any
@@ -12,7 +10,9 @@ from django.utils import timezone
 
 from casebayes.model import Model
 from casebayes.web.cases.models import Handling, Nature
+from casebayes.web.casework.forms.rows import grade_choices
 from casebayes.web.database import LONGEST_TEXT
+from casebayes.web.questionnaires.once import OnceForm
 from casebayes.web.questionnaires.questions import Question, questions_on
 from casebayes.web.site.forms import DateField
 
@@ -21,7 +21,7 @@ UNSURE = ":unsure"
 SOURCE_FIELDS = ("date", "grade", "origin", "handling", "nature", "note")
 
 
-class AnswerForm(forms.Form):
+class AnswerForm(OnceForm):
     date = DateField(label="Date that the answers describe", initial=timezone.localdate)
     grade = forms.ChoiceField(required=False, help_text="How far the source can be trusted.")
     origin = forms.CharField(
@@ -30,14 +30,12 @@ class AnswerForm(forms.Form):
     handling = forms.ChoiceField(label="Handling code", choices=Handling.choices, initial=Handling.CONDITIONS)
     nature = forms.ChoiceField(label="Fact or opinion", choices=Nature.choices, initial=Nature.OPINION)
     note = forms.CharField(required=False, max_length=LONGEST_TEXT, widget=forms.Textarea)
-    token = forms.CharField(widget=forms.HiddenInput, initial=secrets.token_hex, max_length=64)
 
     def __init__(self, data: QueryDict | None, model: Model, signals: list[str]) -> None:
         super().__init__(data)
-        graded = [(grade, f"{grade} (credibility {worth:g})") for grade, worth in model.grades.items()]
         self.fields["grade"].choices = [  # type: ignore[attr-defined]
-            ("", f"Ungraded (credibility {model.default_credibility:g})"),
-            *graded,
+            ("", f"Ungraded ({model.default_credibility:.0%} credible)"),
+            *grade_choices(model),
         ]
         # Fields carry their signal's name, so that a new model version cannot shift an answer to another.
         self.questions = {
@@ -68,11 +66,6 @@ class AnswerForm(forms.Form):
                 answer = self._shares(name, question)
             if answer not in (None, ""):
                 self.values[question.signal] = f"{self.values.get(question.signal, '')} {answer}".strip()
-
-    @property
-    def key(self) -> str:
-        """The same for a form that is sent twice, and for nothing else."""
-        return hashlib.sha256(repr(self.cleaned_data).encode()).hexdigest()[:32]
 
     def _shares(self, name: str, question: Question) -> str:
         shares = {answer: self.cleaned_data.get(f"{name}:{answer}") for answer in question.options}

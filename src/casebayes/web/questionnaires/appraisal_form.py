@@ -13,6 +13,7 @@ from casebayes.model.instrument import Instrument, Scale
 from casebayes.web.database import LONGEST_TEXT
 from casebayes.web.questionnaires.changes import NOT_KNOWN
 from casebayes.web.questionnaires.instruments import Answer
+from casebayes.web.questionnaires.once import OnceForm
 from casebayes.web.site.forms import DateField
 
 _PARTS = ("level", "critical", "note", "reports")
@@ -33,7 +34,7 @@ def _choices(scale: Scale) -> list[tuple[str, str]]:
     return [(level, scale.words(level)) for level in scale.levels]
 
 
-class AppraisalForm(forms.Form):
+class AppraisalForm(OnceForm):
     conclusion = forms.ChoiceField(
         label="Your conclusion",
         widget=forms.RadioSelect,
@@ -55,7 +56,7 @@ class AppraisalForm(forms.Form):
             self.fields["conclusion"].choices = _choices(instrument.scales[instrument.conclusion])  # type: ignore[attr-defined]
         else:
             del self.fields["conclusion"]
-        self._own = list(self.fields)
+        self._own = [field.name for field in self.visible_fields()]
         for name, item in instrument.items.items():
             self.fields[f"level:{name}"] = forms.ChoiceField(
                 label=item.label,

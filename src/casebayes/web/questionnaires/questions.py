@@ -15,6 +15,7 @@ from casebayes.present.wording import percent
 from casebayes.web.accounts.models import User
 from casebayes.web.cases.models import Case
 from casebayes.web.cases.services.reports import Added, add_rows
+from casebayes.web.casework.forms.values import shares_in
 
 
 @dataclass(frozen=True)
@@ -63,17 +64,16 @@ def save_answers(user: User, case: Case, values: Mapping[str, str], key: str, **
 
 def answer_words(model: Model, signal: str, value: str) -> list[str]:
     """A stored value in the model's own wording, a line for each answer."""
-    parts = (part.partition("=") for part in value.split())
     return [
-        _wording(model, signal, answer) + (f" ({percent(float(share))})" if share else "")
-        for answer, _, share in parts
+        _wording(model, signal, answer) + (f" ({percent(share)})" if share < 1 else "")
+        for answer, share in shares_in(value).items()
     ]
 
 
 def looked_up(model: Model, signal: str, value: str) -> str:
     """What a lookup's table makes of its answers; empty for any other signal."""
     levels, topic = model.signals[signal].levels, Vocabulary.of(model).topic(signal)
-    if not (model.signals[signal].lookup and topic) or value.split()[0].partition("=")[0] in levels:
+    if not (model.signals[signal].lookup and topic) or shares_in(value).keys() <= set(levels):
         return ""
     table = ShareTable()
     meaning = read_words(model, topic, value, table)

@@ -5,9 +5,11 @@ from casebayes.web.demo.stories import (
     false_alarm,
     last_panel,
     model_review,
+    people,
     retold_rumour,
     returning,
     structured_judgement,
+    supervised,
 )
 
 STORIES = [

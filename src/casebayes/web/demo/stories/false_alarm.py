@@ -1,5 +1,7 @@
 """Worrying reports prove to be about someone else. They are withdrawn, and the figure falls back."""
 
+from typing import Any
+
 from casebayes.web.demo.dates import days_ago
 from casebayes.web.demo.unit import Unit
 
@@ -16,7 +18,7 @@ def tell(unit: Unit) -> None:
     )
     unit.report(case, 120, "threat_made", "yes", grade="1A", origin="letter-7")
     unit.report(case, 110, "grievance_outcome", "rejected", grade="1A")
-    mistaken = {
+    mistaken: dict[str, Any] = {
         "withdrawn": days_ago(3),
         "withdrawn_by": case.owner,
         "withdrawal_reason": "The witness had the wrong person. Work records put the subject elsewhere.",

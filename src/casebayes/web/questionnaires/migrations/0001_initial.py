@@ -80,6 +80,7 @@ class Migration(migrations.Migration):
                         max_length=20000, validators=[django.core.validators.MaxLengthValidator(20000)]
                     ),
                 ),
+                ("key", models.CharField(blank=True, max_length=32)),
                 ("withdrawn", models.DateField(blank=True, null=True)),
                 (
                     "withdrawal_reason",

@@ -1,4 +1,3 @@
-from django import forms
 from django.contrib import messages
 from django.db.models import QuerySet
 from django.http import HttpResponse
@@ -10,6 +9,7 @@ from casebayes.web.access import CASEWORKERS
 from casebayes.web.auditlog.chain import record
 from casebayes.web.cases.models import Case, Report
 from casebayes.web.cases.services.checking import SPELL_SIGNALS
+from casebayes.web.casework.forms.records import ReasonForm
 from casebayes.web.catalogue.versions import live_version
 from casebayes.web.questionnaires import changes, instruments
 from casebayes.web.questionnaires.appraisal_form import AppraisalForm
@@ -18,10 +18,6 @@ from casebayes.web.routing import SignedInRequest
 from casebayes.web.site.forms import errors_shown_on, posted
 
 MOST_REPORTS_OFFERED = 200
-
-
-class WithdrawalForm(forms.Form):
-    reason = forms.CharField(widget=forms.Textarea)
 
 
 def appraise(request: SignedInRequest, case: Case, version_id: int) -> HttpResponse:
@@ -41,6 +37,7 @@ def appraise(request: SignedInRequest, case: Case, version_id: int) -> HttpRespo
                 on=given["date"],
                 reasoning=given["reasoning"],
                 conclusion=given.get("conclusion", ""),
+                key=form.key,
             )
             messages.success(request, "Saved. It does not change the model’s figure.")
             return redirect(saved)
@@ -69,7 +66,7 @@ def appraisal_page(request: SignedInRequest, case: Case, appraisal_id: int) -> H
 
 
 def withdraw(request: SignedInRequest, case: Case, appraisal_id: int) -> HttpResponse:
-    appraisal, form = get_object_or_404(_of(case), pk=appraisal_id), WithdrawalForm(posted(request))
+    appraisal, form = get_object_or_404(_of(case), pk=appraisal_id), ReasonForm(posted(request))
     if form.is_valid():
         with errors_shown_on(form):
             instruments.withdraw_appraisal(request.user, appraisal, form.cleaned_data["reason"])

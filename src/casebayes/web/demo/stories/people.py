@@ -1,0 +1,43 @@
+"""Two cases prove to be one man. He has an ex-partner at risk, a hearing to come, and two associates."""
+
+from casebayes.web.attachments.services import attach
+from casebayes.web.demo.dates import days_ago
+from casebayes.web.demo.unit import Unit
+from casebayes.web.people.links import add_link
+from casebayes.web.people.merging import merge_cases
+from casebayes.web.people.parties import add_key_date, add_party
+
+_LETTER = """FICTIONAL. Statement of Wyn Witness.
+I saw a green van parked opposite the library on three evenings. The driver asked me when Alex finishes work.
+"""
+
+
+def tell(unit: Unit) -> None:
+    analyst = unit.staff["analyst"]
+    kept = unit.open("PEOPLE-1", "Tom Twice", "lone-actor", 70, "Sent a written threat to his ex-partner.")
+    again = unit.open("PEOPLE-2", "Thomas Twyce", "lone-actor", 30, "Shouted threats in the town library.")
+    friend = unit.open("PEOPLE-3", "Lee Linked", "lone-actor", 90, "Posted a threat to the library’s staff.")
+    cousin = unit.open("PEOPLE-4", "Kim Linked", "lone-actor", 50, "Threatened a neighbour in writing.")
+    unit.report(
+        kept, 70, "motivation", "a4 v3", grade="1B", note="Blames his ex-partner for losing his home."
+    )
+    for case in (kept, again):
+        told = unit.report(
+            case, 20, "intent_disclosed", "yes", grade="2B", note="Told a barman she would pay."
+        )
+    unit.report(again, 9, "embeddedness", "e3", grade="1B", note="Sleeping in a green van.")
+    unit.report(friend, 85, "motivation", "a3 v3", grade="2B")
+    unit.report(cousin, 45, "motivation", "a2 v2", grade="1B")
+    unit.settle()
+
+    alex = add_party(
+        analyst, kept, "person", "Alex Atrisk", "His ex-partner. Has an alarm and a safety plan."
+    )
+    add_party(analyst, again, "place", "Nowhere Heath Library", "Where Alex works.")
+    add_party(analyst, kept, "witness", "Wyn Witness")
+    add_key_date(analyst, kept, "hearing", days_ago(-5), "Application for a protective order", alex)
+    add_link(analyst, kept, friend, "associate", "They were stopped together in the van.")
+    add_link(analyst, friend, cousin, "family", "Cousins, by their own account.")
+    note = kept.notes.create(author=analyst, date=told.date, text="Took a statement from a neighbour.")
+    attach(analyst, note, "statement.txt", _LETTER.encode())
+    merge_cases(unit.staff["supervisor"], kept, again, "The same date of birth, address and van.")
