@@ -95,7 +95,7 @@ def test_bad_settings_are_refused(worked):
     for settings, message in [
         ({"inflow": -1}, "referrals a week"),
         ({"inflow": {"Other": 1}}, "names the model 'Other'"),
-        ({"horizon": 0}, "The horizon is 0"),
+        ({"horizon": 0}, "horizon: got 0"),
         ({"areas": {"nobody": "North"}}, "No open case has an area"),
         ({"areas": pl.DataFrame({"case": ["a", "a"], "area": ["N", "S"]})}, "'N' in row 2 and 'S' in row 3"),
     ]:

@@ -109,7 +109,7 @@ def test_a_model_that_a_history_rules_out_comes_last():
 @pytest.mark.parametrize(
     ("models", "message"),
     [
-        ([coin(0.5)], "number of models is 1"),
+        ([coin(0.5)], "number of models: got 1"),
         ([coin(0.5), coin(0.5, period_days=7)], "period_days: is '1'"),
         ([coin(0.5), tiny.model(ONE_STATE, name="deaf")], "'deaf' cannot read"),
     ],

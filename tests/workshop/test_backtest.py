@@ -155,7 +155,7 @@ def test_the_command(run, examples, past, tmp_path):
         (["--as-of", "2001-01-01"], "nothing to judge"),
         (["--every", 0], "every: got 0"),
         (["--threshold", 5], "write 5% as 0.05"),
-        (["--looks", file], "would replace it"),
+        (["--looks", file], "would overwrite"),
     ]:
         done = run(*command, *arguments)
         assert (done.status, cause in done.err) == (2, True)

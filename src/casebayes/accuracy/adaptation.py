@@ -11,9 +11,9 @@ from dataclasses import dataclass
 from itertools import product
 from typing import NamedTuple
 
-from casebayes.accuracy import checks
-from casebayes.accuracy.checks import Interval
+from casebayes import checks
 from casebayes.accuracy.detection import Detector
+from casebayes.accuracy.figures import Interval, ratio
 
 _SEARCH_POINTS = 200
 _SEARCH_ROUNDS = 5
@@ -127,7 +127,7 @@ class Defence:
             hits=hits,
             attacks=coming * miss_rate + diverted,
             false_alarms=false_alarms,
-            ppv=checks.ratio(hits, hits + false_alarms),
+            ppv=ratio(hits, hits + false_alarms),
             harm=harm,
             loss=false_alarms + self.miss_cost * harm,
         )

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from casebayes.accuracy import kernels
-from casebayes.accuracy.checks import Interval, ratio
+from casebayes.accuracy.figures import Interval, ratio
 from casebayes.accuracy.intervals import Proportion
 from casebayes.accuracy.roc import Roc
 from casebayes.accuracy.scales import Scale, Score

@@ -6,8 +6,8 @@ from itertools import combinations
 import numpy as np
 
 from casebayes.accuracy.calibration import Banding
-from casebayes.accuracy.checks import Interval
 from casebayes.accuracy.cutoffs import CarriedCutoff, CurvePoint, best_score, carry, curve_points
+from casebayes.accuracy.figures import Interval
 from casebayes.accuracy.roc import paired_difference, placements
 from casebayes.accuracy.sample import Sample
 

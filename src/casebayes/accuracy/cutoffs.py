@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 
 import numpy as np
 
-from casebayes.accuracy.checks import ratio
+from casebayes.accuracy.figures import ratio
 from casebayes.accuracy.roc import Roc
 from casebayes.accuracy.scales import Scale, Score
 from casebayes.accuracy.stakes import HeadCount, Rates, best_beta, head_count, population_for

@@ -7,7 +7,8 @@ import math
 from dataclasses import dataclass
 from statistics import NormalDist
 
-from casebayes.accuracy import checks
+from casebayes import checks
+from casebayes.accuracy.figures import Interval
 from casebayes.accuracy.stakes import Rates
 
 LARGEST_D_PRIME = 30.0
@@ -126,7 +127,7 @@ class CountedRates:
     corrected: bool
     hit_rate: float
     false_alarm_rate: float
-    d_prime_interval: checks.Interval
+    d_prime_interval: Interval
 
 
 def count_rates(counts: tuple[float, float, float, float], spread: float) -> CountedRates:

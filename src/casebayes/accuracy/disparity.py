@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from casebayes.accuracy.checks import Interval
+from casebayes.accuracy.figures import Interval
 from casebayes.accuracy.intervals import difference
 from casebayes.accuracy.performance import Performance
 from casebayes.accuracy.roc import Roc, membership_auc

@@ -8,8 +8,8 @@ import math
 from dataclasses import dataclass
 from typing import Literal
 
-from casebayes.accuracy.checks import Interval, ratio
 from casebayes.accuracy.detection import Detector
+from casebayes.accuracy.figures import Interval, ratio
 from casebayes.accuracy.stakes import Rates, best_beta
 
 Advice = Literal["flag nobody", "use the threshold", "flag everybody"]

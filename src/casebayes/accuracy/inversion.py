@@ -3,7 +3,8 @@
 import math
 from dataclasses import dataclass
 
-from casebayes.accuracy import checks
+from casebayes import checks
+from casebayes.accuracy.figures import ratio
 from casebayes.accuracy.stakes import population_for
 from casebayes.errors import InputError
 
@@ -94,16 +95,16 @@ def _from_cells(
     population: float, cases: tuple[float, float], others: tuple[float, float]
 ) -> InversionFindings:
     """``cases`` and ``others`` each count those with the trait, then those without."""
-    trait_given_case, trait_given_other = cases[0] / sum(cases), checks.ratio(others[0], sum(others))
+    trait_given_case, trait_given_other = cases[0] / sum(cases), ratio(others[0], sum(others))
     return InversionFindings(
         base_rate=sum(cases) / population,
         trait_rate=(cases[0] + others[0]) / population,
         trait_given_case=trait_given_case,
         trait_given_other=trait_given_other,
-        case_given_trait=checks.ratio(cases[0], cases[0] + others[0]),
-        case_given_no_trait=checks.ratio(cases[1], cases[1] + others[1]),
-        likelihood_ratio=checks.ratio(trait_given_case, trait_given_other or 0),
-        innocent_per_case=checks.ratio(others[0], cases[0]),
+        case_given_trait=ratio(cases[0], cases[0] + others[0]),
+        case_given_no_trait=ratio(cases[1], cases[1] + others[1]),
+        likelihood_ratio=ratio(trait_given_case, trait_given_other or 0),
+        innocent_per_case=ratio(others[0], cases[0]),
         population=population,
         cases_with_trait=cases[0],
         cases_without_trait=cases[1],

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from casebayes.accuracy.calibration import Band, Banding
-from casebayes.accuracy.checks import Interval
+from casebayes.accuracy.figures import Interval
 from casebayes.accuracy.intervals import Estimate, Proportion
 from casebayes.accuracy.roc import Roc
 

@@ -8,8 +8,8 @@ from typing import Literal
 import numpy as np
 from scipy import optimize, special
 
-from casebayes.accuracy import checks
-from casebayes.accuracy.checks import Interval
+from casebayes import checks
+from casebayes.accuracy.figures import Interval
 from casebayes.accuracy.stakes import best_beta
 from casebayes.errors import InputError
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from casebayes.accuracy import checks
+from casebayes import checks
 from casebayes.errors import quote, suggest
 
 Score = float | str

@@ -4,7 +4,8 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from casebayes.accuracy import checks
+from casebayes import checks
+from casebayes.accuracy.figures import ratio
 
 
 class Utilities(NamedTuple):
@@ -50,9 +51,9 @@ def head_count(rates: Rates, base_rate: float, population: float, miss_cost: flo
         misses=misses,
         false_alarms=false_alarms,
         correct_rejections=cleared,
-        ppv=checks.ratio(hits, hits + false_alarms),
-        npv=checks.ratio(cleared, cleared + misses),
-        false_alarms_per_hit=checks.ratio(false_alarms, hits),
+        ppv=ratio(hits, hits + false_alarms),
+        npv=ratio(cleared, cleared + misses),
+        false_alarms_per_hit=ratio(false_alarms, hits),
         loss=None if miss_cost is None else false_alarms + miss_cost * misses,
     )
 

@@ -4,8 +4,7 @@ import math
 from dataclasses import asdict, dataclass
 from typing import Literal
 
-from casebayes.accuracy import checks
-from casebayes.accuracy.checks import Interval
+from casebayes import checks
 from casebayes.accuracy.detection import (
     CountedRates,
     Detector,
@@ -14,6 +13,7 @@ from casebayes.accuracy.detection import (
     through_rates,
     z_score,
 )
+from casebayes.accuracy.figures import Interval, finite
 from casebayes.accuracy.flips import Advice, Flips, Ranges, advise, explore, find_flips
 from casebayes.accuracy.stakes import HeadCount, Rates, best_beta, cost_of_a_miss, head_count, population_for
 
@@ -120,7 +120,7 @@ def study_threshold(question: ThresholdQuestion) -> ThresholdFindings:
         d_a=detector.d_a,
         auc=detector.auc,
         cutoff=cutoff,
-        criterion=checks.finite(detector.criterion(cutoff)),
+        criterion=finite(detector.criterion(cutoff)),
         beta=ideal_beta if basis == "best" else question.beta or detector.beta(cutoff),
         **rates._asdict(),
         base_rate=base_rate,

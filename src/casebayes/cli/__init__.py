@@ -1,6 +1,8 @@
 """The command line: parse, call, print. Commands import heavy modules only when they run."""
 
 import sys
+from collections.abc import Callable
+from typing import Annotated
 
 import typer
 
@@ -15,53 +17,64 @@ from casebayes.cli import (
     example,
     fit,
     instrument,
-    landscape,
     model,
+    policy,
     serve,
     simulate,
     stages,
     studies,
 )
+from casebayes.cli.menu import group
+from casebayes.cli.output import BAD_INPUT, NO_RESULT, note
 from casebayes.errors import InputError, NoResultError
 
-NO_RESULT = 1
-BAD_INPUT = 2
+_SECTIONS: dict[str, list[Callable[..., None] | typer.Typer]] = {
+    "Try it": [demo.demo, example.example],
+    "Assess cases and decide": [
+        assess.assess,
+        assess.explain,
+        doubt.doubt,
+        decide.advise,
+        decide.allocate,
+        decide.landscape,
+    ],
+    "Judge accuracy": [accuracy.threshold, accuracy.adapt, accuracy.invert, audit.risk_groups, audit.audit],
+    "Learn and test models": [
+        simulate.simulate,
+        fit.fit,
+        fit.compare,
+        stages.stages,
+        studies.backtest,
+        studies.stress,
+    ],
+    "Run the web app": [serve.serve, backup.backup, backup.restore, serve.recover, serve.log_app],
+    "Write and check your own files": [model.app, policy.app, instrument.app],
+}
 
-app = typer.Typer(
-    help="Bayesian decision support for threat-assessment teams. It advises; people decide.",
-    no_args_is_help=True,
-    add_completion=False,
-    rich_markup_mode=None,
-    # A traceback with local variables would print case data.
-    pretty_exceptions_enable=False,
-)
-app.command()(assess.assess)
-app.command()(assess.explain)
-app.command()(doubt.doubt)
-app.command()(decide.advise)
-app.command()(decide.allocate)
-app.command()(landscape.landscape)
-app.command()(example.example)
-app.add_typer(model.app, name="model")
-app.add_typer(instrument.app, name="instrument")
-app.add_typer(decide.policy_app, name="policy")
-app.command()(accuracy.threshold)
-app.command()(accuracy.adapt)
-app.command()(accuracy.invert)
-app.command()(audit.risk_groups)
-app.command()(audit.audit)
-app.command()(simulate.simulate)
-app.command()(fit.fit)
-app.command()(fit.compare)
-app.command()(stages.stages)
-app.command()(studies.backtest)
-app.command()(studies.stress)
-app.command()(demo.demo)
-app.command()(serve.serve)
-app.command()(backup.backup)
-app.command()(backup.restore)
-app.command()(serve.recover)
-app.add_typer(serve.log_app, name="log")
+app = group("casebayes", "Bayesian decision support for threat-assessment teams. It advises; people decide.")
+for _heading, _commands in _SECTIONS.items():
+    for _command in _commands:
+        if isinstance(_command, typer.Typer):
+            app.add_typer(_command, rich_help_panel=_heading)
+        else:
+            app.command(rich_help_panel=_heading)(_command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"casebayes {version('casebayes')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:
@@ -69,5 +82,5 @@ def main() -> None:
     try:
         app(prog_name="casebayes")
     except InputError as error:
-        print(f"Error: {error}", file=sys.stderr)
+        note(f"Error: {error}")
         sys.exit(NO_RESULT if isinstance(error, NoResultError) else BAD_INPUT)

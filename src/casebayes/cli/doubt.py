@@ -1,47 +1,37 @@
 """The ``doubt`` command."""
 
-from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
-import typer
-
-from casebayes.cli.accuracy import show
-from casebayes.cli.assess import (
-    REPORT_ENDINGS,
+from casebayes.cli.files import REPORT, check_out
+from casebayes.cli.options import (
     AsOfOption,
+    Format,
+    FormatOption,
     HorizonOption,
     KnownAtOption,
+    LevelOption,
     ModelOption,
+    ReportOption,
     ReportsArgument,
-    check_out,
+    SeedOption,
+    option,
 )
-from casebayes.cli.output import Format, FormatOption
+from casebayes.cli.output import show
 from casebayes.cli.progress import progress_bar
-from casebayes.cli.reading import (
-    ColumnOption,
-    DateOrderOption,
-    DecimalOption,
-    EncodingOption,
-    SheetOption,
-    read_options,
-)
+from casebayes.cli.reading import reads_tables
 
-LevelOption = Annotated[float, typer.Option("--level", metavar="SHARE", help="How much an interval covers.")]
-SeedOption = Annotated[int, typer.Option("--seed", metavar="S", help="The same seed gives the same draws.")]
-ReportOption = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="Write a report with charts (.html or .pdf).")
-]
+if TYPE_CHECKING:
+    from casebayes import ReadOptions
 
 
+@reads_tables
 def doubt(
     reports: ReportsArgument,
     model: ModelOption,
-    case: Annotated[
-        str | None, typer.Option("--case", metavar="ID", help="One case. Default: the open cases together.")
-    ] = None,
+    case: Annotated[str | None, option("ID", "One case. Default: the open cases together.")] = None,
     policy: Annotated[
         str | None,
-        typer.Option(metavar="P", help="A policy file or a template's name, to rank for the advice too."),
+        option("P", "A policy file or a template's name, to rank for the advice too."),
     ] = None,
     as_of: AsOfOption = None,
     known_at: KnownAtOption = None,
@@ -49,23 +39,18 @@ def doubt(
     level: LevelOption = 0.9,
     draws: Annotated[
         int | None,
-        typer.Option(metavar="N", help="Versions of the model behind a case's interval. Default: 400."),
+        option("N", "Versions of the model behind a case's interval. Default: 400."),
     ] = None,
     seed: SeedOption = 0,
     out: ReportOption = None,
     output: FormatOption = Format.TABLE,
-    encoding: EncodingOption = None,
-    date_order: DateOrderOption = None,
-    decimal: DecimalOption = None,
-    sheet: SheetOption = None,
-    column: ColumnOption = None,
+    *,
+    options: "ReadOptions",
 ) -> None:
     """Rank the assumptions that a risk and the advice hang on."""
-    if out:
-        check_out(out, REPORT_ENDINGS, inputs=(reports, Path(model)))
+    check_out(out, REPORT, reports, model, policy)
     import casebayes
 
-    options = read_options(encoding, date_order, decimal, sheet, column)
     assessment = casebayes.assess(
         reports, model, as_of=as_of, known_at=known_at, horizon=horizon, options=options
     )

@@ -5,11 +5,16 @@ from typing import Annotated
 
 import typer
 
-from casebayes.cli.model import ForceOption, write_file
-from casebayes.cli.output import Format, FormatOption, print_json
-from casebayes.errors import InputError
+from casebayes.cli.files import write_file
+from casebayes.cli.menu import group
+from casebayes.cli.options import (
+    ForceOption,
+    Format,
+    FormatOption,
+)
+from casebayes.cli.output import listing_faults, print_json
 
-app = typer.Typer(help="Start and check structured-judgement instruments.", no_args_is_help=True)
+app = group("instrument", "Start and check structured-judgement instruments.")
 
 
 @app.command()
@@ -33,13 +38,8 @@ def check(
     from casebayes.model.tomlfile import read_text
     from casebayes.present.quantities import counted
 
-    try:
+    with listing_faults(output):
         instrument = parse_instrument(read_text(file), str(file))
-    except InputError as error:
-        if output is Format.JSON:
-            listed = [{"key": fault.where, "problem": fault.problem} for fault in error.faults]
-            print_json({"valid": False, "error": error.summary, "faults": listed})
-        raise
     if output is Format.JSON:
         print_json({"valid": True, "faults": [], "name": instrument.name, "items": len(instrument.items)})
     else:

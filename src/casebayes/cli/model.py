@@ -5,28 +5,27 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from casebayes.cli import accuracy
-from casebayes.cli.output import Format, FormatOption, print_json
-from casebayes.cli.progress import progress_bar
-from casebayes.cli.reading import (
-    ColumnOption,
-    DateOrderOption,
-    DecimalOption,
-    EncodingOption,
-    SheetOption,
-    read_options,
+from casebayes.cli.files import REPORT, check_out, write_file
+from casebayes.cli.menu import group
+from casebayes.cli.options import (
+    MODEL_HELP,
+    ForceOption,
+    Format,
+    FormatOption,
+    HorizonOption,
+    ReportOption,
+    option,
 )
-from casebayes.cli.studies import Horizon, check_report
-from casebayes.errors import InputError, quote
+from casebayes.cli.output import listing_faults, print_json, show
+from casebayes.cli.progress import progress_bar
+from casebayes.cli.reading import reads_tables
 
 if TYPE_CHECKING:
-    from casebayes.model import Model, Signal
-    from casebayes.present.document import Document
+    from casebayes import ReadOptions
 
-app = typer.Typer(help="List, copy, draw, check, describe and compare models.", no_args_is_help=True)
+app = group("model", "List, copy, draw, check, describe and compare models.")
 
-ModelArgument = Annotated[str, typer.Argument(metavar="MODEL", help="A model file, or a template's name.")]
-ForceOption = Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")]
+ModelArgument = Annotated[str, typer.Argument(metavar="MODEL", help=MODEL_HELP)]
 
 
 @app.command("list")
@@ -49,8 +48,8 @@ def list_templates(output: FormatOption = Format.TABLE) -> None:
     print_document(Document("Templates", [table], footer=footer))
 
 
-@app.command()
-def show(model: ModelArgument, output: FormatOption = Format.TABLE) -> None:
+@app.command("show")
+def show_model(model: ModelArgument, output: FormatOption = Format.TABLE) -> None:
     """Show a model's states, and everything that a report may say under it."""
     from casebayes.model import load_model
 
@@ -60,8 +59,9 @@ def show(model: ModelArgument, output: FormatOption = Format.TABLE) -> None:
         return
 
     from casebayes.present.terminal import print_document
+    from casebayes.present.workshop.sheet import model_sheet
 
-    print_document(_sheet(loaded))
+    print_document(model_sheet(loaded))
 
 
 @app.command()
@@ -90,9 +90,8 @@ def graph(
     from casebayes.model import load_model
     from casebayes.present.graph import graph_dot, graph_svg
 
-    draw = {".svg": graph_svg, ".dot": graph_dot, ".gv": graph_dot}.get(out.suffix.lower() if out else ".svg")
-    if draw is None:
-        raise InputError(f"Cannot write a graph to {quote(out)}: the name must end in .svg or .dot.")
+    check_out(out, [".svg", ".dot", ".gv"], model)
+    draw = graph_svg if out is None or out.suffix.lower() == ".svg" else graph_dot
     drawing = draw(load_model(model), show_dropout=dropout)
     if out is None:
         print(drawing)
@@ -106,17 +105,12 @@ def check(model: ModelArgument, output: FormatOption = Format.TABLE) -> None:
     """List every fault in a model, each with its key. Exit status 2 if there are any."""
     from casebayes.model import load_model
 
-    try:
+    with listing_faults(output):
         loaded = load_model(model)
         from casebayes.inference import Engine
 
         # Only the engine knows whether tasks are too entangled to sum over.
         Engine(loaded)
-    except InputError as error:
-        if output is Format.JSON:
-            faults = [{"key": fault.where, "problem": fault.problem} for fault in error.faults]
-            print_json({"valid": False, "error": error.summary, "faults": faults})
-        raise
     counts = {part: len(getattr(loaded, part)) for part in ("states", "tasks", "signals", "regimes")}
     if output is Format.JSON:
         print_json(
@@ -132,51 +126,47 @@ def check(model: ModelArgument, output: FormatOption = Format.TABLE) -> None:
 @app.command()
 def describe(
     model: ModelArgument,
-    horizon: Horizon = 90,
+    horizon: HorizonOption = 90,
     output: FormatOption = Format.TABLE,
-    out: accuracy.ReportOption = None,
+    out: ReportOption = None,
 ) -> None:
     """Read a model back as plain statements to dispute, with what they imply."""
     from casebayes.workflows.workshop.reading import describe_model
 
-    accuracy.show(describe_model(model, horizon), output, out)
+    show(describe_model(model, horizon), output, out)
 
 
 @app.command()
 def diff(
-    old: Annotated[str, typer.Argument(help="A model file, or a template's name.")],
+    old: Annotated[str, typer.Argument(help=MODEL_HELP)],
     new: Annotated[str, typer.Argument(help="The model to set against it.")],
-    horizon: Horizon = 90,
+    horizon: HorizonOption = 90,
     output: FormatOption = Format.TABLE,
-    out: accuracy.ReportOption = None,
+    out: ReportOption = None,
 ) -> None:
     """Say in plain words how one model differs from another."""
     from casebayes.workflows.workshop.reading import diff_models
 
-    accuracy.show(diff_models(old, new, horizon), output, out)
+    show(diff_models(old, new, horizon), output, out)
 
 
 @app.command()
+@reads_tables
 def card(
     model: ModelArgument,
-    reports: Annotated[Path | None, typer.Option(metavar="FILE", help="Past cases to backtest on.")] = None,
-    version: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The version, to show on the card.")
-    ] = None,
+    reports: Annotated[Path | None, option("FILE", "Past cases to backtest on.")] = None,
+    version: Annotated[str | None, option("NAME", "The version, to show on the card.")] = None,
     cases: Annotated[int, typer.Option(help="Simulated cases for the stress test; 0 for none.")] = 2_000,
-    horizon: Horizon = 90,
+    horizon: HorizonOption = 90,
     output: FormatOption = Format.TABLE,
-    out: accuracy.ReportOption = None,
-    column: ColumnOption = None,
-    encoding: EncodingOption = None,
-    date_order: DateOrderOption = None,
-    decimal: DecimalOption = None,
-    sheet: SheetOption = None,
+    out: ReportOption = None,
+    *,
+    options: "ReadOptions",
 ) -> None:
     """Run a model's checks, and write its card: purpose, sources, results and limits."""
     from casebayes.workflows.workshop.card import model_card
 
-    check_report(out)
+    check_out(out, REPORT, model, reports)
     with progress_bar("Checking") as progress:
         result = model_card(
             model,
@@ -184,62 +174,7 @@ def card(
             details={"Version": version} if version else None,
             horizon=horizon,
             cases=cases,
-            options=read_options(encoding, date_order, decimal, sheet, column),
+            options=options,
             progress=progress,
         )
-    accuracy.show(result, output, out)
-
-
-def _sheet(model: "Model") -> "Document":
-    from casebayes.present.document import Block, Document, Heading, Notice, Paragraph, Table
-    from casebayes.present.wording import ILLUSTRATIVE, counted
-
-    states = [
-        [
-            name,
-            f"{state.label} (incident)" if state.incident else state.label,
-            f"{state.prior:.3g}",
-            f"{state.stay_days:,.6g}" if state.stay_days else "no end",
-            ", ".join(f"{to}={chance:.3g}" for to, chance in state.next.items()),
-        ]
-        for name, state in model.states.items()
-    ]
-    signals = [[name, signal.label, _values(signal)] for name, signal in model.signals.items()]
-    signals += [[f"task:{name}", task.label, "yes or no"] for name, task in model.tasks.items()]
-    regimes = [
-        [name, f"{kind.prior:.3g}", kind.description or kind.label] for name, kind in model.regimes.items()
-    ]
-    grades = [f"{grade}={credibility:g}" for grade, credibility in model.grades.items()]
-    blocks: list[Block] = [Notice(ILLUSTRATIVE)] if model.illustrative else []
-    blocks += [
-        Table(["State", "Label", "Prior", "Stay (days)", "Leads to"], states, numeric=(2, 3)),
-        Table(["Signal", "Label", "Values"], signals),
-        Table(["Regime", "Prior", "Meaning"], regimes, numeric=(1,)),
-        Heading("Credibility by grade"),
-        Paragraph(", ".join([*grades, f"ungraded={model.default_credibility:g}"])),
-    ]
-    footer = (
-        f"A period is {counted(model.period_days, 'day')}. A watch lasts {counted(model.watch_days, 'day')}."
-    )
-    return Document(model.name, blocks, subtitle=model.description, footer=footer)
-
-
-def _values(signal: "Signal") -> str:
-    if signal.kind != "category":
-        return {"binary": "yes or no", "count": "a whole number", "measure": "a number"}[signal.kind]
-    levels = ", ".join(signal.levels)
-    if signal.lookup is None:
-        return levels
-    return (
-        f"{levels}; or one of {', '.join(signal.lookup.rows)} with one of {', '.join(signal.lookup.columns)}"
-    )
-
-
-def write_file(path: Path, text: str, force: bool) -> None:
-    try:
-        with path.open("w" if force else "x", encoding="utf-8") as file:
-            file.write(text)
-    except FileExistsError:
-        raise InputError(f"{path} already exists. Choose another name, or replace it with --force.") from None
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from None
+    show(result, output, out)

@@ -1,23 +1,67 @@
-"""What every reporting command shares: the --format option and JSON on standard output."""
+"""What commands print, and how they exit."""
 
 import json
-from collections.abc import Mapping
-from enum import StrEnum
-from typing import Annotated
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, NoReturn
 
 import typer
 
+from casebayes.cli.options import Format
+from casebayes.errors import InputError
 
-class Format(StrEnum):
-    TABLE = "table"
-    JSON = "json"
+if TYPE_CHECKING:
+    from casebayes import Assessment
+    from casebayes.workflows.results import Result
 
-
-FormatOption = Annotated[
-    Format, typer.Option("--format", case_sensitive=False, help="A readable table, or one JSON object.")
-]
+NO_RESULT = 1
+BAD_INPUT = 2
 
 
 def print_json(document: Mapping[str, object]) -> None:
     """Print one JSON object. Undefined figures must already be ``None``; dates become ISO text."""
     print(json.dumps(document, allow_nan=False, default=str))
+
+
+def note(text: str) -> None:
+    """Say something that is no part of the result."""
+    print(text, file=sys.stderr)
+
+
+def show(result: "Result", output: Format, out: Path | None) -> None:
+    """Print a result, and write its report if one was asked for."""
+    if out is not None:
+        result.save(out)
+    if output is Format.JSON:
+        print_json(result.to_dict())
+        return
+    from casebayes.present.terminal import print_document
+
+    print_document(result.to_document())
+    note(f"Wrote {out}." if out else "For the charts, add --out report.html or --out report.pdf")
+
+
+def exit_without_result(reason: str) -> NoReturn:
+    note(reason)
+    raise typer.Exit(NO_RESULT)
+
+
+def exit_if_failed(assessment: "Assessment", case: str, output: Format) -> None:
+    """Give a script the JSON that ``assess`` gives for a case with no result."""
+    if output is Format.JSON and case in assessment and (error := assessment[case].error):
+        print_json({"case": case, "error": error})
+        exit_without_result(error)
+
+
+@contextmanager
+def listing_faults(output: Format) -> Iterator[None]:
+    """For the commands that check a file, whose faults are their result."""
+    try:
+        yield
+    except InputError as error:
+        if output is Format.JSON:
+            faults = [{"key": fault.where, "problem": fault.problem} for fault in error.faults]
+            print_json({"valid": False, "error": error.summary, "faults": faults})
+        raise

@@ -1,5 +1,8 @@
 """The options shared by every command that reads a table."""
 
+from collections.abc import Callable
+from functools import wraps
+from inspect import Parameter, signature
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -9,43 +12,29 @@ from casebayes.errors import InputError, quote
 if TYPE_CHECKING:
     from casebayes.tables import ReadOptions
 
-EncodingOption = Annotated[
-    str | None,
-    typer.Option(
-        "--encoding", metavar="NAME", help="The file's encoding, if not UTF-8, UTF-16 or Windows-1252."
-    ),
-]
-DateOrderOption = Annotated[
-    str | None,
-    typer.Option(
-        "--date-order", metavar="dmy|mdy", help="How to read 03/04/2026, if the file leaves it open."
-    ),
-]
-DecimalOption = Annotated[
-    str | None,
-    typer.Option("--decimal", metavar=".|,", help="The decimal mark, if the file leaves it open."),
-]
-SheetOption = Annotated[
-    str | None, typer.Option("--sheet", metavar="NAME", help="The sheet to read, if several would fit.")
-]
-ColumnOption = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--column", metavar="OURS=THEIRS", help="A column's heading in the file, as in case=Ref. Repeatable."
-    ),
-]
-SchedulerOption = Annotated[
-    str | None,
-    typer.Option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster with this scheduler."),
-]
+
+def _option(name: str, metavar: str, text: str) -> Any:
+    return typer.Option(name, metavar=metavar, help=text)
 
 
 def read_options(
-    encoding: str | None = None,
-    date_order: str | None = None,
-    decimal: str | None = None,
-    sheet: str | None = None,
-    columns: list[str] | None = None,
+    encoding: Annotated[
+        str | None,
+        _option("--encoding", "NAME", "The file's encoding, if not UTF-8, UTF-16 or Windows-1252."),
+    ] = None,
+    date_order: Annotated[
+        str | None, _option("--date-order", "dmy|mdy", "How to read 03/04/2026, if the file leaves it open.")
+    ] = None,
+    decimal: Annotated[
+        str | None, _option("--decimal", ".|,", "The decimal mark, if the file leaves it open.")
+    ] = None,
+    sheet: Annotated[
+        str | None, _option("--sheet", "NAME", "The sheet to read, if several would fit.")
+    ] = None,
+    columns: Annotated[
+        list[str] | None,
+        _option("--column", "OURS=THEIRS", "A column's heading in the file, as in case=Ref. Repeatable."),
+    ] = None,
 ) -> "ReadOptions":
     """Gather the options' values. ReadOptions checks them."""
     from casebayes.tables import ReadOptions
@@ -60,3 +49,20 @@ def read_options(
     order: Any = date_order and date_order.lower()
     mark: Any = decimal
     return ReadOptions(encoding, order, mark, sheet, headings)
+
+
+def reads_tables(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the options of :func:`read_options`, which it receives gathered as ``options``."""
+    shared = signature(read_options).parameters
+
+    @wraps(command, assigned=("__name__", "__doc__"))
+    def with_options(**given: Any) -> None:
+        options = read_options(**{name: given.pop(name) for name in shared})
+        command(**given, options=options)
+
+    own = [parameter for parameter in signature(command).parameters.values() if parameter.name != "options"]
+    added = [parameter.replace(kind=Parameter.KEYWORD_ONLY) for parameter in shared.values()]
+    # Typer takes a command's options from its signature.
+    vars(with_options).update(__signature__=signature(command).replace(parameters=[*own, *added]))
+    with_options.__annotations__ = {}
+    return with_options

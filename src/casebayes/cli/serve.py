@@ -5,9 +5,15 @@ from typing import Annotated
 
 import typer
 
-from casebayes.cli.output import Format, FormatOption, print_json
+from casebayes.cli.menu import group
+from casebayes.cli.options import (
+    Format,
+    FormatOption,
+    option,
+)
+from casebayes.cli.output import print_json
 
-log_app = typer.Typer(help="The web app's audit log.", no_args_is_help=True)
+log_app = group("log", "Check the web app's audit log.")
 
 
 def serve(
@@ -42,7 +48,7 @@ def recover(username: Annotated[str, typer.Argument(help="The administrator's us
 def verify(
     expect: Annotated[
         str | None,
-        typer.Option(metavar="DIGEST", help="A digest from an earlier check, which must still be there."),
+        option("DIGEST", "A digest from an earlier check, which must still be there."),
     ] = None,
     output: FormatOption = Format.TABLE,
 ) -> None:

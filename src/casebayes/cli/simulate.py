@@ -5,27 +5,34 @@ from typing import Annotated
 
 import typer
 
-from casebayes.cli.output import Format, FormatOption, print_json
-from casebayes.cli.reading import SchedulerOption
+from casebayes.cli.options import (
+    Format,
+    FormatOption,
+    ModelOption,
+    SchedulerOption,
+    SeedOption,
+    option,
+)
+from casebayes.cli.output import print_json
 from casebayes.errors import InputError, quote
 
 
 def simulate(
-    model: Annotated[str, typer.Option(help="A model file, or a template's name.")],
+    model: ModelOption,
     cases: Annotated[int, typer.Option(help="How many cases to draw.")],
     days: Annotated[int, typer.Option(help="How many days to follow them for.")],
     out: Annotated[
         Path, typer.Option(help="Where to write the reports: CSV, xlsx, Parquet, or a folder of it.")
     ],
-    seed: Annotated[int, typer.Option(help="The same seed gives the same cases.")] = 0,
+    seed: SeedOption = 0,
     truth: Annotated[Path | None, typer.Option(help="Also write each case's truth on the last day.")] = None,
     paths: Annotated[Path | None, typer.Option(help="Also write each case's state in every period.")] = None,
-    as_of: Annotated[str | None, typer.Option(metavar="DATE", help="The last day. Default: today.")] = None,
+    as_of: Annotated[str | None, option("DATE", "The last day. Default: today.")] = None,
     rate: Annotated[
         list[str] | None,
-        typer.Option(
-            metavar="[SIGNAL=]CHANCE",
-            help="The chance that each signal, or a named one, is reported in a period. Default: 0.25.",
+        option(
+            "[SIGNAL=]CHANCE",
+            "The chance that each signal, or a named one, is reported in a period. Default: 0.25.",
         ),
     ] = None,
     grade: Annotated[
@@ -41,7 +48,7 @@ def simulate(
     scheduler: SchedulerOption = None,
     output: FormatOption = Format.TABLE,
 ) -> None:
-    """Draw fictional cases from a model: their reports and their hidden truth."""
+    """Draw fictional cases, with their reports and hidden truth."""
     files = {name: path for name, path in {"reports": out, "truth": truth, "paths": paths}.items() if path}
     if len({path.resolve() for path in files.values()}) < len(files):
         raise InputError("--out, --truth and --paths must name different files.")

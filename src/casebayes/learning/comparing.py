@@ -14,9 +14,9 @@ from casebayes.learning.intervals import weighted_space
 from casebayes.learning.marginal import Marginal, folds_of, held_out_scores, marginal_likelihood
 from casebayes.learning.optimising import find_peak
 from casebayes.learning.pool import Pool
-from casebayes.learning.progress import Progress, within
 from casebayes.learning.spells import Spells
 from casebayes.learning.step import log_likelihoods_of
+from casebayes.progress import Progress, within
 
 _TIE = 1e-6
 

@@ -20,13 +20,13 @@ from casebayes.learning.influence import DominantRow, dominant_rows
 from casebayes.learning.numbers import Group, Key
 from casebayes.learning.optimising import Surface, find_peak
 from casebayes.learning.pool import Pool
-from casebayes.learning.progress import Progress, within
 from casebayes.learning.space import Space
 from casebayes.learning.spells import LeftOut, Spells
 from casebayes.learning.step import log_likelihoods_of
 from casebayes.learning.writing import applied, changes_for, sources_for
 from casebayes.model import Model, build_model
 from casebayes.parts import Parts
+from casebayes.progress import Progress, within
 
 _NOTHING_SEEN = 1e-9
 _IMPOSSIBLE_LISTED = 100

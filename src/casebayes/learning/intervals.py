@@ -13,9 +13,9 @@ from casebayes.inference import Engine
 from casebayes.kernels import Floats, Ints, Records, batches, offsets_of, spread
 from casebayes.learning.ensemble import Ensemble
 from casebayes.learning.numbers import groups_of
-from casebayes.learning.progress import Progress, silent
 from casebayes.learning.space import Space
 from casebayes.model import Model
+from casebayes.progress import Progress, silent
 
 DRAWS = 400
 FEWEST_DRAWS, MOST_DRAWS = 100, 20_000

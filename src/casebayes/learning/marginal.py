@@ -10,10 +10,10 @@ from casebayes.kernels import Floats, Ints
 from casebayes.learning.intervals import ENOUGH, effective_size
 from casebayes.learning.optimising import MAX_STEPS, TOLERANCE, Peak, Surface, climb, polish
 from casebayes.learning.pool import Pool
-from casebayes.learning.progress import Progress
 from casebayes.learning.space import Space
 from casebayes.learning.spells import Spells
 from casebayes.learning.step import log_likelihoods_of
+from casebayes.progress import Progress
 
 _LOPSIDED = 1e-3
 """A beta variable with this mean has log odds shaped like the log of a gamma variable."""

@@ -13,9 +13,9 @@ from casebayes.errors import InputError
 from casebayes.kernels import Bools, Floats, Records
 from casebayes.learning.numbers import SPREAD_POWER
 from casebayes.learning.pool import Pool
-from casebayes.learning.progress import Progress, silent
 from casebayes.learning.space import Space
 from casebayes.learning.step import Step
+from casebayes.progress import Progress, silent
 
 MAX_STEPS = 2000
 MAX_COORDINATES = 2000

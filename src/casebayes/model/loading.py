@@ -11,12 +11,12 @@ from casebayes.model.templates import template_names, template_text
 from casebayes.model.tomlfile import parse_toml, read_text, validate
 
 
-def load_model(model: str | Path) -> Model:
-    """Load a model file, or a template by its name.
+def load_model(model: Model | str | Path) -> Model:
+    """Load a model file, or a template by its name. A model is returned as it is.
 
     Raises ``InputError`` with every fault and its key.
     """
-    return parse_model(model_text(model), str(model))
+    return model if isinstance(model, Model) else parse_model(model_text(model), str(model))
 
 
 def model_text(model: str | Path) -> str:

@@ -128,15 +128,10 @@ def to_pdf(document: Document) -> bytes:
     return typeset(_laid_out(document))
 
 
-def check_ending(path: Path) -> None:
-    """Refuse a path that ``save`` could not write, before any work is spent on the document."""
-    if path.suffix.lower() not in {".html", ".htm", ".pdf"}:
-        raise InputError(f"Cannot write a report to {quote(path.name)}: the name must end in .html or .pdf.")
-
-
 def save(document: Document, path: Path) -> None:
     """Write HTML or PDF, by the path's ending."""
-    check_ending(path)
+    if path.suffix.lower() not in {".html", ".htm", ".pdf"}:
+        raise InputError(f"Cannot write a report to {quote(path.name)}: the name must end in .html or .pdf.")
     content = to_pdf(document) if path.suffix.lower() == ".pdf" else to_html(document).encode()
     try:
         path.write_bytes(content)

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from casebayes.accuracy.calibration import Banding
-from casebayes.accuracy.checks import Interval
 from casebayes.accuracy.cutoffs import CurvePoint, curve_points
+from casebayes.accuracy.figures import Interval
 from casebayes.accuracy.intervals import Estimate
 from casebayes.accuracy.performance import SMALL_BELOW, Performance, measure
 from casebayes.accuracy.roc import Roc

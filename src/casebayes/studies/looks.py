@@ -14,9 +14,9 @@ from casebayes.evidence.rows import LONG_AGO, NEVER, Kind
 from casebayes.inference import Engine, filter_histories, over_views
 from casebayes.inference.arithmetic import normalise
 from casebayes.kernels import Bools, Floats, Ints, Records, batches, offsets_of, owners
-from casebayes.learning.progress import Progress, silent
 from casebayes.learning.spells import ROUTINE_OPTIONS, spells_of
 from casebayes.parts import Parts
+from casebayes.progress import Progress, silent
 
 MAX_LOOKS = 5_000_000
 MAX_ROWS_REPLAYED = 5_000_000_000

@@ -17,9 +17,9 @@ from casebayes.kernels import Floats, Ints, Records
 from casebayes.learning.ensemble import Ensemble
 from casebayes.learning.intervals import MOST_ENTRIES, entries_of, in_batches
 from casebayes.learning.numbers import Key, Sort, groups_of
-from casebayes.learning.progress import Progress, silent
 from casebayes.learning.space import Space
 from casebayes.model import Model
+from casebayes.progress import Progress, silent
 
 _EDGE = 1e-9
 _UNNOTICED = 1e-9

@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from casebayes.accuracy.checks import Interval
+from casebayes.accuracy.figures import Interval
 from casebayes.accuracy.intervals import Estimate
 from casebayes.accuracy.roc import Roc
 from casebayes.kernels import Bools, Floats
-from casebayes.learning.progress import Progress, silent
+from casebayes.progress import Progress, silent
 from casebayes.studies.backtest import comparable, cutoff_for
 from casebayes.studies.clustered import Cases, Measured
 from casebayes.studies.tampering import DRAWN_FOR_EACH_ASSESSED, Assessed, Scenario, Trial, Trials

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import date, datetime
+from datetime import date
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,19 +15,18 @@ from casebayes.evidence import REPORT_COLUMNS, Histories, Reports, read_reports
 from casebayes.evidence.splitting import under
 from casebayes.inference import Engine
 from casebayes.kernels import Floats, Records
-from casebayes.learning.progress import Progress, silent
 from casebayes.model import Model, load_model
 from casebayes.present.findings import CaseResult, Change, RiskInterval
-from casebayes.tables import Column, ReadOptions, Source, read_table
+from casebayes.progress import Progress, silent
+from casebayes.tables import ReadOptions, Source
+from casebayes.workflows.arguments import to_date, to_days
+from casebayes.workflows.as_dicts import heading_to_dict, result_to_dict
 from casebayes.workflows.caseload import Caseload, Question
 from casebayes.workflows.explanation import Explanation, explain
 from casebayes.workflows.learning.intervals import LEVEL, intervals_of
-from casebayes.workflows.plain import heading_to_dict, result_to_dict
 
 if TYPE_CHECKING:
     import pandas as pd
-
-MAX_HORIZON = 36_500
 
 
 def assess(
@@ -77,31 +76,12 @@ def assess(
 def question_for(
     model: Model | str | Path, as_of: date | str | None, known_at: date | str | None, horizon: int
 ) -> Question:
-    if not 1 <= horizon <= MAX_HORIZON or horizon != int(horizon):
-        raise InputError(
-            f"The horizon is {horizon}; expected a whole number of days from 1 to {MAX_HORIZON:,}."
-        )
     return Question(
-        Engine.of(model if isinstance(model, Model) else load_model(model)),
+        Engine.of(load_model(model)),
         date.today() if as_of is None else to_date(as_of, "as-of"),
         None if known_at is None else to_date(known_at, "known-at"),
-        int(horizon),
+        to_days(horizon, "horizon"),
     )
-
-
-def to_date(when: date | str, purpose: str) -> date:
-    """A date as a caller gave it, in any spelling that is unambiguous in a file."""
-    if isinstance(when, date):
-        return when.date() if isinstance(when, datetime) else when
-    try:
-        parsed: date = (
-            read_table(pl.DataFrame({"date": [when]}), [Column("date", "date")]).frame["date"].item()
-        )
-    except ValueError:
-        raise InputError(
-            f"The {purpose} date is {quote(when)}; expected a date such as 2026-06-30."
-        ) from None
-    return parsed
 
 
 @dataclass(frozen=True, repr=False)

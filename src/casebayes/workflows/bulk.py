@@ -13,15 +13,15 @@ import polars as pl
 from casebayes.errors import InputError
 from casebayes.evidence import Reports
 from casebayes.evidence.splitting import ROWS_PER_PART, reports_in_parts
-from casebayes.learning.progress import Progress, silent
 from casebayes.model import Model
 from casebayes.parts import Parts, cluster_at
 from casebayes.present.findings import CaseResult, RiskInterval
+from casebayes.progress import Progress, silent
 from casebayes.tables import ReadOptions, Source, write_table
+from casebayes.workflows.as_dicts import heading_to_dict, result_to_dict
 from casebayes.workflows.assessment import Assessment, question_for
 from casebayes.workflows.caseload import Caseload, Question
 from casebayes.workflows.learning.intervals import why_no_intervals, with_interval_columns
-from casebayes.workflows.plain import heading_to_dict, result_to_dict
 from casebayes.workflows.simulation import Plan
 
 _FEWEST_PARTS = 8

@@ -17,9 +17,9 @@ from casebayes.inference.forecast import forecast
 from casebayes.kernels import Floats, Ints
 from casebayes.present import wording
 from casebayes.present.findings import CaseFindings, Counting, ReportEffect
+from casebayes.workflows.as_dicts import heading_to_dict, iso, result_to_dict
 from casebayes.workflows.caseload import Caseload, Question
 from casebayes.workflows.learning.intervals import intervals_of
-from casebayes.workflows.plain import heading_to_dict, iso, result_to_dict
 
 # Each point of the history is an exact replay, so a long history gets fewer.
 _MOST_POINTS = 160

@@ -26,7 +26,7 @@ from casebayes.simulation import (
     reports_frame,
     truth_frame,
 )
-from casebayes.workflows.assessment import to_date
+from casebayes.workflows.arguments import to_date
 
 DEFAULT_RATE = 0.25
 MAX_CASES = 100_000_000
@@ -178,7 +178,7 @@ def plan_simulation(
     horizon: int,
     first_case: int,
 ) -> Plan:
-    model = model if isinstance(model, Model) else load_model(model)
+    model = load_model(model)
     last_day = date.today() if as_of is None else to_date(as_of, "as-of")
     rates = rates or {}
     faults = [

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from casebayes.kernels import Records
-from casebayes.learning.progress import Progress, silent
 from casebayes.learning.staged.holding import STAY, Holding, fit_holding
 from casebayes.learning.staged.stages import Chance, Floret, stage_florets
 from casebayes.model.schema import MAX_PHASES
+from casebayes.progress import Progress, silent
 
 SEEN_STAY = np.dtype([("state", np.int64), ("next", np.int64), ("days", np.float64), ("first", np.bool_)])
 """``next`` is ``CENSORED`` if follow-up ended first. ``first`` marks the first stay of a spell."""

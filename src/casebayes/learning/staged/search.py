@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import gammaln
 
 from casebayes.kernels import Floats, Ints
-from casebayes.learning.progress import Progress, silent
+from casebayes.progress import Progress, silent
 
 _ROUNDING = 1e-13
 

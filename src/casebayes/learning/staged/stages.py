@@ -8,8 +8,8 @@ import numpy as np
 from scipy.special import betaincinv
 
 from casebayes.errors import InputError
-from casebayes.learning.progress import Progress, silent, within
 from casebayes.learning.staged.search import find_stages, log_marginal
+from casebayes.progress import Progress, silent, within
 
 MAX_RIVALS = 5_000
 """Situations with the same edges. The search compares every pair of them."""

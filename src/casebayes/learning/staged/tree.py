@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from casebayes.errors import InputError
-from casebayes.learning.progress import Progress, silent
 from casebayes.learning.staged.stages import Floret, stage_florets
+from casebayes.progress import Progress, silent
 
 MAX_SITUATIONS = 50_000
 

@@ -2,7 +2,7 @@
 
 import math
 
-from casebayes.accuracy.checks import Interval
+from casebayes.accuracy.figures import Interval
 from casebayes.present.quantities import frequency
 
 UNDEFINED = "undefined"

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from casebayes.accuracy.checks import Interval
+from casebayes.accuracy.figures import Interval
 from casebayes.present.charts import Spec, theme, themed
 from casebayes.present.text import one_line
 

@@ -5,8 +5,8 @@ from statistics import NormalDist
 
 import numpy as np
 
-from casebayes.accuracy.checks import Interval
 from casebayes.accuracy.detection import D_PRIME_ELSEWHERE, Detector, z_score
+from casebayes.accuracy.figures import Interval
 from casebayes.accuracy.flips import Ranges, useful_betas
 from casebayes.accuracy.thresholds import ThresholdFindings
 from casebayes.present.accuracy.numbers import people

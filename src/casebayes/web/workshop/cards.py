@@ -6,10 +6,10 @@ import polars as pl
 from django.conf import settings
 from django.utils import timezone
 
-from casebayes.learning.progress import Progress
 from casebayes.present.document import Document
 from casebayes.present.quantities import day, listed
 from casebayes.present.workshop.card import Check
+from casebayes.progress import Progress
 from casebayes.web.catalogue.models import ModelVersion
 from casebayes.web.database import writing
 from casebayes.web.workshop.models import CheckRun

@@ -7,10 +7,10 @@ from django.conf import settings
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from casebayes.learning.progress import Progress
 from casebayes.present.document import Block, Document, Figure, Figures, Heading, Notice, Paragraph, Table
 from casebayes.present.quantities import counted, day, frequency
 from casebayes.present.report import footer
+from casebayes.progress import Progress
 from casebayes.web.access import MODELLERS, modelling_cases, visible_cases
 from casebayes.web.accounts.models import User
 from casebayes.web.auditlog.chain import record

@@ -11,8 +11,8 @@ from django.utils import timezone
 
 from casebayes.decision.policy import Policy, misfits
 from casebayes.errors import InputError
-from casebayes.learning.progress import Progress
 from casebayes.model import Model, parse_model
+from casebayes.progress import Progress
 from casebayes.tables import ReadOptions, Source, Upload, table_bytes
 from casebayes.web.access import modelling_cases
 from casebayes.web.accounts.models import User
@@ -21,12 +21,12 @@ from casebayes.web.cases.services.frames import unnamed_frame
 from casebayes.web.catalogue.models import ModelVersion
 from casebayes.web.panel.services.policies import live_policy
 from casebayes.web.workshop.models import Revision
-from casebayes.workflows.accuracy.results import Result
 from casebayes.workflows.assessment import assess
 from casebayes.workflows.learning.comparing import compare
 from casebayes.workflows.learning.doubting import doubt
 from casebayes.workflows.learning.fitting import fit
 from casebayes.workflows.learning.settings import listed_names
+from casebayes.workflows.results import Result
 from casebayes.workflows.workshop.staging import learn_structure, stages
 from casebayes.workflows.workshop.testing import backtest, stress
 

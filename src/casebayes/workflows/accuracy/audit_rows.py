@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from casebayes.accuracy import checks
+from casebayes import checks
 from casebayes.accuracy.audit import Provenance
 from casebayes.accuracy.sample import Rating, Sample
 from casebayes.accuracy.scales import Labels, Scale
@@ -52,7 +52,7 @@ def read_sample(
     columns = [
         *(Column(name, "text" if layout.levels else "number", blank_ok=True) for name in ratings),
         *(Column(name, blank_ok=True) for name in groups),
-        outcome_column(source, layout.outcome, layout.positive),
+        outcome_column(layout.positive),
         Column("weight", "number", blank_ok=True),
         Column("date", "date", blank_ok=True),
         Column("intervened", "boolean", blank_ok=True),

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from casebayes.accuracy import checks
+from casebayes import checks
 from casebayes.accuracy.audit import AuditFindings, run_audit
 from casebayes.accuracy.performance import Performance
 from casebayes.accuracy.stakes import cost_of_a_miss
@@ -13,7 +13,7 @@ from casebayes.present.accuracy.audit_words import audit_summary
 from casebayes.present.document import Document
 from casebayes.tables import ReadOptions, Source
 from casebayes.workflows.accuracy.audit_rows import Layout, Period, read_sample
-from casebayes.workflows.accuracy.results import Result, plain
+from casebayes.workflows.results import Result, plain
 
 
 class Audit(Result, AuditFindings):

@@ -2,17 +2,17 @@
 
 from typing import TYPE_CHECKING, Any
 
-from casebayes.accuracy import checks
+from casebayes import checks
 from casebayes.accuracy.adaptation import AdaptationFindings, Defence, HarmLeft, study_adaptation
-from casebayes.accuracy.checks import Interval
 from casebayes.accuracy.detection import D_PRIME_ELSEWHERE, Detector
+from casebayes.accuracy.figures import Interval
 from casebayes.accuracy.inversion import InversionFindings, invert_counts, invert_rates
 from casebayes.accuracy.stakes import cost_of_a_miss, population_for
 from casebayes.accuracy.thresholds import Four, ThresholdFindings, ThresholdQuestion, study_threshold
 from casebayes.present.accuracy.adaptation import adaptation_document, adaptation_summary
 from casebayes.present.accuracy.inversion import inversion_document, inversion_summary
 from casebayes.present.accuracy.thresholds import threshold_document, threshold_summary
-from casebayes.workflows.accuracy.results import Result, plain
+from casebayes.workflows.results import Result, plain
 
 if TYPE_CHECKING:
     from casebayes.present.document import Document

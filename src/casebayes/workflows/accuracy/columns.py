@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from casebayes.accuracy.checks import LARGEST_COUNT
 from casebayes.accuracy.scales import Labels
+from casebayes.checks import LARGEST_COUNT
 from casebayes.errors import InputError, quote, suggest
 from casebayes.tables import Column, ReadOptions, Source, Table, raise_faults, read_table
 
@@ -28,28 +28,13 @@ def read_columns(
     return table
 
 
-def outcome_column(source: Source, heading: str, positive: str | None) -> Column:
-    if positive is not None:
-        return Column("outcome", "text", blank_ok=True)
-    # A frame's 0s and 1s would otherwise go by way of text, which takes longer than the audit.
-    stored = source.schema if isinstance(source, pl.DataFrame) else getattr(source, "dtypes", {})
-    numeric = str(stored.get(heading)).lower().startswith(("int", "uint", "float"))
-    return Column("outcome", "number" if numeric else "boolean", blank_ok=True)
+def outcome_column(positive: str | None) -> Column:
+    return Column("outcome", "boolean" if positive is None else "text", blank_ok=True)
 
 
 def outcomes(table: Table, positive: str | None) -> pl.Series:
     """Whether each row had the outcome. Which word means that is never guessed."""
     cells = table.frame["outcome"]
-    if cells.dtype == pl.Float64:
-        had = cells == 1
-        raise_faults(
-            f"{table.name} has outcomes other than 1 and 0. If another value marks the outcome, name it "
-            "with --positive.",
-            table.frame.filter(~had & (cells != 0)),
-            lambda row: f"got {row['outcome']:g}; expected 1 or 0",
-            table.found["outcome"],
-        )
-        return had
     if positive is None:
         return cells
     folded, wanted = cells.str.to_lowercase(), positive.strip().lower()

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from casebayes.accuracy import checks
+from casebayes import checks
+from casebayes.accuracy.figures import ratio
 from casebayes.accuracy.risk_groups import RiskGroupFindings, study_risk_groups
 from casebayes.accuracy.stakes import cost_of_a_miss
 from casebayes.accuracy.thresholds import Four
@@ -15,7 +16,7 @@ from casebayes.present.accuracy.risk_groups import risk_groups_document, risk_gr
 from casebayes.present.document import Document
 from casebayes.tables import Column, ReadOptions, Source, Table, raise_faults
 from casebayes.workflows.accuracy.columns import check_counts, labels, outcome_column, outcomes, read_columns
-from casebayes.workflows.accuracy.results import Result, plain
+from casebayes.workflows.results import Result, plain
 
 _GROUP_ALIASES = ("risk group", "category", "risk category", "band", "risk level", "level")
 _COUNTS = (
@@ -79,7 +80,7 @@ def risk_groups(
     if outcome is not None:
         columns = [
             groups,
-            outcome_column(source, outcome, positive),
+            outcome_column(positive),
             *[Column("weight", "number", blank_ok=True)] * (weight is not None),
         ]
         table = read_columns(source, columns, headings, options)
@@ -96,7 +97,7 @@ def risk_groups(
         raise InputError(f"{table.name} has fewer than two groups, so there is nothing to compare.")
     if outcome is not None:
         # People come in any order, so put their groups in order of risk.
-        counts.sort(key=lambda row: (checks.ratio(row[1], row[1] + row[2]) or 0, row[0]))
+        counts.sort(key=lambda row: (ratio(row[1], row[1] + row[2]) or 0, row[0]))
     return RiskGroups(
         **vars(study_risk_groups(counts, base_rate, miss_cost, table.frame.height - frame.height))
     )

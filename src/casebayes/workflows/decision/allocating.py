@@ -17,7 +17,8 @@ from casebayes.errors import InputError, quote
 from casebayes.model import Model
 from casebayes.present.decision import plan_words
 from casebayes.tables import Source
-from casebayes.workflows.assessment import Assessment, to_date
+from casebayes.workflows.arguments import to_date
+from casebayes.workflows.assessment import Assessment
 from casebayes.workflows.decision.inputs import gather, read_plan
 from casebayes.workflows.decision.results import StoredResult
 

@@ -19,7 +19,8 @@ from casebayes.inference.arithmetic import normalise
 from casebayes.model.names import fold
 from casebayes.present.text import sentence_case
 from casebayes.tables import Column, ReadOptions, Source, read_table
-from casebayes.workflows.assessment import Assessment, to_date
+from casebayes.workflows.arguments import to_date
+from casebayes.workflows.assessment import Assessment
 
 _Plain = TypeVar("_Plain")
 

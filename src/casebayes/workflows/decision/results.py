@@ -8,7 +8,7 @@ from typing import Any, Self
 from pydantic import TypeAdapter, ValidationError
 
 from casebayes.errors import InputError
-from casebayes.workflows.accuracy.results import Result
+from casebayes.workflows.results import Result
 
 
 class StoredResult(Result):

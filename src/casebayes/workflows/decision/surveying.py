@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from typing import TYPE_CHECKING, Any
 
+from casebayes import checks
 from casebayes.decision.cases import CaseBelief, cohorts_of, refuse_repeats
 from casebayes.decision.landscape import Inflow, Snapshot, Survey, Surveyor, share_out
 from casebayes.errors import InputError, quote, suggest
@@ -13,7 +14,8 @@ from casebayes.model import Model
 from casebayes.present.decision import landscape as report
 from casebayes.present.decision.plan_words import labels_of
 from casebayes.tables import Source
-from casebayes.workflows.assessment import MAX_HORIZON, Assessment
+from casebayes.workflows.arguments import to_days
+from casebayes.workflows.assessment import Assessment
 from casebayes.workflows.decision.allocating import Allocation
 from casebayes.workflows.decision.inputs import gather, open_on, read_by_case
 from casebayes.workflows.decision.results import StoredResult
@@ -86,9 +88,7 @@ def landscape(
     assessments, beliefs, day = gather(cases, as_of)
     day = day or date.today()
     horizon = (assessments[0].horizon if assessments else 90) if horizon is None else horizon
-    for name, days, least in (("horizon", horizon, 1), ("history", history_days, 0)):
-        if not least <= days <= MAX_HORIZON or days != int(days):
-            raise InputError(f"The {name} is {days}; expected whole days from {least} to {MAX_HORIZON:,}.")
+    horizon, history_days = to_days(horizon, "horizon"), to_days(history_days, "history", least=0)
     refuse_repeats([case.case for case in beliefs])
     if areas is not None:
         beliefs = _with_areas(beliefs, areas if isinstance(areas, Mapping) else read_by_case(areas, "area"))
@@ -99,7 +99,7 @@ def landscape(
         beliefs = [replace(case, option=labels[choices.get(case.case)]) for case in beliefs]
 
     models = {each.model.name: each.model for each in assessments} | {c.model.name: c.model for c in beliefs}
-    inflows, surveyor = _inflows(inflow, models, beliefs), Surveyor(day, int(horizon))
+    inflows, surveyor = _inflows(inflow, models, beliefs), Surveyor(day, horizon)
     if past is None:
         assessed = {case for assessment in assessments for case in assessment.cases}
         can_replay = assessments and all(case.case in assessed for case in beliefs)
@@ -123,8 +123,7 @@ def _inflows(
     inflow: float | Mapping[str, float], models: Mapping[str, Model], cases: Sequence[CaseBelief]
 ) -> list[Inflow]:
     for rate in inflow.values() if isinstance(inflow, Mapping) else [inflow]:
-        if not 0 <= rate <= MAX_INFLOW:
-            raise InputError(f"The inflow is {rate}; expected from 0 to {MAX_INFLOW:,} referrals a week.")
+        checks.within("inflow", rate, 0, MAX_INFLOW, " referrals a week")
     if not isinstance(inflow, Mapping):
         inflow = share_out(inflow, cases) if cases else {name: inflow / len(models) for name in models}
     for name in inflow.keys() - models.keys():

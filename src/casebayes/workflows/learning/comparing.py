@@ -8,6 +8,7 @@ from typing import Any
 
 import polars as pl
 
+from casebayes import checks
 from casebayes.decision.policy import Policy
 from casebayes.errors import Fault, InputError, quote
 from casebayes.evidence import Reports, read_reports
@@ -16,16 +17,16 @@ from casebayes.evidence.rows import day_of
 from casebayes.learning.comparing import Compared, score_rivals
 from casebayes.learning.intervals import FEWEST_DRAWS, MOST_DRAWS
 from casebayes.learning.optimising import one_blas_thread
-from casebayes.learning.progress import Progress, silent
 from casebayes.learning.spells import Spells, spells_of
 from casebayes.model import Model, load_model
 from casebayes.parts import Parts
 from casebayes.present.document import Document
 from casebayes.present.learning.comparison import comparison_report, comparison_summary
+from casebayes.progress import Progress, silent
 from casebayes.tables import ReadOptions, Source
-from casebayes.workflows.accuracy.results import Result
-from casebayes.workflows.learning.intervals import MAX_SEED, check_whole
+from casebayes.workflows.arguments import check_seed
 from casebayes.workflows.learning.settings import as_json, last_date, routine_options
+from casebayes.workflows.results import Result
 
 MAX_MODELS = 20
 MAX_FOLDS = 100
@@ -86,9 +87,9 @@ def compare(
     The other parameters are those of ``fit``.
     """
     named = _named(models)
-    check_whole("number of folds", folds, 2, MAX_FOLDS)
-    check_whole("number of draws", draws, FEWEST_DRAWS, MOST_DRAWS)
-    check_whole("seed", seed, 0, MAX_SEED)
+    checks.whole("folds", folds, 2, MAX_FOLDS)
+    checks.whole("draws", draws, FEWEST_DRAWS, MOST_DRAWS)
+    check_seed(seed)
     harmless = routine_options(routine, policy, keep_interventions)
     read = reports if isinstance(reports, Reports) else _read_by_any(reports, list(named.values()), options)
     day = last_date(Parts([read]), as_of)
@@ -126,8 +127,8 @@ def _named(models: Sequence[_Given] | Mapping[str, _Given]) -> dict[str, Model]:
         if isinstance(models, str)
         else list(models)
     )
-    check_whole("number of models", len(given), 2, MAX_MODELS)
-    loaded = [model if isinstance(model, Model) else load_model(model) for model in given]
+    checks.whole("number of models", len(given), 2, MAX_MODELS)
+    loaded = [load_model(model) for model in given]
     choices = (
         list(models) if isinstance(models, Mapping) else [model.name for model in loaded],
         [model.name if isinstance(model, Model) else Path(model).stem for model in given],

@@ -7,14 +7,15 @@ from typing import Any
 from casebayes.decision.policy import Policy, load_policy
 from casebayes.errors import InputError, NoResultError, quote
 from casebayes.learning.numbers import groups_of
-from casebayes.learning.progress import Progress, silent
 from casebayes.present.document import Document
 from casebayes.present.learning.doubt import DoubtFindings, doubt_report, doubt_summary
+from casebayes.progress import Progress, silent
 from casebayes.studies.sensitivity import rank_assumptions
-from casebayes.workflows.accuracy.results import Result
+from casebayes.workflows.arguments import check_level
 from casebayes.workflows.assessment import Assessment
-from casebayes.workflows.learning.intervals import LEVEL, check_level
+from casebayes.workflows.learning.intervals import LEVEL
 from casebayes.workflows.learning.settings import as_json
+from casebayes.workflows.results import Result
 
 
 @dataclass(frozen=True, repr=False)

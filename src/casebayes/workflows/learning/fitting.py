@@ -9,6 +9,7 @@ from typing import Any
 
 import tomlkit
 
+from casebayes import checks
 from casebayes.decision.policy import Policy
 from casebayes.errors import InputError, quote, suggest
 from casebayes.evidence import Reports
@@ -17,22 +18,23 @@ from casebayes.evidence.splitting import reports_in_parts
 from casebayes.learning import fitting
 from casebayes.learning.numbers import Group, Sort, groups_of
 from casebayes.learning.optimising import MAX_STEPS, one_blas_thread
-from casebayes.learning.progress import Progress, silent
 from casebayes.learning.spells import spells_of
 from casebayes.model import Model, model_text, parse_model
 from casebayes.model.editing import edit_text
 from casebayes.parts import cluster_at
 from casebayes.present.document import Document
 from casebayes.present.learning.fit import fit_report, fit_summary
+from casebayes.progress import Progress, silent
 from casebayes.tables import ReadOptions, Source
-from casebayes.workflows.accuracy.results import Result
-from casebayes.workflows.learning.intervals import LEVEL, check_level, check_whole
+from casebayes.workflows.arguments import check_level
+from casebayes.workflows.learning.intervals import LEVEL
 from casebayes.workflows.learning.settings import (
     as_json,
     last_date,
     listed_names,
     routine_options,
 )
+from casebayes.workflows.results import Result
 
 LEARNED = (Sort.STAYS, Sort.NEXT, Sort.TASKS, Sort.SIGNALS, Sort.CONCEALABLE)
 """The sorts of number that a fit learns unless told otherwise."""
@@ -103,7 +105,7 @@ def fit(
         Called with the share done and what is being done.
     """
     check_level(level)
-    check_whole("limit of steps", max_steps, 1, 1_000_000)
+    checks.whole("max_steps", max_steps, 1, 1_000_000)
     text = None
     if not isinstance(model, Model):
         model = parse_model(text := model_text(model), str(model))

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import polars as pl
 
-from casebayes.errors import InputError
+from casebayes import checks
 from casebayes.evidence import Reports
 from casebayes.kernels import Records
 from casebayes.learning.intervals import (
@@ -16,22 +16,12 @@ from casebayes.learning.intervals import (
     risk_intervals,
     weighted_space,
 )
-from casebayes.learning.progress import Progress, silent, within
 from casebayes.model import Model
 from casebayes.present.findings import RiskInterval
+from casebayes.progress import Progress, silent, within
+from casebayes.workflows.arguments import check_level, check_seed
 
 LEVEL = 0.9
-MAX_SEED = 2**63 - 1
-
-
-def check_level(level: float) -> None:
-    if not 0.5 <= level <= 0.999:
-        raise InputError(f"The level is {level:g}; expected a share from 0.5 to 0.999, such as 0.9.")
-
-
-def check_whole(name: str, number: int, least: int, most: int) -> None:
-    if not least <= number <= most or number != int(number):
-        raise InputError(f"The {name} is {number}; expected a whole number from {least:,} to {most:,}.")
 
 
 def why_no_intervals(model: Model) -> str | None:
@@ -52,14 +42,14 @@ def intervals_of(
 ) -> dict[str, RiskInterval]:
     """For each view's case that has a result."""
     check_level(level)
-    check_whole("seed", seed, 0, MAX_SEED)
+    check_seed(seed)
     found, done, total = {}, 0, sum(len(views) for _, views in parts)
     for reports, views in parts:
         if not len(views) or why_no_intervals(reports.model):
             continue
         most = most_draws(reports.model)
         count = min(DRAWS, most) if draws is None else draws
-        check_whole("number of draws", count, FEWEST_DRAWS, most)
+        checks.whole("draws", count, FEWEST_DRAWS, most)
         own = within(progress, done / total, (done := done + len(views)) / total)
         figures = np.transpose(risk_intervals(reports, views, horizon, level, count, seed, own))
         for case, (low, high, effective) in zip(views["case"].tolist(), figures.tolist(), strict=True):

@@ -12,8 +12,8 @@ from casebayes.evidence.rows import LONG_AGO, date_of
 from casebayes.learning.spells import ROUTINE_OPTIONS
 from casebayes.model.tomlfile import key_text
 from casebayes.parts import Parts
-from casebayes.workflows.accuracy.results import plain
-from casebayes.workflows.assessment import to_date
+from casebayes.workflows.arguments import to_date
+from casebayes.workflows.results import plain
 
 
 def listed_names(names: str | Collection[str]) -> list[str]:

@@ -9,9 +9,9 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
+from casebayes.checks import whole
 from casebayes.errors import InputError
-from casebayes.learning.progress import Progress, silent, within
-from casebayes.model import Model, build_model
+from casebayes.model import Model, build_model, load_model
 from casebayes.present.accuracy.numbers import decimal, rate
 from casebayes.present.document import Document
 from casebayes.present.quantities import counted, listed
@@ -27,10 +27,12 @@ from casebayes.present.workshop.card import (
 )
 from casebayes.present.workshop.stress import leaning_sentence
 from casebayes.present.workshop.words import quoted
+from casebayes.progress import Progress, silent, within
 from casebayes.studies.implications import Implications, implications
 from casebayes.tables import ReadOptions, Source
-from casebayes.workflows.accuracy.results import Result, plain
-from casebayes.workflows.workshop.testing import MAX_STRESS_CASES, Backtest, as_model, backtest, stress, whole
+from casebayes.workflows.arguments import to_days
+from casebayes.workflows.results import Result, plain
+from casebayes.workflows.workshop.testing import MAX_STRESS_CASES, Backtest, backtest, stress
 
 _NAMES_SHOWN = 5
 
@@ -78,10 +80,10 @@ def model_card(
     progress
         Called with the share of the work that is done, and what is being done.
     """
-    model = as_model(model)
+    model = load_model(model)
     if cases:
         whole("cases", cases, 100, MAX_STRESS_CASES)
-    implied, parts = implications(model, whole("horizon", horizon)), origins(model)
+    implied, parts = implications(model, to_days(horizon, "horizon")), origins(model)
     past, first = None, 0.0 if reports is None else 0.5
     if reports is not None:
         past = backtest(reports, model, horizon=horizon, options=options, progress=within(progress, 0, first))

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from casebayes.model import Model
+from casebayes.model import Model, load_model
 from casebayes.present.document import Document
 from casebayes.present.workshop.describe import Statement, describe_document, outlook_sentence, statements
 from casebayes.present.workshop.diff import Difference, diff_document, diff_summary, differences
 from casebayes.studies.implications import Implications, implications
-from casebayes.workflows.accuracy.results import Result, plain
-from casebayes.workflows.workshop.testing import as_model, whole
+from casebayes.workflows.arguments import to_days
+from casebayes.workflows.results import Result, plain
 
 
 @dataclass(frozen=True, repr=False)
@@ -60,11 +60,11 @@ class ModelDiff(Result):
 
 def describe_model(model: Model | str | Path, horizon: int = 90) -> Description:
     """Read a model back as plain statements, with the waits and likelihood ratios that they imply."""
-    model = as_model(model)
-    return Description(model, statements(model), implications(model, whole("horizon", horizon)))
+    model = load_model(model)
+    return Description(model, statements(model), implications(model, to_days(horizon, "horizon")))
 
 
 def diff_models(old: Model | str | Path, new: Model | str | Path, horizon: int = 90) -> ModelDiff:
     """Compare two models key by key. Comments, layout and order do not count."""
-    old, new = as_model(old), as_model(new)
-    return ModelDiff(old, new, whole("horizon", horizon), differences(old, new))
+    old, new = load_model(old), load_model(new)
+    return ModelDiff(old, new, to_days(horizon, "horizon"), differences(old, new))

@@ -9,9 +9,8 @@ from typing import Any
 
 import tomlkit
 
-from casebayes.accuracy import checks
+from casebayes import checks
 from casebayes.errors import InputError, quote, suggest
-from casebayes.learning.progress import Progress, silent
 from casebayes.learning.staged.rdceg import Rdceg, learn_rdceg
 from casebayes.learning.staged.tree import StagedTree, stage_tree
 from casebayes.model import Model, parse_model
@@ -22,9 +21,10 @@ from casebayes.present.graph import graph_svg
 from casebayes.present.quantities import counted
 from casebayes.present.workshop import staging as words
 from casebayes.present.workshop.trees import chain_svg, tree_svg
+from casebayes.progress import Progress, silent
 from casebayes.tables import ReadOptions, Source
-from casebayes.workflows.accuracy.results import Result, plain
-from casebayes.workflows.assessment import to_date
+from casebayes.workflows.arguments import to_date
+from casebayes.workflows.results import Result, plain
 from casebayes.workflows.workshop.paths import read_paths
 from casebayes.workflows.workshop.stays import Stays, read_stays
 

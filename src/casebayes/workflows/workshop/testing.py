@@ -6,31 +6,29 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import polars as pl
 
-from casebayes.accuracy import checks
+from casebayes import checks
 from casebayes.decision.policy import Policy
 from casebayes.errors import InputError, quote, suggest
 from casebayes.evidence.rows import LONG_AGO, date_of, day_of
 from casebayes.evidence.splitting import reports_in_parts
 from casebayes.evidence.vocabulary import Vocabulary
-from casebayes.learning.progress import Progress, silent
 from casebayes.model import Model, load_model
-from casebayes.model.schema import MAX_DAYS
 from casebayes.parts import cluster_at
 from casebayes.present.document import Document
 from casebayes.present.workshop.backtest import backtest_document, backtest_summary
 from casebayes.present.workshop.stress import stress_document, stress_summary
+from casebayes.progress import Progress, silent
 from casebayes.simulation import Calendar, Reporting
 from casebayes.studies.backtest import FLAGGED_SHARE, BacktestFindings, judge, outcomes_of
 from casebayes.studies.looks import Schedule, replay_in_parts
 from casebayes.studies.stress import StressFindings, judge_trials, run_trials
 from casebayes.studies.tampering import DRAWN_FOR_EACH_ASSESSED, Scenario, Trials
 from casebayes.tables import ReadOptions, Source
-from casebayes.workflows.accuracy.results import Result, plain
-from casebayes.workflows.assessment import to_date
+from casebayes.workflows.arguments import check_seed, to_date, to_days
 from casebayes.workflows.learning.settings import last_date, routine_options
+from casebayes.workflows.results import Result, plain
 from casebayes.workflows.simulation import DEFAULT_RATE
 
 LEVELS = (0.25, 0.5, 0.75)
@@ -86,16 +84,6 @@ def _figures(result: object, findings: Any) -> dict[str, Any]:
     return {one.name: plain(getattr(result, one.name)) for one in fields(findings)}
 
 
-def as_model(model: Model | str | Path) -> Model:
-    return model if isinstance(model, Model) else load_model(model)
-
-
-def whole(argument: str, value: int, least: int = 1, most: int = MAX_DAYS) -> int:
-    if not isinstance(value, int | np.integer) or not least <= value <= most:
-        checks.refuse(argument, f"got {value!r}; expected a whole number from {least:,} to {most:,}")
-    return int(value)
-
-
 def backtest(
     reports: Source,
     model: Model | str | Path,
@@ -132,8 +120,8 @@ def backtest(
     progress
         Called with the share of the work that is done, and what is being done.
     """
-    model = as_model(model)
-    horizon, every = whole("horizon", horizon), whole("every", every)
+    model = load_model(model)
+    horizon, every = to_days(horizon, "horizon"), to_days(every, "every")
     if threshold is not None:
         checks.share("threshold", threshold)
     start = LONG_AGO if since is None else day_of(to_date(since, "since"))
@@ -188,8 +176,9 @@ def stress(
     progress
         Called with the share of the work that is done, and what is being done.
     """
-    model = as_model(model)
-    cases, days = whole("cases", cases, 100, MAX_STRESS_CASES), whole("days", days)
+    model = load_model(model)
+    cases, days = checks.whole("cases", cases, 100, MAX_STRESS_CASES), to_days(days, "days")
+    check_seed(seed)
     checks.within("rate", rate, 1e-6, 1)
     checks.rate("flag_share", flag_share)
     if not model.signals or not model.incident_states:
@@ -204,7 +193,7 @@ def stress(
         *(Scenario("lost", channel=name) for name in lost),
         *[Scenario("unaware")] * any(regime.conceals and regime.prior for regime in model.regimes.values()),
     ]
-    trials = plan_trials(model, scenarios, days, whole("horizon", horizon), seed, rate, lost)
+    trials = plan_trials(model, scenarios, days, to_days(horizon, "horizon"), seed, rate, lost)
     periods = cases * len(trials.calendar.periods)
     work = periods * (DRAWN_FOR_EACH_ASSESSED + len(scenarios) * (1 + len(model.signals) * rate))
     if work > MAX_STRESS_ROWS:

@@ -1,11 +1,8 @@
 """Checks on figures that people type. Each fault names its argument, so a form can place it."""
 
-import math
 from typing import NoReturn
 
 from casebayes.errors import Fault, InputError
-
-Interval = tuple[float, float]
 
 # Far beyond real use, and near enough to 1 that no product of them overflows.
 SMALLEST_RATE = 1e-15
@@ -20,6 +17,12 @@ def within(argument: str, value: float, low: float, high: float, advice: str = "
     if not low <= value <= high:
         refuse(argument, f"got {value:g}; expected a number from {low:g} to {high:g}{advice}")
     return float(value)
+
+
+def whole(argument: str, value: float, least: int, most: int) -> int:
+    if not least <= value <= most or value != int(value):
+        refuse(argument, f"got {value}; expected a whole number from {least:,} to {most:,}")
+    return int(value)
 
 
 def share(argument: str, value: float) -> float:
@@ -45,7 +48,7 @@ def multiple(argument: str, value: float) -> float:
     return within(argument, value, 1e-30, 1e30)
 
 
-def ordered(argument: str, low: float, high: float) -> Interval:
+def ordered(argument: str, low: float, high: float) -> tuple[float, float]:
     if low > high:
         refuse(argument, f"got {low:g} then {high:g}; expected the lower figure first")
     return low, high
@@ -57,14 +60,6 @@ def only_one(purpose: str, **arguments: object) -> str | None:
     if len(given) > 1:
         refuse(given[1], f"{' and '.join(given)} each set {purpose}; give only one")
     return given[0] if given else None
-
-
-def ratio(part: float, whole: float) -> float | None:
-    return part / whole if whole > 0 else None
-
-
-def finite(value: float) -> float | None:
-    return value if math.isfinite(value) else None
 
 
 def _percent_advice(value: float) -> str:

@@ -1,4 +1,4 @@
-"""What every accuracy result can do."""
+"""What every result can do."""
 
 import math
 from abc import ABC, abstractmethod

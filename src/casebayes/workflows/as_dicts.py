@@ -1,4 +1,4 @@
-"""Results as the plain dicts and lists that JSON can hold."""
+"""Assessments as the plain dicts and lists that JSON can hold."""
 
 from datetime import date
 from typing import Any

@@ -1,0 +1,38 @@
+"""The files that commands write."""
+
+from collections.abc import Collection
+from pathlib import Path
+
+from casebayes.errors import InputError
+
+REPORT = (".html", ".htm", ".pdf")
+TABLE = (".csv", ".tsv", ".xlsx", ".parquet", ".jsonl")
+
+
+def is_table(path: Path | None) -> bool:
+    return path is not None and path.suffix.lower() in TABLE
+
+
+def check_out(out: Path | None, endings: Collection[str], *inputs: str | Path | None) -> None:
+    """Refuse a name before the work is done, and never let results replace what they came from."""
+    if out is None:
+        return
+    if out.suffix.lower() not in endings:
+        raise InputError(f"Cannot write {out}: the name must end in one of {', '.join(endings)}.")
+    try:
+        if not out.parent.is_dir():
+            raise InputError(f"Cannot write {out}: there is no folder {out.parent}.")
+        if out.exists() and any(Path(one).exists() and out.samefile(one) for one in inputs if one):
+            raise InputError(f"That would overwrite the input file {out}. Give another name.")
+    except OSError as error:
+        raise InputError(f"Cannot use {error.filename}: {error.strerror}.") from error
+
+
+def write_file(path: Path, text: str, force: bool) -> None:
+    try:
+        with path.open("w" if force else "x", encoding="utf-8", newline="") as file:
+            file.write(text)
+    except FileExistsError:
+        raise InputError(f"{path} already exists. Choose another name, or replace it with --force.") from None
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from None
