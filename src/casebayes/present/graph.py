@@ -150,7 +150,7 @@ def _detail(name: str, state: State, probabilities: Mapping[str, float] | None) 
     if probabilities is not None:
         return percent(probabilities.get(name, 0.0))
     if state.stay_days is None:
-        return "never left"
+        return "stay not given" if state.next else "never left"
     if state.stay_days >= 730:
         return f"{two_figures(state.stay_days / 365.25).removesuffix('.0')} years"
     return counted(round(state.stay_days), "day") if state.stay_days >= 1 else "under a day"
