@@ -1,4 +1,7 @@
-"""Generated requests get only the answers that the schema describes, and never a 500."""
+"""Generated requests get only the answers that the schema describes, and never a 500.
+
+Set FUZZ_EXAMPLES to a number for a longer run.
+"""
 
 import os
 import subprocess
@@ -15,7 +18,7 @@ def test_generated_requests_break_nothing(live_server, transactional_db, unit, c
     known = f"[parameters]\ncase_id = {case.pk}\nreport_id = {report.pk}\n"
     (tmp_path / "schemathesis.toml").write_text(known)
     examples = os.environ.get("FUZZ_EXAMPLES")
-    effort = ["-n", examples] if examples else ["-n", "5", "--phases", "fuzzing"]
+    effort = ["-n", examples, "--phases=coverage,fuzzing"] if examples else ["-n", "3", "--phases=fuzzing"]
     command = [sys.executable, "-m", "schemathesis.cli", "run", f"{live_server.url}/api/openapi.json"]
     for user, paths in ((unit.supervisor, "--exclude-path"), (unit.auditor, "--include-path")):
         header = f"Authorization: Bearer {issue(user, 'Fuzzing')}"

@@ -1,7 +1,7 @@
 """People and places, key dates, links and merges."""
 
 import datetime
-from typing import Any
+from typing import Annotated, Any
 
 from django.shortcuts import get_object_or_404
 from ninja import Query
@@ -9,7 +9,7 @@ from pydantic import Field
 
 from casebayes.web.access import CASE_READERS, CASEWORKERS, SUPERVISORS, visible_case, visible_cases
 from casebayes.web.api.operations import operation
-from casebayes.web.api.shapes import Day, Given, Id, Page, Paging, Sent, Text, page
+from casebayes.web.api.shapes import Day, Given, Id, Page, Paging, Sent, Text, page, spelt_out
 from casebayes.web.auditlog.chain import record
 from casebayes.web.people import links, merging, parties
 from casebayes.web.people.models import KeyDate, Link, Merge, Party
@@ -19,21 +19,21 @@ _CASE = "/cases/{int:case_id}"
 
 
 class NewParty(Sent):
-    kind: Party.Kind
+    kind: Annotated[Party.Kind, spelt_out(Party.Kind)]
     name: Text
     details: Text = ""
 
 
 class PartyOut(Given):
     id: int
-    kind: Party.Kind
+    kind: Annotated[Party.Kind, spelt_out(Party.Kind)]
     name: str
     details: str
     ended_on: datetime.date | None
 
 
 class NewKeyDate(Sent):
-    kind: KeyDate.Kind
+    kind: Annotated[KeyDate.Kind, spelt_out(KeyDate.Kind)]
     date: Day
     text: Text
     party_id: Id | None = Field(None, description="The person or place on which it bears.")
@@ -41,7 +41,7 @@ class NewKeyDate(Sent):
 
 class KeyDateOut(Given):
     id: int
-    kind: KeyDate.Kind
+    kind: Annotated[KeyDate.Kind, spelt_out(KeyDate.Kind)]
     date: datetime.date
     text: str
     party_id: int | None
@@ -50,7 +50,7 @@ class KeyDateOut(Given):
 
 class NewLink(Sent):
     other: Text = Field(description="The other case's reference.")
-    kind: Link.Kind
+    kind: Annotated[Link.Kind, spelt_out(Link.Kind)]
     reason: Text
 
 
@@ -58,7 +58,7 @@ class LinkOut(Given):
     id: int
     case_id: int = Field(description="The older of the two cases.")
     other_id: int
-    kind: Link.Kind
+    kind: Annotated[Link.Kind, spelt_out(Link.Kind)]
     reason: str
 
 

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from functools import cache
 from typing import Annotated, Any, Generic, TypeVar
 
-from django.db.models import Model, QuerySet
+from django.db.models import Model, QuerySet, TextChoices
 from django.http import HttpRequest
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, create_model
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema, create_model
 
 from casebayes.errors import Fault, InputError, quote, suggest
 
@@ -27,6 +27,11 @@ def _written_date(value: object) -> object:
 Id = Annotated[int, Field(ge=0, lt=2**63)]
 Text = Annotated[str, Field(pattern=r"^[^\x00]*$")]
 Day = Annotated[datetime.date, BeforeValidator(_written_date)]
+
+
+def spelt_out(choices: type[TextChoices]) -> WithJsonSchema:
+    """List the choices in place, since the schema would keep only one of several enums of one name."""
+    return WithJsonSchema({"type": "string", "enum": choices.values})
 
 
 class Sent(BaseModel):
