@@ -165,6 +165,14 @@ def test_the_file_goes_out_and_comes_back(unit, boss):
     assert live_policy(unit.model).text == POLICY
 
 
+def test_a_budget_that_now_differs_between_policies_is_pointed_out(unit, client_for):
+    client, path = client_for(unit.supervisor), url("edit-settings", template_model("lone-actor"))
+    install_policies()
+    for investigators, differs in ((9, True), (3, False)):
+        typed = form_at(client, path) | {"resources.investigators": investigators}
+        assert ("different budgets" in words(client.post(path, typed, follow=True))) == differs
+
+
 def test_a_model_with_no_policy_is_given_one_through_the_form(unit, client_for):
     client, path = client_for(unit.supervisor), url("edit-settings", unit.model)
     assert "has no policy" in words(client.get(url("policy", unit.model)))

@@ -78,8 +78,8 @@ def adopt(request: SignedInRequest, team: Team) -> HttpResponse:
         context |= {
             "caution": caution(plan.illustrative),
             "has_moved": data is None and request.GET.get("seen") not in (None, inputs.seal(plan)),
-            "moves": links(table, _MOST_ON_A_PAGE),
-            "referred": links(sections.panel_section(plan), _MOST_ON_A_PAGE),
+            "moves": links(table, _MOST_ON_A_PAGE, rule=True),
+            "referred": links(sections.panel_section(plan), _MOST_ON_A_PAGE, rule=True),
             "outside": [
                 link for link, _ in links.cells(c.reference for c in inputs.without_policy[:100]).values()
             ],

@@ -16,6 +16,7 @@ from casebayes.web.catalogue.models import CaseModel
 from casebayes.web.catalogue.versions import live_version, usable_models
 from casebayes.web.panel.forms.policies import ActionForm, FileForm, KeyedForm, SettingsForm
 from casebayes.web.panel.models import PolicyVersion
+from casebayes.web.panel.services.budgets import policy_budgets
 from casebayes.web.panel.services.policies import (
     edit_policy,
     live_policies,
@@ -130,6 +131,9 @@ def _edit(
 
 def _saved(request: SignedInRequest, version: PolicyVersion) -> HttpResponse:
     messages.success(request, f"Version {version.number} of the policy is live.")
+    if any(amounts[1:] for amounts in policy_budgets().values()):
+        text = "The policies now give different budgets, so a team that uses several must set its own."
+        messages.warning(request, text)
     return redirect("panel:policy", version.model_id)
 
 

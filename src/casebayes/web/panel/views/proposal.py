@@ -16,10 +16,11 @@ from casebayes.web.accounts.models import Team
 from casebayes.web.auditlog.chain import record
 from casebayes.web.cases.models import Case, reference_key
 from casebayes.web.panel.forms.planning import BudgetsForm, RulingForm, option_choices
+from casebayes.web.panel.models import Ruling
 from casebayes.web.panel.services.agenda import agenda_for
 from casebayes.web.panel.services.budgets import own_budgets, policy_budgets, set_budgets
 from casebayes.web.panel.services.policies import live_policies
-from casebayes.web.panel.services.proposals import Inputs, gather, team_cases
+from casebayes.web.panel.services.proposals import Inputs, gather, pin_of, team_cases
 from casebayes.web.panel.services.rulings import add_ruling, lift_ruling
 from casebayes.web.panel.views.common import (
     MOST_ROWS,
@@ -68,20 +69,11 @@ def proposal(request: SignedInRequest, team: Team) -> HttpResponse:
 
     inputs, links = gather(user, team), CaseLinks(user, team)
     plan, problem = attempt(inputs)
-    labels, effects = option_choices(policies), {each.pin: each for each in plan.pins} if plan else {}
-    rulings = []
-    for ruling, pin in reversed(list(zip(inputs.rulings, inputs.pins, strict=True))):
-        effect = effects.get(pin)
-        priced = (
-            (amount(effect.cost), moves_text(plan, effect.displaced))
-            if plan and effect and effect.cost is not None
-            else None
-        )
-        rulings.append((ruling, labels.get(ruling.option, spaced(ruling.option)), priced))
+    rulings = _rulings(inputs, plan, links)
     outside = [case.reference for case in inputs.without_policy]
     context = _overview(plan, links) | {"seal": inputs.seal(plan)} if plan else {}
     context["outside"] = [link for link, _ in links.cells(outside[:MOST_ROWS]).values()]
-    record(user, "panel.read", sorted(links.shown | {each.case_id for each in inputs.rulings}), team=team)
+    record(user, "panel.read", sorted(links.shown), team=team)
     return page(
         request,
         "proposal",
@@ -95,6 +87,21 @@ def proposal(request: SignedInRequest, team: Team) -> HttpResponse:
         outside_count=len(outside),
         **context,
     )
+
+
+def _rulings(inputs: Inputs, plan: Allocation | None, links: CaseLinks) -> list[tuple[Ruling, str, object]]:
+    """Newest first, each with its option's label and, if it was priced, its cost and who it moves."""
+    labels = option_choices(inputs.policies_by_name.values())
+    priced = {}
+    for effect in plan.pins if plan else ():
+        if plan and effect.cost is not None:
+            priced[effect.pin] = amount(effect.cost), moves_text(plan, effect.displaced)
+            links.shown |= {inputs.cases[move.case].pk for move in effect.displaced}
+    links.shown |= {ruling.case_id for ruling in inputs.rulings}
+    return [
+        (ruling, labels.get(ruling.option, spaced(ruling.option)), priced.get(pin_of(ruling)))
+        for ruling in reversed(inputs.rulings)
+    ]
 
 
 def _overview(plan: Allocation, links: CaseLinks) -> dict[str, object]:
