@@ -12,7 +12,7 @@ from datetime import date, timedelta
 from tempfile import TemporaryDirectory
 
 CASES = 40_000
-SYLLABLES = ["an", "bel", "cor", "dá", "el", "fi", "gar", "hu", "is", "jo", "ka", "lo", "mü", "ne", "os", "pa", "ri", "sa", "ton", "ur", "vi", "wen", "ya", "zo"]
+SYLLABLES = [start + end for start in "bdkmsw" for end in ("a", "el", "ín", "or", "ü")]
 
 
 def word(draw):
@@ -111,7 +111,7 @@ def main(each):
         assert client.get(path).status_code == 200
 
     measure("match a misspelt name", match)
-    for path in ("/", "/cases/", "/cases/?sort=-risk&page=9", "/cases/?sort=name", "/cases/?q=belcor"):
+    for path in ("/", "/cases/", "/cases/?sort=-risk&page=9", "/cases/?sort=name", "/cases/?q=belko"):
         measure(path, lambda path=path: get(path))
 
 

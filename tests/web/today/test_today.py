@@ -22,7 +22,7 @@ def test_a_report_after_a_look_on_the_same_day_is_put_down_to_evidence(unit, cas
     assert today()["moves"].total == 0
     unit.add_report(case)
     (move,) = today()["moves"].items
-    assert (move.change.risk_then, move.by_time, move.by_evidence) == (seen, "", "Up")
+    assert (move.change.risk_then, move.by_time, move.by_evidence) == (seen, "", "Rose")
     assert move.change.evidence == pytest.approx(case.risk - seen)
     assert move.arrivals == ["Venue visit: yes"]
 
@@ -33,7 +33,7 @@ def test_time_and_evidence_are_split_as_the_library_splits_them(unit, case, toda
     looked = days_ago(0)
     travel(120)
     (move,) = today()["moves"].items
-    assert (move.by_time, move.by_evidence, move.arrivals) == ("Down", "", [])
+    assert (move.by_time, move.by_evidence, move.arrivals) == ("Fell", "", [])
     unit.add_report(case)
     (move,) = today()["moves"].items
     expected = assess_case(case).assessment.changes(looked)[case.reference]
@@ -45,7 +45,7 @@ def test_a_withdrawal_shows(unit, case, today):
     mark_looked(unit.analyst, case)
     withdraw_report(unit.analyst, report, "Wrong person.")
     (move,) = today()["moves"].items
-    assert (move.by_evidence, move.withdrawals) == ("Down", 1)
+    assert (move.by_evidence, move.withdrawals) == ("Fell", 1)
 
 
 def test_marking_as_seen_spares_what_came_in_meanwhile(unit, case, today, client_for):
@@ -71,7 +71,7 @@ def test_what_is_due_flagged_and_returned(unit, today):
         unit.add_report(case, "incident", "failed_attack")
     page = today()
     assert [(each.case, each.overdue) for each in page["due"].items] == [(late, True), (colleagues, False)]
-    assert [(each.case, each.what) for each in page["returned"].items] == [(closed, "Venue visit")]
+    assert [(each.case, each.what) for each in page["returned"].items] == [(closed, "Venue visit: yes")]
     assert [(row.case, flags[0][0]) for row, flags in page["flagged"].items] == [(late, "Recent incident")]
     assert (page["open_count"], today(whose="all")["open_count"]) == (2, 3)
     assert today(unit.supervisor)["open_count"] == Case.objects.filter(status="open").count()

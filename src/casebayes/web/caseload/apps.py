@@ -7,6 +7,6 @@ class CaseloadConfig(AppConfig):
 
     def ready(self) -> None:
         from casebayes.web.caseload.tasks import forget_exports
-        from casebayes.web.cases.models import Subject
+        from casebayes.web.cases.models import Case
 
-        pre_delete.connect(forget_exports, Subject)
+        pre_delete.connect(forget_exports, Case)

@@ -36,6 +36,11 @@ _SHOWS = {
 }
 
 
+def only_open(cases: QuerySet[Case]) -> QuerySet[Case]:
+    # Asked for "open", SQLite walks the status index, which visits the table's pages out of order.
+    return cases.exclude(status=Status.CLOSED)
+
+
 class FilterForm(forms.Form):
     q = forms.CharField(
         label="Name, alias or reference",
@@ -43,13 +48,13 @@ class FilterForm(forms.Form):
         widget=forms.TextInput(attrs={"type": "search", "autocomplete": "off"}),
     )
     status = forms.ChoiceField(choices=[("", "Open"), ("closed", "Closed"), ("all", "Open and closed")])
-    owner = forms.ModelChoiceField(None, empty_label="Anyone")
+    owner = forms.ModelChoiceField(User.objects.none(), empty_label="Anyone")
     show = forms.ChoiceField(
         label="Needing attention",
         choices=[("", "All cases"), ("due", "Review due"), *((key, show[0]) for key, show in _SHOWS.items())],
     )
-    team = forms.ModelChoiceField(None, empty_label="Any")
-    model = forms.ModelChoiceField(None, empty_label="Any")
+    team = forms.ModelChoiceField(Team.objects.none(), empty_label="Any")
+    model = forms.ModelChoiceField(usable_models(), empty_label="Any")
     area = forms.CharField(max_length=100)
     route = forms.CharField(label="Referral route", max_length=100)
 
@@ -58,10 +63,10 @@ class FilterForm(forms.Form):
         self.user, self.by_spelling = user, False
         teams = Team.objects.all() if AUDITORS.admits(user) else user.teams.all()
         owners = User.objects.filter(Q(teams__in=teams, role__in=CASEWORKERS.roles)).distinct()
-        choices: dict[str, QuerySet[Any]] = {"owner": owners, "team": teams, "model": usable_models()}
+        choices: dict[str, QuerySet[Any]] = {"owner": owners, "team": teams}
         for name, field in self.fields.items():
             field.required = False
-            if isinstance(field, forms.ModelChoiceField):
+            if isinstance(field, forms.ModelChoiceField) and name in choices:
                 field.queryset = choices[name]
 
     @property
@@ -74,7 +79,7 @@ class FilterForm(forms.Form):
             return Case.objects.none()
         data, cases = self.cleaned_data, visible_cases(self.user)
         if data["status"] != "all":
-            cases = cases.filter(status=data["status"] or Status.OPEN)
+            cases = cases.filter(status=Status.CLOSED) if data["status"] else only_open(cases)
         cases = cases.filter(
             **{name: data[name] for name in ("owner", "team", "model") if data[name]},
             **{f"{name}__icontains": data[name] for name in ("area", "route") if data[name]},

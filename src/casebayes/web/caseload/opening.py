@@ -42,9 +42,9 @@ class OpenForm(PersonForm):
     )
     reference = forms.CharField(max_length=60, help_text="Keep this one, or give your own.")
     model = forms.ModelChoiceField(
-        None, empty_label="Choose a model", help_text="It cannot be changed later."
+        usable_models(), empty_label="Choose a model", help_text="It cannot be changed later."
     )
-    owner = forms.ModelChoiceField(None, empty_label=None)
+    owner = forms.ModelChoiceField(User.objects.none(), empty_label=None)
     area = forms.CharField(required=False, max_length=100)
     opened_on = DateField(initial=timezone.localdate)
     review_on = DateField(label="First review", required=False)
@@ -56,10 +56,8 @@ class OpenForm(PersonForm):
 
     def __init__(self, user: User, *args: Any, **kwargs: Any) -> None:
         super().__init__(user, *args, **kwargs)
-        model, owner = self.fields["model"], self.fields["owner"]
-        assert isinstance(model, forms.ModelChoiceField)
+        owner = self.fields["owner"]
         assert isinstance(owner, forms.ModelChoiceField)
-        model.queryset = usable_models()
         colleagues = User.objects.filter(
             teams__in=user.teams.all(), role__in=CASEWORKERS.roles, is_active=True
         )

@@ -108,7 +108,7 @@ def check(user: User, table: Table, choices: Choices, findings: dict[str, Any]) 
         "owner": _ByName("owner", ((name, u) for u in staff for name in (u.name, u.username)), user),
     }
     rows = _not_yet_held(user, table.frame.to_dicts())
-    news, closings, faults = list[NewCase](), {}, list[Fault]()
+    news, closings, faults = list[NewCase](), dict[int, date](), list[Fault]()
     for row in rows:
         named: dict[str, Any] = {name: finder.find(row, faults) for name, finder in finders.items()}
         opened, closed = row["opened_on"] or today, row["closed_on"]
@@ -129,13 +129,12 @@ def check(user: User, table: Table, choices: Choices, findings: dict[str, Any]) 
 
 
 def _new_case(row: dict[str, Any], opened: date, named: dict[str, Any]) -> NewCase:
+    texts = ("reference", "name", "lawful_basis", "basis_fact", "area", "route")
+    cells: dict[str, Any] = {name: row[name] or "" for name in texts}
+    cells |= {name: row[name] for name in ("date_of_birth", "review_on", "line")}
     return NewCase(
         **named,
-        **{
-            name: row[name] or ""
-            for name in ("reference", "name", "lawful_basis", "basis_fact", "area", "route")
-        },
-        **{name: row[name] for name in ("date_of_birth", "review_on", "line")},
+        **cells,
         aliases=[alias for alias in re.split(r"\s*[;|\r\n]\s*", row["aliases"] or "") if alias],
         restricted=bool(row["restricted"]),
         opened_on=opened,

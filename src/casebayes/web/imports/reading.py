@@ -16,6 +16,7 @@ _OPTION_WORDS = {
     r"--encoding": "the “Encoding” setting",
     r"--sheet": "the “Sheet” setting",
     r"(?<=[;,] )(?:if it has another heading, |to read it, )give --column .*": "choose it under “Columns”",
+    r"(?<=is not a signal of this model; )expected one of .*": "say below which it is",
 }
 
 
@@ -60,4 +61,5 @@ def joined(errors: list[InputError]) -> InputError:
 def for_the_page(message: str) -> str:
     for pattern, words in _OPTION_WORDS.items():
         message = re.sub(pattern, words, message)
-    return message[:1].upper() + message[1:]
+    starts_with_a_name = "_" in message.partition(" ")[0]
+    return message if starts_with_a_name else message[:1].upper() + message[1:]

@@ -7,7 +7,7 @@ from django.utils.safestring import SafeString
 
 from casebayes.model import Model
 from casebayes.present.text import sentence_case
-from casebayes.web.accounts.models import User
+from casebayes.web.accounts.models import Team, User
 from casebayes.web.database import LONGEST_TEXT
 from casebayes.web.intake.priors import known_routes
 from casebayes.web.intake.services import MOST_ALIASES
@@ -41,7 +41,7 @@ class PersonForm(forms.Form):
     )
     date_of_birth = DateField(required=False)
     route = forms.CharField(label="Referral route", required=False, max_length=100, widget=RouteInput)
-    team = forms.ModelChoiceField(None, empty_label=None)
+    team = forms.ModelChoiceField(Team.objects.none(), empty_label=None)
 
     def __init__(self, user: User, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)

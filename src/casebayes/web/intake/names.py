@@ -103,11 +103,16 @@ def _weigh(similarity: Floats, shared: Ints, length: int, lengths: Ints) -> Floa
     shorter, longer = np.minimum(length, lengths), np.maximum(length, lengths)
     several = similarity - 0.1 * (shorter - shared) - 0.02 * (longer - shorter)
     one = similarity * np.select([longer == 1, shorter == 1], [1.0, 0.83], 0.7)
-    return np.where(shared > 1, several, one)
+    scores: Floats = np.where(shared > 1, several, one)
+    return scores
 
 
 def _words(names: Iterable[str]) -> pl.Series:
-    latin = pl.Series([name if name.isascii() else anyascii(name) for name in names], dtype=pl.String)
+    texts = list(names)
+    # Each distinct letter once, which is far quicker than each name.
+    foreign = {letter: anyascii(letter) for letter in set("".join(texts)) if not letter.isascii()}
+    written = pl.Series(texts, dtype=pl.String)
+    latin = written.str.replace_many(foreign) if foreign else written
     plain = latin.str.to_lowercase().str.replace_all(rf"['`]|^(?:{'|'.join(_TITLES)})\.? ", "")
     return plain.str.extract_all("[a-z0-9]+").list.head(_MOST_WORDS)
 

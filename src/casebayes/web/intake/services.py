@@ -111,7 +111,7 @@ def check_unmatched(rows: pl.DataFrame) -> None:
             "Check the column of references, or open the cases first."
         )
     faults, case = RowFaults(), pl.col("case")
-    apply_app_rules(with_defaults(rows), faults)
+    apply_app_rules(with_defaults(rows).with_columns(rows["recorded"]), faults)
     faults.add(
         rows.filter((case.str.len_chars() > _LONGEST_REFERENCE) | case.str.contains("\0", literal=True)),
         lambda row: f"{quote(row['case'])} is not a reference of up to {_LONGEST_REFERENCE} characters",
@@ -144,7 +144,7 @@ def hold_reports(
     for row in rows.drop("line").cast({pl.Date: pl.String}).iter_rows(named=True):
         arrived[reference_key(row["case"])].append({k: cell for k, cell in row.items() if cell is not None})
     with writing():
-        waiting, known = {}, set[tuple[str, str]]()
+        waiting, known = dict[str, Referral](), set[tuple[str, str]]()
         for keys in chunks(list(arrived)):
             earlier = Referral.objects.filter(team=team, reference_key__in=keys)
             waiting |= {item.reference_key: item for item in earlier.filter(status=Referral.Status.WAITING)}

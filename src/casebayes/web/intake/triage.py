@@ -90,6 +90,7 @@ def _add_reports(user: User, referral: Referral, case: Case) -> list[str]:
     while len(rows := rows.filter(~pl.col("line").is_in(list(problems)))):
         try:
             checked = check_rows(user, rows)
+            storing.require_true_repeats(checked.frame)
         except InputError as error:
             if not any(fault.row for fault in error.faults):
                 raise

@@ -11,12 +11,12 @@ from django.utils import timezone
 
 from casebayes.model import Model
 from casebayes.present.findings import Change
-from casebayes.present.wording import signal_label
+from casebayes.present.wording import frequency, signal_label
 from casebayes.web.access import visible_cases
 from casebayes.web.accounts.models import User
 from casebayes.web.auditlog.chain import record
-from casebayes.web.caseload.listing import Row, rows_for
-from casebayes.web.cases.models import Case, LastLook, Report, Status
+from casebayes.web.caseload.listing import Row, only_open, rows_for
+from casebayes.web.cases.models import Case, LastLook, Report
 from casebayes.web.cases.services.assessing import assess_rows
 from casebayes.web.cases.services.frames import frame_for
 from casebayes.web.catalogue.models import ModelVersion
@@ -42,7 +42,7 @@ class Moved:
 
     @property
     def after_time(self) -> float | None:
-        return self.change and self.change.risk_then + self.change.time
+        return self.change.risk_then + self.change.time if self.change else None
 
     @property
     def by_time(self) -> str:
@@ -54,7 +54,10 @@ class Moved:
 
 
 def _direction(start: float, step: float) -> str:
-    return "" if abs(step) <= 0.05 * min(start, start + step) else "Up" if step > 0 else "Down"
+    end = min(max(start + step, 0), 1)
+    if abs(step) <= 0.05 * min(start, end) or frequency(min(start, 1)) == frequency(end):
+        return ""
+    return "Rose" if step > 0 else "Fell"
 
 
 def changed_cases(user: User, cases: QuerySet[Case]) -> QuerySet[Case]:
@@ -69,7 +72,7 @@ def changed_cases(user: User, cases: QuerySet[Case]) -> QuerySet[Case]:
         | Q(risk__lt=F("seen") / DRIFT_WORTH_SHOWING)
     )
     rise = F("risk") - Coalesce("seen", 0.0)
-    return looked.filter(changed, status=Status.OPEN).order_by(rise.desc(nulls_first=True), "pk")
+    return only_open(looked).filter(changed).order_by(rise.desc(nulls_first=True), "pk")
 
 
 def explain_moves(user: User, case_ids: Sequence[int]) -> list[Moved]:
@@ -109,7 +112,8 @@ def _under_one_model(rows: list[Row], looks: dict[int, LastLook]) -> dict[int, M
         pk, look = row.case.pk, looks.get(row.case.pk)
         standing = [each for each in arrivals if each[0] == pk and not each[4]]
         labels = [
-            _label(signal, value, version.definition) for _, _, signal, value, _ in standing[:_REPORTS_NAMED]
+            row_label(signal, value, version.definition)
+            for _, _, signal, value, _ in standing[:_REPORTS_NAMED]
         ]
         change = changes.get(pk)
         if change and look and look.risk is not None:
@@ -147,5 +151,5 @@ def _from_what_was_seen(change: Change, seen: float) -> Change:
     return replace(change, risk_then=seen, time=time, evidence=now - seen - time)
 
 
-def _label(signal: str, value: str, model: Model) -> str:
+def row_label(signal: str, value: str, model: Model) -> str:
     return signal_label(signal, model) + (f": {value}" if value and "=" not in value else "")

@@ -4,22 +4,23 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import Generic, TypeVar
 
-from django.db.models import F, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from casebayes.present.findings import FlagKind
-from casebayes.present.wording import WEAKNESSES, flag_label, flag_text, signal_label
+from casebayes.present.wording import WEAKNESSES, flag_label, flag_text
 from casebayes.web.access import visible_cases
 from casebayes.web.accounts.models import User
 from casebayes.web.caseload.listing import Row, rows_for
 from casebayes.web.cases.models import Action, Case, Report, Review, Status
 from casebayes.web.cases.services.checking import SPELL_SIGNALS
 from casebayes.web.catalogue.versions import live_version
+from casebayes.web.today.changes import row_label
 
 T = TypeVar("T")
 
 SHOWN = 8
 NOTICE = timedelta(days=7)
+ONLY_WEAK = [*WEAKNESSES, " ".join(sorted(WEAKNESSES))]
 
 
 @dataclass(frozen=True)
@@ -46,12 +47,16 @@ class Due:
 def due(user: User, cases: QuerySet[Case], shown: int = SHOWN) -> Some[Due]:
     """Reviews of these cases, and actions on them or given to the user, up to a week ahead."""
     soon = timezone.localdate() + NOTICE
-    routine = cases.filter(status=Status.OPEN, review_on__lte=soon).select_related("subject")
+    routine = cases.filter(status=Status.OPEN, review_on__lte=soon)
+    first = routine.order_by("review_on").values("pk")[:shown]
     raised = _owed(cases).filter(due_on__lte=soon).exclude(cause=Review.Cause.REPORT_ON_CLOSED)
-    own = Q(assignee=user, case__in=visible_cases(user))
-    actions = Action.objects.filter(own | Q(case__in=cases), done_at=None, due_on__lte=soon)
+    own = Q(_among(visible_cases(user)), assignee=user)
+    actions = Action.objects.filter(own | _among(cases), done_at=None, due_on__lte=soon)
     items = [
-        *(Due(case, case.review_on or soon, "Review") for case in routine.order_by("review_on")[:shown]),
+        *(
+            Due(case, case.review_on or soon, "Review")
+            for case in Case.objects.filter(pk__in=first).select_related("subject")
+        ),
         *(Due(each.case, each.due_on, each.get_cause_display()) for each in raised[:shown]),
         *(
             Due(each.case, each.due_on, f"{each.text} ({'you' if each.assignee == user else each.assignee})")
@@ -72,29 +77,39 @@ def returned(cases: QuerySet[Case], shown: int = SHOWN) -> Some[Due]:
         _connector=Q.OR,
     )
     reports = Report.objects.filter(since, withdrawn=None).exclude(signal__in=SPELL_SIGNALS)
-    latest = dict(reports.order_by("pk").values_list("case", "signal")) if first else {}
+    latest = (
+        {row[0]: row[1:] for row in reports.order_by("pk").values_list("case", "signal", "value")}
+        if first
+        else {}
+    )
     models = {pk: live_version(pk).definition for pk in {each.case.model_id for each in first}}
     items = [
         Due(
             each.case,
             each.due_on,
-            signal_label(latest[each.case_id], models[each.case.model_id]) if each.case_id in latest else "",
+            row_label(*latest[each.case_id], models[each.case.model_id]) if each.case_id in latest else "",
         )
         for each in first
     ]
     return Some(items, reviews.count())
 
 
+def _among(cases: QuerySet[Case]) -> Exists:
+    """Few things are outstanding, so looking up each one's case is quicker than listing the cases."""
+    return Exists(cases.filter(pk=OuterRef("case")))
+
+
 def _owed(cases: QuerySet[Case]) -> QuerySet[Review]:
     return (
-        Review.objects.filter(case__in=cases, done_at=None).select_related("case__subject").order_by("due_on")
+        Review.objects.filter(_among(cases), done_at=None).select_related("case__subject").order_by("due_on")
     )
 
 
 def flagged(cases: QuerySet[Case]) -> Some[tuple[Row, list[tuple[str, str]]]]:
     """Open cases with no result, or a flag other than weak evidence, each with its flags in words."""
-    kinds = Q(*(Q(flag_kinds__contains=kind) for kind in FlagKind if kind not in WEAKNESSES), _connector=Q.OR)
-    found = cases.filter(kinds | Q(risk=None, estimate__isnull=False), status=Status.OPEN)
+    found = cases.filter(
+        ~Q(flag_kinds__in=["", *ONLY_WEAK]) | Q(risk=None, estimate__isnull=False), status=Status.OPEN
+    )
     rows = rows_for(
         list(found.order_by(F("risk").desc(nulls_first=True)).values_list("pk", flat=True)[:SHOWN])
     )
@@ -110,4 +125,4 @@ def flagged(cases: QuerySet[Case]) -> Some[tuple[Row, list[tuple[str, str]]]]:
         )
         for row in rows
     ]
-    return Some(items, found.count())
+    return Some(items, found.count() if len(items) == SHOWN else len(items))

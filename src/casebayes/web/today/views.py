@@ -2,7 +2,7 @@ from datetime import datetime
 
 from django import forms
 from django.conf import settings
-from django.db.models import QuerySet
+from django.db.models import Count, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -11,8 +11,8 @@ from django.utils import timezone
 from casebayes.present.wording import ILLUSTRATIVE
 from casebayes.web.access import CASEWORKERS, SUPERVISORS, visible_cases
 from casebayes.web.auditlog.chain import record
-from casebayes.web.caseload.listing import WEAK
-from casebayes.web.cases.models import Case, Status
+from casebayes.web.caseload.listing import WEAK, only_open
+from casebayes.web.cases.models import Case
 from casebayes.web.cases.services.estimates import refresh_some
 from casebayes.web.intake.access import visible_referrals
 from casebayes.web.intake.models import Referral
@@ -35,7 +35,7 @@ def today(request: SignedInRequest) -> HttpResponse:
     rows = [*(move.row for move in moves), *(row for row, _ in flagged.items)]
     shown = {row.case.pk for row in rows} | {each.case.pk for each in (*due.items, *returned.items)}
     record(user, "case.today", sorted(shown))
-    open_cases = cases.filter(status=Status.OPEN)
+    counts = only_open(cases).aggregate(open_count=Count("pk"), weak_count=Count("pk", filter=WEAK))
     context = {
         "cases": cases,
         "mine": mine,
@@ -46,8 +46,7 @@ def today(request: SignedInRequest) -> HttpResponse:
         "due": due,
         "returned": returned,
         "flagged": flagged,
-        "open_count": open_cases.count(),
-        "weak_count": open_cases.filter(WEAK).count(),
+        **counts,
         "intake_count": visible_referrals(user).filter(status=Referral.Status.WAITING).count(),
         "caseload_url": f"{reverse('caseload:list')}?owner={user.pk if mine else ''}",
         "illustrative": ILLUSTRATIVE if any(row.illustrative for row in rows) else "",
