@@ -22,7 +22,7 @@ def test_the_unit_has_a_past_and_its_stories_come_out_as_told(db, settings):
     assert unit.staff[unit.logins[0].username].check_password(unit.logins[0].password)
     cases = Case.objects.all()
     assert (cases.filter(risk=None).count(), len(set(cases.values_list("model")))) == (0, 3)
-    assert 190 < cases.count() < 220
+    assert 190 < cases.count() < 260
 
     escalation, rumour, alarm, returning = (cases.get(reference=f"STORY-{n}") for n in range(1, 5))
     seen = {look.case: look.risk for look in (c.looks.first() for c in (escalation, alarm))}

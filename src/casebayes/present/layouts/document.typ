@@ -11,7 +11,7 @@
   lang: "en",
   region: "gb",
 )
-#set par(spacing: if doc.compact { 0.8em } else { 1.1em })
+#set par(spacing: 1.1em)
 #set page(
   paper: "a4",
   margin: if doc.compact { (x: 15mm, top: 13mm, bottom: 18mm) } else { (x: 20mm, top: 18mm, bottom: 22mm) },

@@ -45,7 +45,7 @@ def add_crowd(unit: Unit) -> None:
 
 
 def _draw(unit: Unit, model: str, count: int) -> list[pl.DataFrame]:
-    """Each case's rows. One in ten has an early incident: far more than is usual, so that audits have some."""
+    """Each case's rows. One in ten has an early incident: far more than usual, so that audits have some."""
     definition = live_version(unit.models[model]).definition
     draw = partial(simulate, definition, days=_DAYS, seed=1, as_of=days_ago(0), stagger_days=700)
     rates = {name: 0.02 for name, signal in definition.signals.items() if signal.questionnaire == "Training"}
