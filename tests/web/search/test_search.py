@@ -61,7 +61,7 @@ def test_queries_as_people_type_them(unit, case):
     ]
     misses = [
         '"van red"',
-        '"threat"',
+        '"threaten"',
         "re",
         "red lorry",
         "12-ab",

@@ -173,14 +173,15 @@ def test_partners_briefed_on_a_changed_report_are_listed_until_told(unit, case, 
     assert bearer(unit.auditor).get(f"/api/cases/{case.pk}/partners-to-tell").json()["count"] == 2
 
 
-def test_partners_are_followed_through_a_merge(unit, case):
+@pytest.mark.parametrize("theirs", [0.3, 0.9])
+def test_partners_are_followed_through_a_merge(unit, case, theirs):
     twin = unit.open_case()
-    weak, strong = unit.add_report(case, credibility=0.5), unit.add_report(twin, credibility=0.9)
-    brief(case, "The school", weak)
-    brief(twin, "The clinic", strong)
+    ours, other = unit.add_report(case, credibility=0.5), unit.add_report(twin, credibility=theirs)
+    brief(case, "The school", ours)
+    brief(twin, "The clinic", other)
     undo_merge(unit.supervisor, merge_cases(unit.supervisor, case, twin, "One person."), "No.")
     assert owed() == {}
     merge_cases(unit.supervisor, case, twin, "One person.")
     assert owed() == {}
     withdraw_report(unit.analyst, case.reports.get(signal="venue_visit", withdrawn=None), "Not him.")
-    assert owed() == {"The school": [weak], "The clinic": [strong]}
+    assert owed() == {"The school": [ours], "The clinic": [other]}

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from casebayes.evidence import read_reports
@@ -10,6 +11,7 @@ from casebayes.web.cases.models import Case, Report
 from casebayes.web.cases.services.checking import SPELL_SIGNALS
 from casebayes.web.cases.services.frames import rows_frame
 from casebayes.web.catalogue.versions import live_version
+from casebayes.web.people.models import CarriedReport, Merge
 
 _COPIED = (
     *("date", "signal", "value", "grade", "credibility", "origin", "coverage"),
@@ -22,7 +24,7 @@ class Carriage:
     new: list[Report] = field(default_factory=list)
     better: list[tuple[Report, Report]] = field(default_factory=list)
     """A duplicate, and the kept case's less credible telling, which it replaces."""
-    duplicates: list[Report] = field(default_factory=list)
+    duplicates: list[tuple[Report, Report]] = field(default_factory=list)
     left: list[Report] = field(default_factory=list)
     """Overrides, watches, options and adjustments. They were chosen for half of the picture."""
 
@@ -53,10 +55,9 @@ def plan_carriage(kept: Case, absorbed: Case) -> Carriage:
                 unpaired.append(report)
                 continue
             alike.remove(twin)
-            if weight[report.pk] > weight[twin.pk]:
-                carriage.better.append((report, twin))
-            else:
-                carriage.duplicates.append(report)
+            (carriage.better if weight[report.pk] > weight[twin.pk] else carriage.duplicates).append(
+                (report, twin)
+            )
         waiting = unpaired
     carriage.new = waiting
     return carriage
@@ -74,6 +75,19 @@ def copies_on(case: Case, reports: list[Report]) -> list[Report]:
         )
         for report in reports
     ]
+
+
+def stand_ins(cases: QuerySet[Case]) -> dict[int, int]:
+    """For each report that merging has put another telling in place of, the id of that telling."""
+    merges = Merge.objects.filter(Q(case__in=cases) | Q(absorbed__in=cases))
+    found = dict(pair for merge in merges.filter(undone_at=None) for pair in merge.duplicates)
+    carried = CarriedReport.objects.filter(merge__in=merges)
+    standing = carried.filter(merge__undone_at=None)
+    found.update(standing.values_list("original", "copy"))
+    found.update(standing.exclude(displaced=None).values_list("displaced", "copy"))
+    restored = carried.filter(displaced__corrections__isnull=False)
+    found.update(restored.values_list("displaced", "displaced__corrections"))
+    return found
 
 
 def _content(report: Report) -> tuple[object, ...]:

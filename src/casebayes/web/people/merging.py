@@ -52,6 +52,7 @@ def merge_cases(user: User, kept: Case, absorbed: Case, reason: str) -> Merge:
         _withdraw(user, [twin.pk for _, twin in carriage.better], _DISPLACED)
         _bring_parties(merge)
         merge.last_report = kept.reports.aggregate(last=Max("pk"))["last"]
+        merge.duplicates = [(report.pk, twin.pk) for report, twin in carriage.duplicates]
         merge.save()
         if merge.was_open:
             change_status(user, absorbed, Status.CLOSED, _MERGED, timezone.localdate())

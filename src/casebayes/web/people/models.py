@@ -79,6 +79,8 @@ class Merge(CaseRecord):
     was_open = models.BooleanField()
     last_report = models.BigIntegerField(default=0)
     """Reports with a higher id came after the merge."""
+    duplicates = models.JSONField(default=list)
+    """Pairs of ids: a report that was not carried, and the kept case's own telling of it."""
 
     undone_at = models.DateTimeField(null=True, blank=True)
     undone_by = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")

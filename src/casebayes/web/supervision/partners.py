@@ -8,8 +8,8 @@ from casebayes.web.access import workable_case
 from casebayes.web.accounts.models import User
 from casebayes.web.auditlog.chain import record
 from casebayes.web.cases.models import Case, Disclosure, Report
-from casebayes.web.database import writing
-from casebayes.web.people.models import CarriedReport
+from casebayes.web.database import chunks, writing
+from casebayes.web.people.carrying import stand_ins
 from casebayes.web.supervision.models import PartnerTold
 
 
@@ -22,33 +22,34 @@ class Misinformed:
 
 
 def briefed_on(report: Report) -> QuerySet[Disclosure]:
-    """The briefs that rested on a report, under this case or one since merged into it."""
-    originals = CarriedReport.objects.filter(copy=report, merge__undone_at=None).values("original")
-    links = Disclosure.reports.through.objects.filter(Q(report=report) | Q(report__in=originals))
+    """The briefs that rested on a report, or on another telling of it that has been merged in."""
+    tellings = [
+        pk for pk, now in _tellings(Case.objects.filter(pk=report.case_id)).items() if now == report.pk
+    ]
+    links = Disclosure.reports.through.objects.filter(report__in=[report.pk, *tellings])
     return Disclosure.objects.filter(pk__in=links.values("disclosure")).order_by("pk")
 
 
 def to_tell(cases: QuerySet[Case], most: int | None = None) -> list[Misinformed]:
     """The oldest brief first."""
-    # A merge may put a better telling in a report's place, which leaves the brief true.
-    still_told = CarriedReport.objects.filter(displaced__isnull=False).filter(
-        Q(copy__withdrawn=None)
-        | Q(displaced__corrections__isnull=False, displaced__corrections__withdrawn=None)
-    )
-    fell_after_merge = CarriedReport.objects.filter(
-        merge__undone_at=None, copy__withdrawn__isnull=False
-    ).exclude(copy__in=still_told.values("displaced"))
+    tellings = _tellings(cases)
+    withdrawn = Report.objects.exclude(withdrawn=None).values_list("pk", flat=True)
+    fallen = {pk for some in chunks(list(tellings.values())) for pk in withdrawn.filter(pk__in=some)}
     told = PartnerTold.objects.filter(disclosure=OuterRef("disclosure"), report=OuterRef("report"))
     links = (
         Disclosure.reports.through.objects.filter(disclosure__in=Disclosure.objects.filter(case__in=cases))
-        .filter(Q(report__withdrawn__isnull=False) | Q(report__in=fell_after_merge.values("original")))
-        .exclude(report__in=still_told.values("displaced"))
+        .filter(
+            Q(report__withdrawn__isnull=False)
+            | Q(report__in=[pk for pk, now in tellings.items() if now in fallen])
+        )
         .filter(~Exists(told))
         .select_related("disclosure__case__subject", "report")
         .order_by("disclosure", "report")
     )
     found: dict[int, Misinformed] = {}
-    for link in links.iterator():
+    for link in links:
+        if link.report_id in tellings and tellings[link.report_id] not in fallen:
+            continue
         if link.disclosure_id not in found and len(found) == most:
             break
         found.setdefault(link.disclosure_id, Misinformed(link.disclosure, [])).reports.append(link.report)
@@ -66,3 +67,15 @@ def mark_told(user: User, disclosure: Disclosure, report_ids: list[int]) -> None
         )
         if reports:
             record(user, "brief.tell_partner", case, disclosure=disclosure, reports=reports)
+
+
+def _tellings(cases: QuerySet[Case]) -> dict[int, int]:
+    """Each merged report's last stand-in. A brief stays true for as long as that one stands."""
+    following = stand_ins(cases)
+
+    def last(pk: int) -> int:
+        while pk in following:
+            pk = following[pk]
+        return pk
+
+    return {pk: last(pk) for pk in following}

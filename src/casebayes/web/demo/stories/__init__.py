@@ -6,6 +6,7 @@ from casebayes.web.demo.stories import (
     last_panel,
     model_review,
     people,
+    referrals,
     retold_rumour,
     returning,
     structured_judgement,
@@ -17,7 +18,10 @@ STORIES = [
     retold_rumour.tell,
     false_alarm.tell,
     returning.tell,
+    referrals.tell,
     structured_judgement.tell,
     model_review.tell,
+    people.tell,
+    supervised.tell,
     last_panel.tell,  # Last, since it plans for the cases above.
 ]

@@ -1,4 +1,4 @@
-"""A supervisor's morning: an escalation, a closure to sign, a handover, overdue work and a partner to tell."""
+"""A supervisor's morning: an escalation, a closure, a handover, overdue work and a partner to tell."""
 
 from casebayes.web.cases.services.reports import withdraw_report
 from casebayes.web.demo.dates import days_ago, morning_of

@@ -33,6 +33,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("was_open", models.BooleanField()),
+                ("duplicates", models.JSONField(default=list)),
                 ("last_report", models.BigIntegerField(default=0)),
                 ("undone_at", models.DateTimeField(blank=True, null=True)),
                 (
