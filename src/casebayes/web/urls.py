@@ -7,6 +7,8 @@ from casebayes.web.access import PUBLIC
 from casebayes.web.routing import route
 from casebayes.web.site import views
 
+handler404 = "casebayes.web.api.views.not_found"
+
 urlpatterns = [
     path("", include("casebayes.web.today.urls")),
     path("cases/", include("casebayes.web.caseload.urls")),

@@ -179,6 +179,11 @@ def test_what_is_not_json_is_refused(api, body):
     assert api.post("/api/reports", body).status_code == 400
 
 
+def test_an_unknown_address_is_answered_like_a_missing_case(api):
+    assert api.get("/api/cases/x").json() == api.get(f"/api/cases/{10**30}").json()
+    assert "Page not found" in api.get("/nowhere/").text
+
+
 def test_limits_are_refused_clearly(case, api, settings, monkeypatch):
     assert faults(post(api, *[report(case)] * 10_001)) == ["body"]
     assert faults(api.get("/api/cases?limit=1001")) == ["limit"]

@@ -2,11 +2,13 @@
 
 from django import forms
 from django.contrib import messages
-from django.http import HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.defaults import page_not_found
 
 from casebayes.web.api import tokens
-from casebayes.web.api.operations import api
+from casebayes.web.api.operations import api, refuse
 from casebayes.web.api.reference import reference
 from casebayes.web.routing import SignedInRequest
 from casebayes.web.site.forms import errors_shown_on, posted
@@ -37,3 +39,10 @@ def revoke_token(request: SignedInRequest, token_id: int) -> HttpResponse:
     tokens.revoke(request.user, request.user.tokens.filter(pk=token.pk))
     messages.success(request, "The token is revoked.")
     return redirect("api:tokens")
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    """A program that asks for no known address under the API is still answered in JSON."""
+    if request.resolver_match is None and request.path.startswith(reverse("api:api-root")):
+        return refuse(request, Http404())
+    return page_not_found(request, exception)
