@@ -11,7 +11,7 @@ import polars as pl
 from common import timed
 
 from casebayes import simulate
-from casebayes.web import startup
+from casebayes.web import server, startup
 
 GRADES = ("1A", "1B", "2B", "2C", "3C")
 
@@ -106,4 +106,5 @@ if __name__ == "__main__":
     with TemporaryDirectory() as home:
         os.environ["CASEBAYES_HOME"] = home
         startup.prepare()
+        server.warm_up()
         main(int(sys.argv[1]) if sys.argv[1:] else 3000)

@@ -1,5 +1,6 @@
 """The production server: waitress for pages, and the job worker beside it."""
 
+import gc
 import os
 import signal
 import sys
@@ -14,6 +15,12 @@ from casebayes.errors import InputError, quote
 from casebayes.web import environment, startup
 
 _THREADS = 8
+
+
+def warm_up() -> None:
+    """Load every page's code, and hide it from the garbage collector, whose passes over it stall a page."""
+    reverse("home")
+    gc.freeze()
 
 
 def serve(host: str, port: int, *, on_ready: Callable[[str], None], run_jobs: bool = True) -> None:
@@ -48,6 +55,7 @@ def serve(host: str, port: int, *, on_ready: Callable[[str], None], run_jobs: bo
         f"https://{public.netloc}" if public else f"http://{f'[{host}]' if ':' in host else host}:{port}"
     )
     path = f"{reverse('accounts:set-up')}?code={first_run.code()}" if first_run.is_pending() else "/"
+    warm_up()
     worker = Worker()
     if run_jobs:
         worker.start()
