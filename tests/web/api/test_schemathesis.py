@@ -13,7 +13,9 @@ CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,re
 OPTIONS = ["--seed=1", f"--checks={CHECKS}", "--suppress-health-check=all"]
 
 
-def test_generated_requests_break_nothing(live_server, transactional_db, unit, case, tmp_path):
+def test_generated_requests_break_nothing(live_server, transactional_db, unit, case, client, tmp_path):
+    # Loading every module can take longer than schemathesis waits for a schema.
+    assert client.get("/api/openapi.json").status_code == 200
     report = unit.add_report(case)
     known = f"[parameters]\ncase_id = {case.pk}\nreport_id = {report.pk}\n"
     (tmp_path / "schemathesis.toml").write_text(known)
