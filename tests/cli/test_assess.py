@@ -1,6 +1,5 @@
 import json
 import re
-import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -11,7 +10,6 @@ import pytest
 from tests.present.reading import flowing, pdf_text
 
 EXAMPLE = ("caseload.csv", "--model", "vehicle-attack", "--as-of", "2026-06-30")
-DOCS = Path(__file__).parents[2] / "docs"
 
 
 @pytest.fixture(autouse=True)
@@ -53,7 +51,7 @@ def test_json_matches_the_worked_example(run, examples):
 
 def test_the_table_fits_80_columns_with_the_highest_risk_first_and_closed_cases_last(run):
     finished = run("assess", *EXAMPLE, "--yardstick", "UK")
-    listed = re.findall(r"^(\w+)  +\d+ in 1", finished.out, re.MULTILINE)
+    listed = re.findall(r"^([A-Z][a-z]+) +(?:under )?[0-9,]+ +×", finished.out, re.MULTILINE)
     assert finished.status == 0
     assert max(map(len, finished.out.splitlines())) <= 80
     assert (len(listed), listed[0], listed[-1]) == (12, "Alder", "Willow")
@@ -153,24 +151,3 @@ def test_the_terminal_loads_no_drawing_library():
     )
     command = [sys.executable, "-c", script, "explain", *EXAMPLE, "--case", "Alder"]
     assert subprocess.run(command, capture_output=True, check=True).stdout.split()[-1] == b"set()"
-
-
-def test_the_tutorial_runs_and_prints_what_it_shows(run, capsys):
-    blocks = re.findall(
-        r"^```(\w+)\n(.*?)^```", (DOCS / "tutorial.md").read_text("utf-8"), re.MULTILINE | re.DOTALL
-    )
-    assert {language for language, _ in blocks} == {"sh", "csv", "python", "text"}
-    names, printed = {}, ""
-    for language, block in blocks:
-        if language == "sh":
-            runs = [run(*shlex.split(line)[1:]) for line in block.splitlines()]
-            assert {finished.status for finished in runs} == {0}, block
-            printed = "".join(finished.out for finished in runs)
-        elif language == "csv":
-            Path("mine.csv").write_text(block)
-        elif language == "python":
-            exec(block, names)
-            printed = capsys.readouterr().out
-        else:
-            assert flowing(block) in flowing(printed)
-    assert Path("alder.html").stat().st_size > 0

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from casebayes.errors import InputError
-from casebayes.present.quantities import frequency, multiple, percent, yardstick
+from casebayes.present.quantities import common_total, frequency, multiple, out_of, percent, yardstick
 
 uncertain = st.floats(0, 1, exclude_min=True, exclude_max=True)
 
@@ -66,11 +66,19 @@ def test_an_unknown_yardstick_is_refused():
         yardstick(0.5, "nato")
 
 
+def test_a_column_of_risks_shares_one_total():
+    risks = (1, 0.9999, 0.1684, 0.0027, 0.0001, 0.00003, 0)
+    counts = ["10,000", "over 9,900", "1,700", "27", "1", "under 1", "0"]
+    assert [out_of(risk) for risk in risks] == [f"{count} in 10,000" for count in counts]
+    assert common_total([0.17, 0.004, 0, None]) == 1000
+    assert common_total([]) == 100
+
+
 def test_multiples():
     assert [multiple(risk, 0.001) for risk in (0.0032, 0.1234, 0.0005, 1e-320)] == [
         "×3.2",
         "×120",
         "×0.50",
-        "1/1,000,000+",
+        "under ×0.001",
     ]
     assert multiple(0.1, 0) == ""

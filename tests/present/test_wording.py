@@ -69,7 +69,7 @@ def test_the_figure_without_the_override_is_always_given(caseload):
     own = wording.frequency(result.risk_without_override, about=False)
     table = caseload_report([result], caseload.model, caseload.as_of, 90, caseload.no_evidence_risk)
     assert f"override it would be about {own}" in caseload.explain("Juniper").summary()
-    assert f"{own} without override" in on_terminal(table, 200)
+    assert "300 in 10,000 without override" in on_terminal(table, 200)
 
 
 def test_the_summary_names_the_report_whose_withdrawal_matters_most(caseload):

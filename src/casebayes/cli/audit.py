@@ -18,6 +18,7 @@ from casebayes.cli.options import (
 )
 from casebayes.cli.output import show
 from casebayes.cli.reading import reads_tables
+from casebayes.present.text import printable
 
 if TYPE_CHECKING:
     from casebayes import ReadOptions
@@ -93,7 +94,7 @@ def audit(
         period=period.value,
         intervened=intervened,
         positive=positive,
-        levels=levels.split(",") if levels else (),
+        levels=printable(levels).split(",") if levels else (),
         lower_is_riskier=lower_is_riskier,
         options=options,
     )

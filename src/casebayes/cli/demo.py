@@ -8,7 +8,7 @@ import typer
 
 
 def demo(
-    port: Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on.")] = 8001,
+    port: Annotated[int, typer.Option(metavar="N", min=0, max=65535, help="The port to listen on.")] = 8001,
     browser: Annotated[bool, typer.Option(help="Open the app in a browser.")] = True,
     tokens: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write an API token for each role to this JSON file.")

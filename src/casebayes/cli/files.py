@@ -18,7 +18,7 @@ def check_out(out: Path | None, endings: Collection[str], *inputs: str | Path | 
     if out is None:
         return
     if out.suffix.lower() not in endings:
-        raise InputError(f"Cannot write {out}: the name must end in one of {', '.join(endings)}.")
+        raise InputError(f"Cannot write {out}: the name must end in {' or '.join(endings)}.")
     try:
         if not out.parent.is_dir():
             raise InputError(f"Cannot write {out}: there is no folder {out.parent}.")

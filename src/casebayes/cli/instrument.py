@@ -11,6 +11,7 @@ from casebayes.cli.options import (
     ForceOption,
     Format,
     FormatOption,
+    option,
 )
 from casebayes.cli.output import listing_faults, print_json
 
@@ -19,7 +20,7 @@ app = group("instrument", "Start and check structured-judgement instruments.")
 
 @app.command()
 def new(
-    out: Annotated[Path, typer.Option(help="The file to write.")] = Path("instrument.toml"),
+    out: Annotated[Path, option("FILE", "The file to write.")] = Path("instrument.toml"),
     force: ForceOption = False,
 ) -> None:
     """Write a fictional instrument to edit."""

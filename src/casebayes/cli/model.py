@@ -67,7 +67,7 @@ def show_model(model: ModelArgument, output: FormatOption = Format.TABLE) -> Non
 @app.command()
 def new(
     template: Annotated[str, typer.Argument(help="The template to start from; see 'model list'.")],
-    out: Annotated[Path | None, typer.Option(help="The file to write. Default: TEMPLATE.toml.")] = None,
+    out: Annotated[Path | None, option("FILE", "The file to write. Default: TEMPLATE.toml.")] = None,
     force: ForceOption = False,
 ) -> None:
     """Copy a template to a commented file of your own."""
@@ -82,7 +82,7 @@ def new(
 @app.command()
 def graph(
     model: ModelArgument,
-    out: Annotated[Path | None, typer.Option(help="An .svg or .dot file. Default: print the SVG.")] = None,
+    out: Annotated[Path | None, option("FILE", "An .svg or .dot file. Default: print the SVG.")] = None,
     dropout: Annotated[bool, typer.Option("--dropout", help="Draw the drop-out state too.")] = False,
     force: ForceOption = False,
 ) -> None:
@@ -156,7 +156,7 @@ def card(
     model: ModelArgument,
     reports: Annotated[Path | None, option("FILE", "Past cases to backtest on.")] = None,
     version: Annotated[str | None, option("NAME", "The version, to show on the card.")] = None,
-    cases: Annotated[int, typer.Option(help="Simulated cases for the stress test; 0 for none.")] = 2_000,
+    cases: Annotated[int, option("N", "Simulated cases for the stress test; 0 for none.")] = 2_000,
     horizon: HorizonOption = 90,
     output: FormatOption = Format.TABLE,
     out: ReportOption = None,

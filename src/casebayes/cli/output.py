@@ -11,6 +11,7 @@ import typer
 
 from casebayes.cli.options import Format
 from casebayes.errors import InputError
+from casebayes.present.text import printable
 
 if TYPE_CHECKING:
     from casebayes import Assessment
@@ -27,7 +28,7 @@ def print_json(document: Mapping[str, object]) -> None:
 
 def note(text: str) -> None:
     """Say something that is no part of the result."""
-    print(text, file=sys.stderr)
+    print(printable(text), file=sys.stderr)
 
 
 def show(result: "Result", output: Format, out: Path | None) -> None:

@@ -22,9 +22,7 @@ app = group("policy", "Copy and check policies: options, costs and budgets.")
 @app.command()
 def new(
     template: Annotated[str, typer.Argument(help="The template whose policy to copy; see 'model list'.")],
-    out: Annotated[
-        Path | None, typer.Option(help="The file to write. Default: TEMPLATE.policy.toml.")
-    ] = None,
+    out: Annotated[Path | None, option("FILE", "The file to write. Default: TEMPLATE.policy.toml.")] = None,
     force: ForceOption = False,
 ) -> None:
     """Copy a template's policy to a commented file of your own."""

@@ -17,9 +17,10 @@ log_app = group("log", "Check the web app's audit log.")
 
 
 def serve(
-    port: Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on.")] = 8000,
+    port: Annotated[int, typer.Option(metavar="N", min=0, max=65535, help="The port to listen on.")] = 8000,
     host: Annotated[
-        str, typer.Option(help="The address to listen on. Beyond loopback, set CASEBAYES_URL.")
+        str,
+        typer.Option(metavar="ADDRESS", help="The address to listen on. Beyond loopback, set CASEBAYES_URL."),
     ] = "127.0.0.1",
     jobs: Annotated[bool, typer.Option(help="Run background jobs in this server.")] = True,
 ) -> None:

@@ -3,8 +3,6 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 from casebayes.cli.options import (
     Format,
     FormatOption,
@@ -19,14 +17,14 @@ from casebayes.errors import InputError, quote
 
 def simulate(
     model: ModelOption,
-    cases: Annotated[int, typer.Option(help="How many cases to draw.")],
-    days: Annotated[int, typer.Option(help="How many days to follow them for.")],
+    cases: Annotated[int, option("N", "How many cases to draw.")],
+    days: Annotated[int, option("N", "How many days to follow them for.")],
     out: Annotated[
-        Path, typer.Option(help="Where to write the reports: CSV, xlsx, Parquet, or a folder of it.")
+        Path, option("FILE", "Where to write the reports: CSV, xlsx, Parquet, or a folder of it.")
     ],
     seed: SeedOption = 0,
-    truth: Annotated[Path | None, typer.Option(help="Also write each case's truth on the last day.")] = None,
-    paths: Annotated[Path | None, typer.Option(help="Also write each case's state in every period.")] = None,
+    truth: Annotated[Path | None, option("FILE", "Also write each case's truth on the last day.")] = None,
+    paths: Annotated[Path | None, option("FILE", "Also write each case's state in every period.")] = None,
     as_of: Annotated[str | None, option("DATE", "The last day. Default: today.")] = None,
     rate: Annotated[
         list[str] | None,
@@ -37,14 +35,12 @@ def simulate(
     ] = None,
     grade: Annotated[
         list[str] | None,
-        typer.Option(help="A grade that reports may get. Repeatable. Default: all the model's."),
+        option("G", "A grade that reports may get. Repeatable. Default: all the model's."),
     ] = None,
-    credibility: Annotated[
-        float | None, typer.Option(help="Give every report this instead of a grade.")
-    ] = None,
-    stagger_days: Annotated[int, typer.Option(help="Open cases up to this many days after the first.")] = 0,
-    horizon: Annotated[int, typer.Option(help="The days ahead that the truth's outcome covers.")] = 90,
-    first_case: Annotated[int, typer.Option(help="The first case's number, to draw a run in parts.")] = 1,
+    credibility: Annotated[float | None, option("C", "Give every report this instead of a grade.")] = None,
+    stagger_days: Annotated[int, option("DAYS", "Open cases up to this many days after the first.")] = 0,
+    horizon: Annotated[int, option("DAYS", "The days ahead that the truth's outcome covers.")] = 90,
+    first_case: Annotated[int, option("N", "The first case's number, to draw a run in parts.")] = 1,
     scheduler: SchedulerOption = None,
     output: FormatOption = Format.TABLE,
 ) -> None:

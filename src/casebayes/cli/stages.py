@@ -42,7 +42,7 @@ def stages(
         str | None,
         option("DATE", "Histories: the end of follow-up. Default: the last date."),
     ] = None,
-    period_days: Annotated[int, typer.Option(help="Histories: the model's period.")] = 7,
+    period_days: Annotated[int, option("DAYS", "Histories: the model's period.")] = 7,
     model_out: Annotated[Path | None, option("FILE", "Histories: write the model file.")] = None,
     graph: Annotated[Path | None, option("FILE", "Write the graph as .svg.")] = None,
     force: ForceOption = False,

@@ -84,11 +84,11 @@ def backtest(
 
 def stress(
     model: ModelOption,
-    cases: Annotated[int, typer.Option(help="Roughly the most simulated cases to assess.")] = 5_000,
-    days: Annotated[int, typer.Option(help="How many days each is followed for.")] = 182,
+    cases: Annotated[int, option("N", "Roughly the most simulated cases to assess.")] = 5_000,
+    days: Annotated[int, option("N", "How many days each is followed for.")] = 182,
     horizon: HorizonOption = 90,
     seed: SeedOption = 0,
-    rate: Annotated[float, typer.Option(help="The chance that each signal is reported in a period.")] = 0.25,
+    rate: Annotated[float, option("CHANCE", "The chance that each signal is reported in a period.")] = 0.25,
     level: Annotated[
         list[float] | None,
         option("SHARE", "How much to conceal or plant. Repeatable. Default: .25, .5, .75."),
@@ -97,7 +97,7 @@ def stress(
         list[str] | None,
         option("NAME=A,B", "Signals that would be lost together. Repeatable."),
     ] = None,
-    flag_share: Annotated[float, typer.Option(help="The share of the caseload that is flagged.")] = 0.1,
+    flag_share: Annotated[float, option("SHARE", "The share of the caseload that is flagged.")] = 0.1,
     output: FormatOption = Format.TABLE,
     out: ReportOption = None,
 ) -> None:

@@ -20,7 +20,7 @@ from casebayes.present.document import (
 from casebayes.present.findings import CaseFindings, Counting, FlagKind, ReportEffect
 from casebayes.present.labels import report_meaning
 from casebayes.present.learning.intervals import interval_words, level_words
-from casebayes.present.quantities import counted, day, frequency
+from casebayes.present.quantities import common_total, counted, day, frequency, out_of
 from casebayes.present.report import footer, headline_figures
 from casebayes.present.text import one_line
 
@@ -114,6 +114,7 @@ def _reports(findings: CaseFindings, cover: Cover) -> list[Block]:
     if not telling:
         return [heading, Paragraph("There are none to list.")]
     shown = sorted(telling[:MOST_REPORTS], key=lambda report: report.date, reverse=True)
+    total = common_total([findings.result.risk, *(report.risk_without for report in shown)])
     extras = {"Source": (cover.sources, 50), "Note": (cover.report_notes, 110)}
     extras = {name: extra for name, extra in extras.items() if any(extra[0].get(r.row) for r in shown)}
     rows = [
@@ -121,7 +122,7 @@ def _reports(findings: CaseFindings, cover: Cover) -> list[Block]:
             day(report.date).replace(" ", "\N{NO-BREAK SPACE}"),
             _words(report, findings),
             *(one_line(texts.get(report.row, ""), longest) for texts, longest in extras.values()),
-            "no result" if report.risk_without is None else frequency(report.risk_without, about=False),
+            "no result" if report.risk_without is None else out_of(report.risk_without, total),
         ]
         for report in shown
     ]

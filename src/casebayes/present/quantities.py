@@ -1,10 +1,12 @@
 """Probabilities, counts and dates as people say them."""
 
+from collections.abc import Iterable
 from datetime import date
 from math import floor, log10
 
 from casebayes.errors import InputError, quote
 
+CASELOAD_TOTAL = 10_000
 _RAREST = 1_000_000
 # Each band is (words, from, to). The UK's leave gaps on purpose; the US's meet.
 _BANDS = {
@@ -38,11 +40,36 @@ def frequency(p: float, *, about: bool = True) -> str:
         return f"{'fewer than' if about else 'under'} 1 in {_RAREST:,}"
     if p > 0.99:
         return f"{'more than' if about else 'over'} 99 in 100"
-    out_of = 100
+    total = _total_for(p)
+    return f"{'about ' if about else ''}{round(p * total)} in {total:,}"
+
+
+def _total_for(p: float) -> int:
+    total = 100
     # Rounding to a count of 1 or 2 loses too much, so say 14 in 10,000 and not 1 in 1,000.
-    while p * out_of < 3 and round(p * out_of * 10) not in {10, 20, 30} and out_of < _RAREST:
-        out_of *= 10
-    return f"{'about ' if about else ''}{round(p * out_of)} in {out_of:,}"
+    while p * total < 3 and round(p * total * 10) not in {10, 20, 30} and total < _RAREST:
+        total *= 10
+    return total
+
+
+def common_total(probabilities: Iterable[float | None]) -> int:
+    """The total to give a column of risks, so that even the smallest shows."""
+    return _total_for(min(filter(None, probabilities), default=1))
+
+
+def out_of(p: float, total: int = CASELOAD_TOTAL) -> str:
+    """For columns, such as "1,700 in 10,000": people compare the counts and overlook unlike totals."""
+    return f"{count_in(p, total)} in {total:,}"
+
+
+def count_in(p: float, total: int) -> str:
+    """How many of ``total``, to two figures. Only 0 reads as none, and only 1 as all."""
+    if 0.99 < p < 1:
+        return f"over {total * 99 // 100:,}"
+    if 0 < p * total < 0.95:
+        return "under 1"
+    count = p * total
+    return f"{round(count if count < 100 else float(f'{count:.2g}')):,}"
 
 
 def percent(p: float) -> str:
@@ -57,14 +84,12 @@ def percent(p: float) -> str:
 
 
 def multiple(risk: float, reference: float) -> str:
-    """One risk against another, such as "×3.2", "×0.50" or "1/40"; empty where either is 0."""
+    """One risk against another, such as "×3.2" or "×0.025"; empty where either is 0."""
     if min(risk, reference) <= 0:
         return ""
-    times = max(risk, reference) / min(risk, reference)
-    if risk < reference and times < 10:
-        return f"×{two_figures(1 / times)}"
-    figure = two_figures(times) if times < _RAREST else f"{_RAREST:,}+"
-    return f"{'1/' if risk < reference else '×'}{figure}"
+    if risk < reference / 1000:
+        return "under ×0.001"
+    return f"×{two_figures(risk / reference)}" if risk < reference * _RAREST else f"over ×{_RAREST:,}"
 
 
 def two_figures(number: float) -> str:

@@ -17,7 +17,16 @@ from casebayes.present.document import (
 )
 from casebayes.present.findings import CaseFindings, CaseResult, RiskInterval
 from casebayes.present.learning.intervals import interval_sentence, with_intervals
-from casebayes.present.quantities import counted, day, frequency, multiple, percent
+from casebayes.present.quantities import (
+    CASELOAD_TOTAL,
+    count_in,
+    counted,
+    day,
+    frequency,
+    multiple,
+    out_of,
+    percent,
+)
 from casebayes.present.sections import case_sections
 from casebayes.present.text import one_line, sentence_case
 
@@ -104,7 +113,7 @@ def caseload_report(
     ]
     within = f"within {counted(horizon, 'day')}"
     lead = (
-        f"Risk is the chance of an incident {within}. With no evidence it is {frequency(no_evidence_risk)}; "
+        f"Risk is the chance of an incident {within}. With no evidence it is {out_of(no_evidence_risk)}; "
         "the ratio sets each case against that."
     )
     blocks: list[Block] = [Paragraph(lead if cases else f"No case has a row dated by {day(as_of)}.")]
@@ -115,7 +124,7 @@ def caseload_report(
             caption += (
                 f" {yardstick.upper()} yardstick words describe the chance, not how much a case matters."
             )
-        columns = ("Case", f"{horizon:,}-day risk", "Ratio", "Likeliest state", "Notes")
+        columns = ("Case", f"{horizon:,}-day risk in {CASELOAD_TOTAL:,}", "Ratio", "Likeliest state", "Notes")
         table = Table(columns, rows, (1, 2), caption.strip())
         blocks.append(with_intervals(table, intervals) if intervals else table)
     if failed:
@@ -139,13 +148,13 @@ def _caseload_row(
     notes = ["closed"] if result.closed else []
     notes.append(wording.risk_words(result, yardstick))
     if result.risk_without_override is not None:
-        notes.append(f"{frequency(result.risk_without_override, about=False)} without override")
+        notes.append(f"{out_of(result.risk_without_override)} without override")
     notes += [
         wording.flag_label(flag.kind).lower() for flag in result.flags if flag.kind not in wording.WEAKNESSES
     ]
     return (
         result.case,
-        frequency(result.risk or 0, about=False),
+        count_in(result.risk or 0, CASELOAD_TOTAL),
         multiple(result.risk or 0, no_evidence_risk),
         f"{sentence_case(model.states[likeliest].label)} {percent(result.states[likeliest])}",
         "; ".join(dict.fromkeys(filter(None, notes))),

@@ -16,7 +16,16 @@ from casebayes.present.document import (
 from casebayes.present.findings import CaseFindings, Counting, ReportEffect
 from casebayes.present.graph import graph_svg
 from casebayes.present.labels import report_meaning
-from casebayes.present.quantities import counted, day, frequency, listed, multiple, percent
+from casebayes.present.quantities import (
+    common_total,
+    counted,
+    day,
+    frequency,
+    listed,
+    multiple,
+    out_of,
+    percent,
+)
 from casebayes.present.text import sentence_case
 
 MOST_REPORTS_LISTED = 100
@@ -35,14 +44,16 @@ def case_sections(findings: CaseFindings, pictures: bool) -> list[Block]:
 
 def reports_table(findings: CaseFindings, reports: Sequence[ReportEffect], spelt_out: bool = False) -> Table:
     """The given rows, each with the risk had it been withdrawn, and with coded answers ``spelt_out``."""
+    risk = findings.result.risk
+    total = common_total([risk, *(report.risk_without for report in reports)])
     rows = [
         (
             str(report.row),
             day(report.date),
             _report_words(report, findings.model, spelt_out),
             "" if report.counting in {Counting.EVENT, Counting.NO_EVIDENCE} else f"{report.credibility:.2f}",
-            "no result" if report.risk_without is None else frequency(report.risk_without, about=False),
-            _effect_words(report, findings.result.risk),
+            "no result" if report.risk_without is None else out_of(report.risk_without, total),
+            _effect_words(report, risk),
         )
         for report in reports
     ]
@@ -51,6 +62,8 @@ def reports_table(findings: CaseFindings, reports: Sequence[ReportEffect], spelt
         f"“Without it” is the risk within {counted(findings.horizon, 'day')} had that row been withdrawn, "
         "and “Effect” is what the row multiplies it by. Reports overlap, so effects do not add up."
     )
+    if risk is not None:
+        caption = f"With every row, the risk is {out_of(risk, total)}. {caption}"
     if (left_out := len(findings.reports) - len(reports)) > 0:
         caption += f" Not listed: {counted(left_out, 'row')} with less effect."
     return Table(("Row", "Date", "Report", "Cred.", "Without it", "Effect"), rows, (0, 3, 4), caption)

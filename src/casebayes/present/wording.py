@@ -3,6 +3,7 @@
 from casebayes.present.findings import CaseFindings, CaseResult, Change, FlagKind, ReportEffect
 from casebayes.present.labels import flag_label, flag_text, report_label, signal_label
 from casebayes.present.quantities import (
+    common_total,
     counted,
     day,
     frequency,
@@ -80,7 +81,8 @@ def risk_sentence(
         f"cases like this{aside}, {_beside(result.risk, no_evidence_risk)}"
     )
     if result.risk_without_override is not None:
-        sentence += f"; without the analyst's override it would be {frequency(result.risk_without_override)}"
+        own = _against(result.risk_without_override, result.risk)
+        sentence += f"; without the analyst's override it would be {own}"
     return f"{sentence}."
 
 
@@ -93,6 +95,14 @@ def _beside(risk: float, no_evidence_risk: float) -> str:
         return f"much the same as for {reference}"
     degree = "a little " if max(risk, no_evidence_risk) < 1.5 * min(risk, no_evidence_risk) else ""
     return f"{degree}{'more' if risk > no_evidence_risk else 'less'} than for {reference}"
+
+
+def _against(other: float, risk: float) -> str:
+    """Another figure, with its direction wherever a different total would hide that."""
+    words = frequency(other)
+    if common_total([other]) == common_total([risk]) or _much_the_same(other, risk):
+        return words
+    return f"{words}, which is {'higher' if other > risk else 'lower'}"
 
 
 def _much_the_same(one: float, other: float) -> bool:
@@ -142,7 +152,7 @@ def _report_sentence(findings: CaseFindings) -> str:
         return "No single report changes the figure much."
     return (
         f"The report that matters most is “{report_label(ranked[0], findings.model)}” of "
-        f"{day(ranked[0].date)}: without it the figure would be {frequency(without)}."
+        f"{day(ranked[0].date)}: without it the figure would be {_against(without, risk)}."
     )
 
 

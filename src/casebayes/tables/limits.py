@@ -4,6 +4,9 @@ from casebayes.errors import InputError
 
 FILE_BYTES = 4 * 2**30
 UNPACKED_XLSX_BYTES = 2**30
+XLSX_GROWTH = 100
+"""How many times its own size a workbook may unpack to, past ``ANY_XLSX_BYTES``."""
+ANY_XLSX_BYTES = 64 * 2**20
 ROWS = 50_000_000
 COLUMNS = 1_000
 CELLS = 500_000_000

@@ -21,9 +21,10 @@ from casebayes.tables.cells import UNCALCULATED, spelt_out, tidy
 from casebayes.tables.grid import Grid, empty_rows, line_numbers, without_rows
 from casebayes.tables.headings import Wanted
 from casebayes.tables.numbers import AMBIGUOUS
+from casebayes.tables.unpacking import check_archive, check_shared_text, shared_text_sizes
 
 _DAMAGED = (
-    *(zipfile.BadZipFile, zlib.error, EOFError, KeyError, NotImplementedError, RuntimeError, UnicodeError),
+    *(zipfile.BadZipFile, zlib.error, EOFError, LookupError, NotImplementedError, RuntimeError, ValueError),
     *(ElementTree.ParseError, fastexcel.FastExcelError),
 )
 _ADDRESS = r'\br="([A-Z]{1,3})([0-9]{1,7})"'
@@ -49,14 +50,18 @@ class _Sheet(NamedTuple):
 def read_workbook(name: str, data: bytes, wanted: Wanted, sheet: str | None) -> Grid:
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            unpacked = sum(member.file_size for member in archive.infolist())
-            limits.check_limit(name, unpacked, limits.UNPACKED_XLSX_BYTES, "bytes when unpacked")
+            check_archive(name, archive, len(data))
+            text_sizes = shared_text_sizes(archive)
             parts, visible = _list_sheets(archive)
             book = fastexcel.read_excel(data)
             candidates = [_named(name, sheet, list(parts))] if sheet else visible
-            sheets = [_load(name, book, each, archive.read(parts[each]), wanted) for each in candidates]
+            sheets = [
+                _load(name, book, each, archive.read(parts[each]), wanted, text_sizes) for each in candidates
+            ]
         chosen = _choose(name, sheets)
         cells, stored = _with_exact_numbers(book, chosen)
+    except InputError:
+        raise
     except _DAMAGED as error:
         raise InputError(f"{name} is damaged, or is not an xlsx workbook. Save it as xlsx or CSV.") from error
     headings = tuple(tidy(column[chosen.header] or "") for column in cells)
@@ -90,9 +95,13 @@ def _named(name: str, sheet: str, sheets: list[str]) -> str:
     raise InputError(f"{name} has no sheet {quote(sheet)}; {suggest(sheet, sheets)}")
 
 
-def _load(name: str, book: fastexcel.ExcelReader, sheet: str, markup: bytes, wanted: Wanted) -> _Sheet:
+def _load(
+    name: str, book: fastexcel.ExcelReader, sheet: str, markup: bytes, wanted: Wanted, text_sizes: pl.Series
+) -> _Sheet:
     xml = pl.Series([markup.decode()])
-    _check_extent(f"{name}, sheet {quote(sheet)},", xml)
+    where = f"{name}, sheet {quote(sheet)},"
+    _check_extent(where, xml)
+    check_shared_text(where, xml, text_sizes)
     cells = [column.str.replace(_MIDNIGHT, "$1") for column in _cells(book, sheet, "string")]
     top = zip(*(column.head(limits.HEADER_SEARCH_ROWS).to_list() for column in cells), strict=True)
     return _Sheet(sheet, xml, cells, *wanted.best_row([[tidy(cell or "") for cell in row] for row in top]))

@@ -139,6 +139,8 @@ def _advice_blocks(found: DoubtFindings, policy: Policy) -> list[Block]:
         caption = (
             "Regret is the expected loss, in the policy's units, "
             "of keeping to the advice if that end were the truth."
+            if changing
+            else "The lead is how much less expected loss the advice has than the next best option."
         )
         blocks.append(
             Table(("Number", "Its range", "Advice at low end", "Advice at high end"), rows, (1,), caption)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from casebayes.present.document import Table
 from casebayes.present.findings import RiskInterval
-from casebayes.present.quantities import frequency
+from casebayes.present.quantities import CASELOAD_TOTAL, common_total, count_in
 
 ROUGH = "Marked rough: the case's reports fit few versions of the model, so the range is only a guide."
 
@@ -15,15 +15,14 @@ def level_words(level: float) -> str:
 
 
 def interval_words(interval: RiskInterval) -> str:
-    """Such as "4 to 19 in 1,000", or "8 in 100,000 to 3 in 100"."""
-    low, high = frequency(interval.low, about=False), frequency(interval.high, about=False)
-    fewest, _, out_of = low.partition(" in ")
-    if low == high:
-        return f"about {low}" if low[0].isdigit() else low
-    most = round(interval.high * int(out_of.replace(",", "")))
-    if low[0].isdigit() and high[0].isdigit() and most < 1000:
-        return f"{fewest} to {most} in {out_of}"
-    return f"{low} to {high}"
+    """Such as "4 to 19 in 1,000": both ends are out of one total."""
+    total = common_total([max(interval.low, interval.high / 1000)])
+    return f"{_counts(interval, total)} in {total:,}"
+
+
+def _counts(interval: RiskInterval, total: int) -> str:
+    low, high = count_in(interval.low, total), count_in(interval.high, total)
+    return f"{'about ' * low[0].isdigit()}{low}" if low == high else f"{low} to {high}"
 
 
 def interval_sentence(interval: RiskInterval) -> str:
@@ -41,7 +40,7 @@ def with_intervals(table: Table, intervals: Mapping[str, RiskInterval]) -> Table
     heading = f"{level_words(next(iter(intervals.values())).level)} interval"
 
     def cell(interval: RiskInterval | None) -> str:
-        return interval_words(interval) + " (rough)" * interval.rough if interval else ""
+        return _counts(interval, CASELOAD_TOTAL) + " (rough)" * interval.rough if interval else ""
 
     is_rough = any(interval.rough for interval in intervals.values())
     return replace(
