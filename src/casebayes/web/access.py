@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from django.contrib.auth.models import AnonymousUser
 from django.core.exceptions import PermissionDenied
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.http import Http404
 
 from casebayes.web.accounts.models import Role, User
@@ -55,6 +55,11 @@ def visible_cases(user: User) -> QuerySet[Case]:
     return Case.objects.filter(
         by_team | Q(pk__in=Case.readers.through.objects.filter(user=user).values("case"))
     )
+
+
+def among(cases: QuerySet[Case], field: str = "case") -> Exists:
+    """A filter like ``case__in=cases``, for a few records among many cases: it does not list them first."""
+    return Exists(cases.filter(pk=OuterRef(field)))
 
 
 def workable_cases(user: User) -> QuerySet[Case]:

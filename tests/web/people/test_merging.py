@@ -111,6 +111,7 @@ def test_the_kept_case_answers_for_both(unit, case, twin):
     party = parties.add_party(unit.analyst, twin, "person", "Pat")
     parties.add_party(unit.analyst, case, "person", "PAT")
     parties.add_key_date(unit.analyst, twin, "hearing", days_ago(-2), "Bail", party)
+    Case.objects.filter(pk=twin.pk).update(review_on=days_ago(-1))
     api = bearer(unit.supervisor)
     assert (
         api.post(f"/api/cases/{case.pk}/merges", {"other": twin.reference, "reason": "r"}).status_code == 201
@@ -120,6 +121,7 @@ def test_the_kept_case_answers_for_both(unit, case, twin):
     ]
     assert [found for found, _ in find_matches(unit.analyst, ["Quentin Quilfeather"], None).cases] == [case]
     assert list(modelling_cases(unit.modeller)) == [case]
+    assert Case.objects.get(pk=case.pk).review_on == days_ago(-1)
 
 
 def test_a_merge_that_would_leak_or_misread_is_refused(unit, case):

@@ -125,6 +125,10 @@ class Unit:
 
     def close(self, case: Case, ago: int, reason: str) -> None:
         self.report(case, ago, "closed", note=reason)
+        at, second = morning_of(days_ago(ago)), self.staff["supervisor2"]
+        case.closures.create(
+            author=case.owner, reason=reason, created_at=at, answered_at=at, answered_by=second, agreed=True
+        )
         case.status, case.closed_on, case.review_on = Status.CLOSED, days_ago(ago), None
 
     def settle(self) -> None:

@@ -3,10 +3,11 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from casebayes.evidence import read_reports
+from casebayes.web.access import among
 from casebayes.web.cases.models import Case, Report
 from casebayes.web.cases.services.checking import SPELL_SIGNALS
 from casebayes.web.cases.services.frames import rows_frame
@@ -43,7 +44,7 @@ def plan_carriage(kept: Case, absorbed: Case) -> Carriage:
     held: dict[tuple[object, ...], list[Report]] = defaultdict(list)
     for report in kept.reports.filter(withdrawn=None).order_by("pk"):
         held[_content(report)].append(report)
-    waiting = []
+    waiting: list[Report] = []
     for report in absorbed.reports.filter(withdrawn=None).exclude(signal__in=SPELL_SIGNALS).order_by("pk"):
         (waiting if is_evidence(report) else carriage.left).append(report)
     for exactly in (True, False):
@@ -79,7 +80,7 @@ def copies_on(case: Case, reports: list[Report]) -> list[Report]:
 
 def stand_ins(cases: QuerySet[Case]) -> dict[int, int]:
     """For each report that merging has put another telling in place of, the id of that telling."""
-    merges = Merge.objects.filter(Q(case__in=cases) | Q(absorbed__in=cases))
+    merges = Merge.objects.filter(among(cases) | among(cases, "absorbed"))
     found = dict(pair for merge in merges.filter(undone_at=None) for pair in merge.duplicates)
     carried = CarriedReport.objects.filter(merge__in=merges)
     standing = carried.filter(merge__undone_at=None)

@@ -1,6 +1,7 @@
 """Merging two cases about one person, and undoing it. Rows are copied and withdrawn, never moved."""
 
 from collections.abc import Collection, Sequence
+from datetime import date
 
 from django.db.models import Max, Q, QuerySet
 from django.utils import timezone
@@ -11,7 +12,7 @@ from casebayes.web.accounts.models import User
 from casebayes.web.auditlog.chain import record
 from casebayes.web.cases.models import Case, Report, Status, fold_name
 from casebayes.web.cases.services import estimates, storing
-from casebayes.web.cases.services.lifecycle import change_status
+from casebayes.web.cases.services.lifecycle import change_status, edit_case
 from casebayes.web.database import chunks, require_reason, writing
 from casebayes.web.people.carrying import copies_on, is_evidence, plan_carriage
 from casebayes.web.people.models import CarriedReport, KeyDate, Merge, Party
@@ -55,6 +56,8 @@ def merge_cases(user: User, kept: Case, absorbed: Case, reason: str) -> Merge:
         merge.duplicates = [(report.pk, twin.pk) for report, twin in carriage.duplicates]
         merge.save()
         if merge.was_open:
+            if absorbed.review_on and absorbed.review_on < (kept.review_on or date.max):
+                edit_case(user, kept, kept.edits, review_on=absorbed.review_on)
             change_status(user, absorbed, Status.CLOSED, _MERGED, timezone.localdate())
         absorbed.closures.filter(answered_at=None).update(
             answered_at=timezone.now(), answered_by=user, answer=_MERGED

@@ -6,7 +6,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from casebayes.errors import Fault, InputError
-from casebayes.web.access import workable_case
+from casebayes.web.access import among, workable_case
 from casebayes.web.accounts.models import User
 from casebayes.web.auditlog.chain import record
 from casebayes.web.cases.models import Case
@@ -53,7 +53,7 @@ def coming_up(cases: QuerySet[Case]) -> QuerySet[KeyDate]:
     today = timezone.localdate()
     soon = KeyDate.objects.filter(date__range=(today, today + timedelta(days=DAYS_OF_NOTICE)), ended_on=None)
     return (
-        soon.filter(case__in=cases.filter(merged_into=None))
+        soon.filter(among(cases.filter(merged_into=None)))
         .select_related("case__subject", "party")
         .order_by("date", "pk")
     )

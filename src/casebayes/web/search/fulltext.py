@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from django.db import connection, transaction
+from pydantic_core import from_json
 
 from casebayes.web.search.words import Term
 
@@ -26,12 +27,12 @@ def cases_with(terms: Sequence[Term]) -> set[int]:
 
 def _intersection(select: str, wanted: list[str]) -> set[int]:
     # A case may have several rows, so each term is looked up by itself.
-    joined = "group_concat(found)" if connection.vendor == "sqlite" else "string_agg(found::text, ',')"
-    common: set[str] | None = None
+    array = "json_group_array(found)" if connection.vendor == "sqlite" else "json_agg(found)::text"
+    common: set[int] | None = None
     with connection.cursor() as cursor:
         for term in dict.fromkeys(wanted):
-            cursor.execute(f"WITH matches (found) AS ({select}) SELECT {joined} FROM matches", [term])
-            if not (ids := cursor.fetchone()[0]):
-                return set()
-            common = set(ids.split(",")) if common is None else common.intersection(ids.split(","))
-    return set(map(int, common or ()))
+            cursor.execute(f"WITH matches (found) AS ({select}) SELECT {array} FROM matches", [term])
+            ids = from_json(cursor.fetchone()[0] or "[]")
+            if not (common := set(ids) if common is None else common.intersection(ids)):
+                break
+    return common or set()

@@ -6,7 +6,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from casebayes.errors import InputError
-from casebayes.web.access import SUPERVISORS, visible_cases, workable_case
+from casebayes.web.access import SUPERVISORS, among, visible_cases, workable_case
 from casebayes.web.accounts.models import User
 from casebayes.web.auditlog.chain import record
 from casebayes.web.cases.models import Case, Status
@@ -38,7 +38,7 @@ def waiting_closure(case: Case) -> Closure | None:
 
 def closures_to_sign(user: User) -> QuerySet[Closure]:
     """The proposals for which this user can be the second person."""
-    waiting = Closure.objects.filter(answered_at=None, case__status=Status.OPEN, case__in=visible_cases(user))
+    waiting = Closure.objects.filter(among(visible_cases(user)), answered_at=None, case__status=Status.OPEN)
     others = waiting.exclude(author=user).select_related("case__subject", "author").order_by("pk")
     return others if SUPERVISORS.admits(user) else others.filter(author__role__in=SUPERVISORS.roles)
 

@@ -6,7 +6,7 @@ from django.db.models import Exists, F, OuterRef, QuerySet
 from django.utils import timezone
 
 from casebayes.errors import Fault, InputError
-from casebayes.web.access import CASEWORKERS, SUPERVISORS, visible_cases, workable_case, workable_cases
+from casebayes.web.access import CASEWORKERS, SUPERVISORS, among, visible_cases, workable_case, workable_cases
 from casebayes.web.accounts.models import Team, User
 from casebayes.web.auditlog.chain import record
 from casebayes.web.cases.models import Action, Case, Edit, LastLook
@@ -41,7 +41,7 @@ def unread_handovers(user: User) -> QuerySet[Handover]:
     recent = Handover.objects.filter(taker=user, created_at__gte=timezone.now() - _SHOWN_FOR)
     mine = visible_cases(user).filter(owner=user, closed_on=None)
     return (
-        recent.filter(~Exists(looked), case__in=mine).select_related("case__subject", "giver").order_by("-pk")
+        recent.filter(~Exists(looked), among(mine)).select_related("case__subject", "giver").order_by("-pk")
     )
 
 

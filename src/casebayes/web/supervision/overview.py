@@ -11,9 +11,9 @@ from django.utils import timezone
 
 from casebayes.present.findings import FlagKind
 from casebayes.present.wording import flag_label, signal_label
-from casebayes.web.access import CASEWORKERS, SUPERVISORS, visible_cases
+from casebayes.web.access import CASEWORKERS, SUPERVISORS, among, visible_cases
 from casebayes.web.accounts.models import User
-from casebayes.web.cases.models import Action, Case, Report, Review, Status
+from casebayes.web.cases.models import Action, Case, Estimate, Report, Review, Status
 from casebayes.web.catalogue.versions import live_version
 
 
@@ -44,12 +44,15 @@ class Check:
 
 
 def _rows(records: QuerySet[Any], case: str, holder: str, since: str, what: F | Value) -> QuerySet[Any]:
-    return records.annotate(row_case=F(case), row_holder=F(holder), row_since=F(since), row_what=what)
+    rows: QuerySet[Any] = records.annotate(
+        row_case=F(case), row_holder=F(holder), row_since=F(since), row_what=what
+    )
+    return rows
 
 
 def _reviews(cases: QuerySet[Case]) -> list[QuerySet[Any]]:
     today = timezone.localdate()
-    raised = Review.objects.filter(case__in=cases, done_at=None, due_on__lt=today)
+    raised = Review.objects.filter(among(cases), done_at=None, due_on__lt=today)
     return [
         _rows(
             cases.filter(status=Status.OPEN, review_on__lt=today),
@@ -63,12 +66,14 @@ def _reviews(cases: QuerySet[Case]) -> list[QuerySet[Any]]:
 
 
 def _actions(cases: QuerySet[Case]) -> list[QuerySet[Any]]:
-    overdue = Action.objects.filter(case__in=cases, done_at=None, due_on__lt=timezone.localdate())
+    overdue = Action.objects.filter(among(cases), done_at=None, due_on__lt=timezone.localdate())
     return [_rows(overdue, "case", "assignee", "due_on", F("text"))]
 
 
 def _overrides(cases: QuerySet[Case]) -> list[QuerySet[Any]]:
-    overridden = cases.filter(status=Status.OPEN, estimate__risk_without_override__isnull=False)
+    overridden = cases.filter(
+        estimate__in=Estimate.objects.filter(risk_without_override__isnull=False), closed_on=None
+    )
     return [_rows(overridden, "pk", "owner", "opened_on", Value(""))]
 
 
@@ -78,7 +83,7 @@ def _watches(cases: QuerySet[Case]) -> list[QuerySet[Any]]:
 
 
 def _retention(cases: QuerySet[Case]) -> list[QuerySet[Any]]:
-    owed = Review.objects.filter(case__in=cases, done_at=None, cause=Review.Cause.RETENTION)
+    owed = Review.objects.filter(among(cases), done_at=None, cause=Review.Cause.RETENTION)
     return [_rows(owed, "case", "case__owner", "due_on", Value("Keep or erase"))]
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from casebayes.web.access import workable_case
+from casebayes.web.access import among, workable_case
 from casebayes.web.accounts.models import User
 from casebayes.web.auditlog.chain import record
 from casebayes.web.cases.models import Case, Disclosure, Report
@@ -37,7 +37,7 @@ def to_tell(cases: QuerySet[Case], most: int | None = None) -> list[Misinformed]
     fallen = {pk for some in chunks(list(tellings.values())) for pk in withdrawn.filter(pk__in=some)}
     told = PartnerTold.objects.filter(disclosure=OuterRef("disclosure"), report=OuterRef("report"))
     links = (
-        Disclosure.reports.through.objects.filter(disclosure__in=Disclosure.objects.filter(case__in=cases))
+        Disclosure.reports.through.objects.filter(disclosure__in=Disclosure.objects.filter(among(cases)))
         .filter(
             Q(report__withdrawn__isnull=False)
             | Q(report__in=[pk for pk, now in tellings.items() if now in fallen])

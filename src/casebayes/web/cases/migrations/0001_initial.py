@@ -757,6 +757,14 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddIndex(
+            model_name="estimate",
+            index=models.Index(
+                condition=models.Q(("risk_without_override__isnull", False)),
+                fields=["id"],
+                name="estimates_overridden",
+            ),
+        ),
+        migrations.AddIndex(
             model_name="case",
             index=models.Index(fields=["status", "risk"], name="cases_case_status_50b8da_idx"),
         ),

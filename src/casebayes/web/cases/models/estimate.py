@@ -41,7 +41,14 @@ class Estimate(WrittenOnce):
     """The option in force, folded."""
 
     class Meta:
-        indexes = [models.Index(fields=["case", "as_of"])]
+        indexes = [
+            models.Index(fields=["case", "as_of"]),
+            models.Index(
+                fields=["id"],
+                condition=models.Q(risk_without_override__isnull=False),
+                name="estimates_overridden",
+            ),
+        ]
 
     @staticmethod
     def figures_of(result: CaseResult) -> dict[str, object]:

@@ -25,7 +25,7 @@ def tell(unit: Unit) -> None:
         told = unit.report(
             case, 20, "intent_disclosed", "yes", grade="2B", note="Told a barman she would pay."
         )
-    unit.report(again, 9, "embeddedness", "e3", grade="1B", note="Sleeping in a green van.")
+    unit.report(again, 9, "embeddedness", "e3", grade="1B", note="Visits his mother weekly, in a green van.")
     unit.report(friend, 85, "motivation", "a3 v3", grade="2B")
     unit.report(cousin, 45, "motivation", "a2 v2", grade="1B")
     unit.settle()

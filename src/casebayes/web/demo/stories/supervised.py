@@ -24,6 +24,8 @@ def tell(unit: Unit) -> None:
     )
     unit.report(handed, 150, "watch:intent_disclosed", "start")
     unit.report(handed, 140, "motivation", "a4 v3", grade="1B")
+    doubt = "The tone of the messages is worse than the reports convey."
+    unit.report(handed, 30, "override", "motivated=0.6 radicalised=0.4", note=doubt)
     handed.actions.create(author=colleague, assignee=colleague, text="Ring the employer", due_on=days_ago(4))
 
     briefed = unit.open("SUPER-4", "Bea Briefed", "lone-actor", 60, "Threatened staff at her old college.")
