@@ -1,7 +1,6 @@
 """A form whose questions come and go with its choices, and whose answers are a library call's arguments."""
 
 import json
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
@@ -11,23 +10,7 @@ from typing import Any
 from django import forms
 
 from casebayes.errors import InputError
-
-# The library's messages name the command line's options. These are the same things on a page.
-_ON_A_PAGE = {
-    r"--levels": "“Ratings in words”",
-    r"--positive": "“Word for the outcome”",
-    r"--sheet": "“Sheet”",
-    r"--decimal \. or --decimal ,|--decimal": "“Decimal mark”",
-    r"--date-order( dmy)?( or (--date-order )?mdy)?": "“Order of dates”",
-    r"Name its encoding with --encoding": "Save it as UTF-8",
-    r"[;.] [Ii]f it has another heading, give --column \w+=HEADING|; to read it, give --column .*": "",
-}
-
-
-def for_a_page(message: str) -> str:
-    for option, words in _ON_A_PAGE.items():
-        message = re.sub(option, words, message)
-    return message
+from casebayes.web.site.rewording import for_a_page
 
 
 @dataclass(frozen=True)

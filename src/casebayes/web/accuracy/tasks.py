@@ -1,7 +1,5 @@
 """Audits as jobs. An uploaded file goes when its job ends, and the report a day later."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from django.conf import settings
@@ -9,14 +7,13 @@ from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils import timezone
 
-from casebayes.errors import InputError
 from casebayes.tables import ReadOptions, Upload
 from casebayes.web.access import AUDITORS, MODELLERS, SUPERVISORS, visible_cases
 from casebayes.web.accuracy import past
 from casebayes.web.accuracy.downloads import FORMATS
-from casebayes.web.accuracy.sheets import for_a_page
 from casebayes.web.auditlog.chain import record
 from casebayes.web.jobs.queue import Run, task
+from casebayes.web.site.rewording import worded_for_a_page
 from casebayes.workflows.accuracy.auditing import audit
 from casebayes.workflows.accuracy.track_record import track_record
 from casebayes.workflows.results import Result
@@ -31,7 +28,7 @@ def audit_file(run: Run, levels: str = "", **choices: Any) -> dict[str, str]:
     (AUDITORS if choices.get("group") else FILE_AUDITORS).require(run.user)
     options = ReadOptions(**{name: choices.pop(name, None) for name in ("sheet", "date_order", "decimal")})
     run.progress(0.1, "Working out the figures")
-    with _worded_for_a_page():
+    with worded_for_a_page():
         file = Upload("your file", run.read("scores"))
         found = audit(file, levels=levels.split(",") if levels else (), options=options, **choices)
     record(run.user, "audit.file", job=run.job, by_group=bool(choices.get("group")))
@@ -45,7 +42,7 @@ def audit_estimates(
     (AUDITORS if by_group else ESTIMATE_AUDITORS).require(run.user)
     cases = visible_cases(run.user).filter(**({"model": model} if model else {}))
     run.progress(0.1, "Reading the estimates")
-    with _worded_for_a_page():
+    with worded_for_a_page():
         looks = past.looks_at(cases, after)
         record(run.user, "audit.estimates", looks["case"].to_list(), job=run.job, by_group=by_group)
         if by_group:
@@ -53,14 +50,6 @@ def audit_estimates(
         events = past.events_of(cases, unnamed_decisions)
         found = track_record(looks, events, timezone.localdate(), settings.HORIZON_DAYS, after, **choices)
     return _publish(run, found)
-
-
-@contextmanager
-def _worded_for_a_page() -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(for_a_page(str(error))) from error
 
 
 def _publish(run: Run, found: Result) -> dict[str, str]:

@@ -14,10 +14,11 @@ from casebayes.web.accuracy import tasks
 from casebayes.web.accuracy.audit_sheets import estimate_parts, file_parts
 from casebayes.web.accuracy.calculators import Calculator
 from casebayes.web.accuracy.downloads import FORMATS
-from casebayes.web.accuracy.sheets import Part, Sheet, for_a_page
+from casebayes.web.accuracy.sheets import Part, Sheet
 from casebayes.web.jobs.models import Job
 from casebayes.web.jobs.queue import enqueue
 from casebayes.web.routing import SignedInRequest
+from casebayes.web.site.rewording import for_a_page
 
 _ROWS_SHOWN = 3
 

@@ -1,6 +1,5 @@
 """What the two kinds of import share: the user's choices, and the shape of a checked file."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Protocol
@@ -8,14 +7,11 @@ from typing import Any, Protocol
 from casebayes.errors import InputError
 from casebayes.tables import ReadOptions
 from casebayes.tables.schema import DateOrder, DecimalMark
+from casebayes.web.site.rewording import OTHER_ENCODING, OTHER_HEADING, for_a_page
 
-# The library's messages name command-line options. Here those are fields on the page.
-_OPTION_WORDS = {
-    r"--date-order(?: dmy or (?:--date-order )?mdy| dmy)?": "the “Order of dates” setting",
-    r"--decimal \. or --decimal ,": "the “Decimal mark” setting",
-    r"--encoding": "the “Encoding” setting",
-    r"--sheet": "the “Sheet” setting",
-    r"(?<=[;,] )(?:if it has another heading, |to read it, )give --column .*": "choose it under “Columns”",
+_OWN_FIELDS = {
+    OTHER_ENCODING: "Name its encoding with the “Encoding” setting",
+    OTHER_HEADING: "choose it under “Columns”",
     r"(?<=is not a signal of this model; )expected one of .*": "say below which it is",
 }
 
@@ -59,7 +55,6 @@ def joined(errors: list[InputError]) -> InputError:
 
 
 def for_the_page(message: str) -> str:
-    for pattern, words in _OPTION_WORDS.items():
-        message = re.sub(pattern, words, message)
+    message = for_a_page(message, _OWN_FIELDS)
     starts_with_a_name = "_" in message.partition(" ")[0]
     return message if starts_with_a_name else message[:1].upper() + message[1:]

@@ -71,10 +71,10 @@ class StudyForm(forms.Form):
 
 class ReadingForm(StudyForm):
     file = forms.FileField(label="File of reports", required=False, help_text=_REPORTS)
-    encoding = _text("The file’s text encoding", "Such as cp1252.")
-    sheet = _text("The workbook’s sheet")
-    decimal = _choice("The file’s decimal mark", {".": "A point", ",": "A comma"})
-    date_order = _choice("The file’s dates", {"dmy": "Day first", "mdy": "Month first"})
+    encoding = _text("Encoding", "Such as cp1252.")
+    sheet = _text("Sheet")
+    decimal = _choice("Decimal mark", {".": "A point", ",": "A comma"})
+    date_order = _choice("Order of dates", {"dmy": "Day first", "mdy": "Month first"})
     as_of = DateField(label="Use rows up to", required=False)
 
 
@@ -128,8 +128,10 @@ class StagesForm(ReadingForm):
     file = forms.FileField(
         label="File of paths", help_text="A row for each person, and a column for each step."
     )
-    weight = _text("Heading of the column that counts people", "If a row stands for more than one.")
-    steps = _text("Headings of the steps, in order", "With commas between. Otherwise every column is a step.")
+    weight = _text("Column that counts people", "Its heading, if a row stands for more than one.")
+    steps = _text(
+        "Columns that are steps", "Their headings in order, with commas between. Otherwise all are."
+    )
 
 
 class StructureForm(ReadingForm):

@@ -11,6 +11,7 @@ from casebayes.web.cases.services import estimates
 from casebayes.web.cases.services.activation import activate
 from casebayes.web.catalogue.models import ModelVersion
 from casebayes.web.jobs.queue import Run, task
+from casebayes.web.site.rewording import worded_for_a_page
 from casebayes.web.workshop import cards, documents, studies
 from casebayes.web.workshop.preview import preview
 from casebayes.web.workshop.standing import live_or_none
@@ -51,7 +52,8 @@ def preview_version(run: Run, version_id: int, of_cases: bool) -> dict[str, Any]
 def study(run: Run, kind: str, answers: dict[str, Any], upload: str | None, of_cases: bool) -> dict[str, Any]:
     MODELLERS.require(run.user)
     file = Upload(upload, run.read(upload)) if upload else None
-    found = studies.RUNS[kind](studies.Inputs(run.user, answers, file, run.progress))
+    with worded_for_a_page():
+        found = studies.RUNS[kind](studies.Inputs(run.user, answers, file, run.progress))
     run.progress(1, "Writing the report")
     run.write(REPORT, documents.pack(found.result.to_document()))
     if found.text:
