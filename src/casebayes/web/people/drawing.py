@@ -1,54 +1,32 @@
-"""A case's network as SVG: the case on the left, its links next, and their links beyond."""
-
-from textwrap import shorten
+"""A case's network as SVG, in which each case is a link."""
 
 from django.urls import reverse
 
 from casebayes.present import svg
+from casebayes.present.graph_layout import Arrow, Link, Point, lay_out
 from casebayes.web.cases.models import Case
 from casebayes.web.people.links import Network
 
-_WIDTH, _HEIGHT, _ACROSS, _DOWN, _BOW = 190, 46, 400, 70, 60
+_WIDTH, _HEIGHT = 190, 46
 _INK, _MUTED, _BLUE = "#1c2733", "#55626f", "#1d5f96"
-Point = tuple[float, float]
 
 
 def network_svg(network: Network) -> str:
-    rest = range(1, len(network.cases))
-    near = [place for place in rest if (0, place) in network.ties]
-    further = sorted(set(rest) - set(near), key=lambda far: min(a for a, b in network.ties if b == far))
-    height = _DOWN * max(len(near), len(further))
-    centres = {
-        place: (_WIDTH / 2 + _ACROSS * across, (down + 0.5) * height / len(column))
-        for across, column in enumerate(([0], near, further))
-        for down, place in enumerate(column)
-    }
-    ties = [_tie(centres[a], centres[b], ", ".join(kinds)) for (a, b), kinds in network.ties.items()]
-    boxes = [_box(case, centres[place], place == 0) for place, case in enumerate(network.cases)]
-    parts = [*(line for line, _ in ties), *(label for _, label in ties), *boxes]
-    drawn = svg.picture("Linked cases", parts, (_WIDTH + _ACROSS * (2 if further else 1.5), height))
+    links = tuple(Link(*ends, ", ".join(kinds)) for ends, kinds in sorted(network.ties.items()))
+    layout = lay_out((_WIDTH, _HEIGHT), len(network.cases), links)
+    ties = [_tie(arrow, link.label) for arrow, link in zip(layout.arrows, links, strict=True)]
+    boxes = [_box(case, layout.centres[place], place == 0) for place, case in enumerate(network.cases)]
+    drawn = svg.picture("Linked cases", [*ties, *boxes], layout.size)
     return drawn.replace('role="img"', 'role="group"', 1)  # An image may hold no links.
 
 
-def _tie(start: Point, end: Point, label: str) -> tuple[str, str]:
-    (x1, y1), (x2, y2) = sorted((start, end))
-    if x1 == x2:
-        x1 += _WIDTH / 2
-        path, at = f"M{x1},{y1} Q{x1 + _BOW},{(y1 + y2) / 2} {x1},{y2}", (x1 + _BOW, (y1 + y2) / 2 + 4)
-    else:
-        x1, x2 = x1 + _WIDTH / 2, x2 - _WIDTH / 2
-        bend = x1 + (x2 - x1) / 4
-        path, at = f"M{x1},{y1} C{bend},{y1} {x1},{y2} {bend + 20},{y2} H{x2}", ((bend + x2) / 2 + 6, y2 - 6)
-    words = svg.text(
-        shorten(label, 26, placeholder="…"),
-        at,
-        fill=_MUTED,
-        font_size=12,
-        stroke="#fff",
-        stroke_width=4,
-        paint_order="stroke",
-    )
-    return svg.element("path", d=path, fill="none", stroke=_MUTED), words
+def _tie(arrow: Arrow, label: str) -> str:
+    """A line with no head, since a link is the same from either end."""
+    start, *bends, tip = (f"{x:.1f},{y:.1f}" for x, y in (*arrow.curve, arrow.tip))
+    line = svg.element("path", d=f"M{start} C{' '.join(bends)} L{tip}", fill="none", stroke=_MUTED)
+    if arrow.label_at is None:
+        return line
+    return line + svg.text(label, (arrow.label_at[0], arrow.label_at[1] + 4), fill=_MUTED, font_size=11)
 
 
 def _box(case: Case, centre: Point, is_middle: bool) -> str:
@@ -66,7 +44,7 @@ def _box(case: Case, centre: Point, is_middle: bool) -> str:
         stroke_dasharray="4 3" if case.is_closed else "none",
     )
     status = "this case" if is_middle else "merged" if case.merged_into_id else case.status
-    lines = svg.text(_cut(name, 24), (x, y - 3), fill=_INK, font_weight="bold") + svg.text(
+    lines = svg.text(_cut(name, 22), (x, y - 3), fill=_INK, font_weight="bold") + svg.text(
         f"{_cut(case.reference, 16)}, {status}", (x, y + 14), fill=_MUTED, font_size=12
     )
     return svg.element("a", frame + lines, href=reverse("people:page", args=[case.pk]))

@@ -1,6 +1,7 @@
 """People and places at risk, victims, witnesses and key dates. No estimate depends on any of them."""
 
 from datetime import date, timedelta
+from typing import TypeVar
 
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -10,9 +11,10 @@ from casebayes.web.access import among, workable_case
 from casebayes.web.accounts.models import User
 from casebayes.web.auditlog.chain import record
 from casebayes.web.cases.models import Case
-from casebayes.web.database import save_checked, writing
+from casebayes.web.database import field_faults, save_checked, writing
 from casebayes.web.people.models import KeyDate, Party
 
+E = TypeVar("E", Party, KeyDate)
 DAYS_OF_NOTICE = 14
 MOST_OF_A_KIND = 500
 
@@ -21,6 +23,8 @@ def add_party(user: User, case: Case, kind: str, name: str, details: str = "") -
     party = Party(case=case, author=user, kind=kind, name=name.strip(), details=details.strip())
     with writing():
         _require_room(user, case, case.parties.all(), "people and places")
+        if held := _held_already(party, "kind", "name", "details"):
+            return held
         save_checked(party)
         record(user, "party.add", case, party=party)
     return party
@@ -34,6 +38,8 @@ def add_key_date(
     key_date = KeyDate(case=case, author=user, kind=kind, date=date, text=text.strip(), party=party)
     with writing():
         _require_room(user, case, case.key_dates.all(), "key dates")
+        if held := _held_already(key_date, "kind", "date", "text", "party"):
+            return held
         save_checked(key_date)
         record(user, "key_date.add", case, key_date=key_date)
     return key_date
@@ -57,6 +63,14 @@ def coming_up(cases: QuerySet[Case]) -> QuerySet[KeyDate]:
         .select_related("case__subject", "party")
         .order_by("date", "pk")
     )
+
+
+def _held_already(entry: E, *fields: str) -> E | None:
+    """The same entry, as when a form is sent twice."""
+    if field_faults(entry):
+        return None
+    alike = {name: getattr(entry, name) for name in ("case", *fields)}
+    return type(entry).objects.filter(ended_on=None, **alike).first()
 
 
 def _require_room(user: User, case: Case, held: QuerySet[Party] | QuerySet[KeyDate], what: str) -> None:

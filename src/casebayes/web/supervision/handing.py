@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from django.db.models import Exists, F, OuterRef, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from casebayes.errors import Fault, InputError
@@ -57,7 +57,9 @@ def _hand_over(user: User, cases: QuerySet[Case], giver: User, to: User, note: s
     if faults or not ids:
         raise InputError("Nothing was handed over:" if faults else "There are no cases to hand over.", faults)
     for some in chunks(ids):
-        Case.objects.filter(pk__in=some).update(owner=to, edits=F("edits") + 1, changed_at=now)
+        Case.objects.filter(Q(pk__in=some) | Q(merged_into__in=some)).update(
+            owner=to, edits=F("edits") + 1, changed_at=now
+        )
         Action.objects.filter(case__in=some, assignee=giver, done_at=None).update(assignee=to)
     made = {"author": user, "created_at": now}
     Handover.objects.bulk_create(Handover(case_id=pk, giver=giver, taker=to, note=note, **made) for pk in ids)
