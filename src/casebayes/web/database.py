@@ -1,12 +1,15 @@
 """Transactions and bulk writes that behave alike on SQLite and PostgreSQL."""
 
+import re
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
+from itertools import chain
 from typing import Any, NoReturn, TypeVar
 
+import polars as pl
 from django import forms
-from django.core.exceptions import ValidationError
+from django.core.exceptions import EmptyResultSet, ValidationError
 from django.db import connection, models, transaction
 
 from casebayes.errors import Fault, InputError
@@ -14,6 +17,7 @@ from casebayes.errors import Fault, InputError
 T = TypeVar("T")
 
 LONGEST_TEXT = 20_000
+_ROWS_A_STATEMENT = 40
 WRITE_LOCK = 0xCA5E_0001
 # SQLite's waiters poll with growing sleeps; threads that queue here are woken at once instead.
 _turn = threading.Lock()
@@ -77,6 +81,45 @@ def chunks(items: Sequence[T], size: int = 5000) -> Iterator[Sequence[T]]:
     return (items[start : start + size] for start in range(0, len(items), size))
 
 
+def in_any_case(field: str, text: str, *, whole: bool = True) -> models.Q:
+    """Like ``iexact`` or ``icontains``, which on SQLite ignore the case of A to Z alone."""
+    pattern = re.escape(text.replace("\0", " "))
+    return models.Q(**{f"{field}__iregex": f"^{pattern}$" if whole else pattern})
+
+
+def read_frame(rows: models.QuerySet[Any, Any], schema: Mapping[str, type[pl.DataType]]) -> pl.DataFrame:
+    """A ``values_list`` of integers, floats and text, in no set order. A date arrives as its ISO text.
+
+    Each column comes as one JSON array. That makes no Python object for a row, and does not hold up pages.
+    """
+    # Floats travel as text, because SQLite's JSON would round them to 15 digits.
+    gather, exact = ("json_group_array({})", "quote({})")
+    if connection.vendor == "postgresql":
+        gather, exact = ("json_agg({})::text", "{}::text")
+    names = {f"c{place}": kind == pl.Float64 for place, kind in enumerate(schema.values())}
+    arrays = [gather.format(exact.format(name) if is_float else name) for name, is_float in names.items()]
+    try:
+        query, parameters = rows.query.sql_with_params()
+    except EmptyResultSet:
+        return pl.DataFrame(schema=schema)
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"WITH found ({', '.join(names)}) AS ({query}) SELECT COUNT(*), {', '.join(arrays)} FROM found",
+            parameters,
+        )
+        count, *texts = cursor.fetchone()
+    if not count:
+        return pl.DataFrame(schema=schema)
+    return pl.select(
+        pl.lit(text)
+        .str.json_decode(pl.List(pl.Int64 if kind == pl.Int64 else pl.String))
+        .explode()
+        .cast(kind, strict=False)
+        .alias(name)
+        for text, (name, kind) in zip(texts, schema.items(), strict=True)
+    )
+
+
 def insert_rows(model: type[models.Model], columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     """Insert values that are ready for the database, without building an object for each row."""
     quote = connection.ops.quote_name
@@ -87,9 +130,12 @@ def insert_rows(model: type[models.Model], columns: Sequence[str], rows: Iterabl
                 for row in rows:
                     copy.write_row(row)
         else:
-            cursor.executemany(
-                f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(columns))})", list(rows)
-            )
+            # Each statement lets go of the interpreter, and must then queue for it behind the pages.
+            groups = [list(chain.from_iterable(some)) for some in chunks(list(rows), _ROWS_A_STATEMENT)]
+            marks = f"({', '.join(['%s'] * len(columns))})"
+            for alike in filter(None, (groups[:-1], groups[-1:])):
+                values = ", ".join([marks] * (len(alike[0]) // len(columns)))
+                cursor.executemany(f"INSERT INTO {target} VALUES {values}", alike)
 
 
 def update_rows(model: type[models.Model], columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:

@@ -16,6 +16,7 @@ from casebayes.web.cases.services.reports import withdraw_report
 from casebayes.web.catalogue.versions import live_version
 from casebayes.web.intake.priors import set_prior
 from casebayes.web.jobs.models import JobFile
+from casebayes.web.retention.erasing import Ground, delete_cases
 from tests.web.factories import days_ago, template_model
 
 
@@ -117,7 +118,7 @@ def test_a_large_export_is_a_job_that_erasure_removes(unit, case, client_for, ru
     client_for(unit.analyst).post(reverse("caseload:export"), {"format": "xlsx"})
     run_jobs()
     assert pl.read_excel(bytes(JobFile.objects.get().data))["name"].to_list() == ["Zoë Exampleton"]
-    case.subject.delete()
+    delete_cases(unit.supervisor, [case], Ground.REQUEST)
     assert not JobFile.objects.exists()
 
 

@@ -7,7 +7,7 @@ def own_job(unit, user):
 
 
 def own_file(unit, user):
-    file = Job.objects.create(user=user).files.create(name="result.csv", data=b"a")
+    file = Job.objects.create(user=user, state="done").files.create(name="result.csv", data=b"a")
     return {"job_id": file.job_id, "file_id": file.pk}
 
 

@@ -1,9 +1,8 @@
 from collections.abc import Sequence
-from io import BytesIO
 from typing import Any
 
-from django.http import FileResponse, HttpRequest, HttpResponse, HttpResponseBase
-from django.shortcuts import get_object_or_404, render
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.safestring import mark_safe
 from django.utils.text import slugify
 
@@ -18,6 +17,7 @@ from casebayes.web.accuracy.sheets import Part, Sheet
 from casebayes.web.jobs.models import Job
 from casebayes.web.jobs.queue import enqueue
 from casebayes.web.routing import SignedInRequest
+from casebayes.web.site.downloads import download
 from casebayes.web.site.rewording import for_a_page
 
 _ROWS_SHOWN = 3
@@ -30,7 +30,7 @@ def calculate(request: SignedInRequest, calculator: Calculator) -> HttpResponseB
             found = calculator.work_out(**form.arguments())
     if found and (ending := request.GET.get("download")) in FORMATS:
         name = f"{slugify(type(found).__name__)}.{ending}"
-        return FileResponse(BytesIO(FORMATS[str(ending)](found)), as_attachment=True, filename=name)
+        return download(FORMATS[str(ending)](found), name)
     context = {
         "title": calculator.title,
         "form": form,
@@ -87,9 +87,11 @@ def report(request: SignedInRequest, job_id: int) -> HttpResponse:
     job = get_object_or_404(request.user.jobs, pk=job_id, kind__startswith=f"{tasks.__name__}.")
     context: dict[str, Any] = {"job": job}
     if job.state == Job.State.DONE:
+        if (page := job.files.filter(name=tasks.PAGE).first()) is None:
+            return redirect(job)  # Its page says why it was emptied.
         context["files"] = job.files.exclude(name=tasks.PAGE).defer("data").order_by("pk")
         # The job made this with the same templates, which escaped every word.
-        context["findings"] = mark_safe(bytes(job.files.get(name=tasks.PAGE).data).decode())
+        context["findings"] = mark_safe(bytes(page.data).decode())
     return _page(request, "report", context, fragment="outcome")
 
 

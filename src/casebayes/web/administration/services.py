@@ -10,7 +10,7 @@ from casebayes.web.access import ADMINISTRATORS
 from casebayes.web.accounts.models import Role, Team, User
 from casebayes.web.api import tokens
 from casebayes.web.auditlog.chain import record
-from casebayes.web.database import save_checked, writing
+from casebayes.web.database import in_any_case, save_checked, writing
 
 _UNMISTAKABLE = "abcdefghjkmnpqrstuvwxyz23456789"
 _ACCESS = {"role", "teams", "is_active"}
@@ -82,7 +82,7 @@ def recover(username: str) -> str:
 def save_team(administrator: User, team: Team) -> None:
     with writing():
         _require_administrator(administrator)
-        if Team.objects.filter(name__iexact=team.name).exclude(pk=team.pk).exists():
+        if Team.objects.filter(in_any_case("name", team.name)).exclude(pk=team.pk).exists():
             raise InputError("Nothing was changed:", [Fault("name", "a team has that name already")])
         action = "team.rename" if team.pk else "team.add"
         save_checked(team)

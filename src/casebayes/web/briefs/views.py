@@ -1,10 +1,9 @@
 from dataclasses import fields
-from io import BytesIO
 from typing import Any
 
 from django import forms
 from django.db.models import Count, Q
-from django.http import FileResponse, HttpResponse, HttpResponseBase, QueryDict
+from django.http import HttpResponse, HttpResponseBase, QueryDict
 from django.shortcuts import render
 
 from casebayes.errors import NoResultError
@@ -14,6 +13,7 @@ from casebayes.web.briefs.drafting import Contents, Draft, draft_brief, issue
 from casebayes.web.cases.models import Case
 from casebayes.web.cases.services.checking import SPELL_SIGNALS
 from casebayes.web.routing import SignedInRequest
+from casebayes.web.site.downloads import download
 from casebayes.web.site.forms import errors_shown_on, posted
 from casebayes.web.site.paging import page_of
 
@@ -59,7 +59,7 @@ def new_brief(request: SignedInRequest, case: Case) -> HttpResponseBase:
         else:
             with errors_shown_on(form):
                 disclosure, pdf = issue(request.user, draft)
-                return FileResponse(BytesIO(pdf), as_attachment=True, filename=f"brief-{disclosure.pk}.pdf")
+                return download(pdf, f"brief-{disclosure.pk}.pdf")
     return render(request, "briefs/new.html", {**context, "form": form})
 
 

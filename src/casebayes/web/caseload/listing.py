@@ -16,6 +16,7 @@ from casebayes.web.access import AUDITORS, CASEWORKERS, visible_cases
 from casebayes.web.accounts.models import Team, User
 from casebayes.web.cases.models import Alias, Case, Status, Subject, fold_name, reference_key
 from casebayes.web.catalogue.versions import live_version, usable_models
+from casebayes.web.database import in_any_case
 from casebayes.web.intake.matching import similar_cases
 
 SORTS = {
@@ -81,8 +82,8 @@ class FilterForm(forms.Form):
         if data["status"] != "all":
             cases = cases.filter(status=Status.CLOSED) if data["status"] else only_open(cases)
         cases = cases.filter(
+            *(in_any_case(name, data[name], whole=False) for name in ("area", "route") if data[name]),
             **{name: data[name] for name in ("owner", "team", "model") if data[name]},
-            **{f"{name}__icontains": data[name] for name in ("area", "route") if data[name]},
         )
         if data["show"] == "due":
             cases = cases.filter(review_on__lte=timezone.localdate())

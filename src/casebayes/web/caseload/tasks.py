@@ -1,16 +1,10 @@
 from casebayes.web.caseload import exporting
-from casebayes.web.jobs.models import Job
 from casebayes.web.jobs.queue import Run, task
 
 
 @task
-def export_cases(run: Run, case_ids: list[int], format: str) -> dict[str, str]:
+def export_cases(run: Run, case_ids: list[int], format: str) -> dict[str, object]:
     data = exporting.export(run.user, case_ids, format, lambda done: run.progress(done, "Reading the cases"))
     run.progress(1, "Saving the file")
     run.write(exporting.file_name(format), data)
-    return {"message": "The export is ready. It is kept here for a day."}
-
-
-def forget_exports(**_: object) -> None:
-    """Any export that is waiting to be downloaded may hold a person who is being erased."""
-    Job.objects.filter(kind=f"{__name__}.{export_cases.__name__}").delete()
+    return {"message": "The export is ready. It is kept here for a day.", "cases": case_ids}

@@ -1,7 +1,5 @@
-from io import BytesIO
-
 from django.conf import settings
-from django.http import FileResponse, HttpResponse, HttpResponseBadRequest, HttpResponseBase
+from django.http import HttpResponse, HttpResponseBadRequest, HttpResponseBase
 from django.shortcuts import redirect, render
 
 from casebayes.present.wording import ILLUSTRATIVE
@@ -15,6 +13,7 @@ from casebayes.web.cases.models import Case
 from casebayes.web.cases.services.estimates import refresh, refresh_some
 from casebayes.web.jobs.queue import enqueue
 from casebayes.web.routing import SignedInRequest
+from casebayes.web.site.downloads import download
 from casebayes.web.site.paging import page_of, sorted_by
 
 _USUAL_SORT = "-changed"
@@ -55,4 +54,4 @@ def export(request: SignedInRequest) -> HttpResponseBase:
     if len(ids) > EXPORTED_WHILE_WAITING:
         return redirect(enqueue(request.user, export_cases, "Export cases", case_ids=ids, format=format))
     data = exporting.export(request.user, ids, format)
-    return FileResponse(BytesIO(data), as_attachment=True, filename=exporting.file_name(format))
+    return download(data, exporting.file_name(format))

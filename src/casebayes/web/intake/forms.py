@@ -11,7 +11,7 @@ from casebayes.web.accounts.models import Team, User
 from casebayes.web.database import LONGEST_TEXT
 from casebayes.web.intake.priors import known_routes
 from casebayes.web.intake.services import MOST_ALIASES
-from casebayes.web.site.forms import DateField
+from casebayes.web.site.forms import DateField, OnceForm
 
 
 class RouteInput(forms.TextInput):
@@ -58,7 +58,7 @@ class PersonForm(forms.Form):
         return aliases
 
 
-class ReferralForm(PersonForm):
+class ReferralForm(PersonForm, OnceForm):
     summary = forms.CharField(
         label="The concern",
         help_text="What the person did or said, and when.",

@@ -5,8 +5,8 @@ from collections import defaultdict
 import polars as pl
 from django.utils import timezone
 
-from casebayes.errors import InputError
-from casebayes.web.access import workable_case
+from casebayes.errors import Fault, InputError
+from casebayes.web.access import workable_case, workable_cases
 from casebayes.web.accounts.models import User
 from casebayes.web.auditlog.chain import record
 from casebayes.web.cases.models import Case, Note
@@ -25,6 +25,9 @@ def open_from(user: User, referral: Referral, new: NewCase) -> tuple[Case, int]:
     with writing():
         referral = _waiting(user, referral)
         (case,) = open_cases(user, [new])
+        if referral.reports.exists() and not workable_cases(user).filter(pk=case.pk).exists():
+            problem = "you could not add the reports to a case hidden from you; own it, then hand it over"
+            raise InputError("No case was opened:", [Fault("owner", problem)])
         unread = _move_to(user, referral, case, Referral.Status.OPENED)
     current_estimate(case)
     return case, unread

@@ -8,6 +8,7 @@ from casebayes.present.wording import counted
 from casebayes.web.access import workable_cases
 from casebayes.web.auditlog.chain import record
 from casebayes.web.cases.models import Case, reference_key
+from casebayes.web.casework.views.pages import done
 from casebayes.web.intake import services, triage
 from casebayes.web.intake.access import visible_referral, visible_referrals, with_repeats
 from casebayes.web.intake.forms import AttachForm, DeclineForm, ReferralForm
@@ -44,7 +45,8 @@ def new(request: SignedInRequest) -> HttpResponse:
     form = ReferralForm(request.user, posted(request))
     if form.is_valid():
         with errors_shown_on(form):
-            return redirect(services.receive(request.user, **form.cleaned_data))
+            answers = {field.name: form.cleaned_data[field.name] for field in form.visible_fields()}
+            return redirect(services.receive(request.user, **answers, key=form.key))
     return render(request, "intake/new.html", {"form": form})
 
 
@@ -88,11 +90,11 @@ def item(request: SignedInRequest, referral_id: int) -> HttpResponse:
 
 
 def to_case(request: SignedInRequest, case: Case, message: str, unread: int = 0) -> HttpResponse:
-    messages.success(request, message)
+    response = done(request, case, message)
     if unread:
         messages.warning(
             request,
             f"This case’s model cannot read {counted(unread, 'report')} from intake. "
             "The case has a note of what arrived and why it does not count.",
         )
-    return redirect("casework:case", case.pk)
+    return response

@@ -63,7 +63,8 @@ class Run:
 def task(function: T) -> T:
     """Declare ``function(run, **arguments)`` as a job. After a crash it is run again from the start.
 
-    It may return JSON. The job's page shows ``message`` from it, or goes on to ``url``.
+    It may return JSON. The job's page shows ``message`` from it, or goes on to ``url``. Its files
+    are given out only while the user may still see all the ``cases`` that it lists.
     """
     TASKS[_kind(function)] = function
     return function

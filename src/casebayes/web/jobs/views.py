@@ -1,11 +1,13 @@
-from io import BytesIO
-
-from django.http import FileResponse, HttpResponse
+from django.contrib import messages
+from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 
+from casebayes.web.access import visible_cases
 from casebayes.web.auditlog.chain import record
-from casebayes.web.jobs.models import JobFile
+from casebayes.web.database import chunks
+from casebayes.web.jobs.models import Job
 from casebayes.web.routing import SignedInRequest
+from casebayes.web.site import downloads
 
 
 def job_page(request: SignedInRequest, job_id: int) -> HttpResponse:
@@ -23,7 +25,12 @@ def progress(request: SignedInRequest, job_id: int) -> HttpResponse:
     return render(request, "jobs/progress.html", {"job": job})
 
 
-def download(request: SignedInRequest, job_id: int, file_id: int) -> FileResponse:
-    file = get_object_or_404(JobFile, pk=file_id, job=job_id, job__user=request.user, is_input=False)
-    record(request.user, "job.download", job=job_id)
-    return FileResponse(BytesIO(file.data), as_attachment=True, filename=file.name)
+def download(request: SignedInRequest, job_id: int, file_id: int) -> HttpResponseBase:
+    job = get_object_or_404(request.user.jobs, pk=job_id, state=Job.State.DONE)
+    file, case_ids = get_object_or_404(job.files, pk=file_id, is_input=False), job.result.get("cases", [])
+    visible = visible_cases(request.user)
+    if any(visible.filter(pk__in=some).count() < len(some) for some in chunks(case_ids)):
+        messages.warning(request, "This file holds a case that you may no longer see. Make it again.")
+        return redirect(job)
+    record(request.user, "job.download", case_ids or None, job=job)
+    return downloads.download(bytes(file.data), file.name)

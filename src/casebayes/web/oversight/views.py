@@ -1,5 +1,3 @@
-from io import BytesIO
-
 from django.http import FileResponse, Http404, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
@@ -11,6 +9,7 @@ from casebayes.web.oversight import finding, holdings
 from casebayes.web.oversight.forms import LogForm, PeriodForm, PersonForm
 from casebayes.web.oversight.uptake import uptake
 from casebayes.web.routing import SignedInRequest
+from casebayes.web.site.downloads import download
 from casebayes.web.site.forms import posted
 from casebayes.web.site.paging import page_of
 
@@ -60,7 +59,7 @@ def export_person(request: SignedInRequest, kind: str, record_id: int) -> FileRe
     if kind not in finding.KINDS:
         raise Http404
     data = holdings.export(request.user, get_object_or_404(finding.KINDS[kind], pk=record_id))
-    return FileResponse(BytesIO(data), as_attachment=True, filename=f"{kind}-{record_id}.zip")
+    return download(data, f"{kind}-{record_id}.zip")
 
 
 def advice(request: SignedInRequest) -> HttpResponse:

@@ -12,9 +12,8 @@ from casebayes.model import Model
 from casebayes.web.cases.models import Handling, Nature
 from casebayes.web.casework.forms.rows import grade_choices
 from casebayes.web.database import LONGEST_TEXT
-from casebayes.web.questionnaires.once import OnceForm
 from casebayes.web.questionnaires.questions import Question, questions_on
-from casebayes.web.site.forms import DateField
+from casebayes.web.site.forms import DateField, OnceForm
 
 # No level's name can hold a colon.
 UNSURE = ":unsure"
@@ -34,7 +33,7 @@ class AnswerForm(OnceForm):
     def __init__(self, data: QueryDict | None, model: Model, signals: list[str]) -> None:
         super().__init__(data)
         self.fields["grade"].choices = [  # type: ignore[attr-defined]
-            ("", f"Ungraded ({model.default_credibility:.0%} credible)"),
+            ("", f"Not graded ({model.default_credibility:.0%} credible)"),
             *grade_choices(model),
         ]
         # Fields carry their signal's name, so that a new model version cannot shift an answer to another.

@@ -13,8 +13,7 @@ from casebayes.model.instrument import Instrument, Scale
 from casebayes.web.database import LONGEST_TEXT
 from casebayes.web.questionnaires.changes import NOT_KNOWN
 from casebayes.web.questionnaires.instruments import Answer
-from casebayes.web.questionnaires.once import OnceForm
-from casebayes.web.site.forms import DateField
+from casebayes.web.site.forms import DateField, OnceForm
 
 _PARTS = ("level", "critical", "note", "reports")
 

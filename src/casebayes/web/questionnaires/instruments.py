@@ -12,7 +12,7 @@ from casebayes.web.access import MODELLERS, SUPERVISORS, workable_case
 from casebayes.web.accounts.models import User
 from casebayes.web.auditlog.chain import record
 from casebayes.web.cases.models import Case
-from casebayes.web.database import require_reason, save_checked, writing
+from casebayes.web.database import in_any_case, require_reason, save_checked, writing
 from casebayes.web.questionnaires.models import Appraisal, Instrument, InstrumentVersion, Rating
 
 KEEPERS = SUPERVISORS | MODELLERS
@@ -33,9 +33,9 @@ def add_instrument(user: User, text: str, source: str = "The file") -> Instrumen
     KEEPERS.require(user)
     name = parse_instrument(text, source).name.strip()
     with writing():
-        instrument = Instrument.objects.filter(name__iexact=name).first() or Instrument.objects.create(
-            name=name
-        )
+        instrument = Instrument.objects.filter(
+            in_any_case("name", name)
+        ).first() or Instrument.objects.create(name=name)
         newest = instrument.versions.order_by("number").last()
         if newest and newest.text == text:
             return newest

@@ -3,7 +3,7 @@
 from datetime import date
 
 from django.conf import settings
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from casebayes.errors import InputError
@@ -20,7 +20,10 @@ def raise_due_reviews() -> None:
     today = timezone.localdate()
     limit = _years_before(today, years)
     settled = reviews.filter(done_at=None) | reviews.filter(done_at__date__gt=limit)
-    due = Case.objects.filter(opened_on__lte=limit, merged_into=None).exclude(pk__in=settled.values("case"))
+    # A merged case's age counts for the case that carries its reports on.
+    old = Q(opened_on__lte=limit)
+    took_in_old = Q(pk__in=Case.objects.filter(old).values("merged_into"))
+    due = Case.objects.filter(old | took_in_old, merged_into=None).exclude(pk__in=settled.values("case"))
     with writing():
         if ids := list(due.values_list("pk", flat=True)):
             Review.objects.bulk_create(

@@ -1,5 +1,7 @@
 """How every form looks, and how the services' errors reach its fields."""
 
+import hashlib
+import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -19,6 +21,26 @@ class DateField(forms.DateField):
     """A date with the browser's own picker."""
 
     widget = forms.DateInput(format="%Y-%m-%d", attrs={"type": "date"})
+
+
+class OnceForm(forms.Form):
+    """A form that can tell when it has been sent twice, as by a double click."""
+
+    token = forms.CharField(
+        widget=forms.HiddenInput, initial=secrets.token_hex, required=False, max_length=64
+    )
+
+    @property
+    def key(self) -> str:
+        """The same for a form that is sent twice, and for nothing else."""
+        answers = self.cleaned_data | {"token": self.cleaned_data["token"] or secrets.token_hex()}
+        return hashlib.sha256(repr(answers).encode()).hexdigest()[:32]
+
+
+def number_in(query: QueryDict, name: str) -> int | None:
+    """A whole number that is small enough for any column, or ``None``."""
+    text = query.get(name, "")
+    return int(text) if text.isdecimal() and len(text) < 19 else None
 
 
 def posted(request: HttpRequest) -> QueryDict | None:

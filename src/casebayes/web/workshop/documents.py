@@ -2,13 +2,9 @@
 
 import json
 from dataclasses import fields
-from io import BytesIO
 from typing import Any, get_args
 
-from django.http import FileResponse
-from django.utils.text import slugify
-
-from casebayes.present.document import Block, Document, Figure, to_pdf
+from casebayes.present.document import Block, Document, Figure
 
 _KINDS = {kind.__name__: kind for kind in (*get_args(Block), Document, Figure)}
 _MARK = "$block"
@@ -34,11 +30,3 @@ def unpack(data: bytes) -> Document:
         data, object_hook=lambda table: _KINDS[table.pop(_MARK)](**table) if _MARK in table else table
     )
     return document
-
-
-def attachment(data: bytes, title: str, ending: str) -> FileResponse:
-    return FileResponse(BytesIO(data), as_attachment=True, filename=f"{slugify(title) or 'model'}.{ending}")
-
-
-def pdf_response(document: Document) -> FileResponse:
-    return attachment(to_pdf(document), document.title, "pdf")

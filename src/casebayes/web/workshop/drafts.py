@@ -9,7 +9,7 @@ from casebayes.web.accounts.models import User
 from casebayes.web.auditlog.chain import record
 from casebayes.web.catalogue.models import CaseModel, ModelVersion
 from casebayes.web.catalogue.versions import add_version
-from casebayes.web.database import save_checked, writing
+from casebayes.web.database import in_any_case, save_checked, writing
 from casebayes.web.workshop.merging import Merged, merge
 from casebayes.web.workshop.models import Draft, Revision
 
@@ -38,7 +38,7 @@ def blank_text(name: str) -> str:
 
 
 def require_new_name(name: str) -> None:
-    if CaseModel.objects.filter(name__iexact=name).exists():
+    if CaseModel.objects.filter(in_any_case("name", name)).exists():
         problem = "A model has that name already. Choose another, or draft a new version from its page."
         raise InputError("No draft was started:", [Fault("name", problem)])
 

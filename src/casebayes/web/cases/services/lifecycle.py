@@ -50,6 +50,8 @@ def edit_case(
         named = None if readers is None or (chosen := set(readers)) == set(case.readers.all()) else chosen
         if (moved or named is not None) and user != case.owner:
             SUPERVISORS.require(user)
+        if moved:
+            case.require_unmerged()
         for name, value in changes.items():
             setattr(
                 case.subject if name in _SUBJECT_FIELDS else case,
@@ -72,6 +74,10 @@ def edit_case(
         if named is not None:
             case.readers.set(named)
         keep_former(user, case, former)
+        if moved:
+            # A case that was merged in holds the same person and reports, so it is hidden alike.
+            shared = {name: getattr(case, name) for name in _ACCESS_FIELDS}
+            case.absorbed.update(**shared, edits=F("edits") + 1)
         # The subject's other cases show the same details, so their forms are out of date too.
         case.subject.cases.update(edits=F("edits") + 1, changed_at=timezone.now())
         access = {name: getattr(case, name) for name in moved}

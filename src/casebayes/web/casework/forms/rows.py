@@ -1,7 +1,5 @@
 """One form for every sort of row: reports, watches, incidents, judgements, overrides and adjustments."""
 
-import hashlib
-import secrets
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -17,7 +15,7 @@ from casebayes.present.labels import signal_label
 from casebayes.web.cases.models import Handling, Nature, Report
 from casebayes.web.casework.forms.values import answers_for, spell_value, value_fields
 from casebayes.web.database import LONGEST_TEXT
-from casebayes.web.site.forms import DateField
+from casebayes.web.site.forms import DateField, OnceForm
 
 
 @dataclass(frozen=True)
@@ -165,7 +163,7 @@ class SignalForm(forms.Form):
         }
 
 
-class RowForm(SignalForm):
+class RowForm(SignalForm, OnceForm):
     origin = forms.CharField(
         label="Where did it first come from?",
         help_text="Such as an interview or a log. Reports of one event from one origin count once.",
@@ -178,7 +176,6 @@ class RowForm(SignalForm):
     )
     handling = forms.ChoiceField(label="Handling code", choices=Handling.choices, initial=Handling.CONDITIONS)
     note = forms.CharField(required=False, max_length=LONGEST_TEXT, widget=forms.Textarea)
-    token = forms.CharField(widget=forms.HiddenInput, initial=secrets.token_hex, required=False)
 
     def __init__(
         self, model: Model, sort: Sort, data: Mapping[str, Any] | None, initial: Mapping[str, Any]
@@ -189,12 +186,6 @@ class RowForm(SignalForm):
         if sort.reasoned:
             note = self.fields["note"]
             note.label, note.required, note.error_messages["required"] = "Reason", True, "Give a reason."
-
-    @property
-    def key(self) -> str | None:
-        """The same when one form is sent twice, and different if anything on it has been changed."""
-        token = self.cleaned_data["token"]
-        return f"form:{hashlib.sha256(repr((token, self.cells())).encode()).hexdigest()}" if token else None
 
 
 class CorrectionForm(RowForm):

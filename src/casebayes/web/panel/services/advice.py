@@ -13,6 +13,7 @@ from casebayes.web.cases.models import Case, Decision, Estimate
 from casebayes.web.cases.services import storing
 from casebayes.web.cases.services.assessing import assess_case
 from casebayes.web.cases.services.estimates import current_estimate, refresh
+from casebayes.web.cases.services.lifecycle import edit_case
 from casebayes.web.cases.services.reports import check_report
 from casebayes.web.database import require_reason, save_checked, writing
 from casebayes.web.panel.models import PolicyVersion
@@ -82,7 +83,7 @@ def decide(user: User, shown: CaseAdvice, option: str, reason: str, *, set_revie
         storing.insert(user, checked.frame)
         storing.note_arrivals([case.pk])
         if set_review and advice and not (case.review_on and case.review_on <= advice.look_again.by):
-            Case.objects.filter(pk=case.pk).update(review_on=advice.look_again.by, edits=case.edits + 1)
+            edit_case(user, case, case.edits, review_on=advice.look_again.by)
         record(user, "decision.add", case, decision=decision, policy=shown.policy)
     refresh(Case.objects.filter(pk=case.pk))
     return decision

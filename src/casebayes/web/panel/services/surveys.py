@@ -15,6 +15,7 @@ from casebayes.web.access import CASE_READERS, visible_cases
 from casebayes.web.accounts.models import User
 from casebayes.web.cases.models import Case, Status
 from casebayes.web.cases.services.frames import rows_frame
+from casebayes.web.database import in_any_case
 from casebayes.web.panel.services.beliefs import current_cases, definitions_of, live_versions
 from casebayes.web.panel.services.policies import live_policies
 from casebayes.web.panel.services.proposals import spellings_in
@@ -36,8 +37,9 @@ class Scope:
 
     def cases(self, user: User) -> QuerySet[Case]:
         CASE_READERS.require(user)
-        chosen = {"team": self.team, "model": self.model, "area__iexact": self.area}
-        return visible_cases(user).filter(**{name: value for name, value in chosen.items() if value})
+        chosen = {"team": self.team, "model": self.model}
+        cases = visible_cases(user).filter(**{name: value for name, value in chosen.items() if value})
+        return cases.filter(in_any_case("area", self.area)) if self.area else cases
 
 
 def survey(user: User, scope: Scope, inflow: float = 0, past: Sequence[Snapshot] = ()) -> Landscape | None:

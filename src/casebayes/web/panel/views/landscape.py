@@ -11,8 +11,9 @@ from casebayes.web.panel.forms.planning import ScopeForm
 from casebayes.web.panel.services.beliefs import NotReadyError
 from casebayes.web.panel.services.surveys import history_at_hand, named_in, survey
 from casebayes.web.panel.tasks import replay_history
-from casebayes.web.panel.views.common import download, page
+from casebayes.web.panel.views.common import page
 from casebayes.web.routing import SignedInRequest
+from casebayes.web.site.downloads import download
 from casebayes.web.site.forms import errors_shown_on
 
 

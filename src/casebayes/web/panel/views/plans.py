@@ -21,9 +21,10 @@ from casebayes.web.panel.forms.planning import AdoptionForm, DissentForm
 from casebayes.web.panel.services import adoption
 from casebayes.web.panel.services.archive import Restored, restore, visible_plans
 from casebayes.web.panel.services.proposals import gather, team_cases
-from casebayes.web.panel.views.common import CaseLinks, download, page, team_view
+from casebayes.web.panel.views.common import CaseLinks, page, team_view
 from casebayes.web.panel.views.proposal import attempt
 from casebayes.web.routing import SignedInRequest
+from casebayes.web.site.downloads import download
 from casebayes.web.site.forms import errors_shown_on, posted
 from casebayes.web.site.paging import page_of
 

@@ -24,9 +24,10 @@ from casebayes.web.panel.services.policies import (
     replace_policy,
     text_of,
 )
-from casebayes.web.panel.views.common import download, number_in, page
+from casebayes.web.panel.views.common import page
 from casebayes.web.routing import SignedInRequest
-from casebayes.web.site.forms import posted
+from casebayes.web.site.downloads import download
+from casebayes.web.site.forms import number_in, posted
 from casebayes.web.site.paging import page_of
 
 _NOUNS = {"options": "option", "enquiries": "enquiry"}

@@ -25,14 +25,13 @@ from casebayes.web.panel.services.rulings import add_ruling, lift_ruling
 from casebayes.web.panel.views.common import (
     MOST_ROWS,
     CaseLinks,
-    download,
-    number_in,
     page,
     tabs_for,
     team_view,
 )
 from casebayes.web.routing import SignedInRequest
-from casebayes.web.site.forms import errors_shown_on, posted
+from casebayes.web.site.downloads import download
+from casebayes.web.site.forms import errors_shown_on, number_in, posted
 from casebayes.web.site.paging import page_of
 from casebayes.workflows.decision.allocating import Allocation
 

@@ -1,9 +1,8 @@
 from django import forms
 from django.contrib import messages
 from django.db.models import Prefetch
-from django.http import HttpResponse
+from django.http import FileResponse, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.utils.http import content_disposition_header
 
 from casebayes.errors import InputError
 from casebayes.model.instrument import example_text
@@ -11,6 +10,7 @@ from casebayes.model.tomlfile import MAX_BYTES, decode
 from casebayes.web.questionnaires import instruments
 from casebayes.web.questionnaires.models import Instrument, InstrumentVersion
 from casebayes.web.routing import SignedInRequest
+from casebayes.web.site.downloads import download
 from casebayes.web.site.forms import posted
 
 
@@ -44,15 +44,12 @@ def retire(request: SignedInRequest, instrument_id: int) -> HttpResponse:
     return redirect("questionnaires:instruments")
 
 
-def example_file(request: SignedInRequest) -> HttpResponse:
-    return _toml(example_text(), "instrument.toml")
+def example_file(request: SignedInRequest) -> FileResponse:
+    return download(example_text().encode(), "instrument.toml")
 
 
-def version_file(request: SignedInRequest, version_id: int) -> HttpResponse:
+def version_file(request: SignedInRequest, version_id: int) -> FileResponse:
     version = get_object_or_404(InstrumentVersion, pk=version_id)
-    return _toml(version.text, f"instrument-{version.instrument_id}-version-{version.number}.toml")
-
-
-def _toml(text: str, name: str) -> HttpResponse:
-    disposition = {"Content-Disposition": content_disposition_header(True, name)}
-    return HttpResponse(text, content_type="application/toml", headers=disposition)
+    return download(
+        version.text.encode(), f"instrument-{version.instrument_id}-version-{version.number}.toml"
+    )

@@ -12,10 +12,10 @@ from casebayes.web.auditlog.chain import record
 from casebayes.web.catalogue.models import CaseModel, ModelVersion
 from casebayes.web.jobs.queue import enqueue
 from casebayes.web.routing import SignedInRequest
-from casebayes.web.site.forms import errors_shown_on, posted
+from casebayes.web.site import downloads
+from casebayes.web.site.forms import errors_shown_on, number_in, posted
 from casebayes.web.site.paging import page_of
 from casebayes.web.workshop import drafts, tasks
-from casebayes.web.workshop.documents import attachment
 from casebayes.web.workshop.elicit.questions import SECTIONS
 from casebayes.web.workshop.elicit.sketch import lies_under, plainly
 from casebayes.web.workshop.forms import FileForm, NewModelForm, SubmitForm
@@ -94,17 +94,16 @@ def file(request: SignedInRequest, draft_id: int) -> HttpResponse:
 
 
 def download(request: SignedInRequest, draft_id: int) -> FileResponse:
-    draft, wanted = get_object_or_404(Draft, pk=draft_id), request.GET.get("revision", "")
+    draft, wanted = get_object_or_404(Draft, pk=draft_id), number_in(request.GET, "revision")
     record(request.user, "model.download", draft=draft)
-    chosen = wanted.isdecimal() and len(wanted) < 10
-    revision = get_object_or_404(draft.revisions, number=wanted) if chosen else draft.latest()
-    return attachment(revision.text.encode(), f"{draft.name} draft", "toml")
+    revision = get_object_or_404(draft.revisions, number=wanted) if wanted else draft.latest()
+    return downloads.download(revision.text.encode(), downloads.file_name(f"{draft.name} draft", "toml"))
 
 
 def history(request: SignedInRequest, draft_id: int) -> HttpResponse:
     editing, form = Editing(request, draft_id), forms.Form(posted(request))
     if form.is_valid():
-        old = get_object_or_404(editing.draft.revisions, number=editing.number("restore") or 0)
+        old = get_object_or_404(editing.draft.revisions, number=number_in(request.POST, "restore") or 0)
         if editing.save(form, old.text, f"Went back to save {old.number}"):
             messages.success(request, f"Went back to save {old.number}. The later ones are still here.")
             return redirect("workshop:history", draft_id)

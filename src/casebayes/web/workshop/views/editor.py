@@ -11,7 +11,7 @@ from django.utils.http import urlencode
 
 from casebayes.model.editing import edit_text
 from casebayes.web.routing import SignedInRequest
-from casebayes.web.site.forms import errors_shown_on, posted
+from casebayes.web.site.forms import errors_shown_on, number_in, posted
 from casebayes.web.workshop import drafts
 from casebayes.web.workshop.elicit.answers import Answers
 from casebayes.web.workshop.elicit.parts import NewPart, follow_levels, without
@@ -29,18 +29,14 @@ class Editing:
 
     def __init__(self, request: SignedInRequest, draft_id: int) -> None:
         self.request, self.draft = request, get_object_or_404(Draft, pk=draft_id)
-        seen = self.number("revision")
+        seen = number_in(request.POST, "revision")
         self.base = get_object_or_404(self.draft.revisions, number=seen) if seen else self.draft.latest()
-        self.sketch, self.overrule = Sketch.of(self.base.text), self.number("overrule")
+        self.sketch, self.overrule = Sketch.of(self.base.text), number_in(request.POST, "overrule")
 
     def catch_up(self) -> None:
         """Show the draft as it now stands, whatever the form saw."""
         if (latest := self.draft.latest()) != self.base:
             self.base, self.sketch = latest, Sketch.of(latest.text)
-
-    def number(self, name: str) -> int | None:
-        text = self.request.POST.get(name, "")
-        return int(text) if text.isdecimal() and len(text) < 10 else None
 
     def save(self, form: forms.Form, new: str | dict[str, Any], summary: str) -> Revision | None:
         """Save a new text or new keys, or put on the form why not."""

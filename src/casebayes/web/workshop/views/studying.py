@@ -19,9 +19,10 @@ from casebayes.web.database import writing
 from casebayes.web.jobs.models import Job
 from casebayes.web.jobs.queue import enqueue
 from casebayes.web.routing import SignedInRequest
+from casebayes.web.site.downloads import download_pdf
 from casebayes.web.site.forms import errors_shown_on, posted
 from casebayes.web.workshop import drafts, tasks
-from casebayes.web.workshop.documents import pdf_response, unpack
+from casebayes.web.workshop.documents import unpack
 from casebayes.web.workshop.forms import NameForm
 from casebayes.web.workshop.preview import previewed_cases
 from casebayes.web.workshop.studies import Subject
@@ -83,7 +84,7 @@ def result(request: SignedInRequest, job_id: int) -> HttpResponseBase:
     content, text = unpack(outputs[tasks.REPORT]), outputs.get(tasks.MODEL_FILE, b"").decode()
     if "pdf" in request.GET:
         record(user, "job.download", job=job)
-        return pdf_response(content)
+        return download_pdf(content)
     earlier = job.result.get("next_version_of")
     form = (forms.Form if earlier else NameForm)(posted(request))
     if text and form.is_valid():

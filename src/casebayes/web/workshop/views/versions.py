@@ -16,11 +16,11 @@ from casebayes.web.catalogue.models import Activation, ModelVersion
 from casebayes.web.database import writing
 from casebayes.web.jobs.queue import enqueue
 from casebayes.web.routing import SignedInRequest
-from casebayes.web.site.forms import errors_shown_on, posted
+from casebayes.web.site import downloads
+from casebayes.web.site.forms import errors_shown_on, number_in, posted
 from casebayes.web.site.paging import page_of
 from casebayes.web.workshop import standing, tasks
 from casebayes.web.workshop.cards import card_of
-from casebayes.web.workshop.documents import attachment, pdf_response
 from casebayes.web.workshop.forms import ReasonForm
 from casebayes.web.workshop.models import Draft, Revision
 from casebayes.web.workshop.standing import live_or_none, standing_of, versions
@@ -69,11 +69,8 @@ def overview(request: SignedInRequest, version_id: int) -> HttpResponse:
             return _decide(request, version, form.cleaned_data["reason"])
     live, now = live_or_none(version.model), standing_of(version)
     others = version.model.versions.exclude(pk=version.pk).order_by("-number")
-    wanted = request.GET.get("against", "")
     usual = live if live != version else version.based_on or others.filter(number__lt=version.number).first()
-    against = (
-        others.filter(number=wanted).first() if wanted.isdecimal() and len(wanted) < 10 else None
-    ) or usual
+    against = others.filter(number=number_in(request.GET, "against") or 0).first() or usual
     return _page(
         request,
         "version",
@@ -136,7 +133,7 @@ def statements(request: SignedInRequest, version_id: int) -> HttpResponseBase:
     version = _version(version_id)
     content = describe_model(version.definition, settings.HORIZON_DAYS).to_document()
     return (
-        pdf_response(content)
+        downloads.download_pdf(content)
         if "pdf" in request.GET
         else _page(request, "statements", version, content=content)
     )
@@ -145,7 +142,11 @@ def statements(request: SignedInRequest, version_id: int) -> HttpResponseBase:
 def card(request: SignedInRequest, version_id: int) -> HttpResponseBase:
     version = _version(version_id)
     content = card_of(version)
-    return pdf_response(content) if "pdf" in request.GET else _page(request, "card", version, content=content)
+    return (
+        downloads.download_pdf(content)
+        if "pdf" in request.GET
+        else _page(request, "card", version, content=content)
+    )
 
 
 def run_checks(request: SignedInRequest, version_id: int) -> HttpResponse:
@@ -158,4 +159,4 @@ def run_checks(request: SignedInRequest, version_id: int) -> HttpResponse:
 def download(request: SignedInRequest, version_id: int) -> FileResponse:
     version = _version(version_id)
     record(request.user, "model.download", version=version)
-    return attachment(version.text.encode(), str(version), "toml")
+    return downloads.download(version.text.encode(), downloads.file_name(str(version), "toml"))
