@@ -90,7 +90,7 @@ def test_groups_can_be_crossed_and_measured_from_a_chosen_one():
 def test_pandas_in_and_out():
     found = audit(pd.DataFrame({"s": [1, 2, 2, 3, np.nan], "y": [0, 0, 1, 1, 1]}), "s", "y")
     assert (found.to_pandas().loc[0, "auc"], found.read.rows_left_out) == (0.875, 1)
-    with pytest.raises(InputError, match="row 3, y: got 2; expected 1 or 0"):
+    with pytest.raises(InputError, match="row 3, y: '2' is not yes or no"):
         audit(pd.DataFrame({"s": [1, 2], "y": [1, 2]}), "s", "y")
 
 

@@ -92,3 +92,9 @@ def test_a_row_for_each_person_gives_the_same_groups():
 def test_impossible_tables_are_refused(text, reason):
     with pytest.raises(InputError, match=reason):
         read(text)
+
+
+def test_an_empty_cell_is_not_worded_as_certainty():
+    table = pl.DataFrame({"group": ["Low", "High"], "with_outcome": [0, 30], "total": [600, 30]})
+    summary = risk_groups(table, base_rate=0.01).summary()
+    assert "in 100 or more of group “High” and up to about 1 in" in summary

@@ -6,9 +6,11 @@ import pytest
 from scipy import integrate, stats
 
 from casebayes import InputError, advise, assess
+from casebayes.decision.cases import cohorts_of
+from casebayes.decision.losses import stakes_of
 from casebayes.decision.policy import build_policy
 from casebayes.model import build_model
-from casebayes.workflows.decision.advising import Advice, weigh_options
+from casebayes.workflows.decision.advising import Advice
 from casebayes.workflows.decision.inputs import open_cases
 from tests import tiny
 
@@ -38,8 +40,8 @@ def asking(policy, signal, **more):
 
 
 def losses(assessment, policy):
-    (case,) = open_cases(assessment)
-    return np.array([option.expected_loss for option in weigh_options(case, policy, TODAY).options])
+    ((engine, _, (belief,)),) = cohorts_of(open_cases(assessment))
+    return belief @ stakes_of(engine, policy).total
 
 
 def really_added(assessment, policy, signal, value, **columns):

@@ -16,7 +16,7 @@ from casebayes.cli.options import (
     SeedOption,
     option,
 )
-from casebayes.cli.output import show
+from casebayes.cli.output import exit_if_failed, show
 from casebayes.cli.progress import progress_bar
 from casebayes.cli.reading import reads_tables
 
@@ -54,6 +54,8 @@ def doubt(
     assessment = casebayes.assess(
         reports, model, as_of=as_of, known_at=known_at, horizon=horizon, options=options
     )
+    if case is not None:
+        exit_if_failed(assessment, case, output)
     with progress_bar("Ranking assumptions") as progress:
         found = casebayes.doubt(
             assessment, case, policy=policy, level=level, draws=draws, seed=seed, progress=progress

@@ -1,11 +1,11 @@
 """The files that commands write."""
 
-from collections.abc import Collection
+from collections.abc import Sequence
 from pathlib import Path
 
 from casebayes.errors import InputError
 
-REPORT = (".html", ".htm", ".pdf")
+REPORT = (".htm", ".html", ".pdf")
 TABLE = (".csv", ".tsv", ".xlsx", ".parquet", ".jsonl")
 
 
@@ -13,12 +13,13 @@ def is_table(path: Path | None) -> bool:
     return path is not None and path.suffix.lower() in TABLE
 
 
-def check_out(out: Path | None, endings: Collection[str], *inputs: str | Path | None) -> None:
+def check_out(out: Path | None, endings: Sequence[str], *inputs: str | Path | None) -> None:
     """Refuse a name before the work is done, and never let results replace what they came from."""
     if out is None:
         return
     if out.suffix.lower() not in endings:
-        raise InputError(f"Cannot write {out}: the name must end in {' or '.join(endings)}.")
+        choices = " or ".join(filter(None, [", ".join(endings[:-1]), endings[-1]]))
+        raise InputError(f"Cannot write {out}: the name must end in {choices}.")
     try:
         if not out.parent.is_dir():
             raise InputError(f"Cannot write {out}: there is no folder {out.parent}.")

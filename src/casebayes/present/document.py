@@ -117,6 +117,12 @@ def to_html(document: Document) -> str:
     return _html_layout().render(document=_laid_out(document))
 
 
+def for_notebook(document: Document) -> str:
+    """The page in a frame, which keeps its styles out of the notebook."""
+    page = to_html(document).replace("&", "&amp;").replace('"', "&quot;")
+    return f'<iframe srcdoc="{page}" style="width:100%;height:40em;border:0"></iframe>'
+
+
 def to_pdf(document: Document) -> bytes:
     """A tagged A4 PDF. A character that no installed font has is written as its code, with a note."""
     from casebayes.present.pdf import typeset

@@ -24,6 +24,7 @@ from casebayes.workflows.as_dicts import heading_to_dict, result_to_dict
 from casebayes.workflows.caseload import Caseload, Question
 from casebayes.workflows.explanation import Explanation, explain
 from casebayes.workflows.learning.intervals import LEVEL, intervals_of
+from casebayes.workflows.results import as_pandas
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -231,19 +232,17 @@ class Assessment:
 
     def to_pandas(self) -> "pd.DataFrame":
         """As :meth:`to_polars`; needs pandas."""
-        import pandas as pd
-
-        return pd.DataFrame({column.name: column.to_numpy() for column in self.to_polars()})
+        return as_pandas(self.to_polars())
 
     def to_dict(self) -> dict[str, Any]:
         """What ``casebayes assess --format json`` prints."""
         return {**heading_to_dict(self._first.question), "cases": [result_to_dict(result) for result in self]}
 
     def _repr_html_(self) -> str:
-        from casebayes.present.document import to_html
+        from casebayes.present.document import for_notebook
         from casebayes.present.report import caseload_report
 
-        return to_html(
+        return for_notebook(
             caseload_report(list(self), self.model, self.as_of, self.horizon, self.no_evidence_risk)
         )
 

@@ -76,7 +76,10 @@ class Explanation(CaseFindings):
         return to_html(case_report(self, yardstick))
 
     def _repr_html_(self) -> str:
-        return self.to_html()
+        from casebayes.present.document import for_notebook
+        from casebayes.present.report import case_report
+
+        return for_notebook(case_report(self))
 
 
 def explain(caseload: Caseload, case: str, since: date | None) -> Explanation:

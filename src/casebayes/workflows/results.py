@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    import pandas as pd
     import polars as pl
 
     from casebayes.present.document import Document
@@ -38,11 +39,9 @@ class Result(ABC):
         frame = pl.DataFrame([_flat(row) for row in self._rows()], infer_schema_length=None)
         return frame.with_columns(pl.col(pl.Null).cast(pl.Float64))
 
-    def to_pandas(self) -> Any:
+    def to_pandas(self) -> "pd.DataFrame":
         """The same table for pandas, which must be installed."""
-        import pandas as pd
-
-        return pd.DataFrame({column.name: column.to_numpy() for column in self.to_polars()})
+        return as_pandas(self.to_polars())
 
     def to_html(self) -> str:
         """One self-contained page."""
@@ -62,13 +61,19 @@ class Result(ABC):
         save(self.to_document(), Path(path))
 
     def _repr_html_(self) -> str:
-        from html import escape
+        from casebayes.present.document import for_notebook
 
-        # A frame keeps the report's styles out of the notebook.
-        return f'<iframe srcdoc="{escape(self.to_html())}" style="width:100%;height:40em;border:0"></iframe>'
+        return for_notebook(self.to_document())
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {self.summary()}>"
+
+
+def as_pandas(frame: "pl.DataFrame") -> "pd.DataFrame":
+    """Polars' own conversion needs PyArrow as well."""
+    import pandas as pd
+
+    return pd.DataFrame({column.name: column.to_numpy() for column in frame})
 
 
 def plain(value: Any) -> Any:

@@ -21,6 +21,14 @@ def _named(groups: list[RiskGroup]) -> str:
     return listed([f"“{group.group}”" for group in groups])
 
 
+def _expected(group: RiskGroup) -> str:
+    """An empty cell in the table does not show that the outcome is certain or impossible."""
+    low, high = group.probability_interval or (0, 1)
+    if not group.with_outcome:
+        return f"up to {one_in(high)}"
+    return one_in(group.probability or 0) if group.without_outcome else f"{one_in(low)} or more"
+
+
 def risk_groups_summary(found: RiskGroupFindings) -> str:
     ranked = sorted(
         (group for group in found.groups if group.observed_rate is not None), key=lambda g: g.probability or 0
@@ -28,8 +36,8 @@ def risk_groups_summary(found: RiskGroupFindings) -> str:
     lowest, highest = ranked[0], ranked[-1]
     sentence = (
         f"Where {one_in(found.base_rate)} people go on to the outcome, expect it in "
-        f"{one_in(highest.probability or 0)} of group “{highest.group}” and "
-        f"{one_in(lowest.probability or 0)} of group “{lowest.group}”."
+        f"{_expected(highest)} of group “{highest.group}” and "
+        f"{_expected(lowest)} of group “{lowest.group}”."
     )
     if found.action_probability is None:
         return sentence

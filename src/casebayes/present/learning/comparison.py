@@ -9,7 +9,7 @@ from casebayes.present.document import Block, Chart, Document, Heading, Notice, 
 from casebayes.present.learning.charts import cases_chart
 from casebayes.present.learning.words import histories, impossible_table, used_blocks
 from casebayes.present.quantities import counted, day, listed, two_figures
-from casebayes.present.wording import ADVICE_ONLY
+from casebayes.present.wording import ADVICE_ONLY, ILLUSTRATIVE
 
 _CASES_SHOWN = 5
 _WORTH_MENTIONING = log(3)
@@ -19,6 +19,10 @@ _MILLION = log(1e6)
 def odds_words(log_odds: float) -> str:
     """Such as "about 40 to 1"."""
     return "over a million to 1" if log_odds > _MILLION else f"about {two_figures(exp(log_odds))} to 1"
+
+
+def _any_fitted(compared: Compared) -> bool:
+    return any(rival.free_numbers for rival in compared.models)
 
 
 def comparison_summary(compared: Compared) -> str:
@@ -34,13 +38,11 @@ def comparison_summary(compared: Compared) -> str:
         verdict = f"The Bayes factor does not tell ‘{best.name}’ and ‘{second.name}’ apart."
     else:
         verdict = f"The histories favour ‘{best.name}’ over ‘{second.name}’ by {odds_words(lead)}."
+    scored = "On cases held out" if _any_fitted(compared) else "Case by case"
     leader, next_best = sorted(compared.models, key=lambda rival: -rival.held_out)[:2]
     if next_best.held_out_gap_error is None or -next_best.held_out_gap <= 2 * next_best.held_out_gap_error:
-        return (
-            f"{verdict} On cases held out, the lead of ‘{leader.name}’ over ‘{next_best.name}’ could be "
-            "chance."
-        )
-    return f"{verdict} On cases held out, ‘{leader.name}’ predicts clearly best."
+        return f"{verdict} {scored}, the lead of ‘{leader.name}’ over ‘{next_best.name}’ could be chance."
+    return f"{verdict} {scored}, ‘{leader.name}’ predicts clearly best."
 
 
 def comparison_report(compared: Compared) -> Document:
@@ -58,10 +60,12 @@ def comparison_report(compared: Compared) -> Document:
             "Trust the held-out scores first."
         )
         blocks.append(Notice(text, "Rough Bayes factor"))
+    if any(rival.illustrative for rival in models):
+        blocks.append(Notice(ILLUSTRATIVE.replace("This model's", "At least one model's")))
     blocks += [
         Heading("Bayes factors"),
         _bayes_table(compared),
-        Heading("Cases held out"),
+        Heading("Cases held out" if _any_fitted(compared) else "Case by case"),
         _held_out_table(compared),
     ]
 
@@ -96,7 +100,8 @@ def comparison_report(compared: Compared) -> Document:
             )
             blocks += [Heading(heading), impossible_table(rival.impossible_rows)]
     closing = Paragraph(
-        "The best of these models may still be a poor one: they are only scored against each other.",
+        "The best of these models may still be a poor one: they are only scored against each other. "
+        "A model that was already fitted to these histories has an unfair lead in every score.",
         small=True,
     )
     return Document(
@@ -122,14 +127,17 @@ def _bayes_table(compared: Compared) -> Table:
             _give_or_take(rival.log_bayes_factor, rival.log_bayes_factor_error),
         )
 
+    method = (
+        "The likelihood is averaged over the numbers that have weights, by importance sampling with "
+        f"{compared.draws:,} draws; ± is the sampling's standard error."
+        if _any_fitted(compared)
+        else "Every number is taken as given, so the likelihoods are exact."
+    )
     return Table(
         ("Model", "Free numbers", "Log marginal likelihood", "Effective draws", "Log Bayes factor"),
         [cells(rival) for rival in compared.models],
         (1, 2, 3, 4),
-        "The likelihood is averaged over the numbers that have weights, "
-        f"by importance sampling with {compared.draws:,} "
-        "draws; ± is the sampling's standard error. Factors are against the first model: "
-        "−3 is 20 to 1 against.",
+        f"{method} Factors are against the first model: −3 is 20 to 1 against.",
     )
 
 
@@ -143,9 +151,10 @@ def _held_out_table(compared: Compared) -> Table:
         )
         for rival in compared.models
     ]
-    caption = (
-        f"The cases are dealt into {counted(compared.folds, 'fold')}, "
-        "and each is predicted by a fit to the others. "
-        "Higher is better; ± is the standard error over cases."
+    method = (
+        f"The cases are dealt into {compared.folds} folds, and each is predicted by a fit to the others."
+        if _any_fitted(compared)
+        else "Nothing is fitted, so no case is held out."
     )
+    caption = f"{method} Higher is better; ± is the standard error over cases."
     return Table(("Model", "Log score", "Against the best", "Cases favouring it"), rows, (1, 2, 3), caption)

@@ -11,7 +11,7 @@ from casebayes.decision.answers import Today
 from casebayes.decision.cases import CaseBelief, cohorts_of, panel_reasons
 from casebayes.decision.enquiries import Decision, rank_enquiries
 from casebayes.decision.losses import stakes_of
-from casebayes.decision.policy import load_policy
+from casebayes.decision.policy import Policy, load_policy
 from casebayes.errors import InputError, NoResultError, quote
 from casebayes.inference import Engine, engine_for
 from casebayes.present.decision import advice as report
@@ -48,33 +48,19 @@ def advise(assessment: Assessment, case: str, policy: PolicySource) -> Advice:
     result, engine = assessment[case], engine_for(Engine.of(assessment.model), history)
     if result.closed:
         raise InputError(f"Case {quote(case)} is closed, so there is nothing to advise. Reopen it first.")
-    belief = None if result.error else assessment.beliefs[assessment.cases.index(case)]
+    policy = load_policy(policy, assessment.model)
+    if result.error:
+        raise NoResultError(f"Case {quote(case)} has no result, so it goes to the panel. {result.error}")
     flags = [flag.kind for flag in result.flags]
-    stored = CaseBelief(case, assessment.model, belief, flags, pace_of(engine), error=result.error)
-    today = None if result.error else Today(engine, history)
+    belief = assessment.beliefs[assessment.cases.index(case)]
+    stored = CaseBelief(case, assessment.model, belief, flags, pace_of(engine))
+    today = Today(engine, history)
     return _advise(stored, policy, assessment.as_of, assessment.horizon, result.last_evidence, today)
 
 
-def weigh_options(
-    case: CaseBelief, policy: PolicySource, as_of: date, horizon: int = 90, last_evidence: date | None = None
-) -> Advice:
-    """As ``advise``, from a stored belief. Enquiries are left out, since they need the case's reports."""
-    return _advise(case, policy, as_of, horizon, last_evidence, None)
-
-
 def _advise(
-    case: CaseBelief,
-    source: PolicySource,
-    as_of: date,
-    horizon: int,
-    last_evidence: date | None,
-    today: Today | None,
+    case: CaseBelief, policy: Policy, as_of: date, horizon: int, last_evidence: date | None, today: Today
 ) -> Advice:
-    policy = load_policy(source, case.model)
-    if case.belief is None:
-        raise NoResultError(
-            f"Case {quote(case.case)} has no result, so it goes to the panel. {case.error or ''}".strip()
-        )
     ((engine, _, (belief,)),) = cohorts_of([case])
     stakes, risks, names = (
         stakes_of(engine, policy),
@@ -105,7 +91,7 @@ def _advise(
         options=advice.option_losses(belief, stakes, policy),
         risk_switches=advice.risk_switches(belief, stakes, risks, names),
         intrusion_switches=advice.intrusion_switches(belief, stakes, names),
-        enquiries=rank_enquiries(today, Decision(belief, stakes.total, risks, best), policy) if today else (),
+        enquiries=rank_enquiries(today, Decision(belief, stakes.total, risks, best), policy),
         look_again=review,
         panel=panel_reasons(case.flags, has_result=True),
     )

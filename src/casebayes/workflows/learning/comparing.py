@@ -87,8 +87,8 @@ def compare(
     The other parameters are those of ``fit``.
     """
     named = _named(models)
-    checks.whole("folds", folds, 2, MAX_FOLDS)
-    checks.whole("draws", draws, FEWEST_DRAWS, MOST_DRAWS)
+    folds = checks.whole("folds", folds, 2, MAX_FOLDS)
+    draws = checks.whole("draws", draws, FEWEST_DRAWS, MOST_DRAWS)
     check_seed(seed)
     harmless = routine_options(routine, policy, keep_interventions)
     read = reports if isinstance(reports, Reports) else _read_by_any(reports, list(named.values()), options)

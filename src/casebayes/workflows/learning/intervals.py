@@ -48,8 +48,7 @@ def intervals_of(
         if not len(views) or why_no_intervals(reports.model):
             continue
         most = most_draws(reports.model)
-        count = min(DRAWS, most) if draws is None else draws
-        checks.whole("draws", count, FEWEST_DRAWS, most)
+        count = checks.whole("draws", min(DRAWS, most) if draws is None else draws, FEWEST_DRAWS, most)
         own = within(progress, done / total, (done := done + len(views)) / total)
         figures = np.transpose(risk_intervals(reports, views, horizon, level, count, seed, own))
         for case, (low, high, effective) in zip(views["case"].tolist(), figures.tolist(), strict=True):

@@ -12,6 +12,7 @@ from casebayes.model import Model
 from casebayes.present import charts, wording
 from casebayes.present.document import Document
 from casebayes.present.findings import CaseResult, Flag
+from casebayes.present.quantities import out_of
 
 register = template.Library()
 
@@ -39,9 +40,13 @@ def signal_label(signal: str, model: Model) -> str:
 
 
 @register.inclusion_tag("components/risk.html")
-def risk(result: CaseResult | None) -> dict[str, Any]:
-    """A case's figure, never without the mark of thin or stale evidence."""
-    return {"result": result, "weakness": wording.risk_words(result, None) if result else ""}
+def risk(result: CaseResult | None, listed: bool = False) -> dict[str, Any]:
+    """A case's figure, never without the mark of thin or stale evidence. ``listed`` ones share a total."""
+    words = out_of if listed else wording.frequency
+    risks = (result.risk, result.risk_without_override) if result else (None, None)
+    figure, own = (None if p is None else words(p) for p in risks)
+    weakness = wording.risk_words(result, None) if result else ""
+    return {"result": result, "figure": figure, "own": own, "weakness": weakness}
 
 
 @register.simple_tag

@@ -1,6 +1,7 @@
-"""No value of any option gives a traceback, or anything but one JSON object on standard output."""
+"""What scripts rely on: the documented keys, JSON alone on standard output, and never a traceback."""
 
 import json
+import re
 import shlex
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import pytest
 from typer.main import get_command
 
 from casebayes.cli import app
+from tests.manual.pages import PAGES
 
 WORKED = "worked.csv --model worked.toml --as-of 2026-06-30"
 SOUND = {
@@ -67,3 +69,18 @@ def test_odd_values_give_a_result_or_a_message(run, name):
             else:
                 assert isinstance(json.loads(finished.out, parse_constant=pytest.fail), dict), given
             assert "\x1b" not in finished.out + finished.err, given
+
+
+KEYS = dict(
+    re.findall(r"^\| `(\w+)` \| (`.*`) \|$", PAGES["docs/commands.md"].read_text("utf-8"), re.MULTILINE)
+)
+
+
+@pytest.mark.parametrize(
+    "name", ["assess", "explain", "allocate", "threshold", "invert", "audit", "fit", "stages"]
+)
+def test_the_documented_keys_are_there(run, name):
+    printed = run(*shlex.split(f"{name} {SOUND[name]} --format json")).json
+    for key in re.findall("`(.*?)`", KEYS[name]):
+        listing, _, inner = key.rpartition("[].")
+        assert inner in (printed[listing][0] if listing else printed), key
