@@ -12,6 +12,7 @@ from casebayes.web.cases.models import Case, Review
 from casebayes.web.cases.services.assessing import assess_case
 from casebayes.web.catalogue.versions import install_templates
 from casebayes.web.demo.building import build
+from casebayes.web.retention.schedule import owed_reviews, raise_due_reviews
 from casebayes.workflows.accuracy.track_record import track_record
 
 
@@ -33,8 +34,13 @@ def test_the_unit_has_a_past_and_its_stories_come_out_as_told(db, settings):
 
     for estimate in escalation.estimates.all():
         assert abs(assess_case(escalation, estimate.as_of).result.risk - estimate.risk) < 1e-12
-    found = track_record(past.looks_at(cases, 30), past.events_of(cases, True), timezone.localdate(), 90, 30)
+    looks = past.looks_at(cases, 30)
+    found = track_record(looks, past.events_of(cases, True), timezone.localdate(), 90, 30)
     assert min(found.with_outcome, found.selection.intervened, len(found.periods)) >= 1
+    expected = looks["risk"].sum()
+    assert expected / 3 < found.with_outcome < expected * 3
+    raise_due_reviews()
+    assert [review.case.reference for review in owed_reviews(unit.staff["supervisor"])] == ["SUPER-5"]
 
 
 def test_the_command_leaves_real_data_alone_and_clears_up(tmp_path):

@@ -11,6 +11,7 @@ from casebayes.web.cases.services.opening import NewCase
 from casebayes.web.catalogue.versions import live_version
 from casebayes.web.demo.dates import age_of, days_ago
 from casebayes.web.demo.unit import AREAS, Unit
+from casebayes.workflows.assessment import assess
 from casebayes.workflows.simulation import simulate
 
 _CASES = {"lone-actor": 80, "targeted-violence": 76, "vehicle-attack": 40}
@@ -45,19 +46,21 @@ def add_crowd(unit: Unit) -> None:
 
 
 def _draw(unit: Unit, model: str, count: int) -> list[pl.DataFrame]:
-    """Each case's rows. One in ten has an early incident: far more than usual, so that audits have some."""
-    definition = live_version(unit.models[model]).definition
-    draw = partial(simulate, definition, days=_DAYS, seed=1, as_of=days_ago(0), stagger_days=700)
-    rates = {name: 0.02 for name, signal in definition.signals.items() if signal.questionnaire == "Training"}
-    reported = partial(draw, rate=0.3, rates=rates, grades=_GRADES)
+    """Each case's rows. One in five is picked from a large pool for its worrying first month.
 
-    # A case's path is the same in any run, so the rare ones are found first, with no reports drawn.
-    pool = draw(cases=count * 60, first_case=count + 1, rate=0).reports
-    since_opening = (pl.col("date") - pl.col("date").min().over("case")).dt.total_days()
-    early = pool.filter(pl.col("signal") == "incident", since_opening.is_between(45, 150))["case"]
-    numbers = early.unique(maintain_order=True).head(count // 10).str.extract(r"(\d+)").cast(int)
-    eventful = [reported(cases=1, first_case=number).reports for number in numbers]
-    return [*eventful, *reported(cases=count - len(eventful)).reports.partition_by("case")]
+    Picking by the evidence, and never by what followed, gives audits some incidents and keeps them fair.
+    """
+    definition, today = live_version(unit.models[model]).definition, days_ago(0)
+    rates = {name: 0.02 for name, signal in definition.signals.items() if signal.questionnaire == "Training"}
+    draw = partial(simulate, definition, seed=1, as_of=today, rate=0.3, rates=rates, grades=_GRADES)
+
+    pool = draw(cases=count * 80, days=28, first_case=count + 1).reports
+    risks = assess(pool, definition, as_of=today).to_polars()
+    picked = risks.top_k(count // 5, by="risk")["case"].str.extract(r"(\d+)").cast(int).sort()
+    # A case begins alike in any run of whole weeks.
+    worrying = [draw(cases=1, days=7 * (18 + number % 80), first_case=number).reports for number in picked]
+    ordinary = draw(cases=count - len(worrying), days=_DAYS, stagger_days=700).reports
+    return [*worrying, *ordinary.partition_by("case")]
 
 
 def _new_case(unit: Unit, number: int, name: str, model: str, ago: int, chance: Random) -> NewCase:
@@ -82,7 +85,7 @@ def _live_through(unit: Unit, case: Case, rows: pl.DataFrame, chance: Random) ->
     age, eventful = age_of(case.opened_on), "incident" in rows["signal"]
     closing = chance.randrange(10, age - 150) if age > 200 and not eventful and chance.random() < 0.3 else -1
     # The share of the drawn reports that reach the unit: most at first, and few for a neglected case.
-    at_first, later = (0.1, 0) if not eventful and chance.random() < 0.1 else (1, 0.1)
+    at_first, later = (0.1, 0) if chance.random() < 0.1 else (1, 0.1)
     for day, signal, value, grade, coverage in rows.drop("case").iter_rows():
         ago, late = age_of(day), chance.choice((0, 0, 0, 1, 1, 2, 4, 9, 25))
         arrives = chance.random() < (at_first if age - ago < 56 else later)

@@ -7,6 +7,7 @@ from casebayes.web.demo.stories import (
     model_review,
     people,
     referrals,
+    retention_due,
     retold_rumour,
     returning,
     structured_judgement,
@@ -23,5 +24,6 @@ STORIES = [
     model_review.tell,
     people.tell,
     supervised.tell,
+    retention_due.tell,
     last_panel.tell,  # Last, since it plans for the cases above.
 ]
