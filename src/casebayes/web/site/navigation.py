@@ -13,15 +13,15 @@ ENTRIES = [
     ("Caseload", "caseload:list"),
     ("Intake", "intake:queue"),
     ("Search", "search:page"),
-    ("Supervision", "supervision:home"),
     ("Panel", "panel:home"),
-    ("Models", "workshop:models"),
-    ("Retention", "retention:due"),
+    ("Supervision", "supervision:home"),
     ("Oversight", "oversight:log"),
     ("Users and teams", "administration:users"),
+    ("Models", "workshop:models"),
     ("Accuracy", "accuracy:threshold"),
-    ("Instruments", "questionnaires:instruments"),
 ]
+# Addresses that are tabs of an entry which does not contain them.
+_TABS_OF = {"/retention/": "/supervision/", "/instruments/": "/models/"}
 
 
 @dataclass(frozen=True)
@@ -37,8 +37,7 @@ def links_for(request: HttpRequest) -> list[Link]:
         url = reverse(name)
         if (rule := rule_of(resolve(url).func)) and rule.admits(request.user):
             labels[url] = label
-    containing = [
-        url for url in labels if request.path == url or (url != "/" and request.path.startswith(url))
-    ]
+    path = next((entry for tab, entry in _TABS_OF.items() if request.path.startswith(tab)), request.path)
+    containing = [url for url in labels if path == url or (url != "/" and path.startswith(url))]
     current = max(containing, key=len, default=None)
     return [Link(label, url, url == current) for url, label in labels.items()]

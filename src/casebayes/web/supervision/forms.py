@@ -24,7 +24,7 @@ class HandoverForm(forms.Form):
     team = forms.ModelChoiceField(
         Team.objects.none(), label="Which cases?", required=False, empty_label="Those in every team"
     )
-    to = forms.ModelChoiceField(User.objects.none(), label="Who takes over?", empty_label="Choose")
+    to = forms.ModelChoiceField(User.objects.none(), label="Who takes over?", empty_label="Choose…")
     note = prose("Note for them", "What is pressing, and what you would do next.")
 
     def __init__(self, giver: User, teams: QuerySet[Team], data: Any) -> None:
