@@ -85,6 +85,11 @@ def test_change_is_split_into_time_and_evidence():
     )
 
 
+def test_a_change_too_small_to_show_is_not_called_a_fall():
+    sentence = wording.change_sentence(Change(date(2026, 3, 3), 0.0054, -0.0008, 0.01), 90)
+    assert "would have left it much the same" in sentence
+
+
 def test_the_example_raises_every_flag_and_each_is_explained(caseload):
     flags = [flag for result in caseload for flag in result.flags]
     assert {flag.kind for flag in flags} == set(FlagKind)

@@ -4,7 +4,7 @@ from typing import Protocol
 
 from casebayes.model import Model
 from casebayes.present.findings import Flag, FlagKind
-from casebayes.present.quantities import day
+from casebayes.present.quantities import day, percent
 from casebayes.present.text import one_line, sentence_case
 
 _FLAGS = {
@@ -83,7 +83,8 @@ def signal_label(signal: str, model: Model) -> str:
 def report_label(report: Row, model: Model, longest: int | None = None) -> str:
     """A row in a few words, such as "Venue visit: yes". To fit ``longest``, the signal is cut first."""
     is_state = report.signal in {"incident", "override"} and report.value in model.states
-    value = one_line(model.states[report.value].label if is_state else report.value, longest and longest // 2)
+    given = report.value.replace("_", " ") if report.signal == "option" else report.value
+    value = one_line(model.states[given].label if is_state else given, longest and longest // 2)
     signal = one_line(signal_label(report.signal, model), longest and longest - len(value) - 2)
     return f"{signal}: {value}" if value else signal
 
@@ -91,8 +92,17 @@ def report_label(report: Row, model: Model, longest: int | None = None) -> str:
 def report_meaning(report: Row, model: Model) -> str:
     """The model's own description of a coded answer such as ``a6 v4``; empty where it has none."""
     meanings = model.signals[report.signal].wording if report.signal in model.signals else {}
-    answers = report.value.split()
-    return ". ".join(meanings[answer] for answer in answers) if meanings.keys() >= set(answers) else ""
+    shares = shares_in(report.value) if meanings else {}
+    if not meanings.keys() >= shares.keys():
+        return ""
+    return ". ".join(
+        meanings[answer] + (f" ({percent(share)})" if share < 1 else "") for answer, share in shares.items()
+    )
+
+
+def shares_in(value: str) -> dict[str, float]:
+    """The shares in a checked value, which is always in the library's own spelling."""
+    return {name: float(share or 1) for name, _, share in (part.partition("=") for part in value.split())}
 
 
 def flag_label(kind: FlagKind) -> str:

@@ -183,15 +183,19 @@ def change_sentence(change: Change, horizon: int) -> str:
     )
     time = (
         "The passing of time alone would have left it much the same"
-        if _much_the_same(change.risk_then, by_time)
+        if _reads_the_same(change.risk_then, by_time)
         else f"The passing of time alone would have taken it {_towards(change.time, by_time)}"
     )
     evidence = (
         "new evidence made little or no difference"
-        if _much_the_same(by_time, now)
+        if _reads_the_same(by_time, now)
         else f"new evidence took it {_towards(change.evidence, now)}"
     )
     return f"{then} {time}; {evidence}."
+
+
+def _reads_the_same(one: float, other: float) -> bool:
+    return _much_the_same(one, other) or frequency(one) == frequency(other)
 
 
 def _towards(step: float, risk: float) -> str:

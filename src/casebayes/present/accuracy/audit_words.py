@@ -1,5 +1,7 @@
 """The sentences of an audit."""
 
+from decimal import Decimal
+
 from casebayes.accuracy.audit import AuditFindings
 from casebayes.accuracy.calibration import Band
 from casebayes.accuracy.cutoffs import CarriedCutoff
@@ -11,6 +13,8 @@ from casebayes.present.accuracy.numbers import one_in, people, tally
 def _score_words(score: Score | None, figures: int) -> str:
     if not isinstance(score, float):
         return str(score)
+    if 1e-9 <= abs(score) < 1e-4:
+        return f"{Decimal(f'{score:.{figures}g}'):f}"
     return f"{score:.0f}" if 10**figures <= abs(score) < 1e15 else f"{score:.{figures}g}"
 
 
@@ -22,7 +26,9 @@ def rule_words(threshold: Score | None, lower_is_riskier: bool = False) -> str:
         return f"“{threshold}” or above"
     # Rounding a cut-off could move it past the people who sit exactly on it.
     exact = repr(threshold).removesuffix(".0")
-    shown = exact if len(exact) <= 12 else f"about {threshold:.6g}"
+    shown = (
+        exact if len(exact) <= 12 else f"about {_score_words(threshold, 3 if abs(threshold) < 0.1 else 6)}"
+    )
     return f"{shown} or {'less' if lower_is_riskier else 'more'}"
 
 

@@ -53,7 +53,7 @@ def uptake(user: User, since: date | None = None, until: date | None = None) -> 
             else:
                 tally.overruled += count
         if advised and chosen and advised != chosen:
-            departures[advised, chosen] += count
+            departures[advised.replace("_", " "), chosen.replace("_", " ")] += count
     overrides = Report.objects.filter(signal="override", corrects=None, **within).values_list("author")
     for author, count in overrides.annotate(count=Count("pk")):
         tallies[author].overrides = count

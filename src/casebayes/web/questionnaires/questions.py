@@ -10,12 +10,12 @@ from casebayes.evidence.rows import Kind
 from casebayes.evidence.values import ShareTable, read_words
 from casebayes.evidence.vocabulary import Vocabulary
 from casebayes.model import Model
+from casebayes.present.labels import shares_in
 from casebayes.present.text import sentence_case
 from casebayes.present.wording import percent
 from casebayes.web.accounts.models import User
 from casebayes.web.cases.models import Case
 from casebayes.web.cases.services.reports import Added, add_rows
-from casebayes.web.casework.forms.values import shares_in
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from casebayes.model import Model
 from casebayes.present.findings import Change
+from casebayes.present.labels import report_label, report_meaning
 from casebayes.present.wording import frequency, signal_label
 from casebayes.web.access import visible_cases
 from casebayes.web.accounts.models import User
@@ -152,4 +153,9 @@ def _from_what_was_seen(change: Change, seen: float) -> Change:
 
 
 def row_label(signal: str, value: str, model: Model) -> str:
-    return signal_label(signal, model) + (f": {value}" if value and "=" not in value else "")
+    """A row in plain words: a coded answer is spelt out, and shares are left to the case's page."""
+    if "=" in value:
+        return signal_label(signal, model)
+    row = Report(signal=signal, value=value)
+    meaning = report_meaning(row, model)
+    return f"{signal_label(signal, model)}: {meaning}" if meaning else report_label(row, model)

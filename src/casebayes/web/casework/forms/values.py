@@ -7,6 +7,7 @@ from django import forms
 
 from casebayes.evidence.vocabulary import Form, Topic
 from casebayes.model import Model
+from casebayes.present.labels import shares_in
 from casebayes.present.quantities import counted
 from casebayes.present.text import sentence_case
 
@@ -81,11 +82,6 @@ def answers_for(topic: Topic, fields: Mapping[str, forms.Field], value: str) -> 
     }
     words = value.split()
     return {offered[word]: word for word in words} if offered.keys() >= set(words) else {"split": value}
-
-
-def shares_in(value: str) -> dict[str, float]:
-    """The shares in a stored value, which is always in the library's own spelling."""
-    return {name: float(share or 1) for name, _, share in (part.partition("=") for part in value.split())}
 
 
 def _category_fields(model: Model, topic: Topic) -> dict[str, forms.Field]:

@@ -10,7 +10,6 @@ from casebayes.present.findings import CaseResult, Flag
 from casebayes.present.quantities import percent
 from casebayes.present.wording import WEAKNESSES
 from casebayes.web.cases.models import Case, Estimate, Report
-from casebayes.web.casework.forms.values import shares_in
 from casebayes.web.casework.services.moment import Moment
 from casebayes.web.routing import rule_of
 
@@ -29,7 +28,9 @@ def case_tab(context: template.RequestContext, label: str, route: str, past: boo
     url, on = _open_to_user(context, route), context.get("on")
     if not url or (on and not past):
         return ""
-    current = "page" if url == context.request.path else "false"
+    # The assessment's address is the start of every other, so it is current only on its own page.
+    path = context.request.path
+    current = "page" if path == url or (route != "casework:case" and path.startswith(url)) else "false"
     return format_html(
         '<li><a href="{}{}" aria-current="{}">{}</a></li>', url, f"?on={on}" if on else "", current, label
     )
@@ -47,7 +48,7 @@ def row_label(report: Report, model: Model) -> str:
         return labels.report_label(report, model)
     shares = [
         f"{model.states[name].label if name in model.states else name} {percent(share)}"
-        for name, share in shares_in(report.value).items()
+        for name, share in labels.shares_in(report.value).items()
     ]
     return f"{labels.signal_label(report.signal, model)}: {', '.join(shares)}"
 

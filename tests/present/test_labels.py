@@ -1,0 +1,18 @@
+from types import SimpleNamespace as Row
+
+from casebayes.model import load_model
+from casebayes.present.labels import report_label, report_meaning
+
+MODEL = load_model("targeted-violence")
+
+
+def test_an_unsure_answer_is_spelt_out_with_its_shares():
+    words = MODEL.signals["motivation"].wording
+    assert report_meaning(Row(signal="motivation", value="g3=0.7 g4=0.3 v3"), MODEL) == (
+        f"{words['g3']} (70%). {words['g4']} (30%). {words['v3']}"
+    )
+    assert report_meaning(Row(signal="threat_made", value="yes"), MODEL) == ""
+
+
+def test_an_option_is_named_in_words():
+    assert report_label(Row(signal="option", value="voluntary_support"), MODEL) == "Option: voluntary support"
