@@ -1,0 +1,1 @@
+"""The parts of the web app's benchmark, ``app.py``."""

@@ -1,0 +1,213 @@
+"""The figures, one line each. Every answer is checked, so that an error cannot pass for speed."""
+
+import io
+import random
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from datetime import date
+from threading import Event
+
+import numpy as np
+
+from served import fiction
+from served.site import ANALYSTS, PANEL_SHARE, REPORTS_A_CASE
+
+_REPEATS = 30
+draw = random.Random(3)
+
+
+def seconds_for(job):
+    started = time.perf_counter()
+    job()
+    return time.perf_counter() - started
+
+
+def spread(seconds):
+    median, slow, worst = np.percentile(seconds, [50, 95, 100]) * 1000
+    return f"p95 {slow:,.0f} ms, median {median:,.0f} ms, worst {worst:,.0f} ms"
+
+
+def measure(site, what, job, target=200, repeats=_REPEATS, prepare=tuple):
+    """``prepare`` gives the job its arguments, and is not timed."""
+    seconds, cpu = [], 0
+    for _ in range(repeats):
+        arguments, before = prepare(), site.cpu()
+        seconds.append(seconds_for(lambda arguments=arguments: job(*arguments)))
+        cpu += site.cpu() - before
+    missed = " MISSED" if np.percentile(seconds, 95) * 1000 > target else ""
+    print(
+        f"{what}: {spread(seconds)}; server CPU {cpu / repeats * 1000:,.0f} ms (target {target} ms{missed})"
+    )
+
+
+def any_case(site):
+    return f"/cases/{site.ids['case_id'] + draw.randrange(site.size)}/"
+
+
+def case_page(site, user):
+    user.get(any_case(site), "<h1")
+
+
+def report_form(site, user):
+    path = any_case(site) + "reports/new/"
+    answers = {"signal": "weapon_sought", "value": "yes", "date": date.today(), "note": "To time it."}
+    return path, user.form(path, signal=answers["signal"]) | answers
+
+
+def save_report(user, path, fields):
+    fields["csrfmiddlewaretoken"] = user.session.cookies["casebayes_csrf"]
+    response = user.session.post(user.url + path, fields, allow_redirects=False)
+    assert response.status_code == 302, "the report was refused"
+    return response.headers["Location"]
+
+
+def start(site):
+    user = site.sign_in("analyst")
+    print(f"Server ready after {site.started_in:.1f} s")
+    print(f"First case page after a start: {seconds_for(lambda: case_page(site, user)) * 1000:,.0f} ms")
+
+
+def pages(site):
+    for name in ("analyst", "supervisor"):
+        user = site.sign_in(name)
+        measure(site, f"Today, {name}", lambda user=user: user.get("/", "Today"))
+    user = site.sign_in("analyst")
+    measure(site, "Caseload, own", lambda: user.get("/cases/", "C-"))
+    for query in ("owner=", "owner=&sort=-risk&page=2", "owner=&sort=name", "owner=&q=kel"):
+        measure(
+            site, f"Caseload, {query}", lambda query=query: user.get(f"/cases/?{query}", "C-"), repeats=20
+        )
+    measure(site, "Case page", lambda: case_page(site, user), repeats=60)
+    measure(
+        site, "Add a report", lambda *form: save_report(user, *form), prepare=lambda: report_form(site, user)
+    )
+    measure(
+        site,
+        "Add a report, and the case page that follows",
+        lambda *form: user.get(save_report(user, *form), "was saved"),
+        prepare=lambda: report_form(site, user),
+    )
+
+
+def finding(site):
+    user, words = site.sign_in("supervisor"), fiction.vocabulary()
+    blank = user.form("/cases/open/") | {"lawful_basis": "Duty", "basis_fact": "A threat."}
+
+    def match():
+        number = draw.randrange(site.size)
+        misspelt = " ".join(reversed(fiction.name(number)[:-1].split()))
+        user.post("/cases/open/", blank | {"name": misspelt, "model": site.ids["model_id"]}, 'name="same_as"')
+
+    measure(site, "Match a misspelt name", match)
+    queries = {
+        "the commonest word": words[0],
+        "a middling word": words[1000],
+        "a rare word": words[40_000],
+        "three common words": " ".join(words[:3]),
+        "a phrase": f'"{words[3]} {words[20]}"',
+        "the start of a word": words[5][:4],
+        "a reference": fiction.reference(site.size // 2),
+    }
+    for what, query in queries.items():
+        measure(site, f"Search, {what}", lambda q=query: user.get("/search/", "<mark>", q=q), repeats=10)
+
+
+def adopt_plan(site, user):
+    path = f"/panel/teams/{site.ids['team_id']}/adopt/"
+    user.submit(path, "The plan is adopted", considered="on")
+
+
+def panel(site):
+    user, size = site.sign_in("supervisor"), round(site.size * PANEL_SHARE)
+    path, numbers = f"/panel/teams/{site.ids['team_id']}/", iter(draw.sample(range(size), min(size, 20)))
+    measure(site, f"The panel's proposal for {size:,} cases", lambda: user.get(path), 300, 10)
+
+    def pin():
+        ruling = {"case": fiction.reference(next(numbers)), "kind": "pin", "option": "voluntary_support"}
+        user.post(path, ruling | {"reason": "To time it."}, "to the expected loss")
+
+    measure(site, f"A pin on {size:,} cases, to the page with its cost", pin, 300, min(size, 20))
+
+
+def crowd(site, rounds=3):
+    """Each analyst goes from page to page with no pause, which no real one does."""
+    users = [site.sign_in(f"analyst{number or ''}") for number in range(ANALYSTS)]
+
+    def work(user):
+        steps = [
+            lambda: user.get("/", "Today"),
+            lambda: user.get("/cases/", "C-"),
+            lambda: case_page(site, user),
+            lambda: save_report(user, *report_form(site, user)),
+        ]
+        return [seconds_for(step) for step in steps * rounds]
+
+    started = time.perf_counter()
+    with ThreadPoolExecutor(ANALYSTS) as pool:
+        seconds = np.concatenate(list(pool.map(work, users)))
+    rate = len(seconds) / (time.perf_counter() - started)
+    print(f"{ANALYSTS} analysts at once: no error; {rate:.0f} steps a second; {spread(seconds)}")
+
+
+@contextmanager
+def long_work(site, what, target=None):
+    """Time some work, and an analyst's pages while it runs."""
+    user, done = site.sign_in("analyst"), Event()
+    steps = {"case page": lambda: case_page(site, user), "caseload": lambda: user.get("/cases/", "C-")}
+
+    def browse():
+        rounds = []
+        while not rounds or not done.wait(0.5):
+            rounds.append([seconds_for(step) for step in steps.values()])
+        return zip(*rounds, strict=True)
+
+    with ThreadPoolExecutor(1) as pool:
+        browsing, started, cpu = pool.submit(browse), time.perf_counter(), site.cpu()
+        try:
+            yield
+        finally:
+            done.set()
+        taken = time.perf_counter() - started
+    aim = f" (target {target} s{' MISSED' if taken > target else ''})" if target else ""
+    print(f"{what}: {taken:.1f} s; server CPU {site.cpu() - cpu:.1f} s{aim}")
+    for page, seconds in zip(steps, browsing.result(), strict=True):
+        print(f"  meanwhile, {page}: {spread(seconds)}")
+
+
+def version(site):
+    user, path = site.sign_in("supervisor"), f"/models/versions/{site.ids['version_id']}/"
+    with long_work(site, f"A new model version over {site.size:,} stored cases", 30):
+        ended = user.wait_on(user.post(path, {"action": "approve", "reason": "To time it."}))
+        assert user.path_of(ended) == path, "the version did not go live"
+
+
+def upload(site, what, kind, frame, target=None):
+    user, file = site.sign_in("supervisor"), io.BytesIO()
+    frame.write_csv(file)
+    with long_work(site, what, target):
+        sent = user.post("/cases/import/", {"kind": kind}, files={"file": ("rows.csv", file.getvalue())})
+        path = user.path_of(user.wait_on(sent))
+        assert "Imported" in user.wait_on(user.submit(path, confirm="")).text, "the file was refused"
+
+
+def imports(site):
+    rows = fiction.reports(site.size, site.size * REPORTS_A_CASE // 2, seed=2)
+    upload(site, f"Import of {len(rows):,} reports, from upload to done", "reports", rows, 30)
+
+
+def every_route(site):
+    """Milliseconds for each route that answers GET, the better of two visits, or why there are none."""
+    users = {role: site.sign_in(role) for role in {role for _, _, role in site.routes}}
+    adopt_plan(site, users["supervisor"])
+    query, found = {"q": fiction.vocabulary()[1000], "team_id": site.ids["team_id"]}, {}
+    for name, path, role in site.routes:
+        found[name] = "nothing to show"
+        for _ in range(2 if path else 0):
+            started = time.perf_counter()
+            asked = query if name.startswith(("api:", "search:")) else {}
+            status = users[role].session.get(site.url + path, params=asked).status_code
+            found[name] = (time.perf_counter() - started) * 1000 if status == 200 else f"answered {status}"
+            if status != 200 or found[name] < 150 or found[name] > 3000:
+                break
+    return found

@@ -1,0 +1,132 @@
+"""A real ``casebayes serve`` on loopback, over a throw-away copy of a unit that is built once."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import time
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from importlib import import_module
+from multiprocessing import get_context
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from urllib.parse import urlsplit
+
+import psutil
+
+from served.visitor import Visitor
+
+ANALYSTS, REPORTS_A_CASE, PANEL_SHARE = 20, 50, 0.075
+POSTGRES = os.environ.get("CASEBAYES_DATABASE_URL")
+
+
+@dataclass
+class Site:
+    url: str
+    size: int
+    process: psutil.Process
+    started_in: float
+    ids: dict
+    """What the routes' arguments may be."""
+    routes: list
+    """Each route's name and path, and a role that may use it."""
+
+    def sign_in(self, username):
+        return Visitor(self.url, username)
+
+    def cpu(self):
+        return sum(self.process.cpu_times()[:2])
+
+    def settle(self):
+        """Wait until the server's chores are done. They start every five seconds."""
+        quiet = 0
+        while quiet < 6:
+            before = self.cpu()
+            time.sleep(1)
+            quiet = quiet + 1 if self.cpu() - before < 0.15 else 0
+
+
+@contextmanager
+def serving(home, size):
+    with _copy_of(_built(home, size), home) as settings:
+        ids, routes = _apart(settings, "served.scene", "arrange")
+        command = [Path(sys.executable).with_name("casebayes"), "serve", "--port", "0"]
+        started = time.perf_counter()
+        with subprocess.Popen(
+            command, env=os.environ | settings, stdout=subprocess.PIPE, text=True
+        ) as server:
+            try:
+                url = next(
+                    found[0] for line in server.stdout if (found := re.search(r"http://[\d.:]+", line))
+                )
+                yield Site(url, size, psutil.Process(server.pid), time.perf_counter() - started, ids, routes)
+            finally:
+                server.terminate()
+
+
+def _built(home, size):
+    folder, database = home / str(size), f"casebayes_bench_{size}"
+    if POSTGRES:
+        if not _sql("SELECT 1 FROM pg_database WHERE datname = %s", database).rowcount:
+            with TemporaryDirectory() as scratch, _database(f"{database}_unfinished") as unfinished:
+                _apart({"CASEBAYES_HOME": scratch} | unfinished, "served.unit", "build", size)
+                _sql(f"ALTER DATABASE {database}_unfinished RENAME TO {database}")
+        return database
+    if not (folder / "built").exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(dir=home) as scratch:
+            _apart({"CASEBAYES_HOME": scratch}, "served.unit", "build", size)
+            shutil.move(Path(scratch, "casebayes.sqlite3"), folder / "casebayes.sqlite3")
+        (folder / "built").touch()
+    return folder
+
+
+@contextmanager
+def _copy_of(unit, home):
+    """The environment that leads to a copy of the unit."""
+    with TemporaryDirectory(dir=None if POSTGRES else home) as folder:
+        if POSTGRES:
+            with _database(f"{unit}_copy_{os.getpid()}", unit) as settings:
+                yield {"CASEBAYES_HOME": folder} | settings
+        else:
+            with Path(shutil.copy(unit / "casebayes.sqlite3", folder)).open("rb+") as copy:
+                os.fsync(copy)  # Or the server's first commit would wait for all of it.
+            yield {"CASEBAYES_HOME": folder}
+
+
+@contextmanager
+def _database(name, template="template1"):
+    _sql(f"CREATE DATABASE {name} TEMPLATE {template} STRATEGY FILE_COPY")
+    try:
+        yield {"CASEBAYES_DATABASE_URL": urlsplit(POSTGRES)._replace(path=f"/{name}").geturl()}
+    finally:
+        _sql(f"DROP DATABASE IF EXISTS {name} WITH (FORCE)")
+
+
+def _sql(statement, *parameters):
+    import psycopg
+
+    with psycopg.connect(POSTGRES, autocommit=True) as connection:
+        return connection.execute(statement, parameters or None)
+
+
+def _apart(*call):
+    """Django takes one database a process, so each piece of work on one gets a process of its own."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(_with_django, *call).result()
+
+
+def _with_django(settings, module, function, *arguments):
+    os.environ.update(settings)
+    from django.db import connection
+
+    from casebayes.web import startup
+
+    startup.prepare()
+    try:
+        return getattr(import_module(module), function)(*arguments)
+    finally:
+        connection.close()
