@@ -1,5 +1,6 @@
 """Transactions and bulk writes that behave alike on SQLite and PostgreSQL."""
 
+import json
 import re
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -136,6 +137,30 @@ def insert_rows(model: type[models.Model], columns: Sequence[str], rows: Iterabl
             for alike in filter(None, (groups[:-1], groups[-1:])):
                 values = ", ".join([marks] * (len(alike[0]) // len(columns)))
                 cursor.executemany(f"INSERT INTO {target} VALUES {values}", alike)
+
+
+def insert_objects(objects: Sequence[models.Model]) -> None:
+    """Save new objects of one model, inside ``writing()``. It is far quicker than ``bulk_create``."""
+    if not objects:
+        return
+    model = type(objects[0])
+    fields = [field for field in model._meta.concrete_fields if not field.primary_key]
+    columns = [_column(field, [getattr(each, field.attname) for each in objects]) for field in fields]
+    insert_rows(model, [str(field.column) for field in fields], zip(*columns, strict=True))
+    # There is no other writer, so the last ids are these.
+    ids = model._base_manager.order_by("-pk").values_list("pk")[: len(objects)]
+    for each, pk in zip(objects, read_frame(ids, {"pk": pl.Int64})["pk"].sort(), strict=True):
+        each.pk, each._state.adding, each._state.db = pk, False, connection.alias
+
+
+def _column(field: "models.Field[Any, Any]", values: list[Any]) -> Iterable[Any]:
+    if isinstance(field, models.JSONField):
+        return map(json.dumps, values)
+    if isinstance(field, models.DateTimeField):
+        return map(connection.ops.adapt_datetimefield_value, values)
+    if isinstance(field, models.DateField):
+        return map(connection.ops.adapt_datefield_value, values)
+    return values
 
 
 def update_rows(model: type[models.Model], columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:

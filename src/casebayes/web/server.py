@@ -4,6 +4,7 @@ import gc
 import os
 import signal
 import sys
+import threading
 from collections.abc import Callable
 
 from django.conf import settings
@@ -15,11 +16,23 @@ from casebayes.errors import InputError, quote
 from casebayes.web import environment, startup
 
 _THREADS = 8
+# A page lets go of the interpreter at every query, and beside a job waits this long to get it back.
+_SWITCH_SECONDS = 0.0002
 
 
 def warm_up() -> None:
     """Load every page's code, and hide it from the garbage collector, whose passes over it stall a page."""
     reverse("home")
+    gc.freeze()
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    threading.Thread(target=_rehearse, daemon=True).start()
+
+
+def _rehearse() -> None:
+    """Load the engine's machine code, so that the first case page does not wait for it."""
+    from casebayes.web.cases.services.assessing import rehearse
+
+    rehearse()
     gc.freeze()
 
 

@@ -54,8 +54,7 @@ class CheckedCases:
         return {"new": len(self.news), "closed": len(self.closings), "repeats": self.repeats}
 
     def store(self, progress: Callable[[float], None], finish: Callable[[dict[str, Any]], None]) -> None:
-        with writing():
-            cases = open_cases(self.user, self.news) if self.news else []
+        def alongside(cases: list[Case]) -> None:
             # These were closed before they came here, so there is no closure to sign off.
             closed = [(cases[place], day) for place, day in self.closings.items()]
             Report.objects.bulk_create(
@@ -65,6 +64,12 @@ class CheckedCases:
             changes = [(Status.CLOSED.value, day.isoformat(), case.pk) for case, day in closed]
             update_rows(Case, ["status", "closed_on"], changes)
             finish(self.counts)
+
+        if self.news:
+            open_cases(self.user, self.news, alongside)
+        else:
+            with writing():
+                finish(self.counts)
 
 
 class _ByName(Generic[T]):

@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
+from typing import Any
 
+import polars as pl
 from django.db.models import QuerySet, TextField
 from django.db.models.functions import Cast
 
@@ -11,10 +13,10 @@ from casebayes.web.access import visible_cases
 from casebayes.web.accounts.models import User
 from casebayes.web.auditlog.chain import record
 from casebayes.web.cases.models import Alias, Case, Subject
-from casebayes.web.database import chunks
+from casebayes.web.database import chunks, read_frame
 from casebayes.web.intake.access import visible_referrals
 from casebayes.web.intake.models import Referral
-from casebayes.web.intake.names import Likeness, Names
+from casebayes.web.intake.names import PEOPLE, Likeness, Names
 
 MOST_OFFERED = 10
 
@@ -45,13 +47,12 @@ def similar_cases(
     cases: QuerySet[Case], names: Sequence[str], born: date | None, most: int = MOST_OFFERED
 ) -> list[tuple[Case, Likeness]]:
     # Names are read afresh each time, so there is no index for erasure to miss.
-    everyone = Names(
-        [
-            *Subject.objects.values_list("pk", "name", Cast("date_of_birth", TextField())),
-            *Alias.objects.values_list("subject", "name", Cast("subject__date_of_birth", TextField())),
-            *_names_merged_in(),
-        ]
-    )
+    sources = [
+        Subject.objects.values_list("pk", "name", "date_of_birth"),
+        Alias.objects.values_list("subject", "name", "subject__date_of_birth"),
+        *_names_merged_in(),
+    ]
+    everyone = Names(pl.concat(read_frame(rows, PEOPLE) for rows in sources))
     likenesses = {each.key: each for each in everyone.like(names, born)}
     ranks, found = {key: rank for rank, key in enumerate(likenesses)}, list[int]()
     for some in chunks(list(likenesses), 500):
@@ -64,15 +65,12 @@ def similar_cases(
     return [(by_id[pk], likenesses[by_id[pk].subject_id]) for pk in found if pk in by_id]
 
 
-def _names_merged_in() -> list[tuple[int, str, str | None]]:
+def _names_merged_in() -> list[QuerySet[Any, Any]]:
     """A merged case's names lead to the case that carries on for it."""
     merged = Case.objects.filter(merged_into__gt=0)  # Unlike "is not null", this uses the index.
-    born = Cast("subject__date_of_birth", TextField())
     return [
-        row
+        merged.values_list("merged_into__subject", names, "subject__date_of_birth")
         for names in ("subject__name", "subject__aliases__name")
-        for row in merged.values_list("merged_into__subject", names, born)
-        if row[1]
     ]
 
 

@@ -14,6 +14,7 @@ from rapidfuzz.process import cdist
 from casebayes.kernels import Floats, Ints
 
 POSSIBLE, LIKELY = 0.82, 0.92
+PEOPLE: dict[str, type[pl.DataType]] = {"key": pl.Int64, "name": pl.String, "born": pl.String}
 _SAME_WORD, _INITIAL, _SAME_LETTERS = 0.84, 0.8, 0.88
 _MOST_WORDS = 12
 _TITLES = ["mr", "mrs", "ms", "miss", "mx", "dr"]
@@ -46,10 +47,11 @@ class Likeness:
 class Names:
     """People to search among: rows of a key, one name or alias, and an ISO date of birth or ``None``."""
 
-    def __init__(self, rows: Sequence[tuple[int, str, str | None]]) -> None:
-        words = _words(row[1] for row in rows)
+    def __init__(self, rows: pl.DataFrame | Sequence[tuple[int, str, str | None]]) -> None:
+        people = rows if isinstance(rows, pl.DataFrame) else pl.DataFrame(rows, PEOPLE, orient="row")
+        words = _words(people["name"].fill_null(""))
         kept = words.list.len() > 0
-        self._rows, self._places, words = rows, kept.arg_true().to_numpy(), words.filter(kept)
+        self._people, words = people.filter(kept).drop("name"), words.filter(kept)
         self._lengths = words.list.len().to_numpy().astype(np.int64)
         self._starts = np.cumsum(self._lengths) - self._lengths
         self._joined = words.list.join("").to_list()
@@ -62,7 +64,7 @@ class Names:
 
     def like(self, names: Iterable[str], born: date | None) -> list[Likeness]:
         """Those who may be this person, likeliest first."""
-        asked = [words for words in _words(names).to_list() if words]
+        asked = [words for words in _words(pl.Series(list(names), dtype=pl.String)).to_list() if words]
         if not asked or not self._joined:
             return []
         scores = np.max([self._scores(words) for words in asked], axis=0)
@@ -70,8 +72,7 @@ class Names:
         iso, best = born.isoformat() if born else None, {}
         found = np.flatnonzero(scores >= least)
         found = found[np.argsort(scores[found], kind="stable")]
-        for place, score in zip(self._places[found].tolist(), scores[found].tolist(), strict=True):
-            key, _, other = self._rows[place]
+        for (key, other), score in zip(self._people[found].rows(), scores[found].tolist(), strict=True):
             if score >= POSSIBLE or other == iso:
                 birth = _compare_births(iso, other)
                 best[key] = Likeness(key, score + _BIRTH_WEIGHTS[birth], score > 0.999, birth)
@@ -107,11 +108,9 @@ def _weigh(similarity: Floats, shared: Ints, length: int, lengths: Ints) -> Floa
     return scores
 
 
-def _words(names: Iterable[str]) -> pl.Series:
-    texts = list(names)
+def _words(written: pl.Series) -> pl.Series:
     # Each distinct letter once, which is far quicker than each name.
-    foreign = {letter: anyascii(letter) for letter in set("".join(texts)) if not letter.isascii()}
-    written = pl.Series(texts, dtype=pl.String)
+    foreign = {letter: anyascii(letter) for letter in set(written.str.join().item()) if not letter.isascii()}
     latin = written.str.replace_many(foreign) if foreign else written
     plain = latin.str.to_lowercase().str.replace_all(rf"['`]|^(?:{'|'.join(_TITLES)})\.? ", "")
     return plain.str.extract_all("[a-z0-9]+").list.head(_MOST_WORDS)

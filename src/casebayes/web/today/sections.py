@@ -10,7 +10,7 @@ from django.utils import timezone
 from casebayes.present.wording import WEAKNESSES, flag_label, flag_text
 from casebayes.web.access import visible_cases
 from casebayes.web.accounts.models import User
-from casebayes.web.caseload.listing import Row, rows_for
+from casebayes.web.caseload.listing import Row, only_open, rows_for
 from casebayes.web.cases.models import Action, Case, Report, Review, Status
 from casebayes.web.cases.services.checking import SPELL_SIGNALS
 from casebayes.web.catalogue.versions import live_version
@@ -107,12 +107,9 @@ def _owed(cases: QuerySet[Case]) -> QuerySet[Review]:
 
 def flagged(cases: QuerySet[Case]) -> Some[tuple[Row, list[tuple[str, str]]]]:
     """Open cases with no result, or a flag other than weak evidence, each with its flags in words."""
-    found = cases.filter(
-        ~Q(flag_kinds__in=["", *ONLY_WEAK]) | Q(risk=None, estimate__isnull=False), status=Status.OPEN
-    )
-    rows = rows_for(
-        list(found.order_by(F("risk").desc(nulls_first=True)).values_list("pk", flat=True)[:SHOWN])
-    )
+    found = cases.filter(~Q(flag_kinds__in=["", *ONLY_WEAK]) | Q(risk=None, estimate__isnull=False))
+    riskiest = only_open(found).order_by(F("risk").desc(nulls_first=True))
+    rows = rows_for(list(riskiest.values_list("pk", flat=True)[:SHOWN]))
     models = {pk: live_version(pk).definition for pk in {row.case.model_id for row in rows}}
     items = [
         (
@@ -125,4 +122,4 @@ def flagged(cases: QuerySet[Case]) -> Some[tuple[Row, list[tuple[str, str]]]]:
         )
         for row in rows
     ]
-    return Some(items, found.count() if len(items) == SHOWN else len(items))
+    return Some(items, riskiest.count() if len(items) == SHOWN else len(items))

@@ -1,13 +1,14 @@
 """Asking the library about one stored case. Nothing here is saved."""
 
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 
 import polars as pl
 from django.conf import settings
 from django.utils import timezone
 
 from casebayes.errors import InputError
+from casebayes.model import load_model, template_names
 from casebayes.present.findings import CaseResult, ReportEffect
 from casebayes.web.cases.models import Case
 from casebayes.web.cases.services.frames import report_id, rows_frame
@@ -50,6 +51,14 @@ def assess_case(case: Case, known_on: date | None = None) -> CaseAssessment:
     if case.reference not in assessment:
         raise InputError(f"Nothing was known about this case on {known_on}.")
     return CaseAssessment(case, version, frame, assessment)
+
+
+def rehearse() -> None:
+    """Explain a made-up case, which calls on every part of the engine that a case's page does."""
+    model, today = load_model(template_names()[0]), timezone.localdate()
+    signal = next(name for name, each in model.signals.items() if each.kind == "binary")
+    row = {"case": "made up", "date": today - timedelta(days=30), "signal": signal, "value": "yes"}
+    assess(pl.DataFrame([row]), model, as_of=today).explain("made up").summary()
 
 
 def assess_rows(

@@ -19,7 +19,7 @@ from casebayes.web.cases.models import Case, Handling, Nature, Report, reference
 from casebayes.web.cases.services.frames import FIRST_ROW
 from casebayes.web.catalogue.models import Activation
 from casebayes.web.catalogue.versions import live_version
-from casebayes.web.database import chunks
+from casebayes.web.database import chunks, read_frame
 
 ROW_COLUMNS = (
     *REPORT_COLUMNS,
@@ -102,16 +102,14 @@ def cases_named(user: User, references: pl.Series) -> pl.DataFrame:
     cases = mine.filter(Q(merged_into=None) | Exists(mine.filter(pk=OuterRef("merged_into")))).values_list(
         "reference_key", Coalesce("merged_into", "pk", output_field=BigIntegerField()), "model"
     )
-    found = {
-        row[0]: row[1:]
-        for some in chunks(list(keys.values()))
-        for row in cases.filter(reference_key__in=some)
-    }
-    return pl.DataFrame(
-        [(text, *found[key]) for text, key in keys.items() if key in found],
-        schema={"case": pl.String, "case_id": pl.Int64, "model_id": pl.Int64},
-        orient="row",
+    schema: dict[str, type[pl.DataType]] = {"key": pl.String, "case_id": pl.Int64, "model_id": pl.Int64}
+    found = [
+        read_frame(cases.filter(reference_key__in=some), schema) for some in chunks(list({*keys.values()}))
+    ]
+    asked = pl.DataFrame(
+        [list(keys), list(keys.values())], {"case": pl.String, "key": pl.String}, orient="col"
     )
+    return asked.join(pl.concat([pl.DataFrame(schema=schema), *found]), on="key").drop("key")
 
 
 def _read(part: pl.DataFrame, model: Model, faults: RowFaults) -> pl.DataFrame:

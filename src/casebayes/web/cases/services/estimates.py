@@ -3,12 +3,13 @@
 Writers refresh the cases they touch, readers those they show, and a chore the rest.
 """
 
+import threading
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from datetime import date
 from typing import Any, NamedTuple
 
-from django.db.models import F, Q, QuerySet
+from django.db.models import F, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
 from casebayes.present.findings import CaseResult
@@ -18,12 +19,14 @@ from casebayes.web.cases.services.assessing import assess_rows
 from casebayes.web.cases.services.frames import frame_for
 from casebayes.web.catalogue.models import ModelVersion
 from casebayes.web.catalogue.versions import live_version
-from casebayes.web.database import chunks, update_rows, writing
+from casebayes.web.database import chunks, insert_objects, writing
 from casebayes.workflows.decision.inputs import open_cases
 
 WHILE_WAITING = 300
 """The most cases that are refreshed while a user waits."""
 _CASES_AT_ONCE = 1000
+_sweeping = threading.Lock()
+"""Held over each part of a long refresh, so that a job and the chore share the work."""
 
 
 class _Due(NamedTuple):
@@ -31,6 +34,7 @@ class _Due(NamedTuple):
     revision: int
     model_id: int
     closed_on: date | None
+    estimate_id: int | None
 
 
 def out_of_date(cases: QuerySet[Case]) -> QuerySet[Case]:
@@ -51,17 +55,24 @@ def current_estimate(case: Case) -> Estimate:
 def refresh_some(cases: QuerySet[Case]) -> int:
     """Refresh as many as a page can wait for, riskiest first. Returns how many are left to the chore."""
     waiting = out_of_date(cases).count()
+    if waiting > WHILE_WAITING and _sweeping.locked():
+        return waiting
     if waiting:
-        _refresh(_due(out_of_date(cases).order_by(F("risk").desc(nulls_first=True))[:WHILE_WAITING]))
+        _refresh(_riskiest(cases))
     return max(waiting - WHILE_WAITING, 0)
 
 
 def refresh(cases: QuerySet[Case], progress: Callable[[float], None] = lambda _: None) -> None:
     """Bring all these cases' estimates up to date."""
     due = _due(out_of_date(cases).order_by("model", "pk"))
-    for done, some in enumerate(chunks(due, _CASES_AT_ONCE)):
-        progress(done * _CASES_AT_ONCE / len(due))
-        _refresh(some)
+    if len(due) <= _CASES_AT_ONCE:
+        _refresh(due)
+        return
+    parts = [_riskiest(cases), *chunks(due, _CASES_AT_ONCE)]
+    for done, some in enumerate(parts):
+        progress(done / len(parts))
+        with _sweeping:
+            _refresh(_due(out_of_date(Case.objects.filter(pk__in=[case.pk for case in some]))))
 
 
 def invalidate(cases: QuerySet[Case]) -> None:
@@ -81,54 +92,51 @@ def _due(cases: QuerySet[Case]) -> list[_Due]:
     return [_Due(*values) for values in cases.values_list(*_Due._fields)]
 
 
+def _riskiest(cases: QuerySet[Case]) -> list[_Due]:
+    return _due(out_of_date(cases).order_by(F("risk").desc(nulls_first=True))[:WHILE_WAITING])
+
+
 def _refresh(due: Sequence[_Due]) -> None:
     today = timezone.localdate()
-    groups: dict[tuple[int, date], dict[int, int]] = defaultdict(dict)
+    groups: dict[tuple[int, date], list[_Due]] = defaultdict(list)
     for case in due:
-        groups[case.model_id, case.closed_on or today][case.pk] = case.revision
-    for (model_id, as_of), revisions in groups.items():
-        version = live_version(model_id)
-        assessment = assess_rows(frame_for({pk: str(pk) for pk in revisions}), version, as_of)
-        results = {int(result.case): result for result in assessment}
-        beliefs = {int(case.case): Estimate.belief_of(case) for case in open_cases(assessment)}
+        groups[case.model_id, case.closed_on or today].append(case)
+    for (model_id, as_of), cases in groups.items():
+        fresh = _fresh_estimates(cases, live_version(model_id), as_of)
         # The engine runs outside the transaction, so a case may have moved on by now.
         with writing():
-            unchanged = [
-                (pk, estimate_id)
-                for pk, revision, estimate_id in Case.objects.filter(pk__in=revisions).values_list(
-                    "pk", "revision", "estimate"
-                )
-                if revision == revisions[pk]
-            ]
-            _store(dict(unchanged), results, beliefs, version, as_of, assessment.horizon)
-            Case.objects.filter(pk__in=dict(unchanged)).update(estimated_on=today)
+            now = set(_due(Case.objects.filter(pk__in=[case.pk for case in cases])))
+            unchanged = [case.pk for case in cases if case in now]
+            _store([fresh[pk] for pk in unchanged if pk in fresh])
+            Case.objects.filter(pk__in=unchanged).update(estimated_on=today)
 
 
-def _store(
-    standing: dict[int, int | None],
-    results: dict[int, CaseResult],
-    beliefs: dict[int, dict[str, object]],
-    version: ModelVersion,
-    as_of: date,
-    horizon: int,
-) -> None:
-    """Add an estimate for each case whose figures differ from those of its ``standing`` one."""
-    same_basis = Estimate.objects.filter(
-        pk__in=[pk for pk in standing.values() if pk], version=version, horizon=horizon
+def _fresh_estimates(cases: list[_Due], version: ModelVersion, as_of: date) -> dict[int, Estimate]:
+    """A new estimate for each case whose figures differ from those that stand."""
+    assessment = assess_rows(frame_for({case.pk: str(case.pk) for case in cases}), version, as_of)
+    results = {int(result.case): result for result in assessment}
+    beliefs = {int(case.case): Estimate.belief_of(case) for case in open_cases(assessment)}
+    basis = {"version_id": version.pk, "horizon": assessment.horizon}
+    standing = Estimate.objects.filter(
+        pk__in=[case.estimate_id for case in cases if case.estimate_id], **basis
     )
-    held: dict[int, dict[str, Any]] = {row["case_id"]: dict(row) for row in same_basis.values()}
-    fresh = []
-    for pk in standing:
+    held: dict[int, dict[str, Any]] = {row["case_id"]: dict(row) for row in standing.values()}
+    fresh = {}
+    for pk, *_ in cases:
         result = results.get(pk) or CaseResult(str(pk), error="it has no rows up to this date")
         figures = Estimate.figures_of(result) | beliefs.get(pk, {})
         if pk not in held or any(held[pk][name] != value for name, value in figures.items()):
-            fresh.append(Estimate(case_id=pk, version=version, as_of=as_of, horizon=horizon, **figures))
-    Estimate.objects.bulk_create(fresh)
-    update_rows(
-        Case,
-        ["estimate_id", "risk", "flag_kinds"],
-        [
-            (each.pk, each.risk, " ".join(sorted({flag[0] for flag in each.flags})), each.case_id)
-            for each in fresh
-        ],
-    )
+            fresh[pk] = Estimate(case_id=pk, as_of=as_of, **basis, **figures)
+    return fresh
+
+
+def _store(fresh: list[Estimate]) -> None:
+    insert_objects(fresh)
+    by_kinds = defaultdict(list)
+    for each in fresh:
+        by_kinds[" ".join(sorted({flag[0] for flag in each.flags}))].append(each.case_id)
+    latest = Estimate.objects.filter(case=OuterRef("pk")).order_by("-pk")[:1]
+    for kinds, ids in by_kinds.items():
+        Case.objects.filter(pk__in=ids).update(
+            estimate=Subquery(latest.values("pk")), risk=Subquery(latest.values("risk")), flag_kinds=kinds
+        )

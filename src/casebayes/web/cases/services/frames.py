@@ -3,11 +3,10 @@
 from datetime import date
 
 import polars as pl
-from django.db.models import QuerySet, TextField
-from django.db.models.functions import Cast
+from django.db.models import QuerySet
 
 from casebayes.web.cases.models import Case, Report
-from casebayes.web.database import chunks
+from casebayes.web.database import chunks, read_frame
 
 FIRST_ROW = 2
 """The library numbers a frame's rows as if they stood under a header."""
@@ -44,14 +43,12 @@ def unnamed_frame(cases: QuerySet[Case]) -> pl.DataFrame:
 
 def frame_for(names: dict[int, str], known_on: date | None = None) -> pl.DataFrame:
     """The rows of the cases with these ids, under the names given."""
-    # Polars parses dates a hundred times faster than the database driver does.
-    fields = [Cast(name, TextField()) if name in _DATES else name for name in list(_COLUMNS)[1:-1]]
+    fields = [*list(_COLUMNS)[:-1], "pk"]
     reports = Report.objects.filter(recorded__lte=known_on) if known_on else Report.objects.all()
     schema = _COLUMNS | {"case": pl.Int64}
     parts = [pl.DataFrame(schema=schema)]
     for ids in chunks(sorted(names), _CASES_AT_ONCE):
-        rows = list(reports.filter(case__in=ids).values_list("case", *fields, "pk"))
-        parts.append(pl.DataFrame(rows, schema=schema, orient="row"))
+        parts.append(read_frame(reports.filter(case__in=ids).values_list(*fields), schema))
     return (
         pl.concat(parts)
         .sort("sequence")

@@ -1,6 +1,6 @@
 """Opening cases, one or a whole caseload, each on a recorded lawful basis."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 
@@ -16,7 +16,7 @@ from casebayes.web.cases.models import Alias, Case, Report, Subject, fold_name, 
 from casebayes.web.cases.services.estimates import current_estimate
 from casebayes.web.catalogue.models import CaseModel
 from casebayes.web.catalogue.versions import usable_models
-from casebayes.web.database import chunks, field_faults, writing
+from casebayes.web.database import chunks, field_faults, insert_objects, writing
 
 cases_opened = Signal()
 """Sent with ``user``, ``news`` and ``cases``, inside the transaction that opens them."""
@@ -54,20 +54,33 @@ def open_case(user: User, new: NewCase) -> Case:
     return case
 
 
-def open_cases(user: User, news: Sequence[NewCase]) -> list[Case]:
-    """Open all the cases or none. Their estimates are left to be refreshed."""
+def open_cases(
+    user: User, news: Sequence[NewCase], alongside: Callable[[list[Case]], None] = lambda _: None
+) -> list[Case]:
+    """Open all the cases or none, calling ``alongside`` in that transaction.
+
+    Their estimates are left to be refreshed.
+    """
     cases, aliases = _prepared(user, news)
+    names = [alias for some in aliases for alias in some]
+    openings = [
+        Report(date=new.opened_on, recorded=new.recorded, signal="opened", author=user) for new in news
+    ]
     with writing():
         _refuse(_references_in_use(news, cases))
-        Subject.objects.bulk_create([case.subject for case in cases if case.subject.pk is None])
-        Alias.objects.bulk_create([alias for some in aliases for alias in some])
-        Case.objects.bulk_create(cases)
-        Report.objects.bulk_create(
-            Report(case=case, date=new.opened_on, recorded=new.recorded, signal="opened", author=user)
-            for new, case in zip(news, cases, strict=True)
-        )
+        insert_objects([case.subject for case in cases if case.subject.pk is None])
+        for alias in names:
+            alias.subject = alias.subject  # It has an id now.
+        for case in cases:
+            case.subject = case.subject
+        insert_objects(names)
+        insert_objects(cases)
+        for opening, case in zip(openings, cases, strict=True):
+            opening.case_id = case.pk
+        insert_objects(openings)
         record(user, "case.open", cases[0] if len(cases) == 1 else [case.pk for case in cases])
         cases_opened.send(Case, user=user, news=news, cases=cases)
+        alongside(cases)
     return cases
 
 

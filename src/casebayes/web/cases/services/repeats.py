@@ -4,14 +4,13 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 import polars as pl
-from django.db.models import TextField
-from django.db.models.functions import Cast
 
 from casebayes.web.cases.models import Report
 from casebayes.web.cases.services import storing
 from casebayes.web.cases.services.checking import CheckedRows
-from casebayes.web.database import chunks
+from casebayes.web.database import read_frame
 
+_CASES_AT_ONCE = 500
 _EVENT = {"case_id": pl.Int64, "date": pl.String, "signal": pl.String, "value": pl.String}
 _DETAILS = {
     "origin": pl.String,
@@ -38,8 +37,8 @@ def sift(checked: CheckedRows, columns: Collection[str] = tuple(_DETAILS)) -> Si
     """
     rows = storing.without_known_keys(checked.frame)
     details = [name for name in _DETAILS if name in columns]
-    stored = _stored(rows["case_id"].unique().sort().to_list(), details)
-    rows = _fingerprinted(rows, details)
+    rows = _fingerprinted(rows.with_columns(event=_event()), details)
+    stored = _stored(rows, details)
     is_new = pl.col("key").is_not_null() | ~pl.col("content").is_in(stored["content"].implode())
     unclaimed = stored.filter(~pl.col("content").is_in(rows["content"].implode()))
     new = rows.filter(is_new)
@@ -51,13 +50,22 @@ def sift(checked: CheckedRows, columns: Collection[str] = tuple(_DETAILS)) -> Si
     )
 
 
-def _stored(case_ids: list[int], details: list[str]) -> pl.DataFrame:
+def _stored(rows: pl.DataFrame, details: list[str]) -> pl.DataFrame:
+    """The stored reports that tell of the same events as these rows."""
     schema = _EVENT | {name: _DETAILS[name] for name in details}
-    reports = Report.objects.values_list("case", Cast("date", TextField()), "signal", "value", *details)
-    frames = [pl.DataFrame(schema=schema)]
-    for some in chunks(case_ids, 2000):
-        frames.append(pl.DataFrame(list(reports.filter(case__in=some)), schema=schema, orient="row"))
+    reports = Report.objects.values_list("case", "date", "signal", "value", *details)
+    frames = [read_frame(reports.none(), schema).with_columns(event=_event())]
+    for _, some in rows.select("case_id", "date", "event").group_by(part=pl.col("case_id") // _CASES_AT_ONCE):
+        days = some["date"].min(), some["date"].max()
+        held = read_frame(
+            reports.filter(case__in=some["case_id"].unique().to_list(), date__range=days), schema
+        )
+        frames.append(held.with_columns(event=_event()).join(some, on="event", how="semi"))
     return _fingerprinted(pl.concat(frames), details).select("event", "content")
+
+
+def _event() -> pl.Expr:
+    return pl.concat_str(pl.col(*_EVENT).cast(pl.String).fill_null(""), separator="\0").hash()
 
 
 def _fingerprinted(rows: pl.DataFrame, details: list[str]) -> pl.DataFrame:
@@ -66,8 +74,7 @@ def _fingerprinted(rows: pl.DataFrame, details: list[str]) -> pl.DataFrame:
         if _DETAILS.get(name) == pl.Float64:
             return pl.col(name).round(12).cast(pl.String).fill_null("")
         plain = pl.col(name).cast(pl.String).fill_null("")
-        return plain.str.to_lowercase().str.replace_all(r"\s+", " ") if name in _DETAILS else plain
+        return plain.str.to_lowercase().str.replace_all(r"\s{2,}|[^\S ]", " ")
 
-    rows = rows.with_columns(event=pl.concat_str(map(text, _EVENT), separator="\0").hash())
     rows = rows.with_columns(content=pl.struct("event", *map(text, details)).hash())
     return rows.with_columns(content=pl.struct("content", nth=pl.int_range(pl.len()).over("content")).hash())

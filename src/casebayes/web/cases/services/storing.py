@@ -13,7 +13,7 @@ from casebayes.tables import RowFaults
 from casebayes.web.accounts.models import User
 from casebayes.web.cases.models import Batch, Case, Report, Review, Status
 from casebayes.web.cases.services.estimates import invalidate
-from casebayes.web.database import chunks, insert_rows
+from casebayes.web.database import chunks, insert_rows, read_frame
 
 DAYS_TO_REVIEW_A_CLOSED_CASE = 3
 
@@ -62,8 +62,8 @@ def require_true_repeats(rows: pl.DataFrame) -> None:
 
 
 def keys_of(reports: QuerySet[Report]) -> pl.DataFrame:
-    pairs = list(reports.exclude(key="").values_list("case", "key"))
-    return pl.DataFrame(pairs, schema={"case_id": pl.Int64, "key": pl.String}, orient="row")
+    pairs = reports.exclude(key="").values_list("case", "key")
+    return read_frame(pairs, {"case_id": pl.Int64, "key": pl.String})
 
 
 def note_arrivals(case_ids: Sequence[int]) -> None:
