@@ -6,9 +6,8 @@ Run: python benchmarks/allocation.py [--cases N] [--cap SECONDS]
 import argparse
 import multiprocessing
 import time
-from collections.abc import Callable
-from typing import TypeVar
 
+import common
 import numpy as np
 from scipy import optimize, sparse
 
@@ -18,19 +17,12 @@ from casebayes.decision.policy import build_policy
 from casebayes.decision.search import solve
 from casebayes.workflows.decision.inputs import open_cases
 
-Answer = TypeVar("Answer")
 TARGET_GAP = 5e-4
 
 
-def timed(job: Callable[[], Answer], repeats: int = 1) -> tuple[Answer, str, np.ndarray]:
-    """The answer, and the least wall and CPU seconds that it took."""
-    times = []
-    for _ in range(repeats):
-        began = np.array([time.perf_counter(), time.process_time()])
-        answer = job()
-        times.append(np.array([time.perf_counter(), time.process_time()]) - began)
-    least = np.min(times, axis=0)
-    return answer, f"{least[0]:.3g} s ({least[1]:.3g} s of CPU)", least
+def timed(job, repeats=1):
+    answer, took = common.timed(job, repeats)
+    return answer, f"{took.wall:.3g} s ({took.cpu:.3g} s of CPU)", took
 
 
 def with_milp(loss: np.ndarray, uses: np.ndarray, budgets: np.ndarray, presolve: bool, cap: float) -> tuple:

@@ -4,37 +4,16 @@ Needs the ``bench`` extra. Run: python benchmarks/audit.py [--scores N] [--peopl
 """
 
 import argparse
-import time
-from collections.abc import Callable
-from typing import TypeVar
 
 import numpy as np
 import polars as pl
+from common import report, timed
 from fairlearn.metrics import MetricFrame, false_negative_rate, false_positive_rate
 from sklearn.metrics import auc, precision_score, roc_curve
 
 import casebayes
 
-Answer = TypeVar("Answer")
 THRESHOLD = 0.2
-
-
-def timed(job: Callable[[], Answer], repeats: int = 1) -> tuple[Answer, np.ndarray]:
-    """The answer, and the least wall and CPU seconds that it took."""
-    times = []
-    for _ in range(repeats):
-        wall, cpu = time.perf_counter(), time.process_time()
-        answer = job()
-        times.append((time.perf_counter() - wall, time.process_time() - cpu))
-    return answer, np.min(times, axis=0)
-
-
-def report(job: str, peer: str, ours: np.ndarray, theirs: np.ndarray) -> None:
-    wall, cpu = theirs / ours
-    print(
-        f"{job}: casebayes {ours[0]:.3g} s, {peer} {theirs[0]:.3g} s; {wall:,.1f} times ({cpu:,.1f} by CPU "
-        "time)"
-    )
 
 
 def people(count: int) -> pl.DataFrame:

@@ -20,10 +20,14 @@ class Chains:
     start: np.ndarray
     step: np.ndarray
     chances: np.ndarray
-    """[states, signals]"""
+    """[states, signals]: the chance of a 1, or a count's mean."""
     values: np.ndarray
     """[cases, periods, signals]"""
     seen: np.ndarray
+
+    @property
+    def counts(self):
+        return self.model.signals["x0"].kind == "count"
 
     @property
     def last_day(self):
@@ -37,7 +41,7 @@ class Chains:
                 "case": case,
                 "date": pl.Series(period + day_of(FIRST_DAY)).cast(pl.Int32).cast(pl.Date),
                 "signal": pl.Series(list(self.model.signals)).gather(signal),
-                "value": pl.Series(["no", "yes"]).gather(self.values[self.seen].astype(np.uint8)),
+                "value": pl.Series(np.arange(256)).cast(pl.String).gather(self.values[self.seen]),
             }
         )
         opened = pl.DataFrame({"case": np.arange(len(self.seen)), "date": FIRST_DAY, "signal": "opened"})
@@ -48,11 +52,12 @@ class Chains:
         return Histories(reports, views_of(np.arange(len(self.seen)), day_of(self.last_day))).evidence()
 
 
-def draw(states, cases, periods=104, signals=12, patchy=False, seed=0):
+def draw(states, cases, periods=104, signals=12, patchy=False, counts=False, seed=0):
     """Patchy data has a tenth of its cells seen: a third of the cells, in 30% of the periods."""
     random = np.random.default_rng(seed)
     names = [f"s{number}" for number in range(states)]
     chances, start = random.uniform(0.05, 0.95, (states, signals)), random.dirichlet(np.full(states, 5))
+    chances = chances * 4 if counts else chances
     model = build_model(
         {
             "format": 1,
@@ -74,18 +79,22 @@ def draw(states, cases, periods=104, signals=12, patchy=False, seed=0):
                 for name, prior in zip(names, start.tolist(), strict=True)
             },
             "signals": {
-                f"x{number}": {"kind": "binary", "given": dict(zip(names, column, strict=True))}
+                f"x{number}": {
+                    "kind": "count" if counts else "binary",
+                    "given": dict(zip(names, column, strict=True)),
+                }
                 for number, column in enumerate(chances.T.tolist())
             },
         }
     )
     step = Engine.of(model).moves.quiet[0, 0]
-    values = np.empty((cases, periods, signals), bool)
+    values = np.empty((cases, periods, signals), np.uint8)
     state = random.choice(states, cases, p=start)
     for period in range(periods):
-        values[:, period] = random.random((cases, signals)) < chances[state]
+        means = chances[state]
+        values[:, period] = random.poisson(means) if counts else random.random(means.shape) < means
         state = (random.random((cases, 1)) > step.cumsum(axis=1)[state, :-1]).sum(axis=1)
-    seen = np.ones_like(values)
+    seen = np.ones(values.shape, bool)
     if patchy:
         seen = (random.random((cases, periods, 1)) < 0.3) & (random.random(values.shape, np.float32) < 1 / 3)
     return Chains(model, start, step, chances, values, seen)

@@ -58,7 +58,7 @@ def headline():
         seconds, memory = measure(CASEBAYES, "assess", "large.csv", *VEHICLE, *AS_OF, *output)
         print(
             f"assess, 40,000 cases and {rows:,} rows, {label}: {seconds:.2f} s and {memory:,.0f} MB; "
-            f"{seconds / reading:.1f} times the {reading:.2f} s of a process that only reads the file with Polars"
+            f"{seconds / reading:.1f} times the {reading:.2f} s of a process that only reads it with Polars"
         )
 
 
@@ -83,8 +83,8 @@ def scaling():
         base = figures if base is None else base
         process, memory, library = figures / base
         print(
-            f"assess, {label}: process {figures[0]:.2f} s (×{process:.1f}), {figures[1]:,.0f} MB (×{memory:.1f}); "
-            f"library call {call.wall:.2f} s (×{library:.1f})"
+            f"assess, {label}: process {figures[0]:.2f} s (×{process:.1f}), "
+            f"{figures[1]:,.0f} MB (×{memory:.1f}); library call {call.wall:.2f} s (×{library:.1f})"
         )
 
 

@@ -18,8 +18,8 @@ from casebayes.learning.step import fitting_step
 
 
 def best_of(runs, repeats):
-    """The quickest of several ways to do one job, each run once beforehand if it is to be repeated."""
-    results = [timed(run, repeats + (repeats > 1)) for run in runs]
+    """The quickest of several ways to do one job, each run once and then repeated."""
+    results = [timed(run, 1 + repeats) for run in runs]
     return results[0][0], Timing(*np.min([timing for _, timing in results], axis=0))
 
 
@@ -60,16 +60,20 @@ def main():
     parser.add_argument("--cases", type=int, default=20_000)
     parser.add_argument("--states", type=int, nargs="+", default=[9, 27])
     arguments = parser.parse_args()
-    tuned = {"tuned dynamax": (peers.dynamax_tuned_jobs, 2)}
-    others = {"dynamax as shipped": (peers.dynamax_shipped_jobs, 2), "hmmlearn": (peers.hmmlearn_jobs, 1)}
+    every = ("filter", "smoother", "fitting step")
+    tuned = {
+        "tuned dynamax": (peers.dynamax_tuned_jobs, 2),
+        "tuned dynamax in blocks": (peers.dynamax_blocked_jobs, 2),
+    }
+    binary = {
+        "dynamax as shipped": (peers.dynamax_shipped_jobs, 1),
+        "hmmlearn, subclassed": (peers.hmmlearn_tuned_jobs, 0),
+    }
+    counts = {"hmmlearn as shipped": (peers.hmmlearn_shipped_jobs, 0)}
     for states in arguments.states:
         one_case(states)
-        race(
-            f"Dense, {states} states",
-            draw(states, arguments.cases),
-            tuned | others,
-            ("filter", "smoother", "fitting step"),
-        )
+        race(f"Dense, {states} states", draw(states, arguments.cases), tuned | binary, every)
+        race(f"Counts, {states} states", draw(states, arguments.cases, counts=True), tuned | counts, every)
         race(
             f"Patchy, {states} states",
             draw(states, arguments.cases, patchy=True),

@@ -6,6 +6,7 @@ import numpy as np
 import pyagrum
 from dynamax.hidden_markov_model import BernoulliHMM, hmm_filter, hmm_smoother
 from hmmlearn.base import BaseHMM
+from hmmlearn.hmm import PoissonHMM
 
 jax.config.update("jax_enable_x64", True)
 
@@ -27,15 +28,26 @@ class _BernoulliHMM(BaseHMM):
         stats["yes"] += posteriors.T @ values
 
 
-def hmmlearn_jobs(chains):
+def hmmlearn_tuned_jobs(chains):
     peer = _BernoulliHMM(len(chains.start), implementation="scaling")
-    peer.startprob_, peer.transmat_ = chains.start, chains.step
     peer.log_odds, peer.log_none = (
         np.log(chains.chances / (1 - chains.chances)).T,
         np.log1p(-chains.chances).sum(1),
     )
-    cases, periods, signals = chains.values.shape
-    values, lengths = chains.values.reshape(-1, signals).astype(float), [periods] * cases
+    return _hmmlearn_jobs(peer, chains, chains.values.astype(float))
+
+
+def hmmlearn_shipped_jobs(chains):
+    """Its own class for counts, with scaling, which is quicker than its default of logarithms."""
+    peer = PoissonHMM(len(chains.start), implementation="scaling")
+    peer.lambdas_, peer.n_features = chains.chances, chains.chances.shape[1]
+    return _hmmlearn_jobs(peer, chains, chains.values.astype(int))
+
+
+def _hmmlearn_jobs(peer, chains, values):
+    cases, periods, width = values.shape
+    peer.startprob_, peer.transmat_ = chains.start, chains.step
+    values, lengths = values.reshape(-1, width), [periods] * cases
     return {
         "filter": [lambda: peer.score(values, lengths)],
         "smoother": [lambda: peer.predict_proba(values, lengths)],
@@ -62,16 +74,30 @@ def _jobs(filtering, smoothing, fitting, arrays):
 
 
 def dynamax_tuned_jobs(chains):
+    return {task: runs[:1] for task, runs in _dynamax_by_hand(chains).items()}
+
+
+def dynamax_blocked_jobs(chains):
+    return {task: runs[1:] for task, runs in _dynamax_by_hand(chains).items()}
+
+
+def _dynamax_by_hand(chains):
     """Emissions as a matrix product; cells not seen are masked out."""
     start, step = jnp.asarray(chains.start), jnp.asarray(chains.step)
     log_yes, log_no = jnp.log(chains.chances).T, jnp.log1p(-chains.chances).T
-    if chains.seen.all():
+    if chains.counts:
+        arrays, means = [jnp.asarray(chains.values, float)], jnp.asarray(chains.chances)
+        log_factorial = jax.scipy.special.gammaln(jnp.arange(1.0, 257))
+
+        def emissions(counts):
+            return counts @ log_yes - means.sum(1) - log_factorial[counts.astype(int)].sum(1, keepdims=True)
+    elif chains.seen.all():
         arrays = [jnp.asarray(chains.values, float)]
 
         def emissions(yes):
             return yes @ (log_yes - log_no) + log_no.sum(0)
     else:
-        arrays = [jnp.asarray(answer & chains.seen, float) for answer in (chains.values, ~chains.values)]
+        arrays = [jnp.asarray(answer & chains.seen, float) for answer in (chains.values, 1 - chains.values)]
 
         def emissions(yes, no):
             return yes @ log_yes + no @ log_no

@@ -74,6 +74,8 @@ def tabulate(
         by_task = factor_of_channel[channel] >= 0
         conditions = 2 if by_task else len(prior)
         peak = -np.inf
+        for unused in range(conditions, len(row)):
+            row[unused] = zero(logs)
         for condition in range(conditions):
             if channel >= first_judgement:
                 row[condition] = (

@@ -16,6 +16,7 @@ from casebayes.kernels import Floats, Ints, batches, spread
 
 _TRACED_CELLS_PER_BATCH = 200_000
 _STEPS_PER_BATCH = 100_000
+_PATTERNS_PER_BATCH = 50_000
 
 
 class Weights:
@@ -27,8 +28,8 @@ class Weights:
     def __init__(self, engine: Engine, evidence: Evidence, logs: Logs, patterns: Ints | None = None) -> None:
         parameters, distinct, cells = engine.parameters, evidence.distinct, engine.cells
         self.engine, self.evidence, self.logs = engine, evidence, logs
-        self.channel = distinct["channel"].copy()
-        self.table = np.empty((len(distinct), max(3, len(parameters.prior))))
+        self.factor_of = engine.plan.factor_of_channel[distinct["channel"]]
+        self.table = padded(len(distinct), len(parameters.prior))
         self.log_scale = np.empty(len(distinct))
         self.task_odds = hold(engine.task_odds, logs)
         tabulate(
@@ -46,22 +47,30 @@ class Weights:
         )
         pattern, examples = evidence.patterns
         likelihood, log_scale = padded(len(examples), *engine.prior.shape), np.empty(len(examples))
-        weigh(
-            np.arange(len(examples)) if patterns is None else patterns,
-            examples,
-            evidence.observation_offsets,
-            evidence.observed,
-            self.channel,
-            self.table,
-            self.log_scale,
-            engine.plan,
-            self.task_odds,
-            engine.conceals,
-            cells.state,
-            logs,
-            engine.empty_nodes(),
-            likelihood,
-            log_scale,
+        wanted = np.arange(len(examples)) if patterns is None else patterns
+
+        def weigh_some(some: Ints) -> None:
+            weigh(
+                some,
+                examples,
+                evidence.observation_offsets,
+                evidence.observed,
+                self.factor_of,
+                self.table,
+                self.log_scale,
+                engine.plan,
+                self.task_odds,
+                engine.conceals,
+                cells.state,
+                logs,
+                engine.empty_nodes(),
+                likelihood,
+                log_scale,
+            )
+
+        spread(
+            weigh_some,
+            [wanted[at : at + _PATTERNS_PER_BATCH] for at in range(0, len(wanted), _PATTERNS_PER_BATCH)],
         )
         self.chain = passes.Chain(
             evidence.steps,

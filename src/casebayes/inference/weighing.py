@@ -4,6 +4,7 @@ import numpy as np
 
 from casebayes.inference.arithmetic import Logs, add_product, floored, one, times, zero
 from casebayes.inference.joins import TaskPlan
+from casebayes.inference.lanes import block_of, block_width, load, store
 from casebayes.inference.parameters import OFF, ON, ON_CONCEALED
 from casebayes.kernels import Bools, Floats, Ints, inner, kernel
 
@@ -54,7 +55,7 @@ def weigh(
     examples: Ints,
     offsets: Ints,
     observed: Ints,
-    channel: Ints,
+    factor_of: Ints,
     table: Floats,
     table_scale: Floats,
     plan: TaskPlan,
@@ -68,25 +69,28 @@ def weigh(
 ) -> None:
     """For these patterns, fill in ``by_cell[patterns, regimes, cells]``, at most 1, and the log of its scale.
 
-    ``examples`` has a step for each pattern.
+    ``examples`` has a step for each pattern. ``factor_of`` and ``table`` are by distinct observation.
     """
     _, regimes, states = nodes.shape
-    likelihood = np.full((regimes, states), one(logs))
+    likelihood, by_state = np.empty((regimes, states)), np.empty(table.shape[1])
     factors = np.full((len(plan.group_of_factor), 3), one(logs))
     touched = np.full(len(plan.group_of_factor), -1)
     touched_at = np.full(len(plan.edge_offsets), -1)
     for pattern in patterns:
         step = examples[pattern]
         scale, groups = 0.0, 0
-        for state in range(states):
-            likelihood[0, state] = one(logs)
+        for block in range(0, states, block_width(logs)):
+            product = block_of(one(logs), logs)
+            for at in range(offsets[step], offsets[step + 1]):
+                entry = np.uint64(observed[at])
+                if factor_of[entry] < 0:
+                    product = times(product, load(table[entry], block, logs), logs)
+            store(by_state, block, product)
         for at in range(offsets[step], offsets[step + 1]):
-            entry = observed[at]
+            entry = np.uint64(observed[at])
             scale += table_scale[entry]
-            factor = plan.factor_of_channel[channel[entry]]
+            factor = factor_of[entry]
             if factor < 0:
-                for state in range(states):
-                    likelihood[0, state] = times(likelihood[0, state], table[entry, state], logs)
                 continue
             for condition in range(3):
                 factors[factor, condition] = times(factors[factor, condition], table[entry, condition], logs)
@@ -95,14 +99,14 @@ def weigh(
                 touched_at[group], touched[groups] = step, group
                 groups += 1
         log_scale[pattern] = scale
-        for regime in range(1, regimes):
+        for regime in range(regimes):
             for state in range(states):
-                likelihood[regime, state] = likelihood[0, state]
+                likelihood[regime, state] = by_state[state]
         if groups:
             for place in range(groups):
                 _sum_over_tasks(plan, touched[place], factors, task_odds, conceals, logs, nodes, likelihood)
             for at in range(offsets[step], offsets[step + 1]):
-                factor = plan.factor_of_channel[channel[observed[at]]]
+                factor = factor_of[observed[at]]
                 for condition in range(3 if factor >= 0 else 0):
                     factors[factor, condition] = one(logs)
         for regime in range(regimes):

@@ -121,7 +121,7 @@ class Ensemble:
             evidence.observation_offsets,
             evidence.observed,
             evidence.distinct,
-            evidence.distinct["channel"].copy(),
+            engine.plan.factor_of_channel[evidence.distinct["channel"]],
             evidence.shares,
             *evidence.patterns,
             evidence.eventful,

@@ -37,7 +37,7 @@ class Shared(NamedTuple):
     observation_offsets: Ints
     observed: Ints
     distinct: Records
-    channel: Ints
+    factor_of: Ints
     shares: Floats
     pattern: Ints
     examples: Ints
@@ -85,7 +85,7 @@ def rerun(
     """
     count, regimes, width = versions.start.shape
     patterns, histories = np.arange(len(shared.examples)), len(fragile)
-    table = np.empty((len(shared.distinct), max(3, versions.prior.shape[1])))
+    table = np.empty((len(shared.distinct), width))
     table_scale = np.empty(len(table))
     likelihood, log_scale = np.empty((len(patterns), regimes, width)), np.empty(len(patterns))
     belief, scale = np.empty((histories, regimes, width)), np.empty((histories, regimes))
@@ -111,7 +111,7 @@ def rerun(
             shared.examples,
             shared.observation_offsets,
             shared.observed,
-            shared.channel,
+            shared.factor_of,
             table,
             table_scale,
             plan,

@@ -123,7 +123,7 @@ def _count_reports(
         examples,
         evidence.observation_offsets,
         evidence.observed,
-        weights.channel,
+        weights.factor_of,
         weights.table,
         engine.plan,
         odds.reshape(by_cell),

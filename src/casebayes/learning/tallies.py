@@ -73,7 +73,7 @@ def count_conditions(
     examples: Ints,
     offsets: Ints,
     observed: Ints,
-    channel: Ints,
+    factor_of: Ints,
     table: Floats,
     plan: TaskPlan,
     task_odds: Floats,
@@ -105,7 +105,7 @@ def count_conditions(
         has_tasks = False
         for at in range(offsets[step], offsets[step + 1]):
             entry = observed[at]
-            factor = plan.factor_of_channel[channel[entry]]
+            factor = factor_of[entry]
             if factor < 0:
                 for state in range(states):
                     counts[entry, state] += by_state[state]
@@ -116,7 +116,7 @@ def count_conditions(
                 conditions[factor, condition] = 0.0
         for at in range(offsets[step], offsets[step + 1] if has_tasks else 0):
             entry = observed[at]
-            factor = plan.factor_of_channel[channel[entry]]
+            factor = factor_of[entry]
             if factor < 0:
                 continue
             group = plan.group_of_factor[factor]
