@@ -1,0 +1,61 @@
+"""Bulk reads and writes give what the ORM would, and long refreshes are shared."""
+
+import random
+from datetime import date
+
+import polars as pl
+import pytest
+
+from casebayes.web.cases.models import Case, Report
+from casebayes.web.cases.services import estimates
+from casebayes.web.database import insert_objects, read_frame, writing
+
+FIELDS = ["date", "note", "credibility", "withdrawn", "created_at"]
+
+
+@pytest.mark.parametrize("count", [0, 1, 40, 81])
+def test_rows_written_and_read_in_bulk_come_back_exactly(unit, case, count):
+    draw = random.Random(count)
+    notes = ["", "NULL", "null", '["a"]', 'He said "no"\\\n\t%s', "Zoë 李 😀", "007"]
+    reports = [
+        Report(
+            case=case,
+            author=unit.analyst,
+            signal="bulk",
+            date=date(2020, 1, draw.randint(1, 31)),
+            note=draw.choice(notes),
+            credibility=draw.choice([None, 1.0, 0.1 + 0.2, draw.random(), draw.random() * 1e-12]),
+        )
+        for _ in range(count)
+    ]
+    with writing():
+        insert_objects(reports)
+    stored = Report.objects.filter(signal="bulk").order_by("pk")
+    assert list(stored.values_list("pk", *FIELDS)) == [
+        (each.pk, *(getattr(each, name) for name in FIELDS)) for each in reports
+    ]
+    schema = {"pk": pl.Int64, "date": pl.String, "note": pl.String, "credibility": pl.Float64}
+    schema |= {"withdrawn": pl.String, "batch": pl.Int64}
+    frame = read_frame(stored.values_list(*schema), schema)
+    assert frame.schema == read_frame(stored.none(), schema).schema == schema
+    assert frame.sort("pk").rows() == [
+        (each.pk, str(each.date), each.note, each.credibility, None, None) for each in reports
+    ]
+
+
+def test_a_long_refresh_skips_the_cases_that_another_has_done_meanwhile(unit, monkeypatch):
+    for number in range(6):
+        unit.open_case(reference=f"R-{number}")
+    cases, assessed, assess_rows = Case.objects.all(), [], estimates.assess_rows
+
+    def counted(frame, *arguments):
+        assessed.extend(frame["case"].unique())
+        return assess_rows(frame, *arguments)
+
+    monkeypatch.setattr(estimates, "assess_rows", counted)
+    monkeypatch.setattr(estimates, "_CASES_AT_ONCE", 2)
+    monkeypatch.setattr(estimates, "WHILE_WAITING", 1)
+    estimates.invalidate(cases)
+    estimates.refresh(cases, lambda done: done and estimates.refresh(cases))
+    assert sorted(map(int, assessed)) == sorted(case.pk for case in cases)
+    assert not estimates.out_of_date(cases).exists()
