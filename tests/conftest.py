@@ -1,9 +1,11 @@
 import json
 import sys
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import pytest
+import typer.main
 from hypothesis import HealthCheck, settings
 
 from casebayes.cli import main
@@ -12,6 +14,9 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+# Building the commands afresh would take longer than most of them take to run.
+typer.main.get_command = cache(typer.main.get_command)
 
 TESTS = Path(__file__).parent
 

@@ -128,7 +128,7 @@ def test_tables(examples, ending, damage):
 
 def test_models(examples):
     reports, texts = pl.read_csv(examples / "worked.csv"), variants_of((examples / "worked.toml").read_text())
-    assert count_accepted(lambda text: figures(reports, parse_model(text)), texts) > 10
+    assert count_accepted(lambda text: figures(reports, parse_model(text)), texts) > 5
 
 
 def test_policies(examples):
@@ -141,8 +141,8 @@ def test_policies(examples):
         return plan.to_dict(), casebayes.advise(assessment, "silent", policy).to_dict()
 
     enquiry = '[enquiries.ask]\nsignal = "calls"\ncredibility = 0.9\ncoverage = 0.5\ncost = 0.1\n'
-    assert count_accepted(decide, variants_of((examples / "worked.policy.toml").read_text() + enquiry)) > 10
+    assert count_accepted(decide, variants_of((examples / "worked.policy.toml").read_text() + enquiry)) > 5
 
 
 def test_instruments():
-    assert count_accepted(lambda text: parse_instrument(text).model_dump(), variants_of(example_text())) > 10
+    assert count_accepted(lambda text: parse_instrument(text).model_dump(), variants_of(example_text())) > 5

@@ -164,4 +164,4 @@ def _refuse_faults(table: Table, *checks: _Check) -> None:
             faults.extend(
                 (row_fault(line, problem, column) for line, (column, problem) in located), len(rows)
             )
-    faults.raise_any(f"The model cannot read {table.name}:")
+    faults.raise_any(f"{table.name} has rows that the model cannot read.")
