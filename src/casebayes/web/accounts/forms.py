@@ -1,3 +1,5 @@
+from typing import Any
+
 from django import forms
 from django.contrib.auth import forms as auth_forms
 from django.utils.crypto import constant_time_compare
@@ -32,6 +34,11 @@ class SetUpForm(auth_forms.BaseUserCreationForm[User]):
     class Meta:
         model = User
         fields = ["name", "username"]
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        # Django would start at the username, past the fields above it.
+        del self.fields["username"].widget.attrs["autofocus"]
 
     def clean_code(self) -> str:
         if not constant_time_compare(self.cleaned_data["code"], first_run.code()):

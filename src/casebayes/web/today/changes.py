@@ -12,6 +12,7 @@ from django.utils import timezone
 from casebayes.model import Model
 from casebayes.present.findings import Change
 from casebayes.present.labels import report_label, report_meaning
+from casebayes.present.quantities import common_total
 from casebayes.present.wording import frequency, signal_label
 from casebayes.web.access import visible_cases
 from casebayes.web.accounts.models import User
@@ -44,6 +45,12 @@ class Moved:
     @property
     def after_time(self) -> float | None:
         return self.change.risk_then + self.change.time if self.change else None
+
+    @property
+    def total(self) -> int:
+        """What the row's figures are all out of, so that they can be compared."""
+        now = self.row.result.risk if self.row.result else None
+        return common_total([now, self.after_time, self.change.risk_then if self.change else None])
 
     @property
     def by_time(self) -> str:

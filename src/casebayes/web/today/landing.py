@@ -6,7 +6,7 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
 
-from casebayes.web.access import AUDITORS, CASEWORKERS, MODELLERS, modelling_cases
+from casebayes.web.access import ADMINISTRATORS, AUDITORS, CASEWORKERS, MODELLERS, modelling_cases
 from casebayes.web.accounts.models import Team, User
 from casebayes.web.auditlog.models import Entry
 from casebayes.web.cases.models import Status
@@ -29,6 +29,7 @@ def landing(request: SignedInRequest) -> HttpResponse:
         context["models"] = [(live_version(m), cases.filter(model=m).count()) for m in usable_models()]
     else:
         context["figures"] = _for_auditors() if AUDITORS.admits(user) else _for_administrators()
+    context["needs_a_team"] = ADMINISTRATORS.admits(user) and not Team.objects.exists()
     return render(request, "today/landing.html", context)
 
 

@@ -115,6 +115,7 @@ class SignalForm(forms.Form):
             label=sort.question,
             choices=[("", "Choose…"), *_grouped(model, topics)],
             error_messages={"required": "Choose one from the list."},
+            widget=forms.Select({"autofocus": not self.is_bound}),
         )
         if not sort.question:
             self.fields["signal"].widget, self.initial["signal"] = forms.HiddenInput(), next(iter(topics))

@@ -23,7 +23,7 @@ from casebayes.web.site.paging import page_of
 from casebayes.workflows.explanation import Explanation
 from casebayes.workflows.learning.doubting import doubt
 
-_ORDER = ("over_time", "states_over_time", "forecast", "states", "tasks")
+_PAST, _PRESENT = ("over_time", "states_over_time"), ("forecast", "states", "tasks")
 
 
 class Effect(NamedTuple):
@@ -51,7 +51,8 @@ def case_page(request: SignedInRequest, moment: Moment) -> Page:
             "unexplained": "" if result.error else error.summary,
             **_numbered_rows(request, moment, assessed),
         }
-    sections = [SECTIONS[name](explanation, True) for name in _ORDER]
+    names = _PAST + _PRESENT if explanation.history["date"].n_unique() > 1 else _PRESENT
+    sections = [SECTIONS[name](explanation, True) for name in names]
     return "case", context | {
         "summary": explanation.summary(),
         "headline": [headline_figures(explanation)],

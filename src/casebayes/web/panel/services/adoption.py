@@ -125,7 +125,7 @@ def decisions_of(user: User, inputs: Inputs, plan: Allocation) -> Iterator[Decis
                 case_id=case.pk,
                 author=user,
                 estimate_id=case.estimate_id,
-                summary=f"Panel: {labels[option]}",
+                summary=f"{labels[option]}, at the panel",
                 reason=rulings.get(reference, f"As proposed in the team’s plan of {day(inputs.as_of)}."),
                 option=option,
                 advised_option=(unruled.get(reference) or "") if reference in rulings else option,

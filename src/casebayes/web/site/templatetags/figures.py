@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from datetime import date
+from functools import partial
 from typing import Any
 
 from django import template
@@ -12,7 +13,7 @@ from casebayes.model import Model
 from casebayes.present import charts, wording
 from casebayes.present.document import Document
 from casebayes.present.findings import CaseResult, Flag
-from casebayes.present.quantities import out_of
+from casebayes.present.quantities import CASELOAD_TOTAL, out_of
 
 register = template.Library()
 
@@ -22,6 +23,9 @@ _NONE = "–"
 @register.filter
 def frequency(probability: float | None) -> str:
     return _NONE if probability is None else wording.frequency(probability)
+
+
+register.filter(out_of)
 
 
 @register.filter
@@ -40,9 +44,9 @@ def signal_label(signal: str, model: Model) -> str:
 
 
 @register.inclusion_tag("components/risk.html")
-def risk(result: CaseResult | None, listed: bool = False) -> dict[str, Any]:
+def risk(result: CaseResult | None, listed: bool = False, total: int = CASELOAD_TOTAL) -> dict[str, Any]:
     """A case's figure, never without the mark of thin or stale evidence. ``listed`` ones share a total."""
-    words = out_of if listed else wording.frequency
+    words = partial(out_of, total=total) if listed else wording.frequency
     risks = (result.risk, result.risk_without_override) if result else (None, None)
     figure, own = (None if p is None else words(p) for p in risks)
     weakness = wording.risk_words(result, None) if result else ""

@@ -21,3 +21,4 @@ for (const failure of ["htmx:responseError", "htmx:sendError"]) {
 }
 
 document.addEventListener("click", (event) => event.target.closest("[data-print]") && window.print());
+document.addEventListener("click", (event) => event.target.closest("[data-back]") && history.back());
