@@ -2,6 +2,7 @@
 #let doc = json(bytes(sys.inputs.document))
 #let (ink, muted, hairline, blue) = ("#1c2733", "#55626f", "#dde2e7", "#1d5f96").map(rgb)
 #let small(body) = text(size: 0.85em, fill: muted, body)
+#let short-title = if doc.title.clusters().len() > 40 { doc.title.clusters().slice(0, 39).join() + "…" } else { doc.title }
 
 #set document(title: doc.title)
 #set text(
@@ -19,7 +20,7 @@
     columns: (1fr, auto),
     gutter: 2em,
     doc.footer,
-    [#doc.title.clusters().slice(0, calc.min(40, doc.title.clusters().len())).join(), #counter(page).display("1 of 1", both: true)],
+    [#short-title, #counter(page).display("1 of 1", both: true)],
   )),
 )
 #show title: set text(size: if doc.compact { 16pt } else { 20pt })

@@ -11,6 +11,7 @@ from casebayes.web.accuracy.calculators import base_rate, costs
 from casebayes.web.accuracy.fields import Share
 from casebayes.web.accuracy.sheets import Ask, Part
 from casebayes.web.catalogue.versions import usable_models
+from casebayes.web.site.forms import DATE_ORDERS, DECIMAL_MARKS
 
 
 def _one_of(name: str, label: str, options: Sequence[tuple[object, str]], hint: str = "") -> Ask:
@@ -62,12 +63,8 @@ def file_parts(user: User, preview: Preview) -> list[Part]:
         _text("positive", "Word for the outcome", "If the column is not yes and no, or 1 and 0."),
         _text("levels", "Ratings in words", "Least risky first, such as: low, medium, high."),
         Ask("lower_is_riskier", forms.BooleanField(label="A lower score is riskier", required=False)),
-        _one_of(
-            "date_order",
-            "Order of dates",
-            [("", "Work it out"), ("dmy", "Day first"), ("mdy", "Month first")],
-        ),
-        _one_of("decimal", "Decimal mark", [("", "Work it out"), (".", "Point"), (",", "Comma")]),
+        _one_of("date_order", "Order of dates", list(DATE_ORDERS.items())),
+        _one_of("decimal", "Decimal mark", list(DECIMAL_MARKS.items())),
     ]
     return [
         Part("Which column is which?", [*[_one_of("sheet", "Sheet", sheets)] * (len(sheets) > 2), *main]),

@@ -4,6 +4,7 @@ from django import forms
 from django.conf import settings
 
 from casebayes.web.accounts.models import Role, Team
+from casebayes.web.site.forms import SeveralField
 
 ROLE_CHOICES = [
     (Role.ANALYST, "Analyst: works on their teams’ cases"),
@@ -18,7 +19,7 @@ class NewUserForm(forms.Form):
     name = forms.CharField(label="Full name", max_length=150)
     username = forms.CharField(max_length=150, help_text="Letters, digits and @ . + - _")
     role = forms.ChoiceField(choices=ROLE_CHOICES, widget=forms.RadioSelect)
-    teams = forms.ModelMultipleChoiceField(
+    teams = SeveralField(
         Team.objects.all(),
         required=False,
         widget=forms.CheckboxSelectMultiple,

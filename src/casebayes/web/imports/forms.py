@@ -10,6 +10,7 @@ from casebayes.web.catalogue.versions import usable_models
 from casebayes.web.imports.models import Import
 from casebayes.web.imports.reading import Choices
 from casebayes.web.imports.tasks import columns_of
+from casebayes.web.site.forms import DATE_ORDERS, DECIMAL_MARKS
 
 _LEAVE_OUT = "-"
 _LABELS = {"case": "Case reference", "basis_fact": "Verifiable fact", "nature": "Fact or opinion"}
@@ -80,12 +81,10 @@ class ChoicesForm(forms.Form):
             self._add("sheet", "Sheet", dict(zip(sheets, sheets, strict=True)), self._findings["sheet"])
         elif not self._columns:
             self.fields["sheet"] = forms.CharField(required=False, max_length=100, initial=before.sheet)
-        orders = {"": "Work it out", "dmy": "Day first", "mdy": "Month first"}
-        self._add("date_order", "Order of dates", orders, before.date_order)
+        self._add("date_order", "Order of dates", DATE_ORDERS, before.date_order)
         self._add("encoding", "Encoding", _ENCODINGS, before.encoding)
         if not of_cases:
-            marks = {"": "Work it out", ".": "Point (1.5)", ",": "Comma (1,5)"}
-            self._add("decimal", "Decimal mark", marks, before.decimal)
+            self._add("decimal", "Decimal mark", DECIMAL_MARKS, before.decimal)
             known = {"": "Today", "kept": "As in the file (a history brought over)"}
             self._add("recorded", "Reports became known", known, "kept" if before.keep_recorded else "")
 

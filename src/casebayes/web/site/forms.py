@@ -4,12 +4,20 @@ import hashlib
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any, TypeVar
 
 from django import forms
+from django.db.models import Model
 from django.forms.renderers import TemplatesSetting
 from django.http import HttpRequest, QueryDict
 
 from casebayes.errors import InputError
+
+M = TypeVar("M", bound=Model)
+
+# How to read a file, wherever one is uploaded.
+DATE_ORDERS = {"": "Work it out", "dmy": "Day first", "mdy": "Month first"}
+DECIMAL_MARKS = {"": "Work it out", ".": "Point (1.5)", ",": "Comma (1,5)"}
 
 
 class Renderer(TemplatesSetting):
@@ -21,6 +29,16 @@ class DateField(forms.DateField):
     """A date with the browser's own picker."""
 
     widget = forms.DateInput(format="%Y-%m-%d", attrs={"type": "date"})
+
+
+class SeveralField(forms.ModelMultipleChoiceField[M]):
+    """Any number of stored things. Django's own field lets SQLite choke on a huge id."""
+
+    def clean(self, value: Any) -> Any:
+        try:
+            return super().clean(value)
+        except OverflowError:
+            raise forms.ValidationError("Choose from the list.") from None
 
 
 class OnceForm(forms.Form):

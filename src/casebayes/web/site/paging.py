@@ -1,16 +1,17 @@
 """Long lists, a page at a time, in the order that the user chose."""
 
 from collections.abc import Mapping, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from django.core.paginator import Page, Paginator
 from django.db.models import F, Model, QuerySet
 from django.http import HttpRequest
 
 M = TypeVar("M", bound=Model)
+T = TypeVar("T")
 
 
-def page_of(request: HttpRequest, items: QuerySet[M] | Sequence[M], size: int = 50) -> Page[M]:
+def page_of(request: HttpRequest, items: QuerySet[Any, T] | Sequence[T], size: int = 50) -> Page[T]:
     """The page that ``?page=`` asks for, or the nearest that exists."""
     return Paginator(items, size).get_page(request.GET.get("page"))
 

@@ -7,7 +7,7 @@ from django.conf import settings
 from django.db.models import Max
 
 from casebayes.model.schema import MAX_DAYS
-from casebayes.web.site.forms import DateField
+from casebayes.web.site.forms import DATE_ORDERS, DECIMAL_MARKS, DateField
 from casebayes.web.workshop.models import Revision
 from casebayes.web.workshop.standing import LIVE, standing_of, versions
 from casebayes.workflows.workshop.testing import MAX_STRESS_CASES
@@ -45,10 +45,6 @@ def _days(label: str, initial: int) -> forms.Field:
     return forms.IntegerField(label=label, initial=initial, min_value=1, max_value=MAX_DAYS)
 
 
-def _choice(label: str, choices: dict[str, str]) -> forms.Field:
-    return forms.ChoiceField(label=label, required=False, choices=({"": "Work it out"} | choices).items())
-
-
 class StudyForm(forms.Form):
     """Fields named in ``main`` are always on show. The rest are folded away."""
 
@@ -73,8 +69,8 @@ class ReadingForm(StudyForm):
     file = forms.FileField(label="File of reports", required=False, help_text=_REPORTS)
     encoding = _text("Encoding", "Such as cp1252.")
     sheet = _text("Sheet")
-    decimal = _choice("Decimal mark", {".": "A point", ",": "A comma"})
-    date_order = _choice("Order of dates", {"dmy": "Day first", "mdy": "Month first"})
+    decimal = forms.ChoiceField(label="Decimal mark", choices=DECIMAL_MARKS, required=False)
+    date_order = forms.ChoiceField(label="Order of dates", choices=DATE_ORDERS, required=False)
     as_of = DateField(label="Use rows up to", required=False)
 
 

@@ -13,7 +13,7 @@ from casebayes.web.accounts.models import Team, User
 from casebayes.web.cases.models import Case
 from casebayes.web.cases.services.details import LABELS, details_of
 from casebayes.web.casework.forms.records import prose
-from casebayes.web.site.forms import DateField
+from casebayes.web.site.forms import DateField, SeveralField
 
 
 class DetailsForm(forms.Form):
@@ -83,7 +83,7 @@ def _access_fields(user: User, case: Case) -> dict[str, forms.Field]:
         "restricted": forms.BooleanField(
             label="Restricted: hidden from the team’s other analysts", required=False
         ),
-        "readers": forms.ModelMultipleChoiceField(
+        "readers": SeveralField(
             User.objects.filter(workers | Q(named_cases=case)).distinct(),
             label=LABELS["readers"],
             help_text="People who may work on this case, whatever their team.",

@@ -9,7 +9,7 @@ from casebayes.web.accounts.models import User
 from casebayes.web.cases.models import Case, Decision, Handling, Nature, Review
 from casebayes.web.casework.services.managing import assignable_users
 from casebayes.web.database import LONGEST_TEXT
-from casebayes.web.site.forms import DateField
+from casebayes.web.site.forms import DateField, SeveralField
 
 
 def prose(label: str, hint: str = "", required: bool = True) -> forms.CharField:
@@ -94,6 +94,6 @@ class ReviewForm(forms.Form):
         super().__init__(*arguments, **options)
         self.fields["review_on"].required = not case.is_closed
         reviews = case.reviews.exclude(cause=Review.Cause.RETENTION)
-        self.fields["owed"] = forms.ModelMultipleChoiceField(
+        self.fields["owed"] = SeveralField(
             reviews, initial=reviews.filter(done_at=None), required=False, widget=forms.MultipleHiddenInput
         )

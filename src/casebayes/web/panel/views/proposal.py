@@ -143,7 +143,7 @@ def every_case(request: SignedInRequest, team: Team) -> HttpResponse:
         for total in plan.options
     }
     show = request.GET.get("show", "")
-    listed = page_of(request, sections.in_order(plan, groups.get(show, groups[""])[1]))  # type: ignore[type-var]
+    listed = page_of(request, sections.in_order(plan, groups.get(show, groups[""])[1]))
     cells, ruled = links.cells(case.case for case in listed), {pin.case for pin in inputs.pins}
     rows = [
         {
