@@ -209,7 +209,8 @@ def _print_or_write(
     if output is Format.JSON:
         print_json(result.to_dict())
     elif out:
-        print(f"{printable(result.summary())}\nWrote {out}.")
+        caution = " The numbers are illustrative." if result.illustrative else ""
+        print(f"{printable(result.summary())}{caution}\nWrote {out}.")
     else:
         print_document(document or result.to_document())
 

@@ -10,8 +10,7 @@ from casebayes.model.tomlfile import key_text
 from casebayes.present.accuracy.numbers import figure
 from casebayes.present.document import Block, Bullets, Document, Drawing, Heading, Paragraph, Table
 from casebayes.present.graph import graph_svg, like_stages
-from casebayes.present.quantities import counted, frequency, listed, multiple, percent
-from casebayes.present.text import sentence_case
+from casebayes.present.quantities import common_total, counted, listed, multiple, out_of, percent
 from casebayes.present.workshop.words import duration, illustrative, quoted
 from casebayes.studies.implications import Implications, Outlook
 
@@ -190,9 +189,10 @@ def outlook_sentence(model: Model, found: Implications) -> str:
     new = found.new_case
     if not new.ever:
         return "No case can reach an incident in this model, so every risk is 0."
+    total = common_total([new.risk, new.risk_in_a_year])
     text = (
-        f"Of newly opened cases with no reports, {frequency(new.risk)} have an incident within "
-        f"{counted(found.horizon, 'day')}, and {frequency(new.risk_in_a_year)} within a year."
+        f"Of newly opened cases with no reports, {out_of(new.risk, total)} have an incident within "
+        f"{counted(found.horizon, 'day')}, and {out_of(new.risk_in_a_year, total)} within a year."
     )
     if new.median_days is None:
         return text
@@ -201,7 +201,7 @@ def outlook_sentence(model: Model, found: Implications) -> str:
         return f"{text} Nobody leaves for good, so all would in the end: half of them within {half}."
     when = "before dropping out" if _drops_out(model) else "in the end"
     return (
-        f"{text} {sentence_case(frequency(new.before_dropout))} have one {when}, half of them within "
+        f"{text} In all, {out_of(new.before_dropout, total)} have one {when}, half of them within "
         f"{duration(new.median_days)}."
     )
 
@@ -231,9 +231,7 @@ def outlook_table(model: Model, found: Implications) -> Table:
 
 
 def _ratio(ratio: float) -> str:
-    if math.isnan(ratio):
-        return "undefined"
-    return f"1/{figure(1 / ratio)}" if 0 < ratio < 0.1 else figure(ratio)
+    return figure(None if math.isnan(ratio) else ratio)
 
 
 def describe_document(model: Model, found: Implications) -> Document:
