@@ -29,7 +29,8 @@ def routes(site, home):
 
 def main():
     # Those that change the unit most come last.
-    known = ["start", "pages", "finding", "panel", "crowd", "routes", "version", "imports"]
+    usual = ["start", "pages", "finding", "panel", "crowd", "routes", "version", "imports"]
+    known = [*usual, "sheet"]  # Ask for this one alone: after an import, the server has chores to do.
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"any of {', '.join(known)}")
     parser.add_argument("--home", type=Path, required=True, help="the folder that keeps the unit")
@@ -43,7 +44,7 @@ def main():
         database = "PostgreSQL" if POSTGRES else "SQLite"
         print(f"{site.size:,} cases, {site.size * REPORTS_A_CASE:,} reports, {database}")
         for name in known:
-            if name in (chosen.sections or known):
+            if name in (chosen.sections or usual):
                 routes(site, chosen.home) if name == "routes" else getattr(sections, name)(site)
 
 

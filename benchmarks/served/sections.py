@@ -9,6 +9,7 @@ from datetime import date
 from threading import Event
 
 import numpy as np
+import polars as pl
 
 from served import fiction
 from served.site import ANALYSTS, PANEL_SHARE, REPORTS_A_CASE
@@ -196,11 +197,20 @@ def imports(site):
     upload(site, f"Import of {len(rows):,} reports, from upload to done", "reports", rows, 30)
 
 
+def sheet(site):
+    numbers = range(site.size, 2 * site.size)
+    rows = pl.DataFrame({"reference": map(fiction.reference, numbers), "name": map(fiction.name, numbers)})
+    rows = rows.with_columns(
+        model=pl.lit(fiction.MODEL), lawful_basis=pl.lit("A duty"), basis_fact=pl.lit("A simulated threat.")
+    )
+    upload(site, f"Opening {site.size:,} more cases from a spreadsheet", "cases", rows)
+
+
 def every_route(site):
     """Milliseconds for each route that answers GET, the better of two visits, or why there are none."""
     users = {role: site.sign_in(role) for role in {role for _, _, role in site.routes}}
     adopt_plan(site, users["supervisor"])
-    query, found = {"q": fiction.vocabulary()[1000], "team_id": site.ids["team_id"]}, {}
+    query, found = {"q": fiction.vocabulary()[1000], "team": "North"}, {}
     for name, path, role in site.routes:
         found[name] = "nothing to show"
         for _ in range(2 if path else 0):

@@ -40,14 +40,6 @@ class Site:
     def cpu(self):
         return sum(self.process.cpu_times()[:2])
 
-    def settle(self):
-        """Wait until the server's chores are done. They start every five seconds."""
-        quiet = 0
-        while quiet < 6:
-            before = self.cpu()
-            time.sleep(1)
-            quiet = quiet + 1 if self.cpu() - before < 0.15 else 0
-
 
 @contextmanager
 def serving(home, size):

@@ -6,6 +6,7 @@ import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from itertools import chain
+from operator import attrgetter
 from typing import Any, NoReturn, TypeVar
 
 import polars as pl
@@ -94,7 +95,7 @@ def read_frame(rows: models.QuerySet[Any, Any], schema: Mapping[str, type[pl.Dat
     Each column comes as one JSON array. That makes no Python object for a row, and does not hold up pages.
     """
     # Floats travel as text, because SQLite's JSON would round them to 15 digits.
-    gather, exact = ("json_group_array({})", "quote({})")
+    gather, exact = ("json_group_array({})", "CASE WHEN {0} IS NOT NULL THEN quote({0}) END")
     if connection.vendor == "postgresql":
         gather, exact = ("json_agg({})::text", "{}::text")
     names = {f"c{place}": kind == pl.Float64 for place, kind in enumerate(schema.values())}
@@ -145,8 +146,12 @@ def insert_objects(objects: Sequence[models.Model]) -> None:
         return
     model = type(objects[0])
     fields = [field for field in model._meta.concrete_fields if not field.primary_key]
-    columns = [_column(field, [getattr(each, field.attname) for each in objects]) for field in fields]
-    insert_rows(model, [str(field.column) for field in fields], zip(*columns, strict=True))
+    columns = {
+        str(field.column): _column(field, values)
+        for field in fields
+        if (values := list(map(attrgetter(field.attname), objects))).count(None) < len(objects)
+    }
+    insert_rows(model, list(columns), zip(*columns.values(), strict=True))
     # There is no other writer, so the last ids are these.
     ids = model._base_manager.order_by("-pk").values_list("pk")[: len(objects)]
     for each, pk in zip(objects, read_frame(ids, {"pk": pl.Int64})["pk"].sort(), strict=True):

@@ -14,9 +14,9 @@ from casebayes.web.cases.models import Batch, Report
 from casebayes.web.cases.services import storing
 from casebayes.web.cases.services.checking import CheckedRows
 from casebayes.web.cases.services.reports import Added
-from casebayes.web.database import chunks, writing
+from casebayes.web.database import chunks, insert_rows, writing
 
-_ROWS_AT_ONCE = 10_000
+_ROWS_AT_ONCE = 5000
 
 
 def import_rows(
@@ -43,9 +43,10 @@ def import_rows(
         rows = storing.without_known_keys(checked.frame).sort("case_id", maintain_order=True)
         for done, some in enumerate(rows.iter_slices(_ROWS_AT_ONCE)):
             progress(done * _ROWS_AT_ONCE / len(rows))
+            columns, values = storing.ready_to_insert(user, some, batch)
             with writing():
                 _touch(batch)
-                storing.insert(user, some, batch)
+                insert_rows(Report, columns, values)
             time.sleep(0.005)  # Lets waiting pages write first.
         with writing():
             _touch(batch)
@@ -93,6 +94,8 @@ def _yield_keys(batch: Batch, rows: pl.DataFrame, rivals: Q) -> pl.DataFrame:
     if rows["key"].is_null().all():
         return rows
     taken = storing.keys_of(Report.with_staged.filter(rivals))
+    if taken.is_empty():
+        return rows
     for (case_id,), lost in rows.join(taken, on=["case_id", "key"], how="semi").group_by("case_id"):
         for keys in chunks(lost["key"].to_list()):
             Report.with_staged.filter(batch=batch, case=case_id, key__in=keys).delete()

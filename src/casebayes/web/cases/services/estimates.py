@@ -6,9 +6,11 @@ Writers refresh the cases they touch, readers those they show, and a chore the r
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from datetime import date
 from typing import Any, NamedTuple
 
+from django.db import connection
 from django.db.models import F, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
@@ -71,8 +73,10 @@ def refresh(cases: QuerySet[Case], progress: Callable[[float], None] = lambda _:
     parts = [_riskiest(cases), *chunks(due, _CASES_AT_ONCE)]
     for done, some in enumerate(parts):
         progress(done / len(parts))
-        with _sweeping:
-            _refresh(_due(out_of_date(Case.objects.filter(pk__in=[case.pk for case in some]))))
+        still_due = out_of_date(Case.objects.filter(pk__in=[case.pk for case in some]))
+        # Whoever holds the write lock must not wait for a thread that wants it.
+        with nullcontext() if connection.in_atomic_block else _sweeping:
+            _refresh(_due(still_due))
 
 
 def invalidate(cases: QuerySet[Case]) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import timedelta
+from typing import Any
 
 import polars as pl
 from django.db import connection
@@ -22,6 +23,13 @@ OTHER_FIELDS = ("case_id", "date", "credibility", "coverage", "recorded", "withd
 
 
 def insert(user: User, rows: pl.DataFrame, batch: Batch | None = None) -> None:
+    insert_rows(Report, *ready_to_insert(user, rows, batch))
+
+
+def ready_to_insert(
+    user: User, rows: pl.DataFrame, batch: Batch | None
+) -> tuple[list[str], list[tuple[Any, ...]]]:
+    """The columns and rows for ``insert_rows``. This much needs no transaction."""
     values = rows.select(
         pl.col(*TEXT_FIELDS).fill_null(""),
         *OTHER_FIELDS,
@@ -30,7 +38,9 @@ def insert(user: User, rows: pl.DataFrame, batch: Batch | None = None) -> None:
         created_at=pl.lit(str(connection.ops.adapt_datetimefield_value(timezone.now()))),
         withdrawal_reason=pl.lit(""),
     )
-    insert_rows(Report, values.columns, values.cast({pl.Date: pl.String}).iter_rows())
+    # Sending a null costs the driver far more than leaving it out.
+    values = values.drop(column.name for column in values if len(column) == column.null_count() > 0)
+    return values.columns, values.cast({pl.Date: pl.String}).rows()
 
 
 def without_known_keys(rows: pl.DataFrame) -> pl.DataFrame:
