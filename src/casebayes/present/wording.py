@@ -195,7 +195,8 @@ def change_sentence(change: Change, horizon: int) -> str:
 
 
 def _reads_the_same(one: float, other: float) -> bool:
-    return _much_the_same(one, other) or frequency(one) == frequency(other)
+    total = common_total([max(one, other)])
+    return _much_the_same(one, other) or round(one * total) == round(other * total)
 
 
 def _towards(step: float, risk: float) -> str:

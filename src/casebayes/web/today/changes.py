@@ -12,7 +12,7 @@ from django.utils import timezone
 from casebayes.model import Model
 from casebayes.present.findings import Change
 from casebayes.present.labels import report_label, report_meaning
-from casebayes.present.quantities import common_total
+from casebayes.present.quantities import CASELOAD_TOTAL, common_total
 from casebayes.present.wording import frequency, signal_label
 from casebayes.web.access import visible_cases
 from casebayes.web.accounts.models import User
@@ -48,9 +48,10 @@ class Moved:
 
     @property
     def total(self) -> int:
-        """What the row's figures are all out of, so that they can be compared."""
+        """What the row's figures are out of: the caseload's total, or more where they are tiny."""
         now = self.row.result.risk if self.row.result else None
-        return common_total([now, self.after_time, self.change.risk_then if self.change else None])
+        then = self.change.risk_then if self.change else None
+        return max(CASELOAD_TOTAL, common_total([max(now or 0, then or 0)]))
 
     @property
     def by_time(self) -> str:

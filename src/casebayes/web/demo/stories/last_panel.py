@@ -14,7 +14,7 @@ from casebayes.web.panel.services.policies import install_policies
 from casebayes.web.panel.services.proposals import gather
 
 _AGO = 7
-_BUDGETS = {"analyst_hours": 30, "support_places": 3, "investigators": 1}
+_BUDGETS = {"analyst_hours": 40, "support_places": 4, "investigators": 1}
 
 
 def tell(unit: Unit) -> None:
