@@ -144,11 +144,14 @@ def crowd(site, rounds=3):
         ]
         return [seconds_for(step) for step in steps * rounds]
 
-    started = time.perf_counter()
+    started, before = time.perf_counter(), site.cpu()
     with ThreadPoolExecutor(ANALYSTS) as pool:
         seconds = np.concatenate(list(pool.map(work, users)))
-    rate = len(seconds) / (time.perf_counter() - started)
-    print(f"{ANALYSTS} analysts at once: no error; {rate:.0f} steps a second; {spread(seconds)}")
+    rate, cpu = len(seconds) / (time.perf_counter() - started), (site.cpu() - before) / len(seconds)
+    print(
+        f"{ANALYSTS} analysts at once, with no pauses: no error; {rate:.0f} steps a second; "
+        f"{spread(seconds)}; server CPU {cpu * 1000:,.0f} ms a step"
+    )
 
 
 @contextmanager
