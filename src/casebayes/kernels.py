@@ -1,11 +1,16 @@
 """How array kernels are compiled and spread over the cores."""
 
 import logging
+import sys
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from inspect import getfile, ismodule
 from itertools import pairwise
+from pathlib import Path
 from typing import Any, TypeVar, cast
+from zlib import crc32
 
 import numba
 import numpy as np
@@ -33,7 +38,28 @@ _OPTIONS: dict[str, Any] = {
 
 def kernel(function: _Function) -> _Function:
     """Compile a function that Python calls. The machine code is kept on disk."""
+    # Numba notices edits to a function's own file only, so the rest goes into the name it is cached under.
+    function.__qualname__ += f"_{_digest(function.__module__)}"
     return cast(_Function, numba.njit(cache=True, **_OPTIONS)(function))
+
+
+@cache
+def _digest(module: str) -> str:
+    """Of the source of a module and of all our code that it imports."""
+    found, waiting = set[str](), [module]
+    while waiting:
+        if (name := waiting.pop()) not in found and name.startswith("casebayes."):
+            found.add(name)
+            for value in vars(sys.modules[name]).values():
+                waiting.append(
+                    value.__name__ if ismodule(value) else getattr(value, "__module__", None) or ""
+                )
+    return f"{crc32(b''.join(map(_source, sorted(found)))):08x}"
+
+
+@cache
+def _source(module: str) -> bytes:
+    return Path(getfile(sys.modules[module])).read_bytes()
 
 
 def inner(function: _Function) -> _Function:

@@ -1,0 +1,28 @@
+import os
+import subprocess
+import sys
+
+OUTER = """
+from casebayes.kernels import kernel
+from casebayes.scratch_inner import number
+
+@kernel
+def answer():
+    return number()
+"""
+
+
+def test_compiling_is_announced_once_and_redone_when_a_callee_changes(tmp_path):
+    def run(number):
+        inner = f"from casebayes.kernels import inner\n\n@inner\ndef number():\n    return {number}\n"
+        (tmp_path / "scratch_inner.py").write_text(inner)
+        script = (
+            f"import casebayes; casebayes.__path__.append({str(tmp_path)!r});"
+            "from casebayes.scratch_outer import answer; print(answer())"
+        )
+        environment = os.environ | {"PYTHONDONTWRITEBYTECODE": "1"}
+        done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, env=environment)
+        return done.stdout.strip(), done.stderr.count("Compiling the engine")
+
+    (tmp_path / "scratch_outer.py").write_text(OUTER)
+    assert [run(1), run(1), run(2)] == [("1", 1), ("1", 0), ("2", 1)]
