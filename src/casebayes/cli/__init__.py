@@ -1,5 +1,8 @@
 """The command line: parse, call, print. Commands import heavy modules only when they run."""
 
+import atexit
+import gc
+import os
 import sys
 from collections.abc import Callable
 from typing import Annotated
@@ -51,6 +54,8 @@ _SECTIONS: dict[str, list[Callable[..., None] | typer.Typer]] = {
     "Write and check your own files": [model.app, policy.app, instrument.app],
 }
 
+_ALLOCATIONS_BETWEEN_SWEEPS = 100_000
+
 app = group("casebayes", "Bayesian decision support for threat-assessment teams. It advises; people decide.")
 for _heading, _commands in _SECTIONS.items():
     for _command in _commands:
@@ -79,6 +84,10 @@ def _options(
 
 def main() -> None:
     """Run the command line, turning bad input into a message and exit status 2."""
+    # A third of a short run would go on sweeping the libraries' objects, and on idle BLAS threads.
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_SWEEPS)
+    atexit.register(gc.freeze)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         app(prog_name="casebayes")
     except InputError as error:
