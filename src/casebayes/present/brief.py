@@ -90,7 +90,9 @@ def _figures(findings: CaseFindings) -> Figures:
     if not (interval := findings.interval):
         return Figures([risk, *others])
     note = f"{level_words(interval.level)} credible interval" + ", rough" * interval.rough
-    return Figures([risk, Figure("Plausible range", interval_words(interval), note), *others][:4])
+    return Figures(
+        [risk, Figure("Plausible range", interval_words(interval, findings.result.risk), note), *others][:4]
+    )
 
 
 def _warnings(findings: CaseFindings) -> list[Block]:

@@ -46,7 +46,7 @@ def case_report(
     if result.risk is not None and pictures:
         blocks.append(headline_figures(findings, yardstick))
     if findings.interval:
-        blocks.append(Paragraph(interval_sentence(findings.interval)))
+        blocks.append(Paragraph(interval_sentence(findings.interval, findings.result.risk)))
     blocks += notices(findings)
     if result.risk is not None:
         blocks += case_sections(findings, pictures)

@@ -45,7 +45,7 @@ def doubt_summary(found: DoubtFindings) -> str:
     whose = "The risk" if found.case is not None else f"The mean risk of {counted(found.cases, 'open case')}"
     sentences = [f"{whose} within {counted(found.horizon, 'day')} is {frequency(found.risk)}."]
     if found.interval:
-        sentences.append(interval_sentence(found.interval))
+        sentences.append(interval_sentence(found.interval, found.risk))
     if found.by_risk:
         sentences.append(f"It hangs most on this number: {number_label(found.by_risk[0].key, found.model)}.")
     return " ".join(sentences)

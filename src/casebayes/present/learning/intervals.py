@@ -14,9 +14,9 @@ def level_words(level: float) -> str:
     return f"{100 * level:g}%"
 
 
-def interval_words(interval: RiskInterval) -> str:
-    """Such as "4 to 19 in 1,000": both ends are out of one total."""
-    total = common_total([max(interval.low, interval.high / 1000)])
+def interval_words(interval: RiskInterval, risk: float | None) -> str:
+    """Such as "4 to 19 in 1,000": out of the same total as the risk that it stands beside."""
+    total = common_total([risk])
     return f"{_counts(interval, total)} in {total:,}"
 
 
@@ -25,9 +25,9 @@ def _counts(interval: RiskInterval, total: int) -> str:
     return f"{'about ' * low[0].isdigit()}{low}" if low == high else f"{low} to {high}"
 
 
-def interval_sentence(interval: RiskInterval) -> str:
+def interval_sentence(interval: RiskInterval, risk: float | None) -> str:
     sentence = (
-        f"Allowing for doubt about the model's own numbers, the risk is {interval_words(interval)} "
+        f"Allowing for doubt about the model's own numbers, the risk is {interval_words(interval, risk)} "
         f"({level_words(interval.level)} credible interval)."
     )
     if interval.rough:

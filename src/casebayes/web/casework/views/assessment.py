@@ -56,7 +56,7 @@ def case_page(request: SignedInRequest, moment: Moment) -> Page:
     return "case", context | {
         "summary": explanation.summary(),
         "headline": [headline_figures(explanation)],
-        "interval": explanation.interval and interval_sentence(explanation.interval),
+        "interval": explanation.interval and interval_sentence(explanation.interval, explanation.result.risk),
         "sections": [block for section in sections for block in section],
         **_effects(moment, assessed, explanation),
     }
