@@ -13,6 +13,7 @@ from served import sections
 from served.site import POSTGRES, REPORTS_A_CASE, serving
 
 TINY = 40
+USUAL_HOME = Path(__file__).resolve().parents[1] / "build" / "app-benchmark"
 
 
 def routes(site, home):
@@ -33,7 +34,7 @@ def main():
     known = [*usual, "sheet"]  # Ask for this one alone: after an import, the server has chores to do.
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"any of {', '.join(known)}")
-    parser.add_argument("--home", type=Path, required=True, help="the folder that keeps the unit")
+    parser.add_argument("--home", type=Path, default=USUAL_HOME, help="the folder that keeps the unit")
     parser.add_argument("--cases", type=int, default=40_000)
     chosen = parser.parse_args()
     if unknown := set(chosen.sections) - set(known):
