@@ -73,7 +73,9 @@ def main():
     for states in arguments.states:
         one_case(states)
         race(f"Dense, {states} states", draw(states, arguments.cases), tuned | binary, every)
-        race(f"Counts, {states} states", draw(states, arguments.cases, counts=True), tuned | counts, every)
+        race(
+            f"Counts, {states} states", draw(states, arguments.cases // 5, counts=True), tuned | counts, every
+        )
         race(
             f"Patchy, {states} states",
             draw(states, arguments.cases, patchy=True),
