@@ -41,7 +41,9 @@ def race(title, chains, rivals, tasks):
         jobs = make_jobs(chains)
         for task, (answer, timing) in ours.items():
             theirs, their_timing = best_of(jobs[task], repeats)
-            np.testing.assert_allclose(np.ravel(answer), np.ravel(theirs), rtol=1e-8, atol=1e-10)
+            # dynamax raises every probability to at least 1e-15, which its smoother can magnify.
+            slack = 1e-7 if "dynamax" in peer else 1e-12
+            np.testing.assert_allclose(np.ravel(answer), np.ravel(theirs), rtol=1e-8, atol=slack)
             report(f"{title}, {task}", peer, timing, their_timing)
 
 

@@ -50,7 +50,7 @@ def test_a_file_is_replaced_only_when_asked(run, tmp_path, command, file):
     [
         (["new", "lone-actr"], "did you mean 'lone-actor'?"),
         (["new", "lone-actor", "--out", "missing/ours.toml"], "Cannot write"),
-        (["graph", "lone-actor", "--out", "graph.png"], ".svg or .dot"),
+        (["graph", "lone-actor", "--out", "graph.png"], ".svg, .dot or .gv"),
         (["check", "absent.toml"], "no model file 'absent.toml'"),
     ],
 )

@@ -97,3 +97,9 @@ def test_deleting_a_subject_leaves_none_of_their_text(transactional_db, unit):
         if connection.vendor == "sqlite":
             cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
             assert secret.encode() not in Path(connection.settings_dict["NAME"]).read_bytes()
+
+
+def test_references_that_an_export_could_not_tell_apart_are_one(unit):
+    unit.open_case(reference="Ash-1")
+    with pytest.raises(InputError, match="reference"):
+        unit.open_case(reference="ASH-1.")

@@ -14,7 +14,7 @@ from casebayes.inference.lanes import padded
 from casebayes.inference.weighing import weigh
 from casebayes.kernels import Floats, Ints, batches, spread
 
-_TRACED_CELLS_PER_BATCH = 200_000
+_TRACED_CELLS_PER_BATCH = 300_000
 _STEPS_PER_BATCH = 100_000
 _PATTERNS_PER_BATCH = 50_000
 

@@ -8,6 +8,7 @@ from casebayes.evidence.vocabulary import Form
 from casebayes.inference.arithmetic import Logs, add_product, floored, one, times, zero
 from casebayes.inference.densities import log_density
 from casebayes.inference.joins import TaskPlan
+from casebayes.inference.lanes import WIDTH, load, store
 from casebayes.inference.parameters import OFF, ON, ON_CONCEALED
 from casebayes.kernels import Bools, Floats, Ints, Records, inner, kernel
 from casebayes.learning.flows import share
@@ -94,7 +95,7 @@ def count_conditions(
         most = max(most, plan.edge_offsets[group + 1] - plan.edge_offsets[group])
     nodes, passing = np.empty((2, most + 1, size)), np.empty((most, size))
     factors = np.full((len(plan.group_of_factor), 3), one(logs))
-    conditions, by_state = np.zeros(factors.shape), np.empty(states)
+    conditions, by_state = np.zeros(factors.shape), np.zeros(counts.shape[1])
     shared_at = np.full(groups, -1)
     for pattern, step in enumerate(examples):
         for state in range(states):
@@ -107,8 +108,10 @@ def count_conditions(
             entry = observed[at]
             factor = factor_of[entry]
             if factor < 0:
-                for state in range(states):
-                    counts[entry, state] += by_state[state]
+                for block in range(0, states, WIDTH):
+                    store(
+                        counts[entry], block, load(counts[entry], block, None) + load(by_state, block, None)
+                    )
                 continue
             has_tasks = True
             for condition in range(3):

@@ -6,6 +6,7 @@ from django.db import models
 from django.utils import timezone
 
 from casebayes.errors import InputError
+from casebayes.evidence.reading import fold_reference
 from casebayes.web.accounts.models import Team, User
 from casebayes.web.catalogue.models import CaseModel
 from casebayes.web.database import LONGEST_TEXT
@@ -18,8 +19,8 @@ def fold_name(name: str) -> str:
 
 
 def reference_key(reference: str) -> str:
-    """What makes two references the same."""
-    return unicodedata.normalize("NFKC", reference).strip().casefold()
+    """What makes two references the same. It is the library's rule, so that every export can be read."""
+    return fold_reference(reference.strip())
 
 
 def long_text(*, blank: bool = False) -> "models.TextField[str, str]":

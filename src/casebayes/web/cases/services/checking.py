@@ -19,7 +19,7 @@ from casebayes.web.cases.models import Case, Handling, Nature, Report, reference
 from casebayes.web.cases.services.frames import FIRST_ROW
 from casebayes.web.catalogue.models import Activation
 from casebayes.web.catalogue.versions import live_version
-from casebayes.web.database import chunks, read_frame
+from casebayes.web.database import read_frame
 
 ROW_COLUMNS = (
     *REPORT_COLUMNS,
@@ -29,6 +29,7 @@ ROW_COLUMNS = (
     Column("key", "text", required=False),
 )
 SPELL_SIGNALS = ("opened", "closed")
+_MOST_LOOKED_UP = 1_000
 _TEXTS = ("signal", "value", "grade", "origin", "note", "key")
 _FOR_THE_LIBRARY = [column.name for column in REPORT_COLUMNS]
 
@@ -103,13 +104,15 @@ def cases_named(user: User, references: pl.Series) -> pl.DataFrame:
         "reference_key", Coalesce("merged_into", "pk", output_field=BigIntegerField()), "model"
     )
     schema: dict[str, type[pl.DataType]] = {"key": pl.String, "case_id": pl.Int64, "model_id": pl.Int64}
-    found = [
-        read_frame(cases.filter(reference_key__in=some), schema) for some in chunks(list({*keys.values()}))
-    ]
+    wanted = list({*keys.values()})
+    # One scan of the user's cases is far quicker than looking up thousands of keys.
+    found = read_frame(
+        cases.filter(reference_key__in=wanted) if len(wanted) <= _MOST_LOOKED_UP else cases, schema
+    )
     asked = pl.DataFrame(
         [list(keys), list(keys.values())], {"case": pl.String, "key": pl.String}, orient="col"
     )
-    return asked.join(pl.concat([pl.DataFrame(schema=schema), *found]), on="key").drop("key")
+    return asked.join(found, on="key").drop("key")
 
 
 def _read(part: pl.DataFrame, model: Model, faults: RowFaults) -> pl.DataFrame:
