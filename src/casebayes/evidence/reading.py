@@ -56,7 +56,8 @@ def reread(frame: pl.DataFrame, model: Model) -> Reports:
 
 def fold_reference(reference: str) -> str:
     """References that fold alike are taken for one case spelt in two ways."""
-    return unicodedata.normalize("NFKC", reference).casefold().strip(".,;: ")
+    folded = unicodedata.normalize("NFKC", reference).casefold()
+    return folded.strip(".,;: ") or folded
 
 
 def _check(table: Table, model: Model) -> Reports:
