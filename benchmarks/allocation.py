@@ -12,10 +12,10 @@ import numpy as np
 from scipy import optimize, sparse
 
 import casebayes
+from casebayes.decision.inputs import open_cases
 from casebayes.decision.losses import losses_of
 from casebayes.decision.policy import build_policy
 from casebayes.decision.search import solve
-from casebayes.workflows.decision.inputs import open_cases
 
 TARGET_GAP = 5e-4
 

@@ -7,9 +7,9 @@ import argparse
 
 import casebayes
 from casebayes.model import template_names
-from casebayes.studies.stress import concealment, run_trials
-from casebayes.studies.tampering import Scenario
-from casebayes.workflows.workshop.testing import plan_trials
+from casebayes.validation.stress_scores import concealment, run_trials
+from casebayes.validation.studies import plan_trials
+from casebayes.validation.tampering import Scenario
 
 DAYS, HORIZON, FLAGGED = 182, 90, 0.1
 FIGURES = {

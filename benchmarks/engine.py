@@ -12,9 +12,9 @@ from chains import draw
 from common import Timing, report, timed
 
 import casebayes
+from casebayes.fitting.gradient import fitting_step
 from casebayes.inference import Engine, filter_histories, smooth
 from casebayes.inference.arithmetic import normalise
-from casebayes.learning.step import fitting_step
 
 
 def best_of(runs, repeats):

@@ -14,13 +14,13 @@ import numpy as np
 from common import Timing, report, timed
 
 import casebayes
-from casebayes.learning.intervals import weighted_space
-from casebayes.learning.numbers import groups_of
-from casebayes.learning.writing import applied, changes_for
+from casebayes.fitting.model_changes import applied, changes_for
 from casebayes.model import build_model
+from casebayes.uncertainty.intervals import weighted_space
+from casebayes.uncertainty.parameters import groups_of
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
-from tests.learning.examples import simulated, true_values, wrong
+from tests.fitting.examples import simulated, true_values, wrong
 
 AS_OF = date(2026, 6, 28)
 MSM = """

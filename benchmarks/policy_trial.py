@@ -6,7 +6,7 @@ python benchmarks/policy_trial.py [--model TEMPLATE] [--caseloads N] [--first-se
 import argparse
 
 from casebayes import load_model, load_policy
-from casebayes.studies.trials import Estimate, policy_trial
+from casebayes.decision.policy_trial import Estimate, policy_trial
 
 
 def shown(estimate: Estimate) -> str:

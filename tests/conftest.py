@@ -33,7 +33,7 @@ ORDER = (
     "tables",
     "accuracy",
     "model",
-    "learning/test_gradient.py",
+    "fitting/test_gradient.py",
     "web",
     "cluster",
     "manual",

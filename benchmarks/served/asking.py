@@ -9,12 +9,12 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from casebayes.model.instrument import example_text
 from casebayes.web.cases.models import Case, Review
 from casebayes.web.catalogue.versions import live_version
-from casebayes.web.imports.services import send
-from casebayes.web.intake.priors import set_prior
-from casebayes.web.intake.services import receive
-from casebayes.web.jobs.worker import Worker
+from casebayes.web.core.jobs.worker import Worker
+from casebayes.web.intake.imports.services import send
+from casebayes.web.intake.referrals.priors import set_prior
+from casebayes.web.intake.referrals.services import receive
+from casebayes.web.modelling.workshop import drafts
 from casebayes.web.panel.services.rulings import add_ruling
-from casebayes.web.workshop import drafts
 from served import fiction
 from served.visitor import PASSWORD
 

@@ -7,13 +7,13 @@ from datetime import date, timedelta
 from django.db import connection
 from django.utils import timezone
 
-from casebayes.web.auditlog import chain
-from casebayes.web.auditlog.models import SEVERAL_CASES, Entry, Head
 from casebayes.web.cases.models import Action, Decision, Disclosure, LastLook, Note, Report
-from casebayes.web.database import insert_objects, insert_rows, writing
-from casebayes.web.intake.models import Referral
-from casebayes.web.people.models import KeyDate, Link, Party
-from casebayes.web.supervision.models import Closure, Escalation
+from casebayes.web.casework.people.models import KeyDate, Link, Party
+from casebayes.web.casework.supervision.models import Closure, Escalation
+from casebayes.web.core.auditlog import chain
+from casebayes.web.core.auditlog.models import SEVERAL_CASES, Entry, Head
+from casebayes.web.core.database import insert_objects, insert_rows, writing
+from casebayes.web.intake.referrals.models import Referral
 from served import fiction
 
 LOG_ENTRIES_A_CASE = 10

@@ -15,15 +15,15 @@ from django.conf import settings
 from django.test import Client
 from django.urls import reverse
 
-from casebayes.web.accounts.models import Role, Team, User
 from casebayes.web.cases.models import Case
-from casebayes.web.cases.services.assessing import rehearse
+from casebayes.web.cases.services.assessment import rehearse
 from casebayes.web.cases.services.batches import import_rows
-from casebayes.web.cases.services.checking import check_rows
 from casebayes.web.cases.services.estimates import refresh
+from casebayes.web.cases.services.validation import check_rows
+from casebayes.web.casework.search.indexing import catch_up
 from casebayes.web.catalogue.models import CaseModel
-from casebayes.web.database import writing
-from casebayes.web.search.indexing import catch_up
+from casebayes.web.core.accounts.models import Role, Team, User
+from casebayes.web.core.database import writing
 from served import fiction, paperwork
 from served.asking import ASKS, WHY, Ask
 from tests.web.factories import Unit, bearer

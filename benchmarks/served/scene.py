@@ -1,10 +1,10 @@
 """What one run adds to its copy of the unit, before the server starts."""
 
-from casebayes.web.accounts.models import Role, Team, User
 from casebayes.web.cases.models import Case
 from casebayes.web.catalogue.models import CaseModel
 from casebayes.web.catalogue.versions import live_version
-from casebayes.web.workshop import drafts
+from casebayes.web.core.accounts.models import Role, Team, User
+from casebayes.web.modelling.workshop import drafts
 from served import fiction
 
 

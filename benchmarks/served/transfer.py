@@ -7,7 +7,7 @@ from django.apps import apps
 from django.core.management.color import no_style
 from django.db import connection, transaction
 
-from casebayes.web.database import insert_rows
+from casebayes.web.core.database import insert_rows
 
 
 def load(file):

@@ -6,15 +6,15 @@ from datetime import date, timedelta
 
 from django.contrib.auth.hashers import make_password
 
-from casebayes.web.accounts.models import Role, Team, User
 from casebayes.web.cases.models import Case
 from casebayes.web.cases.services.batches import import_rows
-from casebayes.web.cases.services.checking import check_rows
 from casebayes.web.cases.services.estimates import refresh
 from casebayes.web.cases.services.opening import NewCase, open_cases
+from casebayes.web.cases.services.validation import check_rows
+from casebayes.web.casework.search.indexing import catch_up
 from casebayes.web.catalogue.models import CaseModel
+from casebayes.web.core.accounts.models import Role, Team, User
 from casebayes.web.panel.services.budgets import set_budgets
-from casebayes.web.search.indexing import catch_up
 from served import fiction, paperwork
 from served.site import ANALYSTS, CASES_A_PLACE, PANEL_SHARE, REPORTS_A_CASE
 from served.visitor import PASSWORD

@@ -9,9 +9,9 @@ from served.site import CASEBAYES, apart, copy_of
 
 
 def erase_one():
-    from casebayes.web.accounts.models import User
     from casebayes.web.cases.models import Case
-    from casebayes.web.retention.erasing import Ground, erase
+    from casebayes.web.core.accounts.models import User
+    from casebayes.web.governance.retention.erasure import Ground, erase
 
     started = time.perf_counter()
     assert erase(User.objects.get(username="supervisor"), [Case.objects.latest("pk")], Ground.REQUEST)

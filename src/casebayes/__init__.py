@@ -4,73 +4,73 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from casebayes.accuracy.audits.audit import audit as audit
+    from casebayes.accuracy.audits.risk_groups import risk_groups as risk_groups
+    from casebayes.accuracy.thresholds.calculators import adaptation as adaptation
+    from casebayes.accuracy.thresholds.calculators import invert as invert
+    from casebayes.accuracy.thresholds.calculators import threshold as threshold
+    from casebayes.assessment.assess import Assessment as Assessment
+    from casebayes.assessment.assess import assess as assess
+    from casebayes.assessment.explanation import Explanation as Explanation
+    from casebayes.assessment.findings import CaseResult as CaseResult
+    from casebayes.decision.advise import advise as advise
+    from casebayes.decision.allocate import allocate as allocate
     from casebayes.decision.cases import CaseBelief as CaseBelief
     from casebayes.decision.plan import Pin as Pin
     from casebayes.decision.policy import Policy as Policy
     from casebayes.decision.policy import build_policy as build_policy
     from casebayes.decision.policy import load_policy as load_policy
+    from casebayes.decision.survey import landscape as landscape
     from casebayes.errors import InputError as InputError
+    from casebayes.fitting.compare import compare as compare
+    from casebayes.fitting.fit import fit as fit
     from casebayes.model import Model as Model
     from casebayes.model import load_model as load_model
-    from casebayes.present.findings import CaseResult as CaseResult
+    from casebayes.sensitivity.doubt import doubt as doubt
+    from casebayes.simulation.simulate import simulate as simulate
+    from casebayes.structure.stages import learn_structure as learn_structure
+    from casebayes.structure.stages import stages as stages
     from casebayes.tables import ReadOptions as ReadOptions
-    from casebayes.workflows.accuracy.auditing import audit as audit
-    from casebayes.workflows.accuracy.calculators import adaptation as adaptation
-    from casebayes.workflows.accuracy.calculators import invert as invert
-    from casebayes.workflows.accuracy.calculators import threshold as threshold
-    from casebayes.workflows.accuracy.grouping import risk_groups as risk_groups
-    from casebayes.workflows.assessment import Assessment as Assessment
-    from casebayes.workflows.assessment import assess as assess
-    from casebayes.workflows.decision.advising import advise as advise
-    from casebayes.workflows.decision.allocating import allocate as allocate
-    from casebayes.workflows.decision.surveying import landscape as landscape
-    from casebayes.workflows.explanation import Explanation as Explanation
-    from casebayes.workflows.learning.comparing import compare as compare
-    from casebayes.workflows.learning.doubting import doubt as doubt
-    from casebayes.workflows.learning.fitting import fit as fit
-    from casebayes.workflows.simulation import simulate as simulate
-    from casebayes.workflows.workshop.card import model_card as model_card
-    from casebayes.workflows.workshop.reading import describe_model as describe_model
-    from casebayes.workflows.workshop.reading import diff_models as diff_models
-    from casebayes.workflows.workshop.staging import learn_structure as learn_structure
-    from casebayes.workflows.workshop.staging import stages as stages
-    from casebayes.workflows.workshop.testing import backtest as backtest
-    from casebayes.workflows.workshop.testing import stress as stress
+    from casebayes.validation.card import model_card as model_card
+    from casebayes.validation.describe import describe_model as describe_model
+    from casebayes.validation.describe import diff_models as diff_models
+    from casebayes.validation.studies import backtest as backtest
+    from casebayes.validation.studies import stress as stress
 
 # Names load on first use, so that the command line starts without Numba or Polars.
 _HOMES = {
-    "Assessment": "workflows.assessment",
+    "Assessment": "assessment.assess",
     "CaseBelief": "decision.cases",
-    "CaseResult": "present.findings",
-    "Explanation": "workflows.explanation",
+    "CaseResult": "assessment.findings",
+    "Explanation": "assessment.explanation",
     "InputError": "errors",
     "Model": "model",
     "Pin": "decision.plan",
     "Policy": "decision.policy",
     "ReadOptions": "tables",
-    "adaptation": "workflows.accuracy.calculators",
-    "advise": "workflows.decision.advising",
-    "allocate": "workflows.decision.allocating",
-    "assess": "workflows.assessment",
-    "audit": "workflows.accuracy.auditing",
-    "backtest": "workflows.workshop.testing",
+    "adaptation": "accuracy.thresholds.calculators",
+    "advise": "decision.advise",
+    "allocate": "decision.allocate",
+    "assess": "assessment.assess",
+    "audit": "accuracy.audits.audit",
+    "backtest": "validation.studies",
     "build_policy": "decision.policy",
-    "compare": "workflows.learning.comparing",
-    "describe_model": "workflows.workshop.reading",
-    "diff_models": "workflows.workshop.reading",
-    "doubt": "workflows.learning.doubting",
-    "fit": "workflows.learning.fitting",
-    "invert": "workflows.accuracy.calculators",
-    "landscape": "workflows.decision.surveying",
-    "learn_structure": "workflows.workshop.staging",
+    "compare": "fitting.compare",
+    "describe_model": "validation.describe",
+    "diff_models": "validation.describe",
+    "doubt": "sensitivity.doubt",
+    "fit": "fitting.fit",
+    "invert": "accuracy.thresholds.calculators",
+    "landscape": "decision.survey",
+    "learn_structure": "structure.stages",
     "load_model": "model",
     "load_policy": "decision.policy",
-    "model_card": "workflows.workshop.card",
-    "risk_groups": "workflows.accuracy.grouping",
-    "simulate": "workflows.simulation",
-    "stages": "workflows.workshop.staging",
-    "stress": "workflows.workshop.testing",
-    "threshold": "workflows.accuracy.calculators",
+    "model_card": "validation.card",
+    "risk_groups": "accuracy.audits.risk_groups",
+    "simulate": "simulation.simulate",
+    "stages": "structure.stages",
+    "stress": "validation.studies",
+    "threshold": "accuracy.thresholds.calculators",
 }
 
 __all__ = list(_HOMES)

@@ -12,8 +12,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from casebayes import InputError, adaptation, audit, invert, risk_groups, threshold
-from casebayes.present.document import Chart, Columns
-from casebayes.workflows.accuracy import auditing, calculators, grouping
+from casebayes.accuracy.audits import audit as auditing
+from casebayes.accuracy.audits import risk_groups as grouping
+from casebayes.accuracy.thresholds import calculators
+from casebayes.reporting.document import Chart, Columns
 
 MARKUP = "<script>alert('x')</script>"
 PEOPLE = pl.DataFrame(

@@ -3,8 +3,8 @@ import polars as pl
 import pytest
 
 from casebayes import InputError, risk_groups
+from casebayes.accuracy.audits.columns import labels
 from casebayes.tables import Upload
-from casebayes.workflows.accuracy.columns import labels
 
 TABLE = "group,with_outcome,total\nLow,10,610\nMedium,30,330\nHigh,40,140\n"
 

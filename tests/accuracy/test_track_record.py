@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from casebayes.workflows.accuracy.track_record import track_record
+from casebayes.validation.track_record import track_record
 
 LOOK = date(2025, 1, 1)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from tests.present.reading import flowing, pdf_text
+from tests.reporting.reading import flowing, pdf_text
 
 EXAMPLE = ("caseload.csv", "--model", "vehicle-attack", "--as-of", "2026-06-30")
 

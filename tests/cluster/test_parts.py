@@ -10,8 +10,8 @@ from distributed import Client
 from polars.testing import assert_frame_equal
 
 import casebayes
+from casebayes.cluster import bulk
 from casebayes.evidence import splitting
-from casebayes.workflows import bulk
 
 AS_OF = "2026-06-30"
 HELD = ["tasks", "signals", "next", "states.disengaged", "states.attack", "states.failed_attack"]

@@ -6,12 +6,12 @@ import pytest
 from scipy import integrate, stats
 
 from casebayes import InputError, advise, assess
+from casebayes.decision.advise import Advice
 from casebayes.decision.cases import cohorts_of
+from casebayes.decision.inputs import open_cases
 from casebayes.decision.losses import stakes_of
 from casebayes.decision.policy import build_policy
 from casebayes.model import build_model
-from casebayes.workflows.decision.advising import Advice
-from casebayes.workflows.decision.inputs import open_cases
 from tests import tiny
 
 TODAY = date(2026, 6, 27)  # a Saturday: six days of the week have begun

@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 
 from casebayes import CaseBelief, InputError, Pin, allocate, load_model
+from casebayes.decision.allocate import Allocation
 from casebayes.decision.cases import CaseLosses
+from casebayes.decision.inputs import open_cases
 from casebayes.decision.plan import Move
 from casebayes.decision.policy import build_policy
 from casebayes.inference import Engine
-from casebayes.workflows.decision.allocating import Allocation
-from casebayes.workflows.decision.inputs import open_cases
 
 
 def policy_of(resources, **uses):

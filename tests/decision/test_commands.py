@@ -4,7 +4,7 @@ import pytest
 
 from casebayes import load_model, load_policy
 from casebayes.model import template_names
-from tests.present.reading import AWKWARD, flowing, pdf_text
+from tests.reporting.reading import AWKWARD, flowing, pdf_text
 
 EXAMPLE = [
     files("casebayes") / "examples" / "caseload.csv",

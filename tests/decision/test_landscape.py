@@ -7,9 +7,9 @@ import pytest
 from scipy import stats
 
 from casebayes import CaseBelief, InputError, allocate, assess, landscape
-from casebayes.decision.counts import how_many, total_of
-from casebayes.workflows.decision.inputs import open_cases
-from casebayes.workflows.decision.surveying import Landscape
+from casebayes.decision.inputs import open_cases
+from casebayes.decision.poisson_binomial import how_many, total_of
+from casebayes.decision.survey import Landscape
 from tests import tiny
 
 

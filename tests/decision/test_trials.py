@@ -3,8 +3,15 @@ from datetime import date
 import numpy as np
 import polars as pl
 
+from casebayes.decision.policy_trial import (
+    ALLOCATION,
+    NO_ACTION,
+    distorted,
+    policy_trial,
+    rival_scores,
+    spend,
+)
 from casebayes.inference import Engine
-from casebayes.studies.trials import ALLOCATION, NO_ACTION, distorted, policy_trial, rival_scores, spend
 
 
 def test_a_ranking_spends_the_budgets_strongest_first(policy):

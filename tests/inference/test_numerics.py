@@ -11,9 +11,9 @@ import casebayes
 from casebayes.evidence import Histories, read_reports, views_of
 from casebayes.evidence.interning import intern
 from casebayes.evidence.rows import day_of
-from casebayes.inference import Engine, smooth, sweeps
-from casebayes.inference.dynamics import transition
-from casebayes.inference.joins import plan_tasks
+from casebayes.inference import Engine, batching, smooth
+from casebayes.inference.elimination import plan_tasks
+from casebayes.inference.generator import transition
 from tests.tiny import back_and_forth, binary, day, model, reports
 
 
@@ -98,7 +98,7 @@ def test_results_do_not_depend_on_how_the_work_is_split(examples, monkeypatch):
         ).to_dict()
 
     whole = assess()
-    monkeypatch.setattr(sweeps, "_CELLS_PER_BATCH", 200)
+    monkeypatch.setattr(batching, "_CELLS_PER_BATCH", 200)
     assert assess() == whole
     monkeypatch.setattr("casebayes.inference.views._ROWS_PER_BATCH", 7)
     assert assess() == whole

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from tests.manual.pages import FENCED, PAGES
-from tests.present.reading import flowing
+from tests.reporting.reading import flowing
 
 WEB_COMMANDS = {"demo", "serve", "backup", "restore", "recover", "log"}
 WEB_PAGES = {"docs/api.md", "docs/web-architecture.md"}

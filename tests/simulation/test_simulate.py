@@ -9,10 +9,9 @@ from scipy import stats
 import casebayes
 from casebayes.errors import InputError
 from casebayes.model import Signal, load_model, template_names
-from casebayes.simulation import Calendar, draw_paths, period_moves
+from casebayes.simulation import Calendar, draw_paths, period_moves, simulate
 from casebayes.simulation.draws import Choices, branch, case_keys, uniform
 from casebayes.simulation.values import draw_values
-from casebayes.workflows import simulation
 
 AS_OF = date(2026, 6, 30)
 
@@ -29,7 +28,7 @@ def draw(model, cases=200, days=400, seed=1, **settings):
 def test_a_case_is_the_same_however_the_run_is_split(model, monkeypatch):
     whole = draw(model, stagger_days=100)
     tables = {name: getattr(whole, name) for name in ("reports", "truth", "paths")}
-    monkeypatch.setattr(simulation, "_BATCH_CASE_PERIODS", 2000)
+    monkeypatch.setattr(simulate, "_BATCH_CASE_PERIODS", 2000)
     parts = [draw(model, 70, stagger_days=100), draw(model, 130, stagger_days=100, first_case=71)]
     for name, table in tables.items():
         assert_frame_equal(pl.concat(getattr(part, name) for part in parts), table, check_exact=True)

@@ -39,10 +39,10 @@ def file_figures(folder):
 
 def stored_figures():
     """What the app makes of its rows: as stored, and worked out again."""
-    from casebayes.web.accounts.models import User
-    from casebayes.web.auditlog.chain import verify
     from casebayes.web.cases.models import Case
-    from casebayes.web.cases.services.assessing import assess_case
+    from casebayes.web.cases.services.assessment import assess_case
+    from casebayes.web.core.accounts.models import User
+    from casebayes.web.core.auditlog.chain import verify
     from casebayes.web.panel.models import AdoptedPlan
     from casebayes.web.panel.services.archive import restore
 
@@ -81,11 +81,11 @@ def check(folder, expected, counts):
     from django.test import Client
     from django.urls import reverse
 
-    from casebayes.web.accounts.models import User
-    from casebayes.web.attachments.models import Attachment
-    from casebayes.web.auditlog.chain import verify
     from casebayes.web.cases.models import Case
-    from casebayes.web.search.finding import search
+    from casebayes.web.casework.attachments.models import Attachment
+    from casebayes.web.casework.search.query import search
+    from casebayes.web.core.accounts.models import User
+    from casebayes.web.core.auditlog.chain import verify
     from tests.stored.write import client_for
     from tests.web.factories import PASSWORD
 

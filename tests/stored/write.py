@@ -30,21 +30,21 @@ def work_a_week():
 
     from casebayes.web.api.tokens import issue
     from casebayes.web.cases.services.batches import import_rows
-    from casebayes.web.cases.services.checking import check_rows
     from casebayes.web.cases.services.estimates import refresh
     from casebayes.web.cases.services.lifecycle import edit_case
     from casebayes.web.cases.services.reports import withdraw_report
+    from casebayes.web.cases.services.validation import check_rows
+    from casebayes.web.casework.people.merge import merge_cases
+    from casebayes.web.casework.questionnaires.models import Rating
+    from casebayes.web.casework.search.indexing import catch_up
+    from casebayes.web.casework.supervision.partners import mark_told
     from casebayes.web.catalogue.approval import give_verdict
     from casebayes.web.catalogue.versions import add_version, live_version
-    from casebayes.web.imports.services import send
-    from casebayes.web.intake import services as intake
+    from casebayes.web.governance.retention.erasure import Ground, erase
+    from casebayes.web.intake.imports.services import send
+    from casebayes.web.intake.referrals import services as intake
+    from casebayes.web.modelling.workshop.cards import run_checks
     from casebayes.web.panel.services import adoption, budgets, rulings
-    from casebayes.web.people.merging import merge_cases
-    from casebayes.web.questionnaires.models import Rating
-    from casebayes.web.retention.erasing import Ground, erase
-    from casebayes.web.search.indexing import catch_up
-    from casebayes.web.supervision.partners import mark_told
-    from casebayes.web.workshop.cards import run_checks
     from tests.web.factories import WORKED_MODEL, Unit, days_ago
     from tests.web.panel.helpers import adopt_plan, open_team
     from tests.web.strain.walking import fill_in_every_form, page_addresses

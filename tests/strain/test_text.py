@@ -13,7 +13,7 @@ import pytest
 import tomlkit
 
 from casebayes.tables import Column, read_table
-from tests.present.reading import pdf_text
+from tests.reporting.reading import pdf_text
 
 # Free of the marks that a name may not hold.
 SYNTAX = "<u>[b]#$*_\\N\"'{&Жλ"

@@ -51,7 +51,7 @@ def client_for(db):
 @pytest.fixture
 def run_jobs(db):
     """``run_jobs()`` carries out the waiting jobs, in the test's own thread."""
-    from casebayes.web.jobs.worker import Worker
+    from casebayes.web.core.jobs.worker import Worker
 
     return Worker().run_waiting
 

@@ -10,13 +10,13 @@ from django.db import connection
 from django.test import Client
 from django.utils import timezone
 
-from casebayes.web.accounts.models import Team, User
 from casebayes.web.api.tokens import issue
 from casebayes.web.cases.services.opening import NewCase, open_case
 from casebayes.web.cases.services.reports import add_report
+from casebayes.web.casework.supervision.closure import propose_closure, sign_off
 from casebayes.web.catalogue.models import Activation, CaseModel
 from casebayes.web.catalogue.versions import add_version, install_templates
-from casebayes.web.supervision.closing import propose_closure, sign_off
+from casebayes.web.core.accounts.models import Team, User
 
 PASSWORD = "four unrelated words"
 WORKED_MODEL = (Path(__file__).parents[1] / "examples" / "worked.toml").read_text()

@@ -5,15 +5,15 @@ from django.http import HttpResponse
 from django.template import engines
 from django.urls import path
 
-from casebayes.present import document as d
-from casebayes.present.charts.history import history_chart
-from casebayes.present.graph import graph_svg
+from casebayes.assessment.report.charts.history import history_chart
+from casebayes.reporting import document as d
+from casebayes.reporting.graph import graph_svg
 from casebayes.web import urls
-from casebayes.web.access import CASE_READERS, PUBLIC
-from casebayes.web.cases.services.assessing import assess_case
-from casebayes.web.routing import FORM, route
-from casebayes.web.site.forms import DateField, posted
-from casebayes.web.site.paging import page_of
+from casebayes.web.cases.services.assessment import assess_case
+from casebayes.web.core.access import CASE_READERS, PUBLIC
+from casebayes.web.core.routing import FORM, route
+from casebayes.web.core.site.forms import DateField, posted
+from casebayes.web.core.site.paging import page_of
 
 PAGE = """{% extends "base.html" %}{% block title %}Components{% endblock %}{% block content %}
 <div class="page-heading"><h1><span class="caption">{{ case.reference }}</span>{{ case.subject }}</h1>

@@ -2,7 +2,7 @@
 
 from django.urls import reverse
 
-from casebayes.web.accounts.models import Role
+from casebayes.web.core.accounts.models import Role
 from tests.web.factories import days_ago, make_user
 
 

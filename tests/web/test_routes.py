@@ -10,7 +10,7 @@ from django.db import transaction
 from django.test import Client
 from django.urls import URLResolver, get_resolver, reverse
 
-from casebayes.web.routing import rule_of
+from casebayes.web.core.routing import rule_of
 from tests.web import routes
 from tests.web.factories import bearer
 

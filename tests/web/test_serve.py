@@ -7,7 +7,7 @@ from urllib.request import ProxyHandler, build_opener
 import pytest
 
 from casebayes.errors import InputError
-from casebayes.web import environment
+from casebayes.web.core import environment
 from casebayes.web.server import taking_turns
 
 

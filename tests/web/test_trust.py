@@ -5,24 +5,24 @@ import pytest
 from django.urls import reverse
 
 from casebayes.errors import InputError
-from casebayes.web.access import visible_cases
-from casebayes.web.accounts.models import Team
-from casebayes.web.accuracy import tasks as audits
-from casebayes.web.administration.services import save_team
-from casebayes.web.auditlog.models import Entry
-from casebayes.web.caseload import views as caseload
 from casebayes.web.cases.services.details import details_of
 from casebayes.web.cases.services.lifecycle import edit_case
-from casebayes.web.intake import services as intake
-from casebayes.web.intake.models import Referral
-from casebayes.web.intake.triage import open_from
-from casebayes.web.jobs.models import Job, JobFile
+from casebayes.web.casework.caseload import views as caseload
+from casebayes.web.casework.people import parties
+from casebayes.web.casework.people.merge import merge_cases
+from casebayes.web.casework.supervision.handover import hand_over
+from casebayes.web.core.access import visible_cases
+from casebayes.web.core.accounts.models import Team
+from casebayes.web.core.auditlog.models import Entry
+from casebayes.web.core.jobs.models import Job, JobFile
+from casebayes.web.governance.administration.services import save_team
+from casebayes.web.governance.retention import schedule
+from casebayes.web.governance.retention.erasure import Ground, delete_cases
+from casebayes.web.intake.referrals import services as intake
+from casebayes.web.intake.referrals.models import Referral
+from casebayes.web.intake.referrals.triage import open_from
+from casebayes.web.modelling.accuracy import tasks as audits
 from casebayes.web.panel.services.advice import advice_on, decide
-from casebayes.web.people import parties
-from casebayes.web.people.merging import merge_cases
-from casebayes.web.retention import schedule
-from casebayes.web.retention.erasing import Ground, delete_cases
-from casebayes.web.supervision.handing import hand_over
 from tests.web.factories import days_ago, make_user
 from tests.web.panel.helpers import give_policy
 

@@ -3,8 +3,8 @@
 import math
 from typing import NamedTuple
 
-from casebayes.accuracy.detection import z_score
 from casebayes.accuracy.figures import Interval, ratio
+from casebayes.accuracy.thresholds.detection import z_score
 
 Z_95 = z_score(0.975)
 

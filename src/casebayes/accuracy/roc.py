@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from casebayes.accuracy import kernels
-from casebayes.accuracy.detection import upper_tail
 from casebayes.accuracy.intervals import Estimate, normal_interval
+from casebayes.accuracy.thresholds.detection import upper_tail
 from casebayes.kernels import Bools, Floats, Ints, spread
 
 _LONG = 200_000

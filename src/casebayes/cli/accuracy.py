@@ -53,7 +53,7 @@ def threshold(
     --hit-rate (or --miss-rate), --false-alarm-rate and --ppv, to find the d′ that they need.
     """
     question = _figures_in(locals())
-    from casebayes.workflows.accuracy import calculators
+    from casebayes.accuracy.thresholds import calculators
 
     show(calculators.threshold(**question), output, out)
 
@@ -84,7 +84,7 @@ def adapt(
     question = _figures_in(locals())
     for name in ("mimic", "deterred", "delayed", "diverted", "scaled_down"):
         question[name] = _share_or_range(name, question[name])
-    from casebayes.workflows.accuracy import calculators
+    from casebayes.accuracy.thresholds import calculators
 
     show(calculators.adaptation(**question), output, out)
 
@@ -125,6 +125,6 @@ def invert(
     --with-trait and --cases-with-trait).
     """
     question = _figures_in(locals())
-    from casebayes.workflows.accuracy import calculators
+    from casebayes.accuracy.thresholds import calculators
 
     show(calculators.invert(**question), output, out)

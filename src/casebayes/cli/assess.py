@@ -26,8 +26,8 @@ from casebayes.cli.reading import reads_tables
 
 if TYPE_CHECKING:
     from casebayes import ReadOptions
-    from casebayes.present.document import Document
-    from casebayes.workflows.bulk import Outcome
+    from casebayes.cluster.bulk import Outcome
+    from casebayes.reporting.document import Document
 
 
 class Yardstick(StrEnum):
@@ -60,10 +60,10 @@ def assess(
 ) -> None:
     """Give every case's risk, likeliest stage and flags."""
     check_out(out, TABLE_OR_REPORT, reports, model)
-    from casebayes.present.document import save
-    from casebayes.present.terminal import print_document
+    from casebayes.cluster.bulk import assess_in_parts
+    from casebayes.reporting.document import save
+    from casebayes.reporting.terminal import print_document
     from casebayes.tables import write_table
-    from casebayes.workflows.bulk import assess_in_parts
 
     as_table = is_table(out)
     with progress_bar("Assessing") as progress:
@@ -114,9 +114,9 @@ def explain(
     """Say why one case has its figure, report by report."""
     check_out(out, REPORT, reports, model)
     import casebayes
-    from casebayes.present.document import save
-    from casebayes.present.report import case_report
-    from casebayes.present.terminal import print_document
+    from casebayes.assessment.report.cases import case_report
+    from casebayes.reporting.document import save
+    from casebayes.reporting.terminal import print_document
 
     assessment = casebayes.assess(
         reports, model, as_of=as_of, known_at=known_at, horizon=horizon, options=options
@@ -134,7 +134,7 @@ def explain(
 
 
 def _caseload(outcome: "Outcome", yardstick: Yardstick | None) -> "Document":
-    from casebayes.present.report import caseload_report
+    from casebayes.assessment.report.cases import caseload_report
 
     question = outcome.question
     return caseload_report(
@@ -150,7 +150,7 @@ def _caseload(outcome: "Outcome", yardstick: Yardstick | None) -> "Document":
 
 
 def _say_written(outcome: "Outcome", out: Path) -> None:
-    from casebayes.present.wording import ILLUSTRATIVE, counted, day
+    from casebayes.assessment.report.wording import ILLUSTRATIVE, counted, day
 
     print(f"Wrote {counted(len(outcome.table), 'case')}, as of {day(outcome.question.as_of)}, to {out}.")
     if outcome.question.engine.model.illustrative:

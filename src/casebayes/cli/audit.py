@@ -18,7 +18,7 @@ from casebayes.cli.options import (
 )
 from casebayes.cli.output import show
 from casebayes.cli.reading import reads_tables
-from casebayes.present.text import printable
+from casebayes.reporting.text import printable
 
 if TYPE_CHECKING:
     from casebayes import ReadOptions
@@ -76,7 +76,7 @@ def audit(
 ) -> None:
     """Audit a risk instrument: does it work, and for whom?"""
     check_out(out, REPORT, file)
-    from casebayes.workflows.accuracy import auditing
+    from casebayes.accuracy.audits import audit as auditing
 
     result = auditing.audit(
         file,
@@ -122,7 +122,7 @@ def risk_groups(
     person, name its columns with --group and --outcome.
     """
     check_out(out, REPORT, file)
-    from casebayes.workflows.accuracy import grouping
+    from casebayes.accuracy.audits import risk_groups as grouping
 
     result = grouping.risk_groups(
         file,

@@ -11,7 +11,7 @@ def backup(file: Annotated[Path, typer.Argument(help="A new file to write.")]) -
     from casebayes.web import startup
 
     startup.open_existing()
-    from casebayes.web.backup import services
+    from casebayes.web.governance.backup import services
 
     services.back_up(file)
     print(f"Wrote {file} ({file.stat().st_size / 1e6:,.1f} MB). It is not encrypted, so guard it well.")
@@ -27,7 +27,7 @@ def restore(
     if not yes:
         typer.confirm("Work done since this backup will leave the app. Go on?", abort=True)
     startup.connect()
-    from casebayes.web.backup import services
+    from casebayes.web.governance.backup import services
 
     restored = services.restore(file)
     print(f"Restored {file}. Everyone must sign in again.")

@@ -65,7 +65,7 @@ def fit(
     check_out(out, [".toml"], reports, model, policy)
     check_out(report, REPORT, reports, model, policy)
     import casebayes
-    from casebayes.present.terminal import print_document
+    from casebayes.reporting.terminal import print_document
 
     with progress_bar("Reading the histories") as progress:
         fitted = casebayes.fit(

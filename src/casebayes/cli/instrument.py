@@ -37,7 +37,7 @@ def check(
     """List every fault in an instrument, each with its key. Exit status 2 if there are any."""
     from casebayes.model.instrument import parse_instrument
     from casebayes.model.tomlfile import read_text
-    from casebayes.present.quantities import counted
+    from casebayes.reporting.quantities import counted
 
     with listing_faults(output):
         instrument = parse_instrument(read_text(file), str(file))

@@ -40,8 +40,8 @@ def list_templates(output: FormatOption = Format.TABLE) -> None:
         print_json({"templates": entries})
         return
 
-    from casebayes.present.document import Document, Table
-    from casebayes.present.terminal import print_document
+    from casebayes.reporting.document import Document, Table
+    from casebayes.reporting.terminal import print_document
 
     table = Table(["Template", "What it describes"], [[name, m.description] for name, m in templates.items()])
     footer = "Their numbers are illustrative. Copy one to edit with: casebayes model new TEMPLATE"
@@ -58,8 +58,8 @@ def show_model(model: ModelArgument, output: FormatOption = Format.TABLE) -> Non
         print_json(loaded.model_dump())
         return
 
-    from casebayes.present.terminal import print_document
-    from casebayes.present.workshop.sheet import model_sheet
+    from casebayes.reporting.terminal import print_document
+    from casebayes.validation.report.sheet import model_sheet
 
     print_document(model_sheet(loaded))
 
@@ -88,7 +88,7 @@ def graph(
 ) -> None:
     """Draw a model's states and the moves between them."""
     from casebayes.model import load_model
-    from casebayes.present.graph import graph_dot, graph_svg
+    from casebayes.reporting.graph import graph_dot, graph_svg
 
     check_out(out, [".svg", ".dot", ".gv"], model)
     draw = graph_svg if out is None or out.suffix.lower() == ".svg" else graph_dot
@@ -104,7 +104,7 @@ def graph(
 def check(model: ModelArgument, output: FormatOption = Format.TABLE) -> None:
     """List every fault in a model, each with its key. Exit status 2 if there are any."""
     from casebayes.model import load_model
-    from casebayes.present.quantities import counted
+    from casebayes.reporting.quantities import counted
 
     with listing_faults(output):
         loaded = load_model(model)
@@ -132,7 +132,7 @@ def describe(
     out: ReportOption = None,
 ) -> None:
     """Read a model back as plain statements to dispute, with what they imply."""
-    from casebayes.workflows.workshop.reading import describe_model
+    from casebayes.validation.describe import describe_model
 
     show(describe_model(model, horizon), output, out)
 
@@ -146,7 +146,7 @@ def diff(
     out: ReportOption = None,
 ) -> None:
     """Say in plain words how one model differs from another."""
-    from casebayes.workflows.workshop.reading import diff_models
+    from casebayes.validation.describe import diff_models
 
     show(diff_models(old, new, horizon), output, out)
 
@@ -165,7 +165,7 @@ def card(
     options: "ReadOptions",
 ) -> None:
     """Run a model's checks, and write its card: purpose, sources, results and limits."""
-    from casebayes.workflows.workshop.card import model_card
+    from casebayes.validation.card import model_card
 
     check_out(out, REPORT, model, reports)
     with progress_bar("Checking") as progress:

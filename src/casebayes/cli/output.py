@@ -11,11 +11,11 @@ import typer
 
 from casebayes.cli.options import Format
 from casebayes.errors import InputError
-from casebayes.present.text import printable
+from casebayes.reporting.text import printable
 
 if TYPE_CHECKING:
     from casebayes import Assessment
-    from casebayes.workflows.results import Result
+    from casebayes.reporting.result import Result
 
 NO_RESULT = 1
 BAD_INPUT = 2
@@ -38,7 +38,7 @@ def show(result: "Result", output: Format, out: Path | None) -> None:
     if output is Format.JSON:
         print_json(result.to_dict())
         return
-    from casebayes.present.terminal import print_document
+    from casebayes.reporting.terminal import print_document
 
     print_document(result.to_document())
     note(f"Wrote {out}." if out else "For the charts, add --out report.html or --out report.pdf")

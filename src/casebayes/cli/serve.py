@@ -26,7 +26,8 @@ def serve(
     jobs: Annotated[bool, typer.Option(help="Run background jobs in this server.")] = True,
 ) -> None:
     """Run the web app, with its data under CASEBAYES_HOME."""
-    from casebayes.web import environment, server
+    from casebayes.web import server
+    from casebayes.web.core import environment
 
     def announce(url: str) -> None:
         invitation = "To create the administrator, open" if "?code=" in url else "Open"
@@ -41,7 +42,7 @@ def recover(username: Annotated[str, typer.Argument(help="The administrator's us
     from casebayes.web import startup
 
     startup.open_existing()
-    from casebayes.web.administration import services
+    from casebayes.web.governance.administration import services
 
     print(f"Sign in with this temporary password, and then choose your own: {services.recover(username)}")
 
@@ -58,7 +59,7 @@ def verify(
     from casebayes.web import startup
 
     startup.open_existing()
-    from casebayes.web.auditlog import chain
+    from casebayes.web.core.auditlog import chain
 
     verdict = chain.verify(expect)
     if output is Format.JSON:

@@ -50,9 +50,9 @@ def simulate(
         raise InputError("--out, --truth and --paths must name different files.")
     rates = dict(map(_read_rate, rate or []))
 
+    from casebayes.cluster.bulk import is_folder, write_simulation
+    from casebayes.simulation.simulate import DEFAULT_RATE, plan_simulation
     from casebayes.tables import table_format
-    from casebayes.workflows.bulk import is_folder, write_simulation
-    from casebayes.workflows.simulation import DEFAULT_RATE, plan_simulation
 
     for path in files.values():
         if not is_folder(path):

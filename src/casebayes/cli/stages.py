@@ -22,7 +22,7 @@ from casebayes.errors import InputError
 
 if TYPE_CHECKING:
     from casebayes import ReadOptions
-    from casebayes.workflows.workshop.staging import LearnedModel, Stages
+    from casebayes.structure.stages import LearnedModel, Stages
 
 Names = list[str] | None
 
@@ -56,8 +56,8 @@ def stages(
     FILE holds paths, with a column for each step in order of events; or state histories, with the columns
     case, date and state, from which a model is learned.
     """
-    from casebayes.workflows.workshop import staging
-    from casebayes.workflows.workshop.stays import holds_histories
+    from casebayes.structure import stages as staging
+    from casebayes.structure.stays import holds_histories
 
     if out is not None and out.suffix.lower() == ".toml" and model_out is None:
         model_out, out = out, None

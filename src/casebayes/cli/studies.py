@@ -58,10 +58,10 @@ def backtest(
     check_out(out, REPORT, reports, model, policy)
     check_out(looks, TABLE, reports, model, policy)
     from casebayes.tables import write_table
-    from casebayes.workflows.workshop import testing
+    from casebayes.validation import studies
 
     with progress_bar("Replaying") as progress:
-        result = testing.backtest(
+        result = studies.backtest(
             reports,
             model,
             horizon=horizon,
@@ -110,17 +110,17 @@ def stress(
         channels.setdefault(name.strip(), []).extend(signal.strip() for signal in signals.split(","))
     check_out(out, REPORT, model)
 
-    from casebayes.workflows.workshop import testing
+    from casebayes.validation import studies
 
     with progress_bar("Simulating") as progress:
-        result = testing.stress(
+        result = studies.stress(
             model,
             cases=cases,
             days=days,
             horizon=horizon,
             seed=seed,
             rate=rate,
-            levels=level or testing.LEVELS,
+            levels=level or studies.LEVELS,
             channels=channels,
             flag_share=flag_share,
             progress=progress,

@@ -12,7 +12,7 @@ from casebayes.decision.policy import Policy
 from casebayes.evidence.rows import date_of, day_of, first_day_of, period_of
 from casebayes.inference import Engine
 from casebayes.inference.arithmetic import log, normalise
-from casebayes.inference.dynamics import transition
+from casebayes.inference.generator import transition
 from casebayes.kernels import Floats
 
 _TILTS = np.geomspace(1e-3, 1e3, 600)

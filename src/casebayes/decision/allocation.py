@@ -8,7 +8,7 @@ from datetime import date
 
 import numpy as np
 
-from casebayes.decision import tallies
+from casebayes.decision import plan_totals
 from casebayes.decision.cases import CaseLosses
 from casebayes.decision.plan import (
     CurvePoint,
@@ -73,7 +73,7 @@ def make_plan(
             effects[at] = PinEffect(pin, *planner.cost_against([other for other in pins if other != pin]))
     if what_ifs is True:
         resources = [planner.with_curve(at, resource) for at, resource in enumerate(resources)]
-    placements = tallies.placements_of(problem, choice, cases)
+    placements = plan_totals.placements_of(problem, choice, cases)
     return Plan(
         as_of=as_of,
         horizon_days=horizon,
@@ -83,14 +83,14 @@ def make_plan(
         gap=1 - bound / loss if loss else 0.0,
         exact=bound >= loss * (1 - EXACT),
         timed_out=planner.timed_out,
-        options=tallies.totals_of(problem, choice),
+        options=plan_totals.totals_of(problem, choice),
         resources=tuple(resources),
         panel=tuple(placement.case for placement in placements if placement.panel),
         pins=tuple(effects),
         pins_cost=pins_cost,
         displaced=displaced,
-        near_misses=tallies.near_misses(problem, pins, choice, planner.best.prices),
-        changes=None if previous is None else tallies.changes_from(placements, previous),
+        near_misses=plan_totals.near_misses(problem, pins, choice, planner.best.prices),
+        changes=None if previous is None else plan_totals.changes_from(placements, previous),
         cases=placements,
         models=(),
         policies=tuple(policy.to_dict() for policy in every_policy),

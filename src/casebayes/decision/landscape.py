@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from casebayes.decision.cases import CaseBelief, Cohort
-from casebayes.decision.counts import (
+from casebayes.decision.losses import accumulate, by_cell, flows
+from casebayes.decision.poisson_binomial import (
     Count,
     Total,
     add,
@@ -20,9 +21,8 @@ from casebayes.decision.counts import (
     poisson,
     total_of,
 )
-from casebayes.decision.losses import accumulate, by_cell, flows
 from casebayes.inference import Engine
-from casebayes.inference.dynamics import transition
+from casebayes.inference.generator import transition
 from casebayes.kernels import Floats
 
 FORECAST_POINTS = 6

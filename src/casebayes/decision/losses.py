@@ -8,7 +8,7 @@ import numpy as np
 from casebayes.decision.cases import CaseBelief, CaseLosses, cohorts_of
 from casebayes.decision.policy import Option, Policy
 from casebayes.inference import Engine
-from casebayes.inference.dynamics import generator, transition
+from casebayes.inference.generator import generator, transition
 from casebayes.kernels import Floats
 from casebayes.model import Model
 

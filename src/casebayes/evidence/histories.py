@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from casebayes.evidence import steps as stepping
+from casebayes.evidence.deduplication import count_once
 from casebayes.evidence.interning import intern
-from casebayes.evidence.once import count_once
 from casebayes.evidence.reports import Reports
 from casebayes.evidence.rows import LONG_AGO, NEVER, period_of
 from casebayes.evidence.spells import find_watches, mark_open

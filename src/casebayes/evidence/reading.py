@@ -7,10 +7,10 @@ import numpy as np
 import polars as pl
 
 from casebayes.errors import quote, suggest
-from casebayes.evidence.meanings import Meanings
 from casebayes.evidence.packing import Columns, Legend, pack
 from casebayes.evidence.reports import Reports
 from casebayes.evidence.rows import NEVER
+from casebayes.evidence.signal_values import Meanings
 from casebayes.evidence.vocabulary import Vocabulary
 from casebayes.kernels import Bools, Floats, Ints, Records
 from casebayes.model import Model

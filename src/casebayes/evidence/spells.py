@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from casebayes.evidence.once import outranks
+from casebayes.evidence.deduplication import outranks
 from casebayes.evidence.rows import NEVER, Kind, of_kind, period_at
 from casebayes.kernels import Bools, Ints, Records, kernel
 

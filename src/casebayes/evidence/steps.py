@@ -4,7 +4,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from casebayes.evidence.once import Fate
+from casebayes.evidence.deduplication import Fate
 from casebayes.evidence.rows import LONG_AGO, Kind, first_day_at, period_at
 from casebayes.kernels import Bools, Ints, Records, inner, kernel
 

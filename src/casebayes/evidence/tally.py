@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from casebayes.evidence.deduplication import Fate
 from casebayes.evidence.histories import Evidence, Histories
-from casebayes.evidence.once import Fate
 from casebayes.evidence.rows import LONG_AGO, Kind
 from casebayes.kernels import Bools, Floats, Ints, Records, kernel
 

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from casebayes.errors import quote, suggest
-from casebayes.evidence.derived import derived
+from casebayes.evidence.model_cache import derived
 from casebayes.evidence.rows import Kind
 from casebayes.kernels import Bools, Ints
 from casebayes.model import Model, names

@@ -12,7 +12,7 @@ import math
 
 import numpy as np
 
-from casebayes.inference import lanes
+from casebayes.inference import simd
 from casebayes.kernels import Floats, inner, kernel
 
 Logs = bool | None
@@ -38,7 +38,7 @@ def one(logs: Logs) -> float:
 @inner
 def floored(held: float, logs: Logs) -> float:
     if logs is None:
-        raised: float = lanes.raised_to(held, FLOOR)
+        raised: float = simd.raised_to(held, FLOOR)
         return raised
     return held
 
@@ -125,13 +125,13 @@ def share(part: float, whole: float, logs: Logs) -> float:
 @inner
 def is_fragile(held: float, logs: Logs) -> bool:
     if logs is None:
-        return bool(lanes.any_between(held, 0.0, SAFE) | lanes.any_above(held, 1 / SAFE))
+        return bool(simd.any_between(held, 0.0, SAFE) | simd.any_above(held, 1 / SAFE))
     return False
 
 
 def pad(held: Floats, logs: Logs) -> Floats:
     """A copy with zeros added to the last axis to make whole blocks."""
-    padded = lanes.padded(*held.shape)
+    padded = simd.padded(*held.shape)
     padded[..., : held.shape[-1]], padded[..., held.shape[-1] :] = held, -np.inf if logs else 0
     return padded
 

@@ -6,16 +6,16 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from casebayes.evidence.adjustments import Adjustments
-from casebayes.evidence.derived import derived
+from casebayes.evidence.model_cache import derived
 from casebayes.evidence.vocabulary import Vocabulary
 from casebayes.inference.arithmetic import Logs, hold, hold_scaled, log, pad
 from casebayes.inference.densities import Signals
-from casebayes.inference.dynamics import Cells, generator, transition
-from casebayes.inference.joins import plan_tasks
-from casebayes.inference.ladder import RUNGS, climb, empty_ladder
-from casebayes.inference.moves import Moves
+from casebayes.inference.elimination import plan_tasks
+from casebayes.inference.emissions import Tasks, task_odds
+from casebayes.inference.generator import Cells, generator, transition
+from casebayes.inference.matrix_powers import RUNGS, climb, empty_ladder
 from casebayes.inference.parameters import Parameters
-from casebayes.inference.weighing import Tasks, task_odds
+from casebayes.inference.transitions import Moves
 from casebayes.kernels import Floats
 from casebayes.model import Model
 

@@ -6,9 +6,9 @@ import numpy as np
 
 from casebayes.evidence import Evidence
 from casebayes.inference.arithmetic import Logs, hold_scaled
+from casebayes.inference.batching import Sweep, sweep
 from casebayes.inference.engine import Engine
-from casebayes.inference.lanes import padded, stay_compact
-from casebayes.inference.passes import (
+from casebayes.inference.forward_backward import (
     FILTERED,
     PREDICTED,
     Chain,
@@ -17,7 +17,7 @@ from casebayes.inference.passes import (
     step_forward,
     weigh_steps,
 )
-from casebayes.inference.sweeps import Sweep, sweep
+from casebayes.inference.simd import padded, stay_compact
 from casebayes.inference.vectors import copy
 from casebayes.kernels import Bools, Floats, Ints, kernel
 

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from casebayes.inference.dynamics import generator, transition
 from casebayes.inference.engine import Engine
+from casebayes.inference.generator import generator, transition
 from casebayes.kernels import Floats, Ints
 
 _MOST_POINTS = 120

@@ -13,10 +13,10 @@ from casebayes.inference.arithmetic import (
     to_plain,
     zero,
 )
+from casebayes.inference.batching import Sweep, sweep
 from casebayes.inference.engine import Engine
-from casebayes.inference.lanes import block_of, block_width, load, store
-from casebayes.inference.passes import AHEAD, FILTERED, Chain, Ends, Trace, both_ways
-from casebayes.inference.sweeps import Sweep, sweep
+from casebayes.inference.forward_backward import AHEAD, FILTERED, Chain, Ends, Trace, both_ways
+from casebayes.inference.simd import block_of, block_width, load, store
 from casebayes.inference.vectors import dot
 from casebayes.kernels import Bools, Floats, Records, kernel, offsets_of
 

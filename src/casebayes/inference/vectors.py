@@ -10,7 +10,7 @@ from casebayes.inference.arithmetic import (
     times,
     zero,
 )
-from casebayes.inference.lanes import (
+from casebayes.inference.simd import (
     block_of,
     block_total,
     block_width,

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from casebayes.evidence.rows import first_day_of, period_of
-from casebayes.inference.dynamics import generator, transition
 from casebayes.inference.engine import Engine
+from casebayes.inference.generator import generator, transition
 from casebayes.kernels import Bools, Floats, Ints
 from casebayes.model import Model
 from casebayes.simulation.draws import Choices, Keys, between, branch, case_keys, uniform

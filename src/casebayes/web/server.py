@@ -14,7 +14,8 @@ from django.urls import reverse
 from waitress.server import create_server
 
 from casebayes.errors import InputError, quote
-from casebayes.web import environment, startup
+from casebayes.web import startup
+from casebayes.web.core import environment
 
 _THREADS = 8
 # A page lets go of the interpreter at every query, and beside a job waits this long to get it back.
@@ -52,7 +53,7 @@ def warm_up() -> None:
 
 def _rehearse() -> None:
     """Load the engine's machine code, so that the first case page does not wait for it."""
-    from casebayes.web.cases.services.assessing import rehearse
+    from casebayes.web.cases.services.assessment import rehearse
 
     rehearse()
     gc.freeze()
@@ -67,8 +68,8 @@ def serve(host: str, port: int, *, on_ready: Callable[[str], None], run_jobs: bo
             "Put a TLS proxy in front, and set CASEBAYES_URL to its https:// address."
         )
     startup.prepare()
-    from casebayes.web.accounts import first_run
-    from casebayes.web.jobs.worker import Worker
+    from casebayes.web.core.accounts import first_run
+    from casebayes.web.core.jobs.worker import Worker
 
     try:
         server = create_server(

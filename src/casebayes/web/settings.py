@@ -7,7 +7,7 @@ import django_stubs_ext
 from csp.constants import NONE, SELF
 from tzlocal import get_localzone_name
 
-from casebayes.web import environment
+from casebayes.web.core import environment
 
 django_stubs_ext.monkeypatch()
 
@@ -26,35 +26,35 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 DATA_UPLOAD_MAX_MEMORY_SIZE = 16 * 2**20  # A form or a JSON body, apart from files.
 FILE_UPLOAD_HANDLERS = [
     "django.core.files.uploadhandler.MemoryFileUploadHandler",
-    "casebayes.web.uploads.Nameless",
+    "casebayes.web.core.uploads.Nameless",
 ]
 ROOT_URLCONF = "casebayes.web.urls"
 
 INSTALLED_APPS = [
-    "casebayes.web.site",
-    "casebayes.web.accounts",
-    "casebayes.web.auditlog",
+    "casebayes.web.core.site",
+    "casebayes.web.core.accounts",
+    "casebayes.web.core.auditlog",
     "casebayes.web.catalogue",
     "casebayes.web.cases",
-    "casebayes.web.jobs",
-    "casebayes.web.intake",
-    "casebayes.web.caseload",
-    "casebayes.web.imports",
-    "casebayes.web.today",
+    "casebayes.web.core.jobs",
+    "casebayes.web.intake.referrals",
+    "casebayes.web.casework.caseload",
+    "casebayes.web.intake.imports",
+    "casebayes.web.casework.today",
     "casebayes.web.api",
-    "casebayes.web.administration",
-    "casebayes.web.retention",
-    "casebayes.web.oversight",
-    "casebayes.web.casework",
+    "casebayes.web.governance.administration",
+    "casebayes.web.governance.retention",
+    "casebayes.web.governance.oversight",
+    "casebayes.web.casework.casefile",
     "casebayes.web.panel",
-    "casebayes.web.people",
-    "casebayes.web.attachments",
-    "casebayes.web.search",
-    "casebayes.web.supervision",
-    "casebayes.web.questionnaires",
-    "casebayes.web.briefs",
-    "casebayes.web.workshop",
-    "casebayes.web.accuracy",
+    "casebayes.web.casework.people",
+    "casebayes.web.casework.attachments",
+    "casebayes.web.casework.search",
+    "casebayes.web.casework.supervision",
+    "casebayes.web.casework.questionnaires",
+    "casebayes.web.casework.briefs",
+    "casebayes.web.modelling.workshop",
+    "casebayes.web.modelling.accuracy",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",
@@ -69,14 +69,14 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
-    "casebayes.web.site.middleware.never_stored",
+    "casebayes.web.core.site.middleware.never_stored",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
-    "casebayes.web.routing.DenyUndeclared",
+    "casebayes.web.core.routing.DenyUndeclared",
     "axes.middleware.AxesMiddleware",
 ]
 
@@ -93,13 +93,13 @@ TEMPLATES = [
             "builtins": [
                 "django.contrib.humanize.templatetags.humanize",
                 "django.templatetags.static",
-                "casebayes.web.site.templatetags.components",
-                "casebayes.web.site.templatetags.figures",
+                "casebayes.web.core.site.templatetags.components",
+                "casebayes.web.core.site.templatetags.figures",
             ],
         },
     }
 ]
-FORM_RENDERER = "casebayes.web.site.forms.Renderer"
+FORM_RENDERER = "casebayes.web.core.site.forms.Renderer"
 MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
 
 # Served straight from the package, which may be read-only: there is no collectstatic step.
@@ -131,14 +131,14 @@ LOGOUT_REDIRECT_URL = LOGIN_URL
 
 if SIGN_ON:
     INSTALLED_APPS += [
-        "casebayes.web.signon",
+        "casebayes.web.governance.signon",
         "allauth",
         "allauth.account",
         "allauth.socialaccount",
         "allauth.socialaccount.providers.openid_connect",
     ]
     MIDDLEWARE.append("allauth.account.middleware.AccountMiddleware")
-    SOCIALACCOUNT_ADAPTER = "casebayes.web.signon.adapter.KnownAccountsOnly"
+    SOCIALACCOUNT_ADAPTER = "casebayes.web.governance.signon.adapter.KnownAccountsOnly"
     SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"APPS": [SIGN_ON], "SCOPE": ["openid"]}}
     # The content policy lets no form lead off the site, so signing on starts from a link.
     SOCIALACCOUNT_LOGIN_ON_GET = True
@@ -150,7 +150,7 @@ AXES_FAILURE_LIMIT = 5
 AXES_COOLOFF_TIME = timedelta(minutes=15)
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
 AXES_RESET_ON_SUCCESS = True
-AXES_USERNAME_CALLABLE = "casebayes.web.accounts.signing_in.attempted_username"
+AXES_USERNAME_CALLABLE = "casebayes.web.core.accounts.sign_in.attempted_username"
 AXES_LOCKOUT_TEMPLATE = "accounts/locked.html"
 AXES_DISABLE_ACCESS_LOG = True
 AXES_ENABLE_ADMIN = False
@@ -161,7 +161,7 @@ SESSION_EXPIRE_AT_BROWSER_CLOSE = True
 SESSION_COOKIE_NAME = "casebayes_session"
 CSRF_COOKIE_NAME = "casebayes_csrf"
 CSRF_COOKIE_HTTPONLY = True
-CSRF_FAILURE_VIEW = "casebayes.web.site.views.form_expired"
+CSRF_FAILURE_VIEW = "casebayes.web.core.site.views.form_expired"
 
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
 if PUBLIC_URL:
@@ -187,7 +187,7 @@ CONTENT_SECURITY_POLICY = {
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"impersonal": {"()": "casebayes.web.logs.ImpersonalFormatter"}},
+    "formatters": {"impersonal": {"()": "casebayes.web.core.logs.ImpersonalFormatter"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "impersonal"}},
     "loggers": {
         name: {"handlers": ["stderr"], "level": "ERROR", "propagate": False}

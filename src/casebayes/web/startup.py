@@ -10,7 +10,7 @@ from django.core.management import call_command
 from django.db import DatabaseError, connection
 
 from casebayes.errors import InputError, trying_to
-from casebayes.web import environment
+from casebayes.web.core import environment
 
 
 def configure() -> None:
@@ -53,15 +53,15 @@ def prepare() -> None:
 
 def upgrade() -> None:
     """Bring the database up to this release, and finish a restore that was cut short."""
-    from casebayes.web.backup import standing
+    from casebayes.web.governance.backup import carry_forward
 
     migrate()
-    standing.reapply()
+    carry_forward.reapply()
 
 
 def migrate() -> None:
     from casebayes.web.catalogue.versions import install_templates
-    from casebayes.web.database import migrating
+    from casebayes.web.core.database import migrating
     from casebayes.web.panel.services.policies import install_policies
 
     with migrating():

@@ -3,34 +3,34 @@
 from django.conf import settings
 from django.urls import include, path
 
-from casebayes.web.access import PUBLIC
-from casebayes.web.routing import route
-from casebayes.web.site import views
+from casebayes.web.core.access import PUBLIC
+from casebayes.web.core.routing import route
+from casebayes.web.core.site import views
 
 handler404 = "casebayes.web.api.views.not_found"
 
 urlpatterns = [
-    path("", include("casebayes.web.today.urls")),
-    path("cases/", include("casebayes.web.caseload.urls")),
-    path("cases/import/", include("casebayes.web.imports.urls")),
-    path("intake/", include("casebayes.web.intake.urls")),
+    path("", include("casebayes.web.casework.today.urls")),
+    path("cases/", include("casebayes.web.casework.caseload.urls")),
+    path("cases/import/", include("casebayes.web.intake.imports.urls")),
+    path("intake/", include("casebayes.web.intake.referrals.urls")),
     route("healthz", views.health, "health", PUBLIC),
-    path("account/", include("casebayes.web.accounts.urls")),
+    path("account/", include("casebayes.web.core.accounts.urls")),
     path("api/", include("casebayes.web.api.urls")),
-    path("administration/", include("casebayes.web.administration.urls")),
-    path("oversight/", include("casebayes.web.oversight.urls")),
-    path("retention/", include("casebayes.web.retention.urls")),
-    path("models/", include("casebayes.web.workshop.urls")),
+    path("administration/", include("casebayes.web.governance.administration.urls")),
+    path("oversight/", include("casebayes.web.governance.oversight.urls")),
+    path("retention/", include("casebayes.web.governance.retention.urls")),
+    path("models/", include("casebayes.web.modelling.workshop.urls")),
     path("", include("casebayes.web.panel.urls")),
-    path("cases/<int:case_id>/people/", include("casebayes.web.people.urls")),
-    path("cases/<int:case_id>/files/", include("casebayes.web.attachments.urls")),
-    path("search/", include("casebayes.web.search.urls")),
-    path("", include("casebayes.web.supervision.urls")),
-    path("jobs/", include("casebayes.web.jobs.urls")),
-    path("cases/<int:case_id>/", include("casebayes.web.casework.urls")),
-    path("", include("casebayes.web.questionnaires.urls")),
-    path("cases/<int:case_id>/briefs/", include("casebayes.web.briefs.urls")),
-    path("accuracy/", include("casebayes.web.accuracy.urls")),
+    path("cases/<int:case_id>/people/", include("casebayes.web.casework.people.urls")),
+    path("cases/<int:case_id>/files/", include("casebayes.web.casework.attachments.urls")),
+    path("search/", include("casebayes.web.casework.search.urls")),
+    path("", include("casebayes.web.casework.supervision.urls")),
+    path("jobs/", include("casebayes.web.core.jobs.urls")),
+    path("cases/<int:case_id>/", include("casebayes.web.casework.casefile.urls")),
+    path("", include("casebayes.web.casework.questionnaires.urls")),
+    path("cases/<int:case_id>/briefs/", include("casebayes.web.casework.briefs.urls")),
+    path("accuracy/", include("casebayes.web.modelling.accuracy.urls")),
 ]
 if settings.SIGN_ON:
-    urlpatterns.append(path("account/sign-on/", include("casebayes.web.signon.urls")))
+    urlpatterns.append(path("account/sign-on/", include("casebayes.web.governance.signon.urls")))

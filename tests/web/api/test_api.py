@@ -4,9 +4,9 @@ from casebayes import assess
 from casebayes.tables import Upload
 from casebayes.web.api import guard, tokens
 from casebayes.web.api.models import Token
-from casebayes.web.auditlog.models import Entry
 from casebayes.web.cases.models import Report
-from casebayes.web.intake.models import HeldReport
+from casebayes.web.core.auditlog.models import Entry
+from casebayes.web.intake.referrals.models import HeldReport
 from tests.web.factories import bearer, days_ago
 
 NEW_CASE = {

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from casebayes.present.document import Heading, Paragraph
+from casebayes.reporting.document import Heading, Paragraph
 from casebayes.web.api.operations import api
 from casebayes.web.api.reference import reference
 

@@ -6,14 +6,14 @@ from urllib.request import ProxyHandler, Request, build_opener
 
 from django.utils import timezone
 
-from casebayes.web.accounts.models import Role
-from casebayes.web.accuracy import past
+from casebayes.validation.track_record import track_record
 from casebayes.web.cases.models import Case, Review
-from casebayes.web.cases.services.assessing import assess_case
+from casebayes.web.cases.services.assessment import assess_case
 from casebayes.web.catalogue.versions import install_templates
+from casebayes.web.core.accounts.models import Role
 from casebayes.web.demo.building import build
-from casebayes.web.retention.schedule import owed_reviews, raise_due_reviews
-from casebayes.workflows.accuracy.track_record import track_record
+from casebayes.web.governance.retention.schedule import owed_reviews, raise_due_reviews
+from casebayes.web.modelling.accuracy import track_record as past
 
 
 def test_the_unit_has_a_past_and_its_stories_come_out_as_told(db, settings):

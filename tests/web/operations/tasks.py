@@ -4,8 +4,8 @@ import polars as pl
 from django.utils import timezone
 
 from casebayes.web.cases.services.batches import import_rows
-from casebayes.web.cases.services.checking import check_rows
-from casebayes.web.jobs.queue import task
+from casebayes.web.cases.services.validation import check_rows
+from casebayes.web.core.jobs.queue import task
 
 ROWS = 11_000
 

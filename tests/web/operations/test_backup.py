@@ -9,12 +9,12 @@ import pytest
 from django.db import OperationalError, connection
 
 from casebayes.web import startup
-from casebayes.web.administration.services import change_user
 from casebayes.web.api import tokens
-from casebayes.web.auditlog.chain import record, verify
-from casebayes.web.backup import services
 from casebayes.web.cases.models import Case, Note
-from casebayes.web.retention.erasing import Ground, erase
+from casebayes.web.core.auditlog.chain import record, verify
+from casebayes.web.governance.administration.services import change_user
+from casebayes.web.governance.backup import services
+from casebayes.web.governance.retention.erasure import Ground, erase
 from tests.web.factories import at_once
 from tests.web.operations.servers import command, variables
 
@@ -113,7 +113,7 @@ def test_a_full_disk_leaves_no_part_of_a_backup(transactional_db, case, tmp_path
         Note(case=case, author=case.owner, text=secrets.token_hex(9000)) for _ in range(99)
     )
     fill_disk = f"""
-import resource; from casebayes.web.backup import services
+import resource; from casebayes.web.governance.backup import services
 write = services._write
 def cramped(target):
     resource.setrlimit({resource.RLIMIT_FSIZE}, (500_000, 500_000))
@@ -127,14 +127,14 @@ services._write = cramped"""
 
 KILL_MIDWAY = {
     "sqlite": """
-import os, sqlite3; from casebayes.web.backup import sqlite
+import os, sqlite3; from casebayes.web.governance.backup import sqlite
 class Dying(sqlite3.Connection):
     def backup(self, target):
         target.execute("PRAGMA cache_size=1")
         super().backup(target, pages=10, progress=lambda _, left, __: left < 20 and os.kill(os.getpid(), 9))
 sqlite._read_only = lambda file: sqlite3.connect(file, factory=Dying)""",
     "postgresql": """
-import os; from casebayes.web.backup import postgresql
+import os; from casebayes.web.governance.backup import postgresql
 run = postgresql._run
 def dying(program, *arguments, script=None, **more):
     if not script:
@@ -149,7 +149,7 @@ def dying(program, *arguments, script=None, **more):
 postgresql._run = dying""",
 }
 KILL_AFTER_LOADING = """
-import os; from casebayes.web.backup import services
+import os; from casebayes.web.governance.backup import services
 engine, load = services._engine(), services._engine().load
 engine.load = lambda source: (load(source), os.kill(os.getpid(), 9))"""
 

@@ -16,11 +16,11 @@ from django.utils import timezone
 
 from casebayes.web import startup
 from casebayes.web.api.tokens import issue
-from casebayes.web.auditlog.chain import verify
 from casebayes.web.cases.models import Report
-from casebayes.web.database import execute, writing
-from casebayes.web.jobs.models import Job
-from casebayes.web.jobs.queue import enqueue
+from casebayes.web.core.auditlog.chain import verify
+from casebayes.web.core.database import execute, writing
+from casebayes.web.core.jobs.models import Job
+from casebayes.web.core.jobs.queue import enqueue
 from tests.web.factories import days_ago
 from tests.web.operations import tasks
 from tests.web.operations.servers import command, variables, wait_until

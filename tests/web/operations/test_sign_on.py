@@ -11,8 +11,8 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 import pytest
 from django.db import connection
 
-from casebayes.web.accounts.models import User
-from casebayes.web.administration.services import change_user
+from casebayes.web.core.accounts.models import User
+from casebayes.web.governance.administration.services import change_user
 
 pytest.importorskip("allauth")
 jwt, requests = pytest.importorskip("jwt"), pytest.importorskip("requests")

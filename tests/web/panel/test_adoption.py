@@ -15,7 +15,7 @@ from casebayes.web.panel.services.budgets import set_budgets
 from casebayes.web.panel.services.policies import edit_policy
 from casebayes.web.panel.services.proposals import gather
 from casebayes.web.panel.services.rulings import add_ruling
-from tests.present.reading import pdf_text
+from tests.reporting.reading import pdf_text
 from tests.web.factories import at_once
 from tests.web.panel.helpers import adopt_plan, filled, open_team, url, words
 

@@ -2,7 +2,7 @@ import pytest
 from django.utils import timezone
 
 from casebayes import advise, assess
-from casebayes.present.decision.words import amount
+from casebayes.decision.report.wording import amount
 from casebayes.web.cases.services.frames import rows_frame
 from casebayes.web.catalogue.versions import live_version
 from casebayes.web.panel.services.policies import edit_policy

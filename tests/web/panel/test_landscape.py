@@ -2,10 +2,10 @@ import pytest
 from django.utils import timezone
 
 from casebayes import assess, landscape
-from casebayes.web.access import visible_cases
 from casebayes.web.cases.models import Case
 from casebayes.web.cases.services.frames import rows_frame
 from casebayes.web.catalogue.versions import live_version
+from casebayes.web.core.access import visible_cases
 from casebayes.web.panel.services import surveys
 from tests.web.factories import days_ago
 from tests.web.panel.helpers import adopt_plan, open_team, url, words

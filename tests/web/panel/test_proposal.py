@@ -2,8 +2,7 @@ import pytest
 from django.utils import timezone
 
 from casebayes import Pin, allocate, assess
-from casebayes.present.decision.words import amount
-from casebayes.web.auditlog.search import entries_about
+from casebayes.decision.report.wording import amount
 from casebayes.web.cases.models import Case
 from casebayes.web.cases.services.batches import import_rows
 from casebayes.web.cases.services.estimates import invalidate
@@ -11,6 +10,7 @@ from casebayes.web.cases.services.frames import rows_frame
 from casebayes.web.cases.services.reports import check_report
 from casebayes.web.catalogue.models import Activation
 from casebayes.web.catalogue.versions import add_version, live_version
+from casebayes.web.core.auditlog.search import entries_about
 from casebayes.web.panel.services import beliefs
 from casebayes.web.panel.services.budgets import own_budgets
 from casebayes.web.panel.services.policies import live_policy, replace_policy

@@ -1,5 +1,5 @@
-from casebayes.web.accuracy.tasks import audit_file
-from casebayes.web.jobs.queue import enqueue
+from casebayes.web.core.jobs.queue import enqueue
+from casebayes.web.modelling.accuracy.tasks import audit_file
 from tests.web.routes import Expect
 
 STAFF, AUDITING = "analyst supervisor modeller auditor", "supervisor modeller auditor"

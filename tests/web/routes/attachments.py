@@ -1,4 +1,4 @@
-from casebayes.web.attachments.services import attach
+from casebayes.web.casework.attachments.services import attach
 from tests.web.routes import Expect
 
 WORKERS = "analyst supervisor"

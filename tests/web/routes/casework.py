@@ -1,4 +1,4 @@
-from casebayes.web.casework.services.managing import add_action
+from casebayes.web.casework.casefile.services.records import add_action
 from tests.web.factories import days_ago
 from tests.web.routes import Expect
 

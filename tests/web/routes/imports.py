@@ -1,4 +1,4 @@
-from casebayes.web.imports.models import Import
+from casebayes.web.intake.imports.models import Import
 from tests.web.routes import Expect
 
 

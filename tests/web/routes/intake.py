@@ -1,5 +1,5 @@
-from casebayes.web.intake.priors import set_prior
-from casebayes.web.intake.services import receive
+from casebayes.web.intake.referrals.priors import set_prior
+from casebayes.web.intake.referrals.services import receive
 from tests.web.routes import Expect
 
 WORKERS = "analyst supervisor"

@@ -1,4 +1,4 @@
-from casebayes.web.jobs.models import Job
+from casebayes.web.core.jobs.models import Job
 from tests.web.routes import ROLES, Expect
 
 

@@ -1,4 +1,5 @@
-from casebayes.web.people import links, merging, parties
+from casebayes.web.casework.people import links, parties
+from casebayes.web.casework.people import merge as merging
 from tests.web.factories import days_ago
 from tests.web.routes import Expect
 

@@ -1,5 +1,5 @@
 from casebayes.model.instrument import example_text
-from casebayes.web.questionnaires.instruments import add_instrument, appraise
+from casebayes.web.casework.questionnaires.instruments import add_instrument, appraise
 from tests.web.factories import days_ago, template_model
 from tests.web.routes import Expect
 

@@ -1,5 +1,5 @@
-from casebayes.web.supervision.closing import propose_closure
-from casebayes.web.supervision.escalating import escalate
+from casebayes.web.casework.supervision.closure import propose_closure
+from casebayes.web.casework.supervision.escalation import escalate
 from tests.web.routes import Expect
 
 WORKERS = "analyst supervisor"

@@ -1,8 +1,8 @@
-from casebayes.present.document import Document
+from casebayes.reporting.document import Document
 from casebayes.web.catalogue.versions import live_version
-from casebayes.web.jobs.models import Job
-from casebayes.web.workshop import drafts, tasks
-from casebayes.web.workshop.documents import pack
+from casebayes.web.core.jobs.models import Job
+from casebayes.web.modelling.workshop import drafts, tasks
+from casebayes.web.modelling.workshop.documents import pack
 from tests.web.routes import ROLES, Expect
 
 APPROVERS = "supervisor modeller"

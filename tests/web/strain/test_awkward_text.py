@@ -14,12 +14,12 @@ from django.urls import reverse
 
 from casebayes.model.instrument import example_text
 from casebayes.tables import Column, Upload, read_table
-from casebayes.web.accounts.models import Team, User
-from casebayes.web.attachments.services import attach
+from casebayes.web.casework.attachments.services import attach
+from casebayes.web.casework.questionnaires.instruments import add_instrument, appraise
 from casebayes.web.catalogue.models import Activation
 from casebayes.web.catalogue.versions import add_version
+from casebayes.web.core.accounts.models import Team, User
 from casebayes.web.panel.services.policies import replace_policy
-from casebayes.web.questionnaires.instruments import add_instrument, appraise
 from tests.web.factories import WORKED_MODEL, days_ago
 from tests.web.panel.helpers import POLICY
 from tests.web.strain.walking import Page, fill_in_every_form, page_addresses, user_for

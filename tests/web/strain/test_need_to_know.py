@@ -3,8 +3,8 @@
 from django.db.models import Max
 from django.urls import reverse
 
-from casebayes.web.auditlog.models import Entry
 from casebayes.web.cases.services.lifecycle import edit_case
+from casebayes.web.core.auditlog.models import Entry
 from tests.web.factories import bearer, days_ago, make_user
 from tests.web.strain.walking import arguments_for, page_addresses, undone, user_for
 from tests.web.test_routes import ARGUMENTS, EXPECTED

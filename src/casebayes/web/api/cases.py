@@ -10,18 +10,18 @@ from pydantic import BaseModel, Field
 
 from casebayes.errors import Fault, InputError, quote
 from casebayes.tables import table_bytes
-from casebayes.web.access import CASE_READERS, CASEWORKERS, visible_case, visible_cases
-from casebayes.web.accounts.models import User
 from casebayes.web.api.operations import operation
 from casebayes.web.api.shapes import Day, Given, Page, Paging, Sent, Text, named, page
-from casebayes.web.auditlog.chain import record
 from casebayes.web.cases.models import Alias, Case, Estimate, fold_name, reference_key
 from casebayes.web.cases.services import estimates, opening
-from casebayes.web.cases.services.assessing import assess_case
+from casebayes.web.cases.services.assessment import assess_case
 from casebayes.web.cases.services.frames import frame_for, report_id
 from casebayes.web.catalogue.models import ModelVersion
 from casebayes.web.catalogue.versions import live_version, usable_models
-from casebayes.web.routing import SignedInRequest
+from casebayes.web.core.access import CASE_READERS, CASEWORKERS, visible_case, visible_cases
+from casebayes.web.core.accounts.models import User
+from casebayes.web.core.auditlog.chain import record
+from casebayes.web.core.routing import SignedInRequest
 
 
 class FlagOut(Given):

@@ -9,14 +9,14 @@ from ninja import Query
 from pydantic import BaseModel, Field
 
 from casebayes.errors import InputError
-from casebayes.web.access import CASE_READERS, CASEWORKERS, visible_case
 from casebayes.web.api.operations import operation
 from casebayes.web.api.shapes import Given, Id, Page, Paging, Text, page
-from casebayes.web.attachments import services
-from casebayes.web.attachments.models import Attachment
-from casebayes.web.auditlog.chain import record
-from casebayes.web.routing import SignedInRequest
-from casebayes.web.search.finding import search
+from casebayes.web.casework.attachments import services
+from casebayes.web.casework.attachments.models import Attachment
+from casebayes.web.casework.search.query import search
+from casebayes.web.core.access import CASE_READERS, CASEWORKERS, visible_case
+from casebayes.web.core.auditlog.chain import record
+from casebayes.web.core.routing import SignedInRequest
 
 _FILES = "/cases/{int:case_id}/attachments"
 _BYTES: dict[str, Any] = {"content": {"application/octet-stream": {}}}

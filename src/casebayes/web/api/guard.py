@@ -7,10 +7,10 @@ from django.http import HttpRequest
 from ninja.errors import Throttled
 from ninja.security import HttpBearer
 
-from casebayes.web.access import Rule, visible_case
-from casebayes.web.accounts.models import User
 from casebayes.web.api.tokens import holder_of
-from casebayes.web.routing import READ
+from casebayes.web.core.access import Rule, visible_case
+from casebayes.web.core.accounts.models import User
+from casebayes.web.core.routing import READ
 
 REQUESTS_A_MINUTE = 6000
 

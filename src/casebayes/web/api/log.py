@@ -6,13 +6,13 @@ from typing import Any, Literal
 from ninja import Query
 from pydantic import Field
 
-from casebayes.web.access import AUDITORS
 from casebayes.web.api.operations import operation
 from casebayes.web.api.shapes import Day, Given, Id, Page, Paging, Text, page
-from casebayes.web.auditlog.chain import record
-from casebayes.web.auditlog.models import Entry
-from casebayes.web.auditlog.search import search
-from casebayes.web.routing import SignedInRequest
+from casebayes.web.core.access import AUDITORS
+from casebayes.web.core.auditlog.chain import record
+from casebayes.web.core.auditlog.models import Entry
+from casebayes.web.core.auditlog.search import search
+from casebayes.web.core.routing import SignedInRequest
 
 
 class EntryOut(Given):

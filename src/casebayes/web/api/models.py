@@ -1,7 +1,7 @@
 from django.db import models
 from django.utils import timezone
 
-from casebayes.web.accounts.models import User
+from casebayes.web.core.accounts.models import User
 
 
 class Token(models.Model):

@@ -17,9 +17,9 @@ from pydantic_core import from_json
 
 from casebayes.errors import Fault, InputError
 from casebayes.tables.faults import FAULTS_KEPT
-from casebayes.web.access import Rule
 from casebayes.web.api.guard import REQUESTS_A_MINUTE, Bearer
 from casebayes.web.api.shapes import Problem, well_named
+from casebayes.web.core.access import Rule
 
 F = TypeVar("F", bound=Callable[..., Any])
 logger = logging.getLogger(__name__)

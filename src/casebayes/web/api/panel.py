@@ -6,16 +6,16 @@ from django.http import Http404
 from ninja import Query
 from pydantic import BaseModel, Field
 
+from casebayes.decision.survey import MAX_INFLOW
 from casebayes.errors import InputError
-from casebayes.web.access import CASE_READERS, SUPERVISORS, visible_case
 from casebayes.web.api.operations import operation
 from casebayes.web.api.shapes import Text, named
-from casebayes.web.auditlog.chain import record
+from casebayes.web.core.access import CASE_READERS, SUPERVISORS, visible_case
+from casebayes.web.core.auditlog.chain import record
+from casebayes.web.core.routing import SignedInRequest
 from casebayes.web.panel.services import surveys
 from casebayes.web.panel.services.advice import advice_on
 from casebayes.web.panel.services.proposals import gather
-from casebayes.web.routing import SignedInRequest
-from casebayes.workflows.decision.surveying import MAX_INFLOW
 
 
 class TeamFilter(BaseModel):

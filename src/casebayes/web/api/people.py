@@ -7,13 +7,14 @@ from django.shortcuts import get_object_or_404
 from ninja import Query
 from pydantic import Field
 
-from casebayes.web.access import CASE_READERS, CASEWORKERS, SUPERVISORS, visible_case, visible_cases
 from casebayes.web.api.operations import operation
 from casebayes.web.api.shapes import Day, Given, Id, Page, Paging, Sent, Text, page, spelt_out
-from casebayes.web.auditlog.chain import record
-from casebayes.web.people import links, merging, parties
-from casebayes.web.people.models import KeyDate, Link, Merge, Party
-from casebayes.web.routing import SignedInRequest
+from casebayes.web.casework.people import links, parties
+from casebayes.web.casework.people import merge as merging
+from casebayes.web.casework.people.models import KeyDate, Link, Merge, Party
+from casebayes.web.core.access import CASE_READERS, CASEWORKERS, SUPERVISORS, visible_case, visible_cases
+from casebayes.web.core.auditlog.chain import record
+from casebayes.web.core.routing import SignedInRequest
 
 _CASE = "/cases/{int:case_id}"
 

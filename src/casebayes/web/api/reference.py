@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from casebayes.present.document import Block, Document, Heading, Paragraph, Table
+from casebayes.reporting.document import Block, Document, Heading, Paragraph, Table
 
 _COLUMNS = ["Name", "Type", "Notes"]
 

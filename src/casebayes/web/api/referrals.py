@@ -7,14 +7,14 @@ from django.db.models import Count
 from ninja import Query
 from pydantic import Field
 
-from casebayes.web.access import CASEWORKERS
-from casebayes.web.accounts.models import User
 from casebayes.web.api.operations import operation
 from casebayes.web.api.shapes import Day, Given, Page, Paging, Sent, Text, named, page
-from casebayes.web.auditlog.chain import record
-from casebayes.web.intake import services as intake
-from casebayes.web.intake.models import Referral
-from casebayes.web.routing import SignedInRequest
+from casebayes.web.core.access import CASEWORKERS
+from casebayes.web.core.accounts.models import User
+from casebayes.web.core.auditlog.chain import record
+from casebayes.web.core.routing import SignedInRequest
+from casebayes.web.intake.referrals import services as intake
+from casebayes.web.intake.referrals.models import Referral
 
 Stage = Literal["waiting", "opened", "attached", "declined"]
 

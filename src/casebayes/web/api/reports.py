@@ -8,15 +8,15 @@ from django.shortcuts import get_object_or_404
 from ninja import Query
 from pydantic import Field, StrictBool
 
-from casebayes.web.access import CASE_READERS, CASEWORKERS, visible_case
 from casebayes.web.api.operations import operation
 from casebayes.web.api.shapes import Day, Given, Page, Paging, Sent, Text, named, page
-from casebayes.web.auditlog.chain import record
-from casebayes.web.cases.services import estimates, reports, storing
-from casebayes.web.cases.services.checking import check_rows
-from casebayes.web.database import writing
-from casebayes.web.intake import services as intake
-from casebayes.web.routing import SignedInRequest
+from casebayes.web.cases.services import estimates, reports, storage
+from casebayes.web.cases.services.validation import check_rows
+from casebayes.web.core.access import CASE_READERS, CASEWORKERS, visible_case
+from casebayes.web.core.auditlog.chain import record
+from casebayes.web.core.database import writing
+from casebayes.web.core.routing import SignedInRequest
+from casebayes.web.intake.referrals import services as intake
 
 _TYPES = {"date": pl.Date, "credibility": pl.Float64, "coverage": pl.Float64}
 
@@ -93,7 +93,7 @@ def post_reports(request: SignedInRequest, body: ReportBatch) -> ReceiptOut:
     checked = check_rows(user, matched) if len(matched) else None
     with writing():
         if checked:
-            storing.require_true_repeats(checked.frame)
+            storage.require_true_repeats(checked.frame)
         held = intake.hold_reports(user, unmatched, team)
         added = reports.store_rows(user, checked) if checked else reports.Added(0, 0)
     if checked:

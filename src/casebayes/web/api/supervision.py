@@ -8,14 +8,14 @@ from ninja import Query
 from pydantic import Field
 
 from casebayes.errors import Fault, InputError, quote
-from casebayes.web.access import CASE_READERS, CASEWORKERS, SUPERVISORS, visible_case, visible_cases
-from casebayes.web.accounts.models import User
 from casebayes.web.api.operations import operation
 from casebayes.web.api.shapes import Day, Given, Id, Page, Paging, Sent, Text, named, page
-from casebayes.web.auditlog.chain import record
-from casebayes.web.routing import SignedInRequest
-from casebayes.web.supervision import closing, escalating, handing, overview, partners
-from casebayes.web.supervision.models import Closure, Escalation
+from casebayes.web.casework.supervision import closure, escalation, handover, overview, partners
+from casebayes.web.casework.supervision.models import Closure, Escalation
+from casebayes.web.core.access import CASE_READERS, CASEWORKERS, SUPERVISORS, visible_case, visible_cases
+from casebayes.web.core.accounts.models import User
+from casebayes.web.core.auditlog.chain import record
+from casebayes.web.core.routing import SignedInRequest
 
 _CASE = "/cases/{int:case_id}"
 
@@ -90,7 +90,7 @@ def list_workloads(request: SignedInRequest) -> dict[str, Any]:
 @operation("GET", "/escalations", CASE_READERS, Page[EscalationOut])
 def list_escalations(request: SignedInRequest, query: Query[Paging]) -> dict[str, Any]:
     """The urgent escalations that no supervisor has acknowledged."""
-    found = page(request, escalating.waiting_escalations(request.user), query, list)
+    found = page(request, escalation.waiting_escalations(request.user), query, list)
     record(request.user, "api.list_escalations", [each.case_id for each in found["items"]])
     return found
 
@@ -98,7 +98,7 @@ def list_escalations(request: SignedInRequest, query: Query[Paging]) -> dict[str
 @operation("POST", f"{_CASE}/escalations", CASEWORKERS, EscalationOut, 201)
 def escalate_case(request: SignedInRequest, case_id: int, body: Reasoned) -> Escalation:
     """Put a case at the top of the supervisors' pages. No message is sent."""
-    return escalating.escalate(request.user, visible_case(request.user, case_id), body.reason)
+    return escalation.escalate(request.user, visible_case(request.user, case_id), body.reason)
 
 
 @operation("POST", f"{_CASE}/escalations/{{int:escalation_id}}/acknowledgement", SUPERVISORS, EscalationOut)
@@ -107,14 +107,14 @@ def acknowledge_escalation(
 ) -> Escalation:
     """Say what will be done."""
     escalations = visible_case(request.user, case_id).escalations
-    escalating.acknowledge(request.user, get_object_or_404(escalations, pk=escalation_id), body.reason)
+    escalation.acknowledge(request.user, get_object_or_404(escalations, pk=escalation_id), body.reason)
     return escalations.get(pk=escalation_id)
 
 
 @operation("GET", "/closures", CASEWORKERS, Page[ClosureOut])
 def list_closures(request: SignedInRequest, query: Query[Paging]) -> dict[str, Any]:
     """The proposed closures that you could sign off."""
-    found = page(request, closing.closures_to_sign(request.user), query, list)
+    found = page(request, closure.closures_to_sign(request.user), query, list)
     record(request.user, "api.list_closures", [each.case_id for each in found["items"]])
     return found
 
@@ -122,14 +122,14 @@ def list_closures(request: SignedInRequest, query: Query[Paging]) -> dict[str, A
 @operation("POST", f"{_CASE}/closures", CASEWORKERS, ClosureOut, 201)
 def propose_closure(request: SignedInRequest, case_id: int, body: Proposal) -> Closure:
     """Propose closing a case. It stays open until a second person signs off."""
-    return closing.propose_closure(request.user, visible_case(request.user, case_id), body.reason, body.on)
+    return closure.propose_closure(request.user, visible_case(request.user, case_id), body.reason, body.on)
 
 
 @operation("POST", f"{_CASE}/closures/{{int:closure_id}}/answer", CASEWORKERS, ClosureOut)
 def answer_closure(request: SignedInRequest, case_id: int, closure_id: int, body: Verdict) -> Closure:
     """Sign off someone else's proposal, or keep the case open. One of the two must be a supervisor."""
     closures = visible_case(request.user, case_id).closures
-    answer = closing.sign_off if body.agree else closing.keep_open
+    answer = closure.sign_off if body.agree else closure.keep_open
     answer(request.user, get_object_or_404(closures, pk=closure_id), body.reason)
     return closures.get(pk=closure_id)
 
@@ -137,7 +137,7 @@ def answer_closure(request: SignedInRequest, case_id: int, closure_id: int, body
 @operation("POST", f"{_CASE}/handover", CASEWORKERS, HandedOut)
 def hand_over_case(request: SignedInRequest, case_id: int, body: Handing) -> HandedOut:
     """Give a case, and its owner's unfinished actions on it, to someone in its team."""
-    handing.hand_over(request.user, visible_case(request.user, case_id), _user("to", body.to), body.note)
+    handover.hand_over(request.user, visible_case(request.user, case_id), _user("to", body.to), body.note)
     return HandedOut(cases=1)
 
 
@@ -146,7 +146,7 @@ def hand_over_caseload(request: SignedInRequest, body: CaseloadHanding) -> Hande
     """Hand over all of your own cases or, as a supervisor, someone else's."""
     team = named("team", body.team, request.user.teams.all()) if body.team else None
     giver, to = _user("giver", body.giver), _user("to", body.to)
-    return HandedOut(cases=handing.hand_over_caseload(request.user, giver, to, body.note, team))
+    return HandedOut(cases=handover.hand_over_caseload(request.user, giver, to, body.note, team))
 
 
 @operation("GET", f"{_CASE}/partners-to-tell", CASE_READERS, Page[PartnerOut])

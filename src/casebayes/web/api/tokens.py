@@ -7,10 +7,10 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from casebayes.errors import InputError
-from casebayes.web.accounts.models import User
 from casebayes.web.api.models import Token
-from casebayes.web.auditlog.chain import record
-from casebayes.web.database import save_checked, writing
+from casebayes.web.core.accounts.models import User
+from casebayes.web.core.auditlog.chain import record
+from casebayes.web.core.database import save_checked, writing
 
 MOST_TOKENS = 50
 _PREFIX = "casebayes_"  # Lets a secret scanner know one.

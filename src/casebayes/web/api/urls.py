@@ -2,10 +2,10 @@ from importlib import import_module
 
 from django.urls import URLPattern
 
-from casebayes.web.access import PUBLIC, SIGNED_IN
 from casebayes.web.api import views
 from casebayes.web.api.operations import RULES, api
-from casebayes.web.routing import ACTION, FORM, declare, route
+from casebayes.web.core.access import PUBLIC, SIGNED_IN
+from casebayes.web.core.routing import ACTION, FORM, declare, route
 
 for _module in ("cases", "reports", "referrals", "log", "people", "files", "supervision", "panel"):
     import_module(f"{__package__}.{_module}")  # Declares its operations.

@@ -10,8 +10,8 @@ from django.views.defaults import page_not_found
 from casebayes.web.api import tokens
 from casebayes.web.api.operations import api, refuse
 from casebayes.web.api.reference import reference
-from casebayes.web.routing import SignedInRequest
-from casebayes.web.site.forms import errors_shown_on, posted
+from casebayes.web.core.routing import SignedInRequest
+from casebayes.web.core.site.forms import errors_shown_on, posted
 
 
 class TokenForm(forms.Form):

@@ -4,7 +4,7 @@ from django.utils import timezone
 
 from casebayes.web.cases.models import Batch, Case
 from casebayes.web.cases.services import batches, estimates
-from casebayes.web.jobs.queue import chore
+from casebayes.web.core.jobs.queue import chore
 
 
 @chore(every_seconds=5)

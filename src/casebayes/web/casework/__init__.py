@@ -1,1 +1,1 @@
-"""Working one case: its assessment, reports, plan and details."""
+"""Working cases: the caseload, a case's file, its people, briefs and supervision."""

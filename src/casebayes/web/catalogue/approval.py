@@ -1,11 +1,11 @@
 """The second person's verdict on a version, without which it cannot go live."""
 
 from casebayes.errors import InputError
-from casebayes.web.access import MODELLERS, SUPERVISORS
-from casebayes.web.accounts.models import User
-from casebayes.web.auditlog.chain import record
 from casebayes.web.catalogue.models import ModelVersion, Verdict
-from casebayes.web.database import require_reason, writing
+from casebayes.web.core.access import MODELLERS, SUPERVISORS
+from casebayes.web.core.accounts.models import User
+from casebayes.web.core.auditlog.chain import record
+from casebayes.web.core.database import require_reason, writing
 
 APPROVERS = MODELLERS | SUPERVISORS
 

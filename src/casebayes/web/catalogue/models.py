@@ -6,8 +6,8 @@ from django.utils import timezone
 
 from casebayes.errors import InputError
 from casebayes.model import Model, parse_model
-from casebayes.web.accounts.models import User
-from casebayes.web.database import WrittenOnce
+from casebayes.web.core.accounts.models import User
+from casebayes.web.core.database import WrittenOnce
 
 
 class CaseModel(models.Model):

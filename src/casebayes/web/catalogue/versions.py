@@ -6,10 +6,10 @@ from datetime import date
 from django.db.models import QuerySet
 
 from casebayes.model import parse_model, template_names, template_text
-from casebayes.web.accounts.models import User
-from casebayes.web.auditlog.chain import record
 from casebayes.web.catalogue.models import Activation, CaseModel, ModelVersion
-from casebayes.web.database import save_checked, writing
+from casebayes.web.core.accounts.models import User
+from casebayes.web.core.auditlog.chain import record
+from casebayes.web.core.database import save_checked, writing
 
 
 def add_version(

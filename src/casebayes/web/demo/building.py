@@ -2,10 +2,10 @@
 
 from django.db.models import OuterRef, Subquery
 
-from casebayes.web.access import visible_cases
 from casebayes.web.cases.models import Decision, Estimate, LastLook
 from casebayes.web.catalogue.models import Activation, ModelVersion
-from casebayes.web.database import writing
+from casebayes.web.core.access import visible_cases
+from casebayes.web.core.database import writing
 from casebayes.web.demo.crowd import add_crowd
 from casebayes.web.demo.dates import days_ago, morning_of
 from casebayes.web.demo.stories import STORIES

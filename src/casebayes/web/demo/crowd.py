@@ -6,13 +6,13 @@ from random import Random
 
 import polars as pl
 
+from casebayes.assessment.assess import assess
+from casebayes.simulation.simulate import simulate
 from casebayes.web.cases.models import Case, Handling, Nature
 from casebayes.web.cases.services.opening import NewCase
 from casebayes.web.catalogue.versions import live_version
 from casebayes.web.demo.dates import age_of, days_ago
 from casebayes.web.demo.unit import AREAS, Unit
-from casebayes.workflows.assessment import assess
-from casebayes.workflows.simulation import simulate
 
 _CASES = {"lone-actor": 80, "targeted-violence": 76, "vehicle-attack": 40}
 _DAYS = 720

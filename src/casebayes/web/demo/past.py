@@ -4,15 +4,15 @@ from collections.abc import Iterator, Sequence
 
 from django.conf import settings
 
+from casebayes.assessment.assess import assess
+from casebayes.decision.inputs import open_cases
 from casebayes.evidence import read_reports
 from casebayes.web.cases.models import Case, Estimate
 from casebayes.web.cases.services.estimates import refresh
 from casebayes.web.cases.services.frames import frame_for
 from casebayes.web.catalogue.versions import live_version
-from casebayes.web.database import insert_objects
+from casebayes.web.core.database import insert_objects
 from casebayes.web.demo.dates import days_ago, morning_of
-from casebayes.workflows.assessment import assess
-from casebayes.workflows.decision.inputs import open_cases
 
 # Weekly of late and four-weekly before, so that the demo starts quickly.
 _DAYS_AGO = (*range(728, 56, -28), *range(56, 0, -7))

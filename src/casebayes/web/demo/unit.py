@@ -7,12 +7,12 @@ from typing import Any
 
 from django.contrib.auth.hashers import Argon2PasswordHasher, make_password
 
-from casebayes.web.accounts.models import Role, Team, User
 from casebayes.web.api.tokens import issue
 from casebayes.web.cases.models import Case, Decision, Handling, Nature, Report, Status
 from casebayes.web.cases.services.opening import NewCase, open_cases
 from casebayes.web.catalogue.models import CaseModel
-from casebayes.web.database import insert_objects
+from casebayes.web.core.accounts.models import Role, Team, User
+from casebayes.web.core.database import insert_objects
 from casebayes.web.demo.dates import days_ago, morning_of
 from casebayes.web.demo.past import write_estimates
 from casebayes.web.demo.running import Login

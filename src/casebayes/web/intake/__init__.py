@@ -1,1 +1,1 @@
-"""The queue of referrals, and of reports that match no case. Nothing in it is scored."""
+"""How cases and reports arrive: referrals and imported files."""

@@ -7,11 +7,11 @@ from django.utils import timezone
 
 from casebayes.decision.policy import Policy, parse_policy
 from casebayes.decision.rulings import MAX_REASON
-from casebayes.web.accounts.models import Team, User
 from casebayes.web.cases.models.case import Case, CaseRecord, long_text
 from casebayes.web.cases.models.estimate import Estimate
 from casebayes.web.catalogue.models import CaseModel
-from casebayes.web.database import WrittenOnce
+from casebayes.web.core.accounts.models import Team, User
+from casebayes.web.core.database import WrittenOnce
 
 
 class PolicyVersion(WrittenOnce):

@@ -1,6 +1,6 @@
 from typing import Any
 
-from casebayes.web.jobs.queue import Run, task
+from casebayes.web.core.jobs.queue import Run, task
 from casebayes.web.panel.services import surveys
 
 

@@ -1,6 +1,6 @@
-from casebayes.web.access import AUDITORS, CASE_READERS, MODELLERS, SUPERVISORS
+from casebayes.web.core.access import AUDITORS, CASE_READERS, MODELLERS, SUPERVISORS
+from casebayes.web.core.routing import ACTION, FORM, route
 from casebayes.web.panel.views import advice, landscape, plans, policies, proposal
-from casebayes.web.routing import ACTION, FORM, route
 
 _PLAN_READERS, _POLICY_READERS = SUPERVISORS | AUDITORS, CASE_READERS | MODELLERS
 _TEAM, _PLAN, _POLICY = (

@@ -7,9 +7,9 @@ from django.utils import timezone
 
 from casebayes.errors import InputError
 from casebayes.evidence.reading import fold_reference
-from casebayes.web.accounts.models import Team, User
 from casebayes.web.catalogue.models import CaseModel
-from casebayes.web.database import LONGEST_TEXT
+from casebayes.web.core.accounts.models import Team, User
+from casebayes.web.core.database import LONGEST_TEXT
 
 
 def fold_name(name: str) -> str:

@@ -4,13 +4,13 @@ import numpy as np
 from django.db import models
 from django.utils import timezone
 
+from casebayes.assessment.findings import CaseResult, Flag, FlagKind
 from casebayes.decision.cases import CaseBelief
 from casebayes.model.names import fold
-from casebayes.present.findings import CaseResult, Flag, FlagKind
-from casebayes.web.accounts.models import User
 from casebayes.web.cases.models.case import Case
 from casebayes.web.catalogue.models import ModelVersion
-from casebayes.web.database import WrittenOnce
+from casebayes.web.core.accounts.models import User
+from casebayes.web.core.database import WrittenOnce
 
 BELIEF_TYPE = "<f8"
 
@@ -73,7 +73,7 @@ class Estimate(WrittenOnce):
         return {"belief": belief, "pace": case.pace, "option": fold(case.option)}
 
     def as_result(self, case: Case) -> CaseResult:
-        """The figures in the form that ``casebayes.present`` takes."""
+        """The figures in the form that ``casebayes.reporting`` takes."""
         return CaseResult(
             case=case.reference,
             error=self.error or None,

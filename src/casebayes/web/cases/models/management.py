@@ -4,11 +4,11 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
-from casebayes.web.accounts.models import User
 from casebayes.web.cases.models.case import Case, CaseRecord, long_text
 from casebayes.web.cases.models.estimate import Estimate
 from casebayes.web.cases.models.report import Handling, Nature, Report
-from casebayes.web.database import WrittenOnce
+from casebayes.web.core.accounts.models import User
+from casebayes.web.core.database import WrittenOnce
 
 
 class Note(CaseRecord, WrittenOnce):

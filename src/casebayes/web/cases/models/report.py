@@ -3,9 +3,9 @@ from django.db.models import Q
 from django.db.models.expressions import RawSQL
 from django.utils import timezone
 
-from casebayes.web.accounts.models import User
 from casebayes.web.cases.models.case import Case, long_text
-from casebayes.web.database import WrittenOnce
+from casebayes.web.core.accounts.models import User
+from casebayes.web.core.database import WrittenOnce
 
 
 class Handling(models.TextChoices):

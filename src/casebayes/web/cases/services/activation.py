@@ -10,13 +10,13 @@ from casebayes.errors import Fault, InputError, quote
 from casebayes.evidence import read_reports
 from casebayes.evidence.vocabulary import Vocabulary
 from casebayes.model import Model
-from casebayes.web.accounts.models import User
-from casebayes.web.auditlog.chain import record
 from casebayes.web.cases.models import Case, Report
 from casebayes.web.cases.services.estimates import invalidate
 from casebayes.web.catalogue.approval import APPROVERS
 from casebayes.web.catalogue.models import Activation, ModelVersion
-from casebayes.web.database import writing
+from casebayes.web.core.accounts.models import User
+from casebayes.web.core.auditlog.chain import record
+from casebayes.web.core.database import writing
 
 GUARDS: list[Callable[[ModelVersion], None]] = []
 """Other apps' quick checks. Each raises ``InputError`` if a version would break what that app keeps."""

@@ -9,13 +9,13 @@ from django.db.models import Max, Q, QuerySet
 from django.utils import timezone
 
 from casebayes.errors import InputError
-from casebayes.web.accounts.models import User
-from casebayes.web.auditlog.chain import record
 from casebayes.web.cases.models import Batch, Report
-from casebayes.web.cases.services import storing
-from casebayes.web.cases.services.checking import CheckedRows
+from casebayes.web.cases.services import storage
 from casebayes.web.cases.services.reports import Added
-from casebayes.web.database import chunks, writing
+from casebayes.web.cases.services.validation import CheckedRows
+from casebayes.web.core.accounts.models import User
+from casebayes.web.core.auditlog.chain import record
+from casebayes.web.core.database import chunks, writing
 
 _ROWS_AT_ONCE = 10_000
 
@@ -61,12 +61,12 @@ def import_rows(
         batch, started = Batch.objects.create(author=user, digest=digest), Mark.now()
     try:
         # A case's rows lie together on disk, and keep their order.
-        rows = storing.without_known_keys(checked.frame).sort("case_id", maintain_order=True)
+        rows = storage.without_known_keys(checked.frame).sort("case_id", maintain_order=True)
         for done, some in enumerate(rows.iter_slices(_ROWS_AT_ONCE)):
             progress(done * _ROWS_AT_ONCE / len(rows))
             with writing():
                 _touch(batch)
-                storing.insert(user, some, batch)
+                storage.insert(user, some, batch)
             time.sleep(0.005)  # Lets waiting pages write first.
         with writing():
             _touch(batch)
@@ -76,7 +76,7 @@ def import_rows(
             rows = _yield_keys(batch, rows, started.later_reports())
             case_ids = rows["case_id"].unique().sort().to_list()
             Batch.objects.filter(pk=batch.pk).update(published_at=timezone.now(), rows=len(rows))
-            storing.note_arrivals(case_ids)
+            storage.note_arrivals(case_ids)
             record(user, "report.import", case_ids, batch=batch, rows=len(rows))
             alongside(len(rows))
         return Added(len(rows), offered - len(rows))
@@ -107,7 +107,7 @@ def _yield_keys(batch: Batch, rows: pl.DataFrame, rivals: QuerySet[Report]) -> p
     """Drop the staged rows whose keys were taken by rows that arrived during the staging."""
     if rows["key"].is_null().all():
         return rows
-    taken = storing.keys_of(rivals)
+    taken = storage.keys_of(rivals)
     if taken.is_empty():
         return rows
     for (case_id,), lost in rows.join(taken, on=["case_id", "key"], how="semi").group_by("case_id"):

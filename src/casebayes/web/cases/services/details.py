@@ -4,9 +4,9 @@ from datetime import date
 
 from django.utils import timezone
 
-from casebayes.present.quantities import day
-from casebayes.web.accounts.models import User
+from casebayes.reporting.quantities import day
 from casebayes.web.cases.models import Case, Edit
+from casebayes.web.core.accounts.models import User
 
 LABELS = {
     "name": "Name",

@@ -14,15 +14,15 @@ from django.db import connection
 from django.db.models import F, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
-from casebayes.present.findings import CaseResult
-from casebayes.web.accounts.models import User
+from casebayes.assessment.findings import CaseResult
+from casebayes.decision.inputs import open_cases
 from casebayes.web.cases.models import Case, Estimate, LastLook, Status
-from casebayes.web.cases.services.assessing import assess_rows
+from casebayes.web.cases.services.assessment import assess_rows
 from casebayes.web.cases.services.frames import frame_for
 from casebayes.web.catalogue.models import ModelVersion
 from casebayes.web.catalogue.versions import live_version
-from casebayes.web.database import chunks, insert_objects, writing
-from casebayes.workflows.decision.inputs import open_cases
+from casebayes.web.core.accounts.models import User
+from casebayes.web.core.database import chunks, insert_objects, writing
 
 WHILE_WAITING = 300
 """The most cases that are refreshed while a user waits."""

@@ -6,7 +6,7 @@ import polars as pl
 from django.db.models import QuerySet
 
 from casebayes.web.cases.models import Case, Report
-from casebayes.web.database import chunks, read_frame
+from casebayes.web.core.database import chunks, read_frame
 
 FIRST_ROW = 2
 """The library numbers a frame's rows as if they stood under a header."""

@@ -7,16 +7,16 @@ from django.db.models import F
 from django.utils import timezone
 
 from casebayes.errors import Fault, InputError
-from casebayes.web.access import CASEWORKERS, SUPERVISORS, workable_case
-from casebayes.web.accounts.models import User
-from casebayes.web.auditlog.chain import record
 from casebayes.web.cases.models import Alias, Case, Report, Status
-from casebayes.web.cases.services.checking import SPELL_SIGNALS
 from casebayes.web.cases.services.details import details_of, keep_former
 from casebayes.web.cases.services.estimates import current_estimate
 from casebayes.web.cases.services.opening import members_by_team, placement_faults
-from casebayes.web.conflicts import EditConflictError
-from casebayes.web.database import field_faults, require_reason, save_checked, writing
+from casebayes.web.cases.services.validation import SPELL_SIGNALS
+from casebayes.web.core.access import CASEWORKERS, SUPERVISORS, workable_case
+from casebayes.web.core.accounts.models import User
+from casebayes.web.core.auditlog.chain import record
+from casebayes.web.core.conflicts import EditConflictError
+from casebayes.web.core.database import field_faults, require_reason, save_checked, writing
 
 _SUBJECT_FIELDS = {"name", "date_of_birth"}
 _ACCESS_FIELDS = {"team", "owner", "restricted"}

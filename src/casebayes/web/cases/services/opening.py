@@ -9,14 +9,14 @@ from django.utils import timezone
 
 from casebayes.errors import Fault, InputError, quote
 from casebayes.tables.faults import FAULTS_KEPT, row_fault
-from casebayes.web.access import CASEWORKERS, visible_cases
-from casebayes.web.accounts.models import Team, User
-from casebayes.web.auditlog.chain import record
 from casebayes.web.cases.models import Alias, Case, Report, Subject, fold_name, reference_key
 from casebayes.web.cases.services.estimates import current_estimate
 from casebayes.web.catalogue.models import CaseModel
 from casebayes.web.catalogue.versions import usable_models
-from casebayes.web.database import chunks, field_faults, insert_objects, writing
+from casebayes.web.core.access import CASEWORKERS, visible_cases
+from casebayes.web.core.accounts.models import Team, User
+from casebayes.web.core.auditlog.chain import record
+from casebayes.web.core.database import chunks, field_faults, insert_objects, writing
 
 cases_opened = Signal()
 """Sent with ``user``, ``news`` and ``cases``, inside the transaction that opens them."""

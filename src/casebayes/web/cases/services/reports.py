@@ -7,14 +7,14 @@ import polars as pl
 from django.utils import timezone
 
 from casebayes.errors import InputError
-from casebayes.web.access import workable_case
-from casebayes.web.accounts.models import User
-from casebayes.web.auditlog.chain import record
 from casebayes.web.cases.models import Case, Report
-from casebayes.web.cases.services import storing
-from casebayes.web.cases.services.checking import ROW_COLUMNS, SPELL_SIGNALS, CheckedRows, check_rows
+from casebayes.web.cases.services import storage
 from casebayes.web.cases.services.estimates import refresh, refresh_some
-from casebayes.web.database import require_reason, writing
+from casebayes.web.cases.services.validation import ROW_COLUMNS, SPELL_SIGNALS, CheckedRows, check_rows
+from casebayes.web.core.access import workable_case
+from casebayes.web.core.accounts.models import User
+from casebayes.web.core.auditlog.chain import record
+from casebayes.web.core.database import require_reason, writing
 
 MOST_ROWS_AT_ONCE = 10_000
 _CORRECTABLE = (
@@ -57,7 +57,7 @@ def add_report(
     checked = check_report(user, case, date=date, signal=signal, value=value, **columns)
     case = Case.objects.get(pk=checked.frame["case_id"][0])  # Another, if this one has been merged.
     with writing():
-        if storing.without_known_keys(checked.frame).is_empty():
+        if storage.without_known_keys(checked.frame).is_empty():
             return case.reports.get(key=checked.frame["key"][0])
         report = _create(user, checked)
         record(user, "report.add", case, report=report)
@@ -79,11 +79,11 @@ def store_rows(user: User, checked: CheckedRows) -> Added:
     """The writing half of ``add_rows``, for a caller who has more to do in the same transaction."""
     with writing():
         checked.require_same_models()
-        new = storing.without_known_keys(checked.frame)
+        new = storage.without_known_keys(checked.frame)
         case_ids = new["case_id"].unique().sort().to_list()
         if case_ids:
-            storing.insert(user, new)
-            storing.note_arrivals(case_ids)
+            storage.insert(user, new)
+            storage.note_arrivals(case_ids)
             record(user, "report.add_many", case_ids, rows=len(new))
     return Added(len(new), len(checked.frame) - len(new))
 
@@ -105,7 +105,7 @@ def withdraw_report(user: User, report: Report, reason: str) -> None:
     case = Case.objects.filter(pk=report.case_id)
     with writing():
         _withdraw(user, report, reason)
-        storing.note_change(case)
+        storage.note_change(case)
         record(user, "report.withdraw", report.case_id, report=report)
     refresh(case)
 
@@ -116,10 +116,10 @@ def _create(user: User, checked: CheckedRows, corrects: Report | None = None) ->
     report = Report.objects.create(
         author=user,
         corrects=corrects,
-        **{name: row[name] or "" for name in storing.TEXT_FIELDS},
-        **{name: row[name] for name in storing.OTHER_FIELDS},
+        **{name: row[name] or "" for name in storage.TEXT_FIELDS},
+        **{name: row[name] for name in storage.OTHER_FIELDS},
     )
-    storing.note_arrivals([report.case_id])
+    storage.note_arrivals([report.case_id])
     return report
 
 

@@ -3,7 +3,7 @@
 from casebayes.model.editing import edit_text
 from casebayes.web.catalogue.versions import live_version
 from casebayes.web.demo.unit import Unit
-from casebayes.web.workshop import drafts
+from casebayes.web.modelling.workshop import drafts
 
 _ANSWERS: dict[tuple[str, ...], object] = {
     ("states", "planning", "stay_days"): 120,

@@ -1,11 +1,11 @@
 """Two cases prove to be one man. He has an ex-partner at risk, a hearing to come, and two associates."""
 
-from casebayes.web.attachments.services import attach
+from casebayes.web.casework.attachments.services import attach
+from casebayes.web.casework.people.links import add_link
+from casebayes.web.casework.people.merge import merge_cases
+from casebayes.web.casework.people.parties import add_key_date, add_party
 from casebayes.web.demo.dates import days_ago
 from casebayes.web.demo.unit import Unit
-from casebayes.web.people.links import add_link
-from casebayes.web.people.merging import merge_cases
-from casebayes.web.people.parties import add_key_date, add_party
 
 _LETTER = """FICTIONAL. Statement of Wyn Witness.
 I saw a green van parked opposite the library on three evenings. The driver asked me when Alex finishes work.

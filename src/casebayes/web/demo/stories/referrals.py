@@ -6,9 +6,9 @@ import polars as pl
 
 from casebayes.web.demo.dates import days_ago
 from casebayes.web.demo.unit import Unit
-from casebayes.web.intake.priors import set_prior
-from casebayes.web.intake.services import hold_reports, receive, split_unmatched
-from casebayes.web.intake.triage import decline
+from casebayes.web.intake.referrals.priors import set_prior
+from casebayes.web.intake.referrals.services import hold_reports, receive, split_unmatched
+from casebayes.web.intake.referrals.triage import decline
 
 
 def tell(unit: Unit) -> None:

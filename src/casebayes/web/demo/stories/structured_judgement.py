@@ -1,9 +1,9 @@
 """The unit has an instrument of its own, and has completed it twice on a dispute that is hardening."""
 
 from casebayes.model.instrument import example_text
+from casebayes.web.casework.questionnaires.instruments import Answer, add_instrument, appraise
 from casebayes.web.demo.dates import days_ago
 from casebayes.web.demo.unit import Unit
-from casebayes.web.questionnaires.instruments import Answer, add_instrument, appraise
 
 
 def tell(unit: Unit) -> None:

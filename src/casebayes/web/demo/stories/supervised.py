@@ -1,11 +1,11 @@
 """A supervisor's morning: an escalation, a closure, a handover, overdue work and a partner to tell."""
 
 from casebayes.web.cases.services.reports import withdraw_report
+from casebayes.web.casework.supervision.closure import propose_closure
+from casebayes.web.casework.supervision.escalation import escalate
+from casebayes.web.casework.supervision.handover import hand_over
 from casebayes.web.demo.dates import days_ago, morning_of
 from casebayes.web.demo.unit import Unit
-from casebayes.web.supervision.closing import propose_closure
-from casebayes.web.supervision.escalating import escalate
-from casebayes.web.supervision.handing import hand_over
 
 
 def tell(unit: Unit) -> None:

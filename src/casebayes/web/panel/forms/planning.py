@@ -7,18 +7,18 @@ from django import forms
 from django.http import QueryDict
 
 from casebayes.decision.policy import Policy
+from casebayes.decision.report.wording import plain_number
 from casebayes.decision.rulings import MAX_REASON
+from casebayes.decision.survey import MAX_INFLOW
 from casebayes.model.names import spaced
-from casebayes.present.decision.words import plain_number
-from casebayes.present.quantities import counted, day
-from casebayes.present.text import sentence_case
-from casebayes.web.access import AUDITORS, visible_cases
-from casebayes.web.accounts.models import Team, User
+from casebayes.reporting.quantities import counted, day
+from casebayes.reporting.text import sentence_case
 from casebayes.web.catalogue.versions import usable_models
+from casebayes.web.core.access import AUDITORS, visible_cases
+from casebayes.web.core.accounts.models import Team, User
+from casebayes.web.core.site.forms import prose, retype
 from casebayes.web.panel.services.advice import CaseAdvice
 from casebayes.web.panel.services.surveys import Scope
-from casebayes.web.site.forms import prose, retype
-from casebayes.workflows.decision.surveying import MAX_INFLOW
 
 
 def option_choices(policies: Iterable[Policy]) -> dict[str, str]:

@@ -7,16 +7,16 @@ from typing import Any
 from django import forms
 from django.http import QueryDict
 
+from casebayes.assessment.report.labels import signal_label
 from casebayes.errors import Fault, InputError
 from casebayes.model import Model
 from casebayes.model.editing import as_written, value_at
 from casebayes.model.names import fold, name_from, spaced
 from casebayes.model.schema import DEFAULT
 from casebayes.model.tomlfile import key_text
-from casebayes.present.labels import signal_label
-from casebayes.present.text import sentence_case
+from casebayes.reporting.text import sentence_case
+from casebayes.web.core.site.forms import TomlFileField, errors_shown_on, retype
 from casebayes.web.panel.services.policies import Key, PolicyConflictError
-from casebayes.web.site.forms import TomlFileField, errors_shown_on, retype
 
 _SCALE = "On the scale of the model’s harms, where {worst} is {harm:,g}."
 

@@ -7,21 +7,21 @@ from dataclasses import dataclass
 import polars as pl
 from django.db.models import QuerySet
 
+from casebayes.decision.allocate import Allocation
+from casebayes.decision.report.plan_wording import labels_of, rulings_by_case
 from casebayes.errors import Fault, InputError, quote
-from casebayes.present.decision.plan_words import labels_of, rulings_by_case
-from casebayes.present.quantities import day
-from casebayes.web.accounts.models import Team, User
-from casebayes.web.auditlog.chain import record
+from casebayes.reporting.quantities import day
 from casebayes.web.cases.models import Case, Decision, Dissent, fold_name, reference_key
-from casebayes.web.cases.services import storing
-from casebayes.web.cases.services.checking import check_rows
-from casebayes.web.conflicts import EditConflictError
-from casebayes.web.database import save_checked, writing
+from casebayes.web.cases.services import storage
+from casebayes.web.cases.services.validation import check_rows
+from casebayes.web.core.accounts.models import Team, User
+from casebayes.web.core.auditlog.chain import record
+from casebayes.web.core.conflicts import EditConflictError
+from casebayes.web.core.database import save_checked, writing
 from casebayes.web.panel.models import AdoptedPlan, PlanDissent, PlanEntry
 from casebayes.web.panel.services.archive import take_apart
 from casebayes.web.panel.services.beliefs import NotReadyError
 from casebayes.web.panel.services.proposals import Inputs, gather, team_cases
-from casebayes.workflows.decision.allocating import Allocation
 
 _SHORTEST_TELLING_REFERENCE = 4
 
@@ -67,8 +67,8 @@ def adopt(user: User, team: Team, seal: str, dissent: Sequence[DissentingView] =
         Decision.objects.bulk_create(decisions)
         case_ids = [inputs.cases[reference].pk for reference in moved]
         if checked:
-            storing.insert(user, checked.frame)
-            storing.note_arrivals(case_ids)
+            storage.insert(user, checked.frame)
+            storage.note_arrivals(case_ids)
         record(user, "panel.adopt", case_ids, team=team, plan=stored)
     return stored
 

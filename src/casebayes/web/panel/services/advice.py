@@ -4,23 +4,23 @@ from dataclasses import dataclass
 
 from django.utils import timezone
 
+from casebayes.decision.advise import Advice, advise
 from casebayes.decision.policy import option_spellings
 from casebayes.errors import Fault, InputError, quote, suggest
-from casebayes.present.text import sentence_case
-from casebayes.web.access import workable_case
-from casebayes.web.accounts.models import User
-from casebayes.web.auditlog.chain import record
+from casebayes.reporting.text import sentence_case
 from casebayes.web.cases.models import Case, Decision, Estimate
-from casebayes.web.cases.services import storing
-from casebayes.web.cases.services.assessing import assess_case
+from casebayes.web.cases.services import storage
+from casebayes.web.cases.services.assessment import assess_case
 from casebayes.web.cases.services.estimates import current_estimate, refresh
 from casebayes.web.cases.services.lifecycle import edit_case
 from casebayes.web.cases.services.reports import check_report
-from casebayes.web.conflicts import EditConflictError
-from casebayes.web.database import require_reason, save_checked, writing
+from casebayes.web.core.access import workable_case
+from casebayes.web.core.accounts.models import User
+from casebayes.web.core.auditlog.chain import record
+from casebayes.web.core.conflicts import EditConflictError
+from casebayes.web.core.database import require_reason, save_checked, writing
 from casebayes.web.panel.models import PolicyVersion
 from casebayes.web.panel.services.policies import live_policy
-from casebayes.workflows.decision.advising import Advice, advise
 
 
 class AdviceChangedError(EditConflictError):
@@ -81,8 +81,8 @@ def decide(user: User, shown: CaseAdvice, option: str, reason: str, *, set_revie
         if case.is_closed or not is_current or live_policy(case.model_id) != shown.policy:
             raise AdviceChangedError
         save_checked(decision)
-        storing.insert(user, checked.frame)
-        storing.note_arrivals([case.pk])
+        storage.insert(user, checked.frame)
+        storage.note_arrivals([case.pk])
         if set_review and advice and not (case.review_on and case.review_on <= advice.look_again.by):
             edit_case(user, case, case.edits, review_on=advice.look_again.by)
         record(user, "decision.add", case, decision=decision, policy=shown.policy)

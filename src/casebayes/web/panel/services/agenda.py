@@ -4,9 +4,9 @@ from datetime import timedelta
 
 from django.db.models import OuterRef, Subquery
 
-from casebayes.present.decision.pack import Agenda, Decided, Movement
-from casebayes.web.accounts.models import User
+from casebayes.decision.report.pack import Agenda, Decided, Movement
 from casebayes.web.cases.models import Decision, Estimate, Status
+from casebayes.web.core.accounts.models import User
 from casebayes.web.panel.services.archive import restore
 from casebayes.web.panel.services.proposals import Inputs, team_cases
 

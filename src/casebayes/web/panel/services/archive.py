@@ -7,15 +7,15 @@ from typing import Any
 
 from django.db.models import Q, QuerySet
 
+from casebayes.decision.allocate import Allocation
 from casebayes.decision.losses import losses_of
 from casebayes.decision.policy import build_policy
-from casebayes.web.access import AUDITORS, SUPERVISORS, visible_cases
-from casebayes.web.accounts.models import User
 from casebayes.web.cases.models import Case
-from casebayes.web.database import chunks
+from casebayes.web.core.access import AUDITORS, SUPERVISORS, visible_cases
+from casebayes.web.core.accounts.models import User
+from casebayes.web.core.database import chunks
 from casebayes.web.panel.models import AdoptedPlan, PlanDissent, PlanEntry
 from casebayes.web.panel.services.proposals import Inputs
-from casebayes.workflows.decision.allocating import Allocation
 
 _PARTS = ("harm", "intrusion", "cost")
 Item = dict[str, Any]

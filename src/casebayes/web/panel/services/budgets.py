@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 
 from casebayes.decision.allocation import shared_budgets
+from casebayes.decision.report.wording import plain_number
 from casebayes.errors import Fault
-from casebayes.present.decision.words import plain_number
-from casebayes.web.access import SUPERVISORS
-from casebayes.web.accounts.models import Team, User
-from casebayes.web.auditlog.chain import record
-from casebayes.web.conflicts import EditConflictError, clashing
-from casebayes.web.database import writing
+from casebayes.web.core.access import SUPERVISORS
+from casebayes.web.core.accounts.models import Team, User
+from casebayes.web.core.auditlog.chain import record
+from casebayes.web.core.conflicts import EditConflictError, clashing
+from casebayes.web.core.database import writing
 from casebayes.web.panel.models import Budget
 from casebayes.web.panel.services.policies import live_policies
 

@@ -12,13 +12,13 @@ from casebayes.model import template_names
 from casebayes.model.editing import edit_text, value_at
 from casebayes.model.templates import policy_template_text
 from casebayes.model.tomlfile import key_text, parse_toml
-from casebayes.web.access import SUPERVISORS
-from casebayes.web.accounts.models import User
-from casebayes.web.auditlog.chain import record
 from casebayes.web.catalogue.models import CaseModel, ModelVersion
 from casebayes.web.catalogue.versions import live_version, usable_models
-from casebayes.web.conflicts import EditConflictError, clashing
-from casebayes.web.database import save_checked, writing
+from casebayes.web.core.access import SUPERVISORS
+from casebayes.web.core.accounts.models import User
+from casebayes.web.core.auditlog.chain import record
+from casebayes.web.core.conflicts import EditConflictError, clashing
+from casebayes.web.core.database import save_checked, writing
 from casebayes.web.panel.models import PolicyVersion
 
 Key = tuple[str, ...]

@@ -10,18 +10,18 @@ from django.db.models import QuerySet
 from django.http import Http404
 from django.utils import timezone
 
+from casebayes.decision.allocate import Allocation, allocate
 from casebayes.decision.cases import CaseBelief
 from casebayes.decision.plan import Pin
 from casebayes.decision.policy import Policy, option_spellings
 from casebayes.model import Model
-from casebayes.web.access import SUPERVISORS, visible_cases
-from casebayes.web.accounts.models import Team, User
 from casebayes.web.cases.models import Case, Status
+from casebayes.web.core.access import SUPERVISORS, visible_cases
+from casebayes.web.core.accounts.models import Team, User
 from casebayes.web.panel.models import AdoptedPlan, PolicyVersion, Ruling
 from casebayes.web.panel.services.beliefs import OpenCase, current_cases, definitions_of, live_versions
 from casebayes.web.panel.services.budgets import own_budgets
 from casebayes.web.panel.services.policies import live_policies
-from casebayes.workflows.decision.allocating import Allocation, allocate
 
 _SECONDS = 4.0
 

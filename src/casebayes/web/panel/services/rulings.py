@@ -4,11 +4,11 @@ from django.utils import timezone
 
 from casebayes.decision.rulings import ruling_faults
 from casebayes.errors import Fault, InputError
-from casebayes.web.access import visible_case
-from casebayes.web.accounts.models import User
-from casebayes.web.auditlog.chain import record
 from casebayes.web.cases.models import Case
-from casebayes.web.database import require_reason, save_checked, writing
+from casebayes.web.core.access import visible_case
+from casebayes.web.core.accounts.models import User
+from casebayes.web.core.auditlog.chain import record
+from casebayes.web.core.database import require_reason, save_checked, writing
 from casebayes.web.panel.models import Ruling
 from casebayes.web.panel.services.policies import live_policy
 from casebayes.web.panel.services.proposals import pin_of, supervised_team

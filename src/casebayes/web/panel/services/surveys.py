@@ -8,19 +8,19 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from pydantic import TypeAdapter
 
+from casebayes.assessment.assess import assess
 from casebayes.decision.landscape import Snapshot
 from casebayes.decision.policy import option_spellings
+from casebayes.decision.survey import Landscape, history_of, landscape
 from casebayes.model.names import spaced
-from casebayes.present.text import sentence_case
-from casebayes.web.access import CASE_READERS, visible_cases
-from casebayes.web.accounts.models import User
+from casebayes.reporting.text import sentence_case
 from casebayes.web.cases.models import Case, Status
 from casebayes.web.cases.services.frames import rows_frame
-from casebayes.web.database import in_any_case
+from casebayes.web.core.access import CASE_READERS, visible_cases
+from casebayes.web.core.accounts.models import User
+from casebayes.web.core.database import in_any_case
 from casebayes.web.panel.services.beliefs import current_cases, definitions_of, live_versions
 from casebayes.web.panel.services.policies import live_policies
-from casebayes.workflows.assessment import assess
-from casebayes.workflows.decision.surveying import Landscape, history_of, landscape
 
 MOST_REPLAYED_WHILE_WAITING = 500
 SNAPSHOTS = TypeAdapter(list[Snapshot])

@@ -4,16 +4,16 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
+from casebayes.decision.report.advice import advice_report
 from casebayes.model.names import spaced
-from casebayes.present.decision.advice import advice_report
-from casebayes.present.text import sentence_case
-from casebayes.web.access import CASEWORKERS
-from casebayes.web.auditlog.chain import record
+from casebayes.reporting.text import sentence_case
 from casebayes.web.cases.models import Case
+from casebayes.web.core.access import CASEWORKERS
+from casebayes.web.core.auditlog.chain import record
+from casebayes.web.core.routing import SignedInRequest
+from casebayes.web.core.site.forms import errors_shown_on, posted, retype
 from casebayes.web.panel.forms.planning import ChoiceForm, option_choices
 from casebayes.web.panel.services.advice import AdviceChangedError, advice_on, decide
-from casebayes.web.routing import SignedInRequest
-from casebayes.web.site.forms import errors_shown_on, posted, retype
 
 _DECISIONS_SHOWN = 5
 

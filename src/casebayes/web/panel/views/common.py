@@ -10,14 +10,14 @@ from django.shortcuts import render
 from django.urls import reverse
 from django.utils.html import format_html
 
-from casebayes.present.decision.pack import lists_cases, shortened
-from casebayes.present.document import Block, Table
-from casebayes.web.access import visible_cases
-from casebayes.web.accounts.models import Team, User
+from casebayes.decision.report.pack import lists_cases, shortened
+from casebayes.reporting.document import Block, Table
+from casebayes.web.core.access import visible_cases
+from casebayes.web.core.accounts.models import Team, User
+from casebayes.web.core.routing import SignedInRequest, View, address_for
+from casebayes.web.core.site.navigation import Link
 from casebayes.web.panel.services.beliefs import NotReadyError
 from casebayes.web.panel.services.proposals import supervised_team
-from casebayes.web.routing import SignedInRequest, View, address_for
-from casebayes.web.site.navigation import Link
 
 MOST_ROWS = 15
 _TEAM_TABS = {"proposal": "This week", "cases": "Every case", "budgets": "Budgets"}

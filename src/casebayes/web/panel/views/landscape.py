@@ -5,16 +5,16 @@ from dataclasses import asdict
 from django.http import HttpResponseBase
 from django.shortcuts import redirect
 
-from casebayes.web.auditlog.chain import record
-from casebayes.web.jobs.queue import enqueue
+from casebayes.web.core.auditlog.chain import record
+from casebayes.web.core.jobs.queue import enqueue
+from casebayes.web.core.routing import SignedInRequest
+from casebayes.web.core.site.downloads import download
+from casebayes.web.core.site.forms import errors_shown_on
 from casebayes.web.panel.forms.planning import ScopeForm
 from casebayes.web.panel.services.beliefs import NotReadyError
 from casebayes.web.panel.services.surveys import history_at_hand, named_in, survey
 from casebayes.web.panel.tasks import replay_history
 from casebayes.web.panel.views.common import page
-from casebayes.web.routing import SignedInRequest
-from casebayes.web.site.downloads import download
-from casebayes.web.site.forms import errors_shown_on
 
 
 def landscape(request: SignedInRequest) -> HttpResponseBase:

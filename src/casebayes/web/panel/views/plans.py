@@ -7,27 +7,27 @@ from django.db.models import Count, Q
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
 
+from casebayes.decision.report import plan as sections
+from casebayes.decision.report.pack import shortened, with_names
+from casebayes.decision.report.plan_wording import labels_of
+from casebayes.decision.report.wording import caution
 from casebayes.model.names import spaced
-from casebayes.present.decision import plan as sections
-from casebayes.present.decision.pack import shortened, with_names
-from casebayes.present.decision.plan_words import labels_of
-from casebayes.present.decision.words import caution
-from casebayes.present.document import Document, Notice, Table, to_pdf
-from casebayes.present.text import sentence_case
+from casebayes.reporting.document import Document, Notice, Table, to_pdf
+from casebayes.reporting.text import sentence_case
 from casebayes.tables import table_bytes
-from casebayes.web.access import visible_cases
-from casebayes.web.accounts.models import Team
-from casebayes.web.auditlog.chain import record
+from casebayes.web.core.access import visible_cases
+from casebayes.web.core.accounts.models import Team
+from casebayes.web.core.auditlog.chain import record
+from casebayes.web.core.routing import SignedInRequest
+from casebayes.web.core.site.downloads import download
+from casebayes.web.core.site.forms import errors_shown_on, posted, retype
+from casebayes.web.core.site.paging import page_of
 from casebayes.web.panel.forms.planning import AdoptionForm, DissentForm
 from casebayes.web.panel.services import adoption
 from casebayes.web.panel.services.archive import Restored, restore, visible_plans
 from casebayes.web.panel.services.proposals import gather, team_cases
 from casebayes.web.panel.views.common import CaseLinks, page, team_view
 from casebayes.web.panel.views.proposal import attempt
-from casebayes.web.routing import SignedInRequest
-from casebayes.web.site.downloads import download
-from casebayes.web.site.forms import errors_shown_on, posted, retype
-from casebayes.web.site.paging import page_of
 
 _MOST_DISSENTS = 20
 _MOST_ON_A_PAGE, _MOST_IN_A_PDF = 100, 1_000

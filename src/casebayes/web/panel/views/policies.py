@@ -8,13 +8,17 @@ from django.contrib import messages
 from django.http import Http404, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
 
+from casebayes.decision.report.policy import enquiry_terms, option_terms
+from casebayes.decision.report.wording import plain_number
 from casebayes.model.names import spaced
 from casebayes.model.tomlfile import parse_toml
-from casebayes.present.decision.policy import enquiry_terms, option_terms
-from casebayes.present.decision.words import plain_number
-from casebayes.web.access import SUPERVISORS
 from casebayes.web.catalogue.models import CaseModel
 from casebayes.web.catalogue.versions import live_version, usable_models
+from casebayes.web.core.access import SUPERVISORS
+from casebayes.web.core.routing import SignedInRequest
+from casebayes.web.core.site.downloads import download
+from casebayes.web.core.site.forms import number_in, posted
+from casebayes.web.core.site.paging import page_of
 from casebayes.web.panel.forms.policies import ActionForm, FileForm, KeyedForm, SettingsForm
 from casebayes.web.panel.models import PolicyVersion
 from casebayes.web.panel.services.budgets import policy_budgets
@@ -26,10 +30,6 @@ from casebayes.web.panel.services.policies import (
     text_of,
 )
 from casebayes.web.panel.views.common import page
-from casebayes.web.routing import SignedInRequest
-from casebayes.web.site.downloads import download
-from casebayes.web.site.forms import number_in, posted
-from casebayes.web.site.paging import page_of
 
 _NOUNS = {"options": "option", "enquiries": "enquiry"}
 

@@ -5,17 +5,22 @@ from django.contrib import messages
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
 
+from casebayes.decision.allocate import Allocation
+from casebayes.decision.report import plan as sections
+from casebayes.decision.report.pack import panel_pack
+from casebayes.decision.report.plan_wording import TIE_RULE, labels_of, moves_text
+from casebayes.decision.report.wording import amount, caution, panel_words, plain_number
 from casebayes.errors import InputError, quote
 from casebayes.model.names import spaced
-from casebayes.present.decision import plan as sections
-from casebayes.present.decision.pack import panel_pack
-from casebayes.present.decision.plan_words import TIE_RULE, labels_of, moves_text
-from casebayes.present.decision.words import amount, caution, panel_words, plain_number
-from casebayes.present.document import Figure, Figures, to_pdf
-from casebayes.present.text import sentence_case
-from casebayes.web.accounts.models import Team
-from casebayes.web.auditlog.chain import record
+from casebayes.reporting.document import Figure, Figures, to_pdf
+from casebayes.reporting.text import sentence_case
 from casebayes.web.cases.models import Case, reference_key
+from casebayes.web.core.accounts.models import Team
+from casebayes.web.core.auditlog.chain import record
+from casebayes.web.core.routing import SignedInRequest
+from casebayes.web.core.site.downloads import download
+from casebayes.web.core.site.forms import errors_shown_on, number_in, posted
+from casebayes.web.core.site.paging import page_of
 from casebayes.web.panel.forms.planning import BudgetsForm, RulingForm, option_choices
 from casebayes.web.panel.models import Ruling
 from casebayes.web.panel.services.agenda import agenda_for
@@ -30,11 +35,6 @@ from casebayes.web.panel.views.common import (
     tabs_for,
     team_view,
 )
-from casebayes.web.routing import SignedInRequest
-from casebayes.web.site.downloads import download
-from casebayes.web.site.forms import errors_shown_on, number_in, posted
-from casebayes.web.site.paging import page_of
-from casebayes.workflows.decision.allocating import Allocation
 
 _RULINGS_PRICED = 2
 """The newest. Each takes one more search, so the rest are priced on the budgets page."""

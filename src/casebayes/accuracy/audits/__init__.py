@@ -1,0 +1,1 @@
+"""Audits of a risk score against the outcomes that followed."""

@@ -1,0 +1,1 @@
+"""Audits as sentences, charts and documents."""

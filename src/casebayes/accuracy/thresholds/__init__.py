@@ -1,0 +1,1 @@
+"""Signal detection: what a threshold costs at a given base rate."""

@@ -1,0 +1,1 @@
+"""Threshold calculations as sentences, charts and documents."""

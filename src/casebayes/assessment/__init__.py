@@ -1,0 +1,1 @@
+"""Assess cases from their reports, explain each figure, and flag what needs a closer look."""

@@ -1,0 +1,223 @@
+"""Cases that were read and assessed together, with their figures put into names."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from casebayes.assessment import flags
+from casebayes.assessment.figures import Checkpoint, Figures, figures_of, work_out
+from casebayes.assessment.findings import CaseResult, Change
+from casebayes.errors import InputError, quote
+from casebayes.evidence import Histories, Reports, views_of
+from casebayes.evidence.adjustments import group_by_adjustments
+from casebayes.evidence.reading import reread
+from casebayes.evidence.rows import LONG_AGO, NEVER, Kind, date_of, day_of, period_of
+from casebayes.inference import Engine, engine_for, replay
+from casebayes.kernels import Floats, Ints, Records
+
+_SCALARS = (
+    "case",
+    "risk",
+    "risk_without_override",
+    "log_likelihood",
+    "closed",
+    "counted_reports",
+    "last_evidence",
+)
+
+
+@dataclass(frozen=True)
+class Question:
+    """What is asked of every case."""
+
+    engine: Engine
+    as_of: date
+    known_at: date | None
+    horizon: int
+
+    @property
+    def no_evidence_risk(self) -> float:
+        return float(self.engine.risk(self.engine.prior, self.horizon))
+
+    def views(self, cases: Ints) -> Records:
+        return views_of(cases, day_of(self.as_of), day_of(self.known_at) if self.known_at else None)
+
+    def risks(self, reports: Reports, views: Records) -> Floats:
+        return replay(self.engine, reports, views, self.horizon).risks
+
+
+@dataclass(frozen=True)
+class Caseload:
+    question: Question
+    reports: Reports
+    figures: Figures
+
+    @staticmethod
+    def assess(question: Question, reports: Reports) -> "Caseload":
+        views = question.views(np.arange(len(reports.cases)))
+        return Caseload(question, reports, work_out(question.engine, reports, views, question.horizon))
+
+    @cached_property
+    def places(self) -> dict[str, int]:
+        """Each case that has rows to assess, and its place in the figures."""
+        return {
+            self.reports.cases[case]: place for place, case in enumerate(self.figures.cases["case"].tolist())
+        }
+
+    def engines(self) -> list[Engine]:
+        """Each case's engine: the model's own, unless the case has adjustments."""
+        engines = np.empty(len(self.places), object)
+        for adjustments, places in group_by_adjustments(
+            self.reports, self.question.views(self.figures.cases["case"])
+        ).items():
+            engines[places] = self.question.engine.adjusted(adjustments)
+        return list(engines)
+
+    def history_of(self, case: str) -> Histories:
+        history = Histories(self.reports, self.question.views(np.array([self.reports.number_of(case)])))
+        if not history.has_rows[0]:
+            raise InputError(
+                f"Case {quote(case)} has no rows as of {self.question.as_of}: all are later, or withdrawn."
+            )
+        return history
+
+    def with_row(self, row: pl.DataFrame) -> "Caseload":
+        """Just the case of this checked row, with the row added. Filtering resumes where that is exact."""
+        question, case = self.question, row["case"][0]
+        earlier = [self.reports.frame_of(case)] if case in self.reports else []
+        reports = reread(pl.concat([*earlier, row]), self.reports.model)
+        history = Histories(reports, question.views(np.zeros(1, np.int64)))
+        resume = self._checkpoint(case, history, len(reports.rows) - 1)
+        return Caseload(
+            question,
+            reports,
+            figures_of(engine_for(question.engine, history), history, question.horizon, resume),
+        )
+
+    def _checkpoint(self, case: str, history: Histories, position: int) -> Checkpoint | None:
+        """The case's checkpoint, if the row added at ``position`` changes nothing before it."""
+        if case not in self.places:
+            return None
+        figure = self.figures.cases[self.places[case]]
+        added = history.rows["position"] == position
+        rows, opening = history.rows[added], history.assumed_opening[0]
+        reaches_back = (
+            (period_of(rows["day"], self.reports.model.period_days) <= figure["checkpoint_period"])
+            | history.fates.pivotal[added]
+            | np.isin(rows["kind"], (Kind.OPENED, Kind.ADJUSTMENT))
+            | ((opening != NEVER) & (rows["recorded"] == opening))
+        )
+        if figure["checkpoint_period"] == LONG_AGO or reaches_back.any():
+            return None
+        return Checkpoint(int(figure["checkpoint_period"]), figure["checkpoint"])
+
+    def results(self, places: slice) -> list[CaseResult]:
+        model, figures = self.reports.model, self.figures.cases[places]
+        states, regimes = (marginal.tolist() for marginal in self._marginals(figures))
+        raised = self.figures.flags
+        firsts, ends = (
+            raised["case"].searchsorted(figures["case"], side).tolist() for side in ("left", "right")
+        )
+        first = min(firsts, default=0)
+        shown = [flag[1:] for flag in raised[first : max(ends, default=0)].tolist()]
+        named = {flag: flags.label(self.reports.vocabulary, *flag) for flag in set(shown)}
+        labels = [named[flag] for flag in shown]
+        scalars = zip(*(figures[name].tolist() for name in _SCALARS), strict=True)
+        return [
+            CaseResult(self.reports.cases[case], error=self._error(int(figures["impossible_row"][at])))
+            if math.isnan(risk)
+            else CaseResult(
+                case=self.reports.cases[case],
+                risk=risk,
+                risk_without_override=None if math.isnan(own_risk) else own_risk,
+                states=dict(zip(model.states, states[at], strict=True)),
+                regimes=dict(zip(model.regimes, regimes[at], strict=True)),
+                log_likelihood=log_likelihood,
+                flags=tuple(labels[firsts[at] - first : ends[at] - first]),
+                closed=closed,
+                counted_reports=counted,
+                last_evidence=None if latest == LONG_AGO else date_of(latest),
+            )
+            for at, (case, risk, own_risk, log_likelihood, closed, counted, latest) in enumerate(scalars)
+        ]
+
+    def to_polars(self) -> pl.DataFrame:
+        model, figures, raised = self.reports.model, self.figures.cases, self.figures.flags
+        states, regimes = self._marginals(figures)
+        numbers = {
+            "risk": figures["risk"],
+            "risk_without_override": figures["risk_without_override"],
+            **{f"state:{name}": states[:, at] for at, name in enumerate(model.states)},
+            **{f"regime:{name}": regimes[:, at] for at, name in enumerate(model.regimes)},
+            "log_likelihood": np.where(np.isnan(figures["risk"]), np.nan, figures["log_likelihood"]),
+        }
+        kinds = np.zeros(len(figures), np.int64)
+        np.bitwise_or.at(kinds, np.searchsorted(figures["case"], raised["case"]), 1 << raised["kind"])
+        names = {
+            bits: " ".join(kind for at, kind in enumerate(flags.KINDS) if bits >> at & 1)
+            for bits in set(kinds.tolist())
+        }
+        last_evidence = np.where(figures["last_evidence"] == LONG_AGO, np.nan, figures["last_evidence"])
+        return pl.DataFrame(
+            [
+                pl.Series("case", list(self.places), pl.String),
+                *(pl.Series(name, column, nan_to_null=True) for name, column in numbers.items()),
+                pl.Series("flags", [names[bits] for bits in kinds.tolist()], pl.String),
+                pl.Series("closed", figures["closed"]),
+                pl.Series("counted_reports", figures["counted_reports"]),
+                pl.Series("last_evidence", last_evidence, nan_to_null=True).cast(pl.Int32).cast(pl.Date),
+                pl.Series(
+                    "error", [self._error(row) for row in figures["impossible_row"].tolist()], pl.String
+                ),
+            ]
+        )
+
+    def risk_history(self, dates: Sequence[date]) -> pl.DataFrame:
+        views = np.repeat(self.question.views(self.figures.cases["case"]), len(dates))
+        views["as_of"] = views["until"] = np.tile([day_of(when) for when in dates], len(self.places))
+        return pl.DataFrame(
+            {
+                "case": pl.Series(self.reports.cases, dtype=pl.String).gather(views["case"]),
+                "date": pl.Series(views["as_of"]).cast(pl.Int32).cast(pl.Date),
+                "risk": pl.Series(self.question.risks(self.reports, views), nan_to_null=True),
+            }
+        )
+
+    def changes(self, since: date, places: slice) -> dict[str, Change]:
+        """For each case that had a figure then: that figure, as it was known, and what has moved it."""
+        question, figures = self.question, self.figures.cases[places]
+        if since > question.as_of:
+            raise InputError(f"The date to compare with, {since}, is after the as-of date, {question.as_of}.")
+        then = views_of(figures["case"], day_of(since), day_of(min(since, question.known_at or since)))
+        carried = then.copy()
+        carried["until"] = day_of(question.as_of)
+        risks = question.risks(self.reports, np.concatenate([then, carried])).reshape(2, -1)
+        return {
+            self.reports.cases[case]: Change(since, was, waited - was, now - waited)
+            for case, was, waited, now in zip(
+                figures["case"].tolist(), *risks.tolist(), figures["risk"].tolist(), strict=True
+            )
+            if not np.isnan(was + waited + now)
+        }
+
+    def _marginals(self, figures: Records) -> tuple[Floats, Floats]:
+        belief = figures["belief"]
+        return np.minimum(self.question.engine.cells.gather(belief.sum(axis=1)), 1), np.minimum(
+            belief.sum(axis=2), 1
+        )
+
+    def _error(self, position: int) -> str | None:
+        if position < 0:
+            return None
+        row = self.reports.frame.row(position, named=True)
+        what = f"{row['signal']} = {row['value']}, {row['date']}"
+        subject = "the silence under this watch" if row["signal"].startswith("watch:") else "this"
+        return (
+            f"row {row['line']} ({what}): the model gives {subject} no chance at all after the earlier rows. "
+            "Check the row, lower its credibility, or allow for it in the model."
+        )

@@ -1,0 +1,180 @@
+"""Why one case has the figure it has."""
+
+from dataclasses import asdict, dataclass, field
+from datetime import date, timedelta
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from casebayes.assessment.caseload import Caseload, Question
+from casebayes.assessment.findings import CaseFindings, Counting, ReportEffect
+from casebayes.assessment.intervals import intervals_of
+from casebayes.assessment.report import wording
+from casebayes.assessment.serialization import heading_to_dict, iso, result_to_dict
+from casebayes.errors import NoResultError, quote
+from casebayes.evidence import Histories
+from casebayes.evidence.deduplication import Fate
+from casebayes.evidence.rows import Kind, first_day_of, period_of
+from casebayes.inference import Engine, engine_for, replay, smooth
+from casebayes.inference.explanation import risks_without, task_probabilities
+from casebayes.inference.forecast import forecast
+from casebayes.kernels import Floats, Ints
+
+# Each point of the history is an exact replay, so a long history gets fewer.
+_MOST_POINTS = 160
+_FEWEST_POINTS = 12
+_ROWS_REPLAYED_FOR_POINTS = 200_000
+
+_COUNTING_BY_FATE = {
+    Fate.COUNTED: Counting.COUNTED,
+    Fate.RETOLD: Counting.RETOLD,
+    Fate.REPEATED: Counting.REPEATED,
+}
+
+
+@dataclass(frozen=True, repr=False)
+class Explanation(CaseFindings):
+    """One case's result with each row's effect, its past and its forecast."""
+
+    _question: Question = field(kw_only=True)
+
+    def __repr__(self) -> str:
+        return f"<Explanation of case {self.result.case!r} as of {self.as_of}>"
+
+    def summary(self, yardstick: str | None = None) -> str:
+        """Two or three sentences to read aloud, with ``"uk"`` or ``"us"`` yardstick words if wanted."""
+        return wording.summary(self, yardstick)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What ``casebayes explain --format json`` prints."""
+        return {
+            **heading_to_dict(self._question),
+            **result_to_dict(self.result),
+            "interval": self.interval and asdict(self.interval),
+            "summary": self.summary(),
+            "reports": [{**asdict(report), "date": iso(report.date)} for report in self.reports],
+            "change": self.change and {**asdict(self.change), "since": iso(self.change.since)},
+            "tasks": self.tasks,
+            **{
+                name: getattr(self, name).with_columns(pl.selectors.date().cast(pl.String)).to_dicts()
+                for name in ("history", "hindsight", "forecast")
+            },
+        }
+
+    def to_polars(self) -> pl.DataFrame:
+        """A row for each of ``reports``."""
+        return pl.DataFrame(
+            [asdict(report) for report in self.reports], schema_overrides={"risk_without": pl.Float64}
+        )
+
+    def to_html(self, yardstick: str | None = None) -> str:
+        """One self-contained page."""
+        from casebayes.assessment.report.cases import case_report
+        from casebayes.reporting.document import to_html
+
+        return to_html(case_report(self, yardstick))
+
+    def _repr_html_(self) -> str:
+        from casebayes.assessment.report.cases import case_report
+        from casebayes.reporting.document import for_notebook
+
+        return for_notebook(case_report(self))
+
+
+def explain(caseload: Caseload, case: str, since: date | None) -> Explanation:
+    question, history = caseload.question, caseload.history_of(case)
+    engine, model, place = engine_for(question.engine, history), question.engine.model, caseload.places[case]
+    own = slice(place, place + 1)
+    (result,) = caseload.results(own)
+    if result.error:
+        raise NoResultError(f"Case {quote(case)} has no result: {result.error}")
+    since = since or question.as_of - timedelta(model.flags.recent_days)
+    return Explanation(
+        model=model,
+        as_of=question.as_of,
+        horizon=question.horizon,
+        no_evidence_risk=question.no_evidence_risk,
+        result=result,
+        reports=_effects(engine, history, question.horizon),
+        tasks=dict(zip(model.tasks, task_probabilities(engine, history.evidence()).tolist(), strict=True)),
+        change=caseload.changes(since, own).get(case),
+        history=_as_of_each_date(question, history),
+        hindsight=_hindsight(engine, history),
+        forecast=_forecast(engine, caseload.figures.cases["belief"][place], question.horizon),
+        interval=intervals_of([(history.reports, history.views)], question.horizon).get(case),
+        _question=question,
+    )
+
+
+def _effects(engine: Engine, history: Histories, horizon: int) -> tuple[ReportEffect, ...]:
+    written = history.rows["position"] >= 0
+    rows = history.rows[written]
+    cells = history.reports.frame[rows["position"]].select(
+        "line", "date", "signal", pl.col("value").fill_null("")
+    )
+    risks = risks_without(engine, history, horizon)[written]
+    return tuple(
+        ReportEffect(
+            line, day, signal, value, credibility, _counting(kind, fate), None if np.isnan(risk) else risk
+        )
+        for (line, day, signal, value), credibility, kind, fate, risk in zip(
+            cells.iter_rows(),
+            rows["credibility"].tolist(),
+            rows["kind"].tolist(),
+            history.fates.fate[written].tolist(),
+            risks.tolist(),
+            strict=True,
+        )
+    )
+
+
+def _counting(kind: Kind, fate: Fate) -> Counting:
+    if kind == Kind.REPORT:
+        return _COUNTING_BY_FATE[fate]
+    return Counting.NO_EVIDENCE if kind in (Kind.HALF_ANSWER, Kind.OPTION) else Counting.EVENT
+
+
+def _as_of_each_date(question: Question, history: Histories) -> pl.DataFrame:
+    """The figures on days with rows, on the eve of each, and evenly between."""
+    engine, first, last = question.engine, history.first_day[0], history.views["as_of"][0]
+    points = int(np.clip(_ROWS_REPLAYED_FOR_POINTS // len(history.rows), _FEWEST_POINTS, _MOST_POINTS)) // 3
+    eventful = np.unique(history.rows["day"])
+    eventful = eventful[np.linspace(len(eventful) - 1, 0, min(points, len(eventful))).astype(int)]
+    days = np.unique(
+        np.concatenate([eventful, eventful - 1, np.linspace(first, last, points).astype(np.int64)])
+    )
+    views = np.repeat(history.views, len(days := days[days >= first]))
+    views["as_of"] = views["until"] = days
+    beliefs, risks = replay(engine, history.reports, views, question.horizon)
+    states = engine.cells.gather(beliefs.sum(axis=1))
+    return _by_date(engine, days, states, risk=risks).drop_nans()
+
+
+def _hindsight(engine: Engine, history: Histories) -> pl.DataFrame:
+    """Smoothed probabilities at the end of each period with rows, and evenly between."""
+    period_days, first, last = engine.model.period_days, history.first_day[0], history.views["as_of"][0]
+    evidence = history.evidence(
+        stride=(period_of(last, period_days) - period_of(first, period_days)) // _MOST_POINTS + 1
+    )
+    periods = evidence.steps["period"].astype(np.int64)
+    ends_period = np.diff(periods, append=periods[-1] + 1) > 0
+    days = np.minimum(first_day_of(periods[ends_period] + 1, period_days) - 1, last)
+    return _by_date(engine, days, smooth(engine, evidence)[ends_period])
+
+
+def _by_date(engine: Engine, days: Ints, states: Floats, **more: Floats) -> pl.DataFrame:
+    by_state = {f"state:{name}": states[:, at] for at, name in enumerate(engine.model.states)}
+    return pl.DataFrame({"date": days.astype("datetime64[D]"), **more, **by_state})
+
+
+def _forecast(engine: Engine, belief: Floats, horizon: int) -> pl.DataFrame:
+    model, curves = engine.model, forecast(engine, belief, horizon)
+    return pl.DataFrame(
+        {
+            "days": curves.days,
+            "risk": np.minimum(curves.incidents.sum(axis=1), 1),
+            **{f"incident:{name}": curves.incidents[:, at] for at, name in enumerate(model.incident_states)},
+            **{f"reach:{name}": curves.reach[:, at] for at, name in enumerate(model.states)},
+        }
+    )

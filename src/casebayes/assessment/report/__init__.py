@@ -1,0 +1,1 @@
+"""Assessments as sentences, charts and documents."""

@@ -1,0 +1,166 @@
+"""A case over time: its risk, and the probability of each state, with the reports marked."""
+
+from collections import Counter
+from math import floor, log10
+
+import polars as pl
+
+from casebayes.assessment.findings import CaseFindings
+from casebayes.assessment.report.charts.parts import (
+    ROW,
+    data,
+    drawable,
+    effect,
+    effect_channels,
+    nominal,
+    quantity,
+    risk_scale,
+    row_labels,
+    time_scale,
+)
+from casebayes.assessment.report.labels import signal_label
+from casebayes.reporting import theme
+from casebayes.reporting.quantities import counted, frequency, percent
+from casebayes.reporting.text import one_line, sentence_case
+from casebayes.reporting.theme import Spec, themed
+
+_MOST_SIGNAL_ROWS = 12
+_MOST_GUIDES = 40
+_LABEL_WIDTH = 200
+_SMALLEST_TOP = 0.001
+
+
+def risk_chart(findings: CaseFindings, width: int = theme.WIDTH, height: int = 170) -> Spec:
+    """The risk as it stood on each date, against the no-evidence figure."""
+    points = [
+        {"date": when.isoformat(), "risk": drawable(risk), "words": frequency(risk, about=False)}
+        for when, risk in findings.history.select("date", "risk").drop_nulls().drop_nans().rows()
+    ]
+    reference = {"risk": drawable(findings.no_evidence_risk)}
+    risks = [point["risk"] for point in (*points, reference)]
+    y = risk_scale("risk", risks, f"Risk within {counted(findings.horizon, 'day')}")
+    placed = {"x": time_scale(findings), "y": y}
+    # The two labels at the right-hand end lean away from each other.
+    lean = 6 if points and points[-1]["risk"] < reference["risk"] else -6
+    beside = {"type": "text", "align": "left", "dx": 8}
+    layers = [
+        {"data": data([reference]), "mark": {"type": "rule", "strokeDash": [4, 3]}, "encoding": {"y": y}},
+        {
+            "data": data([reference]),
+            "mark": {**beside, "x": "width", "dy": -lean, "text": "No evidence", "color": theme.MUTED},
+            "encoding": {"y": y},
+        },
+        {"data": data(points), "mark": {"type": "line", "interpolate": "step-after"}, "encoding": placed},
+        {"data": data(points[-1:]), "mark": {"type": "circle", "size": 50, "opacity": 1}, "encoding": placed},
+        {
+            "data": data(points[-1:]),
+            "mark": {**beside, "dy": lean, "fontWeight": "bold"},
+            "encoding": {**placed, "text": nominal("words")},
+        },
+    ]
+    return themed({"width": width - 170, "height": height, "layer": layers})
+
+
+def history_chart(findings: CaseFindings, width: int = theme.WIDTH) -> Spec:
+    """The reports, over a strip for each state. Each has its own scale, so that rare states show."""
+    plot_width = width - _LABEL_WIDTH - 60
+    shown = [name for name in findings.model.states if _peak(findings, name) > 0]
+    strips = [_report_strip(findings)] if findings.reports else []
+    strips += [_state_strip(findings, name, labelled=name == shown[-1]) for name in shown]
+    return themed({"vconcat": [{**strip, "width": plot_width} for strip in strips], "spacing": 14})
+
+
+def _report_strip(findings: CaseFindings) -> Spec:
+    commonest = Counter(report.signal for report in findings.reports).most_common(_MOST_SIGNAL_ROWS)
+    named = {signal for signal, _ in commonest}
+    in_order = sorted(findings.reports, key=lambda report: report.date)
+    rows = {s: at for at, s in enumerate(dict.fromkeys(r.signal for r in in_order if r.signal in named))}
+    labels = [{"row": at, "label": one_line(signal_label(s, findings.model))} for s, at in rows.items()]
+    if any(report.signal not in rows for report in in_order):
+        labels.append({"row": len(rows), "label": "Other reports"})
+    marks = dict.fromkeys(
+        (report.date.isoformat(), rows.get(report.signal, len(rows)), effect(report, findings.result.risk))
+        for report in in_order
+    )
+    points = {
+        "data": data({"date": when, "row": row, "effect": way} for when, row, way in marks),
+        "mark": {"type": "point", "filled": True, "size": 70, "opacity": 0.9, "aria": False},
+        "encoding": {"x": time_scale(findings, labelled=False), **effect_channels(way for *_, way in marks)},
+    }
+    lanes = {"data": data(labels), "mark": {"type": "rule", "color": theme.GRID, "aria": False}}
+    return {
+        "height": 17 * len(labels),
+        "encoding": {"y": ROW},
+        "layer": [lanes, points, row_labels(labels, _LABEL_WIDTH)],
+    }
+
+
+def _state_strip(findings: CaseFindings, name: str, labelled: bool) -> Spec:
+    top = _round_up(_peak(findings, name))
+    axis = {"orient": "right", "values": [0, top], "format": ".1~%", "domain": False, "ticks": False}
+    placed = {
+        "x": time_scale(findings, labelled),
+        "y": quantity("chance", title=None, scale={"domain": [0, top]}, axis={**axis, "labelPadding": 6}),
+    }
+    step = {"interpolate": "step-after", "aria": False}
+    # Hindsight is dated at the end of each period.
+    back = step | {"interpolate": "step-before"}
+    then, hindsight = (data(_series(frame, name)) for frame in (findings.history, findings.hindsight))
+    dates = sorted(day.isoformat() for day in {report.date for report in findings.reports})
+    label = sentence_case(one_line(findings.model.states[name].label))
+    now = f"now {percent(findings.result.states.get(name, 0.0))}"
+    words = {"type": "text", "align": "right", "x": -10, "limit": _LABEL_WIDTH}
+    return {
+        "height": 34,
+        "layer": [
+            {
+                "data": then,
+                "mark": {"type": "area", "color": theme.PALE_BLUE, **step},
+                "encoding": placed,
+            },
+            {
+                "data": data({"date": when} for when in (dates if len(dates) <= _MOST_GUIDES else ())),
+                "mark": {"type": "rule", "opacity": 0.2, "aria": False},
+                "encoding": {"x": placed["x"]},
+            },
+            {
+                "data": hindsight,
+                "mark": {
+                    "type": "line",
+                    "color": theme.INK,
+                    "strokeWidth": 1.2,
+                    "strokeDash": [2, 2],
+                    **back,
+                },
+                "encoding": placed,
+            },
+            {"data": then, "mark": {"type": "line", "strokeWidth": 1.6, **step}, "encoding": placed},
+            *(
+                {
+                    "data": data([{"label": text}]),
+                    "mark": words | look,
+                    "encoding": {"text": nominal("label")},
+                }
+                for text, look in (
+                    (label, {"y": 11, "fontSize": 12, "fontWeight": "bold"}),
+                    (now, {"y": 26, "color": theme.MUTED}),
+                )
+            ),
+        ],
+    }
+
+
+def _series(frame: pl.DataFrame, state: str) -> list[Spec]:
+    pairs = zip(frame["date"], frame[f"state:{state}"].fill_nan(None), strict=True)
+    return [{"date": when.isoformat(), "chance": round(p, 7)} for when, p in pairs if p is not None]
+
+
+def _peak(findings: CaseFindings, state: str) -> float:
+    frames = (findings.history, findings.hindsight)
+    return float(max((p for frame in frames for p in frame[f"state:{state}"] if p and p > 0), default=0))
+
+
+def _round_up(peak: float) -> float:
+    peak = min(max(peak, _SMALLEST_TOP), 1)
+    unit = 10.0 ** floor(log10(peak))
+    return next(step * unit for step in (1, 2, 5, 10) if step * unit >= peak)

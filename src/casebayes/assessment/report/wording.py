@@ -1,0 +1,203 @@
+"""Probabilities and flags in plain words. Every interface takes its sentences from here."""
+
+from casebayes.assessment.findings import CaseFindings, CaseResult, Change, FlagKind, ReportEffect
+from casebayes.assessment.report.labels import flag_label, flag_text, report_label, signal_label
+from casebayes.reporting.quantities import (
+    common_total,
+    counted,
+    day,
+    frequency,
+    listed,
+    multiple,
+    percent,
+    two_figures,
+    yardstick,
+)
+
+__all__ = [
+    "ADVICE_ONLY",
+    "ILLUSTRATIVE",
+    "WEAKNESSES",
+    "by_influence",
+    "change_sentence",
+    "counted",
+    "day",
+    "flag_label",
+    "flag_text",
+    "frequency",
+    "multiple",
+    "percent",
+    "report_label",
+    "risk_sentence",
+    "risk_words",
+    "signal_label",
+    "summary",
+    "tasks_under_way",
+    "weak_evidence",
+    "yardstick",
+]
+
+ILLUSTRATIVE = (
+    "This model's parameters are illustrative: they have not been fitted to real cases or validated. "
+    "Do not base a decision about a person on these figures."
+)
+ADVICE_ONLY = "These figures are advice. People decide."
+WEAKNESSES = {FlagKind.THIN: "thin", FlagKind.STALE: "stale"}
+
+_REASSURING_BELOW = 0.45
+_SAME_WITHIN = 1.05
+
+
+def weak_evidence(result: CaseResult) -> str:
+    """ "thin", "stale", "thin and stale", or empty where the evidence is neither."""
+    kinds = {flag.kind for flag in result.flags}
+    return " and ".join(word for kind, word in WEAKNESSES.items() if kind in kinds)
+
+
+def risk_words(result: CaseResult, scale: str | None) -> str:
+    """The words to set beside a case's figure. On weak evidence they say that, and never reassure."""
+    if result.risk is None:
+        return ""
+    words = yardstick(result.risk, scale) if scale else ""
+    if not (weak := weak_evidence(result)):
+        return words
+    return (
+        f"{words}, on {weak} evidence" if words and result.risk >= _REASSURING_BELOW else f"{weak} evidence"
+    )
+
+
+def risk_sentence(
+    result: CaseResult, horizon: int, no_evidence_risk: float, yardstick: str | None = None
+) -> str:
+    """The risk with its horizon, beside the no-evidence figure and the figure without any override."""
+    if result.risk is None:
+        return f"This case has no result: {(result.error or 'the cause is unknown').rstrip('.')}."
+    weak = weak_evidence(result)
+    words = risk_words(result, yardstick)
+    aside = f" ({yardstick.upper()} yardstick: {words})" if yardstick and words != f"{weak} evidence" else ""
+    opening = "If this closed case were reopened, the" if result.closed else "The"
+    sentence = (
+        f"{opening} model expects an incident within {counted(horizon, 'day')} in {frequency(result.risk)} "
+        f"cases like this{aside}, {_beside(result.risk, no_evidence_risk)}"
+    )
+    if result.risk_without_override is not None:
+        own = _against(result.risk_without_override, result.risk)
+        sentence += f"; without the analyst's override it would be {own}"
+    return f"{sentence}."
+
+
+def _beside(risk: float, no_evidence_risk: float) -> str:
+    reference = f"a new case with no evidence ({frequency(no_evidence_risk)})"
+    # Frequencies out of different totals are easy to misread, so say how far apart they are.
+    if 1.5 * no_evidence_risk <= risk < 1e6 * no_evidence_risk:
+        return f"{two_figures(risk / no_evidence_risk).removesuffix('.0')} times the figure for {reference}"
+    if _much_the_same(risk, no_evidence_risk):
+        return f"much the same as for {reference}"
+    degree = "a little " if max(risk, no_evidence_risk) < 1.5 * min(risk, no_evidence_risk) else ""
+    return f"{degree}{'more' if risk > no_evidence_risk else 'less'} than for {reference}"
+
+
+def _against(other: float, risk: float) -> str:
+    """Another figure, with its direction wherever a different total would hide that."""
+    words = frequency(other)
+    if common_total([other]) == common_total([risk]) or _much_the_same(other, risk):
+        return words
+    return f"{words}, which is {'higher' if other > risk else 'lower'}"
+
+
+def _much_the_same(one: float, other: float) -> bool:
+    return max(one, other) <= _SAME_WITHIN * min(one, other)
+
+
+def summary(findings: CaseFindings, yardstick: str | None = None) -> str:
+    """Two or three sentences that an analyst could read aloud."""
+    result = findings.result
+    risk = risk_sentence(result, findings.horizon, findings.no_evidence_risk, yardstick)
+    if result.risk is None:
+        return risk
+    if findings.model.illustrative:
+        risk = risk.replace("he model expects", "he model, whose parameters are illustrative, expects", 1)
+    sentences = [risk, _weakness_sentence(result) or _state_sentence(findings), _report_sentence(findings)]
+    return " ".join(filter(None, sentences))
+
+
+def _weakness_sentence(result: CaseResult) -> str:
+    if not (weak := weak_evidence(result)):
+        return ""
+    if result.last_evidence is None:
+        basis = "no report counts"
+    elif "stale" in weak:
+        basis = f"nothing since {day(result.last_evidence)}"
+    else:
+        basis = counted(result.counted_reports, "report")
+    return f"The evidence is {weak} ({basis}), so the figure says little about this person now."
+
+
+def _state_sentence(findings: CaseFindings) -> str:
+    model, states = findings.model, findings.result.states
+    likeliest = max(states, key=states.__getitem__)
+    sentence = f"The likeliest stage is “{model.states[likeliest].label}” ({percent(states[likeliest])})"
+    if tasks := [f"“{model.tasks[name].label}”" for name in tasks_under_way(findings)[:3]]:
+        sentence += f", and {listed(tasks)} {'is' if len(tasks) == 1 else 'are'} probably under way"
+    return f"{sentence}."
+
+
+def _report_sentence(findings: CaseFindings) -> str:
+    risk = findings.result.risk
+    # The risk sentence has already given the figure without the override.
+    ranked = [report for report in by_influence(findings) if report.signal != "override"]
+    if risk is None or not ranked or (without := ranked[0].risk_without) is None:
+        return ""
+    if _much_the_same(risk, without):
+        return "No single report changes the figure much."
+    return (
+        f"The report that matters most is “{report_label(ranked[0], findings.model)}” of "
+        f"{day(ranked[0].date)}: without it the figure would be {_against(without, risk)}."
+    )
+
+
+def tasks_under_way(findings: CaseFindings) -> list[str]:
+    """The tasks that are more likely than not to be under way, likeliest first."""
+    return sorted(
+        (name for name, p in findings.tasks.items() if p > 0.5), key=lambda name: -findings.tasks[name]
+    )
+
+
+def by_influence(findings: CaseFindings) -> list[ReportEffect]:
+    """The rows whose withdrawal would change the risk, by how many times over. Openings are left out."""
+    risk = findings.result.risk or 0.0
+    ratios = [
+        (report, max(risk, without) / max(min(risk, without), 1e-300))
+        for report in findings.reports
+        if (without := report.risk_without) is not None and report.signal not in {"opened", "closed"}
+    ]
+    return [report for report, ratio in sorted(ratios, key=lambda pair: -pair[1]) if ratio > 1 + 1e-9]
+
+
+def change_sentence(change: Change, horizon: int) -> str:
+    """How the risk moved since an earlier date, split into the passing of time and new evidence."""
+    by_time = change.risk_then + change.time
+    now = by_time + change.evidence
+    then = (
+        f"On {day(change.since)} the risk within {counted(horizon, 'day')} was {frequency(change.risk_then)}."
+    )
+    time = (
+        "The passing of time alone would have left it much the same"
+        if _reads_the_same(change.risk_then, by_time)
+        else f"The passing of time alone would have taken it {_towards(change.time, by_time)}"
+    )
+    evidence = (
+        "new evidence made little or no difference"
+        if _reads_the_same(by_time, now)
+        else f"new evidence took it {_towards(change.evidence, now)}"
+    )
+    return f"{then} {time}; {evidence}."
+
+
+def _reads_the_same(one: float, other: float) -> bool:
+    total = common_total([max(one, other)])
+    return _much_the_same(one, other) or round(one * total) == round(other * total)
+
+
+def _towards(step: float, risk: float) -> str:
+    return f"{'up' if step > 0 else 'down'} to {frequency(risk)}"

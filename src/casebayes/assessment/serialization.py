@@ -1,0 +1,42 @@
+"""Assessments as the plain dicts and lists that JSON can hold."""
+
+from datetime import date
+from typing import Any
+
+from casebayes.assessment.caseload import Question
+from casebayes.assessment.findings import CaseResult
+
+
+def iso(when: date | None) -> str | None:
+    return when.isoformat() if when else None
+
+
+def heading_to_dict(question: Question) -> dict[str, Any]:
+    engine = question.engine
+    return {
+        "model": engine.model.name,
+        "illustrative": engine.model.illustrative,
+        "as_of": iso(question.as_of),
+        "known_at": iso(question.known_at),
+        "horizon_days": question.horizon,
+        "no_evidence_risk": question.no_evidence_risk,
+    }
+
+
+def result_to_dict(result: CaseResult) -> dict[str, Any]:
+    if result.error:
+        return {"case": result.case, "error": result.error}
+    return {
+        "case": result.case,
+        "risk": result.risk,
+        "risk_without_override": result.risk_without_override,
+        "states": result.states,
+        "regimes": result.regimes,
+        "log_likelihood": result.log_likelihood,
+        "flags": [
+            {"kind": flag.kind.value, "date": iso(flag.date), "signal": flag.signal} for flag in result.flags
+        ],
+        "closed": result.closed,
+        "counted_reports": result.counted_reports,
+        "last_evidence": iso(result.last_evidence),
+    }

@@ -1,0 +1,1 @@
+"""Assess or simulate more cases than one machine's memory holds."""

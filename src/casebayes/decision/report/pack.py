@@ -1,0 +1,173 @@
+"""The panel's pack: what was decided last time, what has moved since, and what is proposed."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+
+from casebayes.decision.cases import panel_reasons
+from casebayes.decision.plan import Plan
+from casebayes.decision.report import plan as sections
+from casebayes.decision.report.plan_wording import labels_of, summary
+from casebayes.decision.report.wording import caution, panel_words
+from casebayes.model.names import spaced
+from casebayes.reporting.cautions import footer
+from casebayes.reporting.document import Block, Document, Heading, Notice, Paragraph, Table
+from casebayes.reporting.quantities import counted, day, out_of, pair_total
+from casebayes.reporting.text import sentence_case
+
+_MOVEMENTS = 10
+_LEAST_MOVE = 0.1
+"""As a share of the earlier risk."""
+_MOST_ROWS = 100
+
+
+@dataclass(frozen=True, slots=True)
+class Movement:
+    """An open case's risk at the last meeting and now. ``None`` is no figure."""
+
+    case: str
+    before: float | None
+    after: float | None
+    flags: Sequence[str] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Decided:
+    case: str
+    by: str
+    summary: str
+    option: str
+    advised: str
+
+
+@dataclass(frozen=True)
+class Agenda:
+    team: str
+    as_of: date
+    since: date
+    horizon_days: int
+    names: Mapping[str, str]
+    movements: Sequence[Movement]
+    closed: Sequence[str]
+    without_policy: Sequence[str]
+    decisions: Sequence[Decided]
+    last_plan: Plan | None
+
+
+def panel_pack(agenda: Agenda, proposal: Plan) -> Document:
+    blocks = [
+        *caution(proposal.illustrative),
+        *_last_time(agenda),
+        *_movements(agenda),
+        Heading("3. What is proposed"),
+        Paragraph(summary(proposal)),
+        *sections.status_section(proposal),
+        *sections.totals_section(proposal)[1:],
+        *sections.changes_section(proposal),
+        *sections.panel_section(proposal),
+        *_without_policy(agenda),
+        *sections.pins_section(proposal),
+        *sections.near_misses_section(proposal),
+        *sections.budgets_section(proposal),
+    ]
+    return Document(
+        f"Panel pack: {agenda.team}",
+        shortened(with_names(blocks, agenda.names), _MOST_ROWS),
+        f"The agenda for {day(agenda.as_of)}. It names people: keep it as you would their files.",
+        footer(proposal.illustrative),
+    )
+
+
+def with_names(blocks: Iterable[Block], names: Mapping[str, str]) -> list[Block]:
+    """Each person's name after their reference, in the tables that have a case to a row."""
+
+    def named(table: Table) -> Table:
+        rows = [[f"{case} {names.get(case, '')}".strip(), *rest] for case, *rest in table.rows]
+        return replace(table, rows=rows)
+
+    return [named(block) if isinstance(block, Table) and lists_cases(block) else block for block in blocks]
+
+
+def lists_cases(table: Table) -> bool:
+    """Whether the first column holds references."""
+    return table.columns[0] in ("Case", "Case, nearest first", "Displaced case")
+
+
+def shortened(blocks: Iterable[Block], most: int) -> list[Block]:
+    """The blocks with each long table cut, and a line that says by how much."""
+    kept: list[Block] = []
+    for block in blocks:
+        if isinstance(block, Table) and len(block.rows) > most:
+            more = Paragraph(f"And {len(block.rows) - most:,} more, not listed here.", small=True)
+            kept += [replace(block, rows=block.rows[:most]), more]
+        else:
+            kept.append(block)
+    return kept
+
+
+def _last_time(agenda: Agenda) -> list[Block]:
+    blocks: list[Block] = [Heading("1. What was decided last time")]
+    if (plan := agenda.last_plan) is None:
+        blocks.append(Paragraph("This team has not yet adopted a plan."))
+    else:
+        labels = labels_of(plan)
+        shares = ", ".join(f"{total.label.lower()} {total.cases:,}" for total in plan.options)
+        blocks += [*sections.status_section(plan), Paragraph(f"Cases under each option: {shares}.")]
+        rulings = [
+            [pin.case, f"{labels[pin.option]} {'forbidden' if pin.forbid else 'pinned'}", pin.reason]
+            for pin in (effect.pin for effect in plan.pins)
+        ]
+        blocks += [Table(["Case", "Ruling", "Reason"], rulings)] if rulings else []
+    rows = [[each.case, each.summary, each.by, _against_advice(each)] for each in agenda.decisions]
+    title = Paragraph(f"Decisions on single cases since {day(agenda.since)}:")
+    return [*blocks, title, Table(["Case", "Decision", "By", "Advice"], rows)] if rows else blocks
+
+
+def _against_advice(decided: Decided) -> str:
+    if not (decided.option and decided.advised):
+        return "–"
+    return "Followed" if decided.option == decided.advised else f"Overruled: was {spaced(decided.advised)}"
+
+
+def _movements(agenda: Agenda) -> list[Block]:
+    moved = [
+        (each.after - each.before, each)
+        for each in agenda.movements
+        if each.before is not None
+        and each.after is not None
+        and abs(each.after - each.before) > _LEAST_MOVE * each.before
+    ]
+    moved.sort(key=lambda pair: -abs(pair[0]))
+    risen = [each for change, each in moved if change > 0][:_MOVEMENTS]
+    fallen = [each for change, each in moved if change < 0][:_MOVEMENTS]
+    new = sorted((each for each in agenda.movements if each.before is None), key=lambda m: -(m.after or 0))
+    within = counted(agenda.horizon_days, "day")
+    blocks: list[Block] = [
+        Heading("2. What has moved"),
+        Paragraph(f"The risk of an incident within {within}, on {day(agenda.since)} and now."),
+    ]
+    for title, some in (("Largest rises", risen), ("Largest falls", fallen), ("With no figure then", new)):
+        rows = [[each.case, *_risks(each), _weakness(each)] for each in some]
+        blocks += (
+            [Paragraph(f"{title}:"), Table(["Case", "Then", "Now", "Caution"], rows, (1, 2))] if rows else []
+        )
+    if not (moved or new):
+        blocks.append(Paragraph("No figure has moved by more than a tenth."))
+    if agenda.closed:
+        blocks += [Paragraph("Closed since then:"), Table(["Case"], [[case] for case in agenda.closed])]
+    return blocks
+
+
+def _risks(movement: Movement) -> list[str]:
+    total = pair_total(movement.before, movement.after)
+    return ["–" if risk is None else out_of(risk, total) for risk in (movement.before, movement.after)]
+
+
+def _weakness(movement: Movement) -> str:
+    return sentence_case(panel_words(panel_reasons(movement.flags, movement.after is not None)))
+
+
+def _without_policy(agenda: Agenda) -> list[Block]:
+    text = "The model of these cases has no policy, so the plan gives them nothing. People must decide."
+    table = Table(["Case"], [[case] for case in agenda.without_policy])
+    return [Notice(text, "Cases outside the plan"), table] if agenda.without_policy else []

@@ -1,0 +1,245 @@
+"""The report on a plan, for the panel and for the record. A page can be built from the same parts."""
+
+from collections.abc import Iterable
+
+from casebayes.decision.plan import Placement, Plan
+from casebayes.decision.report.charts import budget_chart
+from casebayes.decision.report.plan_wording import TIE_RULE, labels_of, moves_text, rulings_by_case, summary
+from casebayes.decision.report.policy import options_table
+from casebayes.decision.report.wording import amount, caution, panel_words, plain_number
+from casebayes.model.names import spaced
+from casebayes.reporting.cautions import footer
+from casebayes.reporting.document import (
+    Block,
+    Bullets,
+    Chart,
+    Columns,
+    Document,
+    Heading,
+    Notice,
+    Paragraph,
+    Table,
+)
+from casebayes.reporting.quantities import counted, day, out_of
+from casebayes.reporting.text import sentence_case
+
+_NOT_WORKED_OUT = "–"
+
+
+def plan_report(plan: Plan, pictures: bool = True) -> Document:
+    """Without ``pictures``, a table stands in for the curves and the policy is left out."""
+    blocks: list[Block] = [
+        Paragraph(summary(plan), lead=True),
+        *status_section(plan),
+        *caution(plan.illustrative),
+        *totals_section(plan),
+        *panel_section(plan),
+        *pins_section(plan),
+        *budgets_section(plan, pictures),
+        *near_misses_section(plan),
+        *changes_section(plan),
+        *cases_section(plan),
+        *(inputs_section(plan) if pictures else []),
+    ]
+    dated = f"As of {day(plan.as_of)}. " if plan.as_of else ""
+    models = f" Model: {', '.join(plan.models)}." if plan.models else ""
+    subtitle = f"{dated}Losses and risks cover {counted(plan.horizon_days, 'day')}.{models}"
+    return Document(
+        "Adopted plan" if plan.adoption else "Proposed plan", blocks, subtitle, footer(plan.illustrative)
+    )
+
+
+def status_section(plan: Plan) -> list[Block]:
+    blocks: list[Block] = []
+    if plan.adoption is None:
+        blocks.append(Paragraph("Nothing takes effect until a supervisor adopts this plan."))
+    else:
+        dissent = "Dissent:" if plan.adoption.dissent else "No dissent was recorded."
+        blocks.append(Paragraph(f"Adopted by {plan.adoption.by} on {day(plan.adoption.on)}. {dissent}"))
+        blocks += [Bullets(plan.adoption.dissent)] if plan.adoption.dissent else []
+    if plan.timed_out:
+        text = "The plan fits the budgets, but some figures are approximate or left out. Allow more time."
+        blocks.append(Notice(text, "The time limit was reached"))
+    return blocks
+
+
+def totals_section(plan: Plan) -> list[Block]:
+    rows = [
+        [
+            sentence_case(total.label),
+            f"{total.cases:,}",
+            _figure(total.harmless),
+            *map(amount, (total.harm, total.intrusion, total.cost)),
+        ]
+        for total in plan.options
+    ]
+    columns = ["Option", "Cases", "Expected to be harmless", "Harm to others", "Intrusion", "Cost"]
+    note = (
+        f"Harmless: would cause no incident within {counted(plan.horizon_days, 'day')} if nothing were done."
+    )
+    return (
+        [Heading("The plan"), Table(columns, rows, range(1, 6)), Paragraph(note, small=True)] if rows else []
+    )
+
+
+def panel_section(plan: Plan) -> list[Block]:
+    labels = labels_of(plan)
+    rows = [
+        [
+            case.case,
+            sentence_case(panel_words(case.panel)) + (f": {case.error}" if case.error else ""),
+            labels[case.option],
+        ]
+        for case in sorted((case for case in plan.cases if case.panel), key=_by_need)
+    ]
+    text = "The figures for these cases cannot be relied on, so people must decide what each one gets."
+    return (
+        [Heading("For the panel"), Paragraph(text), Table(["Case", "Why", "Option in this plan"], rows)]
+        if rows
+        else []
+    )
+
+
+def pins_section(plan: Plan) -> list[Block]:
+    if not plan.pins:
+        return []
+    labels = labels_of(plan)
+    rows = [
+        [
+            effect.pin.case,
+            f"{'Forbid' if effect.pin.forbid else 'Pin'} {labels[effect.pin.option].lower()}",
+            effect.pin.reason,
+            _figure(effect.cost),
+            _NOT_WORKED_OUT if effect.cost is None else moves_text(plan, effect.displaced),
+        ]
+        for effect in plan.pins
+    ]
+    blocks: list[Block] = [Heading("Supervisors' rulings")]
+    if plan.pins_cost is not None:
+        effect = f"add {amount(plan.pins_cost)} to the expected loss"
+        blocks.append(
+            Paragraph(f"The rulings {effect} and move {counted(len(plan.displaced), 'other case')}.")
+        )
+    blocks.append(Table(["Case", "Ruling", "Reason", "Added loss", "Who else moves"], rows, (3,)))
+    return [*blocks, *displaced_section(plan)]
+
+
+def displaced_section(plan: Plan) -> list[Block]:
+    labels = labels_of(plan)
+    moves = [[move.case, labels[move.before], labels[move.after]] for move in plan.displaced]
+    return [Table(["Displaced case", "Without the rulings", "With them"], moves)] if moves else []
+
+
+def budgets_section(plan: Plan, pictures: bool = True) -> list[Block]:
+    if not plan.resources:
+        return []
+    rows = [
+        [
+            sentence_case(spaced(each.resource)),
+            f"{plain_number(each.used)} of {plain_number(each.budget)}",
+            amount(each.price),
+            _figure(each.one_more_saves),
+            _NOT_WORKED_OUT if each.one_more_saves is None else moves_text(plan, each.one_more_moves),
+        ]
+        for each in plan.resources
+    ]
+    columns = ["Resource", "Used", "Worth per unit", "One more saves", "Who would move"]
+    note = (
+        "Worth per unit is the loss saved at the margin if options could be divided. One more unit may "
+        "save nothing, where an option needs several."
+    )
+    blocks: list[Block] = [Heading("Budgets"), Table(columns, rows, (1, 2, 3)), Paragraph(note, small=True)]
+    curved = [each for each in plan.resources if len(each.curve) > 1]
+    if curved:
+        blocks.append(Heading("Loss against each budget, with the others held"))
+    if pictures:
+        charts = [
+            Chart(
+                budget_chart(plan, each),
+                f"The least expected loss against the budget of {spaced(each.resource)}.",
+            )
+            for each in curved
+        ]
+        return blocks + [
+            Columns([charts[at : at + 1], charts[at + 1 : at + 2]]) for at in range(0, len(charts), 2)
+        ]
+    curves = [
+        [
+            sentence_case(spaced(each.resource)),
+            "; ".join(f"{plain_number(point.budget)}: {amount(point.expected_loss)}" for point in each.curve),
+        ]
+        for each in curved
+    ]
+    return [*blocks, Table(["Resource", "Expected loss at each budget"], curves)] if curves else blocks
+
+
+def near_misses_section(plan: Plan) -> list[Block]:
+    labels = labels_of(plan)
+    rows = [
+        [
+            miss.case,
+            labels[miss.option],
+            labels[miss.wanted] + (" (lost a tie)" if miss.tied else ""),
+            amount(miss.benefit),
+        ]
+        for miss in plan.near_misses
+    ]
+    table = Table(["Case, nearest first", "Gets", "Missed", "Would have saved"], rows, (3,))
+    return [Heading("Who just missed out"), table] if rows else []
+
+
+def changes_section(plan: Plan) -> list[Block]:
+    if plan.changes is None:
+        return []
+    labels, here = labels_of(plan), {case.case for case in plan.cases}
+    rows = [
+        [
+            move.case,
+            labels.get(move.before) or sentence_case(spaced(move.before or "")),
+            labels[move.after] if move.case in here else "No longer in the plan",
+        ]
+        for move in plan.changes
+    ]
+    body = Table(["Case", "Was", "Now"], rows) if rows else Paragraph("Nothing has changed.")
+    return [Heading("Changes from the previous plan"), body]
+
+
+def cases_section(plan: Plan) -> list[Block]:
+    labels, ruled = labels_of(plan), rulings_by_case(plan)
+    rows = [
+        [
+            case.case,
+            labels[case.option],
+            _NOT_WORKED_OUT if case.risk is None else out_of(case.risk),
+            _figure((case.expected_loss or {}).get(case.option or "")),
+            "; ".join(
+                [
+                    *(["Ruling"] * (case.case in ruled)),
+                    *([f"Panel: {panel_words(case.panel)}"] * bool(case.panel)),
+                ]
+            ),
+        ]
+        for case in in_order(plan, plan.cases)
+    ]
+    table = Table(
+        ["Case", "Option", f"{plan.horizon_days:,}-day risk, if left", "Expected loss", "Note"], rows, (2, 3)
+    )
+    return [Heading("Every case"), table, Paragraph(TIE_RULE, small=True)] if rows else []
+
+
+def in_order(plan: Plan, cases: Iterable[Placement]) -> list[Placement]:
+    """By option, from the last in the policy to the first, and then by reference."""
+    rank = {option: place for place, option in enumerate(reversed(labels_of(plan)))}
+    return sorted(cases, key=lambda case: (rank[case.option], case.case.casefold()))
+
+
+def inputs_section(plan: Plan) -> list[Block]:
+    return [Heading("The policy behind this plan"), *(options_table(policy) for policy in plan.policies)]
+
+
+def _by_need(case: Placement) -> tuple[bool, str]:
+    return case.expected_loss is not None, case.case.casefold()
+
+
+def _figure(number: float | None) -> str:
+    return _NOT_WORKED_OUT if number is None else amount(number)

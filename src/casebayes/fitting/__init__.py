@@ -1,0 +1,1 @@
+"""Estimate a model's numbers from case histories, and compare rival models."""

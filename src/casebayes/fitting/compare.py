@@ -1,0 +1,179 @@
+"""Rival models, scored on the same case histories."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from casebayes import checks
+from casebayes.assessment.arguments import check_seed
+from casebayes.decision.policy import Policy
+from casebayes.errors import Fault, InputError, quote
+from casebayes.evidence import Reports, read_reports
+from casebayes.evidence.follow_up import Spells, spells_of
+from casebayes.evidence.reading import reread
+from casebayes.evidence.rows import day_of
+from casebayes.fitting.model_scores import Compared, score_rivals
+from casebayes.fitting.optimiser import one_blas_thread
+from casebayes.fitting.report.comparison import comparison_report, comparison_summary
+from casebayes.fitting.settings import as_json, last_date, routine_options
+from casebayes.model import Model, load_model
+from casebayes.parts import Parts
+from casebayes.progress import Progress, silent
+from casebayes.reporting.document import Document
+from casebayes.reporting.result import Result
+from casebayes.tables import ReadOptions, Source
+from casebayes.uncertainty.intervals import FEWEST_DRAWS, MOST_DRAWS
+
+MAX_MODELS = 20
+MAX_FOLDS = 100
+_OPINION = r"^(override$|judgement:|adjust:|innocent:)"
+
+_Given = Model | str | Path
+
+
+@dataclass(frozen=True, repr=False)
+class Comparison(Compared, Result):
+    """Each of the ``models``' scores, and which ``cases`` favour which."""
+
+    def summary(self) -> str:
+        return comparison_summary(self)
+
+    def to_document(self) -> Document:
+        return comparison_report(self)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What ``casebayes compare --format json`` prints."""
+        return {**as_json(vars(self) | {"cases": self.cases.to_dicts()}), "summary": self.summary()}
+
+    def _rows(self) -> list[dict[str, Any]]:
+        return [
+            row | {f"marginal_{name}": figure for name, figure in row["marginal"].items()}
+            for row in as_json(self.models)
+        ]
+
+
+def compare(
+    reports: "Source | Reports",
+    models: Sequence[_Given] | Mapping[str, _Given],
+    *,
+    as_of: date | str | None = None,
+    as_given: bool = False,
+    folds: int = 5,
+    draws: int = 400,
+    seed: int = 0,
+    routine: str | Collection[str] = (),
+    policy: Policy | str | Path | None = None,
+    keep_interventions: bool = False,
+    options: ReadOptions | None = None,
+    progress: Progress = silent,
+) -> Comparison:
+    """Score rival models by their Bayes factors, and by how well they predict cases held out.
+
+    Parameters
+    ----------
+    models
+        Two or more models, files or templates' names; or a mapping, to choose what each is called.
+    as_given
+        Take every number as certain. Otherwise those that have weights may adapt to the histories.
+    folds
+        The cases are dealt into this many groups, and each is predicted from the rest.
+    draws, seed
+        For the marginal likelihoods. The seed also deals the folds.
+
+    The other parameters are those of ``fit``.
+    """
+    named = _named(models)
+    folds = checks.whole("folds", folds, 2, MAX_FOLDS)
+    draws = checks.whole("draws", draws, FEWEST_DRAWS, MOST_DRAWS)
+    check_seed(seed)
+    harmless = routine_options(routine, policy, keep_interventions)
+    read = reports if isinstance(reports, Reports) else _read_by_any(reports, list(named.values()), options)
+    day = last_date(Parts([read]), as_of)
+    _refuse_unlike(named, read)
+    left_out = spells_of(read, day_of(day), harmless).left_out
+
+    # An opinion may name a state that a rival lacks. It is no evidence, but can still date an opening.
+    is_opinion = pl.col("signal").str.contains(_OPINION)
+    frame = read.frame.with_columns(
+        signal=pl.when(is_opinion).then(pl.lit("option")).otherwise("signal"),
+        value=pl.when(is_opinion).then(pl.lit("none")).otherwise("value"),
+    )
+
+    def spells_under(name: str, model: Model) -> Spells:
+        try:
+            own = reread(frame, model)
+        except InputError as error:
+            raise InputError(
+                f"The model {quote(name)} cannot read all the reports.", error.faults, error.total
+            ) from None
+        return replace(
+            spells_of(own, day_of(day), None if harmless is None else [*harmless, "none"]), left_out=left_out
+        )
+
+    rivals = {name: spells_under(name, model) for name, model in named.items()}
+    with one_blas_thread():
+        return Comparison(**vars(score_rivals(rivals, day, as_given, folds, draws, seed, progress)))
+
+
+def _named(models: Sequence[_Given] | Mapping[str, _Given]) -> dict[str, Model]:
+    given = (
+        list(models.values())
+        if isinstance(models, Mapping)
+        else [models]
+        if isinstance(models, str)
+        else list(models)
+    )
+    checks.whole("number of models", len(given), 2, MAX_MODELS)
+    loaded = [load_model(model) for model in given]
+    choices = (
+        list(models) if isinstance(models, Mapping) else [model.name for model in loaded],
+        [model.name if isinstance(model, Model) else Path(model).stem for model in given],
+        [f"{model.name} ({at})" for at, model in enumerate(loaded, 1)],
+    )
+    return dict(zip(next(names for names in choices if len(set(names)) == len(names)), loaded, strict=True))
+
+
+def _read_by_any(source: Source, models: list[Model], options: ReadOptions | None) -> Reports:
+    errors = []
+    for model in models:
+        try:
+            return read_reports(source, model, options)
+        except InputError as error:
+            errors.append(error)
+    raise errors[0]
+
+
+def _refuse_unlike(models: Mapping[str, Model], reports: Reports) -> None:
+    """Likelihoods compare only if they are of the same observations."""
+    signals = [name.removeprefix("watch:") for name in reports.frame["signal"].unique().sort()]
+
+    def counting(model: Model) -> Iterator[tuple[str, object]]:
+        yield "period_days", model.period_days
+        if reports.frame["signal"].str.starts_with("watch:").any():
+            yield "watch_days", model.watch_days
+        for name in signals:
+            if signal := model.signals.get(name):
+                yield f"signals.{name}.kind", signal.kind
+                yield f"signals.{name}.once_per_days", signal.once_per_days
+                yield f"signals.{name}.levels", sorted(signal.levels)
+                yield (
+                    f"signals.{name}.lookup",
+                    signal.lookup and (signal.lookup.rows, signal.lookup.columns, signal.lookup.table),
+                )
+
+    (first, usual), *others = ((name, dict(counting(model))) for name, model in models.items())
+    faults = [
+        Fault(key, f"is {quote(usual[key])} in {quote(first)} but {quote(value)} in {quote(name)}")
+        for name, own in others
+        for key, value in own.items()
+        if usual.get(key, value) != value
+    ]
+    if faults:
+        raise InputError(
+            "These models make different observations of the same rows, so their scores would not compare.",
+            faults,
+        )

@@ -1,0 +1,177 @@
+"""Expected causes of the reports: which tasks were active, and what each report was a true word on."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from casebayes.evidence.vocabulary import Form
+from casebayes.inference.arithmetic import Logs, add_product, share, to_plain
+from casebayes.inference.bundles import Bundles
+from casebayes.inference.densities import Signals, log_density
+from casebayes.inference.elimination import TaskPlan
+from casebayes.inference.emissions import Tasks, last_node, room_for, sum_over_tasks
+from casebayes.inference.parameters import OFF, ON, ON_CONCEALED
+from casebayes.kernels import Floats, inner, kernel
+
+
+class Credits(NamedTuple):
+    score: Floats
+    """Shaped like ``given``, as is the next."""
+    seen: Floats
+    disguise: Floats
+    """``[channels, 2]``: shown and hidden, in a concealing regime."""
+    noise_by_state: Floats
+
+
+@inner
+def _share_among_tasks(
+    plan: TaskPlan,
+    group: int,
+    hides: Floats,
+    logs: Logs,
+    nodes: Floats,
+    passing: Floats,
+    flows: Floats,
+    task_counts: Floats,
+    conditions: Floats,
+) -> None:
+    """Hand the posterior, at the last node of ``flows``, back along the edges of a group's diagram."""
+    first, end = plan.edge_offsets[group], plan.edge_offsets[group + 1]
+    for at in range(end - 1, first - 1, -1):
+        edge, shown, hidden = plan.edges[at], 0.0, 0.0
+        arriving, whole, along = flows[edge.target], nodes[edge.target], passing[at - first]
+        leaving, own = flows[edge.source], task_counts[edge.task, edge.active]
+        for cell in range(len(hides)):
+            flow = arriving[cell] * share(along[cell], whole[cell], logs)
+            leaving[cell] += flow
+            own[cell] += flow
+            shown += flow * (1 - hides[cell])
+            hidden += flow * hides[cell]
+        for place in range(plan.settled_offsets[at], plan.settled_offsets[at + 1]):
+            settled = plan.settled[place]
+            conditions[settled.factor, settled.on] += shown
+            conditions[settled.factor, ON_CONCEALED * settled.on] += hidden
+
+
+@kernel
+def count_conditions(
+    bundles: Bundles,
+    table: Floats,
+    tasks: Tasks,
+    occupied: Floats,
+    logs: Logs,
+    task_counts: Floats,
+    counts: Floats,
+) -> None:
+    """Undo ``weighing.weigh``, given each bundle's posterior ``occupied[bundles, regimes, states]``.
+
+    Adds up each distinct observation's conditions, as in ``table``, and the tasks, as in their odds.
+    """
+    plan, (_, regimes, states) = tasks.plan, occupied.shape
+    factors, nodes, passing = room_for(tasks, logs)
+    flows, conditions, hides = np.empty(nodes.shape), np.empty(factors.shape), np.empty(regimes * states)
+    for cell in range(len(hides)):
+        hides[cell] = to_plain(tasks.manner[1, cell], logs)
+    for number, posterior in enumerate(occupied):
+        members = bundles.members[bundles.member_offsets[number] : bundles.member_offsets[number + 1]]
+        group = sum_over_tasks(tasks, bundles, number, table, logs, factors, nodes, passing)
+        if group < 0:
+            for entry in members:
+                for regime, state in np.ndindex(regimes, states):
+                    counts[entry, state] += posterior[regime, state]
+            continue
+        last = last_node(plan, group)
+        for node in range(last):
+            for cell in range(len(hides)):
+                flows[node, cell] = 0.0
+        for regime in range(regimes):
+            for state in range(states):
+                flows[last, regime * states + state] = posterior[regime, state]
+        for entry in members:
+            for condition in range(3):
+                conditions[plan.factor_of_channel[bundles.observations[entry].channel], condition] = 0.0
+        _share_among_tasks(plan, group, hides, logs, nodes, passing, flows, task_counts, conditions)
+        for entry in members:
+            factor = plan.factor_of_channel[bundles.observations[entry].channel]
+            for condition in range(3):
+                counts[entry, condition] += conditions[factor, condition]
+
+
+@inner
+def _credit(
+    signals: Signals, observation: np.void, condition: int, shares: Floats, count: float, credits: Credits
+) -> None:
+    """Add ``count`` true words on an observation to the statistics of one condition's terms."""
+    channel, value = observation["channel"], observation["value"]
+    form, terms, dispersion = (
+        signals.forms[channel],
+        signals.given[channel, condition],
+        signals.dispersion[channel],
+    )
+    score, seen = credits.score[channel, condition], credits.seen[channel, condition]
+    if form == Form.COUNT:
+        mean = terms[0] * observation["coverage"]
+        score[0] += count * (value - mean) / (1 + mean / dispersion)
+        seen[0] += count * max(value, mean) / (1 + max(value, mean) / dispersion)
+    elif form == Form.MEASURE:
+        distance = (value - terms[0]) / terms[1]
+        score[0] += count * distance / terms[1]
+        score[1] += count * (distance**2 - 1)
+        seen[0] += count
+        seen[1] += count / 2
+    elif form == Form.BINARY:
+        score[0 if value else 1] += count
+        seen[0 if value else 1] += count
+    else:
+        levels, total = min(len(terms), shares.shape[1]), 0.0
+        for level in range(levels):
+            total += shares[int(value), level] * terms[level]
+        for level in range(levels):
+            part = count * shares[int(value), level] * terms[level] / total
+            score[level] += part
+            seen[level] += part
+
+
+@kernel
+def credit_densities(bundles: Bundles, counts: Floats, signals: Signals, credits: Credits) -> None:
+    """Undo ``densities.tabulate``: split each count into truth, disguise and noise, and credit the terms.
+
+    It takes that mixture apart, so the two must change together.
+    """
+    densities, credited = np.empty(counts.shape[1]), np.empty(counts.shape[1])
+    log_prior, concealable = np.log(signals.prior), signals.concealable
+    for at, observation in enumerate(bundles.observations):
+        if not counts[at].sum():
+            continue
+        channel, trust = observation.channel, observation.credibility
+        by_task = signals.factor_of_channel[channel] >= 0
+        conditions = 2 if by_task else len(log_prior)
+        noise = -np.inf
+        for condition in range(conditions):
+            densities[condition] = log_density(signals, observation, condition, bundles.shares)
+            if trust < 1:
+                odds = math.log(0.5) if by_task else log_prior[condition]
+                noise = add_product(noise, odds, densities[condition], True)
+        hiding = np.log(concealable[channel]) + densities[OFF]
+        showing = np.log(1 - concealable[channel]) + densities[ON]
+        densities[conditions : conditions + by_task] = add_product(hiding, showing, 0.0, True)
+
+        as_noise, doubt, belief = 0.0, np.log(1 - trust) + noise, np.log(trust)
+        for condition in range(conditions + by_task):
+            truth = belief + densities[condition]
+            either = add_product(doubt, truth, 0.0, True)
+            credited[condition] = counts[at, condition] * share(truth, either, True)
+            as_noise += counts[at, condition] * share(doubt, either, True)
+        if by_task:
+            for hidden, (condition, part) in enumerate(((ON, showing), (OFF, hiding))):
+                count = credited[ON_CONCEALED] * share(part, densities[ON_CONCEALED], True)
+                credited[condition] += count
+                credits.disguise[channel, hidden] += count
+        for condition in range(conditions):
+            odds = math.log(0.5) if by_task else log_prior[condition]
+            echo = as_noise * share(odds + densities[condition], noise, True)
+            if not by_task:
+                credits.noise_by_state[condition] += echo
+            if credited[condition] + echo > 0:
+                _credit(signals, observation, condition, bundles.shares, credited[condition] + echo, credits)

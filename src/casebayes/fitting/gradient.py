@@ -1,0 +1,170 @@
+"""One fitting step: the likelihood of some histories and its exact gradient, from one sweep each way.
+
+By Fisher's identity the gradient is the posterior's expectation of the score of the complete data, so each
+part of the engine is undone in turn, in expected counts. Counts are bounded, and so cannot overflow.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from casebayes.evidence import Evidence
+from casebayes.evidence.steps import Event
+from casebayes.fitting.expected_emissions import Credits, count_conditions, credit_densities
+from casebayes.fitting.expected_transitions import Flows, count_flows, descend
+from casebayes.inference import Engine, filter_histories
+from casebayes.inference.arithmetic import normalise
+from casebayes.inference.batching import Sweep, sweep
+from casebayes.inference.generator import transition
+from casebayes.inference.simd import padded
+from casebayes.kernels import Floats
+from casebayes.uncertainty.parameter_space import Tables
+
+
+class Step(NamedTuple):
+    log_likelihoods: Floats
+    """By history. One that is impossible has -inf, and adds nothing to the statistics."""
+    score: Tables
+    """The derivative by each number's logarithm, or by a measure's mean itself, with all others still."""
+    seen: Tables
+    """How much data would bear on each number if nothing were hidden, in the units of ``Space.size``."""
+
+
+class _Counts(NamedTuple):
+    begun: Floats
+    """``[regimes, cells]``"""
+    moves: Floats
+    """``[regimes, anchored, from, to]``: in one period, to a cell or an incident's sink."""
+    tasks: Floats
+    given_score: Floats
+    given_seen: Floats
+    disguise: Floats
+    noise_by_state: Floats
+
+
+def fitting_step(engine: Engine, evidence: Evidence) -> Step:
+    """For evidence with no overrides or judgements, such as that of ``Spells``."""
+    log_likelihoods = np.empty(len(evidence))
+    parts = sweep(engine, evidence, lambda swept: _count(swept, log_likelihoods[swept.histories]))
+    # Summed in a fixed order, so that a fit repeats to the last digit.
+    counts = _Counts._make(map(sum, zip(*parts, strict=True)))
+    return Step(_zero_if_empty(log_likelihoods, evidence), *_statistics(engine, counts))
+
+
+def log_likelihoods_of(engine: Engine, evidence: Evidence) -> Floats:
+    """By history, from the forward sweep alone."""
+    return _zero_if_empty(normalise(filter_histories(engine, evidence).final)[1], evidence)
+
+
+def _zero_if_empty(log_likelihoods: Floats, evidence: Evidence) -> Floats:
+    return np.where(np.diff(evidence.step_offsets), log_likelihoods, 0)
+
+
+def _count(swept: Sweep, log_likelihoods: Floats) -> _Counts:
+    engine, evidence, chain, logs = swept.engine, swept.evidence, swept.chain, swept.logs
+    cells, ladder = engine.cells, chain.ladder
+    flows = Flows._make(
+        padded(*like.shape) for like in (ladder, chain.gathered, engine.prior, chain.likelihood)
+    )
+    for total in flows:
+        total[:] = -np.inf if logs else 0
+    count_flows(chain, swept.ends(), logs, swept.whole_trace(), flows, log_likelihoods, swept.fragile)
+    # A power that nothing uses may have overflowed.
+    used = np.exp(flows.pairs + ladder) if logs else np.where(flows.pairs > 0, flows.pairs * ladder, 0)
+    descend(ladder, logs, used)
+    taken, begun, occupied = ((np.exp(total) if logs else total)[..., : len(cells)] for total in flows[1:])
+
+    moves = np.zeros((*used.shape[:2], len(cells), engine.until_incident.shape[-1]))
+    moves[..., : len(cells)] = used[:, :, 0, 1, :, : len(cells)]
+    events = evidence.steps[evidence.eventful]
+    moved = events["event"] == Event.INCIDENT
+    sinks = cells.sink[evidence.rows["target"][events["row"][moved]]]
+    np.add.at(moves.transpose(1, 3, 0, 2), (events["anchored"][moved], sinks), taken[moved])
+    by_state = occupied @ np.eye(len(cells.phases))[cells.state]
+    return _Counts(begun, moves, *_count_reports(swept, by_state))
+
+
+def _count_reports(swept: Sweep, occupied: Floats) -> tuple[Floats, Floats, Floats, Floats, Floats]:
+    engine, (_, regimes, states) = swept.engine, occupied.shape
+    tasks, given = engine.tasks(swept.logs), engine.parameters.given
+    by_task, counts = np.zeros((len(tasks.odds), 2, regimes * states)), np.zeros(swept.table.shape)
+    count_conditions(swept.bundles, swept.table, tasks, occupied, swept.logs, by_task, counts)
+    credits = Credits(
+        np.zeros(given.shape), np.zeros(given.shape), np.zeros((len(given), 2)), np.zeros(states)
+    )
+    credit_densities(swept.bundles, counts, engine.signals, credits)
+    return by_task.reshape(len(by_task), 2, regimes, states), *credits
+
+
+def _statistics(engine: Engine, counts: _Counts) -> tuple[Tables, Tables]:
+    cells, size = engine.cells, len(engine.cells)
+    period = engine.moves.period
+    prior = cells.spread(engine.parameters.prior)
+
+    # An anchor is the prior over the prior moved, so what it multiplies counts for one and against the other.
+    arrivals = counts.moves[:, 1].sum(axis=1)
+    anchored = arrivals[:, :size].copy()
+    anchored[:, cells.first[cells.incident]] += arrivals[:, size:]
+    ways = prior[:, None] * period[..., :size]
+    anchored *= prior > 0
+    against = np.zeros(period.shape)
+    against[..., :size] = _ratio(ways, ways.sum(axis=1, keepdims=True)) * anchored[:, None]
+    anchored *= ways.sum(axis=1) > 0
+    on_prior = counts.begun + anchored - against.sum(axis=2)
+
+    jumps, exposure, phase_score, phase_seen = _within_periods(
+        engine, np.stack([counts.moves.sum(axis=1), against])
+    )
+    by_edge = np.subtract(*(jumps - exposure))
+    by_state = by_edge.sum(axis=2) + np.subtract(*phase_score)
+    edges_seen = np.maximum(jumps[0], exposure[0])
+    states_seen = edges_seen.sum(axis=2) + phase_seen[0]
+    regimes = counts.begun.sum(axis=1)
+    score = Tables(
+        cells.gather(on_prior.sum(axis=0)) + counts.noise_by_state,
+        -by_state.sum(axis=0),
+        by_edge.sum(axis=0),
+        regimes,
+        by_state.sum(axis=1),
+        counts.tasks,
+        counts.given_score,
+        counts.disguise,
+    )
+    return score, score._replace(
+        prior=cells.gather(counts.begun.sum(axis=0)),
+        stay=states_seen.sum(axis=0),
+        next=jumps[0].sum(axis=0),
+        pace=states_seen.sum(axis=1),
+        given=counts.given_seen,
+    )
+
+
+def _within_periods(engine: Engine, moves: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+    """From moves over whole periods, ``[n, regimes, from, to]``, to what happened in continuous time.
+
+    Gives the jumps along each edge and the number that the time spent would lead one to expect, both
+    ``[n, regimes, from, to]`` by state; then, by state, the score and the count of steps between its phases.
+    """
+    cells, rates, days = engine.cells, engine.until_incident, engine.model.period_days
+    size, width = len(cells), rates.shape[-1]
+    # Van Loan: the corner of this exponential is the integral over the time of a jump.
+    block = np.zeros((*moves.shape[:2], 2 * width, 2 * width))
+    block[..., :width, :width] = block[..., width:, width:] = rates.swapaxes(1, 2)
+    block[..., :size, width:] = _ratio(moves, engine.moves.period)
+    integral = transition(block, days)[..., :width, width:]
+    jumps, exposure = rates * integral, rates * np.diagonal(integral, axis1=-2, axis2=-1)[..., None]
+
+    entrances = cells.first.copy()
+    entrances[cells.incident] = np.arange(size, width)
+    edges = np.s_[..., cells.last[:, None], entrances]
+    # A state of one phase that leads to itself has not moved.
+    real = cells.last[:, None] != entrances
+    inside = np.flatnonzero(cells.state[:-1] == cells.state[1:])
+    steps = np.zeros((2, *moves.shape[:2], size))
+    steps[..., inside] = jumps[..., inside, inside + 1], exposure[..., inside, inside + 1]
+    made, expected = cells.gather(steps)
+    return jumps[edges] * real, exposure[edges] * real, made - expected, np.maximum(made, expected)
+
+
+def _ratio(part: Floats, whole: Floats) -> Floats:
+    return np.divide(part, whole, out=np.zeros(part.shape), where=whole > 1e-290)

@@ -1,0 +1,1 @@
+"""Fits and comparisons as sentences, charts and documents."""

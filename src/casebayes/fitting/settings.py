@@ -1,0 +1,66 @@
+"""What fitting, comparing and doubting share: checking settings, cutting spells, and plain results."""
+
+from collections.abc import Collection
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+from casebayes.assessment.arguments import to_date
+from casebayes.decision.policy import Policy, load_policy
+from casebayes.errors import InputError
+from casebayes.evidence import Reports
+from casebayes.evidence.follow_up import ROUTINE_OPTIONS
+from casebayes.evidence.rows import LONG_AGO, date_of
+from casebayes.model.tomlfile import key_text
+from casebayes.parts import Parts
+from casebayes.reporting.result import plain
+
+
+def listed_names(names: str | Collection[str]) -> list[str]:
+    """One name, several with commas between, or a collection of either."""
+    texts = [names] if isinstance(names, str) else names
+    return [name.strip() for text in texts for name in text.split(",") if name.strip()]
+
+
+def routine_options(
+    routine: str | Collection[str], policy: Policy | str | Path | None, keep_interventions: bool
+) -> list[str] | None:
+    """The options that change nothing, or ``None`` if none is to end a history."""
+    if keep_interventions:
+        return None
+    if policy is None:
+        return [*ROUTINE_OPTIONS, *listed_names(routine)]
+    inert = [
+        spelling
+        for name, option in load_policy(policy).options.items()
+        if all(factor == 1 for factors in option.rates.values() for factor in factors.values())
+        for spelling in (name, option.label)
+    ]
+    return [*inert, *listed_names(routine)]
+
+
+def last_date(parts: Parts[Reports], as_of: date | str | None) -> date:
+    if as_of is not None:
+        return to_date(as_of, "as-of")
+    day = max(parts.map(_last_day))
+    if day == LONG_AGO:
+        raise InputError("The reports have no rows, so there are no histories to use.")
+    return date_of(day)
+
+
+def _last_day(reports: Reports) -> int:
+    return int(reports.rows["day"].max(initial=LONG_AGO))
+
+
+def as_json(value: Any, name: str = "") -> Any:
+    """As JSON's own types, with each key of the model file as TOML spells it."""
+    value = plain(value)
+    if name == "key":
+        return key_text(*value)
+    if isinstance(value, dict):
+        return {
+            field: as_json(item, field if isinstance(item, list) else "") for field, item in value.items()
+        }
+    if isinstance(value, list):
+        return [as_json(item) for item in value]
+    return value.isoformat() if isinstance(value, date) else value

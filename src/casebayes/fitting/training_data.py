@@ -1,0 +1,57 @@
+"""The histories that a fit rests on, which may lie in parts on many machines."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TypeVar
+
+import numpy as np
+
+from casebayes.evidence.follow_up import Spells
+from casebayes.fitting.gradient import Step, fitting_step, log_likelihoods_of
+from casebayes.inference import Engine
+from casebayes.kernels import Floats, offsets_of
+from casebayes.model import Model
+from casebayes.parts import Parts
+from casebayes.uncertainty.parameter_space import Tables
+
+_Result = TypeVar("_Result")
+
+
+class Pool:
+    """Histories are numbered through the parts, and sums are taken in that order wherever the parts lie."""
+
+    def __init__(self, model: Model, parts: Parts[Spells]) -> None:
+        held = parts.held()
+        sizes = np.array(list(held.map(len)), np.int64)
+        self.model, self.parts = model, held.only(np.flatnonzero(sizes).tolist())
+        self._offsets = offsets_of(sizes[sizes > 0])
+
+    @staticmethod
+    def of(spells: Spells) -> "Pool":
+        return Pool(spells.reports.model, Parts([spells]))
+
+    def __len__(self) -> int:
+        return int(self._offsets[-1])
+
+    def step(self, engine: Engine) -> Step:
+        likelihoods, *tables = zip(*self.parts.map(partial(_step, engine)), strict=True)
+        score, seen = (Tables._make(map(sum, zip(*each, strict=True))) for each in tables)
+        return Step(np.concatenate(likelihoods), score, seen)
+
+    def log_likelihoods(self, engine: Engine) -> Floats:
+        return np.concatenate(list(self.parts.map(partial(_log_likelihoods, engine))))
+
+    def with_history(self, history: int, work: Callable[..., _Result]) -> _Result:
+        """``work(spells, history=its number there)``, done where that history lies."""
+        part = int(self._offsets.searchsorted(history, "right")) - 1
+        (result,) = self.parts.only([part]).map(partial(work, history=history - int(self._offsets[part])))
+        return result
+
+
+def _step(engine: Engine, spells: Spells) -> Step:
+    with np.errstate(all="ignore"):
+        return fitting_step(engine, spells.evidence)
+
+
+def _log_likelihoods(engine: Engine, spells: Spells) -> Floats:
+    return log_likelihoods_of(engine, spells.evidence)

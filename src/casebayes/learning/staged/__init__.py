@@ -1,1 +1,0 @@
-"""Structure from data: staged trees, chain event graphs and holding times."""

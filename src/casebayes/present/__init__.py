@@ -1,1 +1,0 @@
-"""Wording, charts, drawings and documents. Everything here takes findings and calculates nothing."""

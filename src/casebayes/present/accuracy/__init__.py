@@ -1,1 +1,0 @@
-"""Findings about accuracy as sentences, tables and charts, gathered into documents."""

@@ -1,1 +1,0 @@
-"""Reports on doubt, fits and comparisons of models."""

@@ -1,1 +1,0 @@
-"""The model workshop's findings, in words and pictures."""

@@ -1,0 +1,176 @@
+"""A format-neutral document, so that one report serves the terminal, HTML and PDF.
+
+Every string in a document is plain text, never markup. Only ``Drawing.svg`` is trusted.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from casebayes.errors import InputError, quote
+from casebayes.files import replacing
+from casebayes.reporting.text import printable
+
+if TYPE_CHECKING:
+    import jinja2
+
+# Some 250 pages. Typesetting takes about 70 kB of memory a row.
+MAX_PDF_ROWS = 10_000
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    """Running text. ``lead`` sets it larger, for the main finding; ``small`` is for notes."""
+
+    text: str
+    lead: bool = False
+    small: bool = False
+
+
+@dataclass(frozen=True)
+class Notice:
+    """Something that the reader must not miss, under an optional short ``title``."""
+
+    text: str
+    title: str = ""
+
+
+@dataclass(frozen=True)
+class Bullets:
+    items: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Figure:
+    """One headline figure, such as ``Figure("Risk within 90 days", "about 3 in 1,000")``."""
+
+    label: str
+    value: str
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Figures:
+    """Up to four headline figures in a row."""
+
+    items: Sequence[Figure]
+
+
+@dataclass(frozen=True)
+class Table:
+    """Rows of text. ``numeric`` holds the positions of the columns that align right."""
+
+    columns: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    numeric: Sequence[int] = ()
+    caption: str = ""
+
+
+@dataclass(frozen=True)
+class Chart:
+    """A Vega-Lite spec. ``description`` is for readers who cannot see it. Terminals leave it out."""
+
+    spec: Mapping[str, Any]
+    description: str
+    caption: str = ""
+
+
+@dataclass(frozen=True)
+class Drawing:
+    """SVG made by this package, such as a model's graph. Terminals leave it out."""
+
+    svg: str
+    description: str
+    caption: str = ""
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Runs of blocks set side by side where there is room."""
+
+    columns: Sequence[Sequence["Block"]]
+
+
+Block = Heading | Paragraph | Notice | Bullets | Figures | Table | Chart | Drawing | Columns
+
+
+@dataclass(frozen=True)
+class Document:
+    """``footer`` is repeated on every page of a PDF. ``compact`` sets it tight, on one page."""
+
+    title: str
+    blocks: Sequence[Block]
+    subtitle: str = ""
+    footer: str = ""
+    compact: bool = False
+
+
+def to_html(document: Document) -> str:
+    """One self-contained page, with no script and nothing to fetch."""
+    return _html_layout().render(document=_laid_out(document))
+
+
+def for_notebook(document: Document) -> str:
+    """The page in a frame, which keeps its styles out of the notebook."""
+    page = to_html(document).replace("&", "&amp;").replace('"', "&quot;")
+    return f'<iframe srcdoc="{page}" style="width:100%;height:40em;border:0"></iframe>'
+
+
+def to_pdf(document: Document) -> bytes:
+    """A tagged A4 PDF. A character that no installed font has is written as its code, with a note."""
+    from casebayes.reporting.pdf import typeset
+
+    if (rows := sum(len(block.rows) for block in document.blocks if isinstance(block, Table))) > MAX_PDF_ROWS:
+        raise InputError(
+            f"A PDF holds at most {MAX_PDF_ROWS:,} rows, and this has {rows:,}. Use HTML or a table."
+        )
+    return typeset(_laid_out(document))
+
+
+def save(document: Document, path: Path) -> None:
+    """Write HTML or PDF, by the path's ending."""
+    if path.suffix.lower() not in {".html", ".htm", ".pdf"}:
+        raise InputError(f"Cannot write a report to {quote(path.name)}: the name must end in .html or .pdf.")
+    content = to_pdf(document) if path.suffix.lower() == ".pdf" else to_html(document).encode()
+    with replacing(path) as file:
+        file.write(content)
+
+
+def _laid_out(part: Any) -> Any:
+    """The document as the plain data that both layouts read, with its charts drawn."""
+    match part:
+        case str():
+            return printable(part)
+        case int():
+            return part
+        case Chart():
+            from casebayes.reporting.theme import to_svg
+
+            return _laid_out(Drawing(to_svg(part.spec), part.description, part.caption))
+        case Sequence():
+            return [_laid_out(item) for item in part]
+    data = {field.name: _laid_out(getattr(part, field.name)) for field in fields(part)}
+    return {"kind": type(part).__name__.lower(), **data}
+
+
+@cache
+def _html_layout() -> "jinja2.Template":
+    import jinja2
+
+    folder = files(__package__) / "layouts"
+    environment = jinja2.Environment(
+        loader=jinja2.FunctionLoader(lambda name: (folder / name).read_text(encoding="utf-8")),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    return environment.get_template("document.html")

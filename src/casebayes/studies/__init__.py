@@ -1,1 +1,0 @@
-"""Studies that combine inference, simulation and accuracy."""

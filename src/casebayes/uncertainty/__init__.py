@@ -1,0 +1,1 @@
+"""A model's numbers as uncertain parameters: their priors, draws from them, and credible intervals."""

@@ -1,0 +1,1 @@
+"""Put a model to the test: descriptions, differences, backtests, stress runs and model cards."""

@@ -1,0 +1,1 @@
+"""Checks of a model as sentences, charts and documents."""

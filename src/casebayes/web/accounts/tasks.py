@@ -1,8 +1,0 @@
-from django.contrib.sessions.backends.db import SessionStore
-
-from casebayes.web.jobs.queue import chore
-
-
-@chore(every_seconds=3600)
-def forget_expired_sessions() -> None:
-    SessionStore.clear_expired()

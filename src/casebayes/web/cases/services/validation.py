@@ -1,0 +1,169 @@
+"""Checking new rows before any is stored: the library's rules, and those that only the app has."""
+
+from dataclasses import dataclass
+from itertools import compress
+
+import polars as pl
+from django.db.models import BigIntegerField, Exists, Max, OuterRef, Q, QuerySet
+from django.db.models.functions import Coalesce
+from django.utils import timezone
+
+from casebayes.errors import Fault, InputError, quote
+from casebayes.evidence import REPORT_COLUMNS, read_reports
+from casebayes.model import Model
+from casebayes.tables import Column, RowFaults, read_table
+from casebayes.tables.faults import row_fault
+from casebayes.web.cases.models import Case, Handling, Nature, Report, reference_key
+from casebayes.web.cases.services.frames import FIRST_ROW
+from casebayes.web.catalogue.models import Activation
+from casebayes.web.catalogue.versions import live_version
+from casebayes.web.core.access import workable_cases
+from casebayes.web.core.accounts.models import User
+from casebayes.web.core.database import read_frame
+
+ROW_COLUMNS = (
+    *REPORT_COLUMNS,
+    Column("handling", "text", required=False, aliases=("handling code",)),
+    Column("nature", "text", required=False, aliases=("fact or opinion",)),
+    Column("note", "text", required=False, aliases=("notes",)),
+    Column("key", "text", required=False),
+)
+SPELL_SIGNALS = ("opened", "closed")
+_MOST_LOOKED_UP = 1_000
+_TEXTS = ("signal", "value", "grade", "origin", "note", "key")
+_FOR_THE_LIBRARY = [column.name for column in REPORT_COLUMNS]
+
+
+@dataclass(frozen=True)
+class CheckedRows:
+    """Rows fit to store: ``ROW_COLUMNS`` in canonical spelling, with ``line`` and ``case_id``."""
+
+    frame: pl.DataFrame
+    activation: int | None
+
+    @property
+    def cases(self) -> QuerySet[Case]:
+        return Case.objects.filter(pk__in=self.frame["case_id"].unique().to_list())
+
+    def require_same_models(self) -> None:
+        if latest_activation() != self.activation:
+            raise InputError("A new model version went live meanwhile, so nothing was saved. Try again.")
+
+
+def check_rows(user: User, rows: pl.DataFrame, *, keep_recorded: bool = False) -> CheckedRows:
+    """Check rows for cases that the user may change, or raise one error that lists every faulty row.
+
+    ``rows`` has ``ROW_COLUMNS``, with references under ``case``; a ``line`` column numbers its faults. Rows
+    are recorded today, unless ``keep_recorded`` brings over the dates on which another system knew them.
+    """
+    return check_placed(placed(user, typed_rows(rows)), keep_recorded=keep_recorded)
+
+
+def check_placed(frame: pl.DataFrame, *, keep_recorded: bool = False) -> CheckedRows:
+    """The rest of ``check_rows``, for rows that are typed and ``placed`` already."""
+    activation, faults = latest_activation(), RowFaults()
+    faults.add(
+        frame.filter(pl.col("case_id").is_null()),
+        lambda row: f"you have no case {quote(row['case'])}; open it first, since reports open no case",
+        "case",
+    )
+    parts = [
+        _read(part, live_version(part["model_id"][0]).definition, faults)
+        for part in frame.drop_nulls("case_id").partition_by("model_id")
+    ]
+    frame = with_defaults(pl.concat(parts) if parts else frame.clear(), keep_recorded)
+    apply_app_rules(frame, faults)
+    faults.raise_any("Nothing was saved:")
+    return CheckedRows(frame.sort("line", maintain_order=True), activation)
+
+
+def with_defaults(frame: pl.DataFrame, keep_recorded: bool = False) -> pl.DataFrame:
+    return frame.with_columns(
+        pl.col("handling").str.to_uppercase().fill_null(Handling.CONDITIONS.value),
+        pl.col("nature").str.to_lowercase(),
+        recorded=pl.coalesce("recorded", "date") if keep_recorded else pl.lit(timezone.localdate()),
+    )
+
+
+def latest_activation() -> int | None:
+    latest: int | None = Activation.objects.aggregate(latest=Max("pk"))["latest"]
+    return latest
+
+
+def typed_rows(rows: pl.DataFrame) -> pl.DataFrame:
+    if "line" not in rows.columns:
+        return read_table(rows, ROW_COLUMNS).frame
+    try:
+        frame = read_table(rows.drop("line"), ROW_COLUMNS).frame
+    except InputError as error:
+        raise InputError(error.summary, _renumbered(error, rows["line"]), error.total) from error
+    return frame.with_columns(line=rows["line"].cast(pl.Int64).gather(frame["line"] - FIRST_ROW))
+
+
+def placed(user: User, rows: pl.DataFrame) -> pl.DataFrame:
+    """Add each row's ``case_id`` and ``model_id``. They are null if the user may change no such case."""
+    return rows.join(cases_named(user, rows["case"]), on="case", how="left", maintain_order="left")
+
+
+def cases_named(user: User, references: pl.Series) -> pl.DataFrame:
+    keys = {text: reference_key(text) for text in references.unique() if "\0" not in text}
+    mine = workable_cases(user)
+    cases = mine.filter(Q(merged_into=None) | Exists(mine.filter(pk=OuterRef("merged_into")))).values_list(
+        "reference_key", Coalesce("merged_into", "pk", output_field=BigIntegerField()), "model"
+    )
+    schema: dict[str, type[pl.DataType]] = {"key": pl.String, "case_id": pl.Int64, "model_id": pl.Int64}
+    wanted = list({*keys.values()})
+    # One scan of the user's cases is far quicker than looking up thousands of keys.
+    found = read_frame(
+        cases.filter(reference_key__in=wanted) if len(wanted) <= _MOST_LOOKED_UP else cases, schema
+    )
+    asked = pl.DataFrame(
+        [list(keys), list(keys.values())], {"case": pl.String, "key": pl.String}, orient="col"
+    )
+    return asked.join(found, on="key").drop("key")
+
+
+def _read(part: pl.DataFrame, model: Model, faults: RowFaults) -> pl.DataFrame:
+    """One model's rows as the library spells them. Its faults are renumbered to the caller's lines."""
+    try:
+        read = read_reports(
+            part.with_columns(case=pl.col("case_id").cast(pl.String))[_FOR_THE_LIBRARY], model
+        )
+    except InputError as error:
+        if not error.faults:
+            raise
+        faults.extend(_renumbered(error, part["line"]), error.total)
+        return part
+    return part.with_columns(read.frame.select("signal", "value", "grade"))
+
+
+def _renumbered(error: InputError, lines: pl.Series) -> list[Fault]:
+    return [
+        row_fault(lines[fault.row - FIRST_ROW], fault.problem, fault.where.partition(", ")[2])
+        if fault.row
+        else fault
+        for fault in error.faults
+    ]
+
+
+def apply_app_rules(frame: pl.DataFrame, faults: RowFaults) -> None:
+    today, signal = timezone.localdate(), pl.col("signal")
+    rules = [
+        ("signal", signal.is_in(SPELL_SIGNALS), "is not a report; open or close the case itself"),
+        ("handling", ~pl.col("handling").is_in(Handling.values), "is not a handling code; expected P or C"),
+        ("nature", ~pl.col("nature").is_in(Nature.values), "is neither fact nor opinion"),
+        *((name, pl.col(name) > today, "is in the future") for name in ("date", "recorded", "withdrawn")),
+        ("withdrawn", pl.col("withdrawn") < pl.col("recorded"), "is before the row was recorded"),
+    ]
+    for name in _TEXTS:
+        longest = getattr(Report._meta.get_field(name), "max_length", 0)
+        rules.append((name, pl.col(name).str.len_chars() > longest, f"is over {longest:,} characters"))
+        rules.append((name, pl.col(name).str.contains("\0", literal=True), "holds a null character"))
+    broken = frame.select(rule.any().alias(str(at)) for at, (_, rule, _) in enumerate(rules)).row(0)
+    for name, rule, problem in compress(rules, broken):
+        described = frame.filter(rule).select(
+            "line", text=pl.col(name).cast(pl.String), problem=pl.lit(problem)
+        )
+        faults.add(described, lambda row: f"{quote(row['text'])} {row['problem']}", name)
+    unexplained = frame.filter((signal == "override") & pl.col("note").is_null())
+    faults.add(unexplained, lambda _: "an override needs a reason", "note")

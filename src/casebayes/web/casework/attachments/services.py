@@ -1,0 +1,84 @@
+"""Attaching, reading and removing files. The app never opens one, other than to search plain text."""
+
+import hashlib
+from pathlib import PureWindowsPath
+
+from django.core.exceptions import PermissionDenied
+from django.http import HttpResponse
+from django.utils.http import content_disposition_header
+
+from casebayes.errors import Fault, InputError
+from casebayes.tables.sources import as_utf8
+from casebayes.web.cases.models import Note, Report
+from casebayes.web.casework.attachments.models import Attachment, Content
+from casebayes.web.casework.search.indexing import forget
+from casebayes.web.core.access import SUPERVISORS, visible_case, workable_case
+from casebayes.web.core.accounts.models import User
+from casebayes.web.core.auditlog.chain import record
+from casebayes.web.core.database import save_checked, writing
+
+MOST_MEGABYTES = 20
+MOST_BYTES = MOST_MEGABYTES * 2**20
+MOST_FILES = 500
+SEARCHED_CHARACTERS = 200_000
+_PLAIN_TEXT = (".txt", ".text", ".md", ".csv", ".tsv", ".log", ".eml", ".json")
+
+
+def attach(user: User, holder: Report | Note, name: str, data: bytes) -> Attachment:
+    """Keep a file on a report or a note. Sending the same file again adds nothing."""
+    require_size(len(data))
+    # Unprintable characters include those that would reverse a name to disguise its ending.
+    name = "".join(filter(str.isprintable, PureWindowsPath(name).name)).strip()
+    held = {"report" if isinstance(holder, Report) else "note": holder}
+    digest, text = hashlib.sha256(data).hexdigest(), _searchable_text(name, data)
+    with writing():
+        case = workable_case(user, holder.case_id)
+        if same := case.attachments.filter(sha256=digest, name=name, **held).first():
+            return same
+        if case.attachments.count() >= MOST_FILES:
+            raise InputError(f"This case has {MOST_FILES} files, which is the most.")
+        attachment = Attachment(case=case, author=user, name=name, size=len(data), sha256=digest, **held)
+        save_checked(attachment)
+        Content.objects.create(attachment=attachment, text=text, data=data)
+        record(user, "attachment.add", case, attachment=attachment, size=len(data))
+    return attachment
+
+
+def require_size(size: int) -> None:
+    if not 0 < size <= MOST_BYTES:
+        problem = f"the file is over {MOST_MEGABYTES} MB, which is the most" if size else "the file is empty"
+        raise InputError("Nothing was attached:", [Fault("file", problem)])
+
+
+def download(user: User, attachment: Attachment) -> HttpResponse:
+    """The file as a download. Whatever it holds, no browser will show or run it."""
+    record(user, "attachment.download", visible_case(user, attachment.case_id), attachment=attachment)
+    headers = {
+        "Content-Disposition": content_disposition_header(True, attachment.name),
+        "X-Content-Type-Options": "nosniff",
+    }
+    return HttpResponse(attachment.content.data, "application/octet-stream", headers=headers)
+
+
+def may_remove(user: User, attachment: Attachment) -> bool:
+    return SUPERVISORS.admits(user) or user.pk == attachment.author_id
+
+
+def remove(user: User, attachment: Attachment) -> None:
+    """Delete a file, such as one put on the wrong case. The log keeps the fact."""
+    with writing():
+        case = workable_case(user, attachment.case_id)
+        if not may_remove(user, attachment):
+            raise PermissionDenied
+        record(user, "attachment.remove", case, attachment=attachment)
+        case.attachments.filter(pk=attachment.pk).delete()
+        forget(case.pk)
+
+
+def _searchable_text(name: str, data: bytes) -> str:
+    if not name.lower().endswith(_PLAIN_TEXT):
+        return ""
+    try:
+        return as_utf8(name, data, None).decode()[:SEARCHED_CHARACTERS].replace("\0", " ")
+    except InputError:
+        return ""

@@ -1,0 +1,1 @@
+"""Working one case: its assessment, reports, plan and details."""

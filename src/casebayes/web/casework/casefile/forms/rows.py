@@ -1,0 +1,213 @@
+"""One form for every sort of row: reports, watches, incidents, judgements, overrides and adjustments."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from django import forms
+from django.forms import BoundField
+from django.utils import timezone
+
+from casebayes.assessment.report.labels import signal_label
+from casebayes.evidence.rows import Kind
+from casebayes.evidence.vocabulary import Form, Topic, Vocabulary
+from casebayes.model import Model
+from casebayes.model.names import spaced
+from casebayes.reporting.text import sentence_case
+from casebayes.web.cases.models import Report
+from casebayes.web.casework.casefile.forms.sources import grade_field, handling_field, nature_field
+from casebayes.web.casework.casefile.forms.values import answers_for, spell_value, value_fields
+from casebayes.web.core.site.forms import OnceForm, PastDateField, prose
+
+
+@dataclass(frozen=True)
+class Sort:
+    """A sort of row, and how its page reads. A ``reasoned`` one is the analyst's own, and needs a reason."""
+
+    noun: str
+    heading: str
+    question: str
+    intro: str
+    takes: Callable[[Topic], bool]
+    graded: bool = False
+    reasoned: bool = False
+    sourced: bool = False
+
+
+REPORT = Sort(
+    "report",
+    "Add a report",
+    "What is it about?",
+    "",
+    lambda topic: topic.kind == Kind.REPORT and topic.form != Form.RATIO,
+    graded=True,
+    sourced=True,
+)
+WATCH = Sort(
+    "watch",
+    "Start or stop a watch",
+    "What is being watched for?",
+    "While a watch runs, a period with no report counts as “it did not happen”. "
+    "Start one only if someone really would have noticed.",
+    lambda topic: topic.form == Form.START_OR_STOP,
+    graded=True,
+)
+INCIDENT = Sort(
+    "incident",
+    "Record an incident",
+    "",
+    "An incident is taken as certain. If it is only alleged, add a report or a note.",
+    lambda topic: topic.form == Form.INCIDENT,
+    sourced=True,
+)
+JUDGEMENT = Sort(
+    "judgement",
+    "Add a judgement",
+    "Which stage is it about?",
+    "A judgement weighs something that you know and that fits no signal. It adds to the evidence.",
+    lambda topic: topic.form == Form.RATIO,
+    reasoned=True,
+)
+OVERRIDE = Sort(
+    "override",
+    "Override the model",
+    "",
+    "Say where you believe the person stands, as percentages that add up to 100. Later reports still count, "
+    "and the model’s own figure stays beside yours.",
+    lambda topic: topic.kind == Kind.OVERRIDE,
+    reasoned=True,
+)
+ADJUSTMENT = Sort(
+    "adjustment",
+    "Adjust the model for this case",
+    "What differs for this person?",
+    "An adjustment holds for the whole history of this case alone. Base it on conduct and circumstances, "
+    "such as a courier’s reasons to hire vans, and never on who the person is.",
+    lambda topic: topic.kind == Kind.ADJUSTMENT,
+    reasoned=True,
+)
+OPTION = Sort("option", "", "", "", lambda topic: topic.kind == Kind.OPTION)
+_SORTS = (REPORT, WATCH, INCIDENT, JUDGEMENT, OVERRIDE, ADJUSTMENT, OPTION)
+
+
+def sort_of(model: Model, signal: str) -> Sort | None:
+    """``None`` for an opening or a closing."""
+    topic = Vocabulary.of(model).topics.get(signal)
+    return next((sort for sort in _SORTS if topic and sort.takes(topic)), None)
+
+
+class SignalForm(forms.Form):
+    """A signal, with the fields that its value needs, a date and a grade."""
+
+    signal = forms.ChoiceField()
+    date = PastDateField(label="When did it happen?", initial=timezone.localdate)
+    grade = forms.ChoiceField(required=False)
+
+    def __init__(
+        self, model: Model, sort: Sort, data: Mapping[str, Any] | None, initial: Mapping[str, Any]
+    ) -> None:
+        super().__init__(data, initial=dict(initial))
+        self.model, self.sort = model, sort
+        topics = {name: topic for name, topic in Vocabulary.of(model).topics.items() if sort.takes(topic)}
+        self.fields["signal"] = forms.ChoiceField(
+            label=sort.question,
+            choices=[("", "Choose…"), *_grouped(model, topics)],
+            error_messages={"required": "Choose one from the list."},
+            widget=forms.Select({"autofocus": not self.is_bound}),
+        )
+        if not sort.question:
+            self.fields["signal"].widget, self.initial["signal"] = forms.HiddenInput(), next(iter(topics))
+        if sort.graded:
+            self.fields["grade"] = grade_field(model)
+        else:
+            del self.fields["grade"]
+        if sort is not REPORT and sort is not INCIDENT:
+            self.fields["date"].label = "From when?"
+        self.topic = topics.get(self["signal"].value())
+        self._value_fields = value_fields(model, self.topic) if self.topic else {}
+        self.fields |= self._value_fields
+
+    @property
+    def value_fields(self) -> list[BoundField]:
+        return [self[name] for name in self._value_fields]
+
+    @property
+    def description(self) -> str:
+        """What the model says of the chosen signal or task."""
+        kind, _, name = self.topic.name.rpartition(":") if self.topic else ("", "", "")
+        part = (self.model.tasks if kind == "task" else self.model.signals).get(name)
+        return part.description if part and kind != "judgement" else ""
+
+    def clean(self) -> dict[str, Any]:
+        answers = self.cleaned_data
+        if self.topic and answers.keys() >= self._value_fields.keys():
+            answers["value"] = spell_value(self.topic, answers)
+        return answers
+
+    def cells(self) -> dict[str, Any]:
+        """The row, by column. Blank is ``None``."""
+        columns = ("date", "signal", "value", "grade", "coverage", "origin", "handling", "nature", "note")
+        return {
+            name: None if (cell := self.cleaned_data[name]) == "" else cell
+            for name in columns
+            if name in self.cleaned_data
+        }
+
+
+class RowForm(SignalForm, OnceForm):
+    origin = forms.CharField(
+        label="Where did it first come from?",
+        help_text="Such as an interview or a log. Reports of one event from one origin count once.",
+        required=False,
+        max_length=200,
+        widget=forms.TextInput(attrs={"list": "origins", "autocomplete": "off"}),
+    )
+    nature = nature_field()
+    handling = handling_field()
+    note = prose("Note", required=False)
+
+    def __init__(
+        self, model: Model, sort: Sort, data: Mapping[str, Any] | None, initial: Mapping[str, Any]
+    ) -> None:
+        super().__init__(model, sort, data, initial)
+        if not sort.sourced:
+            del self.fields["origin"], self.fields["nature"]
+        if sort.reasoned:
+            note = self.fields["note"]
+            note.label, note.required, note.error_messages["required"] = "Reason", True, "Give a reason."
+
+
+class CorrectionForm(RowForm):
+    reason = prose("Why does it need correcting?")
+
+    def __init__(self, model: Model, sort: Sort, data: Mapping[str, Any] | None, report: Report) -> None:
+        kept = ("date", "signal", "grade", "coverage", "origin", "handling", "nature", "note")
+        super().__init__(model, sort, data, {name: getattr(report, name) for name in kept})
+        self.report = report
+        if self.topic and data is None:
+            self.initial.update(answers_for(self.topic, self._value_fields, report.value))
+        if report.credibility is not None and sort.graded:
+            hint = f"Its own credibility, {report.credibility:.0%}, stays unless you change the grade."
+            self.fields["grade"].help_text = hint
+
+    def offer_options(self, labels: Mapping[str, str]) -> None:
+        """Ask for the option by its label. The row's own is offered even if the policy has dropped it."""
+        labels = {self.report.value: spaced(self.report.value), **labels}
+        choices = [(name, sentence_case(label)) for name, label in labels.items()]
+        self.fields["value"] = forms.ChoiceField(label="Option", choices=choices, widget=forms.RadioSelect)
+
+    def cells(self) -> dict[str, Any]:
+        old, cells = self.report, super().cells()
+        regraded = (cells.get("grade", old.grade) or "") != old.grade
+        unasked = {"grade": old.grade or None, "origin": old.origin or None, "coverage": None}
+        return unasked | cells | {"credibility": None if regraded else old.credibility}
+
+
+def _grouped(model: Model, topics: Mapping[str, Topic]) -> list[Any]:
+    """Choices by label, with direct word on tasks set apart from the signals."""
+    choices = sorted(
+        ((name, signal_label(name, model)) for name in topics), key=lambda pair: pair[1].casefold()
+    )
+    tasks = [(name, label.removeprefix("Task ")) for name, label in choices if name.startswith("task:")]
+    others = [choice for choice in choices if not choice[0].startswith("task:")]
+    return [("Signals", others), ("Direct word that a task is under way", tasks)] if tasks else others

@@ -1,0 +1,153 @@
+"""A case's file today, or as it stood at the end of a past day."""
+
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
+from typing import TypeVar
+
+from django.db.models import Model, Q, QuerySet
+from django.utils import timezone
+
+from casebayes.assessment.findings import CaseResult
+from casebayes.errors import InputError
+from casebayes.reporting.quantities import day
+from casebayes.web.cases.models import Action, Case, Decision, Dissent, Note, Plan, Report, Review
+from casebayes.web.cases.services.assessment import assess_rows
+from casebayes.web.cases.services.details import details_of
+from casebayes.web.cases.services.estimates import current_estimate
+from casebayes.web.cases.services.frames import rows_frame
+from casebayes.web.cases.services.validation import SPELL_SIGNALS
+from casebayes.web.catalogue.models import ModelVersion
+from casebayes.web.catalogue.versions import live_version
+
+M = TypeVar("M", bound=Model)
+
+
+@dataclass(frozen=True)
+class Moment:
+    """``on`` is the past day, or ``None`` for now. Nothing that was entered later shows through."""
+
+    case: Case
+    on: date | None = None
+
+    def __post_init__(self) -> None:
+        if self.on and self.on > timezone.localdate():
+            raise InputError(f"{day(self.on)} has not come yet. Choose today or an earlier date.")
+        if self.on and not self.standing.filter(date__lte=self.on).exists():
+            raise InputError(f"Nothing was known about this case on {day(self.on)}.")
+
+    @property
+    def day(self) -> date:
+        return self.on or timezone.localdate()
+
+    @cached_property
+    def version(self) -> ModelVersion:
+        return live_version(self.case.model_id, self.on)
+
+    @cached_property
+    def details(self) -> dict[str, str]:
+        return details_of(self.case, self.on)
+
+    def known(self, records: QuerySet[M], entered: str = "created_at__date") -> QuerySet[M]:
+        """The records whose ``entered`` date had come."""
+        return records.filter(**{f"{entered}__lte": self.on}) if self.on else records
+
+    @property
+    def reports(self) -> QuerySet[Report]:
+        """Withdrawn ones too. Ask ``is_withdrawn``, since a row may have been withdrawn since."""
+        return self.known(self.case.reports.select_related("author", "withdrawn_by"), "recorded")
+
+    @property
+    def standing(self) -> QuerySet[Report]:
+        return self.reports.filter(Q(withdrawn=None) | Q(withdrawn__gt=self.day))
+
+    def is_withdrawn(self, report: Report) -> bool:
+        return report.withdrawn is not None and report.withdrawn <= self.day
+
+    @cached_property
+    def _steering(self) -> list[Report]:
+        """The standing rows that are not evidence, oldest first. A page needs several sorts of them."""
+        sorts = Q(signal__in=(*SPELL_SIGNALS, "override"))
+        for start in ("adjust:", "innocent:", "watch:"):
+            sorts |= Q(signal__startswith=start)
+        return list(self.standing.filter(sorts).order_by("date", "pk"))
+
+    def _latest(self, *signals: str) -> Report | None:
+        return next((row for row in reversed(self._steering) if row.signal in signals), None)
+
+    @property
+    def closure(self) -> Report | None:
+        """The row that closed the case, if it was closed."""
+        last = self._latest(*SPELL_SIGNALS)
+        return last if last and last.signal == "closed" else None
+
+    def figure_at_closure(self) -> CaseResult | None:
+        if not self.closure:
+            return None
+        if self.case.closed_on == self.closure.date:
+            return current_estimate(self.case).as_result(self.case)
+        if stored := self.known(self.case.estimates.filter(as_of=self.closure.date)).order_by("pk").last():
+            return stored.as_result(self.case)
+        # None was stored that day if the figure had not moved, or the history came from elsewhere.
+        known_on = self.closure.recorded
+        version = live_version(self.case.model_id, known_on)
+        return next(iter(assess_rows(rows_frame(self.case), version, self.closure.date, known_on)), None)
+
+    @property
+    def override(self) -> Report | None:
+        return self._latest("override")
+
+    @property
+    def adjustments(self) -> list[Report]:
+        """The latest of each sort."""
+        rows = (row for row in self._steering if row.signal.startswith(("adjust:", "innocent:")))
+        return list({row.signal: row for row in rows}.values())
+
+    @property
+    def watches(self) -> list[Report]:
+        """The starts that have not been followed by a stop. The flags say which have lapsed."""
+        since = closed.date if (closed := self._latest("closed")) else date.min
+        rows = (row for row in self._steering if row.signal.startswith("watch:") and row.date >= since)
+        latest = {row.signal: row for row in sorted(rows, key=lambda row: (row.date, row.value))}
+        return [row for row in latest.values() if row.value == "start"]
+
+    @property
+    def notes(self) -> QuerySet[Note]:
+        return self._newest_first(self.case.notes.all())
+
+    @property
+    def plans(self) -> QuerySet[Plan]:
+        return self._newest_first(self.case.plans.all())
+
+    @property
+    def decisions(self) -> QuerySet[Decision]:
+        return self._newest_first(self.case.decisions.select_related("estimate__version"))
+
+    @property
+    def dissents(self) -> QuerySet[Dissent]:
+        return self._newest_first(self.case.dissents.select_related("decision"))
+
+    @property
+    def actions_owed(self) -> QuerySet[Action]:
+        return self._owed(self.known(self.case.actions.select_related("assignee")))
+
+    @property
+    def reviews_owed(self) -> QuerySet[Review]:
+        return self._owed(self.known(self.case.reviews.all(), "raised_at__date"))
+
+    @property
+    def actions_done(self) -> QuerySet[Action]:
+        return self._done(self.case.actions.all())
+
+    @property
+    def reviews_done(self) -> QuerySet[Review]:
+        return self._done(self.case.reviews.all())
+
+    def _newest_first(self, records: QuerySet[M]) -> QuerySet[M]:
+        return self.known(records).select_related("author").order_by("-pk")
+
+    def _owed(self, records: QuerySet[M]) -> QuerySet[M]:
+        return records.filter(Q(done_at=None) | Q(done_at__date__gt=self.day)).order_by("due_on", "pk")
+
+    def _done(self, records: QuerySet[M]) -> QuerySet[M]:
+        return records.filter(done_at__date__lte=self.day).select_related("done_by").order_by("-done_at")

@@ -1,0 +1,94 @@
+"""Everything on a case's file, newest first. To add a sort of record, add a ``Source``."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime
+from typing import Any, NamedTuple
+
+from django.db.models import Model, QuerySet
+
+from casebayes.web.casework.casefile.services.snapshot import Moment
+
+
+@dataclass(frozen=True)
+class Source:
+    """``template`` draws one ``record``. ``group`` is the filter that shows it."""
+
+    group: str
+    template: str
+    records: Callable[[Moment], QuerySet[Any]]
+    dated: str = "created_at__date"
+    entered: str = "created_at"
+
+
+def _written(records: str, *related: str) -> Callable[[Moment], QuerySet[Any]]:
+    return lambda moment: moment.known(getattr(moment.case, records).select_related("author", *related))
+
+
+def _later(template: str, records: str, step: str) -> Source:
+    """A second step on a record, such as its answer, which has the fields ``STEP_at`` and ``STEP_by``."""
+
+    def taken(moment: Moment) -> QuerySet[Any]:
+        found: QuerySet[Any] = getattr(moment.case, records).select_related(f"{step}_by")
+        return found.filter(**{f"{step}_at__date__lte": moment.day})
+
+    return Source("Supervision", template, taken, f"{step}_at__date", f"{step}_at")
+
+
+SOURCES = [
+    Source("Reports", "casework/timeline/report.html", lambda moment: moment.reports, "date"),
+    Source("Notes", "casework/timeline/note.html", lambda moment: moment.notes, "date"),
+    Source("Decisions", "casework/timeline/decision.html", lambda moment: moment.decisions),
+    Source("Decisions", "casework/timeline/dissent.html", lambda moment: moment.dissents),
+    Source("Plan", "casework/timeline/plan.html", lambda moment: moment.plans),
+    Source("Plan", "casework/timeline/action.html", lambda m: m.actions_done, "done_at__date", "done_at"),
+    Source("Plan", "casework/timeline/review.html", lambda m: m.reviews_done, "done_at__date", "done_at"),
+    Source("People and dates", "people/timeline/party.html", _written("parties")),
+    Source("People and dates", "people/timeline/key_date.html", _written("key_dates", "party"), "date"),
+    Source("Supervision", "people/timeline/merge.html", _written("merges")),
+    _later("people/timeline/unmerge.html", "merges", "undone"),
+    Source("Supervision", "supervision/timeline/handover.html", _written("handovers", "giver", "taker")),
+    Source("Supervision", "supervision/timeline/escalation.html", _written("escalations")),
+    _later("supervision/timeline/acknowledgement.html", "escalations", "answered"),
+    Source("Supervision", "supervision/timeline/closure.html", _written("closures")),
+    _later("supervision/timeline/sign_off.html", "closures", "answered"),
+]
+
+
+class Place(NamedTuple):
+    """Where a record stands in the timeline. Only a page's worth of records is ever loaded."""
+
+    date: date
+    entered: datetime
+    source: int
+    pk: int
+
+
+class Event(NamedTuple):
+    date: date
+    template: str
+    record: Model
+
+
+def groups() -> list[str]:
+    return list(dict.fromkeys(source.group for source in SOURCES))
+
+
+def places(moment: Moment, group: str | None = None) -> list[Place]:
+    found = [
+        Place(dated, entered, number, pk)
+        for number, source in enumerate(SOURCES)
+        if group in (None, source.group)
+        for dated, entered, pk in source.records(moment).values_list(source.dated, source.entered, "pk")
+    ]
+    return sorted(found, reverse=True)
+
+
+def events_at(moment: Moment, wanted: Sequence[Place]) -> list[Event]:
+    loaded = {
+        number: source.records(moment).in_bulk([place.pk for place in wanted if place.source == number])
+        for number, source in enumerate(SOURCES)
+    }
+    return [
+        Event(place.date, SOURCES[place.source].template, loaded[place.source][place.pk]) for place in wanted
+    ]

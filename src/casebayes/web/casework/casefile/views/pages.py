@@ -1,0 +1,77 @@
+"""What the views of a case share."""
+
+from collections.abc import Callable
+from functools import wraps
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+
+from casebayes.errors import InputError
+from casebayes.web.cases.models import Case
+from casebayes.web.casework.casefile.forms.records import PastDayForm
+from casebayes.web.casework.casefile.services.snapshot import Moment
+from casebayes.web.core.access import CASEWORKERS, visible_cases
+from casebayes.web.core.auditlog.chain import record
+from casebayes.web.core.routing import SignedInRequest
+from casebayes.web.core.site.forms import errors_shown_on
+
+Page = tuple[str, dict[str, object]]
+
+
+def show(request: SignedInRequest, case: Case, template: str, **context: object) -> HttpResponse:
+    """Draw a page about a case, and log that it was read."""
+    on = context.get("on")
+    record(request.user, "case.read", case, **({"known_on": on} if on else {}))
+    may_change = CASEWORKERS.admits(request.user) and not on
+    name = template if template.endswith(".html") else f"casework/{template}.html"
+    return render(request, name, {"case": case, "may_change": may_change, **context})
+
+
+def on_any_day(page: Callable[[SignedInRequest, Moment], Page]) -> Callable[..., HttpResponse]:
+    """A view of the case now or, given ``?on=``, as it was known on a past day."""
+
+    @wraps(page)
+    def view(request: SignedInRequest, case: Case) -> HttpResponse:
+        form = PastDayForm(request.GET)
+        if form.is_valid():
+            with errors_shown_on(form):
+                moment = Moment(case, form.cleaned_data["on"])
+        if form.errors:
+            return show(request, case, "no_such_day", form=form)
+        template, context = page(request, moment)
+        return show(
+            request, case, template, moment=moment, on=moment.on, model=moment.version.definition, **context
+        )
+
+    return view
+
+
+def saved(form: forms.Form, save: Callable[..., object]) -> bool:
+    """Call ``save`` with a valid form's answers. What it refuses is shown on the form."""
+    if form.is_valid():
+        with errors_shown_on(form):
+            save(**form.cleaned_data)
+            return True
+    return False
+
+
+def problems_with(form: forms.Form) -> list[str]:
+    """A form's errors, for a preview that stands apart from its fields."""
+    named = [f"{str(field.label).rstrip('?')}: {error}" for field in form for error in field.errors]
+    return [*map(str, form.non_field_errors()), *named]
+
+
+def problems_in(error: InputError) -> list[str]:
+    return [fault.problem for fault in error.faults] or [error.summary]
+
+
+def done(request: SignedInRequest, case: Case, message: str, route: str = "casework:case") -> HttpResponse:
+    messages.success(request, message)
+    # A user who hands a case on may no longer see it.
+    return (
+        redirect(route, case.pk)
+        if visible_cases(request.user).filter(pk=case.pk).exists()
+        else redirect("home")
+    )

@@ -1,0 +1,136 @@
+"""Adding, correcting and withdrawing the rows that a figure rests on."""
+
+from collections.abc import Callable
+from functools import partial
+
+from django.http import Http404, HttpResponse
+from django.shortcuts import get_object_or_404, render
+
+from casebayes.errors import InputError
+from casebayes.model import Model
+from casebayes.reporting.quantities import percent
+from casebayes.web.cases.models import Case, Report
+from casebayes.web.cases.services.assessment import assess_case
+from casebayes.web.cases.services.reports import add_report, check_report, correct_report, withdraw_report
+from casebayes.web.casework.casefile.forms import rows
+from casebayes.web.casework.casefile.forms.records import ReasonForm
+from casebayes.web.casework.casefile.forms.rows import CorrectionForm, RowForm, SignalForm, Sort, sort_of
+from casebayes.web.casework.casefile.services.snapshot import Moment
+from casebayes.web.casework.casefile.services.what_if import likely_duplicates, suppose
+from casebayes.web.casework.casefile.views.pages import done, problems_in, problems_with, saved, show
+from casebayes.web.catalogue.versions import live_version
+from casebayes.web.core.routing import SignedInRequest
+from casebayes.web.core.site.forms import posted
+from casebayes.web.panel.services.policies import live_policy
+
+_MOST_DUPLICATES = 5
+_MOST_ORIGINS = 200
+_MOST_VERSIONS = 50
+
+
+def adding(sort: Sort) -> Callable[..., HttpResponse]:
+    def add(request: SignedInRequest, case: Case) -> HttpResponse:
+        initial = {name: request.GET[name] for name in ("signal", "value") if name in request.GET}
+        form = RowForm(_model(case), sort, posted(request), initial)
+        if "preview" in request.POST:
+            return _preview(request, case, form)
+        if saved(form, lambda **_: add_report(request.user, case, **form.cells(), key=form.key)):
+            following = request.resolver_match if "another" in request.POST else None
+            route = following.view_name if following else "casework:case"
+            return done(request, case, f"The {sort.noun} was saved.", route)
+        return _form_page(request, case, form, heading=sort.heading)
+
+    return add
+
+
+def correct(request: SignedInRequest, case: Case, report_id: int) -> HttpResponse:
+    report, model = get_object_or_404(case.reports, pk=report_id), _model(case)
+    if not (sort := sort_of(model, report.signal)):
+        raise Http404
+    form = CorrectionForm(model, sort, posted(request), report)
+    if sort is rows.OPTION and (policy := live_policy(case.model_id)):
+        form.offer_options({name: option.label for name, option in policy.definition.options.items()})
+    if "preview" in request.POST:
+        return _preview(request, case, form, report)
+    if saved(form, lambda reason, **_: correct_report(request.user, report, reason, **form.cells())):
+        return done(
+            request, case, f"The {sort.noun} was corrected. The earlier version stays on the timeline."
+        )
+    return _form_page(request, case, form, heading=f"Correct this {sort.noun}", report=report)
+
+
+def withdraw(request: SignedInRequest, case: Case, report_id: int) -> HttpResponse:
+    report, model = get_object_or_404(case.reports, pk=report_id), _model(case)
+    if not (sort := sort_of(model, report.signal)):
+        raise Http404
+    form = ReasonForm(posted(request))
+    if saved(form, partial(withdraw_report, request.user, report)):
+        return done(request, case, f"The {sort.noun} was withdrawn. It stays on the timeline.")
+    supposed = suppose(case, without=[report.pk])
+    return show(
+        request, case, "withdraw", form=form, report=report, sort=sort, model=model, supposed=supposed
+    )
+
+
+def report_page(request: SignedInRequest, case: Case, report_id: int) -> HttpResponse:
+    """One row, with the versions that it corrected and those that corrected it."""
+    moment = Moment(case)
+    report = get_object_or_404(moment.reports, pk=report_id)
+    versions = [report]
+    while len(versions) < _MOST_VERSIONS and (later := moment.reports.filter(corrects=versions[0]).first()):
+        versions.insert(0, later)
+    while len(versions) < _MOST_VERSIONS and (earlier := versions[-1].corrects):
+        versions.append(earlier)
+    return show(request, case, "report", moment=moment, model=moment.version.definition, versions=versions)
+
+
+def value_fields(request: SignedInRequest, case: Case) -> HttpResponse:
+    """The fields for the signal that has just been chosen."""
+    model, signal = _model(case), request.GET.get("signal", "")
+    form = SignalForm(model, sort_of(model, signal) or rows.REPORT, None, {"signal": signal})
+    response = render(request, "casework/parts/value_fields.html", {"form": form})
+    response["HX-Trigger-After-Settle"] = "fields-changed"
+    return response
+
+
+def _model(case: Case) -> Model:
+    return live_version(case.model_id).definition
+
+
+def _form_page(request: SignedInRequest, case: Case, form: RowForm, **context: object) -> HttpResponse:
+    if form.sort is rows.OVERRIDE:
+        states = assess_case(case).result.states
+        for field, share in zip(form.value_fields, states.values(), strict=False):
+            field.help_text = f"Now {percent(share)}"
+    origins = case.reports.exclude(origin="").order_by("origin").values_list("origin", flat=True).distinct()
+    watches = Moment(case).watches if form.sort is rows.WATCH else []
+    return show(
+        request,
+        case,
+        "row",
+        form=form,
+        model=form.model,
+        origins=origins[:_MOST_ORIGINS],
+        watches=watches,
+        **context,
+    )
+
+
+def _preview(
+    request: SignedInRequest, case: Case, form: RowForm, replaced: Report | None = None
+) -> HttpResponse:
+    """What saving the form would do. The reasons need not have been typed yet."""
+    for name in form.fields.keys() & {"note", "reason"}:
+        form.fields[name].required = False
+    if not form.is_valid():
+        begun = any(field.data for field in form.value_fields)
+        return show(request, case, "parts/preview", problems=problems_with(form) if begun else [])
+    cells, without = form.cells() | {"note": "Not saved."}, [replaced.pk] if replaced else []
+    try:
+        value = check_report(request.user, case, **cells).frame["value"][0]
+        supposed = suppose(case, without=without, rows=[cells])
+    except InputError as error:
+        return show(request, case, "parts/preview", problems=problems_in(error))
+    alike = likely_duplicates(case, cells["signal"], value, form.cleaned_data["date"]).exclude(pk__in=without)
+    duplicates = alike[:_MOST_DUPLICATES] if form.sort is rows.REPORT else []
+    return show(request, case, "parts/preview", model=form.model, supposed=supposed, duplicates=duplicates)

@@ -1,0 +1,62 @@
+"""Each case's risk over the last weeks, as a few bytes of SVG."""
+
+import math
+from collections.abc import Sequence
+from datetime import timedelta
+
+import polars as pl
+from django.utils import timezone
+from django.utils.html import format_html
+
+from casebayes.assessment.report.wording import frequency, weak_evidence
+from casebayes.web.cases.services.assessment import assess_rows
+from casebayes.web.cases.services.frames import frame_for
+from casebayes.web.casework.caseload.listing import Row
+from casebayes.web.catalogue.versions import live_version
+
+WEEKS = 12
+_WIDTH, _HEIGHT, _MARGIN = 96, 26, 3
+_LEAST_SPAN = 1.0
+"""In powers of ten, so that a small wobble looks small."""
+
+
+def sparklines(rows: Sequence[Row]) -> dict[int, str]:
+    """By case id, for the open cases that have a figure."""
+    today = timezone.localdate()
+    dates = [today - timedelta(weeks=back) for back in range(WEEKS, -1, -1)]
+    results = {row.case.pk: row.result for row in rows if row.result and not row.case.is_closed}
+    drawn = {}
+    for model_id in {row.case.model_id for row in rows if row.case.pk in results}:
+        ids = [row.case.pk for row in rows if row.case.model_id == model_id and row.case.pk in results]
+        assessment = assess_rows(frame_for({pk: str(pk) for pk in ids}), live_version(model_id), today)
+        for case, risks in assessment.risk_history(dates).group_by("case").agg(pl.col("risk")).iter_rows():
+            drawn[int(case)] = sparkline(risks, weak=bool(weak_evidence(results[int(case)])))
+    return drawn
+
+
+def sparkline(risks: Sequence[float | None], *, weak: bool) -> str:
+    """A line on a logarithmic scale, dashed where the evidence is weak."""
+    known = {at: risk for at, risk in enumerate(risks) if risk is not None}
+    if risks[-1] is None:
+        return ""
+    logs = {at: math.log10(max(risk, 1e-9)) for at, risk in known.items()}
+    low, high = min(logs.values()), max(logs.values())
+    rise, step = (
+        (_HEIGHT - 2 * _MARGIN) / max(high - low, _LEAST_SPAN),
+        (_WIDTH - 2 * _MARGIN) / (len(risks) - 1),
+    )
+    points = [
+        (f"{_MARGIN + at * step:.1f}", f"{_HEIGHT / 2 - (log - (low + high) / 2) * rise:.1f}")
+        for at, log in logs.items()
+    ]
+    return format_html(
+        '<svg class="sparkline{}" viewBox="0 0 {} {}" role="img"><title>From {} to {}</title>'
+        '<polyline points="{}"/><circle cx="{}" cy="{}" r="2.2"/></svg>',
+        " weak" if weak else "",
+        _WIDTH,
+        _HEIGHT,
+        frequency(known[min(known)]),
+        frequency(known[max(known)]),
+        " ".join(map(",".join, points)),
+        *points[-1],
+    )

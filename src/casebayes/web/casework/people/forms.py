@@ -1,0 +1,76 @@
+from typing import Any
+
+from django import forms
+
+from casebayes.assessment.report.wording import day, signal_label
+from casebayes.model import Model
+from casebayes.web.cases.models import Case, Report
+from casebayes.web.casework.people.models import KeyDate, Link, Party
+from casebayes.web.core.site.forms import DateField, prose
+
+
+class PartyForm(forms.Form):
+    kind = forms.ChoiceField(label="Who or what is it?", choices=Party.Kind.choices, widget=forms.RadioSelect)
+    name = forms.CharField(max_length=200)
+    details = prose("Details", "Why they are concerned, and what is in place for them.", required=False)
+
+
+class KeyDateForm(forms.Form):
+    kind = forms.ChoiceField(
+        label="What sort of date?", choices=KeyDate.Kind.choices, widget=forms.RadioSelect
+    )
+    date = DateField(label="When?")
+    text = forms.CharField(label="What happens?", max_length=300)
+    party = forms.ModelChoiceField(
+        Party.objects.none(),
+        label="Whom or where does it bear on?",
+        required=False,
+        empty_label="No one in particular",
+    )
+
+    def __init__(self, case: Case, data: Any) -> None:
+        super().__init__(data)
+        if parties := case.parties.filter(ended_on=None):
+            self.fields["party"].queryset = parties  # type: ignore[attr-defined]
+        else:
+            del self.fields["party"]
+
+
+class OtherCaseForm(forms.Form):
+    other = forms.CharField(label="The other case’s reference", max_length=60)
+
+
+class LinkForm(OtherCaseForm):
+    kind = forms.ChoiceField(
+        label="How are they linked?", choices=Link.Kind.choices, widget=forms.RadioSelect
+    )
+    reason = prose("How do you know?", "Only those who can see both cases will see the link.")
+
+
+class MergeForm(forms.Form):
+    reason = prose("How do you know that they are one person?")
+
+
+class UndoForm(forms.Form):
+    returned = forms.TypedMultipleChoiceField(
+        label="Which of the reports added since are about the other person?",
+        help_text="Those that you tick move to the other case. The rest stay here.",
+        coerce=int,
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+    )
+    reason = prose("Why is the merge being undone?")
+
+    def __init__(self, since: list[Report], model: Model, data: Any) -> None:
+        super().__init__(data)
+        if since:
+            self.fields["returned"].choices = [  # type: ignore[attr-defined]
+                (
+                    each.pk,
+                    f"{day(each.date)}: {signal_label(each.signal, model)}, {each.value}"
+                    + (f" (from {each.origin})" if each.origin else ""),
+                )
+                for each in since
+            ]
+        else:
+            del self.fields["returned"]

@@ -1,0 +1,217 @@
+"""Merging two cases about one person, and undoing it. Rows are copied and withdrawn, never moved."""
+
+from collections.abc import Collection, Sequence
+from datetime import date
+
+from django.db.models import Max, Q, QuerySet
+from django.utils import timezone
+
+from casebayes.errors import Fault, InputError
+from casebayes.web.cases.models import Case, Report, Status, fold_name
+from casebayes.web.cases.services import estimates, storage
+from casebayes.web.cases.services.lifecycle import change_status, edit_case
+from casebayes.web.casework.people.merge_plan import copies_on, is_evidence, plan_carriage
+from casebayes.web.casework.people.models import CarriedReport, KeyDate, Merge, Party
+from casebayes.web.casework.search.indexing import forget
+from casebayes.web.core.access import SUPERVISORS, workable_case
+from casebayes.web.core.accounts.models import User
+from casebayes.web.core.auditlog.chain import record
+from casebayes.web.core.database import chunks, require_reason, writing
+
+# These stay on a case whoever may see it later, so they name no other case.
+_MERGED = "Merged into another case."
+_DISPLACED = "A merged case held a more credible telling of this report."
+_UNDONE = "A merge was undone."
+
+
+def require_mergeable(kept: Case, absorbed: Case) -> None:
+    problems = [
+        (kept == absorbed, "that is this case; name another"),
+        (kept.is_closed, "this case is closed; reopen it, or merge from the other case"),
+        (absorbed.merged_into_id, "that case has been merged already"),
+        (absorbed.absorbed.exists(), "that case has taken in another; merge from that case instead"),
+        (kept.model_id != absorbed.model_id, "the cases use different models; link them instead"),
+        (kept.team_id != absorbed.team_id, "the cases are in different teams; move one first"),
+        (kept.restricted != absorbed.restricted, "only one of the cases is restricted; restrict both first"),
+    ]
+    if faults := [Fault("other", problem) for holds, problem in problems if holds]:
+        raise InputError("Nothing was merged:", faults)
+
+
+def merge_cases(user: User, kept: Case, absorbed: Case, reason: str) -> Merge:
+    """Add the evidence of ``absorbed`` to ``kept``, and close it. Its own file stays as it was."""
+    SUPERVISORS.require(user)
+    reason = require_reason(reason)
+    with writing():
+        kept, absorbed = workable_case(user, kept.pk), workable_case(user, absorbed.pk)
+        require_mergeable(kept, absorbed)
+        carriage = plan_carriage(kept, absorbed)
+        merge = Merge.objects.create(
+            case=kept, absorbed=absorbed, author=user, reason=reason, was_open=not absorbed.is_closed
+        )
+        _carry(merge, kept, [*((report, None) for report in carriage.new), *carriage.better])
+        _withdraw(user, [twin.pk for _, twin in carriage.better], _DISPLACED)
+        _bring_parties(merge)
+        merge.last_report = kept.reports.aggregate(last=Max("pk"))["last"]
+        merge.duplicates = [(report.pk, twin.pk) for report, twin in carriage.duplicates]
+        merge.save()
+        if merge.was_open:
+            if absorbed.review_on and absorbed.review_on < (kept.review_on or date.max):
+                edit_case(user, kept, kept.edits, review_on=absorbed.review_on)
+            change_status(user, absorbed, Status.CLOSED, _MERGED, timezone.localdate())
+        absorbed.closures.filter(answered_at=None).update(
+            answered_at=timezone.now(), answered_by=user, answer=_MERGED
+        )
+        _both(merge).filter(pk=absorbed.pk).update(merged_into=kept)
+        storage.note_change(_both(merge))
+        record(user, "case.merge", [kept.pk, absorbed.pk], merge=merge, reports=len(carriage.new))
+    estimates.refresh(_both(merge))
+    return merge
+
+
+def added_since(merge: Merge) -> list[Report]:
+    """The evidence that reached the kept case after the merge. It could be about either person."""
+    since = merge.case.reports.filter(pk__gt=merge.last_report, withdrawn=None).order_by("date", "pk")
+    placed = _corrections_of_older(merge)
+    return [report for report in since if is_evidence(report) and report.pk not in placed]
+
+
+def undo_merge(user: User, merge: Merge, reason: str, returned: Collection[int] = ()) -> None:
+    """Part the cases. Reports added since stay, but for the ids ``returned``, which go to the other case."""
+    SUPERVISORS.require(user)
+    reason = require_reason(reason)
+    with writing():
+        kept, absorbed = workable_case(user, merge.case_id), workable_case(user, merge.absorbed_id)
+        standing = kept.merges.filter(undone_at=None)
+        if not standing.filter(pk=merge.pk).exists():
+            raise InputError("This merge has been undone already.")
+        if standing.filter(pk__gt=merge.pk).exists():
+            raise InputError("Another case was merged in after this one. Undo that merge first.")
+        going = [report for report in added_since(merge) if report.pk in returned]
+        if len(going) != len(set(returned)):
+            raise InputError(
+                "Nothing was changed:", [Fault("returned", "choose among the reports added since the merge")]
+            )
+        _both(merge).update(merged_into=None)
+        if merge.was_open:
+            change_status(user, absorbed, Status.OPEN, _UNDONE, timezone.localdate())
+        _part_reports(user, merge, going)
+        for brought in (merge.parties, merge.key_dates):
+            brought.filter(ended_on=None).update(ended_on=timezone.localdate())
+        standing.filter(pk=merge.pk).update(undone_at=timezone.now(), undone_by=user, undo_reason=reason)
+        storage.note_change(_both(merge))
+        record(user, "case.unmerge", [kept.pk, absorbed.pk], merge=merge, returned=going)
+    estimates.refresh(_both(merge))
+    merge.refresh_from_db()
+
+
+def with_merged(cases: QuerySet[Case]) -> QuerySet[Case]:
+    """These cases, and all that are merged with them."""
+    kept = Case.objects.filter(Q(pk__in=cases) | Q(pk__in=cases.values("merged_into")))
+    return Case.objects.filter(Q(pk__in=kept) | Q(merged_into__in=kept))
+
+
+def merged_with(case: Case) -> list[int]:
+    """The ids of ``with_merged`` for one case, by a far simpler query."""
+    kept = [case.pk, case.merged_into_id or case.pk]
+    return list(Case.objects.filter(Q(pk__in=kept) | Q(merged_into__in=kept)).values_list("pk", flat=True))
+
+
+def blank_copies(case_ids: Sequence[int]) -> None:
+    """Before erasing cases, take their words out of the withdrawn rows that undone merges left elsewhere."""
+    for merge in Merge.objects.filter(absorbed__in=case_ids).exclude(case__in=case_ids):
+        theirs = {pk for pair in merge.carried.values_list("original", "copy") for pk in pair}
+        for pk, corrected in (
+            merge.case.reports.exclude(corrects=None).order_by("pk").values_list("pk", "corrects")
+        ):
+            if corrected in theirs:
+                theirs.add(pk)
+        for some in chunks(sorted(theirs)):
+            rows = merge.case.reports.filter(pk__in=some).exclude(withdrawn=None)
+            rows.update(note="", origin="", key="", withdrawal_reason=_UNDONE)
+        forget(merge.case_id)
+
+
+def _part_reports(user: User, merge: Merge, going: list[Report]) -> None:
+    """Take the copies off the kept case. What was corrected or withdrawn meanwhile holds for the other."""
+    latest = _descendants(merge)
+    changed = [(carried, now) for carried, now in latest if now.withdrawn or now.pk != carried.copy_id]
+    for carried, _ in changed:
+        _withdraw(user, [carried.original_id], carried.copy.withdrawal_reason)
+    going = [*going, *(now for _, now in changed if not now.withdrawn)]
+    restored = [carried.displaced for carried, now in latest if carried.displaced and not now.withdrawn]
+    for displaced, again in zip(restored, copies_on(merge.case, restored), strict=True):
+        again.corrects = displaced
+        again.save()
+    _withdraw(user, [*(now.pk for _, now in latest), *(report.pk for report in going)], _UNDONE)
+    _carry(merge, merge.absorbed, [(report, None) for report in going])
+    if going:
+        storage.note_arrivals([merge.absorbed_id])
+
+
+def _descendants(merge: Merge) -> list[tuple[CarriedReport, Report]]:
+    """Each carried report, with its copy or else the copy's last correction."""
+    corrections = {report.corrects_id: report for report in merge.case.reports.exclude(corrects=None)}
+    found = []
+    for carried in merge.carried.filter(copy__case=merge.case_id).select_related("copy", "displaced"):
+        report = carried.copy
+        while report.pk in corrections:
+            report = corrections[report.pk]
+        found.append((carried, report))
+    return found
+
+
+def _corrections_of_older(merge: Merge) -> set[int]:
+    found: set[int] = set()
+    for pk, corrected in (
+        merge.case.reports.exclude(corrects=None).order_by("pk").values_list("pk", "corrects")
+    ):
+        if corrected <= merge.last_report or corrected in found:
+            found.add(pk)
+    return found
+
+
+def _carry(merge: Merge, to: Case, pairs: Sequence[tuple[Report, Report | None]]) -> None:
+    copies = Report.objects.bulk_create(copies_on(to, [original for original, _ in pairs]))
+    CarriedReport.objects.bulk_create(
+        CarriedReport(merge=merge, original=original, copy=copy, displaced=displaced)
+        for (original, displaced), copy in zip(pairs, copies, strict=True)
+    )
+
+
+def _withdraw(user: User, ids: Sequence[int], reason: str) -> None:
+    for some in chunks(ids):
+        Report.objects.filter(pk__in=some, withdrawn=None).update(
+            withdrawn=timezone.localdate(), withdrawn_by=user, withdrawal_reason=reason
+        )
+
+
+def _bring_parties(merge: Merge) -> None:
+    kept, absorbed = merge.case, merge.absorbed
+    parties = {(each.kind, fold_name(each.name)): each for each in kept.parties.filter(ended_on=None)}
+    copies = {}
+    for party in absorbed.parties.filter(ended_on=None):
+        copies[party.pk] = parties.get((party.kind, fold_name(party.name))) or Party.objects.create(
+            case=kept,
+            author_id=party.author_id,
+            brought_by=merge,
+            kind=party.kind,
+            name=party.name,
+            details=party.details,
+        )
+    dates = {(each.date, fold_name(each.text)) for each in kept.key_dates.filter(ended_on=None)}
+    for each in absorbed.key_dates.filter(ended_on=None):
+        if (each.date, fold_name(each.text)) not in dates:
+            KeyDate.objects.create(
+                case=kept,
+                author_id=each.author_id,
+                brought_by=merge,
+                kind=each.kind,
+                date=each.date,
+                text=each.text,
+                party=copies.get(each.party_id or 0),
+            )
+
+
+def _both(merge: Merge) -> QuerySet[Case]:
+    return Case.objects.filter(pk__in=(merge.case_id, merge.absorbed_id))

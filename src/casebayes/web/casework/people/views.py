@@ -1,0 +1,121 @@
+from functools import partial
+
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404
+from django.utils import timezone
+
+from casebayes.web.cases.models import Case
+from casebayes.web.casework.casefile.views.pages import done, saved, show
+from casebayes.web.casework.people import forms, links, parties
+from casebayes.web.casework.people import merge as merging
+from casebayes.web.casework.people.merge_plan import plan_carriage
+from casebayes.web.casework.people.network_svg import network_svg
+from casebayes.web.catalogue.versions import live_version
+from casebayes.web.core.access import SUPERVISORS, visible_case, visible_cases
+from casebayes.web.core.auditlog.chain import record
+from casebayes.web.core.routing import SignedInRequest
+from casebayes.web.core.site.forms import errors_shown_on, posted
+
+_PAGE = "people:page"
+
+
+def page(request: SignedInRequest, case: Case) -> HttpResponse:
+    user, today = request.user, timezone.localdate()
+    network = links.network_of(user, case)
+    linked = [(link, links.far_end(link, case)) for link in links.links_of(user, case)]
+    merges = case.merges.filter(undone_at=None, absorbed__in=visible_cases(user))
+    if others := {*network.cases[1:], *(other for _, other in linked), *(merge.absorbed for merge in merges)}:
+        record(user, "case.network", sorted(other.pk for other in others))
+    return show(
+        request,
+        case,
+        "people/page.html",
+        parties=case.parties.filter(ended_on=None).order_by("kind", "pk"),
+        dates=case.key_dates.filter(ended_on=None, date__gte=today).select_related("party").order_by("date"),
+        links=linked,
+        network=network,
+        drawing=network_svg(network) if network.ties else "",
+        merges=merges,
+        may_merge=SUPERVISORS.admits(user),
+    )
+
+
+def add_party(request: SignedInRequest, case: Case) -> HttpResponse:
+    form = forms.PartyForm(posted(request))
+    if saved(form, partial(parties.add_party, request.user, case)):
+        return done(request, case, "Added to the case.", _PAGE)
+    intro = "People and places at risk, victims and witnesses are never scored, and change no figure."
+    return show(request, case, "form", form=form, heading="Add a person or place", intro=intro)
+
+
+def add_key_date(request: SignedInRequest, case: Case) -> HttpResponse:
+    form = forms.KeyDateForm(case, posted(request))
+    if saved(form, partial(parties.add_key_date, request.user, case)):
+        return done(request, case, "The date was added.", _PAGE)
+    intro = f"It goes on the timeline, and on Today from {parties.DAYS_OF_NOTICE} days before."
+    return show(request, case, "form", form=form, heading="Add a key date", intro=intro)
+
+
+def end_party(request: SignedInRequest, case: Case, party_id: int) -> HttpResponse:
+    parties.end(request.user, get_object_or_404(case.parties, pk=party_id))
+    return done(request, case, "Taken off the list. The entry stays on the timeline.", _PAGE)
+
+
+def cancel_key_date(request: SignedInRequest, case: Case, date_id: int) -> HttpResponse:
+    parties.end(request.user, get_object_or_404(case.key_dates, pk=date_id))
+    return done(request, case, "The date is cancelled. It stays on the timeline.", _PAGE)
+
+
+def add_link(request: SignedInRequest, case: Case) -> HttpResponse:
+    def save(other: str, kind: str, reason: str) -> None:
+        links.add_link(request.user, case, links.other_case(request.user, case, other), kind, reason)
+
+    if saved(form := forms.LinkForm(posted(request)), save):
+        return done(request, case, "The cases are linked.", _PAGE)
+    intro = "A link changes no figure on either case. Only a person’s own conduct does."
+    return show(request, case, "form", form=form, heading="Link to another case", intro=intro)
+
+
+def remove_link(request: SignedInRequest, case: Case, link_id: int) -> HttpResponse:
+    links.remove_link(request.user, get_object_or_404(links.links_of(request.user, case), pk=link_id))
+    return done(request, case, "The link was removed.", _PAGE)
+
+
+def merge(request: SignedInRequest, case: Case) -> HttpResponse:
+    """First name the other case; then see what would happen, and confirm."""
+    naming, other = forms.OtherCaseForm(request.GET if "other" in request.GET else None), None
+    if naming.is_valid():
+        with errors_shown_on(naming):
+            other = links.other_case(request.user, case, naming.cleaned_data["other"])
+            merging.require_mergeable(case, other)
+    if other is None or naming.errors:
+        return show(request, case, "people/choose_merge.html", form=naming)
+    form = forms.MergeForm(posted(request))
+    if saved(form, partial(merging.merge_cases, request.user, case, other)):
+        return done(request, case, "The cases are merged. This one carries on for both.")
+    record(request.user, "case.read", other)
+    carriage, model = plan_carriage(case, other), live_version(case.model_id).definition
+    overridden = case.reports.filter(signal="override", withdrawn=None).exists()
+    return show(
+        request,
+        case,
+        "people/merge.html",
+        form=form,
+        other=other,
+        carriage=carriage,
+        model=model,
+        overridden=overridden,
+    )
+
+
+def undo_merge(request: SignedInRequest, case: Case, merge_id: int) -> HttpResponse:
+    found = get_object_or_404(case.merges, pk=merge_id)
+    other = visible_case(request.user, found.absorbed_id)
+    form = forms.UndoForm(merging.added_since(found), live_version(case.model_id).definition, posted(request))
+    if saved(form, partial(merging.undo_merge, request.user, found)):
+        return done(request, case, "The merge is undone.", _PAGE)
+    intro = (
+        f"Case {other.reference} will stand alone again, with any corrections made to its reports meanwhile. "
+        "Its reports will stop counting here. Notes, files and decisions added since stay here."
+    )
+    return show(request, case, "form", form=form, heading="Undo the merge", intro=intro, button="Undo it")

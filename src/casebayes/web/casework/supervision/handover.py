@@ -1,0 +1,75 @@
+"""Handing over one case or a whole caseload, with a note."""
+
+from datetime import timedelta
+
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.utils import timezone
+
+from casebayes.errors import Fault, InputError
+from casebayes.web.cases.models import Action, Case, Edit, LastLook
+from casebayes.web.casework.supervision.models import Handover
+from casebayes.web.core.access import (
+    CASEWORKERS,
+    SUPERVISORS,
+    among,
+    visible_cases,
+    workable_case,
+    workable_cases,
+)
+from casebayes.web.core.accounts.models import Team, User
+from casebayes.web.core.auditlog.chain import record
+from casebayes.web.core.database import chunks, field_faults, writing
+
+_SHOWN_FOR = timedelta(days=30)
+
+
+def hand_over(user: User, case: Case, to: User, note: str) -> None:
+    """Make ``to`` the owner, and give them the old owner's unfinished actions on the case."""
+    with writing():
+        case = workable_case(user, case.pk)
+        _hand_over(user, Case.objects.filter(pk=case.pk), case.owner, to, note)
+
+
+def hand_over_caseload(user: User, giver: User, to: User, note: str, team: Team | None = None) -> int:
+    """Hand over all of someone's cases that the user may see. Closed ones go too, since they can return."""
+    with writing():
+        cases = workable_cases(user).filter(owner=giver)
+        return _hand_over(user, cases.filter(team=team) if team else cases, giver, to, note)
+
+
+def possible_takers(teams: QuerySet[Team], giver: User) -> QuerySet[User]:
+    workers = User.objects.filter(is_active=True, role__in=CASEWORKERS.roles, teams__in=teams)
+    return workers.exclude(pk=giver.pk).distinct()
+
+
+def unread_handovers(user: User) -> QuerySet[Handover]:
+    """Recent handovers of open cases to the user, at which they have not looked since."""
+    looked = LastLook.objects.filter(user=user, case=OuterRef("case"), at__gte=OuterRef("created_at"))
+    recent = Handover.objects.filter(taker=user, created_at__gte=timezone.now() - _SHOWN_FOR)
+    mine = visible_cases(user).filter(owner=user, closed_on=None)
+    return (
+        recent.filter(~Exists(looked), among(mine)).select_related("case__subject", "giver").order_by("-pk")
+    )
+
+
+def _hand_over(user: User, cases: QuerySet[Case], giver: User, to: User, note: str) -> int:
+    if user != giver:
+        SUPERVISORS.require(user)
+    ids, note, now = list(cases.values_list("pk", flat=True)), note.strip(), timezone.now()
+    faults = field_faults(Handover(note=note))
+    if to == giver or not CASEWORKERS.admits(to):
+        faults.append(Fault("to", "choose another analyst or supervisor who may sign in"))
+    elif team := Team.objects.filter(pk__in=cases.values("team")).exclude(members=to).first():
+        faults.append(Fault("to", f"{to} is not in the team {team}"))
+    if faults or not ids:
+        raise InputError("Nothing was handed over:" if faults else "There are no cases to hand over.", faults)
+    for some in chunks(ids):
+        Case.objects.filter(Q(pk__in=some) | Q(merged_into__in=some)).update(
+            owner=to, edits=F("edits") + 1, changed_at=now
+        )
+        Action.objects.filter(case__in=some, assignee=giver, done_at=None).update(assignee=to)
+    made = {"author": user, "created_at": now}
+    Handover.objects.bulk_create(Handover(case_id=pk, giver=giver, taker=to, note=note, **made) for pk in ids)
+    Edit.objects.bulk_create(Edit(case_id=pk, before={"owner": str(giver)}, **made) for pk in ids)
+    record(user, "case.hand_over", ids[0] if len(ids) == 1 else ids, giver=giver, taker=to)
+    return len(ids)

@@ -1,0 +1,17 @@
+from casebayes.web.casework.supervision import case_views, views
+from casebayes.web.core.access import CASEWORKERS, SUPERVISORS
+from casebayes.web.core.routing import ACTION, FORM, route
+
+_CASE = "cases/<int:case_id>/"
+
+app_name = "supervision"
+urlpatterns = [
+    route("supervision/", views.home, "home", SUPERVISORS),
+    route("supervision/<slug:key>/", views.one_check, "check", SUPERVISORS),
+    route("supervision/handover/<int:user_id>/", views.caseload_handover, "caseload", CASEWORKERS, FORM),
+    route(f"{_CASE}handover/", case_views.handover, "handover", CASEWORKERS, FORM),
+    route(f"{_CASE}escalate/", case_views.escalate, "escalate", CASEWORKERS, FORM),
+    route(f"{_CASE}escalate/<int:escalation_id>/", case_views.acknowledge, "acknowledge", SUPERVISORS, FORM),
+    route(f"{_CASE}close/<int:closure_id>/", case_views.sign_off, "sign-off", CASEWORKERS, FORM),
+    route(f"{_CASE}told/<int:disclosure_id>/", case_views.tell_partner, "tell-partner", CASEWORKERS, ACTION),
+]

@@ -1,0 +1,9 @@
+from casebayes.web.casework.today import views
+from casebayes.web.core.access import CASEWORKERS, SIGNED_IN
+from casebayes.web.core.routing import ACTION, route
+
+urlpatterns = [
+    route("", views.today, "home", SIGNED_IN),
+    route("today/due/", views.all_due, "all-due", CASEWORKERS),
+    route("today/seen/", views.mark_seen, "mark-seen", CASEWORKERS, ACTION),
+]

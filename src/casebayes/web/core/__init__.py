@@ -1,0 +1,1 @@
+"""What every feature relies on: accounts, access, the audit log, jobs and the site's components."""

@@ -1,0 +1,90 @@
+"""Who may do what, and which cases they may see. Pages, API, search, exports and totals all ask here."""
+
+from dataclasses import dataclass
+
+from django.contrib.auth.models import AnonymousUser
+from django.core.exceptions import PermissionDenied
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models.expressions import RawSQL
+from django.http import Http404
+
+from casebayes.web.cases.models import Case
+from casebayes.web.core.accounts.models import Role, User
+
+
+@dataclass(frozen=True)
+class Rule:
+    """The roles that may do something. Join rules with ``|``."""
+
+    roles: frozenset[Role] = frozenset()
+    public: bool = False
+
+    def __or__(self, other: "Rule") -> "Rule":
+        return Rule(self.roles | other.roles, self.public or other.public)
+
+    def admits(self, user: User | AnonymousUser) -> bool:
+        return self.public or (isinstance(user, User) and user.is_active and user.role in self.roles)
+
+    def require(self, user: User | AnonymousUser) -> None:
+        if not self.admits(user):
+            raise PermissionDenied
+
+
+PUBLIC = Rule(public=True)
+SIGNED_IN = Rule(frozenset(Role))
+SUPERVISORS = Rule(frozenset({Role.SUPERVISOR}))
+MODELLERS = Rule(frozenset({Role.MODELLER}))
+AUDITORS = Rule(frozenset({Role.AUDITOR}))
+ADMINISTRATORS = Rule(frozenset({Role.ADMINISTRATOR}))
+CASEWORKERS = Rule(frozenset({Role.ANALYST})) | SUPERVISORS
+CASE_READERS = CASEWORKERS | AUDITORS
+
+# Nearly every query holds these, and Django takes longer to write a subquery than the database to run it.
+_TEAMS_OF = "SELECT team_id FROM accounts_user_teams WHERE user_id = %s"
+_CASES_NAMING = "SELECT case_id FROM cases_case_readers WHERE user_id = %s"
+
+
+def visible_cases(user: User) -> QuerySet[Case]:
+    """The cases that a user may see.
+
+    Caseworkers see their teams' cases and any on which they are named. A restricted case is hidden
+    from the team's analysts, other than its owner. Auditors see every case; other roles see none.
+    """
+    if AUDITORS.admits(user):
+        return Case.objects.all()
+    if not CASEWORKERS.admits(user):
+        return Case.objects.none()
+    by_team = Q(team__in=RawSQL(_TEAMS_OF, [user.pk]))
+    if not SUPERVISORS.admits(user):
+        by_team &= Q(restricted=False) | Q(owner=user)
+    return Case.objects.filter(by_team | Q(pk__in=RawSQL(_CASES_NAMING, [user.pk])))
+
+
+def among(cases: QuerySet[Case], field: str = "case") -> Exists:
+    """A filter like ``case__in=cases``, for a few records among many cases: it does not list them first."""
+    return Exists(cases.filter(pk=OuterRef(field)))
+
+
+def workable_cases(user: User) -> QuerySet[Case]:
+    """The cases that a user may change."""
+    CASEWORKERS.require(user)
+    return visible_cases(user)
+
+
+def modelling_cases(user: User) -> QuerySet[Case]:
+    """The cases whose rows a modeller may study, through ``frames.unnamed_frame`` alone."""
+    MODELLERS.require(user)
+    return Case.objects.filter(restricted=False, merged_into=None)
+
+
+def visible_case(user: User, case_id: int) -> Case:
+    """One case, freshly read. A hidden case and a missing one raise the same ``Http404``."""
+    case = visible_cases(user).select_related("subject", "owner", "team", "model").filter(pk=case_id).first()
+    if case is None:
+        raise Http404
+    return case
+
+
+def workable_case(user: User, case_id: int) -> Case:
+    CASEWORKERS.require(user)
+    return visible_case(user, case_id)

@@ -1,0 +1,10 @@
+from importlib import import_module
+
+from django.apps import AppConfig
+
+
+class AccountsConfig(AppConfig):
+    name = "casebayes.web.core.accounts"
+
+    def ready(self) -> None:
+        import_module(f"{self.name}.sign_in")  # Connects its receivers.

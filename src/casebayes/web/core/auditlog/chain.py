@@ -1,0 +1,97 @@
+"""Writing and checking the log. Each entry's digest covers the one before it."""
+
+import hashlib
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, date
+from enum import Enum
+
+from django.db.models import Model
+from django.utils import timezone
+
+from casebayes.web.core.accounts.models import User
+from casebayes.web.core.auditlog.models import SEVERAL_CASES, Entry, Head
+from casebayes.web.core.database import writing
+
+_ACTION = re.compile(r"[a-z_]+\.[a-z_]+")
+
+
+def record(
+    user: User | None, action: str, case: Model | int | Sequence[int] | None = None, **details: object
+) -> Entry:
+    """Log an act, such as ``record(user, "report.withdraw", case, report=report)``.
+
+    ``case`` may be a list of ids, for a search, an export or an import.
+    Details are whole numbers, booleans, dates, enum members, stored objects (kept as their ids) and lists
+    of these. Text is refused. Inside ``writing()``, the entry stands or falls with the change.
+    """
+    if not _ACTION.fullmatch(action):
+        raise ValueError("an action is written like 'case.read'")
+    if isinstance(case, Sequence):
+        details["cases"], case = list(case), SEVERAL_CASES
+    entry = Entry(
+        user=user,
+        action=action,
+        case_id=case.pk if isinstance(case, Model) else case,
+        details={name: _impersonal(value) for name, value in details.items()},
+    )
+    with writing():
+        head = Head.objects.first() or Head(pk=1)
+        entry.number, entry.at = head.number + 1, timezone.now()
+        entry.digest = _digest(entry, head.digest)
+        entry.save(force_insert=True)
+        head.number, head.digest = entry.number, entry.digest
+        head.save()
+    return entry
+
+
+def _impersonal(value: object) -> object:
+    match value:
+        case Enum():
+            return value.value
+        case None | int():
+            return value
+        case date():
+            return value.isoformat()
+        case Model():
+            return value.pk
+        case list() | tuple():
+            return [item if type(item) is int else _impersonal(item) for item in value]
+    raise TypeError(f"the audit log outlives erasure, so it cannot hold a {type(value).__name__}")
+
+
+def _digest(entry: Entry, previous: str) -> str:
+    at = entry.at.astimezone(UTC).isoformat(timespec="microseconds")
+    content = [previous, entry.number, at, entry.user_id, entry.action, entry.case_id, entry.details]
+    return hashlib.sha256(json.dumps(content, sort_keys=True, separators=(",", ":")).encode()).hexdigest()
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """How many entries are sound, the digest of the last of them, and the first fault if there is one."""
+
+    entries: int
+    digest: str
+    fault: str | None = None
+
+
+def verify(expected: str | None = None) -> Verdict:
+    """Check the chain. ``expected`` is a digest noted earlier: it exposes a chain rewritten whole."""
+    with writing():
+        head = Head.objects.first() or Head()
+        overrun = Entry.objects.filter(number__gt=head.number).exists()
+    count, digest, found = 0, "", not expected
+    for entry in Entry.objects.filter(number__lte=head.number).order_by("number").iterator():
+        if entry.number != count + 1:
+            break
+        if entry.digest != _digest(entry, digest):
+            return Verdict(count, digest, f"entry {entry.number:,} has been altered")
+        count, digest = entry.number, entry.digest
+        found = found or digest == expected
+    if count < head.number:
+        return Verdict(count, digest, f"entry {count + 1:,} is missing")
+    if overrun or digest != head.digest:
+        return Verdict(count, digest, "the log does not end where it should")
+    return Verdict(count, digest, None if found else "no entry has the expected digest")

@@ -1,0 +1,95 @@
+"""Declaring and queueing background work. Each app keeps its own in a module named ``tasks``."""
+
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from django.db.models import QuerySet
+
+from casebayes.web.core.accounts.models import User
+from casebayes.web.core.database import writing
+from casebayes.web.core.jobs.models import Job, JobFile
+
+Task = Callable[..., Mapping[str, Any] | None]
+Chore = Callable[[], object]
+T = TypeVar("T", bound=Task)
+
+TASKS: dict[str, Task] = {}
+CHORES: dict[Chore, float] = {}
+_SECONDS_BETWEEN_UPDATES = 0.5
+
+
+class SupersededError(Exception):
+    """The job was deleted, or another worker has taken it over."""
+
+
+@dataclass
+class Run:
+    """One attempt at a job, as its task sees it."""
+
+    job: Job
+    _reported: float = 0.0
+
+    @property
+    def user(self) -> User:
+        return self.job.user
+
+    @property
+    def claim(self) -> QuerySet[Job]:
+        """The job's row, for as long as this attempt owns it."""
+        return Job.objects.filter(pk=self.job.pk, attempts=self.job.attempts, state=Job.State.RUNNING)
+
+    def progress(self, fraction: float | None, step: str = "") -> None:
+        """Move the bar. Call it as often as is handy: few calls reach the database."""
+        if step == self.job.step and time.monotonic() - self._reported < _SECONDS_BETWEEN_UPDATES:
+            return
+        self.job.step, self._reported = step, time.monotonic()
+        with writing():
+            if not self.claim.update(fraction=fraction, step=step):
+                raise SupersededError
+
+    def read(self, name: str) -> bytes:
+        return bytes(self.job.files.get(name=name, is_input=True).data)
+
+    def write(self, name: str, data: bytes) -> None:
+        """Keep a file for the job's owner to download."""
+        with writing():
+            if not self.claim.exists():
+                raise SupersededError
+            JobFile.objects.update_or_create(job=self.job, name=name, is_input=False, defaults={"data": data})
+
+
+def task(function: T) -> T:
+    """Declare ``function(run, **arguments)`` as a job. After a crash it is run again from the start.
+
+    It may return JSON. The job's page shows ``message`` from it, or goes on to ``url``. Its results
+    are given out only while the user may still see all the ``cases`` that it lists.
+    """
+    TASKS[_kind(function)] = function
+    return function
+
+
+def chore(every_seconds: float) -> Callable[[Chore], Chore]:
+    """Declare upkeep that every server does when it starts and then at intervals."""
+
+    def register(function: Chore) -> Chore:
+        CHORES[function] = every_seconds
+        return function
+
+    return register
+
+
+def enqueue(
+    user: User, function: Task, title: str, *, files: Mapping[str, bytes] | None = None, **arguments: object
+) -> Job:
+    """Queue a task, with JSON arguments. Redirect to the job to show its progress."""
+    with writing():
+        job = Job.objects.create(kind=_kind(function), title=title, user=user, arguments=arguments)
+        for name, data in (files or {}).items():
+            JobFile.objects.create(job=job, name=name, data=data, is_input=True)
+    return job
+
+
+def _kind(function: Task) -> str:
+    return f"{function.__module__}.{function.__name__}"

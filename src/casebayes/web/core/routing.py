@@ -1,0 +1,101 @@
+"""Routes that declare who may use them. A view with no rule is refused to everyone."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.contrib.auth.models import AnonymousUser
+from django.contrib.auth.views import redirect_to_login
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseNotAllowed
+from django.shortcuts import redirect
+from django.urls import URLPattern, path, resolve, reverse
+from django.utils import timezone
+from django.utils.deprecation import MiddlewareMixin
+
+from casebayes.web.core.access import Rule, visible_case
+from casebayes.web.core.accounts.models import User
+
+View = Callable[..., HttpResponseBase]
+
+READ = ("GET", "HEAD")
+FORM = (*READ, "POST")
+ACTION = ("POST",)
+
+
+class SignedInRequest(HttpRequest):
+    """The request that a view gets under any rule but ``PUBLIC``."""
+
+    user: User
+
+
+def route(
+    pattern: str, view: View, name: str, allow: Rule, methods: tuple[str, ...] = READ, *, polled: bool = False
+) -> URLPattern:
+    """Like Django's ``path``, for the roles in ``allow``.
+
+    ``<int:case_id>`` in the pattern reaches the view as ``case``, or is a 404 if the user may not see
+    it. Requests to a ``polled`` route do not put off the idle time-out.
+    """
+
+    @wraps(view)
+    def guarded(request: HttpRequest, **arguments: Any) -> HttpResponseBase:
+        if not allow.public:
+            user = request.user
+            if not isinstance(user, User):
+                return _to_sign_in(request)
+            allow.require(user)
+            if user.must_change_password and name not in ("password", "sign-out"):
+                return _send(request, reverse("accounts:password"))
+            if "case_id" in arguments:
+                arguments["case"] = visible_case(user, arguments.pop("case_id"))
+            if not polled:
+                _note_activity(request)
+        if request.method not in methods:
+            return HttpResponseNotAllowed(methods)
+        return view(request, **arguments)
+
+    return path(pattern, declare(guarded, allow), name=name)
+
+
+def declare(view: View, rule: Rule) -> View:
+    """Record the rule of a view that enforces it by itself, as the API's do."""
+    vars(view)["access_rule"] = rule
+    return view
+
+
+def rule_of(view: View) -> Rule | None:
+    return getattr(view, "access_rule", None)
+
+
+def address_for(user: User | AnonymousUser, name: str, *arguments: object) -> str | None:
+    """A route's address, if its rule admits the user. So no link leads to a refusal."""
+    url = reverse(name, args=arguments)
+    rule = rule_of(resolve(url).func)
+    return url if rule and rule.admits(user) else None
+
+
+class DenyUndeclared(MiddlewareMixin):
+    def process_view(self, request: HttpRequest, view: View, *_: object) -> None:
+        if rule_of(view) is None:
+            raise PermissionDenied
+
+
+def _note_activity(request: HttpRequest) -> None:
+    # Saving a session renews it. Once a minute is enough, and spares most pages a write.
+    minute = int(timezone.now().timestamp() // 60)
+    if request.session.get("active") != minute:
+        request.session["active"] = minute
+
+
+def _to_sign_in(request: HttpRequest) -> HttpResponse:
+    if "HX-Request" in request.headers or request.method not in READ:
+        return _send(request, reverse("accounts:sign-in"))
+    return redirect_to_login(request.get_full_path())
+
+
+def _send(request: HttpRequest, url: str) -> HttpResponse:
+    """Redirect the whole page, even where only a fragment was asked for."""
+    if "HX-Request" in request.headers:
+        return HttpResponse(status=401, headers={"HX-Redirect": url})
+    return redirect(url)

@@ -1,0 +1,134 @@
+"""How every form looks, the fields that many share, and how the services' errors reach its fields."""
+
+import hashlib
+import math
+import secrets
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from datetime import date
+from typing import Any, SupportsFloat, TypeVar
+
+from django import forms
+from django.db.models import Model
+from django.forms.renderers import TemplatesSetting
+from django.http import HttpRequest, QueryDict
+from django.utils import timezone
+
+from casebayes.errors import InputError
+from casebayes.model.tomlfile import MAX_BYTES, decode
+from casebayes.reporting.text import sentence_case
+from casebayes.web.core.database import LONGEST_TEXT
+
+M = TypeVar("M", bound=Model)
+_PERCENT_TOLERANCE = 1e-5
+
+# How to read a file, wherever one is uploaded.
+DATE_ORDERS = {"": "Work it out", "dmy": "Day first", "mdy": "Month first"}
+DECIMAL_MARKS = {"": "Work it out", ".": "Point (1.5)", ",": "Comma (1,5)"}
+
+
+class Renderer(TemplatesSetting):
+    form_template_name = "forms/form.html"
+    field_template_name = "forms/field.html"
+
+
+class DateField(forms.DateField):
+    """A date with the browser's own picker."""
+
+    widget = forms.DateInput(format="%Y-%m-%d", attrs={"type": "date"})
+
+
+class PastDateField(DateField):
+    """Today or earlier."""
+
+    def validate(self, value: date | None) -> None:
+        super().validate(value)
+        if value and value > timezone.localdate():
+            raise forms.ValidationError("That date is in the future.")
+
+
+class TomlFileField(forms.FileField):
+    """A model, policy or instrument file. Cleans to its text, which is empty if none was sent."""
+
+    def clean(self, data: Any, initial: Any = None) -> str:
+        file = super().clean(data, initial)
+        try:
+            return decode(file.read(MAX_BYTES + 1), "The file") if file else ""
+        except InputError as error:
+            raise forms.ValidationError(str(error)) from None
+
+
+class SeveralField(forms.ModelMultipleChoiceField[M]):
+    """Any number of stored things. Django's own field lets SQLite choke on a huge id."""
+
+    def clean(self, value: Any) -> Any:
+        try:
+            return super().clean(value)
+        except OverflowError:
+            raise forms.ValidationError("Choose from the list.") from None
+
+
+class OnceForm(forms.Form):
+    """A form that can tell when it has been sent twice, as by a double click."""
+
+    token = forms.CharField(
+        widget=forms.HiddenInput, initial=secrets.token_hex, required=False, max_length=64
+    )
+
+    @property
+    def key(self) -> str:
+        """The same for a form that is sent twice, and for nothing else."""
+        answers = self.cleaned_data | {"token": self.cleaned_data["token"] or secrets.token_hex()}
+        return hashlib.sha256(repr(answers).encode()).hexdigest()[:32]
+
+
+def prose(
+    label: str, hint: str = "", *, required: bool = True, longest: int = LONGEST_TEXT
+) -> forms.CharField:
+    return forms.CharField(
+        label=label, help_text=hint, required=required, max_length=longest, widget=forms.Textarea
+    )
+
+
+def percentages_fault(percentages: Iterable[SupportsFloat]) -> str | None:
+    """What to say of shares that do not make a whole."""
+    total = math.fsum(percentages)
+    if abs(total - 100) < _PERCENT_TOLERANCE:
+        return None
+    return f"The shares add up to {total:.8g}%. They must add up to 100%."
+
+
+def retype(form: forms.BaseForm, values: Mapping[str, object]) -> None:
+    """Change what a form that was sent will show, and so what it sends next."""
+    data: Any = form.data
+    form.data = data = data.copy()
+    for name, value in values.items():
+        data[name] = str(value)
+
+
+def number_in(query: QueryDict, name: str) -> int | None:
+    """A whole number that is small enough for any column, or ``None``."""
+    text = query.get(name, "")
+    return int(text) if text.isdecimal() and len(text) < 19 else None
+
+
+def posted(request: HttpRequest) -> QueryDict | None:
+    """A form's data: ``None`` until it has been sent."""
+    return request.POST if request.method == "POST" else None
+
+
+@contextmanager
+def errors_shown_on(form: forms.BaseForm) -> Iterator[None]:
+    """Catch an ``InputError``, and put each fault beside the field that it names, or else at the top."""
+    try:
+        yield
+    except InputError as error:
+        if not error.faults:
+            form.add_error(None, error.summary)
+        for fault in error.faults:
+            name = fault.where.rpartition(", ")[2]
+            sentence = sentence_case(fault.problem)
+            if name in form.fields:
+                form.add_error(name, sentence)
+            else:
+                form.add_error(None, str(fault) if fault.row is None else sentence)

@@ -1,0 +1,86 @@
+"""The library's wording, charts and documents, inside pages."""
+
+import json
+from collections.abc import Mapping
+from datetime import date
+from functools import partial
+from typing import Any
+
+from django import template
+from django.utils.html import format_html
+
+from casebayes.assessment.findings import CaseResult, Flag
+from casebayes.assessment.report import wording
+from casebayes.model import Model
+from casebayes.reporting.document import Document
+from casebayes.reporting.quantities import CASELOAD_TOTAL, out_of
+from casebayes.reporting.theme import themed
+
+register = template.Library()
+
+_NONE = "–"
+
+
+@register.filter
+def frequency(probability: float | None) -> str:
+    return _NONE if probability is None else wording.frequency(probability)
+
+
+register.filter(out_of)
+
+
+@register.filter
+def percent(probability: float | None) -> str:
+    return _NONE if probability is None else wording.percent(probability)
+
+
+@register.filter(expects_localtime=True)
+def day(when: date | None) -> str:
+    return wording.day(when) if when else _NONE
+
+
+@register.filter
+def signal_label(signal: str, model: Model) -> str:
+    return wording.signal_label(signal, model)
+
+
+@register.inclusion_tag("components/risk.html")
+def risk(result: CaseResult | None, listed: bool = False, total: int = CASELOAD_TOTAL) -> dict[str, Any]:
+    """A case's figure, never without the mark of thin or stale evidence. ``listed`` ones share a total."""
+    words = partial(out_of, total=total) if listed else wording.frequency
+    risks = (result.risk, result.risk_without_override) if result else (None, None)
+    figure, own = (None if p is None else words(p) for p in risks)
+    weakness = wording.risk_words(result, None) if result else ""
+    return {"result": result, "figure": figure, "own": own, "weakness": weakness}
+
+
+@register.simple_tag
+def flag(raised: Flag, model: Model) -> str:
+    label, text = wording.flag_label(raised.kind), wording.flag_text(raised, model)
+    return format_html('<span class="tag tag-amber" title="{}">{}</span>', text, label)
+
+
+@register.inclusion_tag("components/flags.html")
+def flag_list(raised: tuple[Flag, ...], model: Model) -> dict[str, Any]:
+    return {"flags": [(wording.flag_label(each.kind), wording.flag_text(each, model)) for each in raised]}
+
+
+@register.simple_tag
+def chart(spec: Mapping[str, Any], description: str = "") -> str:
+    """A Vega-Lite chart, drawn in the browser. ``description`` is for those who cannot see it."""
+    return format_html(
+        '<div class="chart" role="img" aria-label="{}" data-chart="{}"></div>',
+        description or spec.get("description", "Chart"),
+        json.dumps(themed(spec), separators=(",", ":"), allow_nan=False, default=str),
+    )
+
+
+@register.inclusion_tag("components/blocks.html")
+def document(content: Document) -> dict[str, Any]:
+    """The body of a document. The page gives the title."""
+    return {"blocks": content.blocks}
+
+
+@register.filter
+def block_kind(block: object) -> str:
+    return type(block).__name__.lower()

@@ -1,0 +1,1 @@
+"""Running an installation lawfully: users, oversight, retention and backups."""

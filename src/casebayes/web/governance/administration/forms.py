@@ -1,0 +1,56 @@
+from typing import Any
+
+from django import forms
+from django.conf import settings
+
+from casebayes.web.core.accounts.models import Role, Team
+from casebayes.web.core.site.forms import SeveralField
+
+ROLE_CHOICES = [
+    (Role.ANALYST, "Analyst: works on their teams’ cases"),
+    (Role.SUPERVISOR, "Supervisor: also sees restricted cases, signs off and erases"),
+    (Role.MODELLER, "Modeller: builds models, and sees no names or notes"),
+    (Role.AUDITOR, "Auditor: reads every case and the log, and changes nothing"),
+    (Role.ADMINISTRATOR, "Administrator: manages accounts, and sees no cases"),
+]
+
+
+class NewUserForm(forms.Form):
+    name = forms.CharField(label="Full name", max_length=150)
+    username = forms.CharField(max_length=150, help_text="Letters, digits and @ . + - _")
+    role = forms.ChoiceField(choices=ROLE_CHOICES, widget=forms.RadioSelect)
+    teams = SeveralField(
+        Team.objects.all(),
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+        help_text="An analyst or supervisor needs a team to open and see cases.",
+    )
+    sign_on_id = forms.CharField(
+        label="Sign-on identifier",
+        max_length=255,
+        required=False,
+        help_text="Shown to the user when they first try single sign-on. It replaces their password.",
+    )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if not settings.SIGN_ON:
+            del self.fields["sign_on_id"]
+
+
+class UserForm(NewUserForm):
+    is_active = forms.BooleanField(
+        label="May sign in",
+        required=False,
+        help_text="Clearing this ends their password, sessions and tokens. Their records stay.",
+    )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        # The form sends back what it showed, so only what this user changed is saved.
+        for field in self.fields.values():
+            field.show_hidden_initial = True
+
+
+class TeamForm(forms.Form):
+    name = forms.CharField(label="Team name", max_length=100)

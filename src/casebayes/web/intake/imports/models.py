@@ -1,0 +1,58 @@
+from datetime import timedelta
+
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+
+from casebayes.web.core.accounts.models import User
+from casebayes.web.core.jobs.models import Job
+
+KEPT_UNTOUCHED = timedelta(hours=2)
+
+
+class Import(models.Model):
+    """One file on its way in. Once it has ended, only counts remain.
+
+    Whom a file is about is not known until it is read, so every erasure ends every unfinished import.
+    The file's name is never kept, since that can name a person.
+    """
+
+    class Kind(models.TextChoices):
+        REPORTS = "reports"
+        CASES = "cases"
+
+    class State(models.TextChoices):
+        CHECKING = "checking"
+        FAULTY = "faulty", "Needs attention"
+        READY = "ready", "Ready to import"
+        IMPORTING = "importing"
+        DONE = "done", "Imported"
+        DISCARDED = "discarded"
+
+    user = models.ForeignKey(User, models.PROTECT, related_name="imports")
+    kind = models.CharField(max_length=10, choices=Kind.choices)
+    state = models.CharField(max_length=10, choices=State.choices, default=State.CHECKING)
+    job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+    touched_at = models.DateTimeField(default=timezone.now)
+    choices = models.JSONField(default=dict)
+    """How the user wants the file read: the fields of ``reading.Choices``."""
+    findings = models.JSONField(default=dict)
+    """The preview and the faults, which quote the file."""
+    counts = models.JSONField(default=dict)
+
+    def get_absolute_url(self) -> str:
+        return reverse("imports:review", args=[self.pk])
+
+
+class ImportFile(models.Model):
+    """The file as it was sent or, with a ``basis``, its rows as the check left them."""
+
+    owner = models.ForeignKey(Import, models.CASCADE, related_name="files")
+    data = models.BinaryField()
+    basis = models.JSONField(null=True)
+    """What the check rested on."""
+
+
+AT_WORK = (Import.State.CHECKING, Import.State.IMPORTING)
+ENDED = (Import.State.DONE, Import.State.DISCARDED)

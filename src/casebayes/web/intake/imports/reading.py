@@ -1,0 +1,64 @@
+"""What the two kinds of import share: the user's choices, and the shape of a checked file."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from casebayes.errors import InputError
+from casebayes.tables import ReadOptions
+from casebayes.tables.schema import DateOrder, DecimalMark
+from casebayes.web.core.accounts.models import Team, User
+from casebayes.web.core.site.rewording import OTHER_ENCODING, OTHER_HEADING, for_a_page
+
+_OWN_FIELDS = {
+    OTHER_ENCODING: "Name its encoding with the “Encoding” setting",
+    OTHER_HEADING: "choose it under “Columns”",
+    r"(?<=is not a signal of this model; )expected one of .*": "say below which it is",
+}
+
+
+@dataclass(frozen=True)
+class Choices:
+    columns: dict[str, str] = field(default_factory=dict)
+    """Our name to the file's heading, or to nothing. Empty until the user has seen the headings."""
+    sheet: str | None = None
+    encoding: str | None = None
+    date_order: DateOrder | None = None
+    decimal: DecimalMark | None = None
+    team: int | None = None
+    model: int | None = None
+    signals: dict[str, str] = field(default_factory=dict)
+    """The file's name for a signal to the model's, or to nothing where its rows are to be left out."""
+    keep_recorded: bool = False
+
+    @property
+    def options(self) -> ReadOptions:
+        return ReadOptions(self.encoding, self.date_order, self.decimal, self.sheet, self.columns)
+
+    def team_of(self, user: User) -> Team | None:
+        return user.teams.filter(pk=self.team or 0).first()
+
+
+class Checked(Protocol):
+    """A file with no fault."""
+
+    @property
+    def counts(self) -> dict[str, Any]:
+        """Numbers alone, since they outlive the file."""
+
+    def store(self, progress: Callable[[float], None], finish: Callable[[dict[str, Any]], None]) -> None:
+        """Store all of it or none. ``finish`` gets the counts, inside the transaction that stores it."""
+
+
+def joined(errors: list[InputError]) -> InputError:
+    """Several checks' faults as one list in row order."""
+    if whole := next((error for error in errors if not error.faults), None):
+        return whole
+    faults = sorted((fault for error in errors for fault in error.faults), key=lambda fault: fault.row or 0)
+    return InputError(errors[0].summary, faults, sum(error.total for error in errors))
+
+
+def for_the_page(message: str) -> str:
+    message = for_a_page(message, _OWN_FIELDS)
+    starts_with_a_name = "_" in message.partition(" ")[0]
+    return message if starts_with_a_name else message[:1].upper() + message[1:]

@@ -1,0 +1,133 @@
+"""A file of reports. Rows for the user's cases are stored, and the rest wait in intake."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from casebayes.assessment.report.wording import signal_label
+from casebayes.errors import InputError
+from casebayes.evidence.vocabulary import Form, Vocabulary, fold
+from casebayes.tables import Table
+from casebayes.web.cases.services import batches, storage
+from casebayes.web.cases.services.duplicates import Sifted, sift
+from casebayes.web.cases.services.validation import ROW_COLUMNS, SPELL_SIGNALS, check_placed, placed
+from casebayes.web.catalogue.versions import live_version
+from casebayes.web.core.accounts.models import Team, User
+from casebayes.web.intake.imports.reading import Choices, joined
+from casebayes.web.intake.referrals import services as intake
+
+COLUMNS = tuple(column for column in ROW_COLUMNS if column.name != "sequence")
+MOST_NAMES_MAPPED = 100
+_NUMBERS = (Form.COUNT, Form.MEASURE, Form.RATIO, Form.CHANCE, Form.RATE, Form.PACE)
+_LINES_NAMED = 20
+
+
+@dataclass(frozen=True)
+class CheckedReports:
+    user: User
+    team: Team | None
+    sifted: Sifted
+    unmatched: pl.DataFrame
+    left_out: pl.DataFrame
+    spells: pl.DataFrame
+    headed: list[str]
+    """The columns that the file has."""
+    sifted_at: batches.Mark
+
+    @property
+    def counts(self) -> dict[str, Any]:
+        new = self.sifted.new.frame
+        return {
+            "new": len(new),
+            "cases": new["case_id"].n_unique(),
+            "repeats": self.sifted.repeats,
+            "unmatched": len(self.unmatched),
+            "left_out": len(self.left_out),
+            "spells": len(self.spells),
+            "lookalikes": len(self.sifted.lookalikes),
+            "lookalike_lines": self.sifted.lookalikes[:_LINES_NAMED],
+        }
+
+    def store(self, progress: Callable[[float], None], finish: Callable[[dict[str, Any]], None]) -> None:
+        counts = self.counts
+
+        def alongside(stored: int) -> None:
+            held = intake.hold_reports(self.user, self.unmatched, self.team, by_content=True)
+            repeats = counts["repeats"] + counts["new"] - stored + held.repeats
+            finish(counts | {"new": stored, "unmatched": held.rows, "repeats": repeats})
+
+        batches.import_rows(self.user, self.sifted.new, progress=progress, alongside=alongside)
+
+
+def check(user: User, table: Table, choices: Choices, findings: dict[str, Any]) -> CheckedReports:
+    """Check every row. The signal names that need mapping are noted in ``findings``, faults or not."""
+    started = batches.Mark.now()
+    rows = placed(user, table.frame.with_columns(sequence=pl.lit(None, pl.Float64)))
+    models = rows["model_id"].drop_nulls().unique()
+    vocabularies = {pk: Vocabulary.of(live_version(pk).definition) for pk in models}
+    findings |= _to_map(rows, vocabularies)
+    kept, left_out = _parted(_mapped(rows, vocabularies, choices.signals), pl.col("signal") != "")
+    spelt = [text for text in kept["signal"].unique() if fold(text) in SPELL_SIGNALS]
+    reports, spells = _parted(kept, ~pl.col("signal").is_in(spelt))
+    reports = _with_plain_numbers(reports, vocabularies, table)
+    matched, unmatched = _parted(reports, pl.col("case_id").is_not_null())
+    errors = []
+    try:
+        intake.check_unmatched(unmatched)
+    except InputError as error:
+        errors.append(error)
+    try:
+        checked = check_placed(matched, keep_recorded=choices.keep_recorded)
+        storage.require_true_repeats(checked.frame)
+    except InputError as error:
+        errors.append(error)
+    if errors:
+        raise joined(errors)
+    sifted, headed = sift(checked, table.found), list(table.found)
+    return CheckedReports(user, choices.team_of(user), sifted, unmatched, left_out, spells, headed, started)
+
+
+def _parted(rows: pl.DataFrame, condition: pl.Expr) -> tuple[pl.DataFrame, pl.DataFrame]:
+    return rows.filter(condition), rows.filter(~condition)
+
+
+def _spellings(rows: pl.DataFrame) -> list[tuple[int, str]]:
+    return rows.select("model_id", "signal").drop_nulls().unique(maintain_order=True).rows()
+
+
+def _to_map(rows: pl.DataFrame, vocabularies: dict[int, Vocabulary]) -> dict[str, Any]:
+    unknown = [(pk, text) for pk, text in _spellings(rows) if not vocabularies[pk].topic(text)]
+    names = list(dict.fromkeys(text for _, text in unknown if "\0" not in text and len(text) <= 200))
+    offered = {
+        signal: signal_label(signal, vocabularies[pk].model)
+        for pk in {pk for pk, _ in unknown}
+        for signal in (*vocabularies[pk].model.signals, "incident")
+    }
+    return {
+        "unknown": names[:MOST_NAMES_MAPPED],
+        "signals": sorted(offered.items(), key=lambda pair: pair[1]),
+    }
+
+
+def _mapped(rows: pl.DataFrame, vocabularies: dict[int, Vocabulary], signals: dict[str, str]) -> pl.DataFrame:
+    """Rename signals, except on cases whose own model knows the file's name."""
+    known = [(pk, text, text) for pk, text in _spellings(rows) if vocabularies[pk].topic(text)]
+    own = pl.DataFrame(known, {"model_id": pl.Int64, "signal": pl.String, "own": pl.String}, orient="row")
+    rows = rows.join(own, on=["model_id", "signal"], how="left", maintain_order="left")
+    return rows.with_columns(signal=pl.coalesce("own", pl.col("signal").replace(signals))).drop("own")
+
+
+def _with_plain_numbers(
+    rows: pl.DataFrame, vocabularies: dict[int, Vocabulary], table: Table
+) -> pl.DataFrame:
+    """Values are text, so the file's decimal mark must be applied before they part from the file."""
+    numeric = pl.lit(False)
+    for pk, vocabulary in vocabularies.items():
+        names = [s for s in rows["signal"].unique() if (t := vocabulary.topic(s)) and t.form in _NUMBERS]
+        numeric |= (pl.col("model_id") == pk) & pl.col("signal").is_in(names)
+    # With no model to say which values are numbers, take those with a digit on each side of a mark.
+    numeric |= pl.col("model_id").is_null() & pl.col("value").str.contains(r"^[-+]?\d[\d.,]*[.,]\d+$")
+    numbers = table.numbers(rows.select(pl.when(numeric).then("value")).to_series())
+    return rows.with_columns(value=pl.coalesce(numbers.cast(pl.String).str.strip_suffix(".0"), "value"))

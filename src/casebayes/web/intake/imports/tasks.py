@@ -1,0 +1,98 @@
+from typing import Any
+
+from django.utils import timezone
+
+from casebayes.errors import InputError
+from casebayes.tables import Column, Upload, preview_table, read_table
+from casebayes.tables.faults import FAULTS_KEPT
+from casebayes.web.core.database import writing
+from casebayes.web.core.jobs.queue import Run, SupersededError, chore, task
+from casebayes.web.intake.imports import case_sheet, checked_rows, report_sheet
+from casebayes.web.intake.imports.cleanup import end
+from casebayes.web.intake.imports.models import AT_WORK, KEPT_UNTOUCHED, Import
+from casebayes.web.intake.imports.reading import Checked, Choices, for_the_page
+
+_PREVIEW_ROWS, _PREVIEW_CHARACTERS = 5, 60
+
+
+def columns_of(sent: Import) -> tuple[Column, ...]:
+    return case_sheet.COLUMNS if sent.kind == Import.Kind.CASES else report_sheet.COLUMNS
+
+
+@task
+def work_on(run: Run, import_id: int) -> dict[str, str]:
+    """Check a file and, if it was confirmed, store it. Faults go to the import, where erasure finds them."""
+    own = Import.objects.filter(pk=import_id, job=run.job, state__in=AT_WORK)
+
+    def finish(counts: dict[str, Any]) -> None:
+        if not (run.claim.exists() and end(own, counts)):
+            raise SupersededError
+
+    if sent := own.select_related("user").first():
+        is_confirmed = sent.state == Import.State.IMPORTING
+        findings: dict[str, Any] = sent.findings if is_confirmed else {}
+        outcome: dict[str, Any] = {"state": Import.State.FAULTY, "counts": {}}
+        began_in, kept = checked_rows.circumstances(), None
+        try:
+            run.progress(None, "Checking every row")
+            checked = (checked_rows.resumed(sent) if is_confirmed else None) or _check(sent, findings)
+            if is_confirmed:
+                checked.store(lambda done: run.progress(done, "Storing the rows"), finish)
+            elif isinstance(checked, report_sheet.CheckedReports):
+                kept = checked_rows.packed(sent, checked, began_in)
+            outcome = {"state": Import.State.READY, "counts": checked.counts}
+        except InputError as error:
+            findings |= _faults(error)
+        except SupersededError:
+            if own.exists():
+                raise
+        with writing():
+            if own.update(findings=findings, touched_at=timezone.now(), **outcome):
+                sent.files.filter(basis__isnull=False).delete()
+                if kept:
+                    kept.save()
+    return {"url": Import(pk=import_id).get_absolute_url()}
+
+
+def _check(sent: Import, findings: dict[str, Any]) -> Checked:
+    if not (file := sent.files.filter(basis__isnull=True).first()):
+        raise SupersededError
+    upload, choices, columns = Upload("the file", bytes(file.data)), Choices(**sent.choices), columns_of(sent)
+    preview = preview_table(upload, columns, choices.options, _PREVIEW_ROWS)
+    findings |= {
+        "headings": [_storable(heading) for heading in preview.headings],
+        "rows": [[_storable(cell)[:_PREVIEW_CHARACTERS] for cell in row] for row in preview.rows],
+        "row_count": preview.row_count,
+        "found": dict(preview.found),
+        "sheet": preview.sheet,
+        "sheets": list(preview.sheets),
+    }
+    table = read_table(upload, columns, choices.options)
+    if table.frame.is_empty():
+        raise InputError("The file has headings but no rows.")
+    sheet = case_sheet if sent.kind == Import.Kind.CASES else report_sheet
+    checked: Checked = sheet.check(sent.user, table, choices, findings)
+    return checked
+
+
+def _storable(text: str) -> str:
+    return text.replace("\0", "\N{REPLACEMENT CHARACTER}")
+
+
+def _faults(error: InputError) -> dict[str, Any]:
+    faults = [
+        [
+            fault.row,
+            fault.where.rpartition(", ")[2] if ", " in fault.where or not fault.row else "",
+            for_the_page(fault.problem),
+        ]
+        for fault in error.faults[:FAULTS_KEPT]
+    ]
+    return {"summary": for_the_page(error.summary), "faults": faults, "total": error.total}
+
+
+@chore(every_seconds=600)
+def discard_forgotten_files() -> None:
+    idle = Import.objects.filter(touched_at__lt=timezone.now() - KEPT_UNTOUCHED, files__isnull=False)
+    if ids := list(idle.exclude(job__ended_at=None, job__isnull=False).values_list("pk", flat=True)):
+        end(Import.objects.filter(pk__in=ids))

@@ -1,0 +1,25 @@
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.shortcuts import get_object_or_404
+
+from casebayes.web.core.access import CASEWORKERS, among, visible_cases
+from casebayes.web.core.accounts.models import User
+from casebayes.web.intake.referrals.models import Referral
+
+
+def visible_referrals(user: User) -> QuerySet[Referral]:
+    """The items of a caseworker's teams. One that is on a case is seen by just those who see the case."""
+    if not CASEWORKERS.admits(user):
+        return Referral.objects.none()
+    on_a_case = among(visible_cases(user))
+    return Referral.objects.filter(Q(case=None, team__in=user.teams.all()) | on_a_case)
+
+
+def visible_referral(user: User, referral_id: int) -> Referral:
+    """One item, freshly read. A hidden one and a missing one raise the same ``Http404``."""
+    CASEWORKERS.require(user)
+    return get_object_or_404(visible_referrals(user), pk=referral_id)
+
+
+def with_repeats(user: User, referrals: QuerySet[Referral]) -> QuerySet[Referral]:
+    """Add ``is_repeat``: whether the user can see an earlier referral of the same person."""
+    return referrals.annotate(is_repeat=Exists(visible_referrals(user).filter(repeated_by=OuterRef("pk"))))

@@ -1,0 +1,98 @@
+from datetime import date, timedelta
+
+from django.db import models
+from django.db.models import Q
+from django.urls import reverse
+from django.utils import timezone
+
+from casebayes.web.cases.models import Case
+from casebayes.web.cases.models.case import long_text
+from casebayes.web.catalogue.models import CaseModel
+from casebayes.web.core.accounts.models import Team, User
+
+DECLINED_KEPT = timedelta(days=90)
+
+
+class Referral(models.Model):
+    """An item in the queue. Once it is on a case, it is seen and erased with that case."""
+
+    class Status(models.TextChoices):
+        WAITING = "waiting"
+        OPENED = "opened", "Case opened"
+        ATTACHED = "attached"
+        DECLINED = "declined"
+
+    team = models.ForeignKey(Team, models.PROTECT, related_name="referrals")
+    author = models.ForeignKey(User, models.PROTECT, related_name="+", db_index=False)
+    created_at = models.DateTimeField(default=timezone.now)
+    received_on = models.DateField(default=timezone.localdate)
+    key = models.CharField(max_length=200, blank=True)
+    """The sender's own name for the referral. A team takes each key once."""
+
+    name = models.CharField(max_length=200, blank=True)
+    aliases = models.TextField(blank=True)
+    """One to a line."""
+    date_of_birth = models.DateField(null=True, blank=True)
+    route = models.CharField("referral route", max_length=100, blank=True)
+    referrer = models.CharField(max_length=200, blank=True)
+    summary = long_text(blank=True)
+    reference = models.CharField(max_length=60, blank=True)
+    """What held reports gave as their case. A referral of a person has none."""
+    reference_key = models.TextField(blank=True, editable=False, db_index=True)
+    repeats = models.ManyToManyField("self", symmetrical=False, related_name="repeated_by")
+    """Earlier referrals that seem to be about the same person."""
+
+    status = models.CharField(max_length=10, choices=Status.choices, default=Status.WAITING)
+    case = models.ForeignKey(Case, models.CASCADE, null=True, blank=True, related_name="referrals")
+    decided_by = models.ForeignKey(
+        User, models.PROTECT, null=True, blank=True, related_name="+", db_index=False
+    )
+    decided_at = models.DateTimeField(null=True, blank=True)
+    reason = long_text(blank=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["status", "received_on"])]
+        constraints = [
+            models.UniqueConstraint(fields=["team", "key"], condition=~Q(key=""), name="one_referral_per_key")
+        ]
+
+    def __str__(self) -> str:
+        return self.name or f"Reports for {self.reference}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("intake:item", args=[self.pk])
+
+    @property
+    def names(self) -> list[str]:
+        return [self.name, *self.aliases.splitlines()]
+
+    @property
+    def deleted_on(self) -> date | None:
+        if self.status != self.Status.DECLINED or not self.decided_at:
+            return None
+        return timezone.localdate(self.decided_at + DECLINED_KEPT)
+
+
+class HeldReport(models.Model):
+    """A report as it arrived. No model has read it, since it has no case."""
+
+    referral = models.ForeignKey(Referral, models.CASCADE, related_name="reports")
+    cells = models.JSONField()
+    identity = models.CharField(max_length=64, blank=True)
+    """A digest by which the row is known if it is sent again."""
+
+
+class RoutePrior(models.Model):
+    """Where the cases that come by one route start, under one model."""
+
+    route = models.CharField("referral route", max_length=100)
+    route_key = models.TextField(editable=False)
+    model = models.ForeignKey(CaseModel, models.CASCADE, related_name="+")
+    shares = models.CharField(max_length=1000)
+    """The value of an ``adjust:prior`` row."""
+    reason = long_text()
+    author = models.ForeignKey(User, models.PROTECT, related_name="+", db_index=False)
+    set_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["route_key", "model"], name="one_prior_per_route")]

@@ -1,0 +1,17 @@
+from django.utils import timezone
+
+from casebayes.web.core.auditlog.chain import record
+from casebayes.web.core.database import writing
+from casebayes.web.core.jobs.queue import chore
+from casebayes.web.intake.referrals.models import DECLINED_KEPT, Referral
+
+
+@chore(every_seconds=3600)
+def delete_declined_items() -> None:
+    due = Referral.objects.filter(
+        status=Referral.Status.DECLINED, decided_at__lt=timezone.now() - DECLINED_KEPT
+    )
+    with writing():
+        if ids := list(due.values_list("pk", flat=True)):
+            due.delete()
+            record(None, "referral.expire", referrals=ids)

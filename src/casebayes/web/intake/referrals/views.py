@@ -1,0 +1,100 @@
+from django.contrib import messages
+from django.db.models import Count, OuterRef, Subquery
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+
+from casebayes.assessment.report.wording import counted
+from casebayes.errors import Fault, InputError
+from casebayes.web.cases.models import Case, reference_key
+from casebayes.web.casework.casefile.views.pages import done
+from casebayes.web.core.access import workable_cases
+from casebayes.web.core.auditlog.chain import record
+from casebayes.web.core.routing import SignedInRequest
+from casebayes.web.core.site.forms import errors_shown_on, posted
+from casebayes.web.core.site.paging import page_of
+from casebayes.web.intake.referrals import services, triage
+from casebayes.web.intake.referrals.access import visible_referral, visible_referrals, with_repeats
+from casebayes.web.intake.referrals.forms import AttachForm, DeclineForm, ReferralForm
+from casebayes.web.intake.referrals.matching import find_matches
+from casebayes.web.intake.referrals.models import DECLINED_KEPT, HeldReport, Referral
+
+_REPORTS_SHOWN = 50
+
+
+def queue(request: SignedInRequest, waiting: bool = True) -> HttpResponse:
+    items = visible_referrals(request.user)
+    if waiting:
+        items = items.filter(status=Referral.Status.WAITING).order_by("received_on", "pk")
+    else:
+        items = items.exclude(status=Referral.Status.WAITING).order_by("-decided_at")
+    page = page_of(request, items.only("pk"))
+    ids = [each.pk for each in page]
+    counts = HeldReport.objects.filter(referral=OuterRef("pk")).values("referral").annotate(n=Count("pk"))
+    shown = with_repeats(request.user, Referral.objects.select_related("team", "case", "decided_by"))
+    by_id = shown.annotate(held=Subquery(counts.values("n"))).in_bulk(ids)
+    record(request.user, "referral.list", referrals=ids)
+    context = {"page": page, "items": [by_id[pk] for pk in ids if pk in by_id], "waiting": waiting}
+    return render(request, "intake/queue.html", context | {"days_kept": DECLINED_KEPT.days})
+
+
+def decided(request: SignedInRequest) -> HttpResponse:
+    return queue(request, waiting=False)
+
+
+def new(request: SignedInRequest) -> HttpResponse:
+    form = ReferralForm(request.user, posted(request))
+    if form.is_valid():
+        with errors_shown_on(form):
+            answers = {field.name: form.cleaned_data[field.name] for field in form.visible_fields()}
+            return redirect(services.receive(request.user, **answers, key=form.key))
+    return render(request, "intake/new.html", {"form": form})
+
+
+def item(request: SignedInRequest, referral_id: int) -> HttpResponse:
+    user, referral = request.user, visible_referral(request.user, referral_id)
+    declining = "reason" in request.POST
+    attach_form = AttachForm(None if declining else posted(request))
+    decline_form = DeclineForm(request.POST if declining else None)
+    if decline_form.is_valid():
+        with errors_shown_on(decline_form):
+            triage.decline(user, referral, decline_form.cleaned_data["reason"])
+            messages.success(request, f"Declined. The item will be deleted in {DECLINED_KEPT.days} days.")
+            return redirect("intake:queue")
+    if attach_form.is_valid():
+        with errors_shown_on(attach_form):
+            key = reference_key(attach_form.cleaned_data["reference"])
+            if not (case := workable_cases(user).filter(reference_key=key).first()):
+                raise InputError(
+                    "Not attached:", [Fault("reference", "you have no case with that reference")]
+                )
+            return to_case(
+                request, case, "The item is now on this case.", triage.attach(user, referral, case)
+            )
+    record(user, "referral.read", referral.case_id, referral=referral)
+    waiting = referral.status == Referral.Status.WAITING
+    named = waiting and referral.name
+    context = {
+        "item": referral,
+        "waiting": waiting,
+        "attach_form": attach_form,
+        "decline_form": decline_form,
+        "form": decline_form if declining else attach_form,
+        "repeats": visible_referrals(user).filter(repeated_by=referral).count(),
+        "matches": find_matches(user, referral.names, referral.date_of_birth, referral) if named else None,
+        "namesake": waiting and workable_cases(user).filter(reference_key=referral.reference_key).first(),
+        "reports": referral.reports.order_by("pk").values_list("cells", flat=True)[:_REPORTS_SHOWN],
+        "held": referral.reports.count(),
+        "days_kept": DECLINED_KEPT.days,
+    }
+    return render(request, "intake/item.html", context)
+
+
+def to_case(request: SignedInRequest, case: Case, message: str, unread: int = 0) -> HttpResponse:
+    response = done(request, case, message)
+    if unread:
+        messages.warning(
+            request,
+            f"This case’s model cannot read {counted(unread, 'report')} from intake. "
+            "The case has a note of what arrived and why it does not count.",
+        )
+    return response

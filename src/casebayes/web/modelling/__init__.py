@@ -1,0 +1,1 @@
+"""Making and checking models: the workshop and the accuracy tools."""

@@ -1,0 +1,199 @@
+"""Questions as a form, and its answers as changes to a draft's keys."""
+
+import copy
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+from django import forms
+from django.http import QueryDict
+
+from casebayes.errors import Fault
+from casebayes.model.editing import as_written
+from casebayes.model.schema import LARGEST
+from casebayes.model.tomlfile import MAX_LABEL, Key
+from casebayes.web.modelling.workshop.elicitation.partial_model import Sketch, lies_under, plainly
+
+Kind = Literal["text", "prose", "share", "number", "whole", "tick", "sure", "names", "one", "some"]
+
+SURENESS: dict[float, str] = {
+    3: "A guess",
+    10: "Not very sure",
+    30: "Fairly sure",
+    100: "Sure",
+    1000: "Very sure",
+}
+_KEYED = "keyed"
+_PART_DEPTH = 1
+
+
+@dataclass(frozen=True)
+class Question:
+    """``counted_in`` is what a weight counts, and ``unanswered`` what leaving it blank means."""
+
+    key: Key
+    kind: Kind
+    label: str
+    hint: str = ""
+    choices: Mapping[str, str] = field(default_factory=dict)
+    counted_in: str = ""
+    unanswered: str = ""
+
+
+@dataclass(frozen=True)
+class Group:
+    """Questions under one heading. One with a ``key`` is a row of numbers, and takes that key's faults."""
+
+    legend: str
+    questions: Sequence[Question]
+    hint: str = ""
+    key: Key = ()
+
+
+class Shown(NamedTuple):
+    group: Group
+    fields: list[forms.BoundField]
+    faults: list[str]
+
+
+class Answers(forms.Form):
+    def __init__(self, data: QueryDict | None, sketch: Sketch, groups: Sequence[Group]) -> None:
+        super().__init__(data)
+        self.sketch, self.groups = sketch, groups
+        asked = [question for group in groups for question in group.questions]
+        self.questions = {f"q{at}": question for at, question in enumerate(asked)}
+        self._group_faults: list[list[str]] = [[] for _ in groups]
+        for name, question in self.questions.items():
+            own = self.fields[name] = _field(question, sketch.get(*question.key))
+            own.label, own.help_text = question.label, question.hint
+
+    def shown(self) -> Iterator[Shown]:
+        names = iter(self.questions)
+        for group, faults in zip(self.groups, self._group_faults, strict=True):
+            yield Shown(group, [self[next(names)] for _ in group.questions], faults)
+
+    def place(self, faults: Sequence[Fault]) -> list[Fault]:
+        """Put a draft's faults beside the questions that they concern. Returns the others."""
+        self.cleaned_data, elsewhere = {}, []
+        for fault in faults:
+            names = [name for name, question in self.questions.items() if lies_under(fault, question.key)]
+            rows = [at for at, row in enumerate(self.groups) if row.key and _concerns(fault, row.key)]
+            if names:
+                self.add_error(names[0], plainly(fault))
+            elif rows:
+                self._group_faults[rows[0]].append(plainly(fault))
+            else:
+                elsewhere.append(fault)
+        return elsewhere
+
+    def answered(self) -> dict[str, Any]:
+        """The draft with each valid answer that was changed. Other numbers keep all their digits."""
+        data = copy.deepcopy(self.sketch.data)
+        lists: dict[Key, None] = {}
+        for name in self.changed_data:
+            if name in self.cleaned_data:
+                question = self.questions[name]
+                *start, last = question.key
+                if isinstance(last, int):
+                    lists[tuple(start)] = None
+                else:
+                    _put(data, question.key, _value(question, self.cleaned_data[name]))
+        for key in lists:
+            entries = [
+                _value(question, self.cleaned_data.get(name))
+                if name in self.changed_data
+                else self.sketch.get(*question.key)
+                for name, question in self.questions.items()
+                if question.key[:-1] == key
+            ]
+            blank = all(entry is None for entry in entries)
+            _put(data, key, None if blank else [entry or 0 for entry in entries])
+        return data
+
+
+def _concerns(fault: Fault, key: Key) -> bool:
+    # A section's own faults are those of its priors; each part has a page for the rest.
+    return fault.where == key[0] if len(key) == 1 else lies_under(fault, key)
+
+
+def _put(table: Any, key: Key, value: object, depth: int = 0) -> None:
+    """Set a key, or remove it along with any table, other than a whole part, that this leaves empty."""
+    name, rest = key[0], key[1:]
+    if rest:
+        if isinstance(table, dict) and not isinstance(
+            table.get(name), list if isinstance(rest[0], int) else dict
+        ):
+            table[name] = {}
+        _put(table[name], rest, value, depth + 1)
+        if table[name] == {} and depth != _PART_DEPTH:
+            del table[name]
+    elif value is not None:
+        table[name] = value
+    elif isinstance(table, dict):
+        table.pop(name, None)
+
+
+def _value(question: Question, answer: Any) -> Any:
+    if answer is None or answer is False or answer in ("", []):
+        return None
+    match question.kind:
+        case "share":
+            return float(f"{answer / 100:.12g}")
+        case "number" | "sure":
+            return as_written(float(answer))
+        case "names":
+            return split_names(answer)
+        case "prose":
+            return answer.replace("\r\n", "\n")
+    return answer
+
+
+def split_names(text: str) -> list[str]:
+    return ["_".join(name.split()) for name in text.split(",") if name.strip()]
+
+
+class _Prose(forms.CharField):
+    def has_changed(self, initial: Any, data: Any) -> bool:
+        return str(initial or "").split() != str(data or "").split()
+
+
+def _field(question: Question, value: Any) -> forms.Field:
+    number = value if type(value) in (int, float) and abs(value) <= LARGEST else None
+    text, listed = value if isinstance(value, str) else "", value if isinstance(value, list) else []
+    match question.kind:
+        case "text":
+            return _Prose(required=False, initial=text, max_length=MAX_LABEL)
+        case "prose":
+            return _Prose(required=False, initial=text, max_length=4000, widget=forms.Textarea)
+        case "share":
+            share = None if number is None else as_written(float(f"{100 * number:.12g}"))
+            return forms.FloatField(required=False, initial=share, min_value=0, max_value=100)
+        case "number":
+            return forms.FloatField(required=False, initial=number, min_value=-LARGEST, max_value=LARGEST)
+        case "whole":
+            return forms.IntegerField(required=False, initial=number, min_value=0, max_value=int(LARGEST))
+        case "tick":
+            return forms.BooleanField(required=False, initial=value is True)
+        case "names":
+            return forms.CharField(required=False, initial=", ".join(map(str, listed)), max_length=10_000)
+        case "one":
+            return forms.ChoiceField(initial=text, choices=question.choices.items())
+        case "some":
+            boxes = forms.CheckboxSelectMultiple
+            return forms.MultipleChoiceField(initial=listed, choices=question.choices.items(), widget=boxes)
+    return _sureness(question, _KEYED if isinstance(value, dict) else number)
+
+
+def _sureness(question: Question, held: str | float | None) -> forms.Field:
+    weights: dict[float, str] = {**SURENESS}
+    choices = {"": question.unanswered}
+    if isinstance(held, str):
+        choices[held] = "It varies, as set in the file"
+    elif held is not None:
+        weights.setdefault(held, "As set")
+    for weight, words in sorted(weights.items()):
+        choices[str(as_written(weight))] = (
+            f"{words}: as if I had seen {as_written(weight):,} {question.counted_in}"
+        )
+    initial = held if isinstance(held, str) else "" if held is None else str(as_written(held))
+    return forms.ChoiceField(required=False, initial=initial, choices=choices.items())

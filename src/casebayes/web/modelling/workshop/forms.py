@@ -1,0 +1,87 @@
+"""The forms for starting, saving, submitting and judging a model."""
+
+from typing import Any
+
+from django import forms
+
+from casebayes.errors import InputError
+from casebayes.model import template_names, template_text
+from casebayes.model.tomlfile import parse_toml
+from casebayes.web.core.site.forms import TomlFileField, prose
+from casebayes.web.modelling.workshop.drafts import blank_text
+
+_READ_BY_ALL = "Every role can read this, so name no case or person."
+
+
+def checked_toml(text: str) -> str:
+    try:
+        parse_toml(text, "The file")
+    except InputError as error:
+        raise forms.ValidationError(str(error)) from None
+    return text
+
+
+class ModelFile(TomlFileField):
+    def clean(self, data: Any, initial: Any = None) -> str:
+        return checked_toml(super().clean(data, initial))
+
+
+class NameForm(forms.Form):
+    name = forms.CharField(
+        label="Name of the new model", help_text="Analysts see it when they open a case.", max_length=100
+    )
+
+
+class NewModelForm(NameForm):
+    start = forms.ChoiceField(
+        label="Start from",
+        widget=forms.RadioSelect,
+        choices=lambda: [
+            *((name, f"The {name} template") for name in template_names()),
+            ("file", "A model file"),
+            ("nothing", "Nothing: I will add each stage and signal"),
+        ],
+    )
+    file = ModelFile(label="Model file", required=False, help_text="A .toml file. Its comments are kept.")
+
+    def clean(self) -> None:
+        start, file = self.cleaned_data.get("start"), self.cleaned_data.get("file")
+        if start == "file" and file == "":
+            self.add_error("file", "Choose the file.")
+        elif start and start != "file" and file:
+            self.add_error("file", "To use this file, choose it again and start from ‘A model file’.")
+
+    def origin(self) -> tuple[str, str]:
+        """The text, and a line for the draft's history."""
+        match self.cleaned_data["start"]:
+            case "file":
+                return self.cleaned_data["file"], "Started from a file"
+            case "nothing":
+                return blank_text(self.cleaned_data["name"]), "Started from nothing"
+            case template:
+                return template_text(template), f"Started from the {template} template"
+
+
+class FileForm(forms.Form):
+    text = forms.CharField(
+        label="The model file",
+        strip=False,
+        required=False,
+        widget=forms.Textarea(attrs={"class": "code", "spellcheck": "false"}),
+    )
+    file = ModelFile(label="Or replace it all with a file", required=False)
+
+    def clean(self) -> None:
+        if not self.errors and not self.cleaned_data["file"]:
+            try:
+                checked_toml(self.cleaned_data["text"])
+            except forms.ValidationError as error:
+                self.add_error("text", error)
+
+
+class SubmitForm(forms.Form):
+    comment = prose("What has changed, and why?", _READ_BY_ALL, longest=2000)
+
+
+class ReasonForm(forms.Form):
+    reason = prose("Your reason", _READ_BY_ALL, longest=2000)

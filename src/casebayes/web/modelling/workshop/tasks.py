@@ -1,0 +1,64 @@
+"""The workshop's long work. A job marked ``of_cases`` is emptied when any case is erased."""
+
+from typing import Any
+
+from django.urls import reverse
+
+from casebayes.tables import Upload
+from casebayes.web.cases.models import Case
+from casebayes.web.cases.services import estimates
+from casebayes.web.cases.services.activation import activate
+from casebayes.web.catalogue.models import ModelVersion
+from casebayes.web.core.access import MODELLERS
+from casebayes.web.core.jobs.queue import Run, task
+from casebayes.web.core.site.rewording import worded_for_a_page
+from casebayes.web.modelling.workshop import cards, documents, studies
+from casebayes.web.modelling.workshop.preview import preview
+from casebayes.web.modelling.workshop.version_status import live_or_none
+
+REPORT, MODEL_FILE = "report.json", "model.toml"
+
+
+@task
+def go_live(run: Run, version_id: int, reason: str) -> dict[str, Any]:
+    version = ModelVersion.objects.get(pk=version_id)
+    run.progress(None, "Checking that it can read every stored report")
+    # After a crash it may be live already, and a colleague may even have rolled it back since.
+    done = version.activations.filter(user=run.user, created_at__gte=run.job.created_at).exists()
+    if not done and live_or_none(version.model) != version:
+        activate(run.user, version, reason)
+    step = "It is live. Working out each open case’s figure again"
+    estimates.refresh(Case.objects.filter(model=version.model), lambda share: run.progress(share, step))
+    return {"url": reverse("workshop:version", args=[version_id])}
+
+
+@task
+def check_version(run: Run, version_id: int, backtest: bool = False) -> dict[str, Any]:
+    version = ModelVersion.objects.get(pk=version_id)
+    rows = studies.stored_rows(run.user, version.model.name, run.progress) if backtest else None
+    cards.run_checks(version, rows, run.progress)
+    return {"url": reverse("workshop:card", args=[version_id])}
+
+
+@task
+def preview_version(run: Run, version_id: int, of_cases: bool) -> dict[str, Any]:
+    document, covered = preview(run.user, ModelVersion.objects.get(pk=version_id), run.progress)
+    run.write(REPORT, documents.pack(document))
+    url = reverse("workshop:result", args=[run.job.pk])
+    return {"url": url, "version": version_id, "of_cases": of_cases, **covered}
+
+
+@task
+def study(run: Run, kind: str, answers: dict[str, Any], upload: str | None, of_cases: bool) -> dict[str, Any]:
+    MODELLERS.require(run.user)
+    file = Upload(upload, run.read(upload)) if upload else None
+    given = studies.Inputs(run.user, answers, file, run.progress)
+    with worded_for_a_page():
+        found = studies.RUNS[kind](given)
+    run.progress(1, "Writing the report")
+    run.write(REPORT, documents.pack(found.result.to_document()))
+    if found.text:
+        run.write(MODEL_FILE, found.text.encode())
+    url = reverse("workshop:result", args=[run.job.pk])
+    earlier = answers["model"] if kind == "fit" else None
+    return {"url": url, "next_version_of": earlier, "of_cases": of_cases, "cases": sorted(given.cases_read)}

@@ -1,0 +1,17 @@
+from typing import Any
+
+from django import template
+
+from casebayes.web.catalogue.approval import APPROVERS
+from casebayes.web.catalogue.models import ModelVersion
+from casebayes.web.core.accounts.models import User
+
+register = template.Library()
+
+
+@register.inclusion_tag("workshop/awaiting.html")
+def versions_to_approve(user: User) -> dict[str, Any]:
+    """For a first page: the versions that this user could be the second person for."""
+    awaiting = ModelVersion.objects.filter(verdict=None, author__isnull=False).exclude(editors=user)
+    newest = awaiting.select_related("model").defer("text").order_by("-pk")[:5]
+    return {"versions": newest if APPROVERS.admits(user) else ()}

@@ -1,1 +1,0 @@
-"""The public library: whole jobs, flags, and results that draw themselves."""

@@ -1,1 +1,0 @@
-"""Doubting, fitting and comparing models, as whole jobs."""

@@ -1,1 +1,0 @@
-"""Reading a model back, testing it, and finding its structure from data."""

@@ -1,0 +1,69 @@
+import pytest
+from django.core.exceptions import PermissionDenied
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from casebayes.web.casework.attachments import services
+from casebayes.web.casework.attachments.models import Content
+from casebayes.web.casework.search.models import Terms
+from casebayes.web.casework.search.query import search
+from casebayes.web.core.auditlog.models import Entry
+from tests.web.factories import bearer, days_ago
+
+
+def test_a_file_comes_back_only_as_a_logged_download(unit, case, client_for):
+    client, data = client_for(unit.analyst), b"<html><script>1</script>\xff\0"
+    path = f"/cases/{case.pk}/files/report/{unit.add_report(case).pk}/"
+    for _ in range(2):
+        client.post(path, {"file": SimpleUploadedFile("Zoë’s page.html", data, "text/html")})
+    file = case.attachments.get()
+    answer = client.get(address := f"/cases/{case.pk}/files/{file.pk}/")
+    assert (answer.content, answer["Content-Type"]) == (data, "application/octet-stream")
+    assert answer["Content-Disposition"] == "attachment; filename*=utf-8''Zo%C3%AB%E2%80%99s%20page.html"
+    assert Entry.objects.filter(action="attachment.download", case_id=case.pk).count() == 1
+    assert address in client.get(f"/cases/{case.pk}/timeline/").text
+    assert address not in client.get(f"/cases/{case.pk}/timeline/?on={days_ago(1)}").text
+
+    theirs = unit.open_case(team=unit.other_team, owner=unit.outsider)
+    for case_id in (case.pk, theirs.pk):
+        assert client_for(unit.outsider).get(f"/cases/{case_id}/files/{file.pk}/").status_code == 404
+
+
+@pytest.mark.parametrize(("size", "problem"), [(0, "empty"), (services.MOST_BYTES + 1, "over 20 MB")])
+def test_an_empty_or_huge_file_is_refused(unit, case, client_for, size, problem):
+    report, data = case.reports.get(), b"x" * size
+    sent = {"file": SimpleUploadedFile("a.txt", data)}
+    answer = client_for(unit.analyst).post(f"/cases/{case.pk}/files/report/{report.pk}/", sent)
+    assert problem in answer.context["form"].errors["file"][0]
+    path = f"/api/cases/{case.pk}/attachments?name=a.txt&report_id={report.pk}"
+    assert problem in bearer(unit.analyst).generic("POST", path, data).json()["faults"][0]["problem"]
+    assert not case.attachments.exists()
+
+
+def test_the_api_takes_a_file_on_a_note(unit, case):
+    api, data = bearer(unit.analyst), bytes(range(256)) * 12_000
+    note = case.notes.create(author=unit.analyst, text="A scan.")
+    base = f"/api/cases/{case.pk}/attachments"
+    stored = api.generic("POST", f"{base}?name=C:%5Cscans%5Cone.pdf&note_id={note.pk}", data).json()
+    assert (stored["name"], stored["size"]) == ("one.pdf", len(data))
+    assert api.get(f"{base}/{stored['id']}").content == data
+
+
+def test_deleting_a_file_takes_its_words(unit, case):
+    file = services.attach(unit.supervisor, case.reports.get(), "a.txt", b"Quillfeather")
+    assert search(unit.analyst, "quillfeather").hits
+    with pytest.raises(PermissionDenied):
+        services.remove(unit.analyst, file)
+    services.remove(unit.supervisor, file)
+    assert not Content.objects.exists()
+    assert not Terms.objects.filter(terms__contains="quillfeather").exists()
+    assert not search(unit.analyst, "quillfeather").hits
+
+
+def test_a_backup_holds_the_files_and_the_index(transactional_db, unit, case, run, tmp_path):
+    file = services.attach(unit.analyst, case.reports.get(), "a.txt", b"Quillfeather")
+    assert search(unit.analyst, "quillfeather").hits
+    assert run("backup", tmp_path / "backup").status == 0
+    services.remove(unit.analyst, file)
+    assert run("restore", tmp_path / "backup", "--yes").status == 0
+    assert bytes(Content.objects.get().data) == b"Quillfeather"
+    assert search(unit.analyst, "quillfeather").hits

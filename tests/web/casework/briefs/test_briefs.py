@@ -1,0 +1,101 @@
+from dataclasses import replace
+
+import pytest
+from django.urls import reverse
+
+from casebayes.reporting.document import Paragraph, to_pdf
+from casebayes.web.cases.models import Note
+from casebayes.web.cases.services.reports import withdraw_report
+from casebayes.web.casework.briefs.services import Contents, draft_brief
+from casebayes.web.casework.supervision.partners import mark_told
+from casebayes.web.core.auditlog.models import Entry
+from tests.reporting.reading import pdf_text
+from tests.web.factories import days_ago, template_model
+
+EVERYTHING = Contents(True, True, True)
+
+
+def pages_of(pdf):
+    return [" ".join(page.split()) for page in pdf_text(pdf).split("\f")[:-1]]
+
+
+@pytest.fixture
+def case(unit):
+    case = unit.open_case(model=template_model("lone-actor"))
+    unit.add_report(
+        case, "threat_made", date=days_ago(40), handling="P", origin="OPEN-SOURCE", note="OPEN-NOTE"
+    )
+    return case
+
+
+def add_secrets(unit, case):
+    for signal, value in [("weapon_acquired", "yes"), ("motivation", "a1 v6"), ("incident", "failed_attack")]:
+        unit.add_report(
+            case, signal, value, days_ago(9), grade="1A", origin="SECRET-SOURCE", note="SECRET-NOTE"
+        )
+    unit.add_report(case, "override", "acting_alone", note="SECRET-REASON")
+    Note.objects.create(case=case, author=unit.analyst, text="SECRET-MEMO")
+
+
+@pytest.mark.parametrize("contents", [Contents(), Contents(with_sources=True, with_notes=True)])
+def test_the_brief_is_the_same_with_or_without_conditional_reports(unit, case, contents):
+    before = draft_brief(unit.analyst, case, contents, "A partner")
+    add_secrets(unit, case)
+    after = draft_brief(unit.analyst, case, contents, "A partner")
+    assert after.document == before.document
+    assert (before.may_mislead, after.may_mislead, after.withheld) == (False, True, 4)
+
+
+def test_each_choice_adds_just_its_own_part(unit, case):
+    add_secrets(unit, case)
+    markers = ["OPEN-SOURCE", "OPEN-NOTE", "Obtained a weapon", "SECRET-SOURCE", "SECRET-NOTE", "SECRET-MEMO"]
+    for contents, expected in [
+        (Contents(), []),
+        (Contents(with_sources=True), ["OPEN-SOURCE"]),
+        (Contents(with_notes=True), ["OPEN-NOTE"]),
+        (Contents(with_conditions=True), ["Obtained a weapon"]),
+        (EVERYTHING, markers),
+    ]:
+        written = repr(draft_brief(unit.analyst, case, contents, "A partner").document)
+        assert [marker for marker in markers if marker in written] == expected
+
+
+def test_a_brief_is_one_page_however_much_there_is(unit, case):
+    add_secrets(unit, case)
+    for day in range(8):
+        unit.add_report(case, "reconnaissance", date=days_ago(day), origin="W" * 200, note="Word " * 900)
+    document = draft_brief(unit.analyst, case, EVERYTHING, "#panic() " * 33, "M" * 300).document
+    swollen = replace(document, blocks=[*document.blocks, *[Paragraph("More.")] * 60, Paragraph("The end.")])
+    (page,) = pages_of(to_pdf(swollen))
+    assert "#panic()" in page
+    assert "The end." in page
+
+
+def test_issuing_records_the_recipient_and_the_reports(unit, case, client_for):
+    shared = set(case.reports.all())
+    add_secrets(unit, case)
+    client, url = client_for(unit.analyst), reverse("briefs:new", args=[case.pk])
+    for refused, message in [
+        ({"accepted": "on"}, "required"),
+        ({"recipient": "Dr Partner"}, "Confirm that you have seen"),
+        ({"recipient": "Dr Partner", "accepted": "on", "seen": "earlier"}, "changed since the preview"),
+    ]:
+        assert message in client.post(url, refused).text
+    assert not case.disclosures.exists()
+
+    (page,) = pages_of(client.post(url, {"recipient": "Dr Partner", "accepted": "on"}).getvalue())
+    assert all(words in page for words in ("Dr Partner", "Exampleton", "credible interval", "illustrative"))
+    disclosure = case.disclosures.get()
+    assert (disclosure.recipient, set(disclosure.reports.all())) == ("Dr Partner", shared)
+    assert Entry.objects.get(action="brief.disclose").details["disclosure"] == disclosure.pk
+
+    withdraw_report(unit.analyst, case.reports.get(signal="threat_made"), "Mistaken.")
+    assert "Tell the recipient" in client.get(reverse("briefs:list", args=[case.pk])).text
+    mark_told(unit.analyst, disclosure, [report.pk for report in shared])
+    assert "Tell the recipient" not in client.get(reverse("briefs:list", args=[case.pk])).text
+
+
+def test_a_case_with_nothing_to_share_is_marked_thin(unit):
+    assert "Thin evidence" in repr(
+        draft_brief(unit.analyst, unit.open_case(), Contents(), "A partner").document
+    )
