@@ -3,6 +3,7 @@ release had it, upgrades it as ``casebayes serve`` would, and checks that it is 
 """
 
 import hashlib
+import inspect
 import json
 import sys
 from collections import defaultdict
@@ -111,6 +112,19 @@ def check(folder, expected, counts):
     answer = feed.post(reverse("api:post-reports"), {"items": [row | {"value": 3}]}, "application/json")
     assert answer.json()["added"] == 1
     assert verify(*digest.values()).fault is None
+    check_jobs()
+
+
+def check_jobs():
+    from casebayes.web.core.jobs.models import Job
+    from casebayes.web.core.jobs.queue import TASKS
+    from casebayes.web.core.jobs.worker import Worker
+
+    Worker()  # It finds the tasks.
+    for job in Job.objects.exclude(kind=""):
+        assert job.kind in TASKS
+        if job.state == "waiting" and job.arguments:
+            inspect.signature(TASKS[job.kind]).bind(None, **job.arguments)
 
 
 if __name__ == "__main__":

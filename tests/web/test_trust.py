@@ -78,7 +78,7 @@ def test_a_review_date_set_from_advice_is_not_shown_on_earlier_days(unit, case):
 
 
 def test_an_audit_emptied_by_an_erasure_says_so(unit, case, client_for):
-    job = Job.objects.create(user=unit.auditor, kind=f"{audits.__name__}.audit_file", state="done")
+    job = Job.objects.create(user=unit.auditor, kind="audit.file", state="done")
     job.files.create(name=audits.PAGE, data=b"Findings")
     Job.objects.update(ended_at=job.created_at)
     delete_cases(unit.supervisor, [case], Ground.REQUEST)

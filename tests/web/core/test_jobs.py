@@ -1,8 +1,10 @@
+from importlib import import_module
+
 from django.utils import timezone
 
 from casebayes.errors import InputError
 from casebayes.web.core.jobs.models import Job
-from casebayes.web.core.jobs.queue import enqueue, task
+from casebayes.web.core.jobs.queue import TASKS, enqueue, task
 from casebayes.web.core.jobs.tasks import forget_ended_jobs
 from casebayes.web.core.jobs.worker import MOST_ATTEMPTS, PRESUMED_DEAD, Worker
 from tests.web.factories import at_once
@@ -10,7 +12,7 @@ from tests.web.factories import at_once
 started = []
 
 
-@task
+@task("test.shout")
 def shout(run, fail=""):
     started.append(run.job.pk)
     run.progress(0.5, "Shouting")
@@ -35,6 +37,13 @@ def test_a_job_gives_its_result_to_its_owner_alone(unit, client_for, run_jobs, t
     travel(2)
     forget_ended_jobs()
     assert not Job.objects.exists()
+
+
+def test_every_task_of_an_earlier_release_is_still_declared():
+    Worker()
+    assert set(import_module("casebayes.web.core.jobs.migrations.0002_name_tasks").NAMES.values()) <= set(
+        TASKS
+    )
 
 
 def test_bad_input_is_explained_and_a_bug_is_not_quoted(unit, run_jobs):

@@ -10,7 +10,7 @@ from casebayes.web.core.jobs.queue import task
 ROWS = 11_000
 
 
-@task
+@task("test.import")
 def import_visits(run, reference):
     """An import that stands still halfway through its first attempt, to be killed there."""
 

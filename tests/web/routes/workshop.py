@@ -22,7 +22,7 @@ def section(unit, user):
 
 
 def result(unit, user):
-    job = Job.objects.create(user=user, kind=f"{tasks.__name__}.preview_version", state="done")
+    job = Job.objects.create(user=user, kind="model.preview", state="done")
     job.files.create(name=tasks.REPORT, data=pack(Document("Preview", [])))
     return {"job_id": job.pk}
 

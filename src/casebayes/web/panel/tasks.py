@@ -4,7 +4,7 @@ from casebayes.web.core.jobs.queue import Run, task
 from casebayes.web.panel.services import surveys
 
 
-@task
+@task("panel.replay")
 def replay_history(run: Run, scope: dict[str, Any], url: str) -> dict[str, Any]:
     chosen = surveys.Scope(**scope)
     key = surveys.history_key(run.user, chosen)

@@ -15,6 +15,7 @@ class Job(models.Model):
         FAILED = "failed"
 
     kind = models.CharField(max_length=200)
+    """The name of its task, as given to ``queue.task``."""
     title = models.CharField(max_length=200)
     user = models.ForeignKey(User, models.PROTECT, related_name="jobs")
     arguments = models.JSONField(default=dict)

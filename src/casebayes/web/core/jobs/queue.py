@@ -16,6 +16,7 @@ Chore = Callable[[], object]
 T = TypeVar("T", bound=Task)
 
 TASKS: dict[str, Task] = {}
+_NAMES: dict[Task, str] = {}
 CHORES: dict[Chore, float] = {}
 _SECONDS_BETWEEN_UPDATES = 0.5
 
@@ -60,14 +61,27 @@ class Run:
             JobFile.objects.update_or_create(job=self.job, name=name, is_input=False, defaults={"data": data})
 
 
-def task(function: T) -> T:
-    """Declare ``function(run, **arguments)`` as a job. After a crash it is run again from the start.
+def task(name: str) -> Callable[[T], T]:
+    """Declare ``function(run, **arguments)`` as a task. After a crash it is run again from the start.
 
-    It may return JSON. The job's page shows ``message`` from it, or goes on to ``url``. Its results
-    are given out only while the user may still see all the ``cases`` that it lists.
+    Jobs store ``name`` as their ``kind``, so changing it, or the arguments, takes a migration.
+
+    The function may return JSON. The job's page shows ``message`` from it, or goes on to ``url``. Its
+    results are given out only while the user may still see all the ``cases`` that it lists.
     """
-    TASKS[_kind(function)] = function
-    return function
+
+    def register(function: T) -> T:
+        if TASKS.setdefault(name, function).__qualname__ != function.__qualname__:
+            raise ValueError(f"two tasks are named {name!r}")
+        TASKS[name], _NAMES[function] = function, name
+        return function
+
+    return register
+
+
+def kind_of(function: Task) -> str:
+    """The name under which a task was declared."""
+    return _NAMES[function]
 
 
 def chore(every_seconds: float) -> Callable[[Chore], Chore]:
@@ -85,11 +99,7 @@ def enqueue(
 ) -> Job:
     """Queue a task, with JSON arguments. Redirect to the job to show its progress."""
     with writing():
-        job = Job.objects.create(kind=_kind(function), title=title, user=user, arguments=arguments)
+        job = Job.objects.create(kind=kind_of(function), title=title, user=user, arguments=arguments)
         for name, data in (files or {}).items():
             JobFile.objects.create(job=job, name=name, data=data, is_input=True)
     return job
-
-
-def _kind(function: Task) -> str:
-    return f"{function.__module__}.{function.__name__}"

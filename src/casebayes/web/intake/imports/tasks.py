@@ -19,7 +19,7 @@ def columns_of(sent: Import) -> tuple[Column, ...]:
     return case_sheet.COLUMNS if sent.kind == Import.Kind.CASES else report_sheet.COLUMNS
 
 
-@task
+@task("import.run")
 def work_on(run: Run, import_id: int) -> dict[str, str]:
     """Check a file and, if it was confirmed, store it. Faults go to the import, where erasure finds them."""
     own = Import.objects.filter(pk=import_id, job=run.job, state__in=AT_WORK)

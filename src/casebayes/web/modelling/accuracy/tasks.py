@@ -23,7 +23,7 @@ FILE_AUDITORS = ESTIMATE_AUDITORS | MODELLERS
 PAGE = "page"
 
 
-@task
+@task("audit.file")
 def audit_file(run: Run, levels: str = "", **choices: Any) -> dict[str, str]:
     (AUDITORS if choices.get("group") else FILE_AUDITORS).require(run.user)
     options = ReadOptions(**{name: choices.pop(name, None) for name in ("sheet", "date_order", "decimal")})
@@ -35,7 +35,7 @@ def audit_file(run: Run, levels: str = "", **choices: Any) -> dict[str, str]:
     return _publish(run, found)
 
 
-@task
+@task("audit.estimates")
 def audit_estimates(
     run: Run, after: int, unnamed_decisions: bool, by_group: bool, model: str = "", **choices: Any
 ) -> dict[str, Any]:

@@ -85,7 +85,7 @@ def audit_estimates(request: SignedInRequest) -> HttpResponse:
 
 
 def report(request: SignedInRequest, job_id: int) -> HttpResponse:
-    job = own_job(request.user, job_id, kind__startswith=f"{tasks.__name__}.")
+    job = own_job(request.user, job_id, kind__startswith="audit.")
     context: dict[str, Any] = {"job": job}
     if job.state == Job.State.DONE:
         if (page := job.files.filter(name=tasks.PAGE).first()) is None:

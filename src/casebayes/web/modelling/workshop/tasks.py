@@ -19,7 +19,7 @@ from casebayes.web.modelling.workshop.version_status import live_or_none
 REPORT, MODEL_FILE = "report.json", "model.toml"
 
 
-@task
+@task("model.go_live")
 def go_live(run: Run, version_id: int, reason: str) -> dict[str, Any]:
     version = ModelVersion.objects.get(pk=version_id)
     run.progress(None, "Checking that it can read every stored report")
@@ -32,7 +32,7 @@ def go_live(run: Run, version_id: int, reason: str) -> dict[str, Any]:
     return {"url": reverse("workshop:version", args=[version_id])}
 
 
-@task
+@task("model.check")
 def check_version(run: Run, version_id: int, backtest: bool = False) -> dict[str, Any]:
     version = ModelVersion.objects.get(pk=version_id)
     rows = studies.stored_rows(run.user, version.model.name, run.progress) if backtest else None
@@ -40,7 +40,7 @@ def check_version(run: Run, version_id: int, backtest: bool = False) -> dict[str
     return {"url": reverse("workshop:card", args=[version_id])}
 
 
-@task
+@task("model.preview")
 def preview_version(run: Run, version_id: int, of_cases: bool) -> dict[str, Any]:
     document, covered = preview(run.user, ModelVersion.objects.get(pk=version_id), run.progress)
     run.write(REPORT, documents.pack(document))
@@ -48,7 +48,7 @@ def preview_version(run: Run, version_id: int, of_cases: bool) -> dict[str, Any]
     return {"url": url, "version": version_id, "of_cases": of_cases, **covered}
 
 
-@task
+@task("model.study")
 def study(run: Run, kind: str, answers: dict[str, Any], upload: str | None, of_cases: bool) -> dict[str, Any]:
     MODELLERS.require(run.user)
     file = Upload(upload, run.read(upload)) if upload else None

@@ -18,7 +18,7 @@ from casebayes.web.core.auditlog.chain import record
 from casebayes.web.core.database import writing
 from casebayes.web.core.jobs.access import own_job
 from casebayes.web.core.jobs.models import Job
-from casebayes.web.core.jobs.queue import enqueue
+from casebayes.web.core.jobs.queue import enqueue, kind_of
 from casebayes.web.core.routing import SignedInRequest
 from casebayes.web.core.site.downloads import download_pdf
 from casebayes.web.core.site.forms import errors_shown_on, posted
@@ -29,7 +29,7 @@ from casebayes.web.modelling.workshop.preview import previewed_cases
 from casebayes.web.modelling.workshop.studies import Subject
 from casebayes.web.modelling.workshop.study_forms import STUDIES
 
-_STUDY, _PREVIEW = (f"{tasks.__name__}.{one.__name__}" for one in (tasks.study, tasks.preview_version))
+_STUDY, _PREVIEW = kind_of(tasks.study), kind_of(tasks.preview_version)
 MOST_AT_ONCE = 3
 
 
