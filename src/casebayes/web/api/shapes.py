@@ -7,9 +7,18 @@ from typing import Annotated, Any, Generic, TypeVar
 
 from django.db.models import Model, QuerySet, TextChoices
 from django.http import HttpRequest
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema, create_model
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    WithJsonSchema,
+    create_model,
+)
 
 from casebayes.errors import Fault, InputError, quote, suggest
+from casebayes.web.core.dates import date_range_problem
 
 T = TypeVar("T")
 M = TypeVar("M", bound=Model)
@@ -24,9 +33,15 @@ def _written_date(value: object) -> object:
     return value
 
 
+def _in_range(day: datetime.date) -> datetime.date:
+    if problem := date_range_problem(day):
+        raise ValueError(problem)
+    return day
+
+
 Id = Annotated[int, Field(ge=0, lt=2**63)]
 Text = Annotated[str, Field(pattern=r"^[^\x00]*$")]
-Day = Annotated[datetime.date, BeforeValidator(_written_date)]
+Day = Annotated[datetime.date, BeforeValidator(_written_date), AfterValidator(_in_range)]
 
 
 def spelt_out(choices: type[TextChoices]) -> WithJsonSchema:

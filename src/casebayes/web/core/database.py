@@ -5,6 +5,7 @@ import re
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
+from datetime import date
 from itertools import chain
 from operator import attrgetter
 from typing import Any, NoReturn, TypeVar
@@ -18,6 +19,7 @@ from django.db.backends.signals import connection_created
 from django.dispatch import receiver
 
 from casebayes.errors import Fault, InputError
+from casebayes.web.core.dates import date_range_problem
 
 T = TypeVar("T")
 
@@ -208,6 +210,11 @@ def field_faults(instance: models.Model) -> list[Fault]:
         instance.clean_fields(exclude={field.name for field in fields if field.is_relation})
     except ValidationError as error:
         faults += [Fault(name, " ".join(problems)) for name, problems in error.message_dict.items()]
+    faults += [
+        Fault(field.name, problem)
+        for field in fields
+        if type(day := getattr(instance, field.attname)) is date and (problem := date_range_problem(day))
+    ]
     return faults
 
 
