@@ -7,10 +7,11 @@ import pytest
 import vl_convert
 
 import casebayes
-from casebayes.assessment.report import charts, wording
+from casebayes.assessment.report import charts
 from casebayes.assessment.report.cases import case_report
 from casebayes.assessment.report.sections import MOST_REPORTS_LISTED
 from casebayes.model import build_model
+from casebayes.reporting import quantities
 from casebayes.reporting.document import save, to_html, to_pdf
 from casebayes.reporting.theme import to_svg
 from tests.reporting.reading import flowing, on_terminal, pdf_text
@@ -127,4 +128,6 @@ def test_the_page_is_whole_in_a_browser_with_no_script_or_fetch(caseload, tmp_pa
         assert page.locator("script").count() == 0
         assert page.locator("figure > [role=img][aria-label] > svg").count() == len(CHARTS) + 1
         assert page.evaluate("document.documentElement.scrollWidth") == 390
-        assert page.locator(".figures .value").first.inner_text() in wording.frequency(caseload["Alder"].risk)
+        assert page.locator(".figures .value").first.inner_text() in quantities.frequency(
+            caseload["Alder"].risk
+        )

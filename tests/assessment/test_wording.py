@@ -6,9 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from casebayes.assessment.assess import question_for
 from casebayes.assessment.findings import CaseResult, Change, Flag, FlagKind
-from casebayes.assessment.report import wording
+from casebayes.assessment.report import labels, wording
 from casebayes.assessment.report.cases import case_report, caseload_report
+from casebayes.reporting import quantities
 from tests.reporting.reading import flowing, on_terminal
 
 REASSURING = re.compile(r"\b(low|remote|unlikely|no chance)\b", re.IGNORECASE)
@@ -55,7 +57,7 @@ def test_every_summary_is_two_or_three_sentences_and_says_illustrative(caseload)
         summary = caseload.explain(result.case).summary()
         assert len(re.findall(r"\.( |$)", summary)) in {2, 3}
         assert "illustrative" in summary
-        assert wording.frequency(result.risk) in summary
+        assert quantities.frequency(result.risk) in summary
 
 
 def test_a_model_that_is_not_illustrative_is_not_called_so(caseload):
@@ -66,8 +68,8 @@ def test_a_model_that_is_not_illustrative_is_not_called_so(caseload):
 
 def test_the_figure_without_the_override_is_always_given(caseload):
     result = caseload["Juniper"]
-    own = wording.frequency(result.risk_without_override, about=False)
-    table = caseload_report([result], caseload.model, caseload.as_of, 90, caseload.no_evidence_risk)
+    own = quantities.frequency(result.risk_without_override, about=False)
+    table = caseload_report([result], question_for(caseload.model, caseload.as_of, None, 90))
     assert f"override it would be about {own}" in caseload.explain("Juniper").summary()
     assert "300 in 10,000 without override" in on_terminal(table, 200)
 
@@ -75,7 +77,7 @@ def test_the_figure_without_the_override_is_always_given(caseload):
 def test_the_summary_names_the_report_whose_withdrawal_matters_most(caseload):
     findings = caseload.explain("Birch")
     assert "“Seen at the venue: yes” of 22 Jun 2026" in findings.summary()
-    assert findings.summary().endswith(f"{wording.frequency(findings.reports[1].risk_without)}.")
+    assert findings.summary().endswith(f"{quantities.frequency(findings.reports[1].risk_without)}.")
 
 
 def test_change_is_split_into_time_and_evidence():
@@ -94,7 +96,7 @@ def test_the_example_raises_every_flag_and_each_is_explained(caseload):
     flags = [flag for result in caseload for flag in result.flags]
     assert {flag.kind for flag in flags} == set(FlagKind)
     for flag in flags:
-        text = wording.flag_text(flag, caseload.model)
-        assert flag.date is None or wording.day(flag.date) in text
+        text = labels.flag_text(flag, caseload.model)
+        assert flag.date is None or quantities.day(flag.date) in text
         assert "_" not in text
         assert "unknown" not in text

@@ -2,7 +2,7 @@
 
 import math
 
-Interval = tuple[float, float]
+from casebayes.reporting.quantities import Interval as Interval
 
 
 def ratio(part: float, whole: float) -> float | None:

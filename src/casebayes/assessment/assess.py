@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -23,11 +23,9 @@ from casebayes.inference import Engine
 from casebayes.kernels import Floats, Records
 from casebayes.model import Model, load_model
 from casebayes.progress import Progress, silent
-from casebayes.reporting.result import as_pandas
+from casebayes.reporting.document import Document
+from casebayes.reporting.result import Result
 from casebayes.tables import ReadOptions, Source
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 def assess(
@@ -86,7 +84,7 @@ def question_for(
 
 
 @dataclass(frozen=True, repr=False)
-class Assessment:
+class Assessment(Result):
     """The result for each case, by its reference and in the order of the reports. It never changes."""
 
     _first: Caseload
@@ -230,21 +228,20 @@ class Assessment:
         """A row for each case."""
         return pl.concat(part.to_polars() for part in self._parts)[self._current]
 
-    def to_pandas(self) -> "pd.DataFrame":
-        """As :meth:`to_polars`; needs pandas."""
-        return as_pandas(self.to_polars())
-
     def to_dict(self) -> dict[str, Any]:
         """What ``casebayes assess --format json`` prints."""
         return {**heading_to_dict(self._first.question), "cases": [result_to_dict(result) for result in self]}
 
-    def _repr_html_(self) -> str:
-        from casebayes.assessment.report.cases import caseload_report
-        from casebayes.reporting.document import for_notebook
+    def summary(self) -> str:
+        """The highest risk among the open cases, and how many figures are weak or missing."""
+        from casebayes.assessment.report.cases import caseload_summary
 
-        return for_notebook(
-            caseload_report(list(self), self.model, self.as_of, self.horizon, self.no_evidence_risk)
-        )
+        return caseload_summary(list(self), self._first.question)
+
+    def to_document(self) -> Document:
+        from casebayes.assessment.report.cases import caseload_report
+
+        return caseload_report(self, self._first.question)
 
     @property
     def _parts(self) -> list[Caseload]:

@@ -19,6 +19,7 @@ from casebayes.evidence.reading import reread
 from casebayes.evidence.rows import LONG_AGO, NEVER, Kind, date_of, day_of, period_of
 from casebayes.inference import Engine, engine_for, replay
 from casebayes.kernels import Floats, Ints, Records
+from casebayes.model import Model
 
 _SCALARS = (
     "case",
@@ -39,6 +40,10 @@ class Question:
     as_of: date
     known_at: date | None
     horizon: int
+
+    @property
+    def model(self) -> Model:
+        return self.engine.model
 
     @property
     def no_evidence_risk(self) -> float:

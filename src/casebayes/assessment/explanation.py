@@ -1,6 +1,6 @@
 """Why one case has the figure it has."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
 from datetime import date, timedelta
 from typing import Any
 
@@ -8,9 +8,8 @@ import numpy as np
 import polars as pl
 
 from casebayes.assessment.caseload import Caseload, Question
-from casebayes.assessment.findings import CaseFindings, Counting, ReportEffect
+from casebayes.assessment.findings import CaseResult, Change, Counting, ReportEffect, RiskInterval
 from casebayes.assessment.intervals import intervals_of
-from casebayes.assessment.report import wording
 from casebayes.assessment.serialization import heading_to_dict, iso, result_to_dict
 from casebayes.errors import NoResultError, quote
 from casebayes.evidence import Histories
@@ -20,6 +19,9 @@ from casebayes.inference import Engine, engine_for, replay, smooth
 from casebayes.inference.explanation import risks_without, task_probabilities
 from casebayes.inference.forecast import forecast
 from casebayes.kernels import Floats, Ints
+from casebayes.model import Model
+from casebayes.reporting.document import Document, to_html
+from casebayes.reporting.result import Result
 
 # Each point of the history is an exact replay, so a long history gets fewer.
 _MOST_POINTS = 160
@@ -34,22 +36,42 @@ _COUNTING_BY_FATE = {
 
 
 @dataclass(frozen=True, repr=False)
-class Explanation(CaseFindings):
+class Explanation(Result):
     """One case's result with each row's effect, its past and its forecast."""
 
-    _question: Question = field(kw_only=True)
+    model: Model
+    as_of: date
+    known_at: date | None
+    horizon: int
+    no_evidence_risk: float
+    """The risk of a newly opened case with no evidence."""
+    result: CaseResult
+    reports: tuple[ReportEffect, ...]
+    tasks: dict[str, float]
+    """The chance that each task is under way in the current period."""
+    change: Change | None
+    history: pl.DataFrame
+    """``date``, ``risk`` and ``state:NAME`` for each state: the figures as of each date."""
+    hindsight: pl.DataFrame
+    """``date`` and ``state:NAME``: the smoothed probabilities, given all the evidence."""
+    forecast: pl.DataFrame
+    """``days``, ``risk``, ``incident:NAME`` (the next incident is of that kind) and ``reach:NAME``."""
+    interval: RiskInterval | None = None
+    """``None`` if the model's numbers have no weights."""
 
     def __repr__(self) -> str:
         return f"<Explanation of case {self.result.case!r} as of {self.as_of}>"
 
     def summary(self, yardstick: str | None = None) -> str:
         """Two or three sentences to read aloud, with ``"uk"`` or ``"us"`` yardstick words if wanted."""
-        return wording.summary(self, yardstick)
+        from casebayes.assessment.report.wording import summary
+
+        return summary(self, yardstick)
 
     def to_dict(self) -> dict[str, Any]:
         """What ``casebayes explain --format json`` prints."""
         return {
-            **heading_to_dict(self._question),
+            **heading_to_dict(self),
             **result_to_dict(self.result),
             "interval": self.interval and asdict(self.interval),
             "summary": self.summary(),
@@ -68,18 +90,15 @@ class Explanation(CaseFindings):
             [asdict(report) for report in self.reports], schema_overrides={"risk_without": pl.Float64}
         )
 
+    def to_document(self, yardstick: str | None = None, *, pictures: bool = True) -> Document:
+        """The case's report. Without ``pictures``, tables stand in for the charts."""
+        from casebayes.assessment.report.cases import case_report
+
+        return case_report(self, yardstick, pictures)
+
     def to_html(self, yardstick: str | None = None) -> str:
         """One self-contained page."""
-        from casebayes.assessment.report.cases import case_report
-        from casebayes.reporting.document import to_html
-
-        return to_html(case_report(self, yardstick))
-
-    def _repr_html_(self) -> str:
-        from casebayes.assessment.report.cases import case_report
-        from casebayes.reporting.document import for_notebook
-
-        return for_notebook(case_report(self))
+        return to_html(self.to_document(yardstick))
 
 
 def explain(caseload: Caseload, case: str, since: date | None) -> Explanation:
@@ -93,6 +112,7 @@ def explain(caseload: Caseload, case: str, since: date | None) -> Explanation:
     return Explanation(
         model=model,
         as_of=question.as_of,
+        known_at=question.known_at,
         horizon=question.horizon,
         no_evidence_risk=question.no_evidence_risk,
         result=result,
@@ -103,7 +123,6 @@ def explain(caseload: Caseload, case: str, since: date | None) -> Explanation:
         hindsight=_hindsight(engine, history),
         forecast=_forecast(engine, caseload.figures.cases["belief"][place], question.horizon),
         interval=intervals_of([(history.reports, history.views)], question.horizon).get(case),
-        _question=question,
     )
 
 

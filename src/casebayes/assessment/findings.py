@@ -4,10 +4,6 @@ import datetime
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-import polars as pl
-
-from casebayes.model import Model
-
 
 class FlagKind(StrEnum):
     """A reason to look behind a figure."""
@@ -104,27 +100,3 @@ class Change:
     risk_then: float
     time: float
     evidence: float
-
-
-@dataclass(frozen=True)
-class CaseFindings:
-    """Everything that explains one case's figure."""
-
-    model: Model
-    as_of: datetime.date
-    horizon: int
-    no_evidence_risk: float
-    """The risk of a newly opened case with no evidence."""
-    result: CaseResult
-    reports: tuple[ReportEffect, ...]
-    tasks: dict[str, float]
-    """The chance that each task is under way in the current period."""
-    change: Change | None
-    history: pl.DataFrame
-    """``date``, ``risk`` and ``state:NAME`` for each state: the figures as of each date."""
-    hindsight: pl.DataFrame
-    """``date`` and ``state:NAME``: the smoothed probabilities, given all the evidence."""
-    forecast: pl.DataFrame
-    """``days``, ``risk``, ``incident:NAME`` (the next incident is of that kind) and ``reach:NAME``."""
-    interval: RiskInterval | None = None
-    """``None`` if the model's numbers have no weights."""

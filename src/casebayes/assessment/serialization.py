@@ -1,21 +1,23 @@
 """Assessments as the plain dicts and lists that JSON can hold."""
 
 from datetime import date
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from casebayes.assessment.caseload import Question
 from casebayes.assessment.findings import CaseResult
+
+if TYPE_CHECKING:
+    from casebayes.assessment.explanation import Explanation
 
 
 def iso(when: date | None) -> str | None:
     return when.isoformat() if when else None
 
 
-def heading_to_dict(question: Question) -> dict[str, Any]:
-    engine = question.engine
+def heading_to_dict(question: "Question | Explanation") -> dict[str, Any]:
     return {
-        "model": engine.model.name,
-        "illustrative": engine.model.illustrative,
+        "model": question.model.name,
+        "illustrative": question.model.illustrative,
         "as_of": iso(question.as_of),
         "known_at": iso(question.known_at),
         "horizon_days": question.horizon,

@@ -114,7 +114,6 @@ def explain(
     """Say why one case has its figure, report by report."""
     check_out(out, REPORT, reports, model)
     import casebayes
-    from casebayes.assessment.report.cases import case_report
     from casebayes.reporting.document import save
     from casebayes.reporting.terminal import print_document
 
@@ -124,33 +123,24 @@ def explain(
     exit_if_failed(assessment, case, output)
     explanation = assessment.explain(case, since=since)
     if out:
-        save(case_report(explanation, yardstick, known_at=assessment.known_at), out)
+        save(explanation.to_document(yardstick), out)
     if output is Format.JSON:
         print_json(explanation.to_dict() | {"summary": explanation.summary(yardstick)})
     elif out:
         print(f"Wrote the report to {out}.")
     else:
-        print_document(case_report(explanation, yardstick, known_at=assessment.known_at, pictures=False))
+        print_document(explanation.to_document(yardstick, pictures=False))
 
 
 def _caseload(outcome: "Outcome", yardstick: Yardstick | None) -> "Document":
     from casebayes.assessment.report.cases import caseload_report
 
-    question = outcome.question
-    return caseload_report(
-        outcome.results,
-        question.engine.model,
-        question.as_of,
-        question.horizon,
-        question.no_evidence_risk,
-        yardstick,
-        known_at=question.known_at,
-        intervals=outcome.intervals or None,
-    )
+    return caseload_report(outcome.results, outcome.question, yardstick, outcome.intervals)
 
 
 def _say_written(outcome: "Outcome", out: Path) -> None:
-    from casebayes.assessment.report.wording import ILLUSTRATIVE, counted, day
+    from casebayes.reporting.cautions import ILLUSTRATIVE
+    from casebayes.reporting.quantities import counted, day
 
     print(f"Wrote {counted(len(outcome.table), 'case')}, as of {day(outcome.question.as_of)}, to {out}.")
     if outcome.question.engine.model.illustrative:

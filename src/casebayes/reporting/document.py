@@ -1,14 +1,16 @@
 """A format-neutral document, so that one report serves the terminal, HTML and PDF.
 
 Every string in a document is plain text, never markup. Only ``Drawing.svg`` is trusted.
+Code finds a block, column or row by its key, which is never shown, and never by its words.
+The web app stores documents under these class and field names, so a new field needs a default.
 """
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 from casebayes.errors import InputError, quote
 from casebayes.files import replacing
@@ -19,15 +21,23 @@ if TYPE_CHECKING:
 
 # Some 250 pages. Typesetting takes about 70 kB of memory a row.
 MAX_PDF_ROWS = 10_000
+_KEYS = {"key", "column_keys", "row_keys"}
 
 
 @dataclass(frozen=True)
-class Heading:
+class _Keyed:
+    key: str = field(default="", kw_only=True)
+
+
+@dataclass(frozen=True)
+class Heading(_Keyed):
+    """Opens a section, which runs to the next heading. Its key is the section's."""
+
     text: str
 
 
 @dataclass(frozen=True)
-class Paragraph:
+class Paragraph(_Keyed):
     """Running text. ``lead`` sets it larger, for the main finding; ``small`` is for notes."""
 
     text: str
@@ -36,7 +46,7 @@ class Paragraph:
 
 
 @dataclass(frozen=True)
-class Notice:
+class Notice(_Keyed):
     """Something that the reader must not miss, under an optional short ``title``."""
 
     text: str
@@ -44,12 +54,12 @@ class Notice:
 
 
 @dataclass(frozen=True)
-class Bullets:
+class Bullets(_Keyed):
     items: Sequence[str]
 
 
 @dataclass(frozen=True)
-class Figure:
+class Figure(_Keyed):
     """One headline figure, such as ``Figure("Risk within 90 days", "about 3 in 1,000")``."""
 
     label: str
@@ -58,24 +68,47 @@ class Figure:
 
 
 @dataclass(frozen=True)
-class Figures:
+class Figures(_Keyed):
     """Up to four headline figures in a row."""
 
     items: Sequence[Figure]
 
 
 @dataclass(frozen=True)
-class Table:
+class Table(_Keyed):
     """Rows of text. ``numeric`` holds the positions of the columns that align right."""
 
     columns: Sequence[str]
     rows: Sequence[Sequence[str]]
     numeric: Sequence[int] = ()
     caption: str = ""
+    column_keys: Sequence[str] = ()
+    row_keys: Sequence[str] = ()
+
+    @classmethod
+    def keyed(
+        cls,
+        key: str,
+        columns: Mapping[str, str],
+        rows: Sequence[Sequence[str]],
+        numeric: Collection[str] = (),
+        caption: str = "",
+        row_keys: Iterable[str] | None = None,
+    ) -> Self:
+        """``columns`` gives each key's heading. A row's key is its first cell, unless ``row_keys`` differ."""
+        keys = list(columns)
+        row_keys = [row[0] for row in rows] if row_keys is None else list(row_keys)
+        positions = [keys.index(name) for name in numeric]
+        return cls(list(columns.values()), rows, positions, caption, keys, row_keys, key=key)
+
+    def column(self, key: str) -> dict[str, str]:
+        """One column's cells, by the key of their row."""
+        at = self.column_keys.index(key)
+        return {row_key: row[at] for row_key, row in zip(self.row_keys, self.rows, strict=True)}
 
 
 @dataclass(frozen=True)
-class Chart:
+class Chart(_Keyed):
     """A Vega-Lite spec. ``description`` is for readers who cannot see it. Terminals leave it out."""
 
     spec: Mapping[str, Any]
@@ -84,7 +117,7 @@ class Chart:
 
 
 @dataclass(frozen=True)
-class Drawing:
+class Drawing(_Keyed):
     """SVG made by this package, such as a model's graph. Terminals leave it out."""
 
     svg: str
@@ -93,7 +126,7 @@ class Drawing:
 
 
 @dataclass(frozen=True)
-class Columns:
+class Columns(_Keyed):
     """Runs of blocks set side by side where there is room."""
 
     columns: Sequence[Sequence["Block"]]
@@ -111,6 +144,11 @@ class Document:
     subtitle: str = ""
     footer: str = ""
     compact: bool = False
+
+
+def without(blocks: Iterable[Block], *keys: str) -> list[Block]:
+    """The blocks that have none of these keys."""
+    return [block for block in blocks if block.key not in keys]
 
 
 def to_html(document: Document) -> str:
@@ -157,7 +195,7 @@ def _laid_out(part: Any) -> Any:
             return _laid_out(Drawing(to_svg(part.spec), part.description, part.caption))
         case Sequence():
             return [_laid_out(item) for item in part]
-    data = {field.name: _laid_out(getattr(part, field.name)) for field in fields(part)}
+    data = {name: _laid_out(value) for name, value in vars(part).items() if name not in _KEYS}
     return {"kind": type(part).__name__.lower(), **data}
 
 

@@ -2,8 +2,7 @@
 
 import math
 
-from casebayes.accuracy.figures import Interval
-from casebayes.reporting.quantities import frequency
+from casebayes.reporting.quantities import Interval, frequency
 
 UNDEFINED = "undefined"
 _LARGE = ((1e12, "trillion"), (1e9, "billion"), (1e6, "million"))

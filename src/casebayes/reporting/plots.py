@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from casebayes.accuracy.figures import Interval
 from casebayes.reporting import theme
+from casebayes.reporting.quantities import Interval
 from casebayes.reporting.text import one_line
 from casebayes.reporting.theme import Spec, themed
 

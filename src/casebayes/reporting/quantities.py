@@ -6,6 +6,8 @@ from math import floor, log10
 
 from casebayes.errors import InputError, quote
 
+Interval = tuple[float, float]
+
 CASELOAD_TOTAL = 10_000
 _RAREST = 1_000_000
 # Each band is (words, from, to). The UK's leave gaps on purpose; the US's meet.

@@ -4,11 +4,18 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 
-from casebayes.assessment.findings import CaseFindings, Counting, FlagKind, ReportEffect
+from casebayes.assessment.explanation import Explanation
+from casebayes.assessment.findings import Counting, FlagKind, ReportEffect
 from casebayes.assessment.report import charts, wording
 from casebayes.assessment.report.cases import headline_figures
 from casebayes.assessment.report.intervals import interval_words, level_words
-from casebayes.assessment.report.labels import report_meaning
+from casebayes.assessment.report.labels import (
+    flag_label,
+    flag_text,
+    report_label,
+    report_meaning,
+    signal_label,
+)
 from casebayes.reporting.cautions import footer, illustrative
 from casebayes.reporting.document import (
     Block,
@@ -54,20 +61,20 @@ class Cover:
     notes: Sequence[tuple[date, str]]
 
 
-def brief(findings: CaseFindings, cover: Cover) -> Document:
+def brief(explanation: Explanation, cover: Cover) -> Document:
     purpose = f" Purpose: {one_line(cover.purpose, 300)}" if cover.purpose else ""
     blocks: list[Block] = [
         Paragraph(f"For {one_line(cover.recipient).rstrip('.')}.{purpose}"),
-        Paragraph(wording.summary(findings), lead=True),
-        _figures(findings),
+        Paragraph(wording.summary(explanation), lead=True),
+        _figures(explanation),
         Notice(_CONDITIONS, "Handling C") if cover.with_conditions else Notice(_PARTIAL, "What it rests on"),
-        *_warnings(findings),
+        *_warnings(explanation),
         Heading("How the figure has moved"),
         Chart(
-            charts.risk_chart(findings, 740, 130),
-            f"The risk over time, ending at {frequency(findings.result.risk or 0)}.",
+            charts.risk_chart(explanation, 740, 130),
+            f"The risk over time, ending at {frequency(explanation.result.risk or 0)}.",
         ),
-        *_reports(findings, cover),
+        *_reports(explanation, cover),
     ]
     if cover.notes:
         latest = [f"{day(when)}: {one_line(text, 240)}" for when, text in cover.notes[:MOST_NOTES]]
@@ -78,51 +85,53 @@ def brief(findings: CaseFindings, cover: Cover) -> Document:
         f"Contact: {one_line(cover.contact, 160)}."
     )
     return Document(
-        f"Brief on case {one_line(findings.result.case)}",
+        f"Brief on case {one_line(explanation.result.case)}",
         [*blocks, Paragraph(closing, small=True)],
-        subtitle=f"{one_line(cover.subject)}. {cover.status}. As of {day(findings.as_of)}.",
-        footer=footer(findings.model.illustrative),
+        subtitle=f"{one_line(cover.subject)}. {cover.status}. As of {day(explanation.as_of)}.",
+        footer=footer(explanation.model.illustrative),
         compact=True,
     )
 
 
-def _figures(findings: CaseFindings) -> Figures:
-    risk, *others = headline_figures(findings).items
-    if not (interval := findings.interval):
+def _figures(explanation: Explanation) -> Figures:
+    risk, *others = headline_figures(explanation).items
+    if not (interval := explanation.interval):
         return Figures([risk, *others])
     note = f"{level_words(interval.level)} credible interval" + ", rough" * interval.rough
     return Figures(
-        [risk, Figure("Plausible range", interval_words(interval, findings.result.risk), note), *others][:4]
+        [risk, Figure("Plausible range", interval_words(interval, explanation.result.risk), note), *others][
+            :4
+        ]
     )
 
 
-def _warnings(findings: CaseFindings) -> list[Block]:
-    flags = {flag.kind: flag for flag in findings.result.flags}
+def _warnings(explanation: Explanation) -> list[Block]:
+    flags = {flag.kind: flag for flag in explanation.result.flags}
     blocks: list[Block] = [
-        Notice(wording.flag_text(flags[kind], findings.model), wording.flag_label(kind))
+        Notice(flag_text(flags[kind], explanation.model), flag_label(kind))
         for kind in _SPELT_OUT
         if kind in flags
     ]
-    blocks += illustrative(findings.model)
-    if others := [wording.flag_label(kind).lower() for kind in flags if kind not in _SPELT_OUT]:
+    blocks += illustrative(explanation.model)
+    if others := [flag_label(kind).lower() for kind in flags if kind not in _SPELT_OUT]:
         blocks.append(Paragraph(f"Also flagged: {', '.join(others)}.", small=True))
     return blocks
 
 
-def _reports(findings: CaseFindings, cover: Cover) -> list[Block]:
-    ranked = dict.fromkeys([*wording.by_influence(findings), *reversed(findings.reports)])
+def _reports(explanation: Explanation, cover: Cover) -> list[Block]:
+    ranked = dict.fromkeys([*wording.by_influence(explanation), *reversed(explanation.reports)])
     telling = [r for r in ranked if r.counting == Counting.COUNTED or r.signal in ("incident", "override")]
     heading = Heading("The reports that matter most")
     if not telling:
         return [heading, Paragraph("There are none to list.")]
     shown = sorted(telling[:MOST_REPORTS], key=lambda report: report.date, reverse=True)
-    total = common_total([findings.result.risk, *(report.risk_without for report in shown)])
+    total = common_total([explanation.result.risk, *(report.risk_without for report in shown)])
     extras = {"Source": (cover.sources, 50), "Note": (cover.report_notes, 110)}
     extras = {name: extra for name, extra in extras.items() if any(extra[0].get(r.row) for r in shown)}
     rows = [
         [
             day(report.date).replace(" ", "\N{NO-BREAK SPACE}"),
-            _words(report, findings),
+            _words(report, explanation),
             *(one_line(texts.get(report.row, ""), longest) for texts, longest in extras.values()),
             "no result" if report.risk_without is None else out_of(report.risk_without, total),
         ]
@@ -133,7 +142,7 @@ def _reports(findings: CaseFindings, cover: Cover) -> list[Block]:
     return [heading, Table(["Date", "Report", *extras, "Risk without it"], rows, (2 + len(extras),), caption)]
 
 
-def _words(report: ReportEffect, findings: CaseFindings) -> str:
-    if meaning := report_meaning(report, findings.model):
-        return one_line(f"{wording.signal_label(report.signal, findings.model)}: {meaning}", 190)
-    return wording.report_label(report, findings.model, 120)
+def _words(report: ReportEffect, explanation: Explanation) -> str:
+    if meaning := report_meaning(report, explanation.model):
+        return one_line(f"{signal_label(report.signal, explanation.model)}: {meaning}", 190)
+    return report_label(report, explanation.model, 120)

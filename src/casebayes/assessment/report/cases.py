@@ -1,11 +1,13 @@
 """The reports on one case and on a caseload. A brief can be built from the same parts."""
 
-from collections.abc import Iterable, Mapping
-from datetime import date
+from collections.abc import Iterable, Mapping, Sequence
 
-from casebayes.assessment.findings import CaseFindings, CaseResult, RiskInterval
+from casebayes.assessment.caseload import Question
+from casebayes.assessment.explanation import Explanation
+from casebayes.assessment.findings import CaseResult, RiskInterval
 from casebayes.assessment.report import wording
 from casebayes.assessment.report.intervals import interval_sentence, with_intervals
+from casebayes.assessment.report.labels import flag_label, flag_text
 from casebayes.assessment.report.sections import case_sections
 from casebayes.model import Model
 from casebayes.reporting.cautions import footer, illustrative
@@ -34,37 +36,31 @@ from casebayes.reporting.text import one_line, sentence_case
 _MOST_ALIKE_FLAGS = 3
 
 
-def case_report(
-    findings: CaseFindings,
-    yardstick: str | None = None,
-    *,
-    known_at: date | None = None,
-    pictures: bool = True,
-) -> Document:
+def case_report(explanation: Explanation, yardstick: str | None = None, pictures: bool = True) -> Document:
     """Everything behind one case's figure. Without ``pictures``, tables stand in for the charts."""
-    model, result = findings.model, findings.result
-    blocks: list[Block] = [Paragraph(wording.summary(findings, yardstick), lead=True)]
+    model, result = explanation.model, explanation.result
+    blocks: list[Block] = [Paragraph(wording.summary(explanation, yardstick), lead=True)]
     if result.risk is not None and pictures:
-        blocks.append(headline_figures(findings, yardstick))
-    if findings.interval:
-        blocks.append(Paragraph(interval_sentence(findings.interval, findings.result.risk)))
-    blocks += notices(findings)
+        blocks.append(headline_figures(explanation, yardstick))
+    if explanation.interval:
+        blocks.append(Paragraph(interval_sentence(explanation.interval, explanation.result.risk)))
+    blocks += notices(explanation)
     if result.risk is not None:
-        blocks += case_sections(findings, pictures)
+        blocks += case_sections(explanation, pictures)
     return Document(
         f"Case {one_line(result.case)}",
         blocks,
-        subtitle=_subtitle(model, findings.as_of, known_at),
+        subtitle=_subtitle(explanation),
         footer=footer(model.illustrative),
     )
 
 
-def headline_figures(findings: CaseFindings, yardstick: str | None = None) -> Figures:
+def headline_figures(explanation: Explanation, yardstick: str | None = None) -> Figures:
     """The risk, the figure without any override, the no-evidence figure and the evidence behind them."""
-    result = findings.result
-    within = f"within {counted(findings.horizon, 'day')}"
+    result = explanation.result
+    within = f"within {counted(explanation.horizon, 'day')}"
     risk = "no result" if result.risk is None else frequency(result.risk, about=False)
-    times = multiple(result.risk or 0, findings.no_evidence_risk)
+    times = multiple(result.risk or 0, explanation.no_evidence_risk)
     words = sentence_case(wording.risk_words(result, yardstick))
     items = [Figure(f"Risk {within}", risk, words)]
     if result.risk_without_override is not None:
@@ -73,7 +69,7 @@ def headline_figures(findings: CaseFindings, yardstick: str | None = None) -> Fi
     items.append(
         Figure(
             "With no evidence",
-            frequency(findings.no_evidence_risk, about=False),
+            frequency(explanation.no_evidence_risk, about=False),
             f"This case: {times} of that" if times else "",
         )
     )
@@ -81,30 +77,46 @@ def headline_figures(findings: CaseFindings, yardstick: str | None = None) -> Fi
     return Figures([*items, Figure("Evidence counted", counted(result.counted_reports, "report"), latest)])
 
 
-def notices(findings: CaseFindings) -> list[Notice]:
+def notices(explanation: Explanation) -> list[Notice]:
     """The case's flags, and the warning that goes with illustrative parameters."""
     shown = []
-    for kind in dict.fromkeys(flag.kind for flag in findings.result.flags):
-        alike = [flag for flag in findings.result.flags if flag.kind == kind]
-        texts = [wording.flag_text(flag, findings.model) for flag in alike[:_MOST_ALIKE_FLAGS]]
+    for kind in dict.fromkeys(flag.kind for flag in explanation.result.flags):
+        alike = [flag for flag in explanation.result.flags if flag.kind == kind]
+        texts = [flag_text(flag, explanation.model) for flag in alike[:_MOST_ALIKE_FLAGS]]
         if len(alike) > len(texts):
             texts[-1] += f" ({len(alike) - len(texts):,} more like this.)"
-        shown += [Notice(text, wording.flag_label(kind)) for text in texts]
-    return shown + illustrative(findings.model)
+        shown += [Notice(text, flag_label(kind)) for text in texts]
+    return shown + illustrative(explanation.model)
+
+
+def caseload_summary(results: Sequence[CaseResult], question: Question) -> str:
+    """The highest risk among the open cases, and how many figures are weak or missing."""
+    sentences = [f"{counted(len(results), 'case')} as of {day(question.as_of)}."]
+    live = [result for result in results if not result.closed]
+    if risks := [result.risk for result in live if result.risk is not None]:
+        sentences.append(
+            f"Among open cases, the highest risk of an incident within {counted(question.horizon, 'day')} "
+            f"is {frequency(max(risks))}; with no evidence it is {frequency(question.no_evidence_risk)}."
+        )
+    if weak := sum(bool(wording.weak_evidence(result)) for result in live):
+        sentences.append(
+            f"The evidence is thin or stale in {weak:,}, where a small figure is no reassurance."
+        )
+    if failed := sum(result.risk is None for result in results):
+        sentences.append(f"There is no result for {failed:,}.")
+    if question.model.illustrative:
+        sentences.append("The model's parameters are illustrative.")
+    return " ".join(sentences)
 
 
 def caseload_report(
     results: Iterable[CaseResult],
-    model: Model,
-    as_of: date,
-    horizon: int,
-    no_evidence_risk: float,
+    question: Question,
     yardstick: str | None = None,
-    *,
-    known_at: date | None = None,
     intervals: Mapping[str, RiskInterval] | None = None,
 ) -> Document:
     """One row for each case: open cases by risk, then closed ones. Cases with no result come last."""
+    model, horizon, no_evidence_risk = question.model, question.horizon, question.no_evidence_risk
     cases = sorted(results, key=lambda result: (result.closed, -(result.risk or 0), result.case))
     failed = [result for result in cases if result.risk is None]
     rows = [
@@ -117,7 +129,7 @@ def caseload_report(
         f"Risk is the chance of an incident {within}. With no evidence it is {out_of(no_evidence_risk)}; "
         "the ratio sets each case against that."
     )
-    blocks: list[Block] = [Paragraph(lead if cases else f"No case has a row dated by {day(as_of)}.")]
+    blocks: list[Block] = [Paragraph(lead if cases else f"No case has a row dated by {day(question.as_of)}.")]
     if rows:
         weak = any(wording.weak_evidence(result) for result in cases)
         caption = "On thin or stale evidence, a small figure is no reassurance." if weak else ""
@@ -137,7 +149,7 @@ def caseload_report(
     return Document(
         f"Assessment of {counted(len(cases), 'case')}",
         [*blocks, *illustrative(model)],
-        subtitle=_subtitle(model, as_of, known_at),
+        subtitle=_subtitle(question),
         footer=footer(model.illustrative),
     )
 
@@ -150,9 +162,7 @@ def _caseload_row(
     notes.append(wording.risk_words(result, yardstick))
     if result.risk_without_override is not None:
         notes.append(f"{out_of(result.risk_without_override)} without override")
-    notes += [
-        wording.flag_label(flag.kind).lower() for flag in result.flags if flag.kind not in wording.WEAKNESSES
-    ]
+    notes += [flag_label(flag.kind).lower() for flag in result.flags if flag.kind not in wording.WEAKNESSES]
     return (
         result.case,
         count_in(result.risk or 0, CASELOAD_TOTAL),
@@ -162,8 +172,7 @@ def _caseload_row(
     )
 
 
-def _subtitle(model: Model, as_of: date, known_at: date | None) -> str:
-    known = f", as known on {day(known_at)}" if known_at else ""
-    return f"As of {day(as_of)}{known}. Model: {model.name}" + (
-        " (illustrative)." if model.illustrative else "."
-    )
+def _subtitle(about: Question | Explanation) -> str:
+    known = f", as known on {day(about.known_at)}" if about.known_at else ""
+    mark = " (illustrative)" if about.model.illustrative else ""
+    return f"As of {day(about.as_of)}{known}. Model: {about.model.name}{mark}."

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
-from casebayes.assessment.findings import CaseFindings, Counting, ReportEffect
+from casebayes.assessment.explanation import Explanation
+from casebayes.assessment.findings import Counting, ReportEffect
 from casebayes.assessment.report import charts, wording
 from casebayes.assessment.report.charts.parts import noticeable
-from casebayes.assessment.report.labels import report_meaning
+from casebayes.assessment.report.labels import report_label, report_meaning
 from casebayes.model import Model
 from casebayes.reporting.document import (
     Block,
@@ -37,20 +38,22 @@ _NOT_COUNTED = {
 }
 
 
-def case_sections(findings: CaseFindings, pictures: bool) -> list[Block]:
+def case_sections(explanation: Explanation, pictures: bool) -> list[Block]:
     """Every section that the case has something for. Without ``pictures``, no chart is built."""
-    return [block for section in SECTIONS.values() for block in section(findings, pictures)]
+    return [block for section in SECTIONS.values() for block in section(explanation, pictures)]
 
 
-def reports_table(findings: CaseFindings, reports: Sequence[ReportEffect], spelt_out: bool = False) -> Table:
+def reports_table(
+    explanation: Explanation, reports: Sequence[ReportEffect], spelt_out: bool = False
+) -> Table:
     """The given rows, each with the risk had it been withdrawn, and with coded answers ``spelt_out``."""
-    risk = findings.result.risk
+    risk = explanation.result.risk
     total = common_total([risk, *(report.risk_without for report in reports)])
     rows = [
         (
             str(report.row),
             day(report.date),
-            _report_words(report, findings.model, spelt_out),
+            _report_words(report, explanation.model, spelt_out),
             "" if report.counting in {Counting.EVENT, Counting.NO_EVIDENCE} else f"{report.credibility:.2f}",
             _without_words(report, total),
             _effect_words(report, risk),
@@ -59,19 +62,19 @@ def reports_table(findings: CaseFindings, reports: Sequence[ReportEffect], spelt
     ]
     caption = (
         "“Cred.” is credibility, from 0 to 1. "
-        f"“Without it” is the risk within {counted(findings.horizon, 'day')} had that row been withdrawn, "
+        f"“Without it” is the risk within {counted(explanation.horizon, 'day')} had that row been withdrawn, "
         "and “Effect” is what the row multiplies it by. Reports overlap, so effects do not add up."
     )
     if risk is not None:
         caption = f"With every row, the risk is {out_of(risk, total)}. {caption}"
-    if (left_out := len(findings.reports) - len(reports)) > 0:
+    if (left_out := len(explanation.reports) - len(reports)) > 0:
         caption += f" Not listed: {counted(left_out, 'row')} with less effect."
     return Table(("Row", "Date", "Report", "Cred.", "Without it", "Effect"), rows, (0, 3, 4), caption)
 
 
 def _report_words(report: ReportEffect, model: Model, spelt_out: bool) -> str:
     meaning = report_meaning(report, model) if spelt_out else ""
-    return wording.report_label(report, model) + (f" ({meaning})" if meaning else "")
+    return report_label(report, model) + (f" ({meaning})" if meaning else "")
 
 
 def _without_words(report: ReportEffect, total: int) -> str:
@@ -88,35 +91,35 @@ def _effect_words(report: ReportEffect, risk: float | None) -> str:
     return _NOT_COUNTED.get(report.counting, times) if times in {"none", "×1.0"} else times
 
 
-def _over_time(findings: CaseFindings, pictures: bool) -> list[Block]:
+def _over_time(explanation: Explanation, pictures: bool) -> list[Block]:
     blocks: list[Block] = []
-    if findings.change:
-        blocks.append(Paragraph(wording.change_sentence(findings.change, findings.horizon)))
+    if explanation.change:
+        blocks.append(Paragraph(wording.change_sentence(explanation.change, explanation.horizon)))
     if pictures:
-        description = f"The risk over time, ending at {frequency(findings.result.risk or 0)}."
+        description = f"The risk over time, ending at {frequency(explanation.result.risk or 0)}."
         caption = "The risk as of each date. Equal steps up the scale are equal multiples."
-        blocks.append(Chart(charts.risk_chart(findings, _WIDTH), description, caption))
+        blocks.append(Chart(charts.risk_chart(explanation, _WIDTH), description, caption))
     return [Heading("How the case has moved"), *blocks] if blocks else []
 
 
-def _reports(findings: CaseFindings, pictures: bool) -> list[Block]:
-    ranked = wording.by_influence(findings)
+def _reports(explanation: Explanation, pictures: bool) -> list[Block]:
+    ranked = wording.by_influence(explanation)
     blocks: list[Block] = [Heading("What each report does")]
-    if pictures and noticeable(findings):
+    if pictures and noticeable(explanation):
         description = (
             "The risk without each of the reports that matter most. The table below has the figures."
         )
         caption = "Each mark is where the risk would be without that report. A longer line matters more."
-        blocks.append(Chart(charts.effects_chart(findings, _WIDTH), description, caption))
-    kept = list(dict.fromkeys([*ranked, *findings.reports]))[:MOST_REPORTS_LISTED]
+        blocks.append(Chart(charts.effects_chart(explanation, _WIDTH), description, caption))
+    kept = list(dict.fromkeys([*ranked, *explanation.reports]))[:MOST_REPORTS_LISTED]
     return [
         *blocks,
-        reports_table(findings, sorted(kept, key=lambda report: (report.date, report.row)), pictures),
+        reports_table(explanation, sorted(kept, key=lambda report: (report.date, report.row)), pictures),
     ]
 
 
-def _states(findings: CaseFindings, pictures: bool) -> list[Block]:
-    model, result = findings.model, findings.result
+def _states(explanation: Explanation, pictures: bool) -> list[Block]:
+    model, result = explanation.model, explanation.result
     blocks: list[Block] = [Heading("Where the case stands")]
     if pictures:
         description = "The model's stages, shaded by probability. The table below has the figures."
@@ -127,11 +130,11 @@ def _states(findings: CaseFindings, pictures: bool) -> list[Block]:
             sentence_case(state.label),
             percent(state.prior),
             percent(result.states[name]),
-            percent(findings.forecast[f"reach:{name}"][-1]),
+            percent(explanation.forecast[f"reach:{name}"][-1]),
         )
         for name, state in model.states.items()
     ]
-    columns = ("Stage", "At opening", "Now", f"Reached within {counted(findings.horizon, 'day')}")
+    columns = ("Stage", "At opening", "Now", f"Reached within {counted(explanation.horizon, 'day')}")
     blocks.append(Table(columns, rows, (1, 2, 3)))
     if len(model.regimes) > 1:
         kinds = [
@@ -142,11 +145,11 @@ def _states(findings: CaseFindings, pictures: bool) -> list[Block]:
     return blocks
 
 
-def _states_over_time(findings: CaseFindings, pictures: bool) -> list[Block]:
+def _states_over_time(explanation: Explanation, pictures: bool) -> list[Block]:
     if not pictures:
         return []
     chart = Chart(
-        charts.history_chart(findings, _WIDTH),
+        charts.history_chart(explanation, _WIDTH),
         "The reports by date, over the probability of each stage through time.",
         "Each stage has its own scale, on the right, so that rare stages can be seen. The solid line "
         "uses the reports dated up to then; the dotted line uses them all, with hindsight.",
@@ -154,17 +157,17 @@ def _states_over_time(findings: CaseFindings, pictures: bool) -> list[Block]:
     return [Heading("Reports and stages over time"), chart]
 
 
-def _tasks(findings: CaseFindings, pictures: bool) -> list[Block]:
-    if not findings.tasks:
+def _tasks(explanation: Explanation, pictures: bool) -> list[Block]:
+    if not explanation.tasks:
         return []
-    labels = {name: task.label for name, task in findings.model.tasks.items()}
-    under_way = [f"“{labels[name]}”" for name in wording.tasks_under_way(findings)]
+    labels = {name: task.label for name, task in explanation.model.tasks.items()}
+    under_way = [f"“{labels[name]}”" for name in wording.tasks_under_way(explanation)]
     sentence = (
         f"Probably under way: {listed(under_way)}."
         if under_way
         else "No one task is more likely than not to be under way."
     )
-    ranked = sorted(findings.tasks.items(), key=lambda task: -task[1])
+    ranked = sorted(explanation.tasks.items(), key=lambda task: -task[1])
     rows = [(sentence_case(labels[name]), percent(p)) for name, p in ranked]
     if not pictures:
         return [Heading("Tasks in this period"), Table(("Task", "Under way"), rows, (1,))]
@@ -172,22 +175,22 @@ def _tasks(findings: CaseFindings, pictures: bool) -> list[Block]:
     return [
         Heading("Tasks in this period"),
         Paragraph(sentence),
-        Chart(charts.tasks_chart(findings, _WIDTH), description),
+        Chart(charts.tasks_chart(explanation, _WIDTH), description),
     ]
 
 
-def _forecast(findings: CaseFindings, pictures: bool) -> list[Block]:
-    model = findings.model
+def _forecast(explanation: Explanation, pictures: bool) -> list[Block]:
+    model = explanation.model
     if not model.incident_states or not (pictures or len(model.incident_states) > 1):
         return []
-    chances = {name: findings.forecast[f"incident:{name}"][-1] for name in model.incident_states}
+    chances = {name: explanation.forecast[f"incident:{name}"][-1] for name in model.incident_states}
     total = common_total(chances.values())
     kinds = [f"{model.states[name].label}, {out_of(chance, total)}" for name, chance in chances.items()]
-    sentence = f"The next incident, within {counted(findings.horizon, 'day')}: {'; '.join(kinds)}."
+    sentence = f"The next incident, within {counted(explanation.horizon, 'day')}: {'; '.join(kinds)}."
     blocks: list[Block] = [Heading("Forecast"), Paragraph(sentence)]
     if pictures:
         blocks.append(
-            Chart(charts.forecast_chart(findings, _WIDTH), f"The chance of an incident by day. {sentence}")
+            Chart(charts.forecast_chart(explanation, _WIDTH), f"The chance of an incident by day. {sentence}")
         )
     return blocks
 

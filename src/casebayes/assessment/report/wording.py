@@ -1,47 +1,25 @@
 """Probabilities and flags in plain words. Every interface takes its sentences from here."""
 
-from casebayes.assessment.findings import CaseFindings, CaseResult, Change, FlagKind, ReportEffect
-from casebayes.assessment.report.labels import flag_label, flag_text, report_label, signal_label
+from typing import TYPE_CHECKING
+
+from casebayes.assessment.findings import CaseResult, Change, FlagKind, ReportEffect
+from casebayes.assessment.report.labels import report_label
+from casebayes.reporting.cautions import ADVICE_ONLY as ADVICE_ONLY
+from casebayes.reporting.cautions import ILLUSTRATIVE as ILLUSTRATIVE
 from casebayes.reporting.quantities import (
     common_total,
     counted,
     day,
     frequency,
     listed,
-    multiple,
     percent,
     two_figures,
     yardstick,
 )
 
-__all__ = [
-    "ADVICE_ONLY",
-    "ILLUSTRATIVE",
-    "WEAKNESSES",
-    "by_influence",
-    "change_sentence",
-    "counted",
-    "day",
-    "flag_label",
-    "flag_text",
-    "frequency",
-    "multiple",
-    "percent",
-    "report_label",
-    "risk_sentence",
-    "risk_words",
-    "signal_label",
-    "summary",
-    "tasks_under_way",
-    "weak_evidence",
-    "yardstick",
-]
+if TYPE_CHECKING:
+    from casebayes.assessment.explanation import Explanation
 
-ILLUSTRATIVE = (
-    "This model's parameters are illustrative: they have not been fitted to real cases or validated. "
-    "Do not base a decision about a person on these figures."
-)
-ADVICE_ONLY = "These figures are advice. People decide."
 WEAKNESSES = {FlagKind.THIN: "thin", FlagKind.STALE: "stale"}
 
 _REASSURING_BELOW = 0.45
@@ -109,15 +87,19 @@ def _much_the_same(one: float, other: float) -> bool:
     return max(one, other) <= _SAME_WITHIN * min(one, other)
 
 
-def summary(findings: CaseFindings, yardstick: str | None = None) -> str:
+def summary(explanation: "Explanation", yardstick: str | None = None) -> str:
     """Two or three sentences that an analyst could read aloud."""
-    result = findings.result
-    risk = risk_sentence(result, findings.horizon, findings.no_evidence_risk, yardstick)
+    result = explanation.result
+    risk = risk_sentence(result, explanation.horizon, explanation.no_evidence_risk, yardstick)
     if result.risk is None:
         return risk
-    if findings.model.illustrative:
+    if explanation.model.illustrative:
         risk = risk.replace("he model expects", "he model, whose parameters are illustrative, expects", 1)
-    sentences = [risk, _weakness_sentence(result) or _state_sentence(findings), _report_sentence(findings)]
+    sentences = [
+        risk,
+        _weakness_sentence(result) or _state_sentence(explanation),
+        _report_sentence(explanation),
+    ]
     return " ".join(filter(None, sentences))
 
 
@@ -133,42 +115,42 @@ def _weakness_sentence(result: CaseResult) -> str:
     return f"The evidence is {weak} ({basis}), so the figure says little about this person now."
 
 
-def _state_sentence(findings: CaseFindings) -> str:
-    model, states = findings.model, findings.result.states
+def _state_sentence(explanation: "Explanation") -> str:
+    model, states = explanation.model, explanation.result.states
     likeliest = max(states, key=states.__getitem__)
     sentence = f"The likeliest stage is “{model.states[likeliest].label}” ({percent(states[likeliest])})"
-    if tasks := [f"“{model.tasks[name].label}”" for name in tasks_under_way(findings)[:3]]:
+    if tasks := [f"“{model.tasks[name].label}”" for name in tasks_under_way(explanation)[:3]]:
         sentence += f", and {listed(tasks)} {'is' if len(tasks) == 1 else 'are'} probably under way"
     return f"{sentence}."
 
 
-def _report_sentence(findings: CaseFindings) -> str:
-    risk = findings.result.risk
+def _report_sentence(explanation: "Explanation") -> str:
+    risk = explanation.result.risk
     # The risk sentence has already given the figure without the override.
-    ranked = [report for report in by_influence(findings) if report.signal != "override"]
+    ranked = [report for report in by_influence(explanation) if report.signal != "override"]
     if risk is None or not ranked or (without := ranked[0].risk_without) is None:
         return ""
     if _much_the_same(risk, without):
         return "No single report changes the figure much."
     return (
-        f"The report that matters most is “{report_label(ranked[0], findings.model)}” of "
+        f"The report that matters most is “{report_label(ranked[0], explanation.model)}” of "
         f"{day(ranked[0].date)}: without it the figure would be {_against(without, risk)}."
     )
 
 
-def tasks_under_way(findings: CaseFindings) -> list[str]:
+def tasks_under_way(explanation: "Explanation") -> list[str]:
     """The tasks that are more likely than not to be under way, likeliest first."""
     return sorted(
-        (name for name, p in findings.tasks.items() if p > 0.5), key=lambda name: -findings.tasks[name]
+        (name for name, p in explanation.tasks.items() if p > 0.5), key=lambda name: -explanation.tasks[name]
     )
 
 
-def by_influence(findings: CaseFindings) -> list[ReportEffect]:
+def by_influence(explanation: "Explanation") -> list[ReportEffect]:
     """The rows whose withdrawal would change the risk, by how many times over. Openings are left out."""
-    risk = findings.result.risk or 0.0
+    risk = explanation.result.risk or 0.0
     ratios = [
         (report, max(risk, without) / max(min(risk, without), 1e-300))
-        for report in findings.reports
+        for report in explanation.reports
         if (without := report.risk_without) is not None and report.signal not in {"opened", "closed"}
     ]
     return [report for report, ratio in sorted(ratios, key=lambda pair: -pair[1]) if ratio > 1 + 1e-9]

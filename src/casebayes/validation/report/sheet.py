@@ -1,9 +1,9 @@
 """A model on one sheet: its states, and everything that a report may say under it."""
 
-from casebayes.assessment.report.wording import counted
 from casebayes.model import Model, Signal
 from casebayes.reporting.cautions import illustrative
 from casebayes.reporting.document import Block, Document, Heading, Paragraph, Table
+from casebayes.reporting.quantities import counted
 
 
 def model_sheet(model: Model) -> Document:

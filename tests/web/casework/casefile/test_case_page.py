@@ -3,7 +3,7 @@
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from casebayes.assessment.report.wording import frequency
+from casebayes.reporting.quantities import frequency
 from casebayes.web.cases.models import Case, LastLook
 from casebayes.web.cases.services.activation import activate
 from casebayes.web.cases.services.assessment import assess_case

@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from casebayes.assessment.report.wording import day, frequency
+from casebayes.reporting.quantities import day, frequency
 from tests.web.browser import assert_accessible, follow, press
 from tests.web.casework.casefile.pages import address
 from tests.web.factories import days_ago

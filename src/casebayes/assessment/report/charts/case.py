@@ -2,7 +2,7 @@
 
 from itertools import cycle, islice
 
-from casebayes.assessment.findings import CaseFindings
+from casebayes.assessment.explanation import Explanation
 from casebayes.assessment.report.charts.parts import (
     LONGEST_LABEL,
     ROW,
@@ -16,29 +16,30 @@ from casebayes.assessment.report.charts.parts import (
     risk_scale,
     row_labels,
 )
-from casebayes.assessment.report.wording import counted, day, frequency, percent, report_label
+from casebayes.assessment.report.labels import report_label
 from casebayes.reporting import theme
+from casebayes.reporting.quantities import counted, day, frequency, percent
 from casebayes.reporting.text import one_line, sentence_case
 from casebayes.reporting.theme import Spec, themed
 
 _EFFECT_LABEL_WIDTH = 310
 
 
-def effects_chart(findings: CaseFindings, width: int = theme.WIDTH, most: int = 10) -> Spec:
+def effects_chart(explanation: Explanation, width: int = theme.WIDTH, most: int = 10) -> Spec:
     """For the reports that matter most, a line from the risk without each to the risk with it."""
-    risk = findings.result.risk or 0.0
+    risk = explanation.result.risk or 0.0
     rows: list[Spec] = [
         {
             "row": at,
-            "label": f"{report_label(report, findings.model, 40)}, {day(report.date)}",
+            "label": f"{report_label(report, explanation.model, 40)}, {day(report.date)}",
             "without": drawable(report.risk_without or 0.0),
             "words": frequency(report.risk_without or 0.0, about=False),
             "risk": drawable(risk),
             "effect": effect(report, risk),
         }
-        for at, report in enumerate(noticeable(findings)[:most])
+        for at, report in enumerate(noticeable(explanation)[:most])
     ]
-    title = f"Risk within {counted(findings.horizon, 'day')} without the report"
+    title = f"Risk within {counted(explanation.horizon, 'day')} without the report"
     x = risk_scale("without", [risk, *(row["without"] for row in rows)], title)
     channels = effect_channels(row["effect"] for row in rows)
     today = data([{"without": drawable(risk), "words": f"With all reports: {frequency(risk, about=False)}"}])
@@ -76,13 +77,13 @@ def effects_chart(findings: CaseFindings, width: int = theme.WIDTH, most: int = 
     )
 
 
-def tasks_chart(findings: CaseFindings, width: int = theme.WIDTH, most: int = 12) -> Spec:
+def tasks_chart(explanation: Explanation, width: int = theme.WIDTH, most: int = 12) -> Spec:
     """The chance that each task is under way, likeliest first."""
-    ranked = sorted(findings.tasks.items(), key=lambda task: -task[1])[:most]
+    ranked = sorted(explanation.tasks.items(), key=lambda task: -task[1])[:most]
     rows: list[Spec] = [
         {
             "row": at,
-            "label": sentence_case(one_line(findings.model.tasks[name].label)),
+            "label": sentence_case(one_line(explanation.model.tasks[name].label)),
             "chance": p,
             "words": percent(p),
         }
@@ -108,9 +109,9 @@ def tasks_chart(findings: CaseFindings, width: int = theme.WIDTH, most: int = 12
     )
 
 
-def forecast_chart(findings: CaseFindings, width: int = theme.WIDTH, height: int = 170) -> Spec:
+def forecast_chart(explanation: Explanation, width: int = theme.WIDTH, height: int = 170) -> Spec:
     """The chance of an incident by each day of the horizon, in all and by the kind of the first."""
-    model, forecast = findings.model, findings.forecast
+    model, forecast = explanation.model, explanation.forecast
     columns = {"risk": "Any incident"}
     if len(model.incident_states) > 1:
         columns |= {
@@ -126,7 +127,7 @@ def forecast_chart(findings: CaseFindings, width: int = theme.WIDTH, height: int
     placed = {
         "x": quantity(
             "days",
-            title=f"Days after {day(findings.as_of)}",
+            title=f"Days after {day(explanation.as_of)}",
             scale={"nice": False},
             axis={"grid": False, "tickMinStep": 1, "tickCount": 6},
         ),

@@ -5,7 +5,7 @@ from math import floor, log10
 
 import polars as pl
 
-from casebayes.assessment.findings import CaseFindings
+from casebayes.assessment.explanation import Explanation
 from casebayes.assessment.report.charts.parts import (
     ROW,
     data,
@@ -30,16 +30,16 @@ _LABEL_WIDTH = 200
 _SMALLEST_TOP = 0.001
 
 
-def risk_chart(findings: CaseFindings, width: int = theme.WIDTH, height: int = 170) -> Spec:
+def risk_chart(explanation: Explanation, width: int = theme.WIDTH, height: int = 170) -> Spec:
     """The risk as it stood on each date, against the no-evidence figure."""
     points = [
         {"date": when.isoformat(), "risk": drawable(risk), "words": frequency(risk, about=False)}
-        for when, risk in findings.history.select("date", "risk").drop_nulls().drop_nans().rows()
+        for when, risk in explanation.history.select("date", "risk").drop_nulls().drop_nans().rows()
     ]
-    reference = {"risk": drawable(findings.no_evidence_risk)}
+    reference = {"risk": drawable(explanation.no_evidence_risk)}
     risks = [point["risk"] for point in (*points, reference)]
-    y = risk_scale("risk", risks, f"Risk within {counted(findings.horizon, 'day')}")
-    placed = {"x": time_scale(findings), "y": y}
+    y = risk_scale("risk", risks, f"Risk within {counted(explanation.horizon, 'day')}")
+    placed = {"x": time_scale(explanation), "y": y}
     # The two labels at the right-hand end lean away from each other.
     lean = 6 if points and points[-1]["risk"] < reference["risk"] else -6
     beside = {"type": "text", "align": "left", "dx": 8}
@@ -61,31 +61,34 @@ def risk_chart(findings: CaseFindings, width: int = theme.WIDTH, height: int = 1
     return themed({"width": width - 170, "height": height, "layer": layers})
 
 
-def history_chart(findings: CaseFindings, width: int = theme.WIDTH) -> Spec:
+def history_chart(explanation: Explanation, width: int = theme.WIDTH) -> Spec:
     """The reports, over a strip for each state. Each has its own scale, so that rare states show."""
     plot_width = width - _LABEL_WIDTH - 60
-    shown = [name for name in findings.model.states if _peak(findings, name) > 0]
-    strips = [_report_strip(findings)] if findings.reports else []
-    strips += [_state_strip(findings, name, labelled=name == shown[-1]) for name in shown]
+    shown = [name for name in explanation.model.states if _peak(explanation, name) > 0]
+    strips = [_report_strip(explanation)] if explanation.reports else []
+    strips += [_state_strip(explanation, name, labelled=name == shown[-1]) for name in shown]
     return themed({"vconcat": [{**strip, "width": plot_width} for strip in strips], "spacing": 14})
 
 
-def _report_strip(findings: CaseFindings) -> Spec:
-    commonest = Counter(report.signal for report in findings.reports).most_common(_MOST_SIGNAL_ROWS)
+def _report_strip(explanation: Explanation) -> Spec:
+    commonest = Counter(report.signal for report in explanation.reports).most_common(_MOST_SIGNAL_ROWS)
     named = {signal for signal, _ in commonest}
-    in_order = sorted(findings.reports, key=lambda report: report.date)
+    in_order = sorted(explanation.reports, key=lambda report: report.date)
     rows = {s: at for at, s in enumerate(dict.fromkeys(r.signal for r in in_order if r.signal in named))}
-    labels = [{"row": at, "label": one_line(signal_label(s, findings.model))} for s, at in rows.items()]
+    labels = [{"row": at, "label": one_line(signal_label(s, explanation.model))} for s, at in rows.items()]
     if any(report.signal not in rows for report in in_order):
         labels.append({"row": len(rows), "label": "Other reports"})
     marks = dict.fromkeys(
-        (report.date.isoformat(), rows.get(report.signal, len(rows)), effect(report, findings.result.risk))
+        (report.date.isoformat(), rows.get(report.signal, len(rows)), effect(report, explanation.result.risk))
         for report in in_order
     )
     points = {
         "data": data({"date": when, "row": row, "effect": way} for when, row, way in marks),
         "mark": {"type": "point", "filled": True, "size": 70, "opacity": 0.9, "aria": False},
-        "encoding": {"x": time_scale(findings, labelled=False), **effect_channels(way for *_, way in marks)},
+        "encoding": {
+            "x": time_scale(explanation, labelled=False),
+            **effect_channels(way for *_, way in marks),
+        },
     }
     lanes = {"data": data(labels), "mark": {"type": "rule", "color": theme.GRID, "aria": False}}
     return {
@@ -95,20 +98,20 @@ def _report_strip(findings: CaseFindings) -> Spec:
     }
 
 
-def _state_strip(findings: CaseFindings, name: str, labelled: bool) -> Spec:
-    top = _round_up(_peak(findings, name))
+def _state_strip(explanation: Explanation, name: str, labelled: bool) -> Spec:
+    top = _round_up(_peak(explanation, name))
     axis = {"orient": "right", "values": [0, top], "format": ".1~%", "domain": False, "ticks": False}
     placed = {
-        "x": time_scale(findings, labelled),
+        "x": time_scale(explanation, labelled),
         "y": quantity("chance", title=None, scale={"domain": [0, top]}, axis={**axis, "labelPadding": 6}),
     }
     step = {"interpolate": "step-after", "aria": False}
     # Hindsight is dated at the end of each period.
     back = step | {"interpolate": "step-before"}
-    then, hindsight = (data(_series(frame, name)) for frame in (findings.history, findings.hindsight))
-    dates = sorted(day.isoformat() for day in {report.date for report in findings.reports})
-    label = sentence_case(one_line(findings.model.states[name].label))
-    now = f"now {percent(findings.result.states.get(name, 0.0))}"
+    then, hindsight = (data(_series(frame, name)) for frame in (explanation.history, explanation.hindsight))
+    dates = sorted(day.isoformat() for day in {report.date for report in explanation.reports})
+    label = sentence_case(one_line(explanation.model.states[name].label))
+    now = f"now {percent(explanation.result.states.get(name, 0.0))}"
     words = {"type": "text", "align": "right", "x": -10, "limit": _LABEL_WIDTH}
     return {
         "height": 34,
@@ -155,8 +158,8 @@ def _series(frame: pl.DataFrame, state: str) -> list[Spec]:
     return [{"date": when.isoformat(), "chance": round(p, 7)} for when, p in pairs if p is not None]
 
 
-def _peak(findings: CaseFindings, state: str) -> float:
-    frames = (findings.history, findings.hindsight)
+def _peak(explanation: Explanation, state: str) -> float:
+    frames = (explanation.history, explanation.hindsight)
     return float(max((p for frame in frames for p in frame[f"state:{state}"] if p and p > 0), default=0))
 
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from datetime import date, timedelta
 
-from casebayes.assessment.findings import CaseFindings, ReportEffect
+from casebayes.assessment.explanation import Explanation
+from casebayes.assessment.findings import ReportEffect
 from casebayes.assessment.report.wording import by_influence
 from casebayes.reporting import theme
 from casebayes.reporting.theme import Spec
@@ -59,11 +60,11 @@ def drawable(risk: float) -> float:
     return max(risk, _RAREST_DRAWN)
 
 
-def time_scale(findings: CaseFindings, labelled: bool = True) -> Spec:
+def time_scale(explanation: Explanation, labelled: bool = True) -> Spec:
     """The case's whole history, in UTC so that a reader's time zone moves nothing."""
-    dates: list[date] = [*findings.history["date"], *(report.date for report in findings.reports)]
-    start = min([findings.as_of - _SHORTEST_SPAN, *dates])
-    days = (findings.as_of - start).days
+    dates: list[date] = [*explanation.history["date"], *(report.date for report in explanation.reports)]
+    start = min([explanation.as_of - _SHORTEST_SPAN, *dates])
+    days = (explanation.as_of - start).days
     style = "%-d %b %Y" if days < 150 else "%b %Y" if days < 2200 else "%Y"
     axis = {
         "format": style,
@@ -77,7 +78,7 @@ def time_scale(findings: CaseFindings, labelled: bool = True) -> Spec:
         "field": "date",
         "type": "temporal",
         "title": None,
-        "scale": {"type": "utc", "domain": [_milliseconds(start), _milliseconds(findings.as_of)]},
+        "scale": {"type": "utc", "domain": [_milliseconds(start), _milliseconds(explanation.as_of)]},
         "axis": axis if labelled else None,
     }
 
@@ -95,9 +96,11 @@ def effect(report: ReportEffect, risk: float | None) -> str:
     return LOWERS if report.risk_without > risk * _NOTICEABLE else NEITHER
 
 
-def noticeable(findings: CaseFindings) -> list[ReportEffect]:
+def noticeable(explanation: Explanation) -> list[ReportEffect]:
     """The rows that move the risk enough to draw, strongest first."""
-    return [report for report in by_influence(findings) if effect(report, findings.result.risk) != NEITHER]
+    return [
+        report for report in by_influence(explanation) if effect(report, explanation.result.risk) != NEITHER
+    ]
 
 
 def effect_channels(effects: Iterable[str]) -> Spec:

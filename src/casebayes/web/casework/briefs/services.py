@@ -11,8 +11,8 @@ from django.db.models import Q
 from django.utils import timezone
 
 from casebayes.assessment.report.brief import MOST_NOTES, Cover, brief
-from casebayes.assessment.report.wording import day
 from casebayes.reporting.document import Document, to_pdf
+from casebayes.reporting.quantities import day
 from casebayes.web.cases.models import Case, Disclosure, Handling
 from casebayes.web.cases.services.assessment import assess_rows
 from casebayes.web.cases.services.estimates import current_estimate

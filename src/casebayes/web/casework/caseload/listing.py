@@ -11,7 +11,8 @@ from django.http import QueryDict
 from django.utils import timezone
 
 from casebayes.assessment.findings import CaseResult, FlagKind
-from casebayes.assessment.report.wording import WEAKNESSES, flag_label
+from casebayes.assessment.report.labels import flag_label
+from casebayes.assessment.report.wording import WEAKNESSES
 from casebayes.web.cases.models import Alias, Case, Status, fold_name, reference_key
 from casebayes.web.catalogue.versions import live_version, usable_models
 from casebayes.web.core.access import AUDITORS, CASEWORKERS, visible_cases

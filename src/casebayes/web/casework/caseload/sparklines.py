@@ -8,7 +8,8 @@ import polars as pl
 from django.utils import timezone
 from django.utils.html import format_html
 
-from casebayes.assessment.report.wording import frequency, weak_evidence
+from casebayes.assessment.report.wording import weak_evidence
+from casebayes.reporting.quantities import frequency
 from casebayes.web.cases.services.assessment import assess_rows
 from casebayes.web.cases.services.frames import frame_for
 from casebayes.web.casework.caseload.listing import Row

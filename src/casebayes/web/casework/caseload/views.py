@@ -2,7 +2,7 @@ from django.conf import settings
 from django.http import HttpResponse, HttpResponseBadRequest, HttpResponseBase
 from django.shortcuts import redirect, render
 
-from casebayes.assessment.report.wording import ILLUSTRATIVE
+from casebayes.reporting.cautions import ILLUSTRATIVE
 from casebayes.web.cases.models import Case
 from casebayes.web.cases.services.estimates import refresh, refresh_some
 from casebayes.web.casework.caseload import export as exporting

@@ -2,8 +2,9 @@ from typing import Any
 
 from django import forms
 
-from casebayes.assessment.report.wording import day, signal_label
+from casebayes.assessment.report.labels import signal_label
 from casebayes.model import Model
+from casebayes.reporting.quantities import day
 from casebayes.web.cases.models import Case, Report
 from casebayes.web.casework.people.models import KeyDate, Link, Party
 from casebayes.web.core.site.forms import DateField, prose

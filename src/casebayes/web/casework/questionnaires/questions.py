@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import polars as pl
 
 from casebayes.assessment.report.labels import shares_in
-from casebayes.assessment.report.wording import percent
 from casebayes.errors import InputError
 from casebayes.evidence.rows import Kind
 from casebayes.evidence.values import ShareTable, read_words
 from casebayes.evidence.vocabulary import Vocabulary
 from casebayes.model import Model
 from casebayes.model.names import spaced
+from casebayes.reporting.quantities import percent
 from casebayes.reporting.text import sentence_case
 from casebayes.web.cases.models import Case
 from casebayes.web.cases.services.reports import Added, add_rows

@@ -10,7 +10,7 @@ from django.db.models import Count, F, QuerySet, Value
 from django.utils import timezone
 
 from casebayes.assessment.findings import FlagKind
-from casebayes.assessment.report.wording import flag_label, signal_label
+from casebayes.assessment.report.labels import flag_label, signal_label
 from casebayes.web.cases.models import Action, Case, Estimate, Report, Review, Status
 from casebayes.web.catalogue.versions import live_version
 from casebayes.web.core.access import CASEWORKERS, SUPERVISORS, among, visible_cases

@@ -10,10 +10,9 @@ from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from casebayes.assessment.findings import Change
-from casebayes.assessment.report.labels import report_label, report_meaning
-from casebayes.assessment.report.wording import frequency, signal_label
+from casebayes.assessment.report.labels import report_label, report_meaning, signal_label
 from casebayes.model import Model
-from casebayes.reporting.quantities import pair_total
+from casebayes.reporting.quantities import frequency, pair_total
 from casebayes.web.cases.models import Case, LastLook, Report
 from casebayes.web.cases.services.assessment import assess_rows
 from casebayes.web.cases.services.frames import frame_for

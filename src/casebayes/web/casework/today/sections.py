@@ -7,7 +7,8 @@ from typing import Any, Generic, TypeVar
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
-from casebayes.assessment.report.wording import WEAKNESSES, flag_label, flag_text
+from casebayes.assessment.report.labels import flag_label, flag_text
+from casebayes.assessment.report.wording import WEAKNESSES
 from casebayes.web.cases.models import Action, Case, Report, Review, Status
 from casebayes.web.cases.services.validation import SPELL_SIGNALS
 from casebayes.web.casework.caseload.listing import Row, only_open, rows_for

@@ -8,7 +8,7 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils import timezone
 
-from casebayes.assessment.report.wording import ILLUSTRATIVE
+from casebayes.reporting.cautions import ILLUSTRATIVE
 from casebayes.web.cases.models import Case
 from casebayes.web.cases.services.estimates import refresh_some
 from casebayes.web.casework.caseload.listing import WEAK, only_open

@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from casebayes.assessment.report.wording import signal_label
+from casebayes.assessment.report.labels import signal_label
 from casebayes.errors import InputError
 from casebayes.evidence.vocabulary import Form, Vocabulary, fold
 from casebayes.tables import Table

@@ -3,8 +3,8 @@ from django.db.models import Count, OuterRef, Subquery
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
-from casebayes.assessment.report.wording import counted
 from casebayes.errors import Fault, InputError
+from casebayes.reporting.quantities import counted
 from casebayes.web.cases.models import Case, reference_key
 from casebayes.web.casework.casefile.views.pages import done
 from casebayes.web.core.access import workable_cases

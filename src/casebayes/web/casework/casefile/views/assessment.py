@@ -10,7 +10,9 @@ from casebayes.assessment.report.cases import headline_figures
 from casebayes.assessment.report.intervals import interval_sentence
 from casebayes.assessment.report.sections import MOST_REPORTS_LISTED, SECTIONS, reports_table
 from casebayes.errors import InputError
+from casebayes.reporting.cautions import ILLUSTRATIVE
 from casebayes.reporting.document import Chart
+from casebayes.reporting.quantities import frequency
 from casebayes.sensitivity.doubt import doubt
 from casebayes.web.cases.models import Case, Report
 from casebayes.web.cases.services.assessment import CaseAssessment, assess_case
@@ -40,7 +42,7 @@ def case_page(request: SignedInRequest, moment: Moment) -> Page:
         "result": result,
         "horizon": assessment.horizon,
         "at_closure": moment.figure_at_closure(),
-        "illustrative": wording.ILLUSTRATIVE if assessment.model.illustrative else "",
+        "illustrative": ILLUSTRATIVE if assessment.model.illustrative else "",
         **_since_last_look(request, moment),
     }
     try:
@@ -93,7 +95,7 @@ def _since_last_look(request: SignedInRequest, moment: Moment) -> dict[str, obje
     if not (look := mark_looked(request.user, case)):
         return {}
     arrived = case.reports.filter(created_at__gt=look.at).exclude(author=request.user).count()
-    figures = {risk and wording.frequency(risk) for risk in (look.risk, case.risk)}
+    figures = {risk and frequency(risk) for risk in (look.risk, case.risk)}
     return {"look": look, "arrived": arrived} if arrived or len(figures) > 1 else {}
 
 

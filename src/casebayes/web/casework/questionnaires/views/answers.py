@@ -4,8 +4,8 @@ from django.contrib import messages
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
 
-from casebayes.assessment.report.wording import counted
 from casebayes.model import Model
+from casebayes.reporting.quantities import counted
 from casebayes.web.cases.models import Case
 from casebayes.web.casework.questionnaires import questions
 from casebayes.web.casework.questionnaires.answer_form import SOURCE_FIELDS, UNSURE, AnswerForm

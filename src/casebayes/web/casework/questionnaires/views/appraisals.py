@@ -3,8 +3,9 @@ from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from casebayes.assessment.report.wording import day, signal_label
+from casebayes.assessment.report.labels import signal_label
 from casebayes.model import Model
+from casebayes.reporting.quantities import day
 from casebayes.web.cases.models import Case, Report
 from casebayes.web.cases.services.validation import SPELL_SIGNALS
 from casebayes.web.casework.casefile.forms.records import ReasonForm

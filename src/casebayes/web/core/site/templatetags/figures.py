@@ -10,8 +10,9 @@ from django import template
 from django.utils.html import format_html
 
 from casebayes.assessment.findings import CaseResult, Flag
-from casebayes.assessment.report import wording
+from casebayes.assessment.report import labels, wording
 from casebayes.model import Model
+from casebayes.reporting import quantities
 from casebayes.reporting.document import Document
 from casebayes.reporting.quantities import CASELOAD_TOTAL, out_of
 from casebayes.reporting.theme import themed
@@ -23,7 +24,7 @@ _NONE = "–"
 
 @register.filter
 def frequency(probability: float | None) -> str:
-    return _NONE if probability is None else wording.frequency(probability)
+    return _NONE if probability is None else quantities.frequency(probability)
 
 
 register.filter(out_of)
@@ -31,23 +32,23 @@ register.filter(out_of)
 
 @register.filter
 def percent(probability: float | None) -> str:
-    return _NONE if probability is None else wording.percent(probability)
+    return _NONE if probability is None else quantities.percent(probability)
 
 
 @register.filter(expects_localtime=True)
 def day(when: date | None) -> str:
-    return wording.day(when) if when else _NONE
+    return quantities.day(when) if when else _NONE
 
 
 @register.filter
 def signal_label(signal: str, model: Model) -> str:
-    return wording.signal_label(signal, model)
+    return labels.signal_label(signal, model)
 
 
 @register.inclusion_tag("components/risk.html")
 def risk(result: CaseResult | None, listed: bool = False, total: int = CASELOAD_TOTAL) -> dict[str, Any]:
     """A case's figure, never without the mark of thin or stale evidence. ``listed`` ones share a total."""
-    words = partial(out_of, total=total) if listed else wording.frequency
+    words = partial(out_of, total=total) if listed else quantities.frequency
     risks = (result.risk, result.risk_without_override) if result else (None, None)
     figure, own = (None if p is None else words(p) for p in risks)
     weakness = wording.risk_words(result, None) if result else ""
@@ -56,13 +57,13 @@ def risk(result: CaseResult | None, listed: bool = False, total: int = CASELOAD_
 
 @register.simple_tag
 def flag(raised: Flag, model: Model) -> str:
-    label, text = wording.flag_label(raised.kind), wording.flag_text(raised, model)
+    label, text = labels.flag_label(raised.kind), labels.flag_text(raised, model)
     return format_html('<span class="tag tag-amber" title="{}">{}</span>', text, label)
 
 
 @register.inclusion_tag("components/flags.html")
 def flag_list(raised: tuple[Flag, ...], model: Model) -> dict[str, Any]:
-    return {"flags": [(wording.flag_label(each.kind), wording.flag_text(each, model)) for each in raised]}
+    return {"flags": [(labels.flag_label(each.kind), labels.flag_text(each, model)) for each in raised]}
 
 
 @register.simple_tag

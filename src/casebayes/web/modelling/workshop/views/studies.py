@@ -12,7 +12,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.text import slugify
 
 from casebayes.assessment.findings import FlagKind
-from casebayes.assessment.report.wording import flag_label
+from casebayes.assessment.report.labels import flag_label
 from casebayes.web.core.access import MODELLERS
 from casebayes.web.core.auditlog.chain import record
 from casebayes.web.core.database import writing

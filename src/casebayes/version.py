@@ -1,0 +1,5 @@
+"""The installed release's number."""
+
+from importlib.metadata import version
+
+__version__ = version("casebayes")
