@@ -10,7 +10,7 @@ LARGEST_COUNT = 1e15
 
 
 def refuse(argument: str, problem: str) -> NoReturn:
-    raise InputError("These figures cannot be used.", [Fault(argument, problem)])
+    raise InputError("These figures cannot be used.", [Fault(argument, problem, parameter=argument)])
 
 
 def within(argument: str, value: float, low: float, high: float, advice: str = "") -> float:

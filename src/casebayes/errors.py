@@ -1,8 +1,12 @@
-"""The one error that means "the input is wrong", and the phrases its messages share."""
+"""The one error that means "the input is wrong", and the phrases its messages share.
 
-from collections.abc import Iterable, Iterator, Sequence
+A message never spells the name of a parameter. It carries a :class:`Parameter`, which each interface
+names in its own way through :meth:`InputError.worded`: an argument, an option or a field's label.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from difflib import get_close_matches
 from itertools import islice
 
@@ -11,25 +15,84 @@ _LONGEST_QUOTE = 60
 
 
 @dataclass(frozen=True)
+class Parameter:
+    """An argument of the library or a field of ``ReadOptions``, perhaps with a value to give it."""
+
+    name: str
+    value: str | Mapping[str, str] | None = None
+
+
+Naming = Callable[[Parameter], str | None]
+"""How an interface names a parameter, or ``None`` if it does not offer it."""
+
+
+def python_name(parameter: Parameter) -> str:
+    return parameter.name if parameter.value is None else f"{parameter.name}={parameter.value!r}"
+
+
+@dataclass(frozen=True)
+class Remedy:
+    """The parameter that settles a fault, and the ``advice`` that leads up to its name: "say which with".
+
+    An interface that does not offer the parameter says ``otherwise``, or nothing.
+    """
+
+    advice: str
+    parameter: Parameter
+    otherwise: str = ""
+
+    def worded(self, naming: Naming) -> str:
+        name = naming(self.parameter)
+        return f"{self.advice} {name}" if name else self.otherwise
+
+
+@dataclass(frozen=True)
 class Fault:
     """One thing wrong with the input.
 
-    ``where`` is a key or a row, such as ``states.idle.prior`` or ``row 7, date``. Faults in a table
-    also carry their ``row``, so that a page can show each beside its row.
+    ``where`` and ``problem`` are for people, as in ``row 7, date`` and ``is blank``. Programs use the rest:
+    a table's ``row`` and ``column``, a TOML file's ``key``, or the ``parameter`` whose value is at fault.
+    ``code`` names the kind of fault, and ``found`` holds the offending value, where a caller needs them.
     """
 
     where: str
     problem: str
     row: int | None = None
+    _: KW_ONLY
+    column: str | None = None
+    key: tuple[str | int, ...] = ()
+    parameter: str | None = None
+    code: str | None = None
+    found: str | float | None = None
+    remedies: tuple[Remedy, ...] = ()
+
+    @property
+    def field(self) -> str:
+        """The name of the form field that it belongs beside."""
+        return self.column or self.parameter or self.where
+
+    def at_row(self, row: int, column: str | None = None) -> "Fault":
+        """The same fault, placed in a table's row and in its own column or the one given."""
+        column = column or self.column
+        return replace(self, where=f"row {row}, {column}" if column else f"row {row}", row=row, column=column)
+
+    def worded(self, naming: Naming) -> "Fault":
+        """With its remedies written into ``problem``, and its parameter named in ``where``."""
+        problem = "; ".join(filter(None, [self.problem, *(each.worded(naming) for each in self.remedies)]))
+        where = self.where
+        if self.parameter:
+            where = naming(Parameter(self.parameter)) or self.parameter.replace("_", " ")
+        return replace(self, where=where, problem=problem, remedies=())
 
     def __str__(self) -> str:
-        return f"{self.where}: {self.problem}"
+        return f"{self.where}: {self.worded(python_name).problem}"
 
 
 class InputError(ValueError):
     """Input that cannot be used. The message says where, what arrived and what was expected.
 
     ``total`` is the number of faults, where more were found than are listed in ``faults``.
+    ``remedies`` are the parameters that would settle the whole error.
     """
 
     def __init__(
@@ -38,14 +101,24 @@ class InputError(ValueError):
         faults: Sequence[Fault] = (),
         total: int | None = None,
         shown: int = FAULTS_SHOWN,
+        *,
+        remedies: Sequence[Remedy] = (),
     ) -> None:
-        self.summary = summary
-        self.faults = tuple(faults)
+        self.summary, self.faults, self.shown, self.remedies = summary, tuple(faults), shown, tuple(remedies)
         self.total = len(self.faults) if total is None else total
-        lines = [summary, *(f"  {fault}" for fault in self.faults[:shown])]
+        lines = [self._advised(python_name), *(f"  {fault}" for fault in self.faults[:shown])]
         if (hidden := self.total - (len(lines) - 1)) > 0:
             lines.append(f"  and {hidden:,} more")
         super().__init__("\n".join(lines))
+
+    def worded(self, naming: Naming) -> "InputError":
+        """The same error, with every parameter named as one interface names it."""
+        faults = [fault.worded(naming) for fault in self.faults]
+        return type(self)(self._advised(naming), faults, self.total, self.shown)
+
+    def _advised(self, naming: Naming) -> str:
+        advice = filter(None, (remedy.worded(naming) for remedy in self.remedies))
+        return " ".join([self.summary, *(f"{each[0].upper()}{each[1:]}." for each in advice)])
 
 
 class NoResultError(InputError):
@@ -58,7 +131,9 @@ def trying_to(action: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise InputError(f"Cannot {action}: {error.strerror or error}.") from error
+        other_file = error.filename and str(error.filename) not in action
+        reason = f"{error.strerror or error}" + (f": {error.filename}" if other_file else "")
+        raise InputError(f"Cannot {action}: {reason}.") from error
 
 
 def quote(text: object) -> str:

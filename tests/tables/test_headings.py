@@ -46,7 +46,7 @@ def test_wrong_mappings_are_refused(refusal):
 def test_a_missing_column_lists_the_headings(refusal):
     message = str(refusal("A title\n\nWho;When;What\na;b;c\n"))
     assert "'Who', 'When', 'What'" in message
-    assert "--column case=HEADING" in message
+    assert "columns={'case': 'HEADING'}" in message
 
 
 def test_columns_that_differ_only_in_spelling_can_both_be_wanted():

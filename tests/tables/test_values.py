@@ -68,7 +68,7 @@ def test_another_column_settles_the_order(column):
 )
 def test_an_open_order_is_refused(refusal, cells):
     message = str(refusal(file("date", *cells)))
-    assert "--date-order" in message
+    assert "date_order" in message
     assert f"'{cells[0]}' (row 2, date)" in message
 
 
@@ -87,7 +87,7 @@ def test_dates_are_right_or_refused(column, days, spelling):
         outcome = column("date", file("date", *(day.strftime(spelling) for day in days)))
     except InputError as error:
         outcome = str(error)
-    assert outcome == days or "--date-order" in outcome
+    assert outcome == days or "date_order" in outcome
 
 
 @pytest.mark.parametrize(
@@ -122,7 +122,7 @@ def test_what_is_no_number_is_refused(refusal, cell):
 def test_an_open_decimal_mark_is_refused(refusal, column, cells, separator):
     text = file("credibility", *cells, separator=separator)
     assert "row 2, credibility" in str(refusal(text))
-    assert "--decimal" in str(refusal(text))
+    assert "with decimal" in str(refusal(text))
     assert column("credibility", text, decimal=cells[0][1])[0] == 1.234
     assert column("credibility", text, decimal=".,".replace(cells[0][1], ""))[0] == 1234
 
@@ -137,7 +137,7 @@ def test_a_mixed_column_follows_the_file(read):
     table = read("case;value\na;1,234\na;2,5\n")
     assert table.numbers(table.frame["value"].head(1)).to_list() == [1.234]
     table = read("case;value\na;yes\na;1,234\n")
-    with pytest.raises(InputError, match=r"row 3, value.*--decimal"):
+    with pytest.raises(InputError, match=r"row 3, value.*with decimal"):
         table.numbers(table.frame["value"].unique())
 
 

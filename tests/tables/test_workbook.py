@@ -82,7 +82,7 @@ def test_the_sheet_is_found_by_its_headings(column, refusal, wanted):
     sheets = {"Notes": [["Read me"]], "Empty": [], "March": [["case"], ["m"]]}
     assert column("case", workbook(**sheets)) == ["m"]
     sheets["April"] = [["case"], ["a"]]
-    assert "'March', 'April'. Choose one with --sheet" in str(refusal(workbook(**sheets)))
+    assert "'March', 'April'. Choose one with sheet" in str(refusal(workbook(**sheets)))
     assert column("case", workbook(**sheets), sheet="april") == ["a"]
     assert "did you mean 'April'?" in str(refusal(workbook(**sheets), sheet="Aprl"))
     hidden = workbook(**sheets, change=lambda book: setattr(book["March"], "sheet_state", "hidden"))

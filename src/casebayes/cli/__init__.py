@@ -3,9 +3,10 @@
 import atexit
 import gc
 import os
+import shlex
 import sys
 from collections.abc import Callable
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -29,7 +30,7 @@ from casebayes.cli import (
 )
 from casebayes.cli.menu import group
 from casebayes.cli.output import BAD_INPUT, NO_RESULT, note
-from casebayes.errors import InputError, NoResultError
+from casebayes.errors import InputError, NoResultError, Parameter, trying_to
 
 _SECTIONS: dict[str, list[Callable[..., None] | typer.Typer]] = {
     "Try it": [demo.demo, example.example],
@@ -54,6 +55,8 @@ _SECTIONS: dict[str, list[Callable[..., None] | typer.Typer]] = {
     "Write and check your own files": [model.app, policy.app, instrument.app],
 }
 
+# Options that are not spelt like the library's parameter.
+_OPTIONS = {"columns": "column", "groups": "group", "horizon_days": "horizon", "steps": "step"}
 _ALLOCATIONS_BETWEEN_SWEEPS = 100_000
 
 app = group("casebayes", "Bayesian decision support for threat-assessment teams. It advises; people decide.")
@@ -82,6 +85,20 @@ def _options(
     pass
 
 
+def _option_name(parameter: Parameter) -> str | None:
+    """Such as ``--column case=Ref``, if the command that was run has the option."""
+    command: Any = typer.main.get_command(app)
+    for word in sys.argv[1:3]:
+        command = getattr(command, "commands", {}).get(word, command)
+    offered = {option for each in command.params for option in each.opts}
+    names = (parameter.name, _OPTIONS.get(parameter.name, parameter.name))
+    option = next(filter(offered.__contains__, (f"--{name.replace('_', '-')}" for name in names)), None)
+    if option is None or (value := parameter.value) is None:
+        return option
+    values = [value] if isinstance(value, str) else [f"{ours}={theirs}" for ours, theirs in value.items()]
+    return " ".join(f"{option} {shlex.quote(each)}" for each in values)
+
+
 def main() -> None:
     """Run the command line, turning bad input into a message and exit status 2."""
     # A third of a short run would go on sweeping the libraries' objects, and on idle BLAS threads.
@@ -89,10 +106,8 @@ def main() -> None:
     atexit.register(gc.freeze)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
-        app(prog_name="casebayes")
+        with trying_to("go on"):  # As when the disk is too full for the compiled engine.
+            app(prog_name="casebayes")
     except InputError as error:
-        note(f"Error: {error}")
+        note(f"Error: {error.worded(_option_name)}")
         sys.exit(NO_RESULT if isinstance(error, NoResultError) else BAD_INPUT)
-    except OSError as error:  # Such as a disk too full for the compiled engine.
-        note(f"Error: {error.strerror or error}{f': {error.filename}' if error.filename else ''}.")
-        sys.exit(BAD_INPUT)

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from casebayes.errors import InputError
+from casebayes.errors import InputError, trying_to
 from casebayes.files import replacing
 
 REPORT = (".htm", ".html", ".pdf")
@@ -23,13 +23,11 @@ def check_out(out: Path | None, endings: Sequence[str], *inputs: str | Path | No
     if out.suffix.lower() not in endings:
         choices = " or ".join(filter(None, [", ".join(endings[:-1]), endings[-1]]))
         raise InputError(f"Cannot write {out}: the name must end in {choices}.")
-    try:
+    with trying_to(f"use {out}"):
         if not out.parent.is_dir():
             raise InputError(f"Cannot write {out}: there is no folder {out.parent}.")
         if out.exists() and any(Path(one).exists() and out.samefile(one) for one in inputs if one):
             raise InputError(f"That would overwrite the input file {out}. Give another name.")
-    except OSError as error:
-        raise InputError(f"Cannot use {error.filename}: {error.strerror}.") from error
 
 
 def write_file(path: Path, text: str, force: bool) -> None:

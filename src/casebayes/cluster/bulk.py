@@ -2,6 +2,7 @@
 
 import secrets
 import shutil
+from contextlib import ExitStack
 from dataclasses import asdict, dataclass, field
 from datetime import date
 from functools import partial
@@ -16,7 +17,7 @@ from casebayes.assessment.caseload import Caseload, Question
 from casebayes.assessment.findings import CaseResult, RiskInterval
 from casebayes.assessment.intervals import why_no_intervals, with_interval_columns
 from casebayes.assessment.serialization import heading_to_dict, result_to_dict
-from casebayes.errors import InputError
+from casebayes.errors import InputError, trying_to
 from casebayes.evidence import Reports
 from casebayes.evidence.splitting import ROWS_PER_PART, reports_in_parts
 from casebayes.model import Model
@@ -126,13 +127,14 @@ def write_simulation(plan: Plan, files: dict[str, Path], scheduler: str | None =
     if not all(map(is_folder, (files[name] for name in files.keys() - {"truth"}))):
         plan.refuse_if_too_large()
     drafts: dict[str, Path] = {}
-    try:
+    with trying_to("write the results"), ExitStack() as cleanup:
         for name, path in files.items():
             if is_folder(path):
                 if path.exists() and (not path.is_dir() or any(path.iterdir())):
                     raise InputError(f"{path} already exists. Name a new or empty folder.")
                 drafts[name] = path.resolve().with_name(f".{secrets.token_hex(8)}")
                 drafts[name].mkdir()
+                cleanup.callback(shutil.rmtree, drafts[name], ignore_errors=True)
         with cluster_at(scheduler) as cluster:
             rows = min(ROWS_PER_PART, plan.size // _FEWEST_PARTS if cluster else ROWS_PER_PART)
             drawn = list(Parts(plan.split(rows), partial(_draw_part, list(files), drafts), cluster))
@@ -141,11 +143,6 @@ def write_simulation(plan: Plan, files: dict[str, Path], scheduler: str | None =
                 drafts[name].replace(path)
             else:
                 write_table(pl.concat(part.tables[name] for part in drawn), path)
-    except OSError as error:
-        raise InputError(f"Cannot write {error.filename}: {error.strerror}.") from error
-    finally:
-        for draft in drafts.values():
-            shutil.rmtree(draft, ignore_errors=True)
     return sum(part.rows for part in drawn), sum(part.incidents for part in drawn)
 
 

@@ -12,7 +12,7 @@ import polars as pl
 from casebayes.assessment.arguments import to_date
 from casebayes.assessment.assess import Assessment
 from casebayes.decision.cases import CaseBelief, Cohort
-from casebayes.errors import InputError, quote
+from casebayes.errors import InputError, quote, trying_to
 from casebayes.evidence import Histories
 from casebayes.evidence.rows import Kind, day_of
 from casebayes.evidence.views import select
@@ -121,10 +121,10 @@ def read_plan(source: Source, options: ReadOptions | None = None) -> Mapping[str
     """Each case's option, from a table or from the JSON that ``allocate`` printed."""
     if not (isinstance(source, str | Path) and Path(source).suffix.lower() == ".json"):
         return read_by_case(source, "option", options)
+    with trying_to(f"read {source}"):
+        data = Path(source).read_bytes()
     try:
-        entries = json.loads(Path(source).read_bytes())["cases"]
+        entries = json.loads(data)["cases"]
         return {str(entry["case"]): entry["option"] and str(entry["option"]) for entry in entries}
-    except OSError as error:
-        raise InputError(f"{source} cannot be read: {error.strerror}.") from None
     except (ValueError, LookupError, TypeError, RecursionError):
-        raise InputError(f"{source} is not a plan; expected what 'allocate --format json' prints.") from None
+        raise InputError(f"{source} is not a plan; expected the JSON that allocate gives.") from None

@@ -7,7 +7,7 @@ import polars as pl
 
 from casebayes.errors import quote
 from casebayes.evidence.interning import intern
-from casebayes.evidence.values import ShareTable, UnreadableValueError, read_words
+from casebayes.evidence.values import ShareTable, UnreadableValueError, in_words, read_words
 from casebayes.evidence.vocabulary import Form, Vocabulary
 from casebayes.kernels import Bools, Floats, Ints
 from casebayes.tables import Codes
@@ -61,7 +61,7 @@ class Meanings:
             return "signal", self._vocabulary.why_unknown(self._signal_texts[self._signal[pair]])
         if topic.form in _NUMBERS:
             text = self._value_texts[self._value[pair]]
-            return "value", f"{topic.name} takes {_NUMBERS[topic.form][2]}, not {quote(text)}"
+            return "value", f"{in_words(topic)} takes {_NUMBERS[topic.form][2]}, not {quote(text)}"
         return "value", self._problems[pair]
 
     def canonical(self) -> tuple[pl.Series, pl.Series]:

@@ -49,19 +49,26 @@ class ShareTable:
         return array
 
 
+def in_words(topic: Topic) -> str:
+    """For a message that pages show too: "adjust pace" for ``adjust:pace``."""
+    return topic.name.replace(":", " ").replace("_", " ")
+
+
 def read_words(model: Model, topic: Topic, text: str, table: ShareTable) -> Meaning:
     """The meaning of a value that is not a number."""
     answer = parse_boolean(text)
     if topic.form == Form.NOTHING:
         if answer is False:
-            raise UnreadableValueError(f"{topic.name} takes no value, but {quote(text)} seems to deny it")
+            raise UnreadableValueError(
+                f"{in_words(topic)} takes no value, but {quote(text)} seems to deny it"
+            )
         return Meaning("", topic.kind)
     if not text:
-        raise UnreadableValueError(f"is blank; {topic.name} needs a value")
+        raise UnreadableValueError(f"is blank; {in_words(topic)} needs a value")
     match topic.form:
         case Form.BINARY:
             if answer is None:
-                raise UnreadableValueError(f"{topic.name} takes yes or no, not {quote(text)}")
+                raise UnreadableValueError(f"{in_words(topic)} takes yes or no, not {quote(text)}")
             return Meaning("yes" if answer else "no", Kind.REPORT, topic.target, float(answer))
         case Form.START_OR_STOP:
             word = _one_of(text, ("start", "stop"), "a value of a watch")
@@ -83,7 +90,7 @@ def _read_category(model: Model, topic: Topic, text: str, table: ShareTable) -> 
     signal = model.signals[topic.name]
     lookup = signal.lookup
     answers = [*lookup.rows, *lookup.columns] if lookup else []
-    shares = _read_shares(text, [*signal.levels, *answers], f"a value of {topic.name}")
+    shares = _read_shares(text, [*signal.levels, *answers], f"a value of {in_words(topic)}")
     if lookup is None or shares.keys() <= set(signal.levels):
         return Meaning(
             _spell(shares), Kind.REPORT, topic.target, table.number(_in_order(shares, signal.levels))

@@ -12,7 +12,7 @@ from casebayes.errors import Fault, quote
 from casebayes.model.names import fold, name_faults, repeat_faults, unknown_faults
 from casebayes.model.protected import protected_trait
 from casebayes.model.schema import DEFAULT, MAX_PHASES
-from casebayes.model.tomlfile import MAX_LABEL, Draft, Key, key_text, present, sections
+from casebayes.model.tomlfile import MAX_LABEL, Draft, Key, key_fault, present, sections
 
 # A hair over the promised 1e-6, so that 0.333333 three times passes despite rounding.
 SUM_TOLERANCE = 1.000001e-6
@@ -46,22 +46,18 @@ def model_faults(draft: Draft) -> Iterator[Fault]:
         yield from _weight_faults(draft, [*states, DEFAULT])
 
 
-def _fault(key: Key, problem: str) -> Fault:
-    return Fault(key_text(*key), problem)
-
-
 def _sum_faults(key: Key, values: Iterable[float | None], what: str = "probabilities") -> Iterator[Fault]:
     values = list(values)
     numbers = present(values)
     if len(numbers) == len(values) and abs((total := math.fsum(numbers)) - 1) > SUM_TOLERANCE:
-        yield _fault(key, f"the {what} sum to {total:.9g}; expected 1")
+        yield key_fault(key, f"the {what} sum to {total:.9g}; expected 1", "sum", total)
 
 
 def protected_faults(key: Key, wordings: Iterable[str | None]) -> Iterator[Fault]:
     for wording in present(wordings):
         if trait := protected_trait(wording[:MAX_LABEL]):
             problem = f"{quote(wording)} names {trait}, a protected trait or a proxy for one"
-            yield _fault(key, f"{problem}; a model may predict only from conduct")
+            yield key_fault(key, f"{problem}; a model may predict only from conduct")
             return
 
 
@@ -74,7 +70,7 @@ def _part_faults(section: str, parts: dict[str, Draft], reserved: Collection[str
 def _grade_faults(grades: Collection[str]) -> Iterator[Fault]:
     for grade in grades:
         if not grade.strip() or not grade.isprintable():
-            yield _fault(("grades", grade), "a grade needs a printable name; see default_credibility")
+            yield key_fault(("grades", grade), "a grade needs a printable name; see default_credibility")
     yield from repeat_faults(("grades",), grades)
 
 
@@ -86,7 +82,7 @@ def _by_state_faults(
     yield from unknown_faults(key, table, [*states, DEFAULT], "state")
     if whole and DEFAULT not in table and (missing := [quote(name) for name in states if name not in table]):
         listed = ", ".join(missing[:5]) + (f" and {len(missing) - 5} more" if len(missing) > 5 else "")
-        yield _fault(key, f"has no entry for {listed}; name each state, or give a default")
+        yield key_fault(key, f"has no entry for {listed}; name each state, or give a default")
 
 
 def _state_faults(states: dict[str, Draft]) -> Iterator[Fault]:
@@ -98,9 +94,11 @@ def _state_faults(states: dict[str, Draft]) -> Iterator[Fault]:
             yield from unknown_faults(("states", name, "next"), moves, states, "state")
             yield from _sum_faults(("states", name, "next"), moves.values())
             if "stay_days" not in state:
-                yield _fault(("states", name, "stay_days"), "is required where a state has a next")
+                yield key_fault(
+                    ("states", name, "stay_days"), "is required where a state has a next", "missing"
+                )
     if (phases := sum(state.get("phases") or 1 for state in states.values())) > MAX_PHASES:
-        yield _fault(("states",), f"has {phases:,} phases in all; the limit is {MAX_PHASES}")
+        yield key_fault(("states",), f"has {phases:,} phases in all; the limit is {MAX_PHASES}")
     yield from _unreachable_faults(states)
 
 
@@ -114,7 +112,7 @@ def _unreachable_faults(states: dict[str, Draft]) -> Iterator[Fault]:
         reached += [to for to in states if moves.get(to, 0) != 0 and to not in reached]
     for name in states:
         if name not in reached:
-            yield _fault(("states", name), "is unreachable: it has no prior, and no path leads to it")
+            yield key_fault(("states", name), "is unreachable: it has no prior, and no path leads to it")
 
 
 def _regime_faults(
@@ -155,14 +153,15 @@ def _signal_faults(
         yield from repeat_faults((*key, "tasks"), present(own_tasks))
         if given is not None and set(given) != {"on", "off"}:
             keys = ", ".join(map(quote, list(given)[:5])) or "nothing"
-            yield _fault((*key, "given"), f"has {keys}; a signal with tasks needs just 'on' and 'off'")
+            problem = f"has {keys}; a signal with tasks needs just 'on' and 'off'"
+            yield key_fault((*key, "given"), problem, None if given else "missing")
     elif own_tasks is not None:
         if given and set(given) == {"on", "off"} and not set(given) <= set(states):
-            yield _fault((*key, "tasks"), "is required where given is keyed by on and off")
+            yield key_fault((*key, "tasks"), "is required where given is keyed by on and off", "missing")
         else:
             yield from _by_state_faults((*key, "given"), given, states)
         if signal.get("concealable"):
-            yield _fault((*key, "concealable"), "applies only to a signal with tasks")
+            yield key_fault((*key, "concealable"), "applies only to a signal with tasks")
     if kind := signal.get("kind"):
         yield from _kind_faults(key, signal, kind)
 
@@ -170,7 +169,7 @@ def _signal_faults(
 def _kind_faults(key: Key, signal: Draft, kind: str) -> Iterator[Fault]:
     for name, its_kind in _KEYS_OF_ONE_KIND.items():
         if signal.get(name) and kind != its_kind:
-            yield _fault((*key, name), f"applies only to a {its_kind} signal, and this is a {kind} signal")
+            yield key_fault((*key, name), f"applies only to a {its_kind} signal, and this is a {kind} signal")
     for condition, entry in (signal.get("given") or {}).items():
         if entry is not None:
             yield from _given_faults((*key, "given", condition), entry, kind, signal.get("levels"))
@@ -184,18 +183,18 @@ def _kind_faults(key: Key, signal: Draft, kind: str) -> Iterator[Fault]:
 def _given_faults(key: Key, entry: Any, kind: str, levels: list[str] | None) -> Iterator[Fault]:
     shape, expected = _GIVEN_SHAPES[kind]
     if not isinstance(entry, shape):
-        yield _fault(key, f"for a {kind} signal, expected {expected}")
+        yield key_fault(key, f"for a {kind} signal, expected {expected}")
     elif kind == "binary" and entry > 1:
-        yield _fault(key, f"is {entry}; expected a probability, at most 1")
+        yield key_fault(key, f"is {entry}; expected a probability, at most 1")
     elif kind == "category" and levels and len(entry) != len(levels):
-        yield _fault(key, f"has {len(entry)} probabilities for {len(levels)} levels")
+        yield key_fault(key, f"has {len(entry)} probabilities for {len(levels)} levels")
     elif kind == "category":
         yield from _sum_faults(key, entry)
 
 
 def _category_faults(key: Key, signal: Draft) -> Iterator[Fault]:
     if signal.get("levels", []) == []:
-        yield _fault((*key, "levels"), "is required for a category signal")
+        yield key_fault((*key, "levels"), "is required for a category signal", "missing")
     levels, lookup = present(signal.get("levels")), signal.get("lookup") or {}
     rows, columns = present(lookup.get("rows")), present(lookup.get("columns"))
     yield from name_faults((*key, "levels"), levels)
@@ -214,12 +213,12 @@ def _lookup_faults(key: Key, lookup: Draft, levels: list[str]) -> Iterator[Fault
     yield from protected_faults(key, [*answers, lookup.get("rows_label"), lookup.get("columns_label")])
     for answer in answers:
         if fold(answer) in map(fold, levels):
-            yield _fault(key, f"{quote(answer)} is both an answer and a level; a report could mean either")
+            yield key_fault(key, f"{quote(answer)} is both an answer and a level; a report could mean either")
     if rows and table is not None and len(table) != len(rows):
-        yield _fault((*key, "table"), f"has {len(table)} rows; expected {len(rows)}, one for each of rows")
+        yield key_fault((*key, "table"), f"has {len(table)} rows; expected {len(rows)}, one for each of rows")
     for place, cells in enumerate(table or []):
         if columns and cells is not None and len(cells) != len(columns):
-            yield _fault((*key, "table", place), f"has {len(cells)} entries for {len(columns)} columns")
+            yield key_fault((*key, "table", place), f"has {len(cells)} entries for {len(columns)} columns")
         if levels:
             yield from unknown_faults((*key, "table", place), dict.fromkeys(present(cells)), levels, "level")
     if rows and columns:
@@ -227,4 +226,4 @@ def _lookup_faults(key: Key, lookup: Draft, levels: list[str]) -> Iterator[Fault
             row, _, column = cell.partition(" ")
             if row not in rows or column not in columns:
                 expected = f"expected a row and a column, such as {quote(f'{rows[0]} {columns[0]}')}"
-                yield _fault((*key, "flagged"), f"unknown cell {quote(cell)}; {expected}")
+                yield key_fault((*key, "flagged"), f"unknown cell {quote(cell)}; {expected}")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 
 from casebayes.errors import Fault, quote, suggest
-from casebayes.model.tomlfile import Key, key_text
+from casebayes.model.tomlfile import Key, key_fault
 
 MAX_NAME = 80
 
@@ -39,7 +39,7 @@ def name_faults(key: Key, names: Iterable[str], reserved: Collection[str] = ()) 
             problem = "is a reserved word; choose another"
         else:
             continue
-        yield Fault(key_text(*key), f"the name {quote(name)} {problem}")
+        yield key_fault(key, f"the name {quote(name)} {problem}")
     yield from repeat_faults(key, names)
 
 
@@ -51,16 +51,14 @@ def repeat_faults(key: Key, names: Iterable[str]) -> Iterator[Fault]:
         if folded not in seen:
             seen[folded] = name
         elif seen[folded] == name:
-            yield Fault(key_text(*key), f"{quote(name)} is listed twice")
+            yield key_fault(key, f"{quote(name)} is listed twice")
         else:
             pair = f"{quote(seen[folded])} and {quote(name)}"
-            yield Fault(
-                key_text(*key), f"{pair} differ only in letter case or punctuation, which reports ignore"
-            )
+            yield key_fault(key, f"{pair} differ only in letter case or punctuation, which reports ignore")
 
 
 def unknown_faults(key: Key, names: Iterable[str], known: Collection[str], noun: str) -> Iterator[Fault]:
     """Names used under ``key`` that are not among the ``known`` ones."""
     for name in names:
         if name not in known:
-            yield Fault(key_text(*key), f"unknown {noun} {quote(name)}; {suggest(name, known)}")
+            yield key_fault(key, f"unknown {noun} {quote(name)}; {suggest(name, known)}")

@@ -127,7 +127,7 @@ def validate(
     except ValidationError as error:
         details = error.errors(include_url=False)
         faults = itertools.chain(
-            (Fault(key_text(*_key_of(detail)), _problem(schema, detail)) for detail in details),
+            (key_fault(_key_of(detail), _problem(schema, detail), _code(detail)) for detail in details),
             cross_check(_blank_out(draft, [_key_of(detail) for detail in details])),
         )
     # Each did-you-mean takes time, so a file of nothing but faults is cut short.
@@ -158,6 +158,15 @@ def key_text(*key: str | int) -> str:
         else:
             text += "." + (part if _BARE_KEY.fullmatch(part) else json.dumps(part[:80]))
     return text.removeprefix(".")
+
+
+def key_fault(key: Key, problem: str, code: str | None = None, found: float | None = None) -> Fault:
+    """The ``code`` is ``missing`` where a value is needed, and ``sum`` where shares add up to ``found``."""
+    return Fault(key_text(*key), problem, key=key, code=code, found=found)
+
+
+def _code(detail: ErrorDetails) -> str:
+    return "missing" if detail["type"] == "too_short" and not detail["input"] else detail["type"]
 
 
 def _refuse_oversize(size: int, source: str) -> None:

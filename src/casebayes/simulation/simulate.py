@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from casebayes.assessment.arguments import to_date
-from casebayes.errors import Fault, InputError, quote, suggest
+from casebayes.errors import Fault, InputError, Parameter, Remedy, quote, suggest
 from casebayes.evidence.rows import day_of
 from casebayes.evidence.vocabulary import Form, Vocabulary
 from casebayes.kernels import spread
@@ -70,7 +70,8 @@ class Plan:
         if self.size > MAX_ROWS:
             raise InputError(
                 f"This simulation would have about {self.size:,} rows or periods; the limit for one table is "
-                f"{MAX_ROWS:,}. Ask for fewer cases or days, or draw it in parts: give a folder as --out."
+                f"{MAX_ROWS:,}. Ask for fewer cases or days.",
+                remedies=[Remedy("or draw it in parts, by giving a folder as", Parameter("out"))],
             )
 
     def draw(self) -> "Simulation":

@@ -7,7 +7,7 @@ from unicodedata import normalize
 import polars as pl
 
 from casebayes.accuracy.audits.columns import check_counts, read_columns
-from casebayes.errors import InputError, quote
+from casebayes.errors import InputError, Parameter, Remedy, quote
 from casebayes.structure.tree import Path, Step
 from casebayes.tables import Column, ReadOptions, Source, preview_table, raise_faults
 
@@ -53,7 +53,7 @@ def read_paths(
     variables = [table.found[name] for name in names]
     counted = frame.group_by(names, maintain_order=True).agg(pl.col("weight").sum())
     counted = counted.with_columns(
-        one_spelling(counted[name], variable, MAX_VALUES, "Leave the column out with --step, or group them.")
+        one_spelling(counted[name], variable, MAX_VALUES, "Group them, or leave the column out.")
         for name, variable in zip(names, variables, strict=True)
     )
     if counted.height > MAX_PATHS:
@@ -93,11 +93,17 @@ def _steps(source: Source, weight: str | None, options: ReadOptions | None) -> l
     for at, heading in enumerate(seen.headings):
         cells = [row[at] for row in seen.rows]
         if not heading and any(cells):
-            raise InputError(f"Column {at + 1} of {seen.name} has no heading. Name the steps with --step.")
+            raise InputError(
+                f"Column {at + 1} of {seen.name} has no heading.",
+                remedies=[Remedy("name the steps with", Parameter("steps"))],
+            )
         if weight is None and heading.casefold() in _COUNT_HEADINGS and all(c[:1].isdigit() for c in cells):
             raise InputError(
-                f"The column {quote(heading)} looks like a count of people. If so, give --weight "
-                f"{quote(heading)}; if it is a step, name each step with --step."
+                f"The column {quote(heading)} looks like a count of people.",
+                remedies=[
+                    Remedy("if so, use", Parameter("weight", heading)),
+                    Remedy("if it is a step, name each step with", Parameter("steps")),
+                ],
             )
         if heading and heading != seen.found.get("weight"):
             steps.append(heading)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from casebayes.errors import InputError, quote
+from casebayes.errors import InputError, Parameter, Remedy, quote
 from casebayes.tables.cells import FEW, map_spellings, tidy
 from casebayes.tables.schema import DateOrder
 
@@ -35,6 +35,7 @@ _UNAMBIGUOUS = [
     )
 ]
 _DAY_AND_MONTH = re.compile(rf"(\d\d?)([-/.]) ?(\d\d?)\2 ?{_YEAR}")
+_ORDER = Parameter("date_order")
 _LONGEST_DATE = 60
 _FIRST_SHORT_YEAR = 69  # As in POSIX, 69 is 1969 and 68 is 2068.
 
@@ -73,7 +74,7 @@ def date_problem(cell: object) -> str:
     """Why a cell was not read as a date."""
     text = tidy(str(cell))
     if any(_readings(text)[:2]):
-        return f"{quote(text)} has its day and month the other way round from --date-order"
+        return f"{quote(text)} has its day and month the other way round from the order given"
     if re.fullmatch(r"\d{5}([.,]\d+)?", text):
         return f"{quote(text)} looks like a spreadsheet's serial number; format the column as dates"
     return f"{quote(text)} is not a date from {EARLIEST.year} to {LATEST.year}, such as 2026-03-31"
@@ -135,17 +136,19 @@ def _settle(
     if day_first and month_first:
         raise InputError(
             f"{name} mixes date orders: {example(day_first)} has the day first and {example(month_first)} "
-            "the month first. Write them all one way; --date-order dmy or mdy lists the rows that differ."
+            "the month first. Write them all one way.",
+            remedies=[Remedy("to list the rows that differ, use", _ORDER)],
         )
     if varying and not day_first and not month_first:
         raise InputError(
             f"{name}: {example(list(varying))} could have the day or the month first, and no other date "
-            "settles it. Say which with --date-order dmy or --date-order mdy."
+            "settles it.",
+            remedies=[Remedy("say which with", _ORDER)],
         )
     if day_first and _year_may_be_first(list(varying.values())):
         raise InputError(
-            f"{name}: {example(day_first)} could have the day or the year first. "
-            "Write the years in full, or give --date-order dmy."
+            f"{name}: {example(day_first)} could have the day or the year first. Write the years in full.",
+            remedies=[Remedy("if the day is first, use", Parameter("date_order", "dmy"))],
         )
     return "mdy" if month_first else "dmy"
 

@@ -5,14 +5,14 @@ from typing import Any
 
 import polars as pl
 
-from casebayes.errors import Fault, InputError
+from casebayes.errors import Fault, InputError, Remedy
 from casebayes.tables.schema import LINE
 
 FAULTS_KEPT = 1_000
 
 
-def row_fault(line: int, problem: str, column: str | None = None) -> Fault:
-    return Fault(f"row {line}, {column}" if column else f"row {line}", problem, line)
+def row_fault(line: int, problem: str, column: str | None = None, *remedies: Remedy) -> Fault:
+    return Fault("", problem, remedies=remedies).at_row(line, column)
 
 
 class RowFaults:

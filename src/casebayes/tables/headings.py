@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from difflib import SequenceMatcher
 from functools import lru_cache
 
-from casebayes.errors import Fault, InputError, first_few, quote, suggest
+from casebayes.errors import Fault, InputError, Parameter, Remedy, first_few, quote, suggest
 from casebayes.tables.cells import tidy
 from casebayes.tables.schema import Column
 
@@ -30,7 +30,7 @@ class Wanted:
         ours = {_folded(column.name): column.name for column in columns}
         for name in renamed:
             if _folded(name) not in ours:
-                raise InputError(f"--column names {quote(name)}; {suggest(name, ours.values())}")
+                raise InputError(f"No column {quote(name)} is read; {suggest(name, ours.values())}")
         self._renamed = {ours[_folded(name)]: tidy(heading) for name, heading in renamed.items()}
 
     def score(self, row: Sequence[str]) -> tuple[bool, int]:
@@ -81,13 +81,9 @@ class Wanted:
         used = {index for matches in candidates.values() for index in matches}
         spare = [heading for index, heading in enumerate(headings) if index not in used and heading]
         faults = [
-            Fault(f"column {column.name}", problem)
+            fault
             for column in self.columns
-            if (
-                problem := self._problem(
-                    column, [headings[index] for index in candidates[column.name]], spare
-                )
-            )
+            if (fault := self._fault(column, [headings[index] for index in candidates[column.name]], spare))
         ]
         if faults:
             shown = first_few(map(quote, headings), 12)
@@ -99,24 +95,32 @@ class Wanted:
             return (self._renamed[column.name],) if self._renamed[column.name] else ()
         return (column.name, *column.aliases)
 
-    def _problem(self, column: Column, matches: list[str], spare: list[str]) -> str | None:
+    def _fault(self, column: Column, matches: list[str], spare: list[str]) -> Fault | None:
+        def fault(problem: str, *remedies: Remedy) -> Fault:
+            return Fault(f"column {column.name}", problem, column=column.name, remedies=remedies)
+
+        def naming(advice: str, heading: str, otherwise: str) -> Remedy:
+            return Remedy(advice, Parameter("columns", {column.name: heading}), otherwise)
+
         if len(matches) > 1:
-            return f"appears more than once, as {' and '.join(map(quote, matches[:3]))}; keep only one"
+            return fault(f"appears more than once, as {' and '.join(map(quote, matches[:3]))}; keep only one")
         if matches:
             return None
         if heading := self._renamed.get(column.name):
-            return f"no heading is {quote(heading)}" + (f"; {suggest(heading, spare)}" if spare else "")
-        near = next((heading for heading in spare if _resembles(heading, self._names(column))), None)
-        if near is None:
-            return (
-                f"missing; if it has another heading, give --column {column.name}=HEADING"
-                if column.required
-                else None
+            return fault(
+                f"no heading is {quote(heading)}" + (f"; {suggest(heading, spare)}" if spare else "")
             )
-        advice = (
-            f"missing, but {quote(near)} is close; to read it, give --column {quote(f'{column.name}={near}')}"
+        rename = "if it has another heading, change that in the file"
+        if near := next((heading for heading in spare if _resembles(heading, self._names(column))), None):
+            ignore = [] if column.required else [naming("to ignore it, use", "", "")]
+            return fault(
+                f"missing, but {quote(near)} is close", naming("to read it, use", near, rename), *ignore
+            )
+        return (
+            fault("missing", naming("if it has another heading, use", "HEADING", rename))
+            if column.required
+            else None
         )
-        return advice if column.required else f"{advice}, or to ignore it, --column {column.name}="
 
 
 def _resembles(heading: str, names: Iterable[str]) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from casebayes.errors import InputError, quote
+from casebayes.errors import InputError, Parameter, Remedy, quote
 from casebayes.tables.cells import as_text, nulls
 from casebayes.tables.schema import LINE, DecimalMark
 
@@ -87,7 +87,8 @@ class NumberReader:
             where = f"row {found[LINE][0]}, {text.name}"
         raise InputError(
             f"{self.name}, {where}: {quote(spelling)} could be a decimal or a number of thousands, and "
-            "the other numbers do not settle it. Give the decimal mark with --decimal . or --decimal ,"
+            "the other numbers do not settle it.",
+            remedies=[Remedy("say whether a point or a comma is decimal with", Parameter("decimal"))],
         )
 
 

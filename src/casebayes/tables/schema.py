@@ -1,6 +1,6 @@
 """What a caller asks for: the source, the columns wanted and how to settle what a file leaves open."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, Protocol, TypeAlias
@@ -50,6 +50,7 @@ class ReadOptions:
     decimal: DecimalMark | None = None
     sheet: str | None = None
     columns: Mapping[str, str] = field(default_factory=dict)
+    missing: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         if self.date_order not in (None, "dmy", "mdy"):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import polars as pl
 
-from casebayes.errors import InputError, quote
+from casebayes.errors import InputError, Parameter, Remedy, quote, trying_to
 from casebayes.tables import limits
 from casebayes.tables.delimited import read_delimited
 from casebayes.tables.frames import read_json_lines, read_pandas, read_parquet, read_polars
@@ -17,6 +17,7 @@ from casebayes.tables.schema import Excerpt, ReadOptions, Source, Upload
 
 _FRAME = "The table"
 _ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+_NAME_ENCODING = Remedy("name its encoding with", Parameter("encoding"), "save it as UTF-8")
 _NOT_READ = {
     b"\xd0\xcf\x11\xe0": "is an old xls workbook or has a password. Save it as xlsx or CSV, with no password",
     b"\x1f\x8b": "is compressed. Unpack it first",
@@ -41,7 +42,7 @@ def load_grid(source: Source, wanted: Wanted, options: ReadOptions) -> tuple[str
 
 
 def _read_file(path: Path) -> Upload:
-    try:
+    with trying_to(f"read {path}"):
         size = path.stat().st_size
         limits.check_limit(str(path), size, limits.FILE_BYTES, "bytes")
         if size:
@@ -51,8 +52,6 @@ def _read_file(path: Path) -> Upload:
             while len(data) <= limits.FILE_BYTES and (block := pipe.read(2**20)):
                 data += block
         return Upload(str(path), bytes(data))
-    except OSError as error:
-        raise InputError(f"Cannot read {str(path)[:300]!r}: {error.strerror}.") from error
 
 
 def _read_bytes(name: str, data: bytes, wanted: Wanted, options: ReadOptions) -> Grid:
@@ -87,7 +86,7 @@ def as_utf8(name: str, data: bytes, encoding: str | None) -> bytes:
         try:
             return data.decode(encoding).removeprefix("\ufeff").encode()
         except LookupError as error:
-            raise InputError(f"--encoding {quote(encoding)} is not an encoding, such as cp1250.") from error
+            raise InputError(f"{quote(encoding)} is not an encoding, such as cp1250.") from error
         except UnicodeError as error:
             raise InputError(f"{name} is not in the encoding {quote(encoding)}: {error}.") from error
     if _is_utf8(data):
@@ -98,7 +97,5 @@ def as_utf8(name: str, data: bytes, encoding: str | None) -> bytes:
         data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False, enable_fallback=False
     ).best()
     if match is None:
-        raise InputError(
-            f"{name} is not UTF-8, UTF-16 or Windows-1252 text. Name its encoding with --encoding."
-        )
+        raise InputError(f"{name} is not UTF-8, UTF-16 or Windows-1252 text.", remedies=[_NAME_ENCODING])
     return str(match).removeprefix("\ufeff").encode()

@@ -15,7 +15,7 @@ from xml.etree import ElementTree
 import fastexcel
 import polars as pl
 
-from casebayes.errors import InputError, quote, suggest
+from casebayes.errors import InputError, Parameter, Remedy, quote, suggest
 from casebayes.tables import limits
 from casebayes.tables.cells import UNCALCULATED, spelt_out, tidy
 from casebayes.tables.grid import Grid, empty_rows, line_numbers, without_rows
@@ -146,7 +146,8 @@ def _choose(name: str, sheets: list[_Sheet]) -> _Sheet:
     if len(complete) > 1:
         names = ", ".join(quote(sheet.name) for sheet in complete[:12])
         raise InputError(
-            f"{name} has the columns expected on several sheets: {names}. Choose one with --sheet."
+            f"{name} has the columns expected on several sheets: {names}.",
+            remedies=[Remedy("choose one with", Parameter("sheet"))],
         )
     return max(complete or filled, key=lambda sheet: sheet.score)
 

@@ -12,7 +12,7 @@ from casebayes.accuracy.audits.analysis import Provenance
 from casebayes.accuracy.audits.columns import check_counts, labels, outcome_column, outcomes, read_columns
 from casebayes.accuracy.audits.sample import Rating, Sample
 from casebayes.accuracy.scales import Labels, Scale
-from casebayes.errors import InputError, quote, suggest
+from casebayes.errors import InputError, Parameter, Remedy, quote, suggest
 from casebayes.kernels import Bools
 from casebayes.tables import Column, ReadOptions, Source, Table, raise_faults
 
@@ -115,14 +115,22 @@ def _read(
         return read_columns(source, columns, headings, options)
     except InputError as error:
         # Where a whole column is in words, the cure is an option that the reader knows nothing of.
-        where = {fault.where.partition(", ")[2].split(" ")[0] for fault in error.faults if fault.row}
-        advice = " If ratings are words, give their order with --levels." * bool(where & {"score", "compare"})
-        advice += " If outcomes are other words, name the bad one with --positive." * ("outcome" in where)
-        faults = []
-        for fault in error.faults:
-            row, comma, ours = fault.where.partition(", ")
-            faults.append(replace(fault, where=row + comma + headings.get(ours, ours)))
-        raise InputError(error.summary + advice, faults, error.total) from None
+        kinds = {column.name: column.kind for column in columns}
+        faulty = {fault.column for fault in error.faults if fault.row and fault.column}
+        remedies = list(error.remedies)
+        if any(kinds[name] == "number" for name in faulty - {"weight"}):
+            remedies.append(Remedy("if ratings are words, give their order with", Parameter("levels")))
+        if "outcome" in faulty:
+            remedies.append(
+                Remedy("if outcomes are other words, name the bad one with", Parameter("positive"))
+            )
+        faults = [
+            fault.at_row(fault.row, headings.get(fault.column or ""))
+            if fault.row
+            else replace(fault, remedies=())
+            for fault in error.faults
+        ]
+        raise InputError(error.summary, faults, error.total, remedies=remedies) from None
 
 
 def _scores(table: Table, name: str, layout: Layout) -> tuple[pl.Series, Scale]:

@@ -13,7 +13,7 @@ from casebayes.accuracy.audits.report.risk_groups import risk_groups_document, r
 from casebayes.accuracy.figures import ratio
 from casebayes.accuracy.stakes import cost_of_a_miss
 from casebayes.accuracy.thresholds.operating_point import Four
-from casebayes.errors import InputError, quote
+from casebayes.errors import InputError, Parameter, Remedy, quote
 from casebayes.reporting.document import Document
 from casebayes.reporting.result import Result, plain
 from casebayes.tables import Column, ReadOptions, Source, Table, raise_faults
@@ -115,8 +115,8 @@ def _from_people(table: Table, positive: str | None) -> pl.DataFrame:
 def _from_counts(table: Table) -> pl.DataFrame:
     if not {"without_outcome", "total"} & set(table.found):
         raise InputError(
-            f"{table.name} needs a column without_outcome or total beside with_outcome. If it has another "
-            "heading, give --column total=HEADING."
+            f"{table.name} needs a column without_outcome or total beside with_outcome.",
+            remedies=[Remedy("if it has another heading, use", Parameter("columns", {"total": "HEADING"}))],
         )
     had, had_not, total = (pl.col(column.name) for column in _COUNTS)
     summary = f"{table.name} has counts that cannot be right."

@@ -153,7 +153,7 @@ def test_columns_signal_names_and_date_order_are_mapped(importer):
     assert sent.findings["headings"] == ["Who", "When", "What", "Answer"]
     assert "--" not in str(sent.findings["faults"])
     columns = {"column:case": "Who", "column:date": "When", "column:signal": "What", "column:value": "Answer"}
-    assert "“Order of dates” setting" in importer.press(**columns).findings["summary"]
+    assert "“Order of dates”" in importer.press(**columns).findings["summary"]
     assert importer.press(date_order="mdy").findings["unknown"] == ["Seen there", "Admin"]
     assert importer.press(**{"signal:0": "venue_visit", "signal:1": "-"}).counts["left_out"] == 1
     importer.press(confirm="")

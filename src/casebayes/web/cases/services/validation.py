@@ -12,7 +12,6 @@ from casebayes.errors import Fault, InputError, quote
 from casebayes.evidence import REPORT_COLUMNS, read_reports
 from casebayes.model import Model
 from casebayes.tables import Column, RowFaults, read_table
-from casebayes.tables.faults import row_fault
 from casebayes.web.cases.models import Case, Handling, Nature, Report, reference_key
 from casebayes.web.cases.services.frames import FIRST_ROW
 from casebayes.web.catalogue.models import Activation
@@ -138,12 +137,7 @@ def _read(part: pl.DataFrame, model: Model, faults: RowFaults) -> pl.DataFrame:
 
 
 def _renumbered(error: InputError, lines: pl.Series) -> list[Fault]:
-    return [
-        row_fault(lines[fault.row - FIRST_ROW], fault.problem, fault.where.partition(", ")[2])
-        if fault.row
-        else fault
-        for fault in error.faults
-    ]
+    return [fault.at_row(lines[fault.row - FIRST_ROW]) if fault.row else fault for fault in error.faults]
 
 
 def apply_app_rules(frame: pl.DataFrame, faults: RowFaults) -> None:

@@ -15,6 +15,7 @@ from casebayes.errors import InputError
 from casebayes.web.core.database import writing
 from casebayes.web.core.jobs.models import Job
 from casebayes.web.core.jobs.queue import CHORES, TASKS, Run, SupersededError
+from casebayes.web.core.site.reading import for_a_page
 
 logger = logging.getLogger(__name__)
 
@@ -89,7 +90,7 @@ def _carry_out(run: Run) -> None:
     except SupersededError:
         return
     except InputError as error:
-        _end(run, Job.State.FAILED, error=str(error))
+        _end(run, Job.State.FAILED, error=str(for_a_page(error)))
     except Exception:
         logger.exception("a job failed")
         _end(run, Job.State.FAILED, error="Something went wrong. The server’s log says where.")

@@ -18,13 +18,12 @@ from casebayes.errors import InputError
 from casebayes.model.tomlfile import MAX_BYTES, decode
 from casebayes.reporting.text import sentence_case
 from casebayes.web.core.database import LONGEST_TEXT
+from casebayes.web.core.site.reading import DATE_ORDERS as DATE_ORDERS
+from casebayes.web.core.site.reading import DECIMAL_MARKS as DECIMAL_MARKS
+from casebayes.web.core.site.reading import for_a_page
 
 M = TypeVar("M", bound=Model)
 _PERCENT_TOLERANCE = 1e-5
-
-# How to read a file, wherever one is uploaded.
-DATE_ORDERS = {"": "Work it out", "dmy": "Day first", "mdy": "Month first"}
-DECIMAL_MARKS = {"": "Work it out", ".": "Point (1.5)", ",": "Comma (1,5)"}
 
 
 class Renderer(TemplatesSetting):
@@ -122,13 +121,13 @@ def errors_shown_on(form: forms.BaseForm) -> Iterator[None]:
     """Catch an ``InputError``, and put each fault beside the field that it names, or else at the top."""
     try:
         yield
-    except InputError as error:
+    except InputError as raised:
+        error = for_a_page(raised, {field.name: field.label for field in form})
         if not error.faults:
             form.add_error(None, error.summary)
         for fault in error.faults:
-            name = fault.where.rpartition(", ")[2]
             sentence = sentence_case(fault.problem)
-            if name in form.fields:
-                form.add_error(name, sentence)
+            if fault.field in form.fields:
+                form.add_error(fault.field, sentence)
             else:
                 form.add_error(None, str(fault) if fault.row is None else sentence)

@@ -11,25 +11,13 @@ from casebayes.tables.headings import Wanted
 from casebayes.web.catalogue.versions import usable_models
 from casebayes.web.core.access import SUPERVISORS
 from casebayes.web.core.accounts.models import User
-from casebayes.web.core.site.forms import DATE_ORDERS, DECIMAL_MARKS
+from casebayes.web.core.site.reading import DATE_ORDERS, DECIMAL_MARKS, ENCODINGS
 from casebayes.web.intake.imports.models import Import
 from casebayes.web.intake.imports.reading import Choices
 from casebayes.web.intake.imports.tasks import columns_of
 
 _LEAVE_OUT = "-"
 _LABELS = {"case": "Case reference", "basis_fact": "Verifiable fact", "nature": "Fact or opinion"}
-_ENCODINGS = {
-    "": "As usual",
-    "cp1250": "Central European (Windows)",
-    "cp1251": "Cyrillic (Windows)",
-    "cp1252": "Western European (Windows)",
-    "cp1253": "Greek (Windows)",
-    "cp1254": "Turkish (Windows)",
-    "cp1256": "Arabic (Windows)",
-    "cp1257": "Baltic (Windows)",
-    "cp850": "Western European (DOS)",
-    "mac_roman": "Western European (Mac)",
-}
 
 
 def column_label(name: str) -> str:
@@ -98,7 +86,7 @@ class ChoicesForm(forms.Form):
         elif not self._columns:
             self.fields["sheet"] = forms.CharField(required=False, max_length=100, initial=before.sheet)
         self._add("date_order", "Order of dates", DATE_ORDERS, before.date_order)
-        self._add("encoding", "Encoding", _ENCODINGS, before.encoding)
+        self._add("encoding", "Encoding", ENCODINGS, before.encoding)
         if not of_cases:
             self._add("decimal", "Decimal mark", DECIMAL_MARKS, before.decimal)
             known = {"": "Today", "kept": "As in the file (a history brought over)"}

@@ -8,13 +8,6 @@ from casebayes.errors import InputError
 from casebayes.tables import ReadOptions
 from casebayes.tables.schema import DateOrder, DecimalMark
 from casebayes.web.core.accounts.models import Team, User
-from casebayes.web.core.site.rewording import OTHER_ENCODING, OTHER_HEADING, for_a_page
-
-_OWN_FIELDS = {
-    OTHER_ENCODING: "Name its encoding with the “Encoding” setting",
-    OTHER_HEADING: "choose it under “Columns”",
-    r"(?<=is not a signal of this model; )expected one of .*": "say below which it is",
-}
 
 
 @dataclass(frozen=True)
@@ -56,9 +49,3 @@ def joined(errors: list[InputError]) -> InputError:
         return whole
     faults = sorted((fault for error in errors for fault in error.faults), key=lambda fault: fault.row or 0)
     return InputError(errors[0].summary, faults, sum(error.total for error in errors))
-
-
-def for_the_page(message: str) -> str:
-    message = for_a_page(message, _OWN_FIELDS)
-    starts_with_a_name = "_" in message.partition(" ")[0]
-    return message if starts_with_a_name else message[:1].upper() + message[1:]

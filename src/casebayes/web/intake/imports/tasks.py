@@ -3,14 +3,16 @@ from typing import Any
 from django.utils import timezone
 
 from casebayes.errors import InputError
+from casebayes.reporting.text import sentence_case
 from casebayes.tables import Column, Upload, preview_table, read_table
 from casebayes.tables.faults import FAULTS_KEPT
 from casebayes.web.core.database import writing
 from casebayes.web.core.jobs.queue import Run, SupersededError, chore, task
+from casebayes.web.core.site.reading import for_a_page
 from casebayes.web.intake.imports import case_sheet, checked_rows, report_sheet
 from casebayes.web.intake.imports.cleanup import end
 from casebayes.web.intake.imports.models import AT_WORK, KEPT_UNTOUCHED, Import
-from casebayes.web.intake.imports.reading import Checked, Choices, for_the_page
+from casebayes.web.intake.imports.reading import Checked, Choices
 
 _PREVIEW_ROWS, _PREVIEW_CHARACTERS = 5, 60
 
@@ -80,15 +82,12 @@ def _storable(text: str) -> str:
 
 
 def _faults(error: InputError) -> dict[str, Any]:
+    error = for_a_page(error, {"columns": "Columns"})
     faults = [
-        [
-            fault.row,
-            fault.where.rpartition(", ")[2] if ", " in fault.where or not fault.row else "",
-            for_the_page(fault.problem),
-        ]
+        [fault.row, (fault.column or "") if fault.row else fault.where, sentence_case(fault.problem)]
         for fault in error.faults[:FAULTS_KEPT]
     ]
-    return {"summary": for_the_page(error.summary), "faults": faults, "total": error.total}
+    return {"summary": sentence_case(error.summary), "faults": faults, "total": error.total}
 
 
 @chore(every_seconds=600)

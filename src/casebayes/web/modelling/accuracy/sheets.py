@@ -11,7 +11,7 @@ from django import forms
 
 from casebayes.errors import InputError
 from casebayes.reporting.text import sentence_case
-from casebayes.web.core.site.rewording import for_a_page
+from casebayes.web.core.site.reading import for_a_page
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ class Sheet(forms.Form):
         except InputError as error:
             places = {ask.argument or ask.name: ask.name for ask in reversed(self.asked)}
             if not error.faults or any(fault.where not in places for fault in error.faults):
-                self.add_error(None, for_a_page(str(error)))
+                self.add_error(None, str(for_a_page(error)))
                 return
             for fault in error.faults:
                 self.add_error(places[fault.where], sentence_case(fault.problem) + ".")

@@ -14,7 +14,6 @@ from casebayes.validation.track_record import track_record
 from casebayes.web.core.access import AUDITORS, MODELLERS, SUPERVISORS, visible_cases
 from casebayes.web.core.auditlog.chain import record
 from casebayes.web.core.jobs.queue import Run, task
-from casebayes.web.core.site.rewording import worded_for_a_page
 from casebayes.web.modelling.accuracy import track_record as past
 from casebayes.web.modelling.accuracy.downloads import FORMATS
 
@@ -28,9 +27,8 @@ def audit_file(run: Run, levels: str = "", **choices: Any) -> dict[str, str]:
     (AUDITORS if choices.get("group") else FILE_AUDITORS).require(run.user)
     options = ReadOptions(**{name: choices.pop(name, None) for name in ("sheet", "date_order", "decimal")})
     run.progress(0.1, "Working out the figures")
-    with worded_for_a_page():
-        file = Upload("your file", run.read("scores"))
-        found = audit(file, levels=levels.split(",") if levels else (), options=options, **choices)
+    file = Upload("your file", run.read("scores"))
+    found = audit(file, levels=levels.split(",") if levels else (), options=options, **choices)
     record(run.user, "audit.file", job=run.job, by_group=bool(choices.get("group")))
     return _publish(run, found)
 
@@ -42,14 +40,13 @@ def audit_estimates(
     (AUDITORS if by_group else ESTIMATE_AUDITORS).require(run.user)
     cases = visible_cases(run.user).filter(**({"model": model} if model else {}))
     run.progress(0.1, "Reading the estimates")
-    with worded_for_a_page():
-        looks = past.looks_at(cases, after)
-        case_ids = looks["case"].to_list()
-        record(run.user, "audit.estimates", case_ids, job=run.job, by_group=by_group)
-        if by_group:
-            looks = past.with_groups(looks, cases, Upload("The file of groups", run.read("groups")))
-        events = past.events_of(cases, unnamed_decisions)
-        found = track_record(looks, events, timezone.localdate(), settings.HORIZON_DAYS, after, **choices)
+    looks = past.looks_at(cases, after)
+    case_ids = looks["case"].to_list()
+    record(run.user, "audit.estimates", case_ids, job=run.job, by_group=by_group)
+    if by_group:
+        looks = past.with_groups(looks, cases, Upload("The file of groups", run.read("groups")))
+    events = past.events_of(cases, unnamed_decisions)
+    found = track_record(looks, events, timezone.localdate(), settings.HORIZON_DAYS, after, **choices)
     return {**_publish(run, found), "cases": case_ids}
 
 

@@ -11,7 +11,6 @@ from casebayes.web.cases.services.activation import activate
 from casebayes.web.catalogue.models import ModelVersion
 from casebayes.web.core.access import MODELLERS
 from casebayes.web.core.jobs.queue import Run, task
-from casebayes.web.core.site.rewording import worded_for_a_page
 from casebayes.web.modelling.workshop import cards, documents, studies
 from casebayes.web.modelling.workshop.preview import preview
 from casebayes.web.modelling.workshop.version_status import live_or_none
@@ -53,8 +52,7 @@ def study(run: Run, kind: str, answers: dict[str, Any], upload: str | None, of_c
     MODELLERS.require(run.user)
     file = Upload(upload, run.read(upload)) if upload else None
     given = studies.Inputs(run.user, answers, file, run.progress)
-    with worded_for_a_page():
-        found = studies.RUNS[kind](given)
+    found = studies.RUNS[kind](given)
     run.progress(1, "Writing the report")
     run.write(REPORT, documents.pack(found.result.to_document()))
     if found.text:

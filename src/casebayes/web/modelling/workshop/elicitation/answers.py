@@ -113,7 +113,7 @@ class Answers(forms.Form):
 
 def _concerns(fault: Fault, key: Key) -> bool:
     # A section's own faults are those of its priors; each part has a page for the rest.
-    return fault.where == key[0] if len(key) == 1 else lies_under(fault, key)
+    return fault.key == key if len(key) == 1 else lies_under(fault, key)
 
 
 def _put(table: Any, key: Key, value: object, depth: int = 0) -> None:

@@ -1,6 +1,5 @@
 """A draft as it stands: any key may be missing or of the wrong type."""
 
-import re
 from functools import cached_property
 from typing import Any
 
@@ -10,12 +9,11 @@ from casebayes.errors import Fault, InputError
 from casebayes.model import Model, State, build_model
 from casebayes.model.names import spaced
 from casebayes.model.schema import MAX_STATES
-from casebayes.model.tomlfile import Key, key_text, parse_toml
+from casebayes.model.tomlfile import Key, parse_toml
 from casebayes.reporting.graph import graph_svg
 from casebayes.reporting.text import sentence_case
 from casebayes.web.core.site.forms import percentages_fault
 
-_SUM = re.compile(r"the \w+ sum to (\S+); expected 1")
 _UNSAID = {
     "stay_days": "how long a stay lasts",
     "active": "how many do it at each stage",
@@ -93,17 +91,16 @@ class Sketch:
 
 
 def lies_under(fault: Fault, key: Key) -> bool:
-    start = key_text(*key)
-    return fault.where == start or fault.where.startswith((f"{start}.", f"{start}["))
+    return fault.key[: len(key)] == key
 
 
 def plainly(fault: Fault) -> str:
     """A fault in the terms of the questions, which count people out of 100."""
-    if (total := _SUM.fullmatch(fault.problem)) and (words := percentages_fault([100 * float(total[1])])):
+    if fault.code == "sum" and (words := percentages_fault([100 * float(fault.found or 0)])):
         return words
-    if fault.where == "states" and fault.problem in ("is required", "cannot be empty"):
-        return "Add the first stage."
-    if fault.problem.startswith(("is required", "has nothing;")):
-        unsaid = _UNSAID.get(fault.where.rpartition(".")[2])
+    if fault.code == "missing":
+        if fault.key == ("states",):
+            return "Add the first stage."
+        unsaid = _UNSAID.get(str(fault.key[-1]))
         return f"Say {unsaid}." if unsaid else "This needs an answer."
     return sentence_case(fault.problem) + "." * (fault.problem[-1] not in ".?")
