@@ -59,7 +59,7 @@ BINARY = {"kind": "binary", "given": {"default": 0.5}}
 @pytest.mark.parametrize(
     ("key", "value", "expected"),
     [
-        ("format", 2, "format: is 2; expected 1"),
+        ("format", 3, "format: is 3; expected 1 or 2"),
         ("format", True, "format: is true; expected a whole number"),
         ("default_credibility", GONE, "default_credibility: is required"),
         ("default_credibility", float("nan"), "default_credibility: is nan; expected a finite number"),

@@ -11,7 +11,7 @@ from typing import Any
 from casebayes.errors import Fault, quote
 from casebayes.model.names import fold, name_faults, repeat_faults, unknown_faults
 from casebayes.model.protected import protected_trait
-from casebayes.model.schema import DEFAULT, MAX_PHASES
+from casebayes.model.schema import DAYS_PER_YEAR, DEFAULT, MAX_PHASES, MOST_PER_PERIOD
 from casebayes.model.tomlfile import MAX_LABEL, Draft, Key, key_fault, present, sections
 
 # A hair over the promised 1e-6, so that 0.333333 three times passes despite rounding.
@@ -22,9 +22,14 @@ _GIVEN_SHAPES: dict[str, tuple[Any, str]] = {
     "binary": (int | float, "a number, the chance of yes"),
     "category": (list, "a list with a probability for each level"),
     "count": (int | float, "a number, the mean count in a fully watched period"),
+    "event": (int | float, "a number, the reports that reach the unit in a year"),
     "measure": (dict, "a table such as { mean = 5, sd = 2 }"),
 }
-_KEYS_OF_ONE_KIND = {"levels": "category", "lookup": "category", "dispersion": "count"}
+_KEYS_OF_ONE_KIND = {"levels": "category", "lookup": "category", "dispersion": "count"} | dict.fromkeys(
+    ("most_per_period", "complete", "incident", "harm"), "event"
+)
+_ROOM_FOR_EVENTS = 3
+"""A complete log's cap is at least this many times its mean, so that the cap seldom cuts a count short."""
 
 
 def model_faults(draft: Draft) -> Iterator[Fault]:
@@ -42,6 +47,8 @@ def model_faults(draft: Draft) -> Iterator[Fault]:
         yield from _signal_faults(("signals", name), signal, states, tasks)
     yield from _part_faults("regimes", regimes)
     yield from _regime_faults(regimes, states, tasks)
+    yield from _event_faults(draft, signals, regimes)
+    yield from _circumstance_faults(sections(draft, "circumstances"), states)
     if states:
         yield from _weight_faults(draft, [*states, DEFAULT])
 
@@ -127,6 +134,47 @@ def _regime_faults(
             yield from _by_state_faults((*key, task), table, states, whole=False)
 
 
+def _event_faults(draft: Draft, signals: dict[str, Draft], regimes: dict[str, Draft]) -> Iterator[Fault]:
+    events = {name: signal for name, signal in signals.items() if signal.get("kind") == "event"}
+    if draft.get("format") == 1 and (events or draft.get("circumstances")):
+        yield key_fault(("format",), "is 1; a model with event signals or circumstances needs 2")
+    for name, regime in regimes.items():
+        yield from unknown_faults(
+            ("regimes", name, "scales"), regime.get("scales") or {}, events, "event signal"
+        )
+    for name, signal in events.items():
+        for key in ("tasks", "once_per_days"):
+            if signal.get(key):
+                yield key_fault(("signals", name, key), "does not apply to an event signal")
+        if signal.get("incident") and sections(draft, "states").get(name, {}).get("incident"):
+            yield key_fault(
+                ("signals", name), "is also an incident state; results could not tell the two apart"
+            )
+        rates = [rate for rate in (signal.get("given") or {}).values() if isinstance(rate, int | float)]
+        most = signal.get("most_per_period", MOST_PER_PERIOD)
+        least = least_cap(max(rates, default=0), draft.get("period_days") or 0)
+        if signal.get("complete") and most is not None and most < least:
+            problem = (
+                f"is {most}; a complete log with up to {max(rates):g} events a year needs at least {least}"
+            )
+            yield key_fault(("signals", name, "most_per_period"), problem)
+
+
+def least_cap(yearly_rate: float, period_days: int) -> int:
+    """The smallest ``most_per_period`` that a complete log with this largest rate may have."""
+    return math.ceil(_ROOM_FOR_EVENTS * yearly_rate * period_days / DAYS_PER_YEAR)
+
+
+def _circumstance_faults(circumstances: dict[str, Draft], states: dict[str, Draft]) -> Iterator[Fault]:
+    yield from _part_faults("circumstances", circumstances)
+    for name, circumstance in circumstances.items():
+        key, rates = ("circumstances", name, "rates"), circumstance.get("rates") or {}
+        yield from unknown_faults(key, rates, states, "state")
+        for source, targets in rates.items():
+            if source in states and (moves := states[source].get("next", {})) is not None:
+                yield from unknown_faults((*key, source), targets or {}, moves, "next state")
+
+
 def _weight_faults(draft: Draft, states: list[str]) -> Iterator[Fault]:
     tables: dict[Key, tuple[Any, list[str]]] = {
         ("weights", sort): (weights, [*states, "on", "off"] if sort == "signals" else states)
@@ -166,10 +214,16 @@ def _signal_faults(
         yield from _kind_faults(key, signal, kind)
 
 
+def _a(kind: str) -> str:
+    return f"an {kind}" if kind == "event" else f"a {kind}"
+
+
 def _kind_faults(key: Key, signal: Draft, kind: str) -> Iterator[Fault]:
     for name, its_kind in _KEYS_OF_ONE_KIND.items():
         if signal.get(name) and kind != its_kind:
-            yield key_fault((*key, name), f"applies only to a {its_kind} signal, and this is a {kind} signal")
+            yield key_fault(
+                (*key, name), f"applies only to {_a(its_kind)} signal, and this is {_a(kind)} signal"
+            )
     for condition, entry in (signal.get("given") or {}).items():
         if entry is not None:
             yield from _given_faults((*key, "given", condition), entry, kind, signal.get("levels"))
@@ -183,7 +237,9 @@ def _kind_faults(key: Key, signal: Draft, kind: str) -> Iterator[Fault]:
 def _given_faults(key: Key, entry: Any, kind: str, levels: list[str] | None) -> Iterator[Fault]:
     shape, expected = _GIVEN_SHAPES[kind]
     if not isinstance(entry, shape):
-        yield key_fault(key, f"for a {kind} signal, expected {expected}")
+        yield key_fault(key, f"for {_a(kind)} signal, expected {expected}")
+    elif kind == "event" and entry == 0:
+        yield key_fault(key, "is 0; expected a rate above 0, since an event can be reported at any stage")
     elif kind == "binary" and entry > 1:
         yield key_fault(key, f"is {entry}; expected a probability, at most 1")
     elif kind == "category" and levels and len(entry) != len(levels):

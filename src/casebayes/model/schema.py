@@ -3,16 +3,19 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import Discriminator, Field, Tag, field_validator, model_validator
+from pydantic import AfterValidator, Discriminator, Field, Tag, field_validator, model_validator
 
+from casebayes.model.editing import edit_text
 from casebayes.model.names import spaced
-from casebayes.model.tomlfile import Format, Label, Probability, Prose, Section
+from casebayes.model.tomlfile import Label, Probability, Prose, Section
 
 MAX_STATES = 64
 MAX_PHASES = 160
 MAX_REGIMES = 12
 MAX_TASKS = 200
 MAX_SIGNALS = 1000
+MAX_CIRCUMSTANCES = 60
+MAX_EVENTS_PER_PERIOD = 100_000
 MAX_LEVELS = 100
 MAX_GRADES = 200
 MAX_DAYS = 36_500
@@ -22,8 +25,13 @@ MAX_PACE = 1000
 LEAST_WEIGHT = 0.01
 
 DEFAULT = "default"
+DAYS_PER_YEAR = 365.25
+MOST_PER_PERIOD = 3
+
+_PARTS = ("state", "task", "signal", "regime", "circumstance")
 
 Days = Annotated[int, Field(ge=0, le=MAX_DAYS)]
+Multiplier = Annotated[float, Field(ge=1e-9, le=MAX_PACE)]
 Names = Annotated[list[str], Field(max_length=MAX_LEVELS)]
 Entry = TypeVar("Entry")
 AnyPart = TypeVar("AnyPart", bound="Part")
@@ -48,6 +56,8 @@ class Weights(Section):
     concealable: Weight | None = None
     regimes: Weight | None = None
     pace: Weight | None = None
+    scales: Weight | None = None
+    circumstances: Weight | None = None
 
 
 class Part(Section):
@@ -100,8 +110,33 @@ class Regime(Part):
     pace: Annotated[float, Field(ge=0, le=MAX_PACE)] = 1.0
     conceals: bool = False
     active: dict[str, dict[str, Probability]] = {}
+    scales: dict[str, Multiplier] = {}
+    """By event signal: what its rates are multiplied by for this kind of person."""
     weight: KeyedWeights | None = None
     pace_weight: Weight | None = None
+    scale_weight: Weight | None = None
+
+
+class Reportable(Part):
+    """A part that a row of reports can name."""
+
+    red_flag: bool = False
+    """A report of it is urgent at any grade, whatever the figure."""
+    prompt: Prose = ""
+    """Plain words for whoever reads such a report, such as "Consider a welfare check"."""
+
+
+class Circumstance(Reportable):
+    """A known, dated fact that multiplies the rates of what happens next. It is no evidence of the stage."""
+
+    rates: dict[str, dict[str, Multiplier]] = {}
+    """By the state left, then the state entered."""
+    pace: Multiplier = 1.0
+    incidents: Multiplier = 1.0
+    lasts_days: Annotated[Days, Field(ge=1)] | None = None
+    restrains: bool = False
+    """The person is held, so silence says nothing about them."""
+    weight: Weight | None = None
 
 
 class Normal(Section):
@@ -136,16 +171,22 @@ class Lookup(Section):
     columns_label: Label = "Second answer"
 
 
-class Signal(Part):
+class Signal(Reportable):
     """Something that can be reported, and how likely each value is."""
 
-    kind: Literal["binary", "category", "count", "measure"]
+    kind: Literal["binary", "category", "count", "measure", "event"]
     tasks: Annotated[list[str], Field(max_length=MAX_TASKS)] = []
     given: dict[str, Given]
     levels: Names = []
     dispersion: Annotated[float, Field(ge=1e-6, le=LARGEST)] | None = None
     concealable: Probability = 0.0
     once_per_days: Days = 0
+    most_per_period: Annotated[int, Field(ge=1, le=MAX_EVENTS_PER_PERIOD)] = MOST_PER_PERIOD
+    complete: bool = False
+    """The unit keeps this log of events for every open case, so its silence is evidence."""
+    incident: bool = False
+    """Each event is an incident. It can recur, and leaves the person at their stage."""
+    harm: Annotated[float, Field(ge=0, le=LARGEST)] = 1.0
     lookup: Lookup | None = None
     wording: dict[str, Prose] = {}
     questionnaire: Label = ""
@@ -163,10 +204,16 @@ class FlagLimits(Section):
     surprise_below: Probability = 0.005
 
 
+def _known_format(number: int) -> int:
+    if number not in (1, 2):
+        raise ValueError("1 or 2, the formats that this version reads")
+    return number
+
+
 class Model(Section):
     """A checked model. Get one from ``load_model``, ``parse_model`` or ``build_model``."""
 
-    format: Format
+    format: Annotated[int, AfterValidator(_known_format)]
     name: Annotated[Label, Field(min_length=1)]
     description: Prose = ""
     source: Prose = ""
@@ -181,13 +228,21 @@ class Model(Section):
     tasks: Annotated[dict[str, Task], Field(max_length=MAX_TASKS)] = {}
     signals: Annotated[dict[str, Signal], Field(max_length=MAX_SIGNALS)] = {}
     regimes: Annotated[dict[str, Regime], Field(max_length=MAX_REGIMES, validate_default=True)] = {}
+    circumstances: Annotated[dict[str, Circumstance], Field(max_length=MAX_CIRCUMSTANCES)] = {}
+
+    def __repr__(self) -> str:
+        sizes = {name: len(getattr(self, f"{name}s")) for name in _PARTS}
+        parts = ", ".join(f"{size} {name}{'s' * (size != 1)}" for name, size in sizes.items() if size)
+        return f"<Model {self.name!r}: {parts}>"
+
+    __str__ = __repr__
 
     @field_validator("regimes")
     @classmethod
     def _at_least_one_regime(cls, regimes: dict[str, Regime]) -> dict[str, Regime]:
         return regimes or {"typical": Regime(prior=1.0)}
 
-    @field_validator("states", "tasks", "signals", "regimes")
+    @field_validator("states", "tasks", "signals", "regimes", "circumstances")
     @classmethod
     def _fill_labels(cls, parts: dict[str, Part]) -> dict[str, Part]:
         return labelled(parts)
@@ -196,6 +251,11 @@ class Model(Section):
     def incident_states(self) -> list[str]:
         """The states whose entry is always known, in file order."""
         return [name for name, state in self.states.items() if state.incident]
+
+    @property
+    def incident_events(self) -> list[str]:
+        """The event signals that are incidents, in file order."""
+        return [name for name, signal in self.signals.items() if signal.incident]
 
     def by_state(self, table: Mapping[str, Entry]) -> list[Entry]:
         """A table's entries in state order, with ``default`` standing in for the states not named."""
@@ -227,11 +287,19 @@ class Model(Section):
                 return self.regimes[name].pace_weight or usual.pace
             case ("regimes", name, "active", task, state):
                 return _first_weight(state, self.regimes[name].weight, self.tasks[task].weight, usual.tasks)
+            case ("regimes", name, "scales", _):
+                return self.regimes[name].scale_weight or usual.scales
+            case ("circumstances", name, *_):
+                return self.circumstances[name].weight or usual.circumstances
         raise KeyError(key)
 
     def to_dict(self) -> dict[str, Any]:
         """The keys of the model file, without those left at their defaults. ``build_model`` reads it back."""
         return self.model_dump(exclude_defaults=True)
+
+    def to_toml(self) -> str:
+        """The text of a model file that loads as this model. A loaded file's comments are not kept."""
+        return edit_text("", {(key,): value for key, value in self.to_dict().items()})
 
 
 def _first_weight(entry: str, *choices: float | dict[str, float] | None) -> float | None:
