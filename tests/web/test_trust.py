@@ -89,9 +89,8 @@ def test_an_audit_emptied_by_an_erasure_says_so(unit, case, client_for):
 def test_a_referral_sent_twice_is_queued_once(unit, client_for):
     client, url = client_for(unit.analyst), reverse("intake:new")
     form = {"name": "Ada Fictive", "summary": "A threat.", "received_on": days_ago(0), "team": unit.team.pk}
-    assert 'name="token"' in client.get(url).text
     for token in ("first", "first", "second"):
-        client.post(url, form | {"token": token})
+        client.post(url, form | {"csrfmiddlewaretoken": token})
     assert Referral.objects.count() == 2
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.shortcuts import get_object_or_404
 from ninja import Query
-from pydantic import Field
+from pydantic import AliasPath, Field
 
 from casebayes.errors import Fault, InputError, quote
 from casebayes.web.api.operations import operation
@@ -31,6 +31,10 @@ class Proposal(Reasoned):
 class Verdict(Sent):
     agree: bool
     reason: Text = Field("", description="Needed if the case is to stay open.")
+    revision: int | None = Field(
+        None,
+        description="The one that you looked at. Needed to agree if reports came after the proposal.",
+    )
 
 
 class Handing(Sent):
@@ -58,6 +62,9 @@ class EscalationOut(Given):
 
 class ClosureOut(EscalationOut):
     agreed: bool
+    revision: int = Field(
+        validation_alias=AliasPath("case", "revision"), description="Of the case, as it is now."
+    )
 
 
 class HandedOut(Given):
@@ -129,9 +136,12 @@ def propose_closure(request: SignedInRequest, case_id: int, body: Proposal) -> C
 def answer_closure(request: SignedInRequest, case_id: int, closure_id: int, body: Verdict) -> Closure:
     """Sign off someone else's proposal, or keep the case open. One of the two must be a supervisor."""
     closures = visible_case(request.user, case_id).closures
-    answer = closure.sign_off if body.agree else closure.keep_open
-    answer(request.user, get_object_or_404(closures, pk=closure_id), body.reason)
-    return closures.get(pk=closure_id)
+    proposal = get_object_or_404(closures, pk=closure_id)
+    if body.agree:
+        closure.sign_off(request.user, proposal, body.reason, body.revision)
+    else:
+        closure.keep_open(request.user, proposal, body.reason)
+    return Closure.objects.get(pk=closure_id)
 
 
 @operation("POST", f"{_CASE}/handover", CASEWORKERS, HandedOut)

@@ -12,6 +12,7 @@ from casebayes.web.api.operations import api, refuse
 from casebayes.web.api.reference import reference
 from casebayes.web.core.routing import SignedInRequest
 from casebayes.web.core.site.forms import errors_shown_on, posted
+from casebayes.web.core.site.resubmission import shown_once
 
 
 class TokenForm(forms.Form):
@@ -31,7 +32,8 @@ def own_tokens(request: SignedInRequest) -> HttpResponse:
             # Shown in this answer alone: a redirect would have to store it.
             secret, form = tokens.issue(request.user, form.cleaned_data["label"]), TokenForm()
     context = {"form": form, "secret": secret, "tokens": tokens.live_tokens(request.user)}
-    return render(request, "api/tokens.html", context)
+    response = render(request, "api/tokens.html", context)
+    return shown_once(response) if secret else response
 
 
 def revoke_token(request: SignedInRequest, token_id: int) -> HttpResponse:

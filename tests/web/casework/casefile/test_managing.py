@@ -7,9 +7,10 @@ from tests.web.factories import days_ago, make_user
 
 
 def test_a_decision_keeps_its_figure_and_its_dissent(unit, case, analyst, supervisor):
+    decided = {"summary": "Keep open", "reason": "Too soon to say.", "csrfmiddlewaretoken": "one page"}
     figure = case.risk
     for _ in range(2):
-        analyst.post(address("decide", case), {"summary": "Keep open", "reason": "Too soon to say."})
+        analyst.post(address("decide", case), decided)
     decision = case.decisions.get()
     unit.add_report(case, "vehicle_hired")
     supervisor.post(address("dissent", case), {"decision": decision.pk, "text": "Refer it."})
@@ -40,7 +41,8 @@ def test_actions_go_to_those_who_may_see_the_case_and_are_done_once(unit, analys
     assert action.assignee == unit.supervisor
     assert "Overdue" in text_of(analyst.get(address("case", case)))
     url = address("complete-action", case, action.pk)
-    assert [supervisor.post(url, {"outcome": "Called."}).status_code for _ in range(2)] == [302, 302]
+    called = {"outcome": "Called.", "csrfmiddlewaretoken": "one page"}
+    assert [supervisor.post(url, called).status_code for _ in range(2)] == [302, 302]
     late = text_of(analyst.post(url, {"outcome": "I rang too."}))
     assert "already marked" in late
     assert "I rang too." in late

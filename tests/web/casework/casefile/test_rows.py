@@ -78,7 +78,7 @@ def test_a_lookup_takes_an_answer_on_each_axis(unit, analyst):
 
 def test_a_form_sent_twice_adds_once_unless_it_was_changed(case, analyst):
     url = address("add-report", case)
-    form = filled_in(analyst.get(url), **report())
+    form = report(csrfmiddlewaretoken="one page")
     for answers in (form, form, form | {"value": "no"}):
         assert analyst.post(url, answers).status_code == 302
     assert [row.value for row in case.reports.filter(signal="venue_visit").order_by("pk")] == ["yes", "no"]

@@ -17,7 +17,13 @@ def case(unit):
 @pytest.fixture
 def send(unit, case, client_for):
     def post(name, answers, to=case):
-        usual = {"date": days_ago(0), "grade": "", "handling": "C", "nature": "opinion", "token": "t"}
+        usual = {
+            "date": days_ago(0),
+            "grade": "",
+            "handling": "C",
+            "nature": "opinion",
+            "csrfmiddlewaretoken": "t",
+        }
         url = reverse("questionnaires:answer", args=[to.pk, name])
         return client_for(unit.analyst).post(url, usual | answers, follow=True)
 

@@ -107,7 +107,7 @@ def test_what_cannot_be_saved(unit, version, complete):
 
 def test_a_form_sent_twice_is_saved_once(unit, case, version, client_for):
     url = reverse("questionnaires:appraise", args=[case.pk, version.pk])
-    sent = {"token": "t", "date": days_ago(0), "conclusion": "routine", "reasoning": "Calm."}
+    sent = {"csrfmiddlewaretoken": "t", "date": days_ago(0), "conclusion": "routine", "reasoning": "Calm."}
     for data in (sent, sent, sent | {"level:dwelling": "some"}):
         assert client_for(unit.analyst).post(url, data).status_code == 302
     assert Appraisal.objects.count() == 2

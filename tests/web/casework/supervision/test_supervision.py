@@ -84,7 +84,7 @@ def test_a_case_closes_on_the_day_of_the_sign_off_and_late_reports_are_shown(uni
         "1 report has come in"
         in client_for(unit.supervisor).get(f"/cases/{case.pk}/close/{closure.pk}/").text
     )
-    assert closing.sign_off(unit.supervisor, closure).closed_on == days_ago(0)
+    assert closing.sign_off(unit.supervisor, closure, revision_seen=case.revision).closed_on == days_ago(0)
 
 
 def test_an_escalation_stays_at_the_top_until_a_supervisor_acknowledges_it(unit, case, client_for, travel):

@@ -43,6 +43,7 @@ IMPERSONAL = {
     "panel": "AdoptedPlan AdoptedPlan_policies Budget PolicyVersion",
     "questionnaires": "Instrument InstrumentVersion",
     "retention": "Erasure",
+    "site": "Submission",
     "workshop": "CheckRun Draft Revision",
 }
 EMPTIED_BY_ERASURE = {"imports.Import", "imports.ImportFile", "jobs.Job", "jobs.JobFile", "sessions.Session"}

@@ -4,6 +4,7 @@ What is left out is left out before the case is assessed. So no sentence, flag, 
 can betray it: the brief is the one that the unit would have written had it never had those reports.
 """
 
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 
 import polars as pl
@@ -99,10 +100,14 @@ def draft_brief(user: User, case: Case, contents: Contents, recipient: str, purp
     )
 
 
-def issue(user: User, draft: Draft) -> tuple[Disclosure, bytes]:
-    """The PDF, once its recipient is on record beside the unit's own estimate. It is not kept."""
+def issue(user: User, draft: Draft, check: Callable[[], None] = lambda: None) -> tuple[Disclosure, bytes]:
+    """The PDF, once its recipient is on record beside the unit's own estimate. It is not kept.
+
+    ``check`` runs in the transaction that records the disclosure, and may raise to stop it.
+    """
     pdf, estimate = to_pdf(draft.document), current_estimate(draft.case)
     with writing():
+        check()
         disclosure = Disclosure(
             case=workable_case(user, draft.case.pk),
             author=user,

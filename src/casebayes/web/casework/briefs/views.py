@@ -1,10 +1,10 @@
 from dataclasses import fields
-from typing import Any
 
 from django import forms
 from django.db.models import Count, Q
 from django.http import HttpResponse, HttpResponseBase, QueryDict
 from django.shortcuts import render
+from django.utils import timezone
 
 from casebayes.errors import NoResultError
 from casebayes.web.cases.models import Case
@@ -14,9 +14,13 @@ from casebayes.web.casework.supervision.partners import to_tell
 from casebayes.web.core.access import CASEWORKERS
 from casebayes.web.core.auditlog.chain import record
 from casebayes.web.core.routing import SignedInRequest
+from casebayes.web.core.site.confirmation import Confirmation
 from casebayes.web.core.site.downloads import download
 from casebayes.web.core.site.forms import errors_shown_on, posted
 from casebayes.web.core.site.paging import page_of
+from casebayes.web.core.site.resubmission import shown_once
+
+_CHANGED = "The case or your choices have changed since the preview. Read it again, then issue it."
 
 
 class BriefForm(forms.Form):
@@ -28,7 +32,6 @@ class BriefForm(forms.Form):
     with_notes = forms.BooleanField(label="Notes, which may name sources", required=False)
     with_conditions = forms.BooleanField(label="Reports under handling conditions", required=False)
     accepted = forms.BooleanField(label="Issue it even so", required=False)
-    seen = forms.CharField(widget=forms.HiddenInput, required=False)
 
 
 def briefs_given(request: SignedInRequest, case: Case) -> HttpResponse:
@@ -49,38 +52,35 @@ def briefs_given(request: SignedInRequest, case: Case) -> HttpResponse:
 
 def new_brief(request: SignedInRequest, case: Case) -> HttpResponseBase:
     form = BriefForm(posted(request))
-    given = form.cleaned_data if form.is_valid() else {}
-    context = _drafted(request, case, request.POST, given)
-    if given and (draft := context.get("draft")):
-        if given["seen"] not in ("", context["seen"]):
-            form.add_error(None, "The case has changed since the preview. Read it again, then issue it.")
-        elif draft.may_mislead and not given["accepted"]:
+    draft, confirmation = _preview(request, case, form, request.POST)
+    if draft and form.is_valid():
+        if draft.may_mislead and not form.cleaned_data["accepted"]:
             form.add_error(
                 "accepted", "Confirm that you have seen how far this differs from the unit’s figure."
             )
         else:
             with errors_shown_on(form):
-                disclosure, pdf = issue(request.user, draft)
-                return download(pdf, f"brief-{disclosure.pk}.pdf")
-    return render(request, "briefs/new.html", {**context, "form": form})
+                disclosure, pdf = issue(request.user, draft, confirmation.check)
+                return shown_once(download(pdf, f"brief-{disclosure.pk}.pdf"))
+    return render(request, "briefs/new.html", {"case": case, "draft": draft, "form": form})
 
 
 def preview(request: SignedInRequest, case: Case) -> HttpResponse:
-    context = _drafted(request, case, request.GET, {})
-    return render(request, "briefs/preview.html", {**context, "form": BriefForm()})
+    draft, _ = _preview(request, case, form := BriefForm(), request.GET)
+    return render(request, "briefs/preview.html", {"draft": draft, "form": form})
 
 
-def _drafted(
-    request: SignedInRequest, case: Case, ticked: QueryDict, given: dict[str, Any]
-) -> dict[str, Any]:
+def _preview(
+    request: SignedInRequest, case: Case, form: BriefForm, ticked: QueryDict
+) -> tuple[Draft | None, Confirmation]:
+    """The brief with the ticked contents, if its reports give a figure. The form is bound to just that."""
     record(request.user, "brief.preview", case)
     contents = Contents(*(ticked.get(field.name) == "on" for field in fields(Contents)))
-    context: dict[str, Draft | Case | str] = {"case": case, "seen": case.changed_at.isoformat()}
+    given = form.cleaned_data if form.is_valid() else {}
+    state = Case.objects.filter(pk=case.pk).values_list("revision", "changed_at")
+    confirmation = Confirmation(form, lambda: (contents, state.get(), timezone.localdate()), _CHANGED)
+    recipient, purpose = given.get("recipient", "the person you name"), given.get("purpose", "")
     try:
-        recipient = given.get("recipient", "the person you name")
-        context["draft"] = draft_brief(request.user, case, contents, recipient, given.get("purpose", ""))
+        return draft_brief(request.user, case, contents, recipient, purpose), confirmation
     except NoResultError:
-        context["no_result"] = (
-            "These reports cannot all be true under the model, so there is no figure to share."
-        )
-    return context
+        return None, confirmation

@@ -11,14 +11,14 @@ from casebayes.model import Model
 from casebayes.web.cases.models import Nature
 from casebayes.web.casework.casefile.forms.sources import grade_field, handling_field, nature_field
 from casebayes.web.casework.questionnaires.questions import Question, questions_on
-from casebayes.web.core.site.forms import DateField, OnceForm, percentages_fault, prose
+from casebayes.web.core.site.forms import DateField, percentages_fault, prose
 
 # No level's name can hold a colon.
 UNSURE = ":unsure"
 SOURCE_FIELDS = ("date", "grade", "origin", "handling", "nature", "note")
 
 
-class AnswerForm(OnceForm):
+class AnswerForm(forms.Form):
     date = DateField(label="Date that the answers describe", initial=timezone.localdate)
     grade = forms.ChoiceField()
     origin = forms.CharField(

@@ -12,7 +12,7 @@ from django.utils.safestring import SafeString
 from casebayes.model.instrument import Instrument, Scale
 from casebayes.web.casework.questionnaires.changes import NOT_KNOWN
 from casebayes.web.casework.questionnaires.instruments import Answer
-from casebayes.web.core.site.forms import DateField, OnceForm, prose
+from casebayes.web.core.site.forms import DateField, prose
 
 _PARTS = ("level", "critical", "note", "reports")
 
@@ -32,7 +32,7 @@ def _choices(scale: Scale) -> list[tuple[str, str]]:
     return [(level, scale.words(level)) for level in scale.levels]
 
 
-class AppraisalForm(OnceForm):
+class AppraisalForm(forms.Form):
     conclusion = forms.ChoiceField(
         label="Your conclusion",
         widget=forms.RadioSelect,

@@ -62,13 +62,10 @@ def appraise(
     on: date,
     reasoning: str,
     conclusion: str = "",
-    key: str = "",
 ) -> Appraisal:
-    """Record a completed instrument. An item with no answer is not known. A ``key`` is taken once."""
+    """Record a completed instrument. An item with no answer is not known."""
     with writing():
         case = workable_case(user, case.pk)
-        if key and (held := Appraisal.objects.filter(case=case, key=key).first()):
-            return held
         if faults := _faults(case, version, answers, on, conclusion):
             raise InputError("Nothing was saved:", faults)
         appraisal = Appraisal(
@@ -78,7 +75,6 @@ def appraise(
             date=on,
             conclusion=conclusion,
             reasoning=reasoning.strip(),
-            key=key,
         )
         save_checked(appraisal)
         for name, item in version.definition.items.items():

@@ -56,7 +56,6 @@ class Appraisal(CaseRecord, WrittenOnce):
     date = models.DateField(default=timezone.localdate)
     conclusion = models.CharField(max_length=MAX_NAME, blank=True)
     reasoning = long_text()
-    key = models.CharField(max_length=32, blank=True)
     withdrawn = models.DateField(null=True, blank=True)
     withdrawal_reason = long_text(blank=True)
 

@@ -52,12 +52,12 @@ def questions_on(model: Model, name: str) -> list[Question]:
     ]
 
 
-def save_answers(user: User, case: Case, values: Mapping[str, str], key: str, **columns: object) -> Added:
-    """Add a report for each signal answered. Sending the same ``key`` again adds nothing."""
+def save_answers(user: User, case: Case, values: Mapping[str, str], **columns: object) -> Added:
+    """Add a report for each signal answered."""
     if not values:
         raise InputError("Every answer is “Not known”, so there is nothing to record.")
     rows = [
-        {"case": case.reference, "signal": signal, "value": value, "key": f"{key}:{signal}", **columns}
+        {"case": case.reference, "signal": signal, "value": value, **columns}
         for signal, value in values.items()
     ]
     return add_rows(user, pl.DataFrame(rows))

@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404
 from casebayes.web.cases.models import Case
 from casebayes.web.cases.services.estimates import current_estimate
 from casebayes.web.casework.casefile.services.snapshot import Moment
-from casebayes.web.casework.casefile.views.pages import done, saved, show
+from casebayes.web.casework.casefile.views.pages import confirmed, done, saved, show
 from casebayes.web.casework.supervision import closure as closing
 from casebayes.web.casework.supervision import escalation as escalating
 from casebayes.web.casework.supervision import forms, partners
@@ -49,11 +49,17 @@ def handover(request: SignedInRequest, case: Case) -> HttpResponse:
 def sign_off(request: SignedInRequest, case: Case, closure_id: int) -> HttpResponse:
     closure, agreed = get_object_or_404(case.closures, pk=closure_id), "agree" in request.POST
 
-    def save(reason: str) -> None:
-        (closing.sign_off if agreed else closing.keep_open)(request.user, closure, reason)
+    form = forms.SignOffForm(posted(request))
 
-    if saved(form := forms.SignOffForm(posted(request)), save):
-        return done(request, case, "The case is closed." if agreed else "The case stays open.")
+    def agree(reason: str) -> None:
+        closing.sign_off(request.user, closure, reason, case.revision)
+
+    keep_open = partial(closing.keep_open, request.user, closure)
+    # Keeping a case open is safe whatever has changed.
+    if form.is_bound and not agreed and saved(form, keep_open):
+        return done(request, case, "The case stays open.")
+    if confirmed(form, case, agree if agreed else keep_open, whole_file=True):
+        return done(request, case, "The case is closed.")
     return show(
         request,
         case,
@@ -62,7 +68,7 @@ def sign_off(request: SignedInRequest, case: Case, closure_id: int) -> HttpRespo
         closure=closure,
         answering=True,
         may_sign=closing.closures_to_sign(request.user).filter(pk=closure.pk).exists(),
-        later_reports=case.reports.filter(created_at__gt=closure.created_at, withdrawn=None).count(),
+        later_reports=closing.reports_since(closure).count(),
         moment=Moment(case),
         estimate=current_estimate(case),
     )

@@ -5,14 +5,17 @@ from datetime import date
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from casebayes.errors import InputError
-from casebayes.web.cases.models import Case, Status
+from casebayes.errors import Fault, InputError
+from casebayes.reporting.quantities import day
+from casebayes.web.cases.models import Case, Report, Status
 from casebayes.web.cases.services.estimates import current_estimate
 from casebayes.web.cases.services.lifecycle import close_case, require_spell_date
+from casebayes.web.cases.services.validation import SPELL_SIGNALS
 from casebayes.web.casework.supervision.models import Closure
 from casebayes.web.core.access import SUPERVISORS, among, visible_cases, workable_case
 from casebayes.web.core.accounts.models import User
 from casebayes.web.core.auditlog.chain import record
+from casebayes.web.core.conflicts import EditConflictError
 from casebayes.web.core.database import require_reason, save_checked, writing
 
 
@@ -27,6 +30,7 @@ def propose_closure(user: User, case: Case, reason: str, on: date | None = None)
             raise InputError("Closing this case has been proposed already, and awaits a sign-off.")
         if earlier := on if on != timezone.localdate() else None:
             require_spell_date(case, earlier)
+            _require_nothing_after(case, earlier)
         closure = Closure.objects.create(case=case, author=user, reason=reason, closed_on=earlier)
         record(user, "closure.propose", case, closure=closure)
     return closure
@@ -43,11 +47,27 @@ def closures_to_sign(user: User) -> QuerySet[Closure]:
     return others if SUPERVISORS.admits(user) else others.filter(author__role__in=SUPERVISORS.roles)
 
 
-def sign_off(user: User, closure: Closure, answer: str = "") -> Case:
-    """Agree to a proposal, which closes the case."""
+def reports_since(closure: Closure) -> QuerySet[Report]:
+    """The standing rows that were entered after the proposal."""
+    return Report.objects.filter(case=closure.case_id, created_at__gt=closure.created_at, withdrawn=None)
+
+
+def sign_off(user: User, closure: Closure, answer: str = "", revision_seen: int | None = None) -> Case:
+    """Agree to a proposal, which closes the case.
+
+    ``revision_seen`` is the ``Case.revision`` that the user looked at. Without it, they are taken to have
+    seen the case only as it stood when closure was proposed.
+    """
     with writing():
         case = workable_case(user, closure.case_id)
         _answer(user, closure, answer, agreed=True)
+        if reports_since(closure).exists() if revision_seen is None else revision_seen != case.revision:
+            raise EditConflictError(
+                f"The case has changed, and is now at revision {case.revision}. "
+                "Look at its reports, then sign off that revision."
+            )
+        if closure.closed_on:
+            _require_nothing_after(case, closure.closed_on)
         if case.escalations.filter(answered_at=None).exists():
             raise InputError("This case has an urgent escalation. A supervisor must acknowledge that first.")
         case = close_case(user, case, closure.reason, closure.closed_on, proposed_by=closure.author)
@@ -63,6 +83,17 @@ def keep_open(user: User, closure: Closure, reason: str) -> None:
         case = workable_case(user, closure.case_id)
         _answer(user, closure, reason, agreed=False)
         record(user, "closure.refuse", case, closure=closure)
+
+
+def _require_nothing_after(case: Case, closed_on: date) -> None:
+    """A closed case keeps the figure of its last day, which would leave later reports out unnoticed."""
+    later = case.reports.filter(date__gt=closed_on, withdrawn=None)
+    if last := later.exclude(signal__in=(*SPELL_SIGNALS, "option")).order_by("date").last():
+        problem = (
+            f"the case has a report dated {day(last.date)}, which closing from {day(closed_on)} would "
+            "pass over; propose that day or a later one"
+        )
+        raise InputError("The case stays open:", [Fault("on", problem)])
 
 
 def _answer(user: User, closure: Closure, answer: str, *, agreed: bool) -> None:

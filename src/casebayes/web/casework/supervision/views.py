@@ -14,6 +14,7 @@ from casebayes.web.core.accounts.models import Team, User
 from casebayes.web.core.auditlog.chain import record
 from casebayes.web.core.auditlog.pages import render_logged
 from casebayes.web.core.routing import SignedInRequest
+from casebayes.web.core.site.confirmation import Confirmation
 from casebayes.web.core.site.forms import errors_shown_on, posted
 
 _SHOWN, _SHOWN_ALONE = 5, 200
@@ -69,8 +70,9 @@ def caseload_handover(request: SignedInRequest, user_id: int) -> HttpResponse:
     )
     cases = cases.filter(owner=giver)
     form = HandoverForm(giver, Team.objects.filter(pk__in=cases.values("team")), posted(request))
+    confirmation = Confirmation(form, lambda: sorted(cases.values_list("pk", flat=True)))
     if form.is_valid():
-        with errors_shown_on(form):
+        with errors_shown_on(form), confirmation.unchanged():
             count = hand_over_caseload(request.user, giver, **form.cleaned_data)
             messages.success(request, f"{count:,} {'case was' if count == 1 else 'cases were'} handed over.")
             return redirect("supervision:home" if SUPERVISORS.admits(request.user) else "home")

@@ -1,8 +1,6 @@
 """How every form looks, the fields that many share, and how the services' errors reach its fields."""
 
-import hashlib
 import math
-import secrets
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import date
@@ -65,20 +63,6 @@ class SeveralField(forms.ModelMultipleChoiceField[M]):
             return super().clean(value)
         except OverflowError:
             raise forms.ValidationError("Choose from the list.") from None
-
-
-class OnceForm(forms.Form):
-    """A form that can tell when it has been sent twice, as by a double click."""
-
-    token = forms.CharField(
-        widget=forms.HiddenInput, initial=secrets.token_hex, required=False, max_length=64
-    )
-
-    @property
-    def key(self) -> str:
-        """The same for a form that is sent twice, and for nothing else."""
-        answers = self.cleaned_data | {"token": self.cleaned_data["token"] or secrets.token_hex()}
-        return hashlib.sha256(repr(answers).encode()).hexdigest()[:32]
 
 
 def prose(

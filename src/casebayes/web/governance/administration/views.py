@@ -8,6 +8,7 @@ from casebayes.web.core.accounts.models import Team, User
 from casebayes.web.core.routing import SignedInRequest
 from casebayes.web.core.site.forms import errors_shown_on, posted
 from casebayes.web.core.site.paging import page_of
+from casebayes.web.core.site.resubmission import shown_once
 from casebayes.web.governance.administration import services
 from casebayes.web.governance.administration.forms import NewUserForm, TeamForm, UserForm
 
@@ -81,4 +82,5 @@ def rename_team(request: SignedInRequest, team_id: int) -> HttpResponse:
 
 def _show_password(request: SignedInRequest, account: User, password: str) -> HttpResponse:
     # Shown in this answer alone: a redirect would have to store it.
-    return render(request, "administration/password.html", {"account": account, "password": password})
+    context = {"account": account, "password": password}
+    return shown_once(render(request, "administration/password.html", context))

@@ -8,7 +8,7 @@ from django.utils.safestring import SafeString
 from casebayes.model import Model
 from casebayes.reporting.text import sentence_case
 from casebayes.web.core.accounts.models import Team, User
-from casebayes.web.core.site.forms import DateField, OnceForm, percentages_fault, prose
+from casebayes.web.core.site.forms import DateField, percentages_fault, prose
 from casebayes.web.intake.referrals.priors import known_routes
 from casebayes.web.intake.referrals.services import MOST_ALIASES
 
@@ -57,7 +57,7 @@ class PersonForm(forms.Form):
         return aliases
 
 
-class ReferralForm(PersonForm, OnceForm):
+class ReferralForm(PersonForm):
     summary = prose("The concern", "What the person did or said, and when.")
     referrer = forms.CharField(label="Referred by", required=False, max_length=200)
     received_on = DateField(initial=timezone.localdate)

@@ -45,8 +45,7 @@ def new(request: SignedInRequest) -> HttpResponse:
     form = ReferralForm(request.user, posted(request))
     if form.is_valid():
         with errors_shown_on(form):
-            answers = {field.name: form.cleaned_data[field.name] for field in form.visible_fields()}
-            return redirect(services.receive(request.user, **answers, key=form.key))
+            return redirect(services.receive(request.user, **form.cleaned_data))
     return render(request, "intake/new.html", {"form": form})
 
 

@@ -17,7 +17,7 @@ from casebayes.reporting.text import sentence_case
 from casebayes.web.cases.models import Report
 from casebayes.web.casework.casefile.forms.sources import grade_field, handling_field, nature_field
 from casebayes.web.casework.casefile.forms.values import answers_for, spell_value, value_fields
-from casebayes.web.core.site.forms import OnceForm, PastDateField, prose
+from casebayes.web.core.site.forms import PastDateField, prose
 
 
 @dataclass(frozen=True)
@@ -154,7 +154,7 @@ class SignalForm(forms.Form):
         }
 
 
-class RowForm(SignalForm, OnceForm):
+class RowForm(SignalForm):
     origin = forms.CharField(
         label="Where did it first come from?",
         help_text="Such as an interview or a log. Reports of one event from one origin count once.",

@@ -1,7 +1,7 @@
 """Notes, decisions, dissent, plans, actions and reviews. None of them moves a figure."""
 
 from collections.abc import Collection
-from datetime import date, timedelta
+from datetime import date
 from typing import TypeVar
 
 from django.db.models import Q
@@ -19,8 +19,6 @@ from casebayes.web.core.conflicts import EditConflictError
 from casebayes.web.core.database import save_checked, writing
 
 R = TypeVar("R", bound=CaseRecord)
-
-_SENT_TWICE_WITHIN = timedelta(minutes=1)
 
 
 def add_note(user: User, case: Case, date: date, text: str, handling: str, nature: str = "") -> Note:
@@ -45,8 +43,6 @@ def set_plan(user: User, case: Case, text: str, review_on: date, replaces: int |
     """Put a plan in force, unless the plan that it ``replaces`` has itself been replaced meanwhile."""
     with writing():
         latest = workable_case(user, case.pk).plans.order_by("pk").last()
-        if latest and (latest.text, latest.review_on) == (text, review_on):
-            return latest
         if latest and latest.pk != replaces:
             raise EditConflictError(
                 f"{latest.author} changed the plan while you were writing. Theirs is shown here. "
@@ -77,14 +73,13 @@ def complete_action(user: User, action: Action, outcome: str) -> None:
     with writing():
         case = workable_case(user, action.case_id)
         action.refresh_from_db()
-        if action.done_at is None:
-            action.done_at, action.done_by, action.outcome = timezone.now(), user, outcome
-            _save(user, action, "action.complete")
-        elif (action.done_by, action.outcome) != (user, outcome):
+        if action.done_at:
             raise EditConflictError(
                 f"{action.done_by} has already marked this as done. To keep your words, add them to case "
                 f"{case} as a note."
             )
+        action.done_at, action.done_by, action.outcome = timezone.now(), user, outcome
+        _save(user, action, "action.complete")
 
 
 def complete_review(
@@ -94,8 +89,6 @@ def complete_review(
     now = timezone.now()
     with writing():
         case = workable_case(user, case.pk)
-        if case.reviews.filter(done_by=user, outcome=outcome, done_at__gt=now - _SENT_TWICE_WITHIN).exists():
-            return
         settled = list(case.reviews.filter(pk__in=owed, done_at=None).exclude(cause=Review.Cause.RETENTION))
         routine = Review(
             case=case,
@@ -118,13 +111,10 @@ def _set_review_date(user: User, case: Case, review_on: date | None) -> None:
         edit_case(user, case, case.edits, review_on=review_on)
 
 
-def _write(user: User, case: Case, sort: type[R], act: str, **fields: object) -> R:
-    """Store a record, unless the user has only just stored the same one."""
-    now = timezone.now()
+def _write(user: User, case: Case, model: type[R], act: str, **fields: object) -> R:
     with writing():
-        own = {"case": workable_case(user, case.pk), "author": user, **fields}
-        twin = sort._default_manager.filter(**own, created_at__gt=now - _SENT_TWICE_WITHIN).first()
-        return twin or _save(user, sort(**own, created_at=now), act)
+        entry = model(case=workable_case(user, case.pk), author=user, created_at=timezone.now(), **fields)
+        return _save(user, entry, act)
 
 
 def _save(user: User, entry: R, act: str) -> R:

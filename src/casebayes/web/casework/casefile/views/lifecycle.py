@@ -11,7 +11,7 @@ from casebayes.web.cases.services.lifecycle import edit_case, reopen_case
 from casebayes.web.casework.casefile.forms.details import DetailsForm
 from casebayes.web.casework.casefile.forms.records import StatusForm
 from casebayes.web.casework.casefile.services.snapshot import Moment
-from casebayes.web.casework.casefile.views.pages import Page, done, on_any_day, saved, show
+from casebayes.web.casework.casefile.views.pages import Page, confirmed, done, on_any_day, saved, show
 from casebayes.web.casework.supervision.closure import propose_closure
 from casebayes.web.core.access import workable_case
 from casebayes.web.core.database import writing
@@ -44,7 +44,7 @@ def edit(request: SignedInRequest, case: Case) -> HttpResponse:
 
 def close(request: SignedInRequest, case: Case) -> HttpResponse:
     form = StatusForm(posted(request))
-    if saved(form, partial(propose_closure, request.user, case)):
+    if confirmed(form, case, partial(propose_closure, request.user, case)):
         return done(
             request, case, "Closure is proposed. The case stays open until a second person signs it off."
         )

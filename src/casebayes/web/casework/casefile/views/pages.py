@@ -15,9 +15,15 @@ from casebayes.web.casework.casefile.services.snapshot import Moment
 from casebayes.web.core.access import CASEWORKERS, visible_cases
 from casebayes.web.core.auditlog.chain import record
 from casebayes.web.core.routing import SignedInRequest
+from casebayes.web.core.site.confirmation import Confirmation
 from casebayes.web.core.site.forms import errors_shown_on
 
 Page = tuple[str, dict[str, object]]
+
+_CASE_CHANGED = (
+    "The case has changed since you opened this page, so nothing was saved. "
+    "See what is new on its timeline, then send this again."
+)
 
 
 def show(request: SignedInRequest, case: Case, template: str, **context: object) -> HttpResponse:
@@ -55,6 +61,25 @@ def saved(form: forms.Form, save: Callable[..., object]) -> bool:
             save(**form.cleaned_data)
             return True
     return False
+
+
+def confirmed(form: forms.Form, case: Case, save: Callable[..., object], *, whole_file: bool = False) -> bool:
+    """Like ``saved``, but refuses the form if the case's rows or model have changed since its page was drawn.
+
+    With ``whole_file``, so does any other change to the case, such as a note or a dissent.
+    """
+
+    def shown() -> object:
+        case.refresh_from_db()
+        return case.revision, whole_file and case.changed_at
+
+    confirmation = Confirmation(form, shown, _CASE_CHANGED)
+
+    def save_if_unchanged(**answers: object) -> None:
+        with confirmation.unchanged():
+            save(**answers)
+
+    return saved(form, save_if_unchanged)
 
 
 def problems_with(form: forms.Form) -> list[str]:

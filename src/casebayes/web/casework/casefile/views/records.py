@@ -12,7 +12,7 @@ from casebayes.web.cases.services.estimates import current_estimate
 from casebayes.web.casework.casefile.forms import records
 from casebayes.web.casework.casefile.services import records as managing
 from casebayes.web.casework.casefile.services.snapshot import Moment
-from casebayes.web.casework.casefile.views.pages import done, saved, show
+from casebayes.web.casework.casefile.views.pages import confirmed, done, saved, show
 from casebayes.web.core.routing import SignedInRequest
 from casebayes.web.core.site.forms import posted, retype
 
@@ -28,7 +28,7 @@ def add_note(request: SignedInRequest, case: Case) -> HttpResponse:
 
 def decide(request: SignedInRequest, case: Case) -> HttpResponse:
     form = records.DecisionForm(posted(request))
-    if saved(form, partial(managing.record_decision, request.user, case)):
+    if confirmed(form, case, partial(managing.record_decision, request.user, case)):
         return done(request, case, "The decision was recorded.", _PLAN)
     return show(request, case, "decide", form=form, estimate=current_estimate(case))
 
@@ -72,6 +72,6 @@ def review(request: SignedInRequest, case: Case) -> HttpResponse:
         managing.complete_review(request.user, case, outcome, review_on, [each.pk for each in owed])
 
     form = records.ReviewForm(case, posted(request))
-    if saved(form, complete):
+    if confirmed(form, case, complete):
         return done(request, case, "The review was recorded.", _PLAN)
     return show(request, case, "review", form=form, moment=Moment(case), estimate=current_estimate(case))

@@ -17,7 +17,14 @@ from casebayes.web.casework.casefile.forms.records import ReasonForm
 from casebayes.web.casework.casefile.forms.rows import CorrectionForm, RowForm, SignalForm, Sort, sort_of
 from casebayes.web.casework.casefile.services.snapshot import Moment
 from casebayes.web.casework.casefile.services.what_if import likely_duplicates, suppose
-from casebayes.web.casework.casefile.views.pages import done, problems_in, problems_with, saved, show
+from casebayes.web.casework.casefile.views.pages import (
+    confirmed,
+    done,
+    problems_in,
+    problems_with,
+    saved,
+    show,
+)
 from casebayes.web.catalogue.versions import live_version
 from casebayes.web.core.routing import SignedInRequest
 from casebayes.web.core.site.forms import posted
@@ -34,7 +41,12 @@ def adding(sort: Sort) -> Callable[..., HttpResponse]:
         form = RowForm(_model(case), sort, posted(request), initial)
         if "preview" in request.POST:
             return _preview(request, case, form)
-        if saved(form, lambda **_: add_report(request.user, case, **form.cells(), key=form.key)):
+
+        def save(**_: object) -> None:
+            add_report(request.user, case, **form.cells())
+
+        # An override replaces the evidence before it, so its author must have seen all of that.
+        if confirmed(form, case, save) if sort is rows.OVERRIDE else saved(form, save):
             following = request.resolver_match if "another" in request.POST else None
             route = following.view_name if following else "casework:case"
             return done(request, case, f"The {sort.noun} was saved.", route)

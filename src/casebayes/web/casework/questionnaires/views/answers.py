@@ -44,7 +44,7 @@ def answer(request: SignedInRequest, case: Case, name: str) -> HttpResponse:
     if form.is_valid():
         with errors_shown_on(form):
             source = {field: form.cleaned_data[field] for field in SOURCE_FIELDS}
-            questions.save_answers(request.user, case, form.values, form.key, **source)
+            questions.save_answers(request.user, case, form.values, **source)
             messages.success(request, f"{name}: recorded as {counted(len(form.values), 'report')}.")
             return redirect("questionnaires:list", case.pk)
     record(request.user, "questionnaire.read", case)

@@ -38,7 +38,6 @@ def appraise(request: SignedInRequest, case: Case, version_id: int) -> HttpRespo
                 on=given["date"],
                 reasoning=given["reasoning"],
                 conclusion=given.get("conclusion", ""),
-                key=form.key,
             )
             messages.success(request, "Saved. It does not change the model’s figure.")
             return redirect(saved)

@@ -1,0 +1,138 @@
+"""Every form is safe to send twice: the second sending changes nothing, and gets the first one's answer."""
+
+import re
+from copy import deepcopy
+
+import pytest
+from django.apps import apps
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.urls import reverse
+
+from casebayes.web.cases.models import Case
+from casebayes.web.core.auditlog.models import Entry
+from casebayes.web.core.site import resubmission
+from casebayes.web.core.site.models import Submission
+from tests.web.factories import PASSWORD, at_once, days_ago
+from tests.web.strain.test_bad_values import furnished  # noqa: F401
+from tests.web.strain.walking import ANSWERS, address, own_forms, user_for
+from tests.web.test_routes import EXPECTED
+
+TOKEN = {"csrfmiddlewaretoken": "from one page"}
+NEW_PASSWORD = "five other unrelated words"
+MORE_ANSWERS = {
+    "accounts:password": {
+        "old_password": PASSWORD,
+        "new_password1": NEW_PASSWORD,
+        "new_password2": NEW_PASSWORD,
+    },
+    "administration:add-user": {"username": "newcomer"},
+}
+
+
+def stored():
+    """Every row, but for the log, to which a page that is only read adds too."""
+    return {
+        model._meta.label: list(model._base_manager.order_by("pk").values_list())
+        for model in apps.get_models(include_auto_created=True)
+        if model._meta.app_label not in ("auditlog", "sessions", "axes")
+    }
+
+
+def answer_of(response):
+    return response.status_code, response.get("Location"), response.getvalue()
+
+
+def send(client, url, data, files=()):
+    client.cookies["casebayes_csrf"] = "a" * 32
+    uploads = {name: SimpleUploadedFile("a.txt", b"a,b\n1,2\n") for name in files}
+    return client.post(url, data | uploads | TOKEN)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", [name for name, expect in EXPECTED.items() if not expect.token])
+def test_a_form_sent_twice_acts_once(name, furnished, client_for):  # noqa: F811
+    unit = deepcopy(furnished)
+    client, url = client_for(user_for(name, unit)), address(name, unit)
+    if EXPECTED[name].method == "post":
+        sendings = [({}, [])]
+    else:
+        answers = ANSWERS.get(name, {}) | MORE_ANSWERS.get(name, {})
+        answers |= {"confirmation": unit.case.reference}
+        sendings = [
+            (form.filled("Fine") | answers, [each for each in form.required if form.kinds[each] == "file"])
+            for form in own_forms(url, client.get(url))
+            if (form.method, form.url) == ("post", url)
+        ]
+    for data, files in sendings:
+        before, cookies = stored(), deepcopy(client.cookies)
+        first = answer_of(send(client, url, data, files))
+        after, entries = stored(), Entry.objects.count()
+        client.cookies = cookies  # A browser drops the first answer to a double click.
+        second = answer_of(send(client, url, data, files))
+        assert stored() == after
+        if after != before:
+            assert (second, Entry.objects.count()) == (first, entries)
+        # A reload, long after.
+        resubmission._held.clear()
+        assert send(client, url, data, files).status_code in (first[0], 409)
+        assert stored() == after
+
+
+def test_a_reload_issues_no_other_password_and_the_receipt_holds_none(unit, client_for):
+    client = client_for(unit.administrator)
+    url = reverse("administration:reset-password", args=[unit.analyst.pk])
+    password = send(client, url, {}).context["password"]
+    assert password in send(client, url, {}).text
+    resubmission._held.clear()
+    late = send(client, url, {})
+    assert (late.status_code, password in late.text) == (409, False)
+    unit.analyst.refresh_from_db()
+    assert unit.analyst.check_password(password)
+    ((digest, status, location),) = Submission.objects.values_list("digest", "status", "location")
+    assert (bool(re.fullmatch("[0-9a-f]{64}", digest)), status, location) == (True, 200, "")
+
+
+def test_a_held_answer_is_for_its_own_session_and_is_soon_dropped(unit, client_for, monkeypatch):
+    timers = []
+    monkeypatch.setattr(resubmission.threading.Timer, "start", lambda timer: timers.append(timer))
+    client, url = client_for(unit.administrator), reverse("api:tokens")
+    secret = send(client, url, {"label": "Feed"}).context["secret"]
+    assert secret not in send(client_for(unit.administrator), url, {"label": "Feed"}).text
+    assert secret in send(client, url, {"label": "Feed"}).text
+    (timer,) = timers
+    timer.function(*timer.args)
+    assert secret not in send(client, url, {"label": "Feed"}).text
+    assert unit.administrator.tokens.count() == 1
+
+
+def test_erasing_twice_ends_where_erasing_once_does(unit, case, client_for):
+    client, url = client_for(unit.supervisor), reverse("retention:erase", args=[case.pk])
+    data = own_forms(url, client.get(url))[0].filled("Fine") | {"confirmation": case.reference}
+    first = send(client, url, data)
+    resubmission._held.clear()
+    assert (send(client, url, data).url, Case.objects.filter(pk=case.pk).exists()) == (first.url, False)
+
+
+def test_a_new_page_or_other_answers_are_a_new_sending(unit, case, client_for):
+    client, url = client_for(unit.analyst), reverse("casework:add-note", args=[case.pk])
+    note = {"text": "Rang again.", "date": days_ago(0), "handling": "C"} | TOKEN
+    for data in (note, note, note | {"text": "Wrote."}, note | {"csrfmiddlewaretoken": "another page"}):
+        client.post(url, data)
+    assert case.notes.count() == 3
+
+
+def test_a_form_that_was_refused_or_broke_off(unit, case, client_for, monkeypatch):
+    client, url = client_for(unit.analyst), reverse("casework:add-note", args=[case.pk])
+    assert [send(client, url, {}).status_code for _ in range(2)] == [200, 200]
+    note = {"text": "Rang.", "date": days_ago(0), "handling": "C"}
+    client.raise_request_exception = False
+    monkeypatch.setattr("casebayes.web.casework.casefile.views.records.done", lambda *_: 1 / 0)
+    assert [send(client, url, note).status_code for _ in range(2)] == [500, 409]
+    assert case.notes.count() == 1
+
+
+def test_sendings_at_once_issue_one_brief(transactional_db, unit, case, client_for):
+    url, first = reverse("briefs:new", args=[case.pk]), client_for(unit.analyst)
+    clients = [deepcopy(first) for _ in range(3)]
+    answers = at_once(*(lambda c=c: answer_of(send(c, url, {"recipient": "Dr Partner"})) for c in clients))
+    assert (len(set(answers)), answers[0][2][:4], case.disclosures.count()) == (1, b"%PDF", 1)
