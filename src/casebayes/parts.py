@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Generic, TypeVar
@@ -10,6 +10,7 @@ from typing import Any, Generic, TypeVar
 from casebayes.errors import InputError, quote
 
 SECONDS_TO_CONNECT = 20
+_SECONDS_BETWEEN_CHECKS = 1
 
 Cluster = Any
 """A Dask client, or ``None`` for this machine."""
@@ -28,9 +29,9 @@ def _then(first: Callable[[Any], Any], second: Callable[[Any], Any], seed: Any) 
 
 @dataclass(frozen=True)
 class Parts(Generic[_Part]):
-    """A recipe for each part. A part is made when it is needed and then let go, so all need not fit at once.
+    """Lazy partitions: ``make(seed)`` builds each when it is needed, so all need not fit in memory at once.
 
-    Here, parts are taken in turn and each uses every core. A cluster remakes whatever a lost worker held.
+    Locally, parts are taken in turn and each uses every core. A cluster remakes whatever a lost worker held.
     """
 
     seeds: Sequence[Any]
@@ -47,22 +48,38 @@ class Parts(Generic[_Part]):
         return Parts([self.seeds[place] for place in places], self.make, self.cluster)
 
     def held(self) -> "Parts[_Part]":
-        """These parts, made once and kept where they were made, for work that returns to them."""
+        """These parts, computed once and kept in memory (as Dask's ``persist``), for repeated passes."""
         return Parts(list(self) if self.cluster is None else self._submit(), _same, self.cluster)
 
     def __iter__(self) -> Iterator[_Part]:
-        """Bring each part here, in order."""
+        """Compute the parts and yield them in order, in this process."""
         if self.cluster is None:
             return map(self.make, self.seeds)
-        return (future.result() for future in self._submit())
+        return map(self._result, self._submit())
+
+    def _result(self, future: Any) -> Any:
+        """Wait for a part. Dask alone would wait for ever once its last worker has gone."""
+        while not future.done():
+            with suppress(TimeoutError):
+                future.exception(timeout=_SECONDS_BETWEEN_CHECKS)
+            if not future.done():
+                _wait_for_a_worker(self.cluster)
+        return future.result()
 
     def _submit(self) -> list[Any]:
         return [self.cluster.submit(self.make, seed, pure=False) for seed in self.seeds]
 
 
+def _wait_for_a_worker(client: Cluster) -> None:
+    try:
+        client.wait_for_workers(1, timeout=SECONDS_TO_CONNECT)
+    except TimeoutError:
+        raise InputError(f"The Dask scheduler at {quote(client.scheduler.address)} has no workers.") from None
+
+
 @contextmanager
 def cluster_at(scheduler: str | None) -> Iterator[Cluster]:
-    """The cluster with this scheduler's address, or this machine."""
+    """A client for the Dask scheduler at this address, or ``None`` if there is no address."""
     if scheduler is None:
         yield None
         return
@@ -88,10 +105,7 @@ def cluster_at(scheduler: str | None) -> Iterator[Cluster]:
     except (OSError, ValueError, TypeError) as error:
         raise InputError(f"No Dask scheduler answers at {quote(scheduler)}. {error}".strip()) from error
     with client:
-        try:
-            client.wait_for_workers(1, timeout=SECONDS_TO_CONNECT)
-        except TimeoutError:
-            raise InputError(f"The Dask scheduler at {quote(scheduler)} has no workers.") from None
+        _wait_for_a_worker(client)
         try:
             yield client
         except KilledWorker as error:

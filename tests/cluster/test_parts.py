@@ -6,12 +6,13 @@ import sys
 
 import polars as pl
 import pytest
-from distributed import Client
+from distributed import Client, LocalCluster
 from polars.testing import assert_frame_equal
 
 import casebayes
 from casebayes.cluster import bulk
 from casebayes.evidence import splitting
+from casebayes.parts import Parts
 
 AS_OF = "2026-06-30"
 HELD = ["tasks", "signals", "next", "states.disengaged", "states.attack", "states.failed_attack"]
@@ -202,3 +203,18 @@ def test_a_file_that_is_split_has_one_order_of_day_and_month(model, tmp_path, mo
         risks("30/01/2026", "01/30/2026")
     with pytest.raises(casebayes.InputError, match="not a date"):
         risks([1], [2])
+
+
+@pytest.mark.slow
+def test_losing_the_last_worker_ends_the_wait(monkeypatch):
+    monkeypatch.setattr("casebayes.parts.SECONDS_TO_CONNECT", 0.3)
+    local = LocalCluster(
+        n_workers=1, processes=False, protocol="tcp", host="127.0.0.1", dashboard_address="127.0.0.1:0"
+    )
+    with local, Client(local, set_as_default=False) as client:
+        parts = Parts([1, 2], abs, client).held()
+        assert list(parts) == [1, 2]
+        local.scale(0)
+        local.sync(local._correct_state)
+        with pytest.raises(casebayes.InputError, match="has no workers"):
+            list(parts)

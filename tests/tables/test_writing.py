@@ -62,7 +62,17 @@ def test_csv_holds_no_live_formula():
         )
     )
     assert rows[1] == ["'=A1", "'=A1; b", "-5", "'=A1"]
-    assert all(row[0].startswith("'") for row in rows)
+    assert all(row[0].lstrip().startswith("'") for row in rows)
+
+
+@pytest.mark.parametrize("text", ["x;=1+1", 'x;"=1+1', "x\t@A1", "x,+A1", "x\n=1+1;-A1"])
+@pytest.mark.parametrize("format", ["csv", "tsv"])
+@pytest.mark.parametrize("separator", ",;\t")
+def test_no_formula_appears_under_another_separator(column, text, format, separator):
+    data = table_bytes(pl.DataFrame({"value": ["a"], "case": [text]}), format)
+    cells = [cell for row in csv.reader(io.StringIO(data.decode()), delimiter=separator) for cell in row]
+    assert not [cell for cell in cells if cell.lstrip('"').startswith(tuple("=+-@"))]
+    assert column("case", data) == [text]
 
 
 def test_xlsx_holds_no_live_formula_or_link():

@@ -70,7 +70,13 @@ def _write(frame: pl.DataFrame, format: TableFormat, file: IO[bytes]) -> None:
         columns = [guarded(cells) if cells.dtype == pl.String else cells for cells in _flattened(frame)]
         headings = guarded(pl.Series(frame.columns, dtype=pl.String))
         safe = pl.DataFrame([cells.alias(heading) for cells, heading in zip(columns, headings, strict=True)])
-        safe.write_csv(file, separator="," if format == "csv" else "\t")
+        # Text is quoted if any holds a semicolon, at which many spreadsheets would split it.
+        splits = any(cells.str.contains(";", literal=True).any() for cells in safe.select(pl.col(pl.String)))
+        safe.write_csv(
+            file,
+            separator="," if format == "csv" else "\t",
+            quote_style="non_numeric" if splits else "necessary",
+        )
 
 
 def _flattened(frame: pl.DataFrame) -> list[pl.Series]:
