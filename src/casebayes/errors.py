@@ -114,7 +114,7 @@ class InputError(ValueError):
     def worded(self, naming: Naming) -> "InputError":
         """The same error, with every parameter named as one interface names it."""
         faults = [fault.worded(naming) for fault in self.faults]
-        return type(self)(self._advised(naming), faults, self.total, self.shown)
+        return InputError(self._advised(naming), faults, self.total, self.shown)
 
     def _advised(self, naming: Naming) -> str:
         advice = filter(None, (remedy.worded(naming) for remedy in self.remedies))

@@ -7,9 +7,9 @@ Progress = Callable[[float, str], None]
 
 
 def silent(done: float, doing: str) -> None:
-    """For callers that do not ask."""
+    """The default callback, which reports nothing."""
 
 
 def within(progress: Progress, start: float, end: float, prefix: str = "") -> Progress:
-    """For a part of the work, which runs from ``start`` to ``end`` of the whole."""
+    """A callback for one step of the work, which runs from ``start`` to ``end`` of the whole."""
     return lambda done, doing: progress(start + (end - start) * done, prefix + doing)

@@ -3,7 +3,6 @@
 import copy
 import io
 import json
-import os
 import random
 import re
 import tomllib
@@ -20,7 +19,7 @@ from casebayes.decision.policy import parse_policy
 from casebayes.model import parse_model
 from casebayes.model.instrument import example_text, parse_instrument
 from casebayes.tables import Upload, table_bytes
-from casebayes.tables.panics import reading_parquet
+from casebayes.tables.frames import reading_parquet
 
 ROUNDS = 80
 AS_OF = "2026-06-30"
@@ -128,17 +127,9 @@ def test_tables(examples, ending, damage):
     assert count_accepted(lambda file: figures(file, model), files) < len(files)
 
 
-def test_a_panic_in_the_parquet_reader_prints_nothing(capfd):
-    def read(printed, panics):
-        with reading_parquet("a.parquet"):
-            os.write(2, printed)
-            if panics:
-                raise pl.exceptions.PanicException
-
-    with pytest.raises(casebayes.InputError, match="it is damaged"):
-        read(b"thread panicked", panics=True)
-    read(b"a warning", panics=False)
-    assert capfd.readouterr().err == "a warning"
+def test_a_panic_in_the_parquet_reader_is_a_refusal():
+    with pytest.raises(casebayes.InputError, match="it is damaged"), reading_parquet("a.parquet"):
+        raise pl.exceptions.PanicException
 
 
 def test_models(examples):

@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from unicodedata import normalize
 
 import polars as pl
 
 from casebayes.accuracy.audits.columns import check_counts, read_columns
 from casebayes.errors import InputError, Parameter, Remedy, quote
 from casebayes.structure.tree import Path, Step
-from casebayes.tables import Column, ReadOptions, Source, preview_table, raise_faults
+from casebayes.tables import Column, ReadOptions, Source, fold_label, preview_table, raise_faults
 
 MAX_VARIABLES = 40
 MAX_VALUES = 100
@@ -73,16 +72,12 @@ def one_spelling(cells: pl.Series, heading: str, most: int, advice: str) -> pl.S
         cells.drop_nulls().alias("text").value_counts().sort("count", "text", descending=[True, False])
     )
     first: dict[str, str] = {}
-    meant = {text: first.setdefault(_meaning(text), text) for text in spellings["text"]}
+    meant = {text: first.setdefault(fold_label(text), text) for text in spellings["text"]}
     if len(first) > most:
         raise InputError(
             f"The column {quote(heading)} has {len(first):,} different values; the limit is {most}. {advice}"
         )
     return cells.replace(meant) if len(first) < len(meant) else cells
-
-
-def _meaning(text: str) -> str:
-    return " ".join(normalize("NFKC", text).casefold().replace("_", " ").split()).removesuffix(".")
 
 
 def _steps(source: Source, weight: str | None, options: ReadOptions | None) -> list[str]:

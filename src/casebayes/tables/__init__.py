@@ -1,6 +1,6 @@
 """Reading and writing users' tables, given the columns wanted."""
 
-from casebayes.tables.cells import parse_boolean, parse_booleans
+from casebayes.tables.cells import fold_label, parse_boolean, parse_booleans
 from casebayes.tables.codes import Codes
 from casebayes.tables.faults import RowFaults, raise_faults
 from casebayes.tables.reading import Preview, Table, preview_table, read_table
@@ -16,6 +16,7 @@ __all__ = [
     "Source",
     "Table",
     "Upload",
+    "fold_label",
     "parse_boolean",
     "parse_booleans",
     "preview_table",

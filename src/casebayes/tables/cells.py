@@ -1,4 +1,4 @@
-"""Cells as text, and text as yes or no."""
+"""Converting cells to normalised text, and text to booleans."""
 
 import unicodedata
 from collections.abc import Callable
@@ -27,9 +27,15 @@ _EXACT_INTEGERS = 2**53
 
 
 def tidy(text: str) -> str:
-    """Trim text, and give text that looks the same one spelling."""
+    """Trim text, and normalise its accents (NFC) and no-break spaces."""
     trimmed = text.strip(_PADDING)
     return trimmed if trimmed.isascii() else unicodedata.normalize("NFC", trimmed).replace("\xa0", " ")
+
+
+def fold_label(text: str) -> str:
+    """The spelling under which free text is compared: case, width, spacing and a last stop do not count."""
+    words = unicodedata.normalize("NFKC", text).casefold().replace("_", " ").split()
+    return " ".join(words).removesuffix(".") or text
 
 
 def cell_text(value: object) -> str | None:

@@ -1,4 +1,4 @@
-"""Text with few distinct values, held as a number for each row. Each spelling is tidied once."""
+"""Dictionary encoding of text columns, so that each distinct value is normalised and parsed once."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ _FEW_FOR_A_DICT = 4_000
 
 @dataclass(frozen=True)
 class Codes:
-    """``texts`` are distinct and in order of first appearance. A blank is ``""``."""
+    """Each row's index into ``texts``, which are in order of first appearance. A blank is ``""``."""
 
     numbers: NDArray[np.uint32]
     texts: list[str]

@@ -85,7 +85,7 @@ def _distinct(cells: pl.Series) -> list[str | None]:
 
 
 def _without_times(text: pl.Series) -> pl.Series:
-    """Millions of distinct timestamps fall on few distinct days."""
+    """Strip times of day, so that millions of distinct timestamps leave few distinct dates to parse."""
     if len(text) <= FEW or not (text.str.len_bytes() > len("2026-03-31")).any():
         return text
     return text.str.replace(_TIME, "")

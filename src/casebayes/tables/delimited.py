@@ -1,7 +1,7 @@
 """CSV and TSV.
 
-Polars reads files whose rows all have the header's shape. Any other file goes through the ``csv``
-module, which is slower but forgives harmless untidiness and says which lines are at fault.
+Polars reads the cells. It pads short rows without a word and gives no line numbers, so the rows' widths
+and lines are worked out from the separators, quotation marks and line breaks alone.
 """
 
 import csv
@@ -14,27 +14,27 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from casebayes.errors import Fault, InputError
+from casebayes.errors import InputError
 from casebayes.tables import limits
-from casebayes.tables.cells import tidy
-from casebayes.tables.faults import FAULTS_KEPT, raise_faults, row_fault
+from casebayes.tables.cells import is_blank, tidy
+from casebayes.tables.faults import raise_faults, row_fault
 from casebayes.tables.formulas import unguarded
-from casebayes.tables.grid import Grid, empty_rows, line_numbers, without_rows
+from casebayes.tables.grid import Grid, empty_rows, without_rows
 from casebayes.tables.headings import Wanted
 from casebayes.tables.schema import LINE, DecimalMark
 
 _SEPARATORS = ",;\t|"
 _HEAD_BYTES = 2**18
-_BLOCK_BYTES = 2**18
-_BATCH_ROWS = 50_000
+_QUOTE, _NEWLINE = b'"\n'
+_MISALIGNED = "{} has rows that do not line up with its headings."
 
 
 class _Header(NamedTuple):
     separator: str
     cells: list[str]
     first_line: int
-    last_line: int
 
     @property
     def width(self) -> int:
@@ -44,36 +44,21 @@ class _Header(NamedTuple):
 
 def read_delimited(name: str, data: bytes, wanted: Wanted) -> Grid:
     """Read UTF-8 text."""
-    if b"\r" in data and _count(data, "\r") > _count_windows_line_ends(data):
+    if b"\r" in data and re.search(rb"\r[^\n]", data):
         data = re.sub(rb'("[^"]*")|\r\n?', lambda found: found[1] or b"\n", data)
     header = _find_header(name, data, wanted)
-    line_count = _count(data, "\n") + (not data.endswith(b"\n"))
-    limits.check_shape(name, line_count - header.last_line, len(header.cells))
-    cells, lines = _read_regular(data, header, line_count) or _read_irregular(name, data, header)
-    if b'"' in data and len(lines) < line_count - header.last_line:
+    data = data[sum(map(len, islice(io.BytesIO(data), header.first_line - 1))) :]
+    data = data if data.endswith(b"\n") else data + b"\n"
+    if b'"' in data and not _is_strictly_quoted(data, header.separator):
+        data = _strictly_quoted(name, data, header)
+    cells, lines = _read_rows(name, data, header)
+    if b'"' in data:
         _refuse_swallowed_rows(name, cells, lines, header)
     headings = pl.Series(header.cells[: header.width])
     if b"'" in data or b"=" in data:
         headings, cells = unguarded(headings), [unguarded(column) for column in cells]
     usual: DecimalMark | None = "." if header.separator == "," else None
     return Grid(tuple(headings), cells, lines, usual, known_ascii=data.isascii() and b"\0" not in data)
-
-
-def _blocks(data: bytes, overlap: int = 0) -> Iterator[np.ndarray]:
-    whole = np.frombuffer(data, np.uint8)
-    return (whole[start : start + _BLOCK_BYTES + overlap] for start in range(0, len(data), _BLOCK_BYTES))
-
-
-def _count(data: bytes, character: str) -> int:
-    """Several times as fast as ``bytes.count``."""
-    return sum(int(np.count_nonzero(block == ord(character))) for block in _blocks(data))
-
-
-def _count_windows_line_ends(data: bytes) -> int:
-    return sum(
-        int(np.count_nonzero((block[:-1] == ord("\r")) & (block[1:] == ord("\n"))))
-        for block in _blocks(data, 1)
-    )
 
 
 def _find_header(name: str, data: bytes, wanted: Wanted) -> _Header:
@@ -108,98 +93,68 @@ def _rows_from_each_line(head: list[str], separator: str) -> Iterator[_Header]:
         with suppress(csv.Error):
             cells = [tidy(cell) for cell in next(reader)]
             taken = start + reader.line_num
-            yield _Header(separator, cells, start + 1, taken)
+            yield _Header(separator, cells, start + 1)
 
 
-def _read_regular(data: bytes, header: _Header, line_count: int) -> tuple[list[pl.Series], pl.Series] | None:
-    """The cells and their line numbers, or None unless every row is as wide as the header or empty."""
-    separator, width, quoted = header.separator, len(header.cells), b'"' in data
-    if quoted and f'{separator} "'.encode() in data[:_HEAD_BYTES]:
-        return None
-    try:
-        frame = pl.read_csv(
-            data,
-            has_header=False,
-            separator=separator,
-            skip_lines=header.first_line - 1,
-            schema={str(index): pl.String for index in range(width)},
-        )
-    except pl.exceptions.PolarsError:
-        return None
-    lines = line_numbers(header.first_line, frame.height)
-    if header.first_line - 1 + frame.height != line_count:
-        breaks = _occurrences(frame, "\n")
-        lines = (lines + breaks.cum_sum() - breaks).alias(LINE)
-        if header.first_line - 1 + frame.height + breaks.sum() != line_count:
-            return None
-    cells = frame.slice(1).get_columns()
-    lines = lines.slice(1)
-    if any(column.null_count() < len(column) for column in cells[header.width :]):
-        return None
-    empty = empty_rows(cells)
-
-    # Polars pads short rows without saying so, but they leave the file short of separators.
-    if cells[-1].has_nulls():
-        title = islice(io.BytesIO(data), header.first_line - 1)
-        found = _count(data, separator) - sum(line.count(separator.encode()) for line in title)
-        if quoted:
-            found -= int(_occurrences(frame, separator).sum())
-        if not empty.is_empty():
-            empty_lines = pl.read_lines(data).to_series().gather(lines.gather(empty) - 1)
-            found -= int(empty_lines.str.count_matches(separator, literal=True).sum())
-        if found != (frame.height - len(empty)) * (width - 1):
-            return None
-    return without_rows(empty, cells[: header.width], lines)
+def _is_strictly_quoted(data: bytes, separator: str) -> bool:
+    """Whether every quotation mark opens a cell, closes one or is doubled inside one, as RFC 4180 asks."""
+    text = np.frombuffer(data, np.uint8)
+    quotes = np.flatnonzero(text == _QUOTE)
+    neighbours = text[quotes[::2] - 1].tobytes() + text[quotes[1::2] + 1].tobytes()
+    return len(quotes) % 2 == 0 and not neighbours.translate(None, f'{separator}"\r\n'.encode())
 
 
-def _occurrences(frame: pl.DataFrame, character: str) -> pl.Series:
-    """How often each row's cells hold a character."""
-    counts = pl.zeros(frame.height, pl.Int64, eager=True)
-    for column in frame:
-        if character in column.str.join().item():  # Far quicker than searching cell by cell.
-            counts += column.str.count_matches(character, literal=True).fill_null(0)
-    return counts
+def _strictly_quoted(name: str, data: bytes, header: _Header) -> bytes:
+    """Quote the cells that hold an inch mark, and drop the spaces around quoted cells."""
 
-
-def _read_irregular(name: str, data: bytes, header: _Header) -> tuple[list[pl.Series], pl.Series]:
-    text = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8", newline="\n")
-    reader = csv.reader(
-        islice(text, header.last_line, None), delimiter=header.separator, skipinitialspace=True, strict=True
-    )
-    width = header.width
-    schema = {LINE: pl.Int64} | {str(index): pl.String for index in range(width)}
-    batches: list[pl.DataFrame] = []
-    batch: list[list[object]] = []
-    faults: list[Fault] = []
-    total = 0
-    while True:
-        line = header.last_line + reader.line_num + 1
-        try:
-            row = next(reader, None)
-        except csv.Error as error:
+    def mended(cell: re.Match[bytes]) -> bytes:
+        if cell[1]:
+            return cell[1]
+        if cell[0].lstrip(b" ").startswith(b'"'):
+            line = header.first_line + data.count(b"\n", 0, cell.start())
             problem = "a quotation mark opens a cell but none closes it at the cell's end"
-            if "field limit" in str(error):
-                problem += f", or a cell is longer than {csv.field_size_limit():,} characters"
-        else:
-            if row is None:
-                break
-            if len(row) >= width and not tidy("".join(row[width:])) and len(row) <= len(header.cells):
-                if not total:
-                    batch.append([line, *row[:width]])
-                if len(batch) == _BATCH_ROWS:
-                    batches.append(pl.DataFrame(batch, schema, orient="row"))
-                    batch = []
-                continue
-            if not any(map(tidy, row)):
-                continue
-            problem = _ragged(len(row), header)
-        total += 1
-        if total <= FAULTS_KEPT:
-            faults.append(row_fault(line, problem))
-    if total:
-        raise InputError(f"{name} has rows that do not line up with its headings.", faults, total)
-    lines, *cells = pl.concat([*batches, pl.DataFrame(batch, schema, orient="row")]).get_columns()
-    return without_rows(empty_rows(cells), cells, lines)
+            raise InputError(_MISALIGNED.format(name), [row_fault(line, problem)])
+        return b'"' + cell[0].replace(b'"', b'""') + b'"'
+
+    ends = re.escape(header.separator) + r"\r\n"
+    cell_with_quotes = rf'(?<![^{ends}])(?: *+("(?:[^"]++|"")*+") *+(?=[{ends}])|[^"{ends}]*+"[^{ends}]*+)'
+    return re.sub(cell_with_quotes.encode(), mended, data)
+
+
+def _lines_and_widths(data: bytes, header: _Header) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """The line on which each row starts, and its number of cells."""
+    others = bytes(set(range(256)) - {ord(header.separator), _QUOTE, _NEWLINE})
+    marks = np.frombuffer(data.translate(None, others), np.uint8)
+    ends_row = None
+    if b'"' in data:
+        quotes = marks == _QUOTE
+        outside = ~(np.logical_xor.accumulate(quotes) | quotes)
+        ends_row, marks = outside[marks == _NEWLINE], marks[outside]
+    widths = np.diff(np.flatnonzero(marks == _NEWLINE), prepend=-1)
+    starts = np.arange(len(widths)) if ends_row is None else np.flatnonzero(np.roll(ends_row, 1))
+    return starts + header.first_line, widths
+
+
+def _read_rows(name: str, data: bytes, header: _Header) -> tuple[list[pl.Series], pl.Series]:
+    """The cells under the header and their line numbers. A row that is not empty must be as wide as it."""
+    starts, widths = _lines_and_widths(data, header)
+    limits.check_shape(name, len(starts) - 1, widest := int(widths.max()))
+    frame = pl.read_csv(
+        data,
+        has_header=False,
+        separator=header.separator,
+        schema={str(index): pl.String for index in range(widest)},
+        missing_columns="insert",
+    )
+    cells, lines = frame.slice(1).get_columns(), pl.Series(LINE, starts[1:])
+    (*cells, counts), lines = without_rows(empty_rows(cells), [*cells, pl.Series("cells", widths[1:])], lines)
+    ragged = ~counts.is_between(header.width, len(header.cells))
+    for unheaded in cells[header.width : len(header.cells)]:
+        ragged |= ~is_blank(unheaded)
+    if ragged.any():
+        rows = pl.DataFrame([lines, counts]).filter(ragged)
+        raise_faults(_MISALIGNED.format(name), rows, lambda row: _ragged(row["cells"], header))
+    return cells[: header.width], lines
 
 
 def _ragged(count: int, header: _Header) -> str:
@@ -214,11 +169,13 @@ def _refuse_swallowed_rows(name: str, cells: list[pl.Series], lines: pl.Series, 
     separator = f"[{header.separator}]" if header.separator in _SEPARATORS else re.escape(header.separator)
     dated = rf"(?:\n|{separator})[0-9]{{1,4}}[-/.][0-9]{{1,2}}[-/.][0-9]{{1,4}}(?:[ T][0-9:]+)?{separator}"
     for column in cells:
-        rows = pl.DataFrame([lines, column.alias("cell")]).filter(column.str.contains("\n", literal=True))
+        if not (multiline := column.str.contains("\n", literal=True)).any():
+            continue
+        rows = pl.DataFrame([lines, column.alias("cell")]).filter(multiline)
         cell = pl.col("cell").str
         whole_rows = cell.count_matches(separator) == cell.count_matches("\n") * (len(header.cells) - 1)
         raise_faults(
-            f"{name} has rows that do not line up with its headings.",
+            _MISALIGNED.format(name),
             rows.filter(whole_rows, cell.contains(dated)),
             lambda _: "a quotation mark opens a cell that runs on into the rows below",
         )

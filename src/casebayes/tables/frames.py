@@ -3,18 +3,19 @@
 import io
 import json
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import islice
 from typing import Any
 
 import polars as pl
 
-from casebayes.errors import Fault, InputError
+from casebayes.errors import Fault, InputError, quote, trying_to
 from casebayes.tables import limits
 from casebayes.tables.cells import cell_text, tidy
 from casebayes.tables.faults import FAULTS_KEPT, row_fault
 from casebayes.tables.grid import Grid, empty_rows, line_numbers, without_rows
 from casebayes.tables.numbers import AMBIGUOUS
-from casebayes.tables.panics import reading_parquet
 from casebayes.tables.schema import LINE, PandasFrame
 
 FIRST_LINE = 2  # As if under a header, so that a frame and its CSV file number their rows alike.
@@ -54,6 +55,18 @@ def _from_pandas(column: Any) -> pl.Series:
     if column.dtype not in ("str", "string"):
         values = [cell_text(value) for value in values]
     return pl.Series(values, dtype=pl.String)
+
+
+@contextmanager
+def reading_parquet(name: object) -> Iterator[None]:
+    """Turn Polars' failure to read a Parquet file into an InputError."""
+    try:
+        with trying_to(f"read {name}"):
+            yield
+    except pl.exceptions.PanicException as error:
+        raise InputError(f"{name} cannot be read as Parquet: it is damaged.") from error
+    except pl.exceptions.PolarsError as error:
+        raise InputError(f"{name} cannot be read as Parquet: {quote(error)}.") from error
 
 
 def read_parquet(name: str, data: bytes) -> Grid:

@@ -10,10 +10,9 @@ import polars as pl
 from casebayes.errors import InputError
 from casebayes.tables.cells import as_text, spelt_out, tidy
 from casebayes.tables.dates import order_of
-from casebayes.tables.frames import FIRST_LINE
+from casebayes.tables.frames import FIRST_LINE, reading_parquet
 from casebayes.tables.grid import line_numbers
 from casebayes.tables.headings import Wanted
-from casebayes.tables.panics import reading_parquet
 from casebayes.tables.schema import Column, Excerpt, ReadOptions
 
 _LINE = "\0line"
@@ -21,14 +20,16 @@ _LINE = "\0line"
 
 @dataclass(frozen=True)
 class ParquetFile:
+    """One file of a folder, with the wanted columns located."""
+
     path: Path
     headings: Mapping[str, str]
-    """For each wanted column that it has."""
+    """The file's heading for each wanted column that it has."""
     text_dates: Sequence[str]
-    """The columns of dates that it holds as text."""
+    """The wanted date columns that the file stores as text."""
 
     def settle(self, options: ReadOptions) -> ReadOptions:
-        """With the order of day and month that the whole file shows, which an excerpt may not."""
+        """The options, with the order of day and month that the whole file shows, as an excerpt may not."""
         if options.date_order or not self.text_dates:
             return options
         with _scan(self.path) as scan:

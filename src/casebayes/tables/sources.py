@@ -1,4 +1,4 @@
-"""From any source to its grid. A file's format is told from its content, since endings often lie."""
+"""Loading a file or frame as a grid of cells. The format is told from the content, not the ending."""
 
 import codecs
 import math

@@ -17,7 +17,7 @@ import polars as pl
 
 from casebayes.errors import InputError, Parameter, Remedy, quote, suggest
 from casebayes.tables import limits
-from casebayes.tables.cells import UNCALCULATED, spelt_out, tidy
+from casebayes.tables.cells import UNCALCULATED, fold_label, spelt_out, tidy
 from casebayes.tables.grid import Grid, empty_rows, line_numbers, without_rows
 from casebayes.tables.headings import Wanted
 from casebayes.tables.numbers import AMBIGUOUS
@@ -90,7 +90,7 @@ def _list_sheets(archive: zipfile.ZipFile) -> tuple[dict[str, str], list[str]]:
 
 def _named(name: str, sheet: str, sheets: list[str]) -> str:
     for each in sheets:
-        if tidy(each).casefold() == tidy(sheet).casefold():
+        if fold_label(each) == fold_label(sheet):
             return each
     raise InputError(f"{name} has no sheet {quote(sheet)}; {suggest(sheet, sheets)}")
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from unicodedata import normalize
 
 import numpy as np
 import polars as pl
@@ -10,7 +9,7 @@ import polars as pl
 from casebayes.accuracy.scales import Labels
 from casebayes.checks import LARGEST_COUNT
 from casebayes.errors import InputError, quote, suggest
-from casebayes.tables import Column, ReadOptions, Source, Table, raise_faults, read_table
+from casebayes.tables import Column, ReadOptions, Source, Table, fold_label, raise_faults, read_table
 
 MOST_LABELS = 500
 
@@ -66,8 +65,7 @@ def labels(cells: pl.Series, what: str) -> Labels:
     if len(spellings) > MOST_LABELS:
         raise InputError(f"There are {len(spellings):,} different {what}, and the limit is {MOST_LABELS}.")
     first: dict[str, str] = {}
-    folded = [" ".join(normalize("NFKC", text).casefold().split()).rstrip(".") for text in spellings]
-    meant = list(map(first.setdefault, folded, spellings))
+    meant = [first.setdefault(fold_label(text), text) for text in spellings]
     names = list(first.values())
     codes = np.array([*map(names.index, meant), len(names)], np.uint16)
     positions = cells.cast(pl.Enum(spellings)).to_physical().cast(pl.UInt16).fill_null(len(spellings))
