@@ -12,11 +12,11 @@ from .assessment.findings import FlagKind as FlagKind
 from .decision.advise import advise as advise
 from .decision.allocate import allocate as allocate
 from .decision.cases import CaseBelief as CaseBelief
+from .decision.landscape import landscape as landscape
 from .decision.plan import Pin as Pin
 from .decision.policy import Policy as Policy
 from .decision.policy import build_policy as build_policy
 from .decision.policy import load_policy as load_policy
-from .decision.survey import landscape as landscape
 from .errors import InputError as InputError
 from .errors import NoResultError as NoResultError
 from .fitting.compare import compare as compare

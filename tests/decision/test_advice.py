@@ -6,7 +6,7 @@ import pytest
 from scipy import integrate, stats
 
 from casebayes import InputError, advise, assess
-from casebayes.decision.advise import Advice
+from casebayes.decision.advice import Advice
 from casebayes.decision.cases import cohorts_of
 from casebayes.decision.inputs import open_cases
 from casebayes.decision.losses import stakes_of

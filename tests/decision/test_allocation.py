@@ -7,10 +7,9 @@ import numpy as np
 import pytest
 
 from casebayes import CaseBelief, InputError, Pin, allocate, load_model
-from casebayes.decision.allocate import Allocation
 from casebayes.decision.cases import CaseLosses
 from casebayes.decision.inputs import open_cases
-from casebayes.decision.plan import Move
+from casebayes.decision.plan import Allocation, Move
 from casebayes.decision.policy import build_policy
 from casebayes.inference import Engine
 

@@ -55,7 +55,7 @@ def test_an_adopted_plan_prints_with_its_dissent_and_inputs(allocate, tmp_path):
         (["--pin", "fresh=investigate:x", "--pin", "judged=investigate:y"], "field_teams: 2 needed"),
         (["--dissent", "x"], "--adopted-by"),
         (["--adopted-by", "x"], "needs a record"),
-        (["--previous", "missing.json"], "cannot be read"),
+        (["--previous", "missing.json"], "Cannot read missing.json"),
         (["--model", "lone-actor"], "once for each reports file"),
     ],
 )

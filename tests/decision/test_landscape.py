@@ -8,8 +8,8 @@ from scipy import stats
 
 from casebayes import CaseBelief, InputError, allocate, assess, landscape
 from casebayes.decision.inputs import open_cases
+from casebayes.decision.landscape import Landscape
 from casebayes.decision.poisson_binomial import how_many, total_of
-from casebayes.decision.survey import Landscape
 from tests import tiny
 
 

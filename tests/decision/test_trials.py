@@ -3,7 +3,7 @@ from datetime import date
 import numpy as np
 import polars as pl
 
-from casebayes.decision.policy_trial import (
+from benchmarks.policy_trial import (
     ALLOCATION,
     NO_ACTION,
     distorted,

@@ -27,9 +27,9 @@ from casebayes.errors import InputError, first_few, quote
 
 if TYPE_CHECKING:
     from casebayes import Assessment, Pin, ReadOptions
-    from casebayes.decision.advise import Advice
-    from casebayes.decision.allocate import Allocation
-    from casebayes.decision.survey import Landscape
+    from casebayes.decision.advice import Advice
+    from casebayes.decision.landscape import Landscape
+    from casebayes.decision.plan import Allocation
     from casebayes.reporting.document import Document
 
 ManyReports = Annotated[
@@ -75,7 +75,6 @@ def allocate(
             "An adoption needs a record: give --out with a .pdf or .html name, or --format json."
         )
     import casebayes
-    from casebayes.decision.report.plan import plan_report
 
     pins = [
         *(_ruling("pin", text) for text in pin or ()),
@@ -90,7 +89,7 @@ def allocate(
     if adopted_by is not None:
         plan = plan.adopt(adopted_by, dissent=dissent or ())
     _print_or_write(
-        plan, out, output, None if out or output is Format.JSON else plan_report(plan, pictures=False)
+        plan, out, output, None if out or output is Format.JSON else plan.to_document(pictures=False)
     )
     _exit_if_any([case.case for case in plan.cases if case.expected_loss is None])
 

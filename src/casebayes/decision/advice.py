@@ -1,19 +1,21 @@
 """The options for one case: which is best, how firmly, and until when."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from datetime import date, timedelta
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from casebayes.decision.enquiries import EnquiryValue
-from casebayes.decision.losses import TIE, Stakes
+from casebayes.decision.losses import TIE, LossMatrix
 from casebayes.decision.policy import Policy
+from casebayes.decision.result import StoredResult
 from casebayes.evidence.rows import date_of, day_of, first_day_of, period_of
 from casebayes.inference import Engine
 from casebayes.inference.arithmetic import log, normalise
 from casebayes.inference.generator import transition
 from casebayes.kernels import Floats
+from casebayes.reporting.document import Document
 
 _TILTS = np.geomspace(1e-3, 1e3, 600)
 _LEAST_RISK = 1e-12
@@ -50,7 +52,7 @@ class Switches:
 
 
 @dataclass(frozen=True, slots=True)
-class Review:
+class NextReview:
     by: date
     reason: ReviewReason
     option: str | None = None
@@ -58,8 +60,8 @@ class Review:
 
 
 @dataclass(frozen=True, repr=False)
-class Counsel:
-    """Advice on one case taken alone, as if no budget bound."""
+class Advice(StoredResult):
+    """The options for one case taken alone, the enquiries worth making, and the date to look again."""
 
     case: str
     model: str
@@ -67,7 +69,7 @@ class Counsel:
     illustrative: bool
     as_of: date
     horizon_days: int
-    """Of the losses."""
+    """The days that the expected losses cover."""
     risk: float
     risk_horizon_days: int
     option: str
@@ -75,21 +77,35 @@ class Counsel:
     margin: float | None
     options: tuple[OptionLoss, ...]
     risk_switches: Switches
-    """As risks."""
+    """The risks at which the advice would change."""
     intrusion_switches: Switches
-    """As multiples of every intrusion in the policy."""
+    """The multiples of the policy's intrusions at which the advice would change."""
     enquiries: tuple[EnquiryValue, ...]
     """Best first."""
-    look_again: Review
+    look_again: NextReview
     panel: tuple[str, ...]
+    """The kinds of flag that send the case to the panel."""
+
+    def summary(self) -> str:
+        from casebayes.decision.report.advice import summary
+
+        return summary(self)
+
+    def to_document(self) -> Document:
+        from casebayes.decision.report.advice import advice_report
+
+        return advice_report(self)
+
+    def _rows(self) -> list[dict[str, Any]]:
+        return [asdict(option) for option in self.options]
 
 
 def best_of(losses: Floats) -> int:
-    """On a tie, the option listed first."""
+    """The position of the least loss; on a tie, the first."""
     return int((losses <= losses.min() * (1 + TIE)).argmax())
 
 
-def option_losses(belief: Floats, stakes: Stakes, policy: Policy) -> tuple[OptionLoss, ...]:
+def option_losses(belief: Floats, stakes: LossMatrix, policy: Policy) -> tuple[OptionLoss, ...]:
     harm, intrusion, total = belief @ stakes.harm, belief @ stakes.intrusion, belief @ stakes.total
     rows = []
     for at, (name, option) in enumerate(policy.options.items()):
@@ -99,7 +115,7 @@ def option_losses(belief: Floats, stakes: Stakes, policy: Policy) -> tuple[Optio
     return tuple(rows)
 
 
-def intrusion_switches(belief: Floats, stakes: Stakes, names: list[str]) -> Switches:
+def intrusion_switches(belief: Floats, stakes: LossMatrix, names: list[str]) -> Switches:
     total, intrusion = belief @ stakes.total, belief @ stakes.intrusion
     best = best_of(total)
     extra = intrusion - intrusion[best]
@@ -115,7 +131,7 @@ def intrusion_switches(belief: Floats, stakes: Stakes, names: list[str]) -> Swit
     )
 
 
-def risk_switches(belief: Floats, stakes: Stakes, risks: Floats, names: list[str]) -> Switches:
+def risk_switches(belief: Floats, stakes: LossMatrix, risks: Floats, names: list[str]) -> Switches:
     """Move the risk as evidence would: weigh each hidden condition by a power of its own risk."""
     total, danger = stakes.total, np.log(np.maximum(risks, _LEAST_RISK))
     best = best_of(belief @ total)
@@ -140,19 +156,19 @@ def risk_switches(belief: Floats, stakes: Stakes, risks: Floats, names: list[str
 
 
 def look_again(
-    engine: Engine, belief: Floats, stakes: Stakes, policy: Policy, as_of: date, stale_on: date | None
-) -> Review:
+    engine: Engine, belief: Floats, stakes: LossMatrix, policy: Policy, as_of: date, stale_on: date | None
+) -> NextReview:
     """The first date on which, with no news at all, there is a reason to look."""
-    reviews = [Review(as_of + timedelta(policy.review_days), "routine")]
+    reviews = [NextReview(as_of + timedelta(policy.review_days), "routine")]
     if stale_on is not None:
-        reviews.append(Review(max(stale_on, as_of), "evidence_stale"))
+        reviews.append(NextReview(max(stale_on, as_of), "evidence_stale"))
 
     by_regime = belief.reshape(len(engine.prior), 1, -1)
     cells, a_day = len(engine.cells), transition(engine.until_incident, 1)
     masses = by_regime @ a_day[:, :cells]
     for days in range(1, policy.review_days):
         if masses[..., cells:].sum() >= policy.review_risk:
-            reviews.append(Review(as_of + timedelta(days), "risk_builds"))
+            reviews.append(NextReview(as_of + timedelta(days), "risk_builds"))
             break
         masses = masses @ a_day
 
@@ -166,6 +182,6 @@ def look_again(
             break
         by_regime /= by_regime.sum()
         if (then := best_of(by_regime.ravel() @ total)) != best:
-            reviews.append(Review(date_of(start), "advice_changes", list(policy.options)[then]))
+            reviews.append(NextReview(date_of(start), "advice_changes", list(policy.options)[then]))
             break
     return min(reviews, key=lambda review: review.by)

@@ -1,48 +1,50 @@
 """What to do about one case, what to ask next, and when to look again."""
 
-from dataclasses import asdict, dataclass
-from datetime import date, timedelta
-from typing import TYPE_CHECKING, Any
+from datetime import timedelta
 
 import numpy as np
 
 from casebayes.assessment.assess import Assessment
 from casebayes.assessment.findings import FlagKind
 from casebayes.decision import advice
-from casebayes.decision.allocate import PolicySource
-from casebayes.decision.answers import Today
+from casebayes.decision.advice import Advice
+from casebayes.decision.answers import CurrentHistory
 from casebayes.decision.cases import CaseBelief, cohorts_of, panel_reasons
-from casebayes.decision.enquiries import Decision, rank_enquiries
+from casebayes.decision.enquiries import DecisionProblem, rank_enquiries
 from casebayes.decision.inputs import pace_of
 from casebayes.decision.losses import stakes_of
-from casebayes.decision.policy import Policy, load_policy
-from casebayes.decision.report import advice as report
-from casebayes.decision.result import StoredResult
+from casebayes.decision.policy import PolicySource, load_policy
 from casebayes.errors import InputError, NoResultError, quote
 from casebayes.inference import Engine, engine_for
-
-if TYPE_CHECKING:
-    from casebayes.reporting.document import Document
-
-
-@dataclass(frozen=True, repr=False)
-class Advice(advice.Counsel, StoredResult):
-    """The options for one case, the enquiries worth making, and the date to look again."""
-
-    def summary(self) -> str:
-        return report.summary(self)
-
-    def to_document(self) -> "Document":
-        return report.advice_report(self)
-
-    def _rows(self) -> list[dict[str, Any]]:
-        return [asdict(option) for option in self.options]
 
 
 def advise(assessment: Assessment, case: str, policy: PolicySource) -> Advice:
     """Weigh the options and enquiries for one open case, as if no budget bound.
 
-    Raises ``NoResultError`` if the case has no result, and ``InputError`` if it is unknown or closed.
+    Parameters
+    ----------
+    assessment
+        What :func:`assess` returned.
+    case
+        The case's reference.
+    policy
+        A policy, its file or a template's name.
+
+    Raises
+    ------
+    NoResultError
+        If the case's rows are impossible under the model.
+    InputError
+        If the case is unknown or closed, or the policy does not suit the model.
+
+    Examples
+    --------
+    >>> import casebayes
+    >>> reports = casebayes.simulate("lone-actor", cases=3, days=90, seed=1, as_of="2026-06-30").reports
+    >>> assessment = casebayes.assess(reports, "lone-actor", as_of="2026-06-30")
+    >>> advice = casebayes.advise(assessment, "sim-000001", "lone-actor")
+    >>> advice.option == min(advice.options, key=lambda option: option.expected_loss).option
+    True
     """
     history = assessment.history_of(case)
     result, engine = assessment[case], engine_for(Engine.of(assessment.model), history)
@@ -52,35 +54,26 @@ def advise(assessment: Assessment, case: str, policy: PolicySource) -> Advice:
     if result.error:
         raise NoResultError(f"Case {quote(case)} has no result, so it goes to the panel. {result.error}")
     flags = [flag.kind for flag in result.flags]
-    belief = assessment.beliefs[assessment.cases.index(case)]
-    stored = CaseBelief(case, assessment.model, belief, flags, pace_of(engine))
-    today = Today(engine, history)
-    return _advise(stored, policy, assessment.as_of, assessment.horizon, result.last_evidence, today)
-
-
-def _advise(
-    case: CaseBelief, policy: Policy, as_of: date, horizon: int, last_evidence: date | None, today: Today
-) -> Advice:
-    ((engine, _, (belief,)),) = cohorts_of([case])
-    stakes, risks, names = (
-        stakes_of(engine, policy),
-        engine.risk_by_cell(horizon).ravel(),
-        list(policy.options),
-    )
-    losses = belief @ stakes.total
+    model, as_of, horizon = assessment.model, assessment.as_of, assessment.horizon
+    today = CurrentHistory(engine, history)
+    stored = CaseBelief(case, model, assessment.beliefs[assessment.cases.index(case)], flags, pace_of(engine))
+    # The same engine and belief as in an allocation, so that the two agree to the last digit.
+    ((engine, _, (belief,)),) = cohorts_of([stored])
+    stakes, risks = stakes_of(engine, policy), engine.risk_by_cell(horizon).ravel()
+    losses, names = belief @ stakes.total, list(policy.options)
     best = advice.best_of(losses)
     rivals = [at for at in np.argsort(losses, kind="stable").tolist() if at != best]
-    if FlagKind.CONTRADICTED_OVERRIDE in case.flags:
-        review = advice.Review(as_of, "override_contradicted")
+    if FlagKind.CONTRADICTED_OVERRIDE in flags:
+        review = advice.NextReview(as_of, "override_contradicted")
     else:
-        stale_on = last_evidence and last_evidence + timedelta(case.model.flags.stale_days + 1)
-        stale_on = as_of if FlagKind.STALE in case.flags else stale_on
+        stale_on = result.last_evidence and result.last_evidence + timedelta(model.flags.stale_days + 1)
+        stale_on = as_of if FlagKind.STALE in flags else stale_on
         review = advice.look_again(engine, belief, stakes, policy, as_of, stale_on)
     return Advice(
-        case=case.case,
-        model=case.model.name,
+        case=case,
+        model=model.name,
         policy=policy.name,
-        illustrative=case.model.illustrative or policy.illustrative,
+        illustrative=model.illustrative or policy.illustrative,
         as_of=as_of,
         horizon_days=policy.horizon_days,
         risk=min(float(belief @ risks), 1),
@@ -91,7 +84,7 @@ def _advise(
         options=advice.option_losses(belief, stakes, policy),
         risk_switches=advice.risk_switches(belief, stakes, risks, names),
         intrusion_switches=advice.intrusion_switches(belief, stakes, names),
-        enquiries=rank_enquiries(today, Decision(belief, stakes.total, risks, best), policy),
+        enquiries=rank_enquiries(today, DecisionProblem(belief, stakes.total, risks, best), policy),
         look_again=review,
-        panel=panel_reasons(case.flags, has_result=True),
+        panel=panel_reasons(flags, has_result=True),
     )

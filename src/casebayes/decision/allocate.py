@@ -1,86 +1,29 @@
 """Sharing a team's budgets among its open cases."""
 
+import math
+import time
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
 from datetime import date
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
-import polars as pl
-
-from casebayes.assessment.arguments import to_date
 from casebayes.assessment.assess import Assessment
-from casebayes.decision.allocation import make_plan
+from casebayes.decision import plan_totals
 from casebayes.decision.cases import CaseBelief, CaseLosses
 from casebayes.decision.inputs import gather, read_plan
 from casebayes.decision.losses import losses_of
-from casebayes.decision.plan import Adoption, Pin, Plan
-from casebayes.decision.policy import Policy, load_policy
-from casebayes.decision.report import plan_wording
-from casebayes.decision.result import StoredResult
-from casebayes.errors import InputError, quote
+from casebayes.decision.plan import Allocation, Pin
+from casebayes.decision.planner import Planner
+from casebayes.decision.policy import Policy, PolicySource, load_policy, option_spellings
+from casebayes.decision.problem import AllocationProblem, distinct_policies
+from casebayes.decision.rulings import check_pins
+from casebayes.decision.search import EXACT
+from casebayes.errors import Fault, InputError, quote, suggest
 from casebayes.model import Model
+from casebayes.model.names import fold
+from casebayes.model.schema import LARGEST
 from casebayes.tables import Source
 
-if TYPE_CHECKING:
-    from casebayes.reporting.document import Document
-
-PolicySource = Policy | str | Path
 Policies = PolicySource | Mapping[str, PolicySource]
-
-
-@dataclass(frozen=True, repr=False)
-class Allocation(Plan, StoredResult):
-    """A plan for the open cases. It is a proposal until it is adopted."""
-
-    def summary(self) -> str:
-        return plan_wording.summary(self)
-
-    def to_document(self) -> "Document":
-        from casebayes.decision.report.plan import plan_report
-
-        return plan_report(self)
-
-    @property
-    def choices(self) -> dict[str, str | None]:
-        """Each case's option."""
-        return {placement.case: placement.option for placement in self.cases}
-
-    def adopt(self, by: str, on: date | str | None = None, dissent: Sequence[str] = ()) -> "Allocation":
-        """This plan with a record of who adopted it, when (default: today) and who disagreed."""
-        if not by.strip():
-            raise InputError("Give the name of the supervisor who adopts the plan.")
-        when = date.today() if on is None else to_date(on, "adoption")
-        views = [dissent] if isinstance(dissent, str) else dissent
-        return replace(self, adoption=Adoption(by.strip(), when, tuple(filter(str.strip, views))))
-
-    def option_rows(self) -> pl.DataFrame:
-        """The report rows that put an adopted plan in force."""
-        if self.adoption is None:
-            raise InputError("Nothing takes effect until a supervisor adopts the plan.")
-        placed = self.to_polars().drop_nulls("option")
-        return placed.select("case", date=pl.lit(self.adoption.on), signal=pl.lit("option"), value="option")
-
-    def to_polars(self) -> pl.DataFrame:
-        """A row for each case: ``option``, ``panel``, ``ruling``, ``risk``, ``loss:OPTION`` and ``error``."""
-        cases, rulings = self.cases, plan_wording.rulings_by_case(self)
-        text: dict[str, list[Any]] = {
-            "case": [each.case for each in cases],
-            "option": [each.option for each in cases],
-            "panel": [" ".join(each.panel) or None for each in cases],
-            "ruling": [rulings.get(each.case) for each in cases],
-        }
-        numbers = {"risk": [each.risk for each in cases]} | {
-            f"loss:{total.option}": [(each.expected_loss or {}).get(total.option) for each in cases]
-            for total in self.options
-        }
-        return pl.DataFrame(
-            [
-                *(pl.Series(name, column, pl.String) for name, column in text.items()),
-                *(pl.Series(name, column, pl.Float64) for name, column in numbers.items()),
-                pl.Series("error", [each.error for each in cases], pl.String),
-            ]
-        )
 
 
 def allocate(
@@ -120,27 +63,104 @@ def allocate(
     ------
     InputError
         If the policy or a pin cannot be used, or no plan fits; the message says which budget falls short.
+
+    Examples
+    --------
+    >>> import casebayes
+    >>> reports = casebayes.simulate("lone-actor", cases=20, days=90, seed=1, as_of="2026-06-30").reports
+    >>> plan = casebayes.allocate(casebayes.assess(reports, "lone-actor", as_of="2026-06-30"), "lone-actor")
+    >>> len(plan.choices), plan.exact
+    (20, True)
     """
+    if not 0 < time_limit < math.inf:
+        raise InputError(f"The time limit is {time_limit}; expected a number of seconds above 0.")
     assessments, items, day = gather(cases, as_of)
     beliefs = [item for item in items if isinstance(item, CaseBelief)]
-    in_use = [*(each.model for each in assessments), *(case.model for case in beliefs)]
-    models = list({id(model): model for model in in_use}.values())
+    every_model = [*(each.model for each in assessments), *(case.model for case in beliefs)]
+    models = list({id(model): model for model in every_model}.values())
     policies = policies_for(models, policy)
     weighed = iter(losses_of(beliefs, policies))
     if isinstance(previous, Allocation):
         previous = previous.choices
-    plan = make_plan(
-        [next(weighed) if isinstance(item, CaseBelief) else item for item in items],
-        budgets=budgets,
-        pins=list(dict.fromkeys(pins)),
-        previous=previous if previous is None or isinstance(previous, Mapping) else read_plan(previous),
-        time_limit=time_limit,
-        what_ifs=what_ifs,
+    losses = [next(weighed) if isinstance(item, CaseBelief) else item for item in items]
+    if not (previous is None or isinstance(previous, Mapping)):
+        previous = read_plan(previous)
+    pins = list(dict.fromkeys(pins))
+    began = time.perf_counter()
+    in_use = distinct_policies(losses)
+    every_policy = [*in_use, *(each for each in policies.values() if each not in in_use)]
+    horizon, shared = _shared_horizon(every_policy), shared_budgets(every_policy, budgets or {})
+    previous = previous and _respelt(previous, every_policy)
+    problem = AllocationProblem(losses, list(shared), previous or {})
+    check_pins(problem, pins)
+    planner = Planner(problem, pins, shared, began, time_limit)
+    choice, loss, bound = planner.choice, planner.best.loss, planner.best.bound
+    pins_cost, displaced = planner.cost_against([]) if pins else (0.0, ())
+    resources, effects = planner.what_ifs(what_ifs, (pins_cost, displaced))
+    placements = plan_totals.placements_of(problem, choice, losses)
+    return Allocation(
         as_of=day,
-        policies=list(policies.values()),
+        horizon_days=horizon,
+        illustrative=any(each.illustrative for each in every_policy)
+        or any(each.illustrative for each in models),
+        expected_loss=loss,
+        bound=bound,
+        gap=1 - bound / loss if loss else 0.0,
+        exact=bound >= loss * (1 - EXACT),
+        timed_out=planner.timed_out,
+        options=plan_totals.totals_of(problem, choice),
+        resources=tuple(resources),
+        panel=tuple(placement.case for placement in placements if placement.panel),
+        pins=tuple(effects),
+        pins_cost=pins_cost,
+        displaced=displaced,
+        near_misses=plan_totals.near_misses(problem, pins, choice, planner.best.prices),
+        changes=None if previous is None else plan_totals.changes_from(placements, previous),
+        cases=placements,
+        models=tuple(policies),
+        policies=tuple(each.to_dict() for each in every_policy),
+        adoption=None,
     )
-    illustrative = plan.illustrative or any(model.illustrative for model in models)
-    return Allocation._of(plan, models=tuple(policies), illustrative=illustrative)
+
+
+def _respelt(previous: Mapping[str, str | None], policies: Sequence[Policy]) -> dict[str, str | None]:
+    """A plan that was typed may give an option by its label, or in other capitals."""
+    names = option_spellings(*policies)
+    spelt = {text: text and names.get(fold(text), text) for text in set(previous.values())}
+    return {case: spelt[text] for case, text in previous.items()}
+
+
+def _shared_horizon(policies: Sequence[Policy]) -> int:
+    horizons = sorted({policy.horizon_days for policy in policies})
+    if not horizons:
+        raise InputError("There is nothing to allocate: no case and no policy was given.")
+    if len(horizons) > 1:
+        raise InputError(
+            f"The policies look {horizons[0]} and {horizons[1]} days ahead, so their losses cannot be "
+            "compared. Give them the same horizon_days."
+        )
+    return horizons[0]
+
+
+def shared_budgets(policies: Sequence[Policy], given: Mapping[str, float]) -> dict[str, float]:
+    """The policies' budgets, which are shared and never added, with those ``given`` laid over them."""
+    stated = defaultdict(set)
+    for policy in policies:
+        for name, budget in policy.resources.items():
+            stated[name].add(budget)
+    faults = [
+        Fault(name, f"is {min(amounts):,g} in one policy and {max(amounts):,g} in another; say which holds")
+        for name, amounts in stated.items()
+        if len(amounts) > 1 and name not in given
+    ]
+    for name, budget in given.items():
+        if name not in stated:
+            faults.append(Fault(quote(name), f"is not a resource of the policy; {suggest(name, stated)}"))
+        elif not 0 <= budget <= LARGEST:
+            faults.append(Fault(name, f"is {budget}; expected a number from 0 to {LARGEST:g}"))
+    if faults:
+        raise InputError("These budgets cannot be used.", faults)
+    return {name: float(given.get(name, min(amounts))) for name, amounts in stated.items()}
 
 
 def policies_for(models: Iterable[Model], policy: Policies | None) -> dict[str, Policy]:

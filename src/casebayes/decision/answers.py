@@ -15,7 +15,7 @@ from casebayes.kernels import Floats
 _ROWS_PER_BATCH = 60_000
 
 
-class Today:
+class CurrentHistory:
     """A case's history, open at the point where a report dated today would be weighed."""
 
     def __init__(self, engine: Engine, history: Histories) -> None:
@@ -48,10 +48,13 @@ class Today:
         return bool((self.day - rows["day"][own] < window).any())
 
 
-class Asking:
-    """One question put today. Values are 0 or 1, a level's place, a count or a measure."""
+class PosteriorPredictive:
+    """The chance of each answer to one enquiry made today, and the belief after it.
 
-    def __init__(self, today: Today, channel: int, credibility: float, coverage: float) -> None:
+    Values are 0 or 1, a level's place, a count or a measure.
+    """
+
+    def __init__(self, today: CurrentHistory, channel: int, credibility: float, coverage: float) -> None:
         self.today, self.channel, self.credibility = today, channel, credibility
         vocabulary = today.engine.vocabulary
         self.form = vocabulary.channels[channel].form

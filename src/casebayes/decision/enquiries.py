@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from casebayes.decision.answers import Asking, Today
+from casebayes.decision.answers import CurrentHistory, PosteriorPredictive
 from casebayes.decision.losses import TIE, by_cell
 from casebayes.decision.policy import Enquiry, Policy
 from casebayes.errors import InputError, quote
@@ -22,7 +22,7 @@ Caveat = Literal["overridden_today", "already_counted", "standing_answer"]
 
 
 @dataclass(frozen=True, slots=True)
-class Answer:
+class EnquiryAnswer:
     """One answer, or a range of counts or measures that all lead to the same advice."""
 
     answer: str
@@ -45,13 +45,13 @@ class EnquiryValue:
     intrusion: float
     net_value: float
     could_change_advice: bool
-    answers: tuple[Answer, ...]
+    answers: tuple[EnquiryAnswer, ...]
     caveat: Caveat | None
     """How the counting rules limit what the answer can do."""
 
 
 @dataclass(frozen=True)
-class Decision:
+class DecisionProblem:
     """The choice that an answer might change."""
 
     belief: Floats
@@ -68,24 +68,28 @@ class Decision:
         return np.where(changes, losses.argmin(axis=1), self.best), np.where(changes, saved, 0)
 
 
-def rank_enquiries(today: Today, decision: Decision, policy: Policy) -> tuple[EnquiryValue, ...]:
+def rank_enquiries(
+    today: CurrentHistory, decision: DecisionProblem, policy: Policy
+) -> tuple[EnquiryValue, ...]:
     values = [_value(today, decision, policy, name, enquiry) for name, enquiry in policy.enquiries.items()]
     return tuple(sorted(values, key=lambda value: (-value.net_value, -value.value)))
 
 
-def _value(today: Today, decision: Decision, policy: Policy, name: str, enquiry: Enquiry) -> EnquiryValue:
+def _value(
+    today: CurrentHistory, decision: DecisionProblem, policy: Policy, name: str, enquiry: Enquiry
+) -> EnquiryValue:
     engine, model = today.engine, today.engine.model
     channel = engine.vocabulary.topics[enquiry.signal].target
     credibility = model.default_credibility if enquiry.credibility is None else enquiry.credibility
-    asking = Asking(today, channel, credibility, enquiry.coverage)
+    predictive = PosteriorPredictive(today, channel, credibility, enquiry.coverage)
     caveat: Caveat | None = "standing_answer" if today.has_standing_answer(channel) else None
     if today.overridden:
         caveat = "overridden_today"
-    value, answers = 0.0, tuple[Answer, ...]()
-    if asking.form == Form.COUNT and asking.coverage < TIE:
+    value, answers = 0.0, tuple[EnquiryAnswer, ...]()
+    if predictive.form == Form.COUNT and predictive.coverage < TIE:
         caveat = "already_counted"
     else:
-        value, answers = _enumerate(asking, decision, enquiry.signal, list(policy.options))
+        value, answers = _enumerate(predictive, decision, enquiry.signal, list(policy.options))
     intrusion = float(decision.belief @ by_cell(engine, np.array(enquiry.intrusion_by_state(model))))
     net = value - enquiry.cost - intrusion
     return EnquiryValue(
@@ -94,23 +98,23 @@ def _value(today: Today, decision: Decision, policy: Policy, name: str, enquiry:
 
 
 def _enumerate(
-    asking: Asking, decision: Decision, signal: str, options: list[str]
-) -> tuple[float, tuple[Answer, ...]]:
-    model = asking.today.engine.model
-    if asking.form == Form.MEASURE:
-        values, weights, cuts = _measures(asking, decision, signal)
+    predictive: PosteriorPredictive, decision: DecisionProblem, signal: str, options: list[str]
+) -> tuple[float, tuple[EnquiryAnswer, ...]]:
+    model = predictive.today.engine.model
+    if predictive.form == Form.MEASURE:
+        values, weights, cuts = _measures(predictive, decision, signal)
     else:
-        levels = model.signals[signal].levels if asking.form == Form.CATEGORY else ["no", "yes"]
-        size = _most_counts(asking, signal) if asking.form == Form.COUNT else len(levels)
+        levels = model.signals[signal].levels if predictive.form == Form.CATEGORY else ["no", "yes"]
+        size = _most_counts(predictive, signal) if predictive.form == Form.COUNT else len(levels)
         values, weights = np.arange(size, dtype=float), np.ones(size)
-    chances, beliefs = asking(values)
+    chances, beliefs = predictive(values)
     chances *= weights
     best, saved = decision.after(beliefs)
 
-    if asking.form == Form.MEASURE:
+    if predictive.form == Form.MEASURE:
         group = np.searchsorted(cuts, values)
         labels = [_between(low, high) for low, high in zip([None, *cuts], [*cuts, None], strict=True)]
-    elif asking.form == Form.COUNT:
+    elif predictive.form == Form.COUNT:
         starts = sorted({0, 1, *(np.flatnonzero(np.diff(best)) + 1).tolist()})
         group = np.searchsorted(starts, values, "right") - 1
         labels = [_counts(low, end) for low, end in zip(starts, [*starts[1:], None], strict=True)]
@@ -122,24 +126,24 @@ def _enumerate(
         if total := float(own.sum()):
             risk = min(float(own @ beliefs @ decision.risks) / total, 1)
             answers.append(
-                Answer(label, min(total, 1), risk, options[best[own.argmax()]], wording.get(label, ""))
+                EnquiryAnswer(label, min(total, 1), risk, options[best[own.argmax()]], wording.get(label, ""))
             )
     return float(chances @ saved), tuple(answers)
 
 
-def _terms(asking: Asking, signal: str) -> Floats:
+def _terms(predictive: PosteriorPredictive, signal: str) -> Floats:
     """``[conditions, terms]``, with the case's own adjustments."""
-    engine = asking.today.engine
+    engine = predictive.today.engine
     conditions = 2 if engine.model.signals[signal].tasks else len(engine.model.states)
-    return np.asarray(engine.parameters.given[asking.channel, :conditions])
+    return np.asarray(engine.parameters.given[predictive.channel, :conditions])
 
 
-def _most_counts(asking: Asking, signal: str) -> int:
+def _most_counts(predictive: PosteriorPredictive, signal: str) -> int:
     """How many counts, from 0, hold all but a negligible tail under every condition."""
     from scipy.special import betainc, pdtrc
 
-    mean = float(_terms(asking, signal)[:, 0].max()) * asking.coverage
-    dispersion, counts = asking.today.engine.parameters.dispersion[asking.channel], np.arange(64)
+    mean = float(_terms(predictive, signal)[:, 0].max()) * predictive.coverage
+    dispersion, counts = predictive.today.engine.parameters.dispersion[predictive.channel], np.arange(64)
     while True:
         if dispersion == np.inf:
             beyond = pdtrc(counts, mean)
@@ -155,19 +159,21 @@ def _most_counts(asking: Asking, signal: str) -> int:
         counts = np.arange(min(8 * len(counts), MAX_COUNTS))
 
 
-def _measures(asking: Asking, decision: Decision, signal: str) -> tuple[Floats, Floats, list[float]]:
+def _measures(
+    predictive: PosteriorPredictive, decision: DecisionProblem, signal: str
+) -> tuple[Floats, Floats, list[float]]:
     """Quadrature nodes and weights, and the values at which the advice changes, which no panel straddles."""
-    means, spreads = _terms(asking, signal)[:, :2].T
+    means, spreads = _terms(predictive, signal)[:, :2].T
     edges = np.unique(means[:, None] + spreads[:, None] * _SPREADS)
     grid = _panels(edges)[0]
-    chances, beliefs = asking(grid)
+    chances, beliefs = predictive(grid)
     grid, best = grid[chances > 0], decision.after(beliefs[chances > 0])[0]
     cuts = []
     for at in np.flatnonzero(np.diff(best)):
         low, held = grid[at], best[at]
         # Between two nodes the advice may pass through other options.
         for _ in range(decision.losses.shape[1]):
-            low, held = _next_change(asking, decision, low, grid[at + 1], held, best[at + 1])
+            low, held = _next_change(predictive, decision, low, grid[at + 1], held, best[at + 1])
             cuts.append(float(low))
             if held == best[at + 1]:
                 break
@@ -175,12 +181,12 @@ def _measures(asking: Asking, decision: Decision, signal: str) -> tuple[Floats, 
 
 
 def _next_change(
-    asking: Asking, decision: Decision, low: float, high: float, held: int, last: int
+    predictive: PosteriorPredictive, decision: DecisionProblem, low: float, high: float, held: int, last: int
 ) -> tuple[float, int]:
     """The first value past ``low`` at which the advice is no longer ``held``, and what it becomes."""
     for _ in range(7):
         points = np.linspace(low, high, 17)
-        best = np.append(decision.after(asking(points[1:-1])[1])[0], last)
+        best = np.append(decision.after(predictive(points[1:-1])[1])[0], last)
         first = int((best != held).argmax())
         low, high, last = points[first], points[first + 1], best[first]
     return high, last

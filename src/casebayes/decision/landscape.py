@@ -1,75 +1,37 @@
-"""The picture over a caseload: how many cases are in each state, and how many incidents to expect."""
+"""The threat landscape over a caseload."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
-from functools import cache
-from typing import NamedTuple
+from typing import Any
 
-import numpy as np
-
-from casebayes.decision.cases import CaseBelief, Cohort
-from casebayes.decision.losses import accumulate, by_cell, flows
-from casebayes.decision.poisson_binomial import (
-    Count,
-    Total,
-    add,
-    compound_poisson,
-    how_many,
-    incident_chances,
-    poisson,
-    total_of,
-)
+from casebayes import checks
+from casebayes.assessment.arguments import to_days
+from casebayes.assessment.assess import Assessment
+from casebayes.decision.cases import CaseBelief, cohorts_of, refuse_repeats
+from casebayes.decision.counts import CaseGroup, CaseloadCounter, IncidentKind, Inflow, Snapshot, StateCount
+from casebayes.decision.inputs import gather, open_on, read_by_case
+from casebayes.decision.plan import Allocation
+from casebayes.decision.poisson_binomial import Count
+from casebayes.decision.result import StoredResult
+from casebayes.errors import InputError, quote, suggest
 from casebayes.inference import Engine
-from casebayes.inference.generator import transition
-from casebayes.kernels import Floats
+from casebayes.model import Model
+from casebayes.reporting.document import Document
+from casebayes.tables import Source
 
-FORECAST_POINTS = 6
-
-
-@dataclass(frozen=True, slots=True)
-class StateCount:
-    model: str
-    state: str
-    label: str
-    cases: Count
-
-
-@dataclass(frozen=True, slots=True)
-class Snapshot:
-    """The caseload on one date."""
-
-    date: date
-    cases: float
-    """Open and with a result. In a forecast, expected referrals are added."""
-    states: tuple[StateCount, ...]
-    incidents: Count
-    """Within the horizon from this date. In a forecast: from the as-of date until this one."""
-
-
-@dataclass(frozen=True, slots=True)
-class Group:
-    """Some of the open cases: those of one area, model or option."""
-
-    name: str
-    cases: int
-    incidents: Count
-    states: tuple[StateCount, ...] = ()
-    harmless: Count | None = None
-    """For an option: the people who would cause no incident within the horizon even if nothing were done."""
-
-
-@dataclass(frozen=True, slots=True)
-class IncidentKind:
-    state: str
-    label: str
-    incidents: Count
+MAX_INFLOW = 100_000
+MAX_AREAS = 2_000
+HISTORY_POINTS = FORECAST_POINTS = 6
 
 
 @dataclass(frozen=True, repr=False)
-class Survey:
-    """Cases are treated as independent, and as left to their course. Only ``forecast`` includes referrals."""
+class Landscape(StoredResult):
+    """How many cases are in each state and how many incidents to expect, as exact distributions.
+
+    Cases are treated as independent, and as left to their course. Only ``forecast`` includes referrals.
+    """
 
     as_of: date
     horizon_days: int
@@ -79,156 +41,161 @@ class Survey:
     """Open cases that no figure includes."""
     incidents: Count
     states: tuple[StateCount, ...]
-    by_area: tuple[Group, ...]
-    by_model: tuple[Group, ...]
+    by_area: tuple[CaseGroup, ...]
+    by_model: tuple[CaseGroup, ...]
     by_kind: tuple[IncidentKind, ...]
-    by_option: tuple[Group, ...]
+    by_option: tuple[CaseGroup, ...]
     history: tuple[Snapshot, ...]
     """Oldest first, ending with the as-of date."""
     referrals_per_week: dict[str, float]
     forecast: tuple[Snapshot, ...]
 
+    def summary(self) -> str:
+        from casebayes.decision.report.landscape import summary
 
-class Inflow(NamedTuple):
-    engine: Engine
-    per_day: float
+        return summary(self)
 
+    def to_document(self) -> Document:
+        from casebayes.decision.report.landscape import landscape_report
 
-class Surveyor:
-    """Works out totals, remembering the matrices of each engine."""
+        return landscape_report(self)
 
-    def __init__(self, as_of: date, horizon: int) -> None:
-        self.as_of, self.horizon = as_of, horizon
-        self._chances = cache(incident_chances)
-
-    def snapshot(self, when: date, cohorts: Sequence[Cohort]) -> Snapshot:
-        return Snapshot(
-            when, _size(cohorts), _states(cohorts), self._incidents(cohorts, self.horizon).described()
-        )
-
-    def survey(
-        self,
-        cases: Sequence[CaseBelief],
-        cohorts: Sequence[Cohort],
-        past: Iterable[Snapshot],
-        inflows: Sequence[Inflow],
-    ) -> Survey:
-        now = self.snapshot(self.as_of, cohorts)
-        earlier = sorted((snapshot for snapshot in past if snapshot.date < self.as_of), key=lambda s: s.date)
-        steps = np.unique(np.linspace(0, self.horizon, FORECAST_POINTS + 1).round().astype(int))
-        areas, options = [case.area for case in cases], [case.option for case in cases]
-        return Survey(
-            as_of=self.as_of,
-            horizon_days=self.horizon,
-            illustrative=any(case.model.illustrative for case in cases),
-            cases=_size(cohorts),
-            no_result=tuple(case.case for case in cases if case.belief is None),
-            incidents=now.incidents,
-            states=now.states,
-            by_area=self._groups(cohorts, areas, with_states=True) if any(areas) else (),
-            by_model=self._groups(cohorts, [case.model.name for case in cases]),
-            by_kind=self._kinds(cohorts),
-            by_option=self._groups(cohorts, options, with_harmless=True) if any(options) else (),
-            history=(*earlier, now),
-            referrals_per_week={inflow.engine.model.name: 7 * inflow.per_day for inflow in inflows},
-            forecast=tuple(self._forecast(cohorts, inflows, days) for days in steps[1:].tolist()),
-        )
-
-    def _incidents(self, cohorts: Iterable[Cohort], days: int, state: str | None = None) -> Total:
-        totals = []
-        for engine, _, beliefs in cohorts:
-            kinds = engine.model.incident_states
-            if state is None or state in kinds:
-                chances = self._chances(engine, days, None if state is None else kinds.index(state))
-                totals.append(total_of(beliefs @ chances.whole))
-        return add(totals)
-
-    def _groups(
-        self,
-        cohorts: Sequence[Cohort],
-        names: list[str],
-        with_states: bool = False,
-        with_harmless: bool = False,
-    ) -> tuple[Group, ...]:
-        parts = defaultdict(list)
-        for engine, places, beliefs in cohorts:
-            rows = defaultdict(list)
-            for row, place in enumerate(places):
-                rows[names[place]].append(row)
-            for name, own in rows.items():
-                parts[name].append(Cohort(engine, [places[row] for row in own], beliefs[own]))
-        return tuple(
-            Group(
-                name,
-                _size(own),
-                self._incidents(own, self.horizon).described(),
-                _states(own) if with_states else (),
-                self._harmless(own) if with_harmless else None,
-            )
-            for name, own in sorted(parts.items(), key=lambda part: (not part[0], part[0].casefold()))
-        )
-
-    def _harmless(self, cohorts: Sequence[Cohort]) -> Count:
-        risks = [beliefs @ engine.risk_by_cell(self.horizon).ravel() for engine, _, beliefs in cohorts]
-        return how_many(1 - np.concatenate(risks)).described()
-
-    def _kinds(self, cohorts: Sequence[Cohort]) -> tuple[IncidentKind, ...]:
-        models = [cohort.engine.model for cohort in cohorts]
-        labels = {name: model.states[name].label for model in models for name in model.incident_states}
-        return tuple(
-            IncidentKind(name, label, self._incidents(cohorts, self.horizon, name).described())
-            for name, label in labels.items()
-        )
-
-    def _forecast(self, cohorts: Sequence[Cohort], inflows: Sequence[Inflow], days: int) -> Snapshot:
-        arriving = [
-            compound_poisson(
-                per_day * days, engine.prior.ravel() @ self._chances(engine, days, None).arriving
-            )
-            for engine, per_day in inflows
+    def _rows(self) -> list[dict[str, Any]]:
+        groups = {"area": self.by_area, "model": self.by_model, "option": self.by_option}
+        counts = [
+            ("incidents", "all", "", self.incidents),
+            *(("incidents", "kind", kind.state, kind.incidents) for kind in self.by_kind),
+            *(("incidents", by, each.name, each.incidents) for by, own in groups.items() for each in own),
+            *(("harmless", "option", each.name, each.harmless) for each in self.by_option if each.harmless),
+            *((f"state:{state.state}", "model", state.model, state.cases) for state in self.states),
         ]
-        return Snapshot(
-            self.as_of + timedelta(days),
-            _size(cohorts) + days * sum(inflow.per_day for inflow in inflows),
-            _states(cohorts, days, inflows),
-            add([self._incidents(cohorts, days), *arriving]).described(),
-        )
+        return [
+            {"count": what, "by": by, "name": name, "expected": n.expected, "low": n.low, "high": n.high}
+            for what, by, name, n in counts
+        ]
 
 
-def _size(cohorts: Iterable[Cohort]) -> int:
-    return sum(len(cohort.beliefs) for cohort in cohorts)
+def landscape(
+    cases: Assessment | Iterable[Assessment | CaseBelief],
+    *,
+    horizon: int | None = None,
+    areas: "Mapping[str, str] | Source | None" = None,
+    plan: Allocation | None = None,
+    inflow: float | Mapping[str, float] = 0.0,
+    history_days: int = 180,
+    past: Iterable[Snapshot] | None = None,
+    as_of: date | str | None = None,
+) -> Landscape:
+    """Count the open cases in each state, and the incidents to expect, treating cases as independent.
+
+    Parameters
+    ----------
+    cases
+        An assessment, or any mix of assessments and stored beliefs, under any models.
+    horizon
+        How many days ahead to count incidents. Default: the assessment's, or 90.
+    areas
+        Each case's area, or a table of ``case`` and ``area``.
+    plan
+        Count the harmless under this plan's options, and not under those in force.
+    inflow
+        New referrals a week for the forecast: by model's name, or in all, shared as the open cases are.
+    history_days
+        How far back to assess again, where every case comes from an assessment.
+    past
+        Instead of that, snapshots kept from the ``history`` of earlier landscapes with this horizon.
+    as_of
+        The date of the beliefs, where no assessment gives one. Default: today.
+
+    Examples
+    --------
+    >>> import casebayes
+    >>> reports = casebayes.simulate("lone-actor", cases=20, days=90, seed=1, as_of="2026-06-30").reports
+    >>> found = casebayes.landscape(casebayes.assess(reports, "lone-actor", as_of="2026-06-30"))
+    >>> round(sum(state.cases.expected for state in found.states))
+    20
+    """
+    assessments, beliefs, day = gather(cases, as_of)
+    day = day or date.today()
+    horizon = (assessments[0].horizon if assessments else 90) if horizon is None else horizon
+    horizon, history_days = to_days(horizon, "horizon"), to_days(history_days, "history", least=0)
+    refuse_repeats([case.case for case in beliefs])
+    if areas is not None:
+        beliefs = _with_areas(beliefs, areas if isinstance(areas, Mapping) else read_by_case(areas, "area"))
+    if len({case.area for case in beliefs}) > MAX_AREAS:
+        raise InputError(f"There are more than {MAX_AREAS:,} areas, which is the limit. Use larger ones.")
+    if plan is not None:
+        labels, choices = plan.labels, plan.choices
+        beliefs = [replace(case, option=labels[choices.get(case.case)]) for case in beliefs]
+
+    models = {each.model.name: each.model for each in assessments} | {c.model.name: c.model for c in beliefs}
+    inflows, counter = _inflows(inflow, models, beliefs), CaseloadCounter(day, horizon)
+    if past is None:
+        assessed = {case for assessment in assessments for case in assessment.cases}
+        can_replay = assessments and all(case.case in assessed for case in beliefs)
+        past = _replayed(counter, assessments, history_days) if can_replay else ()
+    cohorts = cohorts_of(beliefs)
+    now, earlier = counter.snapshot(day, cohorts), [snapshot for snapshot in past if snapshot.date < day]
+    steps = sorted({round(point * (horizon / FORECAST_POINTS)) for point in range(FORECAST_POINTS + 1)} - {0})
+    places, options = [case.area for case in beliefs], [case.option for case in beliefs]
+    return Landscape(
+        as_of=day,
+        horizon_days=horizon,
+        illustrative=any(model.illustrative for model in models.values()),
+        cases=int(now.cases),
+        no_result=tuple(case.case for case in beliefs if case.belief is None),
+        incidents=now.incidents,
+        states=now.states,
+        by_area=counter.groups(cohorts, places, with_states=True) if any(places) else (),
+        by_model=counter.groups(cohorts, [case.model.name for case in beliefs]),
+        by_kind=counter.kinds(cohorts),
+        by_option=counter.groups(cohorts, options, with_harmless=True) if any(options) else (),
+        history=(*sorted(earlier, key=lambda snapshot: snapshot.date), now),
+        referrals_per_week={each.engine.model.name: 7 * each.per_day for each in inflows},
+        forecast=tuple(counter.forecast(cohorts, inflows, days) for days in steps),
+    )
 
 
-def _states(
-    cohorts: Iterable[Cohort], days: int = 0, inflows: Iterable[Inflow] = ()
-) -> tuple[StateCount, ...]:
-    """The number in each state after some days."""
-    totals: dict[tuple[str, str], list[Total]] = defaultdict(list)
-    labels: dict[tuple[str, str], str] = {}
-
-    def note(engine: Engine, by_state: Iterable[Total]) -> None:
-        for (name, state), total in zip(engine.model.states.items(), by_state, strict=True):
-            totals[engine.model.name, name].append(total)
-            labels[engine.model.name, name] = state.label
-
-    for engine, _, beliefs in cohorts:
-        note(engine, map(how_many, _in_state(engine, days).T @ beliefs.T))
-    for engine, per_day in inflows:
-        in_state = _in_state(engine, 0).reshape(*engine.prior.shape, -1)
-        stays = np.einsum("rc,rcs->s", engine.prior, accumulate(flows(engine)[0], in_state, days))
-        note(engine, map(poisson, (per_day * stays).tolist()))
-    return tuple(StateCount(*key, labels[key], add(own).described()) for key, own in totals.items())
+def _with_areas(cases: Sequence[CaseBelief], areas: Mapping[str, str]) -> list[CaseBelief]:
+    if cases and not any(case.case in areas for case in cases):
+        raise InputError(f"No open case has an area; expected references such as {quote(cases[0].case)}.")
+    # As typed, "North" and "north " are one place.
+    spellings: dict[str, str] = {}
+    spelt = {
+        area: spellings.setdefault(" ".join(area.casefold().split()), area)
+        for area in dict.fromkeys(areas.values())
+    }
+    named = (spelt[areas[case.case]] if case.case in areas else case.area for case in cases)
+    return [
+        case if area == case.area else replace(case, area=area)
+        for case, area in zip(cases, named, strict=True)
+    ]
 
 
-def _in_state(engine: Engine, days: int) -> Floats:
-    """``[regimes × cells, states]``: the chance of being in each state after the days."""
-    states = len(engine.model.states)
-    if not days:
-        return by_cell(engine, np.eye(states))
-    return engine.cells.gather(transition(flows(engine)[0], days)).reshape(-1, states)
+def _inflows(
+    inflow: float | Mapping[str, float], models: Mapping[str, Model], cases: Sequence[CaseBelief]
+) -> list[Inflow]:
+    for rate in inflow.values() if isinstance(inflow, Mapping) else [inflow]:
+        checks.within("inflow", rate, 0, MAX_INFLOW, " referrals a week")
+    if not isinstance(inflow, Mapping):
+        sizes = Counter([case.model.name for case in cases] or list(models))
+        inflow = {name: inflow * size / sizes.total() for name, size in sizes.items()}
+    for name in inflow.keys() - models.keys():
+        raise InputError(f"The inflow names the model {quote(name)}; {suggest(name, models)}")
+    return [Inflow(Engine.of(models[name]), rate / 7) for name, rate in inflow.items() if rate]
 
 
-def share_out(per_week: float, cases: Sequence[CaseBelief]) -> Mapping[str, float]:
-    """Referrals by model, in proportion to the open cases."""
-    sizes = Counter(case.model.name for case in cases)
-    return {name: per_week * size / len(cases) for name, size in sizes.items()}
+def history_of(
+    assessments: Sequence[Assessment], as_of: date, horizon: int, days: int = 180
+) -> list[Snapshot]:
+    """The caseload on earlier dates, to give to ``landscape`` as ``past``."""
+    return _replayed(CaseloadCounter(as_of, horizon), assessments, days)
+
+
+def _replayed(counter: CaseloadCounter, assessments: Sequence[Assessment], days: int) -> list[Snapshot]:
+    gaps = {round(days * point / HISTORY_POINTS) for point in range(1, HISTORY_POINTS + 1)} - {0}
+    snapshots = []
+    for when in (counter.as_of - timedelta(gap) for gap in gaps if gap < counter.as_of.toordinal()):
+        if cohorts := [cohort for assessment in assessments for cohort in open_on(assessment, when)]:
+            snapshots.append(counter.snapshot(when, cohorts))
+    return snapshots

@@ -16,7 +16,7 @@ TIE = 1e-12
 """Losses within this share of each other are taken as equal."""
 
 
-class Stakes(NamedTuple):
+class LossMatrix(NamedTuple):
     """``[regimes × cells, options]``: what each option would bring if the hidden truth were known."""
 
     harm: Floats
@@ -29,11 +29,11 @@ class Stakes(NamedTuple):
         return self.harm + self.intrusion + self.cost
 
 
-def stakes_of(engine: Engine, policy: Policy) -> Stakes:
+def stakes_of(engine: Engine, policy: Policy) -> LossMatrix:
     model, options = engine.model, policy.options.values()
     harms = np.array([model.states[name].harm for name in model.incident_states])
     entries = [expected_entries(engine, policy.horizon_days, _factors(model, option)) for option in options]
-    return Stakes(
+    return LossMatrix(
         (np.array(entries) @ harms).reshape(len(options), -1).T,
         by_cell(engine, np.array([option.intrusion_by_state(model) for option in options]).T),
         np.array([option.cost for option in options]),
@@ -45,7 +45,7 @@ def by_cell(engine: Engine, by_state: Floats) -> Floats:
     return by_state[np.tile(engine.cells.state, len(engine.prior))]
 
 
-def flows(engine: Engine, factors: Floats | None = None) -> tuple[Floats, Floats]:
+def generators(engine: Engine, factors: Floats | None = None) -> tuple[Floats, Floats]:
     """The generator ``[regimes, cells, cells]``, and the rates into each kind of incident from each cell."""
     cells, rates, pace = engine.cells, engine.parameters.rates, engine.parameters.pace
     into_incidents = generator(cells, rates, pace, cells.incident, factors)[:, : len(cells), len(cells) :]
@@ -62,7 +62,7 @@ def accumulate(moves: Floats, rewards: Floats, days: float) -> Floats:
 
 def expected_entries(engine: Engine, days: float, factors: Floats | None = None) -> Floats:
     """``[regimes, cells, incident states]``: incidents within the days, counting repeats."""
-    return accumulate(*flows(engine, factors), days)
+    return accumulate(*generators(engine, factors), days)
 
 
 def _factors(model: Model, option: Option) -> Floats:

@@ -1,8 +1,18 @@
 """A plan, with its inputs and everything worked out from it, as plain values that can be stored."""
 
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any
+
+import polars as pl
+
+from casebayes.assessment.arguments import to_date
+from casebayes.decision.result import StoredResult
+from casebayes.errors import InputError
+from casebayes.reporting.document import Document
+from casebayes.reporting.text import sentence_case
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +41,7 @@ class Placement:
     case: str
     option: str | None
     expected_loss: dict[str, float] | None
-    """By option."""
+    """The case's expected loss under each option."""
     risk: float | None
     """The chance of an incident within the policy's horizon if nothing is done."""
     panel: tuple[str, ...]
@@ -52,7 +62,7 @@ class OptionTotal:
 
 
 @dataclass(frozen=True, slots=True)
-class CurvePoint:
+class BudgetPoint:
     budget: float
     expected_loss: float
     bound: float
@@ -68,7 +78,7 @@ class Resource:
     one_more_saves: float | None = None
     """The loss saved by exactly one more unit."""
     one_more_moves: tuple[Move, ...] = ()
-    curve: tuple[CurvePoint, ...] = ()
+    curve: tuple[BudgetPoint, ...] = ()
     """The least loss at other budgets of this resource, with the rest unchanged."""
 
 
@@ -101,8 +111,11 @@ class Adoption:
 
 
 @dataclass(frozen=True, repr=False)
-class Plan:
-    """Totals cover the cases that have a result. A figure that was not worked out is ``None`` or empty."""
+class Allocation(StoredResult):
+    """A plan for the open cases, which is a proposal until it is adopted.
+
+    Totals cover the cases that have a result. A figure that was not worked out is ``None`` or empty.
+    """
 
     as_of: date | None
     horizon_days: int
@@ -121,13 +134,79 @@ class Plan:
     """The cases that people must look at, whatever option is shown for them."""
     pins: tuple[PinEffect, ...]
     pins_cost: float | None
-    """Of all the rulings together, against the best plan with none."""
+    """The loss that all the rulings together add, against the best plan with none."""
     displaced: tuple[Move, ...]
     """The other cases that the rulings move."""
     near_misses: tuple[NearMiss, ...]
     changes: tuple[Move, ...] | None
-    """From the previous plan, if one was given."""
+    """The moves since the previous plan, if one was given."""
     cases: tuple[Placement, ...]
     models: tuple[str, ...]
     policies: tuple[dict[str, Any], ...]
     adoption: Adoption | None
+
+    def summary(self) -> str:
+        from casebayes.decision.report.plan import summary
+
+        return summary(self)
+
+    def to_document(self, *, pictures: bool = True) -> Document:
+        from casebayes.decision.report.plan import plan_report
+
+        return plan_report(self, pictures)
+
+    @property
+    def choices(self) -> dict[str, str | None]:
+        """Each case's option."""
+        return {placement.case: placement.option for placement in self.cases}
+
+    @property
+    def labels(self) -> dict[str | None, str]:
+        """What each option is called."""
+        return {None: "No option"} | {total.option: sentence_case(total.label) for total in self.options}
+
+    @property
+    def rulings(self) -> dict[str, str]:
+        """The pins and forbids on each case that has any, in words."""
+        labels, rulings = self.labels, defaultdict(list)
+        for pin in (effect.pin for effect in self.pins):
+            rulings[pin.case].append(
+                f"{labels[pin.option]} {'forbidden' if pin.forbid else 'pinned'}: {pin.reason}"
+            )
+        return {case: "; ".join(own) for case, own in rulings.items()}
+
+    def adopt(self, by: str, on: date | str | None = None, dissent: Sequence[str] = ()) -> "Allocation":
+        """This plan with a record of who adopted it, when (default: today) and who disagreed."""
+        if not by.strip():
+            raise InputError("Give the name of the supervisor who adopts the plan.")
+        when = date.today() if on is None else to_date(on, "adoption")
+        views = [dissent] if isinstance(dissent, str) else dissent
+        return replace(self, adoption=Adoption(by.strip(), when, tuple(filter(str.strip, views))))
+
+    def option_rows(self) -> pl.DataFrame:
+        """The report rows that put an adopted plan in force."""
+        if self.adoption is None:
+            raise InputError("Nothing takes effect until a supervisor adopts the plan.")
+        placed = self.to_polars().drop_nulls("option")
+        return placed.select("case", date=pl.lit(self.adoption.on), signal=pl.lit("option"), value="option")
+
+    def to_polars(self) -> pl.DataFrame:
+        """A row for each case: ``option``, ``panel``, ``ruling``, ``risk``, ``loss:OPTION`` and ``error``."""
+        cases, rulings = self.cases, self.rulings
+        text: dict[str, list[Any]] = {
+            "case": [each.case for each in cases],
+            "option": [each.option for each in cases],
+            "panel": [" ".join(each.panel) or None for each in cases],
+            "ruling": [rulings.get(each.case) for each in cases],
+        }
+        numbers = {"risk": [each.risk for each in cases]} | {
+            f"loss:{total.option}": [(each.expected_loss or {}).get(total.option) for each in cases]
+            for total in self.options
+        }
+        return pl.DataFrame(
+            [
+                *(pl.Series(name, column, pl.String) for name, column in text.items()),
+                *(pl.Series(name, column, pl.Float64) for name, column in numbers.items()),
+                pl.Series("error", [each.error for each in cases], pl.String),
+            ]
+        )

@@ -2,24 +2,22 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from casebayes.decision.cases import CaseLosses, panel_reasons
-from casebayes.decision.plan import (
-    Move,
-    NearMiss,
-    OptionTotal,
-    Pin,
-    Placement,
-)
-from casebayes.decision.problem import NO_OPTION, Problem
+from casebayes.decision.plan import Allocation, Move, NearMiss, OptionTotal, Pin, Placement
+from casebayes.decision.problem import NO_OPTION, AllocationProblem
 from casebayes.kernels import Floats, Ints
 
 NEAR_MISSES = 10
 
 
-def placements_of(problem: Problem, choice: Ints, cases: Sequence[CaseLosses]) -> tuple[Placement, ...]:
+def placements_of(
+    problem: AllocationProblem, choice: Ints, cases: Sequence[CaseLosses]
+) -> tuple[Placement, ...]:
     losses, width = problem.loss.ravel().tolist(), problem.loss.shape[1]
     groups, choices = problem.group.tolist(), choice.tolist()
 
@@ -38,7 +36,7 @@ def placements_of(problem: Problem, choice: Ints, cases: Sequence[CaseLosses]) -
     return tuple(map(place, cases))
 
 
-def totals_of(problem: Problem, choice: Ints) -> tuple[OptionTotal, ...]:
+def totals_of(problem: AllocationProblem, choice: Ints) -> tuple[OptionTotal, ...]:
     risk = np.array([case.risk for case in problem.cases], float)
     labels: dict[str, str] = {}
     under: dict[str, list[Ints]] = defaultdict(list)
@@ -57,7 +55,9 @@ def totals_of(problem: Problem, choice: Ints) -> tuple[OptionTotal, ...]:
     return tuple(totals)
 
 
-def near_misses(problem: Problem, pins: Sequence[Pin], choice: Ints, prices: Floats) -> tuple[NearMiss, ...]:
+def near_misses(
+    problem: AllocationProblem, pins: Sequence[Pin], choice: Ints, prices: Floats
+) -> tuple[NearMiss, ...]:
     """The cases whose wanted option comes nearest to paying for its resources at the plan's prices."""
     loss, placed = problem.under(pins)
     loss, given, every = loss[placed], choice[placed], np.arange(len(placed))
@@ -83,3 +83,36 @@ def changes_from(placements: Sequence[Placement], previous: Mapping[str, str | N
     now = {placement.case: placement.option for placement in placements}
     moves = (Move(case, previous.get(case), now.get(case)) for case in {**now, **previous})
     return tuple(move for move in moves if move.before != move.after)
+
+
+class LossShare(NamedTuple):
+    """What one case adds to a plan's totals, under the option that it was given."""
+
+    option: str
+    uses: Mapping[str, float]
+    harm: float
+    intrusion: float
+    cost: float
+
+
+def subtotalled(plan: Allocation, shares: Sequence[LossShare]) -> Allocation:
+    """A plan from which cases have been taken, with totals over the ``shares`` of those that are left.
+
+    The what-ifs go too: any figure over all the cases would give away those that are missing.
+    """
+    totals = []
+    for total in plan.options:
+        own = [share for share in shares if share.option == total.option]
+        risks = [case.risk for case in plan.cases if case.option == total.option and case.risk is not None]
+        parts = (sum(getattr(share, part) for share in own) for part in ("harm", "intrusion", "cost"))
+        totals.append(OptionTotal(total.option, total.label, len(own), len(risks) - sum(risks), *parts))
+    resources = tuple(
+        replace(
+            each, used=sum(one.uses.get(each.resource, 0) for one in shares), one_more_saves=None, curve=()
+        )
+        for each in plan.resources
+    )
+    loss = sum(total.harm + total.intrusion + total.cost for total in totals)
+    return replace(
+        plan, options=tuple(totals), resources=resources, expected_loss=loss, bound=0, pins_cost=None
+    )

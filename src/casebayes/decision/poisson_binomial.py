@@ -8,14 +8,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from casebayes.decision.losses import accumulate, flows
+from casebayes.decision.losses import accumulate, generators
 from casebayes.errors import InputError
 from casebayes.inference import Engine
 from casebayes.kernels import Floats, kernel
 
 NEGLIGIBLE = 1e-18
 MAX_INCIDENTS = 2048
-"""For one case within the horizon."""
+"""The most incidents that one case may have within the horizon."""
 _NOISE = 1e-15
 _BLOCK = 256
 
@@ -29,7 +29,7 @@ class Count:
     high: int
     first: int
     probabilities: tuple[float, ...]
-    """Of ``first``, ``first + 1`` and so on. Any other number has a chance below 1e-15."""
+    """The chances of ``first``, ``first + 1`` and so on. Any other number has a chance below 1e-15."""
 
     @property
     def at_least_one(self) -> float:
@@ -127,12 +127,12 @@ class IncidentChances(NamedTuple):
 
 
 def incident_chances(engine: Engine, days: float, kind: int | None = None) -> IncidentChances:
-    """Of one ``kind`` of incident, or of any, counting repeats.
+    """The distribution of the number of incidents of one ``kind``, or of any, counting repeats.
 
     The number's generating function is one matrix exponential. It is evaluated at roots of unity and
     inverted, with more roots until the mean agrees with the exact one, which shows that none wrapped round.
     """
-    moves, into = flows(engine)
+    moves, into = generators(engine)
     regimes, cells, _ = moves.shape
     kinds = np.arange(into.shape[2]) if kind is None else np.array([kind])
     counted = np.zeros_like(moves)

@@ -32,7 +32,7 @@ MAX_ENQUIRIES = 100
 Amount = Annotated[float, Field(ge=0, le=LARGEST)]
 
 
-class Action(Part):
+class PolicyAction(Part):
     """Something that the team can do, at a cost to itself and an intrusion on the person, by state."""
 
     cost: Amount = 0.0
@@ -42,14 +42,14 @@ class Action(Part):
         return model.by_state({DEFAULT: 0.0, **self.intrusion})
 
 
-class Option(Action):
+class Option(PolicyAction):
     """A way of handling a case. ``rates[from][to]`` multiplies the rate of that move."""
 
     uses: dict[str, Amount] = {}
     rates: dict[str, dict[str, Annotated[float, Field(ge=0, le=1000)]]] = {}
 
 
-class Enquiry(Action):
+class Enquiry(PolicyAction):
     """A way of getting one more report on a signal, or on ``task:NAME``."""
 
     signal: Label
@@ -73,7 +73,7 @@ class Policy(Section):
 
     @field_validator("options", "enquiries")
     @classmethod
-    def _fill_labels(cls, actions: dict[str, Action]) -> dict[str, Action]:
+    def _fill_labels(cls, actions: dict[str, PolicyAction]) -> dict[str, PolicyAction]:
         return labelled(actions)
 
     def to_dict(self) -> dict[str, Any]:
@@ -81,10 +81,28 @@ class Policy(Section):
         return self.model_dump(exclude_defaults=True)
 
 
-def load_policy(policy: Policy | str | Path, model: Model | None = None) -> Policy:
+PolicySource = Policy | str | Path
+
+
+def load_policy(policy: PolicySource, model: Model | None = None) -> Policy:
     """Load a policy file, or a template's policy by the template's name.
 
-    With a ``model``, its states, moves and signals are checked too. Raises ``InputError`` with every fault.
+    Parameters
+    ----------
+    policy
+        A TOML file, a template's name, or a policy to check against ``model``.
+    model
+        If given, the states, moves and signals that the policy names must be this model's.
+
+    Raises
+    ------
+    InputError
+        With every fault in the file.
+
+    Examples
+    --------
+    >>> load_policy("lone-actor").illustrative
+    True
     """
     if isinstance(policy, Policy):
         if model is not None and (faults := misfits(policy, model)):
@@ -110,7 +128,22 @@ def parse_policy(text: str, model: Model | None = None, source: str = "policy") 
 
 
 def build_policy(data: Mapping[str, Any], model: Model | None = None, source: str = "policy") -> Policy:
-    """Check the tables of a policy file, such as an edited ``Policy.to_dict()``."""
+    """Check the tables of a policy file, such as an edited ``Policy.to_dict()``.
+
+    Parameters
+    ----------
+    data
+        The keys of the policy file.
+    model
+        If given, the states, moves and signals that the policy names must be this model's.
+    source
+        What to call the policy in error messages.
+
+    Examples
+    --------
+    >>> build_policy(load_policy("lone-actor").to_dict() | {"horizon_days": 30}).horizon_days
+    30
+    """
 
     def cross_check(draft: Draft) -> Iterator[Fault]:
         for key in ("resources", "options", "enquiries"):

@@ -1,14 +1,13 @@
 """Cases, policies and rulings as the arrays that the search takes."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
 from casebayes.decision.cases import CaseLosses, refuse_repeats
 from casebayes.decision.plan import Move, Pin
 from casebayes.decision.policy import Policy
-from casebayes.decision.search import solve
+from casebayes.decision.search import Solution, solve
 from casebayes.errors import InputError, quote
 from casebayes.kernels import Floats, Ints
 
@@ -17,16 +16,7 @@ MAX_BUNDLES = 60
 _BITS_OF_NOISE = 14
 
 
-class Outcome(NamedTuple):
-    choice: Ints | None
-    """By case: an option's place in its policy, or ``NO_OPTION``. ``None`` if no plan was found."""
-    loss: float
-    bound: float
-    prices: Floats
-    timed_out: bool
-
-
-class Problem:
+class AllocationProblem:
     """Cases are held in order of reference, so that the order in which they came changes nothing."""
 
     def __init__(
@@ -88,7 +78,7 @@ class Problem:
         return None if choice[place] == NO_OPTION else self.options_of(place)[choice[place]]
 
     def used(self, choice: Ints) -> Floats:
-        """By resource."""
+        """How much of each resource a choice of options uses."""
         placed = choice != NO_OPTION
         return np.asarray(self.uses[self.group[placed], choice[placed]].sum(axis=0))
 
@@ -108,19 +98,20 @@ class Problem:
             placed[place] |= not pin.forbid
         return loss, np.flatnonzero(placed)
 
-    def solve(self, pins: Sequence[Pin], budgets: Floats, deadline: float) -> Outcome:
+    def solve(self, pins: Sequence[Pin], budgets: Floats, deadline: float) -> Solution:
+        """The solution's ``choice`` is each case's option, by position in its policy, or ``NO_OPTION``."""
         loss, placed = self.under(pins)
         choice, every = np.full(len(loss), NO_OPTION), np.arange(len(placed))
         if not len(placed):
-            return Outcome(choice, 0.0, 0.0, np.zeros(len(budgets)), False)
+            return Solution(choice, 0.0, 0.0, np.zeros(len(budgets)), False)
         best, option = self._by_bundle(loss[placed], self._bundle_of[placed])
         found = solve(best, self._bundles.T, budgets, deadline)
         if found.choice is None:
-            return Outcome(None, found.loss, found.bound, found.prices, found.timed_out)
+            return found
         held = self.previous[placed]
         held_loss = np.where(held == NO_OPTION, np.inf, _coarse(self.loss[placed, held]))
-        choice[placed] = option[_in_stated_order(found.choice, best, held_loss), every]
-        return Outcome(choice, found.loss, max(found.bound, 0), found.prices, found.timed_out)
+        choice[placed] = option[_break_ties(found.choice, best, held_loss), every]
+        return found._replace(choice=choice, bound=max(found.bound, 0))
 
     def _by_bundle(self, loss: Floats, bundle_of: Ints) -> tuple[Floats, Ints]:
         """``[bundles, cases]``: the least loss, and the option that gives it."""
@@ -151,7 +142,7 @@ def _coarse(losses: Floats) -> Ints:
     return (np.ascontiguousarray(losses).view(np.int64) + (1 << _BITS_OF_NOISE - 1)) >> _BITS_OF_NOISE
 
 
-def _in_stated_order(choice: Ints, loss: Floats, held_loss: Floats) -> Ints:
+def _break_ties(choice: Ints, loss: Floats, held_loss: Floats) -> Ints:
     """Among equal cases, the better options go to those that held them before, and then by reference."""
     coarse = _coarse(loss)
     own = coarse[choice, np.arange(len(choice))]

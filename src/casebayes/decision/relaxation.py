@@ -17,40 +17,40 @@ _SLACK = -1
 _STEPS_PER_CONSTRAINT = 50
 
 
-class Basis(NamedTuple):
+class SimplexBasis(NamedTuple):
     key: Ints
-    """By case."""
+    """Each case's key option."""
     case: Ints
     """By slot: a case that is split, or ``_SLACK``."""
     column: Ints
     """By slot: that case's further option, or the constraint that has room to spare."""
 
     @staticmethod
-    def unconstrained(loss: Floats, constraints: int) -> "Basis":
-        return Basis(loss.argmin(axis=0), np.full(constraints, _SLACK), np.arange(constraints))
+    def unconstrained(loss: Floats, constraints: int) -> "SimplexBasis":
+        return SimplexBasis(loss.argmin(axis=0), np.full(constraints, _SLACK), np.arange(constraints))
 
 
 class Relaxed(NamedTuple):
-    basis: Basis
+    basis: SimplexBasis
     counts: Floats
     """By option; fractional where cases are split."""
     rounded: Ints
     """By case: the option with the largest share."""
     prices: Floats
-    """By constraint."""
+    """The dual price of each constraint."""
     bound: float
     """No plan has less loss, whether or not the method finished. Infinite if none fits."""
     solved: bool
 
 
 def relax(
-    loss: Floats, rows: Floats, limits: Floats, start: Basis, cutoff: float, deadline: float
+    loss: Floats, rows: Floats, limits: Floats, start: SimplexBasis, cutoff: float, deadline: float
 ) -> Relaxed:
     """Minimise ``loss[options, cases]`` subject to ``rows @ counts <= limits``.
 
     Stops early once the bound reaches ``cutoff``, or when another step would pass the ``deadline``.
     """
-    basis = key, case, column = Basis(*(part.copy() for part in start))
+    basis = key, case, column = SimplexBasis(*(part.copy() for part in start))
     steps_left, began = _STEPS_PER_CONSTRAINT * len(rows), time.perf_counter()
     while True:
         split = np.flatnonzero(case != _SLACK)
@@ -89,7 +89,13 @@ def relax(
 
 
 def _step(
-    basis: Basis, leaving: int, slope: float, priced: Floats, prices: Floats, direction: Floats, rows: Floats
+    basis: SimplexBasis,
+    leaving: int,
+    slope: float,
+    priced: Floats,
+    prices: Floats,
+    direction: Floats,
+    rows: Floats,
 ) -> bool:
     """Move the prices in ``direction`` for as long as the bound rises. False if it rises for ever."""
     rise = direction @ rows

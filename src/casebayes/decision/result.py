@@ -1,7 +1,6 @@
-"""What every decision result can do, beyond what any result can."""
+"""Results that can be stored as JSON and restored."""
 
 from collections.abc import Mapping
-from dataclasses import fields
 from functools import cache
 from typing import Any, Self
 
@@ -30,10 +29,6 @@ class StoredResult(Result):
                 f"This is not a stored {cls.__name__.lower()}. {where}: {first['msg']}"
             ) from None
         return restored
-
-    @classmethod
-    def _of(cls, findings: Any, **changes: Any) -> Self:
-        return cls(**{field.name: getattr(findings, field.name) for field in fields(findings)} | changes)
 
 
 @cache

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from casebayes.decision.plan import Pin
-from casebayes.decision.problem import Problem
+from casebayes.decision.problem import AllocationProblem
 from casebayes.errors import Fault, InputError, quote, suggest
 
 _MOST_CASES_TO_SUGGEST_FROM = 5_000
@@ -14,7 +14,7 @@ _MOST_NAMED = 10
 MAX_REASON = 4_000
 
 
-def check_pins(problem: Problem, pins: Sequence[Pin]) -> None:
+def check_pins(problem: AllocationProblem, pins: Sequence[Pin]) -> None:
     by_case = defaultdict(list)
     for pin in pins:
         by_case[pin.case].append(pin)
@@ -27,7 +27,7 @@ def check_pins(problem: Problem, pins: Sequence[Pin]) -> None:
         raise InputError("These pins cannot be used.", faults)
 
 
-def _faults(problem: Problem, case: str, pins: list[Pin]) -> Iterator[str]:
+def _faults(problem: AllocationProblem, case: str, pins: list[Pin]) -> Iterator[str]:
     if case not in problem.places:
         known = problem.places
         hint = f"; {suggest(case, known)}" if 0 < len(known) <= _MOST_CASES_TO_SUGGEST_FROM else ""
@@ -53,7 +53,7 @@ def ruling_faults(options: Sequence[str], pins: Sequence[Pin]) -> Iterator[str]:
         yield "every option is forbidden; leave at least one"
 
 
-def no_fit(problem: Problem, pins: Sequence[Pin], budgets: Mapping[str, float]) -> InputError:
+def no_fit(problem: AllocationProblem, pins: Sequence[Pin], budgets: Mapping[str, float]) -> InputError:
     """For a problem that is proven to have no plan: which budgets fall short, and who needs them."""
     loss, placed = problem.under(pins)
     least = np.where((loss < np.inf)[..., None], problem.uses[problem.group], np.inf).min(axis=1)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from casebayes.decision.relaxation import Basis, Relaxed, relax
+from casebayes.decision.relaxation import Relaxed, SimplexBasis, relax
 from casebayes.kernels import Floats, Ints
 
 EXACT = 1e-9
@@ -27,7 +27,7 @@ _MILLIONTHS = 1e6
 
 class Solution(NamedTuple):
     choice: Ints | None
-    """By case; ``None`` if no plan was found."""
+    """Each case's option; ``None`` if no plan was found."""
     loss: float
     bound: float
     """No plan has less loss. Infinite if none fits."""
@@ -64,7 +64,7 @@ class _Search:
         options, cases = loss.shape
         self.rows = np.vstack([uses, np.eye(options), -np.eye(options)])
         # Exact ties could make the simplex method cycle. Losses only fall, so its bounds still hold.
-        self.shaken = loss * (1 - 1e-11 * np.random.default_rng(0).random(loss.shape))
+        self.perturbed = loss * (1 - 1e-11 * np.random.default_rng(0).random(loss.shape))
         self.slack = 1e-9 + 1e-13 * budgets
         self.may_stop_short = cases > ALWAYS_EXACT_UP_TO
         self.branches = 0
@@ -73,14 +73,14 @@ class _Search:
 
     def run(self) -> tuple[float, Floats]:
         """Find the best plan that time allows; return the bound and the prices."""
-        start = Basis.unconstrained(self.shaken, len(self.rows))
-        root = relax(self.shaken, self.rows, self._limits(self.budgets), start, np.inf, self.deadline)
+        start = SimplexBasis.unconstrained(self.perturbed, len(self.rows))
+        root = relax(self.perturbed, self.rows, self._limits(self.budgets), start, np.inf, self.deadline)
         bound, prices = root.bound, root.prices[: len(self.uses)]
         if bound == np.inf:
             return bound, prices
         every = np.arange(self.loss.shape[1])
-        self._try(root, self.shaken, self.budgets, every, root.rounded)
-        excess = self.shaken + (root.prices @ self.rows)[:, None]
+        self._try(root, self.perturbed, self.budgets, every, root.rounded)
+        excess = self.perturbed + (root.prices @ self.rows)[:, None]
         excess -= excess.min(axis=0)
         finished = not root.solved
         while not finished and not self.good_enough(bound):
@@ -93,8 +93,8 @@ class _Search:
         return np.concatenate([budgets, np.full(options, cases + 1), np.ones(options)])
 
     def good_enough(self, bound: float) -> bool:
-        is_tired = self.may_stop_short and self.branches > _PATIENCE
-        return bound >= self.least * (1 - (CLOSE_ENOUGH if is_tired else EXACT / 2))
+        out_of_patience = self.may_stop_short and self.branches > _PATIENCE
+        return bound >= self.least * (1 - (CLOSE_ENOUGH if out_of_patience else EXACT / 2))
 
     def _branch(self, excess: Floats, root_bound: float) -> tuple[float, bool]:
         """Search the cases still in doubt. Unfinished means that far fewer now are, so start again."""
@@ -102,14 +102,14 @@ class _Search:
         possible = (excess <= self.least - root_bound) & (excess < np.inf)
         settled, in_doubt = excess.argmin(axis=0), possible.sum(axis=0) > 1
         core, rest = np.flatnonzero(in_doubt), np.flatnonzero(~in_doubt)
-        loss = np.where(possible[:, core], self.shaken[:, core], np.inf)
-        base = float(self.shaken[settled[rest], rest].sum())
+        loss = np.where(possible[:, core], self.perturbed[:, core], np.inf)
+        base = float(self.perturbed[settled[rest], rest].sum())
         budgets = self.budgets - self._used(settled[rest])
         doubt = np.partition(excess[:, core], 1, axis=0)[1] if len(core) > _WORTH_SHRINKING else None
         shrink_at = -np.inf if doubt is None else root_bound + float(np.median(doubt))
 
         tickets, closed = itertools.count(0, -1), np.inf
-        waiting = [(root_bound, 0, self._limits(budgets), Basis.unconstrained(loss, len(self.rows)))]
+        waiting = [(root_bound, 0, self._limits(budgets), SimplexBasis.unconstrained(loss, len(self.rows)))]
         while waiting and not self.good_enough(waiting[0][0]) and time.perf_counter() < self.deadline:
             if self.least < shrink_at:
                 return min(closed, waiting[0][0]), False

@@ -1,6 +1,6 @@
 """The report on one case's options and enquiries. A page can be built from the same parts."""
 
-from casebayes.decision.advice import Counsel, Switch
+from casebayes.decision.advice import Advice, Switch
 from casebayes.decision.enquiries import EnquiryValue
 from casebayes.decision.report.charts import options_chart
 from casebayes.decision.report.wording import amount, caution, panel_words
@@ -23,94 +23,92 @@ _REVIEWS = {
 }
 
 
-def _label(counsel: Counsel, name: str | None) -> str:
-    return next((sentence_case(each.label) for each in counsel.options if each.option == name), "")
+def _label(advice: Advice, name: str | None) -> str:
+    return next((sentence_case(each.label) for each in advice.options if each.option == name), "")
 
 
-def summary(counsel: Counsel) -> str:
-    first = f"{_label(counsel, counsel.option)} has the least expected loss"
-    if counsel.margin is not None:
-        rival = f"“{_label(counsel, counsel.runner_up)}”"
-        first += f", {amount(counsel.margin)} less than {rival}" if counsel.margin else f", equal to {rival}"
-    panel = "The case must go to the panel." if counsel.panel else ""
-    return " ".join(filter(None, [f"{first}.", panel, _enquiry_sentence(counsel), _review_sentence(counsel)]))
+def summary(advice: Advice) -> str:
+    first = f"{_label(advice, advice.option)} has the least expected loss"
+    if advice.margin is not None:
+        rival = f"“{_label(advice, advice.runner_up)}”"
+        first += f", {amount(advice.margin)} less than {rival}" if advice.margin else f", equal to {rival}"
+    panel = "The case must go to the panel." if advice.panel else ""
+    return " ".join(filter(None, [f"{first}.", panel, _enquiry_sentence(advice), _review_sentence(advice)]))
 
 
-def _enquiry_sentence(counsel: Counsel) -> str:
-    if not counsel.enquiries:
+def _enquiry_sentence(advice: Advice) -> str:
+    if not advice.enquiries:
         return ""
-    best = counsel.enquiries[0]
-    if not any(enquiry.could_change_advice for enquiry in counsel.enquiries):
+    best = advice.enquiries[0]
+    if not any(enquiry.could_change_advice for enquiry in advice.enquiries):
         return "No answer to any one enquiry could change this advice."
     if best.net_value <= 0:
         return "An enquiry could change this advice, but none is worth its cost and intrusion."
     return f"The enquiry most worth making is “{sentence_case(best.label)}”."
 
 
-def _review_sentence(counsel: Counsel) -> str:
-    review = counsel.look_again
-    if review.by <= counsel.as_of:
+def _review_sentence(advice: Advice) -> str:
+    review = advice.look_again
+    if review.by <= advice.as_of:
         why = "the evidence is stale" if review.reason == "evidence_stale" else "an override is contradicted"
         return f"Look at the case now: {why}."
-    why = _REVIEWS[review.reason].format(option=f"“{_label(counsel, review.option)}”")
+    why = _REVIEWS[review.reason].format(option=f"“{_label(advice, review.option)}”")
     return f"Look again by {day(review.by)}, {why}."
 
 
-def advice_report(counsel: Counsel) -> Document:
-    blocks: list[Block] = [Paragraph(summary(counsel), lead=True)]
-    if counsel.panel:
-        text = f"This advice rests on weak ground: {panel_words(counsel.panel)}. People must judge the case."
+def advice_report(advice: Advice) -> Document:
+    blocks: list[Block] = [Paragraph(summary(advice), lead=True)]
+    if advice.panel:
+        text = f"This advice rests on weak ground: {panel_words(advice.panel)}. People must judge the case."
         blocks.append(Notice(text, "For the panel"))
-    blocks += [*caution(counsel.illustrative), *options_section(counsel), *enquiries_section(counsel)]
-    subtitle = f"As of {day(counsel.as_of)}. Model: {counsel.model}."
-    return Document(
-        f"Advice on case {one_line(counsel.case)}", blocks, subtitle, footer(counsel.illustrative)
-    )
+    blocks += [*caution(advice.illustrative), *options_section(advice), *enquiries_section(advice)]
+    subtitle = f"As of {day(advice.as_of)}. Model: {advice.model}."
+    return Document(f"Advice on case {one_line(advice.case)}", blocks, subtitle, footer(advice.illustrative))
 
 
-def options_section(counsel: Counsel) -> list[Block]:
+def options_section(advice: Advice) -> list[Block]:
     rows = [
         [
-            sentence_case(each.label) + (" (least)" if each.option == counsel.option else ""),
+            sentence_case(each.label) + (" (least)" if each.option == advice.option else ""),
             *map(amount, (each.harm, each.intrusion, each.cost, each.expected_loss)),
         ]
-        for each in counsel.options
+        for each in advice.options
     ]
     note = (
-        f"Losses cover {counted(counsel.horizon_days, 'day')}, on the scale of the model's harms. The case "
+        f"Losses cover {counted(advice.horizon_days, 'day')}, on the scale of the model's harms. The case "
         "is taken alone: when budgets are shared out, other cases may have a stronger claim."
     )
     return [
         Heading("Options"),
-        Chart(options_chart(counsel), "The expected loss of each option; the table gives the figures."),
+        Chart(options_chart(advice), "The expected loss of each option; the table gives the figures."),
         Table(["Option", "Harm to others", "Intrusion", "Cost", "Expected loss"], rows, (1, 2, 3, 4)),
         Paragraph(note, small=True),
         Heading("What would change the advice"),
-        Bullets([*_risk_points(counsel), *_cost_points(counsel), *_intrusion_points(counsel)]),
+        Bullets([*_risk_points(advice), *_cost_points(advice), *_intrusion_points(advice)]),
     ]
 
 
-def _becomes(counsel: Counsel, switch: Switch) -> str:
-    return f"the advice would be “{_label(counsel, switch.option)}”."
+def _becomes(advice: Advice, switch: Switch) -> str:
+    return f"the advice would be “{_label(advice, switch.option)}”."
 
 
-def _risk_points(counsel: Counsel) -> list[str]:
-    below, above = counsel.risk_switches.below, counsel.risk_switches.above
-    within = counted(counsel.risk_horizon_days, "day")
-    total = common_total([counsel.risk, *(switch.at for switch in (above, below) if switch)])
-    points = [f"The risk within {within} is {out_of(counsel.risk, total)}."]
+def _risk_points(advice: Advice) -> list[str]:
+    below, above = advice.risk_switches.below, advice.risk_switches.above
+    within = counted(advice.risk_horizon_days, "day")
+    total = common_total([advice.risk, *(switch.at for switch in (above, below) if switch)])
+    points = [f"The risk within {within} is {out_of(advice.risk, total)}."]
     for way, switch in (("rose above", above), ("fell below", below)):
         if switch:
-            points.append(f"If the risk {way} {out_of(switch.at, total)}, {_becomes(counsel, switch)}")
+            points.append(f"If the risk {way} {out_of(switch.at, total)}, {_becomes(advice, switch)}")
     return points if below or above else [f"{points[0]} Moving it would not change the advice."]
 
 
-def _cost_points(counsel: Counsel) -> list[str]:
+def _cost_points(advice: Advice) -> list[str]:
     points = []
-    for each in counsel.options:
+    for each in advice.options:
         if each.switch_cost is not None:
-            is_best = each.option == counsel.option
-            then = f"“{_label(counsel, counsel.runner_up)}”" if is_best else "it"
+            is_best = each.option == advice.option
+            then = f"“{_label(advice, advice.runner_up)}”" if is_best else "it"
             points.append(
                 f"If “{sentence_case(each.label)}” cost {'more' if is_best else 'less'} than "
                 f"{amount(each.switch_cost)} (now {amount(each.cost)}), {then} would be advised."
@@ -118,23 +116,23 @@ def _cost_points(counsel: Counsel) -> list[str]:
     return points
 
 
-def _intrusion_points(counsel: Counsel) -> list[str]:
+def _intrusion_points(advice: Advice) -> list[str]:
     return [
-        f"If intrusion counted {way} {two_figures(switch.at)} times as much, {_becomes(counsel, switch)}"
+        f"If intrusion counted {way} {two_figures(switch.at)} times as much, {_becomes(advice, switch)}"
         for way, switch in (
-            ("over", counsel.intrusion_switches.above),
-            ("under", counsel.intrusion_switches.below),
+            ("over", advice.intrusion_switches.above),
+            ("under", advice.intrusion_switches.below),
         )
         if switch
     ]
 
 
-def enquiries_section(counsel: Counsel) -> list[Block]:
-    if not counsel.enquiries:
+def enquiries_section(advice: Advice) -> list[Block]:
+    if not advice.enquiries:
         return []
     rows = [
         [sentence_case(e.label), *map(amount, (e.value, e.cost, e.intrusion, e.net_value)), _verdict(e)]
-        for e in counsel.enquiries
+        for e in advice.enquiries
     ]
     blocks: list[Block] = [
         Heading("The next enquiry"),
@@ -143,20 +141,20 @@ def enquiries_section(counsel: Counsel) -> list[Block]:
             "The value is the expected loss saved by choosing the option after the answer.", small=True
         ),
     ]
-    if caveats := [f"{sentence_case(e.label)}: {_CAVEATS[e.caveat]}" for e in counsel.enquiries if e.caveat]:
+    if caveats := [f"{sentence_case(e.label)}: {_CAVEATS[e.caveat]}" for e in advice.enquiries if e.caveat]:
         blocks.append(Bullets(caveats))
-    tables = [_answers_table(counsel, enquiry) for enquiry in counsel.enquiries if enquiry.answers]
+    tables = [_answers_table(advice, enquiry) for enquiry in advice.enquiries if enquiry.answers]
     return [*blocks, Heading("What each answer would do"), *tables] if tables else blocks
 
 
-def _answers_table(counsel: Counsel, enquiry: EnquiryValue) -> Table:
+def _answers_table(advice: Advice, enquiry: EnquiryValue) -> Table:
     total = common_total(answer.risk for answer in enquiry.answers)
     rows = [
         [
             spaced(answer.answer) + (f": {answer.meaning}" if answer.meaning else ""),
             percent(answer.probability),
             out_of(answer.risk, total),
-            "No change" if answer.option == counsel.option else _label(counsel, answer.option),
+            "No change" if answer.option == advice.option else _label(advice, answer.option),
         ]
         for answer in enquiry.answers
     ]

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 from casebayes.assessment.report.charts.parts import data, nominal, quantity
-from casebayes.decision.advice import Counsel
-from casebayes.decision.landscape import Snapshot, StateCount, Survey
-from casebayes.decision.plan import Plan, Resource
+from casebayes.decision.advice import Advice
+from casebayes.decision.counts import Snapshot, StateCount
+from casebayes.decision.landscape import Landscape
+from casebayes.decision.plan import Allocation, Resource
 from casebayes.decision.poisson_binomial import Count
 from casebayes.decision.report.wording import amount
 from casebayes.model.names import spaced
@@ -39,11 +40,11 @@ def _sized(width: int, height: int, **spec: object) -> Spec:
     return themed({"width": width, "height": height, "autosize": {"type": "fit-x"}, **spec})
 
 
-def options_chart(counsel: Counsel) -> Spec:
+def options_chart(advice: Advice) -> Spec:
     """Each option's expected loss, split into its three parts."""
     totals, parts = [], []
-    for row, option in enumerate(counsel.options):
-        note = amount(option.expected_loss) + (" (least)" if option.option == counsel.option else "")
+    for row, option in enumerate(advice.options):
+        note = amount(option.expected_loss) + (" (least)" if option.option == advice.option else "")
         totals.append(
             {"row": row, "label": one_line(option.label), "loss": option.expected_loss, "note": note}
         )
@@ -52,7 +53,7 @@ def options_chart(counsel: Counsel) -> Spec:
             {"row": row, "part": part, "order": order, "loss": loss}
             for order, (part, loss) in enumerate(zip(_PARTS, losses, strict=True))
         ]
-    most = max(option.expected_loss for option in counsel.options) or 1
+    most = max(option.expected_loss for option in advice.options) or 1
     loss = quantity("loss", title="Expected loss", scale={"domain": [0, most * 1.2]}, axis={"tickCount": 6})
     colour = nominal("part", title=None, scale={"domain": list(_PARTS), "range": list(_PARTS.values())})
     layers = [
@@ -74,7 +75,7 @@ def options_chart(counsel: Counsel) -> Spec:
     return _sized(theme.WIDTH, 28 * len(totals), data=data(totals), encoding=rows, layer=layers)
 
 
-def budget_chart(plan: Plan, resource: Resource) -> Spec:
+def budget_chart(plan: Allocation, resource: Resource) -> Spec:
     """The least expected loss at other budgets, with today's marked. A plan's charts share one scale."""
     losses = [point.expected_loss for each in plan.resources for point in each.curve]
     scale = {"domain": [min(losses), max(losses)], "zero": False, "nice": True}
@@ -153,10 +154,10 @@ def incidents_chart(snapshots: Sequence[Snapshot], title: str, forecast: bool) -
     return _sized(_HALF, 140, data=data(rows), layer=_band_layers(title, rows))
 
 
-def states_chart(survey: Survey, states: Sequence[StateCount]) -> Spec:
+def states_chart(landscape: Landscape, states: Sequence[StateCount]) -> Spec:
     """A small panel for each state, with its own scale: the past, and then the forecast, dashed."""
-    timeline = [(snapshot, False) for snapshot in survey.history]
-    timeline += [(snapshot, True) for snapshot in (survey.history[-1], *survey.forecast)]
+    timeline = [(snapshot, False) for snapshot in landscape.history]
+    timeline += [(snapshot, True) for snapshot in (landscape.history[-1], *landscape.forecast)]
     panels = []
     for state in states:
         rows = [

@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from casebayes.decision.landscape import Group, Snapshot, StateCount, Survey
+from casebayes.decision.counts import CaseGroup, Snapshot, StateCount
+from casebayes.decision.landscape import Landscape
 from casebayes.decision.poisson_binomial import Count
 from casebayes.decision.report.charts import count_chart, incidents_chart, states_chart
 from casebayes.decision.report.wording import amount, caution, plain_number
@@ -21,62 +22,70 @@ _KEY = "The range is 90%, and “Any” is the chance of at least one."
 _INCIDENT_COLUMNS = ["Expected incidents", "90% range", "Chance of any"]
 
 
-def summary(survey: Survey) -> str:
-    incidents = survey.incidents
+def summary(landscape: Landscape) -> str:
+    incidents = landscape.incidents
     return (
-        f"Among {counted(survey.cases, 'open case')}, the expected number of incidents within "
-        f"{counted(survey.horizon_days, 'day')} is {amount(incidents.expected)} "
+        f"Among {counted(landscape.cases, 'open case')}, the expected number of incidents within "
+        f"{counted(landscape.horizon_days, 'day')} is {amount(incidents.expected)} "
         f"(90% range: {_range(incidents)}). The chance of at least one is {frequency(_any(incidents))}."
     )
 
 
-def landscape_report(survey: Survey) -> Document:
-    title = f"Incidents within {counted(survey.horizon_days, 'day')}"
-    blocks: list[Block] = [Paragraph(summary(survey), lead=True), Paragraph(INDEPENDENCE)]
-    if survey.no_result:
-        text = f"No figure here includes these open cases: {', '.join(survey.no_result)}."
-        blocks.append(Notice(text, f"{counted(len(survey.no_result), 'case')} with no result"))
-    blocks += caution(survey.illustrative)
-    if survey.cases:
-        chart = count_chart(survey.incidents, title)
+def landscape_report(landscape: Landscape) -> Document:
+    title = f"Incidents within {counted(landscape.horizon_days, 'day')}"
+    blocks: list[Block] = [Paragraph(summary(landscape), lead=True), Paragraph(INDEPENDENCE)]
+    if landscape.no_result:
+        text = f"No figure here includes these open cases: {', '.join(landscape.no_result)}."
+        blocks.append(Notice(text, f"{counted(len(landscape.no_result), 'case')} with no result"))
+    blocks += caution(landscape.illustrative)
+    if landscape.cases:
+        chart = count_chart(landscape.incidents, title)
         blocks += [
             Heading(title),
             Chart(chart, "The chance of each number of incidents.", "Dark bars make up the 90% range."),
-            *breakdown_section(survey),
-            *harmless_section(survey),
+            *breakdown_section(landscape),
+            *harmless_section(landscape),
         ]
-    if survey.cases or survey.referrals_per_week:
-        blocks += time_section(survey)
-    if survey.cases:
-        blocks += states_section(survey)
-    return Document("Threat landscape", blocks, f"As of {day(survey.as_of)}.", footer(survey.illustrative))
+    if landscape.cases or landscape.referrals_per_week:
+        blocks += time_section(landscape)
+    if landscape.cases:
+        blocks += states_section(landscape)
+    return Document(
+        "Threat landscape", blocks, f"As of {day(landscape.as_of)}.", footer(landscape.illustrative)
+    )
 
 
-def breakdown_section(survey: Survey) -> list[Block]:
-    kinds = [[sentence_case(kind.label), *_incident_cells(kind.incidents)] for kind in survey.by_kind]
+def breakdown_section(landscape: Landscape) -> list[Block]:
+    kinds = [[sentence_case(kind.label), *_incident_cells(kind.incidents)] for kind in landscape.by_kind]
     blocks: list[Block] = [Table(["Kind of incident", *_INCIDENT_COLUMNS], kinds, (1, 2, 3))] if kinds else []
-    for name, groups in (("Area", survey.by_area), ("Model", survey.by_model)):
+    for name, groups in (("Area", landscape.by_area), ("Model", landscape.by_model)):
         rows = [[_name(group), f"{group.cases:,}", *_incident_cells(group.incidents)] for group in groups]
         blocks += [Table([name, "Cases", *_INCIDENT_COLUMNS], rows, (1, 2, 3, 4))] if rows else []
     return blocks
 
 
-def states_section(survey: Survey) -> list[Block]:
+def states_section(landscape: Landscape) -> list[Block]:
     blocks: list[Block] = []
-    models = _by_model(survey.states)
-    later = {(each.model, each.state): each.cases for each in survey.forecast[-1].states}
+    models = _by_model(landscape.states)
+    later = {(each.model, each.state): each.cases for each in landscape.forecast[-1].states}
     for model, states in models.items():
         rows = [
             [sentence_case(each.label), *_cells(each.cases), *_cells(later[each.model, each.state])]
             for each in states
         ]
-        columns = ["Stage", "Expected now", "90% range", f"On {day(survey.forecast[-1].date)}", "90% range"]
+        columns = [
+            "Stage",
+            "Expected now",
+            "90% range",
+            f"On {day(landscape.forecast[-1].date)}",
+            "90% range",
+        ]
         blocks += [
             Heading("Cases at each stage" + (f": {model}" if len(models) > 1 else "")),
-            Paragraph(f"The forecast assumes {_inflow(survey)} and no case closed.", small=True),
+            Paragraph(f"The forecast assumes {_inflow(landscape)} and no case closed.", small=True),
             Table(columns, rows, (1, 2, 3, 4)),
             Chart(
-                states_chart(survey, states),
+                states_chart(landscape, states),
                 "The expected number of cases at each stage over time.",
                 "Each stage has its own scale. The band is the 90% range, and the dashed line the forecast.",
             ),
@@ -84,33 +93,38 @@ def states_section(survey: Survey) -> list[Block]:
     return blocks
 
 
-def harmless_section(survey: Survey) -> list[Block]:
+def harmless_section(landscape: Landscape) -> list[Block]:
     rows = [
         [_name(group), f"{group.cases:,}", *_cells(group.harmless)]
-        for group in survey.by_option
+        for group in landscape.by_option
         if group.harmless
     ]
     text = (
-        f"Harmless means someone who would cause no incident within {counted(survey.horizon_days, 'day')} "
+        f"Harmless means someone who would cause no incident within {counted(landscape.horizon_days, 'day')} "
         "even if nothing were done. Nobody can say which people they are."
     )
     table = Table(["Option", "People", "Expected to be harmless", "90% range"], rows, (1, 2, 3))
     return [Heading("The people under each option"), Paragraph(text), table] if rows else []
 
 
-def time_section(survey: Survey) -> list[Block]:
+def time_section(landscape: Landscape) -> list[Block]:
     blocks: list[Block] = []
-    if len(survey.history) > 1:
-        title = f"Incidents in the next {counted(survey.horizon_days, 'day')}"
+    if len(landscape.history) > 1:
+        title = f"Incidents in the next {counted(landscape.horizon_days, 'day')}"
         text = f"{title}, as expected on each date from the cases then open. {_KEY}"
-        blocks += [Heading("Over time"), Paragraph(text), _timeline(survey.history, title, forecast=False)]
-    title = f"Incidents from {day(survey.as_of)}"
-    text = f"{title} up to each date, with {_inflow(survey)} and no case closed. {_KEY}"
-    return [*blocks, Heading("Forecast"), Paragraph(text), _timeline(survey.forecast, title, forecast=True)]
+        blocks += [Heading("Over time"), Paragraph(text), _timeline(landscape.history, title, forecast=False)]
+    title = f"Incidents from {day(landscape.as_of)}"
+    text = f"{title} up to each date, with {_inflow(landscape)} and no case closed. {_KEY}"
+    return [
+        *blocks,
+        Heading("Forecast"),
+        Paragraph(text),
+        _timeline(landscape.forecast, title, forecast=True),
+    ]
 
 
-def _inflow(survey: Survey) -> str:
-    weekly = sum(survey.referrals_per_week.values())
+def _inflow(landscape: Landscape) -> str:
+    weekly = sum(landscape.referrals_per_week.values())
     return f"new referrals at {plain_number(weekly)} a week" if weekly else "no new referrals"
 
 
@@ -127,7 +141,7 @@ def _by_model(states: Sequence[StateCount]) -> dict[str, list[StateCount]]:
     return models
 
 
-def _name(group: Group) -> str:
+def _name(group: CaseGroup) -> str:
     return group.name or "Not recorded"
 
 

@@ -5,19 +5,18 @@ from dataclasses import dataclass, replace
 from datetime import date
 
 from casebayes.decision.cases import panel_reasons
-from casebayes.decision.plan import Plan
+from casebayes.decision.plan import Allocation
 from casebayes.decision.report import plan as sections
-from casebayes.decision.report.plan_wording import labels_of, summary
 from casebayes.decision.report.wording import caution, panel_words
 from casebayes.model.names import spaced
 from casebayes.reporting.cautions import footer
-from casebayes.reporting.document import Block, Document, Heading, Notice, Paragraph, Table
+from casebayes.reporting.document import Block, Document, Heading, Notice, Paragraph, Table, without
 from casebayes.reporting.quantities import counted, day, out_of, pair_total
 from casebayes.reporting.text import sentence_case
 
 _MOVEMENTS = 10
 _LEAST_MOVE = 0.1
-"""As a share of the earlier risk."""
+"""The smallest change that is listed, as a share of the earlier risk."""
 _MOST_ROWS = 100
 
 
@@ -51,18 +50,18 @@ class Agenda:
     closed: Sequence[str]
     without_policy: Sequence[str]
     decisions: Sequence[Decided]
-    last_plan: Plan | None
+    last_plan: Allocation | None
 
 
-def panel_pack(agenda: Agenda, proposal: Plan) -> Document:
+def panel_pack(agenda: Agenda, proposal: Allocation) -> Document:
     blocks = [
         *caution(proposal.illustrative),
         *_last_time(agenda),
         *_movements(agenda),
-        Heading("3. What is proposed"),
-        Paragraph(summary(proposal)),
+        Heading("3. What is proposed", key="proposed"),
+        Paragraph(proposal.summary()),
         *sections.status_section(proposal),
-        *sections.totals_section(proposal)[1:],
+        *without(sections.totals_section(proposal), "totals"),
         *sections.changes_section(proposal),
         *sections.panel_section(proposal),
         *_without_policy(agenda),
@@ -82,15 +81,16 @@ def with_names(blocks: Iterable[Block], names: Mapping[str, str]) -> list[Block]
     """Each person's name after their reference, in the tables that have a case to a row."""
 
     def named(table: Table) -> Table:
-        rows = [[f"{case} {names.get(case, '')}".strip(), *rest] for case, *rest in table.rows]
+        pairs = zip(table.row_keys, table.rows, strict=True)
+        rows = [[f"{case} {names.get(case, '')}".strip(), *rest] for case, (_, *rest) in pairs]
         return replace(table, rows=rows)
 
     return [named(block) if isinstance(block, Table) and lists_cases(block) else block for block in blocks]
 
 
 def lists_cases(table: Table) -> bool:
-    """Whether the first column holds references."""
-    return table.columns[0] in ("Case", "Case, nearest first", "Displaced case")
+    """Whether each row is one case, whose reference is the row's key and its first cell."""
+    return "case" in table.column_keys[:1]
 
 
 def shortened(blocks: Iterable[Block], most: int) -> list[Block]:
@@ -99,28 +99,30 @@ def shortened(blocks: Iterable[Block], most: int) -> list[Block]:
     for block in blocks:
         if isinstance(block, Table) and len(block.rows) > most:
             more = Paragraph(f"And {len(block.rows) - most:,} more, not listed here.", small=True)
-            kept += [replace(block, rows=block.rows[:most]), more]
+            kept += [replace(block, rows=block.rows[:most], row_keys=block.row_keys[:most]), more]
         else:
             kept.append(block)
     return kept
 
 
 def _last_time(agenda: Agenda) -> list[Block]:
-    blocks: list[Block] = [Heading("1. What was decided last time")]
+    blocks: list[Block] = [Heading("1. What was decided last time", key="last_time")]
     if (plan := agenda.last_plan) is None:
         blocks.append(Paragraph("This team has not yet adopted a plan."))
     else:
-        labels = labels_of(plan)
+        labels = plan.labels
         shares = ", ".join(f"{total.label.lower()} {total.cases:,}" for total in plan.options)
         blocks += [*sections.status_section(plan), Paragraph(f"Cases under each option: {shares}.")]
         rulings = [
             [pin.case, f"{labels[pin.option]} {'forbidden' if pin.forbid else 'pinned'}", pin.reason]
             for pin in (effect.pin for effect in plan.pins)
         ]
-        blocks += [Table(["Case", "Ruling", "Reason"], rulings)] if rulings else []
+        columns = {"case": "Case", "ruling": "Ruling", "reason": "Reason"}
+        blocks += [Table.keyed("last_rulings", columns, rulings)] if rulings else []
     rows = [[each.case, each.summary, each.by, _against_advice(each)] for each in agenda.decisions]
     title = Paragraph(f"Decisions on single cases since {day(agenda.since)}:")
-    return [*blocks, title, Table(["Case", "Decision", "By", "Advice"], rows)] if rows else blocks
+    columns = {"case": "Case", "decision": "Decision", "by": "By", "advice": "Advice"}
+    return [*blocks, title, Table.keyed("decisions", columns, rows)] if rows else blocks
 
 
 def _against_advice(decided: Decided) -> str:
@@ -143,18 +145,21 @@ def _movements(agenda: Agenda) -> list[Block]:
     new = sorted((each for each in agenda.movements if each.before is None), key=lambda m: -(m.after or 0))
     within = counted(agenda.horizon_days, "day")
     blocks: list[Block] = [
-        Heading("2. What has moved"),
+        Heading("2. What has moved", key="moved"),
         Paragraph(f"The risk of an incident within {within}, on {day(agenda.since)} and now."),
     ]
-    for title, some in (("Largest rises", risen), ("Largest falls", fallen), ("With no figure then", new)):
-        rows = [[each.case, *_risks(each), _weakness(each)] for each in some]
-        blocks += (
-            [Paragraph(f"{title}:"), Table(["Case", "Then", "Now", "Caution"], rows, (1, 2))] if rows else []
-        )
+    columns = {"case": "Case", "then": "Then", "now": "Now", "caution": "Caution"}
+    for key, title, some in (
+        ("risen", "Largest rises", risen),
+        ("fallen", "Largest falls", fallen),
+        ("new", "With no figure then", new),
+    ):
+        if rows := [[each.case, *_risks(each), _weakness(each)] for each in some]:
+            blocks += [Paragraph(f"{title}:"), Table.keyed(key, columns, rows, ("then", "now"))]
     if not (moved or new):
         blocks.append(Paragraph("No figure has moved by more than a tenth."))
     if agenda.closed:
-        blocks += [Paragraph("Closed since then:"), Table(["Case"], [[case] for case in agenda.closed])]
+        blocks += [Paragraph("Closed since then:"), _references("closed", agenda.closed)]
     return blocks
 
 
@@ -167,7 +172,11 @@ def _weakness(movement: Movement) -> str:
     return sentence_case(panel_words(panel_reasons(movement.flags, movement.after is not None)))
 
 
+def _references(key: str, cases: Iterable[str]) -> Table:
+    return Table.keyed(key, {"case": "Case"}, [[case] for case in cases])
+
+
 def _without_policy(agenda: Agenda) -> list[Block]:
     text = "The model of these cases has no policy, so the plan gives them nothing. People must decide."
-    table = Table(["Case"], [[case] for case in agenda.without_policy])
+    table = _references("outside", agenda.without_policy)
     return [Notice(text, "Cases outside the plan"), table] if agenda.without_policy else []

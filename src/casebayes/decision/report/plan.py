@@ -1,10 +1,9 @@
 """The report on a plan, for the panel and for the record. A page can be built from the same parts."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
-from casebayes.decision.plan import Placement, Plan
+from casebayes.decision.plan import Allocation, Move, Placement
 from casebayes.decision.report.charts import budget_chart
-from casebayes.decision.report.plan_wording import TIE_RULE, labels_of, moves_text, rulings_by_case, summary
 from casebayes.decision.report.policy import options_table
 from casebayes.decision.report.wording import amount, caution, panel_words, plain_number
 from casebayes.model.names import spaced
@@ -20,16 +19,41 @@ from casebayes.reporting.document import (
     Paragraph,
     Table,
 )
-from casebayes.reporting.quantities import counted, day, out_of
-from casebayes.reporting.text import sentence_case
+from casebayes.reporting.quantities import counted, day, out_of, percent
+from casebayes.reporting.text import one_line, sentence_case
 
+TIE_RULE = (
+    "Where cases are equal, the more useful option goes first to a case that held it in the previous plan, "
+    "and then in order of reference."
+)
+_MOST_MOVES = 4
 _NOT_WORKED_OUT = "–"
 
 
-def plan_report(plan: Plan, pictures: bool = True) -> Document:
+def summary(plan: Allocation) -> str:
+    placed = sum(total.cases for total in plan.options)
+    sentences = [
+        f"The plan for {counted(placed, 'case')} has an expected loss of {amount(plan.expected_loss)}.",
+        "No plan within these limits does better."
+        if plan.exact
+        else f"It is proven to be within {percent(plan.gap).replace('<', '')} of the best.",
+    ]
+    if plan.panel:
+        sentences.append(f"The panel must look at {counted(len(plan.panel), 'case')} by name.")
+    return " ".join(sentences)
+
+
+def moves_text(plan: Allocation, moves: Sequence[Move]) -> str:
+    labels = plan.labels
+    named = [f"{one_line(move.case)} to {labels[move.after].lower()}" for move in moves[:_MOST_MOVES]]
+    more = [f"{len(moves) - _MOST_MOVES:,} more"] if len(moves) > _MOST_MOVES else []
+    return "; ".join(named + more) or "Nobody"
+
+
+def plan_report(plan: Allocation, pictures: bool = True) -> Document:
     """Without ``pictures``, a table stands in for the curves and the policy is left out."""
     blocks: list[Block] = [
-        Paragraph(summary(plan), lead=True),
+        Paragraph(summary(plan), lead=True, key="summary"),
         *status_section(plan),
         *caution(plan.illustrative),
         *totals_section(plan),
@@ -49,10 +73,12 @@ def plan_report(plan: Plan, pictures: bool = True) -> Document:
     )
 
 
-def status_section(plan: Plan) -> list[Block]:
+def status_section(plan: Allocation) -> list[Block]:
     blocks: list[Block] = []
     if plan.adoption is None:
-        blocks.append(Paragraph("Nothing takes effect until a supervisor adopts this plan."))
+        blocks.append(
+            Paragraph("Nothing takes effect until a supervisor adopts this plan.", key="not_adopted")
+        )
     else:
         dissent = "Dissent:" if plan.adoption.dissent else "No dissent was recorded."
         blocks.append(Paragraph(f"Adopted by {plan.adoption.by} on {day(plan.adoption.on)}. {dissent}"))
@@ -63,7 +89,7 @@ def status_section(plan: Plan) -> list[Block]:
     return blocks
 
 
-def totals_section(plan: Plan) -> list[Block]:
+def totals_section(plan: Allocation) -> list[Block]:
     rows = [
         [
             sentence_case(total.label),
@@ -78,12 +104,14 @@ def totals_section(plan: Plan) -> list[Block]:
         f"Harmless: would cause no incident within {counted(plan.horizon_days, 'day')} if nothing were done."
     )
     return (
-        [Heading("The plan"), Table(columns, rows, range(1, 6)), Paragraph(note, small=True)] if rows else []
+        [Heading("The plan", key="totals"), Table(columns, rows, range(1, 6)), Paragraph(note, small=True)]
+        if rows
+        else []
     )
 
 
-def panel_section(plan: Plan) -> list[Block]:
-    labels = labels_of(plan)
+def panel_section(plan: Allocation) -> list[Block]:
+    labels = plan.labels
     rows = [
         [
             case.case,
@@ -93,17 +121,14 @@ def panel_section(plan: Plan) -> list[Block]:
         for case in sorted((case for case in plan.cases if case.panel), key=_by_need)
     ]
     text = "The figures for these cases cannot be relied on, so people must decide what each one gets."
-    return (
-        [Heading("For the panel"), Paragraph(text), Table(["Case", "Why", "Option in this plan"], rows)]
-        if rows
-        else []
-    )
+    table = Table.keyed("referred", {"case": "Case", "why": "Why", "option": "Option in this plan"}, rows)
+    return [Heading("For the panel", key="panel"), Paragraph(text), table] if rows else []
 
 
-def pins_section(plan: Plan) -> list[Block]:
+def pins_section(plan: Allocation) -> list[Block]:
     if not plan.pins:
         return []
-    labels = labels_of(plan)
+    labels = plan.labels
     rows = [
         [
             effect.pin.case,
@@ -114,23 +139,30 @@ def pins_section(plan: Plan) -> list[Block]:
         ]
         for effect in plan.pins
     ]
-    blocks: list[Block] = [Heading("Supervisors' rulings")]
+    blocks: list[Block] = [Heading("Supervisors' rulings", key="rulings")]
     if plan.pins_cost is not None:
         effect = f"add {amount(plan.pins_cost)} to the expected loss"
         blocks.append(
             Paragraph(f"The rulings {effect} and move {counted(len(plan.displaced), 'other case')}.")
         )
-    blocks.append(Table(["Case", "Ruling", "Reason", "Added loss", "Who else moves"], rows, (3,)))
-    return [*blocks, *displaced_section(plan)]
+    columns = {
+        "case": "Case",
+        "ruling": "Ruling",
+        "reason": "Reason",
+        "cost": "Added loss",
+        "moves": "Who else moves",
+    }
+    return [*blocks, Table.keyed("pins", columns, rows, ["cost"]), *displaced_section(plan)]
 
 
-def displaced_section(plan: Plan) -> list[Block]:
-    labels = labels_of(plan)
+def displaced_section(plan: Allocation) -> list[Block]:
+    labels = plan.labels
     moves = [[move.case, labels[move.before], labels[move.after]] for move in plan.displaced]
-    return [Table(["Displaced case", "Without the rulings", "With them"], moves)] if moves else []
+    columns = {"case": "Displaced case", "before": "Without the rulings", "after": "With them"}
+    return [Table.keyed("displaced", columns, moves)] if moves else []
 
 
-def budgets_section(plan: Plan, pictures: bool = True) -> list[Block]:
+def budgets_section(plan: Allocation, pictures: bool = True) -> list[Block]:
     if not plan.resources:
         return []
     rows = [
@@ -148,7 +180,11 @@ def budgets_section(plan: Plan, pictures: bool = True) -> list[Block]:
         "Worth per unit is the loss saved at the margin if options could be divided. One more unit may "
         "save nothing, where an option needs several."
     )
-    blocks: list[Block] = [Heading("Budgets"), Table(columns, rows, (1, 2, 3)), Paragraph(note, small=True)]
+    blocks: list[Block] = [
+        Heading("Budgets", key="budgets"),
+        Table(columns, rows, (1, 2, 3)),
+        Paragraph(note, small=True),
+    ]
     curved = [each for each in plan.resources if len(each.curve) > 1]
     if curved:
         blocks.append(Heading("Loss against each budget, with the others held"))
@@ -173,8 +209,8 @@ def budgets_section(plan: Plan, pictures: bool = True) -> list[Block]:
     return [*blocks, Table(["Resource", "Expected loss at each budget"], curves)] if curves else blocks
 
 
-def near_misses_section(plan: Plan) -> list[Block]:
-    labels = labels_of(plan)
+def near_misses_section(plan: Allocation) -> list[Block]:
+    labels = plan.labels
     rows = [
         [
             miss.case,
@@ -184,14 +220,20 @@ def near_misses_section(plan: Plan) -> list[Block]:
         ]
         for miss in plan.near_misses
     ]
-    table = Table(["Case, nearest first", "Gets", "Missed", "Would have saved"], rows, (3,))
-    return [Heading("Who just missed out"), table] if rows else []
+    columns = {
+        "case": "Case, nearest first",
+        "option": "Gets",
+        "wanted": "Missed",
+        "benefit": "Would have saved",
+    }
+    table = Table.keyed("near_misses", columns, rows, ["benefit"])
+    return [Heading("Who just missed out", key="missed"), table] if rows else []
 
 
-def changes_section(plan: Plan) -> list[Block]:
+def changes_section(plan: Allocation) -> list[Block]:
     if plan.changes is None:
         return []
-    labels, here = labels_of(plan), {case.case for case in plan.cases}
+    labels, here = plan.labels, {case.case for case in plan.cases}
     rows = [
         [
             move.case,
@@ -200,12 +242,13 @@ def changes_section(plan: Plan) -> list[Block]:
         ]
         for move in plan.changes
     ]
-    body = Table(["Case", "Was", "Now"], rows) if rows else Paragraph("Nothing has changed.")
-    return [Heading("Changes from the previous plan"), body]
+    table = Table.keyed("moves", {"case": "Case", "before": "Was", "after": "Now"}, rows)
+    heading = Heading("Changes from the previous plan", key="changes")
+    return [heading, table if rows else Paragraph("Nothing has changed.")]
 
 
-def cases_section(plan: Plan) -> list[Block]:
-    labels, ruled = labels_of(plan), rulings_by_case(plan)
+def cases_section(plan: Allocation) -> list[Block]:
+    labels, ruled = plan.labels, plan.rulings
     rows = [
         [
             case.case,
@@ -213,28 +256,28 @@ def cases_section(plan: Plan) -> list[Block]:
             _NOT_WORKED_OUT if case.risk is None else out_of(case.risk),
             _figure((case.expected_loss or {}).get(case.option or "")),
             "; ".join(
-                [
-                    *(["Ruling"] * (case.case in ruled)),
-                    *([f"Panel: {panel_words(case.panel)}"] * bool(case.panel)),
-                ]
+                ["Ruling"] * (case.case in ruled) + [f"Panel: {panel_words(case.panel)}"] * bool(case.panel)
             ),
         ]
         for case in in_order(plan, plan.cases)
     ]
-    table = Table(
-        ["Case", "Option", f"{plan.horizon_days:,}-day risk, if left", "Expected loss", "Note"], rows, (2, 3)
-    )
-    return [Heading("Every case"), table, Paragraph(TIE_RULE, small=True)] if rows else []
+    risk = f"{plan.horizon_days:,}-day risk, if left"
+    columns = {"case": "Case", "option": "Option", "risk": risk, "loss": "Expected loss", "note": "Note"}
+    table = Table.keyed("placements", columns, rows, ("risk", "loss"))
+    return [Heading("Every case", key="cases"), table, Paragraph(TIE_RULE, small=True)] if rows else []
 
 
-def in_order(plan: Plan, cases: Iterable[Placement]) -> list[Placement]:
+def in_order(plan: Allocation, cases: Iterable[Placement]) -> list[Placement]:
     """By option, from the last in the policy to the first, and then by reference."""
-    rank = {option: place for place, option in enumerate(reversed(labels_of(plan)))}
+    rank = {option: place for place, option in enumerate(reversed(plan.labels))}
     return sorted(cases, key=lambda case: (rank[case.option], case.case.casefold()))
 
 
-def inputs_section(plan: Plan) -> list[Block]:
-    return [Heading("The policy behind this plan"), *(options_table(policy) for policy in plan.policies)]
+def inputs_section(plan: Allocation) -> list[Block]:
+    return [
+        Heading("The policy behind this plan", key="policy"),
+        *(options_table(policy) for policy in plan.policies),
+    ]
 
 
 def _by_need(case: Placement) -> tuple[bool, str]:

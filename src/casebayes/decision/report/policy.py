@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from casebayes.decision.policy import Action, Enquiry, Option, build_policy
+from casebayes.decision.policy import Enquiry, Option, PolicyAction, build_policy
 from casebayes.decision.report.wording import plain_number
 from casebayes.model import Model
 from casebayes.model.names import spaced
@@ -52,7 +52,7 @@ def enquiry_terms(enquiry: Enquiry, model: Model) -> Terms:
     )
 
 
-def _prices(action: Action, model: Model | None) -> Terms:
+def _prices(action: PolicyAction, model: Model | None) -> Terms:
     named = {name: amount for name, amount in action.intrusion.items() if name != DEFAULT}
     parts = [f"{_state(name, model)} {plain_number(amount)}" for name, amount in named.items()]
     if DEFAULT in action.intrusion:

@@ -6,7 +6,7 @@ from django.http import Http404
 from ninja import Query
 from pydantic import BaseModel, Field
 
-from casebayes.decision.survey import MAX_INFLOW
+from casebayes.decision.landscape import MAX_INFLOW
 from casebayes.errors import InputError
 from casebayes.web.api.operations import operation
 from casebayes.web.api.shapes import Text, named

@@ -6,10 +6,10 @@ from typing import Any
 from django import forms
 from django.http import QueryDict
 
+from casebayes.decision.landscape import MAX_INFLOW
 from casebayes.decision.policy import Policy
 from casebayes.decision.report.wording import plain_number
 from casebayes.decision.rulings import MAX_REASON
-from casebayes.decision.survey import MAX_INFLOW
 from casebayes.model.names import spaced
 from casebayes.reporting.quantities import counted, day
 from casebayes.reporting.text import sentence_case

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 import polars as pl
 from django.db.models import QuerySet
 
-from casebayes.decision.allocate import Allocation
-from casebayes.decision.report.plan_wording import labels_of, rulings_by_case
+from casebayes.decision.plan import Allocation
 from casebayes.errors import Fault, InputError, quote
 from casebayes.reporting.quantities import day
 from casebayes.web.cases.models import Case, Decision, Dissent, fold_name, reference_key
@@ -112,7 +111,7 @@ def changes_of_course(inputs: Inputs, plan: Allocation) -> dict[str, str]:
 
 def decisions_of(user: User, inputs: Inputs, plan: Allocation) -> Iterator[Decision]:
     """One for each case that changes course, and each new ruling. A ruling overrules the plan without any."""
-    rulings, labels, moved = rulings_by_case(plan), labels_of(plan), changes_of_course(inputs, plan)
+    rulings, labels, moved = plan.rulings, plan.labels, changes_of_course(inputs, plan)
     try:
         unruled = inputs.plan(ruled=False).choices if rulings else {}
     except InputError:

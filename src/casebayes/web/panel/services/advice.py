@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from django.utils import timezone
 
-from casebayes.decision.advise import Advice, advise
+from casebayes.decision.advice import Advice
+from casebayes.decision.advise import advise
 from casebayes.decision.policy import option_spellings
 from casebayes.errors import Fault, InputError, quote, suggest
 from casebayes.reporting.text import sentence_case

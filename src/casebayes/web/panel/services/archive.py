@@ -1,15 +1,14 @@
 """Taking an adopted plan apart by case, and putting together as much of it as a reader may see."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from django.db.models import Q, QuerySet
 
-from casebayes.decision.allocate import Allocation
 from casebayes.decision.losses import losses_of
-from casebayes.decision.policy import build_policy
+from casebayes.decision.plan import Allocation
+from casebayes.decision.plan_totals import LossShare, subtotalled
 from casebayes.web.cases.models import Case
 from casebayes.web.core.access import AUDITORS, SUPERVISORS, visible_cases
 from casebayes.web.core.accounts.models import User
@@ -22,7 +21,7 @@ Item = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Restored:
+class RestoredPlan:
     stored: AdoptedPlan
     plan: Allocation
     case_ids: dict[str, int]
@@ -67,7 +66,7 @@ def take_apart(inputs: Inputs, plan: Allocation) -> tuple[Item, list[PlanEntry]]
     return figures | {"has_previous": plan.changes is not None}, entries
 
 
-def restore(user: User, stored: AdoptedPlan) -> Restored:
+def restore(user: User, stored: AdoptedPlan) -> RestoredPlan:
     cases = visible_cases(user)
     entries = stored.entries.filter(case__in=cases).order_by("pk")
     rows = list(entries.values("case", "case__reference", "case__model", "option", "mentions", *_PARTS))
@@ -80,7 +79,7 @@ def restore(user: User, stored: AdoptedPlan) -> Restored:
         return [item for _, item in sorted(places[name].items())]
 
     figures, whole = stored.figures, len(rows) == stored.size
-    policies = {each.model_id: each.definition.to_dict() for each in stored.policies.order_by("model")}
+    policies = {each.model_id: each.definition for each in stored.policies.order_by("model")}
     dissents = stored.dissents.filter(Q(case=None) | Q(case__in=cases)).select_related("case")
     data = figures | {
         **{name: listed(name) for name in ("cases", "displaced", "near_misses")},
@@ -93,7 +92,7 @@ def restore(user: User, stored: AdoptedPlan) -> Restored:
         "resources": [
             each | {"one_more_moves": listed(f"one_more:{each['resource']}")} for each in figures["resources"]
         ],
-        "policies": list(policies.values()),
+        "policies": [policy.to_dict() for policy in policies.values()],
         "adoption": None,
     }
     plan = Allocation.from_dict(data)
@@ -101,29 +100,16 @@ def restore(user: User, stored: AdoptedPlan) -> Restored:
         stored.author.name, stored.adopted_on, [_worded(each) for each in dissents.order_by("pk")]
     )
     case_ids = {row["case__reference"]: row["case"] for row in rows}
-    return Restored(stored, plan if whole else _totalled_again(plan, rows, policies), case_ids, whole)
+    if not whole:
+        shares = [
+            LossShare(option, policies[row["case__model"]].options[option].uses, *(row[p] for p in _PARTS))
+            for row in rows
+            if (option := row["option"])
+        ]
+        plan = subtotalled(plan, shares)
+    return RestoredPlan(stored, plan, case_ids, whole)
 
 
 def _worded(dissent: PlanDissent) -> str:
     about = f", on {dissent.case.reference}" if dissent.case else ""
     return f"{dissent.by}{about}: {dissent.text}"
-
-
-def _totalled_again(plan: Allocation, rows: Sequence[Any], policies: dict[int, Item]) -> Allocation:
-    """A total over all the cases would give away those that are missing."""
-    options = {pk: build_policy(tables).options for pk, tables in policies.items()}
-    uses = [options[row["case__model"]][row["option"]].uses for row in rows if row["option"]]
-    totals = []
-    for total in plan.options:
-        own = [row for row in rows if row["option"] == total.option]
-        risks = [case.risk for case in plan.cases if case.option == total.option and case.risk is not None]
-        parts: Item = {part: sum(row[part] for row in own) for part in _PARTS}
-        totals.append(replace(total, cases=len(own), harmless=len(risks) - sum(risks), **parts))
-    loss = sum(row[part] for row in rows for part in _PARTS)
-    resources = [
-        replace(each, used=sum(one.get(each.resource, 0) for one in uses), one_more_saves=None, curve=())
-        for each in plan.resources
-    ]
-    return replace(
-        plan, options=tuple(totals), resources=tuple(resources), expected_loss=loss, bound=0, pins_cost=None
-    )

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from casebayes.decision.allocation import shared_budgets
+from casebayes.decision.allocate import shared_budgets
 from casebayes.decision.report.wording import plain_number
 from casebayes.errors import Fault
 from casebayes.web.core.access import SUPERVISORS

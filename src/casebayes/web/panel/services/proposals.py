@@ -10,9 +10,9 @@ from django.db.models import QuerySet
 from django.http import Http404
 from django.utils import timezone
 
-from casebayes.decision.allocate import Allocation, allocate
+from casebayes.decision.allocate import allocate
 from casebayes.decision.cases import CaseBelief
-from casebayes.decision.plan import Pin
+from casebayes.decision.plan import Allocation, Pin
 from casebayes.decision.policy import Policy, option_spellings
 from casebayes.model import Model
 from casebayes.web.cases.models import Case, Status

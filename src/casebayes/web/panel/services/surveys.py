@@ -9,9 +9,9 @@ from django.utils import timezone
 from pydantic import TypeAdapter
 
 from casebayes.assessment.assess import assess
-from casebayes.decision.landscape import Snapshot
+from casebayes.decision.counts import Snapshot
+from casebayes.decision.landscape import Landscape, history_of, landscape
 from casebayes.decision.policy import option_spellings
-from casebayes.decision.survey import Landscape, history_of, landscape
 from casebayes.model.names import spaced
 from casebayes.reporting.text import sentence_case
 from casebayes.web.cases.models import Case, Status

@@ -4,7 +4,6 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
-from casebayes.decision.report.advice import advice_report
 from casebayes.model.names import spaced
 from casebayes.reporting.text import sentence_case
 from casebayes.web.cases.models import Case
@@ -51,7 +50,7 @@ def advice(request: SignedInRequest, case: Case) -> HttpResponse:
         "shown": shown,
         "form": form,
         "unsaved": data.get("reason") if data and not shown else "",
-        "report": shown and shown.advice and advice_report(shown.advice),
+        "report": shown and shown.advice and shown.advice.to_document(),
         "in_force": shown and label(shown.in_force),
         "rulings": [(each, label(each.option)) for each in rulings],
         "decisions": [

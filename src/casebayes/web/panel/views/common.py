@@ -86,10 +86,10 @@ class CaseLinks:
         ]
 
     def _linked(self, table: Table, rule: bool) -> Table:
-        cells = self.cells(row[0] for row in table.rows)
+        cells = self.cells(table.row_keys)
         rows = [
             [link, *rest, *[action] * rule]
-            for case, *rest in table.rows
+            for case, (_, *rest) in zip(table.row_keys, table.rows, strict=True)
             for link, action in [cells.get(case, (case, ""))]
         ]
         return replace(table, columns=[*table.columns, *[""] * rule], rows=rows)

@@ -9,10 +9,9 @@ from django.shortcuts import get_object_or_404, redirect
 
 from casebayes.decision.report import plan as sections
 from casebayes.decision.report.pack import shortened, with_names
-from casebayes.decision.report.plan_wording import labels_of
 from casebayes.decision.report.wording import caution
 from casebayes.model.names import spaced
-from casebayes.reporting.document import Document, Notice, Table, to_pdf
+from casebayes.reporting.document import Document, Notice, Table, to_pdf, without
 from casebayes.reporting.text import sentence_case
 from casebayes.tables import table_bytes
 from casebayes.web.core.access import visible_cases
@@ -24,7 +23,7 @@ from casebayes.web.core.site.forms import errors_shown_on, posted, retype
 from casebayes.web.core.site.paging import page_of
 from casebayes.web.panel.forms.planning import AdoptionForm, DissentForm
 from casebayes.web.panel.services import adoption
-from casebayes.web.panel.services.archive import Restored, restore, visible_plans
+from casebayes.web.panel.services.archive import RestoredPlan, restore, visible_plans
 from casebayes.web.panel.services.proposals import gather, team_cases
 from casebayes.web.panel.views.common import CaseLinks, page, team_view
 from casebayes.web.panel.views.proposal import attempt
@@ -61,7 +60,7 @@ def adopt(request: SignedInRequest, team: Team) -> HttpResponse:
                 return redirect("panel:plan", stored.pk)
     context = {"form": form, "dissents": dissents, "plan": plan, "problem": problem}
     if plan:
-        labels = labels_of(plan)
+        labels = plan.labels
         if not adding:
             form.initial["seal"] = seal = inputs.seal(plan)
             if form.data.get("seal", seal) != seal:
@@ -76,7 +75,8 @@ def adopt(request: SignedInRequest, team: Team) -> HttpResponse:
             for case, option in moves.items()
             for was in [inputs.in_force(case)]
         ]
-        table = [Table(["Case", "In force now", "Once adopted"], rows)] if rows else []
+        columns = {"case": "Case", "before": "In force now", "after": "Once adopted"}
+        table = [Table.keyed("moves", columns, rows)] if rows else []
         context |= {
             "caution": caution(plan.illustrative),
             "has_moved": data is None and request.GET.get("seen") not in (None, inputs.seal(plan)),
@@ -131,17 +131,21 @@ def plan_table(request: SignedInRequest, plan_id: int) -> HttpResponseBase:
     return download(table_bytes(restored.plan.to_polars(), "csv"), f"plan-{restored.stored.adopted_on}.csv")
 
 
-def _restored(request: SignedInRequest, plan_id: int) -> Restored:
+def _restored(request: SignedInRequest, plan_id: int) -> RestoredPlan:
     return restore(request.user, get_object_or_404(visible_plans(request.user), pk=plan_id))
 
 
-def _exported(request: SignedInRequest, plan_id: int) -> Restored:
+def _exported(request: SignedInRequest, plan_id: int) -> RestoredPlan:
     restored = _restored(request, plan_id)
     record(request.user, "panel.export_plan", sorted(restored.case_ids.values()), plan=restored.stored)
     return restored
 
 
-def _document(restored: Restored) -> Document:
+def _document(restored: RestoredPlan) -> Document:
     document = restored.plan.to_document()
     # The opening summary speaks of the plan as a whole.
-    return document if restored.whole else replace(document, blocks=[_PART_ONLY, *document.blocks[1:]])
+    return (
+        document
+        if restored.whole
+        else replace(document, blocks=[_PART_ONLY, *without(document.blocks, "summary")])
+    )

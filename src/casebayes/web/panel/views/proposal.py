@@ -5,14 +5,14 @@ from django.contrib import messages
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
 
-from casebayes.decision.allocate import Allocation
+from casebayes.decision.plan import Allocation
 from casebayes.decision.report import plan as sections
 from casebayes.decision.report.pack import panel_pack
-from casebayes.decision.report.plan_wording import TIE_RULE, labels_of, moves_text
+from casebayes.decision.report.plan import TIE_RULE, moves_text
 from casebayes.decision.report.wording import amount, caution, panel_words, plain_number
 from casebayes.errors import InputError, quote
 from casebayes.model.names import spaced
-from casebayes.reporting.document import Figure, Figures, to_pdf
+from casebayes.reporting.document import Figure, Figures, to_pdf, without
 from casebayes.reporting.text import sentence_case
 from casebayes.web.cases.models import Case, reference_key
 from casebayes.web.core.accounts.models import Team
@@ -112,7 +112,11 @@ def _overview(plan: Allocation, links: CaseLinks) -> dict[str, object]:
         for each in plan.resources
     ]
     return {
-        "head": [*sections.status_section(plan)[1:], *caution(plan.illustrative), Figures(budgets)],
+        "head": [
+            *without(sections.status_section(plan), "not_adopted"),
+            *caution(plan.illustrative),
+            Figures(budgets),
+        ],
         "totals": sections.totals_section(plan),
         "displaced": links(sections.displaced_section(plan), rule=True),
         "pins_cost": None if plan.pins_cost is None else amount(plan.pins_cost),
@@ -134,7 +138,7 @@ def every_case(request: SignedInRequest, team: Team) -> HttpResponse:
     plan, problem = attempt(inputs)
     if plan is None:
         return page(request, "cases", "cases", team=team, problem=problem)
-    labels, moved = labels_of(plan), {move.case for move in plan.changes or ()}
+    labels, moved = plan.labels, {move.case for move in plan.changes or ()}
     groups = {
         "": ("All cases", list(plan.cases)),
         "referred": ("Referred to the panel", [case for case in plan.cases if case.panel]),
@@ -178,7 +182,9 @@ def budgets(request: SignedInRequest, team: Team) -> HttpResponse:
     plan, problem = attempt(inputs, what_ifs=True)
     blocks = []
     if plan:
-        blocks = [*sections.status_section(plan)[1:], *sections.budgets_section(plan)[1:]]
+        blocks = without(
+            [*sections.status_section(plan), *sections.budgets_section(plan)], "not_adopted", "budgets"
+        )
         blocks += links(sections.pins_section(plan), most=100)
         moves = [move for each in plan.resources for move in each.one_more_moves]
         moves += [move for each in plan.pins for move in each.displaced]
