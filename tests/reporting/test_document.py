@@ -26,8 +26,10 @@ from casebayes.reporting.document import (
     save,
     to_html,
     to_pdf,
+    without,
 )
 from casebayes.reporting.terminal import print_document
+from casebayes.reporting.theme import to_svg
 from tests.reporting.reading import AWKWARD, flowing, on_terminal, pdf_text
 
 PLACES = 13
@@ -126,3 +128,49 @@ def test_a_terminal_that_lacks_a_character_gets_its_code():
     screen = io.TextIOWrapper(io.BytesIO(), "cp1252")
     print_document(Document("Zoë 漢", [Table(["Case"], [["x"]])]), Console(file=screen))
     assert screen.buffer.getvalue().decode("cp1252").split() == ["Zoë", "\\u6f22", "Case", "----", "x"]
+
+
+def printed(document):
+    """Each word of the PDF, after its left and right edges."""
+    words = re.findall(r'xMin="([\d.]+)".*xMax="([\d.]+)".*>(.+)</word>', pdf_text(to_pdf(document), "-bbox"))
+    return [(float(left), float(right), word) for left, right, word in words]
+
+
+def left_edge(words, letter):
+    return next(left for left, _, word in words if letter in word)
+
+
+@pytest.mark.parametrize(("first", "last"), [("דוד", "כהן"), ("محمد", "علي")])
+def test_a_right_to_left_name_does_not_swap_places_with_the_figure_after_it(first, last):
+    words = printed(Document("T", [Paragraph(f"Adopted by {first} {last}, 27 May")]))
+    places = [left_edge(words, part) for part in ("by", last[1], first[0], "27", "May")]
+    assert places == sorted(places)
+
+
+def test_a_long_right_to_left_name_keeps_its_order():
+    name = "א" * 12 + "ב" * 12 + "ג" * 12
+    letters = re.sub("[^אבג]", "", pdf_text(to_pdf(Document("T", [Paragraph(name)]))))
+    assert letters == name
+
+
+def test_a_charts_labels_fit_the_room_that_was_measured_for_them():
+    words = {
+        "type": "text",
+        "align": "left",
+        "x": 0,
+        "fontWeight": "bold",
+        "text": "28 in 10,000 " * 4 + "end",
+    }
+    chart = Chart({"width": 1, "height": 20, "data": {"values": [{}]}, "mark": words}, "Words")
+    width = float(re.search(r'width="(\d+)"', to_svg(chart.spec))[1])
+    margin = 20 / 25.4 * 72
+    (right,) = [right for _, right, word in printed(Document("T", [chart])) if word == "end"]
+    assert right <= margin + 0.75 * width
+
+
+def test_a_table_is_read_by_its_keys_which_are_never_shown():
+    rows = [["Alder", "3"], ["Birch", "5"]]
+    table = Table.keyed("the_key", {"who": "Case", "how_many": "Reports"}, rows, ["how_many"])
+    assert (table.column("how_many"), table.numeric) == ({"Alder": "3", "Birch": "5"}, [1])
+    assert without([Heading("Cases", key="cases"), table], "cases") == [table]
+    assert not re.search("the_key|how_many", to_html(Document("T", [table])))

@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 import pytest
 
 from casebayes.model import build_model, load_model, template_names
+from casebayes.reporting import graph_layout
 from casebayes.reporting.graph import graph_dot, graph_svg
 from casebayes.reporting.graph_layout import Link, _program, lay_out
 from tests.reporting.reading import AWKWARD, flowing
@@ -74,3 +75,13 @@ def test_a_dense_model_is_drawn_with_no_boxes_overlapping(count):
     boxes = [[float(box.get(key)) for key in ("x", "y", "width", "height")] for box in parts(svg, "rect")]
     for (x, y, width, height), (other_x, other_y, *_) in itertools.combinations(boxes, 2):
         assert abs(x - other_x) >= width or abs(y - other_y) >= height
+
+
+def test_a_layout_that_takes_too_long_gives_way_to_a_ring(tmp_path, monkeypatch):
+    stuck = tmp_path / "graphviz"
+    stuck.write_text("#!/bin/sh\nexec sleep 3\n")
+    stuck.chmod(0o700)
+    monkeypatch.setattr(graph_layout, "_program", lambda: str(stuck))
+    monkeypatch.setattr(graph_layout, "_MOST_SECONDS", 0.05)
+    layout = lay_out((77, 33), 3, (Link(0, 1, ""), Link(1, 2, "")))
+    assert (len(set(layout.centres)), len(layout.arrows)) == (3, 2)

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from casebayes.errors import InputError, quote
 from casebayes.files import replacing
-from casebayes.reporting.text import printable
+from casebayes.reporting.text import directed, printable
 
 if TYPE_CHECKING:
     import jinja2
@@ -186,7 +186,7 @@ def _laid_out(part: Any) -> Any:
     """The document as the plain data that both layouts read, with its charts drawn."""
     match part:
         case str():
-            return printable(part)
+            return directed(printable(part))
         case int():
             return part
         case Chart():

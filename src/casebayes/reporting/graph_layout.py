@@ -14,6 +14,7 @@ _POINTS_PER_INCH = 72
 _WIDEST_ACROSS = 900
 # Routing curves round boxes in ranks takes minutes on a dense graph, so those are set in a ring.
 _MOST_RANKED_LINKS = 120
+_MOST_SECONDS = 5
 
 
 class Link(NamedTuple):
@@ -33,24 +34,27 @@ class Arrow(NamedTuple):
     label_at: Point | None
 
 
-class Layout(NamedTuple):
+class GraphLayout(NamedTuple):
     size: Size
     centres: list[Point]
     arrows: list[Arrow]
 
 
 @lru_cache(maxsize=64)
-def lay_out(box: Size, boxes: int, links: tuple[Link, ...]) -> Layout:
-    """Left to right where that fits a page, and otherwise top to bottom."""
+def lay_out(box: Size, boxes: int, links: tuple[Link, ...]) -> GraphLayout:
+    """Left to right where that fits a page, and otherwise top to bottom; in a ring if that is too slow."""
     if len(links) > _MOST_RANKED_LINKS:
         return _ring(box, boxes, links)
-    across = _run_graphviz(box, boxes, links, "LR")
-    if across.size[0] <= _WIDEST_ACROSS:
-        return across
-    return min(across, _run_graphviz(box, boxes, links, "TB"), key=lambda layout: layout.size[0])
+    try:
+        across = _run_graphviz(box, boxes, links, "LR")
+        if across.size[0] <= _WIDEST_ACROSS:
+            return across
+        return min(across, _run_graphviz(box, boxes, links, "TB"), key=lambda layout: layout.size[0])
+    except subprocess.TimeoutExpired:
+        return _ring(box, boxes, links)
 
 
-def _ring(box: Size, boxes: int, links: tuple[Link, ...]) -> Layout:
+def _ring(box: Size, boxes: int, links: tuple[Link, ...]) -> GraphLayout:
     reach = abs(complex(*box)) / 2
     radius = 1.2 * reach * boxes / cmath.pi
     middle = complex(radius + reach, radius + reach)
@@ -65,10 +69,10 @@ def _ring(box: Size, boxes: int, links: tuple[Link, ...]) -> Layout:
         start, end = point(source + reach * along), point(target - (reach + 8) * along)
         return Arrow([start, start, end, end], point(target - reach * along), None)
 
-    return Layout(point(2 * middle), list(map(point, centres)), list(map(arrow, links)))
+    return GraphLayout(point(2 * middle), list(map(point, centres)), list(map(arrow, links)))
 
 
-def _run_graphviz(box: Size, boxes: int, links: tuple[Link, ...], direction: str) -> Layout:
+def _run_graphviz(box: Size, boxes: int, links: tuple[Link, ...], direction: str) -> GraphLayout:
     width, height = (side / _POINTS_PER_INCH for side in box)
     lines = [
         f"rankdir={direction}; nodesep=0.3; ranksep=0.42",
@@ -82,11 +86,13 @@ def _run_graphviz(box: Size, boxes: int, links: tuple[Link, ...], direction: str
         way = "back" if link.backward else "forward"
         lines.append(f'{earlier} -> {later} [id={at}, dir={way}, label="{link.label}"]')
     source = "digraph {\n" + "\n".join(lines) + "\n}"
-    done = subprocess.run([_program(), "-Tjson0"], input=source.encode(), capture_output=True, check=True)
+    done = subprocess.run(
+        [_program(), "-Tjson0"], input=source.encode(), capture_output=True, check=True, timeout=_MOST_SECONDS
+    )
     return _read_layout(json.loads(done.stdout))
 
 
-def _read_layout(graph: dict[str, Any]) -> Layout:
+def _read_layout(graph: dict[str, Any]) -> GraphLayout:
     *_, width, height = map(float, graph["bb"].split(","))
 
     def point(text: str) -> Point:
@@ -100,7 +106,9 @@ def _read_layout(graph: dict[str, Any]) -> Layout:
         return Arrow(list(map(point, curve)), point(tip), point(edge["lp"]) if edge.get("lp") else None)
 
     edges = sorted(graph.get("edges", []), key=lambda edge: int(edge["id"]))
-    return Layout((width, height), [point(node["pos"]) for node in graph["objects"]], list(map(arrow, edges)))
+    return GraphLayout(
+        (width, height), [point(node["pos"]) for node in graph["objects"]], list(map(arrow, edges))
+    )
 
 
 @cache

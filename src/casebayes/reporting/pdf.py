@@ -8,6 +8,7 @@ from importlib.resources import files
 from typing import Any
 
 import typst
+import vl_convert
 
 from casebayes.reporting.text import code_point
 
@@ -27,8 +28,16 @@ def typeset(document: Mapping[str, Any]) -> bytes:
         note = {"kind": "notice", "title": "Missing characters", "text": _MISSING_NOTE}
         data = json.dumps({**document, "blocks": [*document["blocks"], note]}, ensure_ascii=False)
         data = data.translate({ord(character): code_point(character) for character in missing})
+    data = json.dumps(json.loads(data, object_hook=_with_drawing_set), ensure_ascii=False)
     layout = (files(__package__) / "layouts" / "document.typ").read_bytes()
     return typst.compile(layout, font_paths=_fonts(), sys_inputs={"document": data})
+
+
+def _with_drawing_set(part: dict[str, Any]) -> dict[str, Any]:
+    """Set a drawing in the font that it was measured in. Typst may lack it, and cut off wider letters."""
+    if "svg" in part:
+        part["pdf"] = list(vl_convert.svg_to_pdf(part.pop("svg")))
+    return part
 
 
 def _missing_from_fonts(text: str) -> set[str]:

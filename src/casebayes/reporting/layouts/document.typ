@@ -20,14 +20,19 @@
     columns: (1fr, auto),
     gutter: 2em,
     doc.footer,
-    [#short-title, #counter(page).display("1 of 1", both: true)],
+    [#short-title\u{200E}, #counter(page).display("1 of 1", both: true)],
   )),
 )
 #show title: set text(size: if doc.compact { 16pt } else { 20pt })
 #show heading: set text(size: if doc.compact { 10pt } else { 12pt })
 #show heading: set block(above: if doc.compact { 1.1em } else { 1.6em }, below: 0.7em)
 // A long unbroken name would otherwise run over its neighbours or off the page.
-#show regex("\S{25,}"): word => word.text.clusters().chunks(12).map(array.join).map(box).join()
+// Boxes are always set from left to right, so other scripts get zero-width spaces instead.
+#show regex("\S{25,}"): word => {
+  let pieces = word.text.clusters().chunks(12).map(array.join)
+  let right-to-left = word.text.contains(regex("[\u{590}-\u{8FF}\u{FB1D}-\u{FDFF}\u{FE70}-\u{FEFC}]"))
+  if right-to-left { pieces.join(sym.zws) } else { pieces.map(box).join() }
+}
 
 #let caption(part) = if part.caption != "" { block(above: 0.7em, small(part.caption)) }
 
@@ -57,9 +62,9 @@
 
 // A CSS pixel is three quarters of a point; a drawing shrinks to fit but is never blown up.
 #let drawing(part) = layout(room => {
-  let natural = measure(image(bytes(part.svg), format: "svg"))
-  let scale = calc.min(1, room.width / natural.width, (if doc.compact { 75mm } else { 200mm }) / natural.height)
-  image(bytes(part.svg), format: "svg", alt: part.description, width: natural.width * scale)
+  let natural = measure(image(bytes(part.pdf), format: "pdf"))
+  let scale = calc.min(0.75, room.width / natural.width, (if doc.compact { 75mm } else { 200mm }) / natural.height)
+  image(bytes(part.pdf), format: "pdf", alt: part.description, width: natural.width * scale)
 })
 
 #let show-blocks(parts) = for (at, part) in parts.enumerate() {
@@ -67,7 +72,7 @@
     heading(part.text)
   } else if part.kind == "paragraph" {
     let after-heading = at > 0 and parts.at(at - 1).kind == "heading"
-    let introduces = at + 1 < parts.len() and (after-heading or part.text.ends-with(":"))
+    let introduces = at + 1 < parts.len() and (after-heading or (not part.small and parts.at(at + 1).kind in ("table", "bullets")))
     let body = if part.lead { text(size: 1.1em, part.text) } else if part.small { small(part.text) } else { part.text }
     block(sticky: introduces, par(body))
   } else if part.kind == "notice" {
