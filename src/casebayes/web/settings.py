@@ -78,6 +78,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "casebayes.web.core.routing.DenyUndeclared",
+    "casebayes.web.cases.middleware.CaseFailureMiddleware",
     "axes.middleware.AxesMiddleware",
 ]
 

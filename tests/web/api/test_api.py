@@ -127,8 +127,9 @@ def test_a_batch_sent_twice_is_stored_once_and_strays_go_to_intake(unit, case, a
     assert (first["added"], first["queued"], first["repeats"]) == (2, 2, 0)
     assert post(api, *batch).json() == {"added": 0, "queued": 0, "repeats": 4, "referrals": []}
     assert hidden.reports.count() == 1
-    queue = api.get("/api/referrals").json()["items"]
-    assert [(each["reference"], each["held_reports"]) for each in queue] == [("Nobody", 1), (str(hidden), 1)]
+    for reader, reference in ((api, "Nobody"), (bearer(unit.outsider), str(hidden))):
+        queue = reader.get("/api/referrals").json()["items"]
+        assert [(each["reference"], each["held_reports"]) for each in queue] == [(reference, 1)]
 
 
 @pytest.mark.parametrize(

@@ -43,6 +43,7 @@ EXPECTED = {
     "api:add-link": Expect(WORKERS, "post", status=422, token=True),
     "api:remove-link": Expect(WORKERS, "post", link, token=True),
     "api:list-merges": Expect(READERS, token=True),
+    "api:preview-merge": Expect("supervisor", status=422, token=True),
     "api:merge-cases": Expect("supervisor", "post", status=422, token=True),
     "api:undo-merge": Expect("supervisor", "post", merge, status=422, token=True),
 }

@@ -3,7 +3,7 @@
 import datetime
 from typing import Any, Literal
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.http import HttpResponse
 from ninja import Query
 from pydantic import BaseModel, Field
@@ -15,7 +15,7 @@ from casebayes.web.api.shapes import Day, Given, Page, Paging, Sent, Text, named
 from casebayes.web.cases.models import Alias, Case, Estimate, fold_name, reference_key
 from casebayes.web.cases.services import estimates, opening
 from casebayes.web.cases.services.assessment import assess_case
-from casebayes.web.cases.services.frames import frame_for, report_id
+from casebayes.web.cases.services.frames import EXPORTED_FIELDS, frame_for, report_id
 from casebayes.web.catalogue.models import ModelVersion
 from casebayes.web.catalogue.versions import live_version, usable_models
 from casebayes.web.core.access import CASE_READERS, CASEWORKERS, visible_case, visible_cases
@@ -134,7 +134,7 @@ def open_case(request: SignedInRequest, body: NewCase) -> CaseOut:
         team=named("team", body.team, user.teams.all()),
         owner=owner,
     )
-    return _shown([opening.open_case(user, new).pk])[0]
+    return _described(Case.objects.filter(pk=opening.open_case(user, new).pk))[0]
 
 
 @operation("GET", "/cases/{int:case_id}", CASE_READERS, CaseOut)
@@ -174,7 +174,7 @@ def export_reports(request: SignedInRequest, query: Query[ExportFilter]) -> Http
         models = usable_models() if query.model else usable_models().filter(pk__in=cases.values("model"))
         cases = cases.filter(model=named("model", query.model, models))
     references = dict(cases.values_list("pk", "reference"))
-    data = table_bytes(frame_for(references), query.format)
+    data = table_bytes(frame_for(references, fields=EXPORTED_FIELDS), query.format)
     record(request.user, "report.export", list(references))
     disposition = {"Content-Disposition": f'attachment; filename="reports.{query.format}"'}
     return HttpResponse(data, content_type=_FILES[query.format], headers=disposition)
@@ -193,6 +193,10 @@ def list_models(request: SignedInRequest) -> dict[str, Any]:
 def _shown(ids: list[int]) -> list[CaseOut]:
     cases = Case.objects.filter(pk__in=ids).order_by("pk")
     estimates.refresh(cases)
+    return _described(cases)
+
+
+def _described(cases: QuerySet[Case]) -> list[CaseOut]:
     full = cases.select_related("subject", "estimate", "owner", "team", "model")
     return [
         CaseOut.model_validate(

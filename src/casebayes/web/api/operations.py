@@ -19,6 +19,7 @@ from casebayes.errors import Fault, InputError
 from casebayes.tables.faults import FAULTS_KEPT
 from casebayes.web.api.guard import REQUESTS_A_MINUTE, Bearer
 from casebayes.web.api.shapes import Problem, well_named
+from casebayes.web.cases.middleware import case_was_erased
 from casebayes.web.core.access import Rule
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -87,6 +88,8 @@ def operation(
 
 @api.exception_handler(Exception)
 def refuse(request: HttpRequest, error: Any) -> HttpResponse:
+    if case_was_erased(request, error):
+        error = Http404()
     match error:
         case AuthenticationError():
             challenge = {"WWW-Authenticate": "Bearer"}

@@ -5,12 +5,14 @@ from typing import Annotated, Any
 
 from django.shortcuts import get_object_or_404
 from ninja import Query
-from pydantic import Field
+from pydantic import BaseModel, Field
 
 from casebayes.web.api.operations import operation
+from casebayes.web.api.reports import ReportOut
 from casebayes.web.api.shapes import Day, Given, Id, Page, Paging, Sent, Text, page, spelt_out
 from casebayes.web.casework.people import links, parties
 from casebayes.web.casework.people import merge as merging
+from casebayes.web.casework.people.merge_plan import MergePlan, plan_merge
 from casebayes.web.casework.people.models import KeyDate, Link, Merge, Party
 from casebayes.web.core.access import CASE_READERS, CASEWORKERS, SUPERVISORS, visible_case, visible_cases
 from casebayes.web.core.auditlog.chain import record
@@ -63,9 +65,33 @@ class LinkOut(Given):
     reason: str
 
 
+class ReportPairIds(Sent):
+    incoming: Id
+    held: Id
+
+
 class NewMerge(Sent):
     other: Text = Field(description="The reference of the case to take in.")
     reason: Text
+    same: list[ReportPairIds] | None = Field(
+        None, description="The pairs that are one report. By default, the identical ones. Others stay two."
+    )
+
+
+class MergePreviewFilter(BaseModel):
+    other: Text = Field(description="The reference of the case to take in.")
+
+
+class ReportPairOut(Given):
+    incoming: ReportOut = Field(description="On the case to take in.")
+    held: ReportOut = Field(description="On the case that carries on.")
+    is_identical: bool
+
+
+class MergePreviewOut(Given):
+    pairs: list[ReportPairOut] = Field(description="Reports that may be held twice.")
+    unpaired: list[ReportOut] = Field(description="Reports that will be added.")
+    left_behind: list[ReportOut] = Field(description="Overrides, watches, adjustments and options.")
 
 
 class Undoing(Sent):
@@ -155,13 +181,23 @@ def list_merges(request: SignedInRequest, case_id: int, query: Query[Paging]) ->
     return page(request, case.merges.filter(absorbed__in=visible_cases(request.user)), query, list)
 
 
+@operation("GET", f"{_CASE}/merge-preview", SUPERVISORS, MergePreviewOut)
+def preview_merge(request: SignedInRequest, case_id: int, query: Query[MergePreviewFilter]) -> MergePlan:
+    """What a merge would do with the other case's reports."""
+    case = visible_case(request.user, case_id)
+    other = links.other_case(request.user, case, query.other)
+    merging.require_mergeable(case, other)
+    record(request.user, "case.read", [case.pk, other.pk])
+    return plan_merge(case, other)
+
+
 @operation("POST", f"{_CASE}/merges", SUPERVISORS, MergeOut, 201)
 def merge_cases(request: SignedInRequest, case_id: int, body: NewMerge) -> Merge:
-    """Take in another case about the same person. Reports that both hold count once."""
+    """Take in another case about the same person. See the preview first."""
     case = visible_case(request.user, case_id)
-    return merging.merge_cases(
-        request.user, case, links.other_case(request.user, case, body.other), body.reason
-    )
+    same = None if body.same is None else [(pair.incoming, pair.held) for pair in body.same]
+    other = links.other_case(request.user, case, body.other)
+    return merging.merge_cases(request.user, case, other, body.reason, same)
 
 
 @operation("POST", f"{_CASE}/merges/{{int:merge_id}}/undoing", SUPERVISORS, MergeOut)

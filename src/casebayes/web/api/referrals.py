@@ -14,6 +14,7 @@ from casebayes.web.core.accounts.models import User
 from casebayes.web.core.auditlog.chain import record
 from casebayes.web.core.routing import SignedInRequest
 from casebayes.web.intake.referrals import services as intake
+from casebayes.web.intake.referrals.access import visible_referrals, with_repeats
 from casebayes.web.intake.referrals.models import Referral
 
 Stage = Literal["waiting", "opened", "attached", "declined"]
@@ -41,7 +42,7 @@ class ReferralOut(Given):
 class NewReferral(Sent):
     name: Text
     summary: Text = Field(description="The conduct that gave concern.")
-    key: Text = Field("", description="Your own id. Sending it again gives the first referral back.")
+    key: Text = Field("", description="Your own id. It is refused if it names another referral.")
     aliases: list[Text] = Field([], max_length=intake.MOST_ALIASES)
     date_of_birth: Day | None = None
     route: Text = ""
@@ -57,7 +58,7 @@ class ReferralFilter(Paging):
 @operation("GET", "/referrals", CASEWORKERS, Page[ReferralOut])
 def list_referrals(request: SignedInRequest, query: Query[ReferralFilter]) -> dict[str, Any]:
     """Your teams' intake items, oldest first."""
-    referrals = intake.visible_referrals(request.user).only("pk")
+    referrals = visible_referrals(request.user).only("pk")
     if query.status:
         referrals = referrals.filter(status=query.status)
     found = page(request, referrals, query, lambda some: _shown(request.user, [each.pk for each in some]))
@@ -75,7 +76,7 @@ def post_referral(request: SignedInRequest, body: NewReferral) -> ReferralOut:
 
 
 def _shown(user: User, ids: list[int]) -> list[ReferralOut]:
-    referrals = intake.with_repeats(user, Referral.objects.filter(pk__in=ids)).select_related("team")
+    referrals = with_repeats(user, Referral.objects.filter(pk__in=ids)).select_related("team")
     return [
         ReferralOut.model_validate(vars(each) | {"team": each.team.name, "aliases": each.names[1:]})
         for each in referrals.annotate(held_reports=Count("reports")).order_by("pk")

@@ -6,56 +6,56 @@ from typing import Any, Literal
 import polars as pl
 from django.shortcuts import get_object_or_404
 from ninja import Query
-from pydantic import Field, StrictBool
+from pydantic import Field, StrictBool, create_model
 
 from casebayes.web.api.operations import operation
 from casebayes.web.api.shapes import Day, Given, Page, Paging, Sent, Text, named, page
-from casebayes.web.cases.services import estimates, reports, storage
-from casebayes.web.cases.services.validation import check_rows
+from casebayes.web.cases.models.report import CONTENT_FIELDS, REPORT_FIELDS, ReportField
+from casebayes.web.cases.services import estimates, reports
+from casebayes.web.cases.services.validation import check_placed, retry_if_stale
 from casebayes.web.core.access import CASE_READERS, CASEWORKERS, visible_case
+from casebayes.web.core.accounts.models import Team, User
 from casebayes.web.core.auditlog.chain import record
 from casebayes.web.core.database import writing
 from casebayes.web.core.routing import SignedInRequest
-from casebayes.web.intake.referrals import services as intake
+from casebayes.web.intake.referrals.services import hold_reports, split_unmatched
 
-_TYPES = {"date": pl.Date, "credibility": pl.Float64, "coverage": pl.Float64}
-
-
-class ReportOut(Given):
-    id: int
-    date: datetime.date
-    signal: str
-    value: str
-    grade: str
-    credibility: float | None
-    origin: str
-    coverage: float | None
-    handling: str
-    nature: str
-    note: str
-    key: str
-    recorded: datetime.date
-    corrects_id: int | None = Field(description="The report that this one replaced.")
-    withdrawn: datetime.date | None
-    withdrawal_reason: str
+_SENT_TYPES: dict[object, Any] = {pl.String: Text, pl.Float64: float, pl.Date: Day}
+_GIVEN_TYPES: dict[object, Any] = {pl.String: str, pl.Float64: float, pl.Date: datetime.date}
 
 
-class NewReport(Sent):
-    key: Text = Field(min_length=1, description="Your own id for the report. A case takes each key once.")
-    case: Text = Field(min_length=1, description="The case's reference.")
-    date: Day = Field(description="When it happened.")
-    signal: Text = Field(min_length=1, description="Its name or label in the case's model.")
-    value: StrictBool | float | Text | None = None
-    grade: Text | None = None
-    credibility: float | None = None
-    origin: Text | None = Field(None, description="The same for all tellings of one story.")
-    coverage: float | None = None
-    handling: Literal["P", "C"] = Field("C", description="P may be shared; C only on conditions.")
-    nature: Literal["fact", "opinion"] | None = None
-    note: Text | None = None
+def _given(field: ReportField) -> tuple[Any, Any]:
+    kind = _GIVEN_TYPES[field.dtype]
+    return kind | None if field.model_field.null else kind, ...
 
-    def cells(self) -> dict[str, Any]:
-        return vars(self) | {"value": _as_text(self.value)}
+
+def _sent(field: ReportField) -> tuple[Any, Any]:
+    """A field's type and default in a posted report."""
+    stored, kind = field.model_field, _SENT_TYPES[field.dtype]
+    if stored.choices:
+        kind = Literal[tuple(value for value, _ in stored.flatchoices)]
+    if field.name == "value":
+        kind = StrictBool | float | Text
+    if stored.has_default():
+        return kind, Field(str(stored.get_default()), description=field.description)
+    if stored.blank and field.name != "key":
+        return kind | None, Field(None, description=field.description)
+    return kind, Field(min_length=1 if kind is Text else None, description=field.description)
+
+
+_GIVEN: dict[str, Any] = {
+    "id": (int, ...),
+    **{name: _given(field) for name, field in REPORT_FIELDS.items()},
+    "corrects_id": (int | None, Field(description="The report that this one replaced.")),
+    "withdrawal_reason": (str, ...),
+}
+_SENT: dict[str, Any] = {
+    "key": _sent(REPORT_FIELDS["key"]),
+    "case": (Text, Field(min_length=1, description="The case's reference.")),
+    **{name: _sent(REPORT_FIELDS[name]) for name in CONTENT_FIELDS},
+}
+ReportOut: Any = create_model("ReportOut", __base__=Given, **_GIVEN)
+NewReport: Any = create_model("NewReport", __base__=Sent, **_SENT)
 
 
 class ReportBatch(Sent):
@@ -66,7 +66,7 @@ class ReportBatch(Sent):
 class ReceiptOut(Given):
     added: int = Field(description="Reports stored on cases.")
     queued: int = Field(description="Reports that match none of your cases, and wait in intake unscored.")
-    repeats: int = Field(description="Reports left out because their keys had been sent before.")
+    repeats: int = Field(description="Reports left out because they had been sent before.")
     referrals: list[int] = Field(description="The intake items that took the queued reports.")
 
 
@@ -85,19 +85,21 @@ def list_reports(request: SignedInRequest, case_id: int, query: Query[Paging]) -
 @operation("POST", "/reports", CASEWORKERS, ReceiptOut)
 def post_reports(request: SignedInRequest, body: ReportBatch) -> ReceiptOut:
     """Store all the reports or none. Sending a batch again changes nothing, so retry until answered."""
-    user = request.user
-    schema = {name: _TYPES.get(name, pl.String) for name in NewReport.model_fields}
-    rows = pl.DataFrame([item.cells() for item in body.items], schema=schema).with_row_index("line", 1)
-    matched, unmatched = intake.split_unmatched(user, rows)
-    team = named("team", body.team, user.teams.all()) if body.team else None
-    checked = check_rows(user, matched) if len(matched) else None
+    schema = {name: REPORT_FIELDS[name].dtype if name in REPORT_FIELDS else pl.String for name in _SENT}
+    cells = [vars(item) | {"value": _as_text(item.value)} for item in body.items]
+    team = named("team", body.team, request.user.teams.all()) if body.team else None
+    return _store_or_queue(request.user, pl.DataFrame(cells, schema=schema).with_row_index("line", 1), team)
+
+
+@retry_if_stale
+def _store_or_queue(user: User, rows: pl.DataFrame, team: Team | None) -> ReceiptOut:
+    matched, unmatched = split_unmatched(user, rows)
+    checked = check_placed(matched) if len(matched) else None
     with writing():
-        if checked:
-            storage.require_true_repeats(checked.frame)
-        held = intake.hold_reports(user, unmatched, team)
         added = reports.store_rows(user, checked) if checked else reports.Added(0, 0)
+        held = hold_reports(user, unmatched, team)
     if checked:
-        estimates.refresh_some(checked.cases)
+        estimates.refresh_after_write(checked.cases)
     return ReceiptOut(
         added=added.rows, queued=held.rows, repeats=added.repeats + held.repeats, referrals=held.referrals
     )

@@ -115,7 +115,8 @@ def test_a_past_day_reads_the_same_whatever_came_after(unit, client_for, travel)
 def test_a_day_with_no_page_is_explained(case, analyst):
     for on, message in (
         (days_ago(-1), "has not come yet"),
-        ("0001-01-01", "Nothing was known"),
+        ("1901-01-01", "Nothing was known"),
+        ("0001-01-01", "from 1900"),
         ("x", "valid"),
     ):
         assert message in text_of(analyst.get(address("case", case), {"on": on}))

@@ -95,6 +95,10 @@ def test_figures_equal_the_command_line_on_the_export(unit, client_for, run, tmp
         for line in re.findall("casebayes assess.*", (tmp_path / "README.txt").read_text())
     ]
     assert len(commands) == 2
+    exported = pl.concat(pl.read_csv(each[1], infer_schema=False) for each in commands)
+    assert exported.filter(signal="override").select("handling", "nature", "note").rows() == [
+        ("C", None, "Interview.")
+    ]
 
     def replay(*options):
         return {

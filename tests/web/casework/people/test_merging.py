@@ -9,6 +9,7 @@ from casebayes.web.cases.services.lifecycle import reopen_case
 from casebayes.web.cases.services.reports import correct_report, withdraw_report
 from casebayes.web.casework.people import parties
 from casebayes.web.casework.people.merge import added_since, merge_cases, undo_merge
+from casebayes.web.casework.people.merge_plan import plan_merge
 from casebayes.web.casework.search.models import Terms
 from casebayes.web.casework.search.query import search
 from casebayes.web.core.access import modelling_cases
@@ -45,7 +46,8 @@ def test_a_merge_equals_one_file_and_undoing_it_restores_both(unit, case, twin, 
     before = {each: assess_case(each).result.risk for each in (case, twin)}
     yesterday = {each: assess_case(each, days_ago(1)).result.risk for each in (case, twin)}
     for _ in range(2):
-        merge = merge_cases(unit.supervisor, case, twin, "One person.")
+        same = [pair.ids for pair in plan_merge(case, twin).pairs]
+        merge = merge_cases(unit.supervisor, case, twin, "One person.", same)
         assert Case.objects.get(pk=case.pk).risk == risk(whole)
         assert Case.objects.get(pk=twin.pk).is_closed
         assert {each: risk(each, days_ago(1)) for each in before} == yesterday

@@ -6,6 +6,7 @@ from casebayes.web.cases.models import Case, Review
 from casebayes.web.cases.services.details import details_of
 from casebayes.web.cases.services.reports import correct_report, withdraw_report
 from casebayes.web.casework.people.merge import merge_cases, undo_merge
+from casebayes.web.casework.people.merge_plan import plan_merge
 from casebayes.web.casework.supervision import closure as closing
 from casebayes.web.casework.supervision import escalation as escalating
 from casebayes.web.casework.supervision import handover, partners
@@ -181,9 +182,14 @@ def test_partners_are_followed_through_a_merge(unit, case, theirs):
     ours, other = unit.add_report(case, credibility=0.5), unit.add_report(twin, credibility=theirs)
     brief(case, "The school", ours)
     brief(twin, "The clinic", other)
-    undo_merge(unit.supervisor, merge_cases(unit.supervisor, case, twin, "One person."), "No.")
+
+    def merge():
+        same = [pair.ids for pair in plan_merge(case, twin).pairs]
+        return merge_cases(unit.supervisor, case, twin, "One person.", same)
+
+    undo_merge(unit.supervisor, merge(), "No.")
     assert owed() == {}
-    merge_cases(unit.supervisor, case, twin, "One person.")
+    merge()
     assert owed() == {}
     withdraw_report(unit.analyst, case.reports.get(signal="venue_visit", withdrawn=None), "Not him.")
     assert owed() == {"The school": [ours], "The clinic": [other]}

@@ -12,9 +12,20 @@ from casebayes.web.cases.models.management import (
     Plan,
     Review,
 )
-from casebayes.web.cases.models.report import Batch, Handling, Nature, Report
+from casebayes.web.cases.models.report import (
+    CONTENT_FIELDS,
+    REPORT_FIELDS,
+    Batch,
+    FieldRole,
+    Handling,
+    Nature,
+    Report,
+    field_names,
+)
 
 __all__ = [
+    "CONTENT_FIELDS",
+    "REPORT_FIELDS",
     "Action",
     "Alias",
     "Batch",
@@ -24,6 +35,7 @@ __all__ = [
     "Dissent",
     "Edit",
     "Estimate",
+    "FieldRole",
     "Handling",
     "LastLook",
     "Nature",
@@ -33,6 +45,7 @@ __all__ = [
     "Review",
     "Status",
     "Subject",
+    "field_names",
     "fold_name",
     "reference_key",
 ]

@@ -1,8 +1,16 @@
+"""Reports, and the one declaration of their fields."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Any, Final
+
+import polars as pl
 from django.db import models
 from django.db.models import Q
 from django.db.models.expressions import RawSQL
 from django.utils import timezone
 
+from casebayes.tables import Column
 from casebayes.web.cases.models.case import Case, long_text
 from casebayes.web.core.accounts.models import User
 from casebayes.web.core.database import WrittenOnce
@@ -41,6 +49,7 @@ class Report(WrittenOnce):
     """One row of a case's evidence: a signal, or an opening, watch, incident, override or the like.
 
     Only the withdrawal is ever filled in later. A correction withdraws one row and adds another.
+    A field that senders supply also has a line in ``REPORT_FIELDS``, below.
     """
 
     case = models.ForeignKey(Case, models.CASCADE, related_name="reports")
@@ -89,3 +98,84 @@ class Report(WrittenOnce):
                 fields=["corrects"], condition=Q(corrects__isnull=False), name="one_correction_per_report"
             )
         ]
+
+
+class FieldRole(Enum):
+    """What a report's field has to do with telling one report from another."""
+
+    EVENT = auto()
+    """What happened. Reports that agree on these alone are lookalikes."""
+    DETAIL = auto()
+    """This telling of it. Reports that agree on these too are the same."""
+    MARKING = auto()
+    """How the report is treated. It can differ between two sendings of the same report."""
+    BOOKKEEPING = auto()
+
+
+@dataclass(frozen=True)
+class ReportField:
+    """A field of ``Report`` that senders supply. Its type, length and choices are the model field's."""
+
+    name: str
+    role: FieldRole
+    description: str | None = None
+    """For the API's reference."""
+    aliases: tuple[str, ...] = ()
+    """Other headings for it in a file, unless the library reads the column and so has its own."""
+
+    @property
+    def model_field(self) -> "models.Field[Any, Any]":
+        field = Report._meta.get_field(self.name)
+        assert isinstance(field, models.Field)
+        return field
+
+    @property
+    def dtype(self) -> type[pl.DataType]:
+        types: dict[str, type[pl.DataType]] = {"DateField": pl.Date, "FloatField": pl.Float64}
+        return types.get(self.model_field.get_internal_type(), pl.String)
+
+    @property
+    def stored_dtype(self) -> type[pl.DataType]:
+        """Its type as it comes from the database or from JSON, where dates are text."""
+        return pl.String if self.dtype == pl.Date else self.dtype
+
+    @property
+    def column(self) -> Column:
+        """As an optional column of an imported file."""
+        if self.dtype == pl.String:
+            return Column(self.name, "text", required=False, aliases=self.aliases)
+        kind: Final = "date" if self.dtype == pl.Date else "number"
+        return Column(self.name, kind, required=False, aliases=self.aliases)
+
+
+REPORT_FIELDS = {
+    field.name: field
+    for field in (
+        ReportField("date", FieldRole.EVENT, "When it happened."),
+        ReportField("signal", FieldRole.EVENT, "Its name or label in the case's model."),
+        ReportField("value", FieldRole.EVENT),
+        ReportField("grade", FieldRole.DETAIL),
+        ReportField("credibility", FieldRole.DETAIL),
+        ReportField("origin", FieldRole.DETAIL, "The same for all tellings of one story."),
+        ReportField("coverage", FieldRole.DETAIL),
+        ReportField(
+            "handling", FieldRole.MARKING, "P may be shared; C only on conditions.", ("handling code",)
+        ),
+        ReportField("nature", FieldRole.MARKING, aliases=("fact or opinion",)),
+        ReportField("note", FieldRole.DETAIL, aliases=("notes",)),
+        ReportField("key", FieldRole.BOOKKEEPING, "Your own id for the report. A case takes each key once."),
+        ReportField("recorded", FieldRole.BOOKKEEPING),
+        ReportField("withdrawn", FieldRole.MARKING),
+    )
+}
+"""Imports, the API, exports, corrections, merges and the rule for duplicates all follow this table."""
+
+
+def field_names(*roles: FieldRole) -> list[str]:
+    return [name for name, field in REPORT_FIELDS.items() if field.role in roles]
+
+
+CONTENT_FIELDS = [
+    name for name in field_names(FieldRole.EVENT, FieldRole.DETAIL, FieldRole.MARKING) if name != "withdrawn"
+]
+"""What a report says: the fields that a correction may change, and that a copy keeps."""

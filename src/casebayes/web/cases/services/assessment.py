@@ -18,6 +18,10 @@ from casebayes.web.catalogue.models import ModelVersion
 from casebayes.web.catalogue.versions import live_version
 
 
+class UnreadableRowsError(InputError):
+    """The library refuses stored rows, so their case has no figure."""
+
+
 @dataclass(frozen=True)
 class CaseAssessment:
     """The library's assessment of a case, with the rows and the model version behind it."""
@@ -61,4 +65,10 @@ def assess_rows(
     frame: pl.DataFrame, version: ModelVersion, as_of: date, known_on: date | None = None
 ) -> Assessment:
     """Any rows, such as a case's with one changed, at the app's horizon."""
-    return assess(frame, version.definition, as_of=as_of, known_at=known_on, horizon=settings.HORIZON_DAYS)
+    horizon = settings.HORIZON_DAYS
+    try:
+        return assess(frame, version.definition, as_of=as_of, known_at=known_on, horizon=horizon)
+    except InputError as error:
+        if error.faults and error.faults[0].row:
+            raise UnreadableRowsError(error.summary, error.faults, error.total) from error
+        raise

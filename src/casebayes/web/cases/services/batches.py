@@ -9,10 +9,11 @@ from django.db.models import Max, Q, QuerySet
 from django.utils import timezone
 
 from casebayes.errors import InputError
-from casebayes.web.cases.models import Batch, Report
-from casebayes.web.cases.services import storage
+from casebayes.web.cases.models import Batch, Case, Report
+from casebayes.web.cases.services import held_reports, storage
+from casebayes.web.cases.services.duplicates import without_repeated_keys
 from casebayes.web.cases.services.reports import Added
-from casebayes.web.cases.services.validation import CheckedRows
+from casebayes.web.cases.services.validation import CheckedRows, StaleCheckError
 from casebayes.web.core.accounts.models import User
 from casebayes.web.core.auditlog.chain import record
 from casebayes.web.core.database import chunks, writing
@@ -20,7 +21,7 @@ from casebayes.web.core.database import chunks, writing
 _ROWS_AT_ONCE = 10_000
 
 
-class Mark(NamedTuple):
+class Watermark(NamedTuple):
     """A moment in the order of writing. No clock is needed to tell which reports came after it."""
 
     last_report: int
@@ -28,7 +29,7 @@ class Mark(NamedTuple):
     unpublished: list[int]
 
     @classmethod
-    def now(cls) -> "Mark":
+    def now(cls) -> "Watermark":
         with writing():
             return cls(
                 Report.with_staged.aggregate(last=Max("pk"))["last"] or 0,
@@ -58,22 +59,23 @@ def import_rows(
     if _was_published(digest):
         return Added(0, offered)
     with writing():
-        batch, started = Batch.objects.create(author=user, digest=digest), Mark.now()
+        batch, started = Batch.objects.create(author=user, digest=digest), Watermark.now()
     try:
         # A case's rows lie together on disk, and keep their order.
-        rows = storage.without_known_keys(checked.frame).sort("case_id", maintain_order=True)
+        rows = without_repeated_keys(checked.frame).sort("case_id", maintain_order=True)
         for done, some in enumerate(rows.iter_slices(_ROWS_AT_ONCE)):
             progress(done * _ROWS_AT_ONCE / len(rows))
             with writing():
                 _touch(batch)
+                _require_cases(some["case_id"].unique().to_list())
                 storage.insert(user, some, batch)
             time.sleep(0.005)  # Lets waiting pages write first.
         with writing():
             _touch(batch)
-            checked.require_same_models()
+            checked.require_current(user)
             if _was_published(digest):
                 return Added(0, offered)
-            rows = _yield_keys(batch, rows, started.later_reports())
+            rows = _without_keys_taken(batch, rows, started.later_reports())
             case_ids = rows["case_id"].unique().sort().to_list()
             Batch.objects.filter(pk=batch.pk).update(published_at=timezone.now(), rows=len(rows))
             storage.note_arrivals(case_ids)
@@ -98,19 +100,26 @@ def _was_published(digest: str) -> bool:
     return bool(digest) and Batch.objects.filter(digest=digest, published_at__isnull=False).exists()
 
 
+def _require_cases(ids: list[int]) -> None:
+    if Case.objects.filter(pk__in=ids).count() < len(ids):
+        raise StaleCheckError
+
+
 def _touch(batch: Batch) -> None:
     if not Batch.objects.filter(pk=batch.pk, abandoned=False).update(touched_at=timezone.now()):
         raise InputError("The import stood still for too long, so nothing was saved. Try again.")
 
 
-def _yield_keys(batch: Batch, rows: pl.DataFrame, rivals: QuerySet[Report]) -> pl.DataFrame:
+def _without_keys_taken(batch: Batch, rows: pl.DataFrame, rivals: QuerySet[Report]) -> pl.DataFrame:
     """Drop the staged rows whose keys were taken by rows that arrived during the staging."""
     if rows["key"].is_null().all():
         return rows
-    taken = storage.keys_of(rivals)
+    taken = held_reports.keys_of(rivals)
     if taken.is_empty():
         return rows
-    for (case_id,), lost in rows.join(taken, on=["case_id", "key"], how="semi").group_by("case_id"):
+    repeats = rows.join(taken, on=["case_id", "key"], how="semi")
+    without_repeated_keys(repeats)  # Refuses any that differ from the reports that took their keys.
+    for (case_id,), lost in repeats.group_by("case_id"):
         for keys in chunks(lost["key"].to_list()):
             Report.with_staged.filter(batch=batch, case=case_id, key__in=keys).delete()
     return rows.join(taken, on=["case_id", "key"], how="anti")

@@ -3,6 +3,7 @@
 Writers refresh the cases they touch, readers those they show, and a chore the rest.
 """
 
+import logging
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -10,12 +11,14 @@ from contextlib import nullcontext
 from datetime import date
 from typing import Any, NamedTuple
 
-from django.db import connection
+from django.conf import settings
+from django.db import DatabaseError, connection
 from django.db.models import F, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
 from casebayes.assessment.findings import CaseResult
 from casebayes.decision.inputs import open_cases
+from casebayes.errors import InputError
 from casebayes.web.cases.models import Case, Estimate, LastLook, Status
 from casebayes.web.cases.services.assessment import assess_rows
 from casebayes.web.cases.services.frames import frame_for
@@ -23,6 +26,8 @@ from casebayes.web.catalogue.models import ModelVersion
 from casebayes.web.catalogue.versions import live_version
 from casebayes.web.core.accounts.models import User
 from casebayes.web.core.database import chunks, insert_objects, writing
+
+logger = logging.getLogger(__name__)
 
 WHILE_WAITING = 300
 """The most cases that are refreshed while a user waits."""
@@ -62,6 +67,19 @@ def refresh_some(cases: QuerySet[Case]) -> int:
     if waiting:
         _refresh(_riskiest(cases))
     return max(waiting - WHILE_WAITING, 0)
+
+
+def refresh_after_write(cases: Case | QuerySet[Case]) -> None:
+    """Refresh cases whose change has been committed. A failure here must not be taken for the change's."""
+    try:
+        if isinstance(cases, Case):
+            current_estimate(cases)
+        else:
+            refresh_some(cases)
+    except Case.DoesNotExist:
+        pass  # It has been erased already.
+    except DatabaseError:
+        logger.exception("estimates were left out of date")
 
 
 def refresh(cases: QuerySet[Case], progress: Callable[[float], None] = lambda _: None) -> None:
@@ -120,10 +138,8 @@ def _refresh(due: Sequence[_Due]) -> None:
 
 def _fresh_estimates(cases: list[_Due], version: ModelVersion, as_of: date) -> dict[int, Estimate]:
     """A new estimate for each case whose figures differ from those that stand."""
-    assessment = assess_rows(frame_for({case.pk: str(case.pk) for case in cases}), version, as_of)
-    results = {int(result.case): result for result in assessment}
-    beliefs = {int(case.case): Estimate.belief_of(case) for case in open_cases(assessment)}
-    basis = {"version_id": version.pk, "horizon": assessment.horizon}
+    results, beliefs = _assessed([case.pk for case in cases], version, as_of)
+    basis = {"version_id": version.pk, "horizon": settings.HORIZON_DAYS}
     standing = Estimate.objects.filter(
         pk__in=[case.estimate_id for case in cases if case.estimate_id], **basis
     )
@@ -135,6 +151,22 @@ def _fresh_estimates(cases: list[_Due], version: ModelVersion, as_of: date) -> d
         if pk not in held or any(held[pk][name] != value for name, value in figures.items()):
             fresh[pk] = Estimate(case_id=pk, as_of=as_of, **basis, **figures)
     return fresh
+
+
+def _assessed(
+    ids: Sequence[int], version: ModelVersion, as_of: date
+) -> tuple[dict[int, CaseResult], dict[int, dict[str, object]]]:
+    """Results and beliefs by case. A case whose rows are refused gets an error, and spoils no other."""
+    try:
+        assessment = assess_rows(frame_for({pk: str(pk) for pk in ids}), version, as_of)
+    except InputError as error:
+        if len(ids) == 1:
+            problem = error.faults[0].problem if error.faults else error.summary
+            return {ids[0]: CaseResult(str(ids[0]), error=f"its rows cannot be read: {problem}")}, {}
+        first, second = (_assessed(half, version, as_of) for half in chunks(ids, (len(ids) + 1) // 2))
+        return first[0] | second[0], first[1] | second[1]
+    beliefs = {int(case.case): Estimate.belief_of(case) for case in open_cases(assessment)}
+    return {int(result.case): result for result in assessment}, beliefs
 
 
 def _store(fresh: list[Estimate]) -> None:

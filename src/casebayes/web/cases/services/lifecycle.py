@@ -9,7 +9,7 @@ from django.utils import timezone
 from casebayes.errors import Fault, InputError
 from casebayes.web.cases.models import Alias, Case, Report, Status
 from casebayes.web.cases.services.details import details_of, keep_former
-from casebayes.web.cases.services.estimates import current_estimate
+from casebayes.web.cases.services.estimates import refresh_after_write
 from casebayes.web.cases.services.opening import members_by_team, placement_faults
 from casebayes.web.cases.services.validation import SPELL_SIGNALS
 from casebayes.web.core.access import CASEWORKERS, SUPERVISORS, workable_case
@@ -97,7 +97,7 @@ def close_case(user: User, case: Case, reason: str, on: date | None = None, *, p
 
 def reopen_case(user: User, case: Case, reason: str, on: date | None = None) -> Case:
     case = change_status(user, case, Status.OPEN, reason, on or timezone.localdate())
-    current_estimate(case)
+    refresh_after_write(case)
     return case
 
 

@@ -10,7 +10,7 @@ from django.utils import timezone
 from casebayes.errors import Fault, InputError, quote
 from casebayes.tables.faults import FAULTS_KEPT, row_fault
 from casebayes.web.cases.models import Alias, Case, Report, Subject, fold_name, reference_key
-from casebayes.web.cases.services.estimates import current_estimate
+from casebayes.web.cases.services.estimates import refresh_after_write
 from casebayes.web.catalogue.models import CaseModel
 from casebayes.web.catalogue.versions import usable_models
 from casebayes.web.core.access import CASEWORKERS, visible_cases
@@ -50,7 +50,7 @@ class NewCase:
 
 def open_case(user: User, new: NewCase) -> Case:
     (case,) = open_cases(user, [new])
-    current_estimate(case)
+    refresh_after_write(case)
     return case
 
 
@@ -67,7 +67,7 @@ def open_cases(
         Report(date=new.opened_on, recorded=new.recorded, signal="opened", author=user) for new in news
     ]
     with writing():
-        _refuse(_references_in_use(news, cases))
+        _refuse(_standing_faults(user, news, cases))
         insert_objects([case.subject for case in cases if case.subject.pk is None])
         for alias in names:
             alias.subject = alias.subject  # It has an id now.
@@ -132,10 +132,10 @@ def _build(new: NewCase) -> Case:
 
 
 def _check(user: User, news: Sequence[NewCase], cases: list[Case], aliases: list[list[Alias]]) -> None:
-    members, models = members_by_team(), set(usable_models().values_list("pk", flat=True))
+    models = set(usable_models().values_list("pk", flat=True))
     today, found = timezone.localdate(), []
     for new, case, names in zip(news, cases, aliases, strict=True):
-        faults = [*field_faults(case), *field_faults(case.subject), *placement_faults(user, case, members)]
+        faults = [*field_faults(case), *field_faults(case.subject)]
         faults += [Fault("aliases", fault.problem) for alias in names for fault in field_faults(alias)]
         faults += [
             Fault(name, f"{day} is in the future")
@@ -144,10 +144,18 @@ def _check(user: User, news: Sequence[NewCase], cases: list[Case], aliases: list
         ]
         if case.model_id not in models:
             faults.append(Fault("model", "that model has no live version"))
-        if new.subject and not visible_cases(user).filter(subject=new.subject).exists():
-            faults.append(Fault("subject", "you have no case about that person"))
         found += [(new, fault) for fault in faults]
-    _refuse(sorted(found + _references_in_use(news, cases), key=lambda each: each[0].line or 0))
+    _refuse(sorted(found + _standing_faults(user, news, cases), key=lambda each: each[0].line or 0))
+
+
+def _standing_faults(user: User, news: Sequence[NewCase], cases: list[Case]) -> list[tuple[NewCase, Fault]]:
+    """The faults that someone else's act can bring about, which are checked again inside the transaction."""
+    members, found = members_by_team(), []
+    for new, case in zip(news, cases, strict=True):
+        found += [(new, fault) for fault in placement_faults(user, case, members)]
+        if new.subject and not visible_cases(user).filter(subject=new.subject).exists():
+            found.append((new, Fault("subject", "you have no case about that person")))
+    return found + _references_in_use(news, cases)
 
 
 def _references_in_use(news: Sequence[NewCase], cases: list[Case]) -> list[tuple[NewCase, Fault]]:

@@ -4,31 +4,27 @@ import datetime
 from dataclasses import dataclass
 
 import polars as pl
+from django.db.models import Q
 from django.utils import timezone
 
 from casebayes.errors import InputError
-from casebayes.web.cases.models import Case, Report
+from casebayes.web.cases.models import CONTENT_FIELDS, Case, Report
 from casebayes.web.cases.services import storage
-from casebayes.web.cases.services.estimates import refresh, refresh_some
-from casebayes.web.cases.services.validation import ROW_COLUMNS, SPELL_SIGNALS, CheckedRows, check_rows
+from casebayes.web.cases.services.duplicates import without_repeated_keys
+from casebayes.web.cases.services.estimates import refresh_after_write
+from casebayes.web.cases.services.validation import (
+    ROW_COLUMNS,
+    SPELL_SIGNALS,
+    CheckedRows,
+    check_rows,
+    retry_if_stale,
+)
 from casebayes.web.core.access import workable_case
 from casebayes.web.core.accounts.models import User
 from casebayes.web.core.auditlog.chain import record
 from casebayes.web.core.database import require_reason, writing
 
 MOST_ROWS_AT_ONCE = 10_000
-_CORRECTABLE = (
-    "date",
-    "signal",
-    "value",
-    "grade",
-    "credibility",
-    "origin",
-    "coverage",
-    "handling",
-    "nature",
-    "note",
-)
 
 
 @dataclass(frozen=True)
@@ -47,39 +43,43 @@ def check_report(user: User, case: Case, **cells: object) -> CheckedRows:
     return check_rows(user, pl.DataFrame({name: [cell] for name, cell in row.items()}))
 
 
+@retry_if_stale
 def add_report(
     user: User, case: Case, date: datetime.date, signal: str, value: object = None, **columns: object
 ) -> Report:
     """Add one row: a signal, or an incident, watch, judgement, override or option.
 
-    If the case already has the ``key``, that report is returned and nothing is added.
+    If the case already has this report under its ``key``, that one is returned and nothing is added.
     """
     checked = check_report(user, case, date=date, signal=signal, value=value, **columns)
-    case = Case.objects.get(pk=checked.frame["case_id"][0])  # Another, if this one has been merged.
     with writing():
-        if storage.without_known_keys(checked.frame).is_empty():
-            return case.reports.get(key=checked.frame["key"][0])
+        checked.require_current(user)
+        case_id, key = checked.frame["case_id"][0], checked.frame["key"][0]  # Another case, after a merge.
+        if without_repeated_keys(checked.frame).is_empty():
+            held = Report.objects.filter(Q(case=case_id) | Q(case__merged_into=case_id), key=key)
+            return held.latest("pk")
         report = _create(user, checked)
-        record(user, "report.add", case, report=report)
-    refresh(Case.objects.filter(pk=case.pk))
+        record(user, "report.add", case_id, report=report)
+    refresh_after_write(checked.cases)
     return report
 
 
+@retry_if_stale
 def add_rows(user: User, rows: pl.DataFrame, *, keep_recorded: bool = False) -> Added:
     """Add rows to any of the user's cases in one transaction: all, or none. See ``check_rows``."""
     if len(rows) > MOST_ROWS_AT_ONCE:
         raise InputError(f"{len(rows):,} reports arrived together; the most is {MOST_ROWS_AT_ONCE:,}.")
     checked = check_rows(user, rows, keep_recorded=keep_recorded)
     added = store_rows(user, checked)
-    refresh_some(checked.cases)
+    refresh_after_write(checked.cases)
     return added
 
 
 def store_rows(user: User, checked: CheckedRows) -> Added:
     """The writing half of ``add_rows``, for a caller who has more to do in the same transaction."""
     with writing():
-        checked.require_same_models()
-        new = storage.without_known_keys(checked.frame)
+        checked.require_current(user)
+        new = without_repeated_keys(checked.frame)
         case_ids = new["case_id"].unique().sort().to_list()
         if case_ids:
             storage.insert(user, new)
@@ -88,15 +88,17 @@ def store_rows(user: User, checked: CheckedRows) -> Added:
     return Added(len(new), len(checked.frame) - len(new))
 
 
+@retry_if_stale
 def correct_report(user: User, report: Report, reason: str, **changes: object) -> Report:
     """Withdraw a row, and add one like it with ``changes``."""
-    cells = {name: getattr(report, name) for name in _CORRECTABLE} | changes
+    cells = {name: getattr(report, name) for name in CONTENT_FIELDS} | changes
     checked = check_report(user, report.case, **cells)
     with writing():
+        checked.require_current(user)
         _withdraw(user, report, reason)
         correction = _create(user, checked, corrects=report)
         record(user, "report.correct", report.case_id, report=report, correction=correction)
-    refresh(Case.objects.filter(pk=report.case_id))
+    refresh_after_write(Case.objects.filter(pk=report.case_id))
     return correction
 
 
@@ -107,18 +109,12 @@ def withdraw_report(user: User, report: Report, reason: str) -> None:
         _withdraw(user, report, reason)
         storage.note_change(case)
         record(user, "report.withdraw", report.case_id, report=report)
-    refresh(case)
+    refresh_after_write(case)
 
 
 def _create(user: User, checked: CheckedRows, corrects: Report | None = None) -> Report:
-    checked.require_same_models()
-    row = checked.frame.row(0, named=True)
-    report = Report.objects.create(
-        author=user,
-        corrects=corrects,
-        **{name: row[name] or "" for name in storage.TEXT_FIELDS},
-        **{name: row[name] for name in storage.OTHER_FIELDS},
-    )
+    values = storage.stored_values(checked.frame).row(0, named=True)
+    report = Report.objects.create(author=user, corrects=corrects, **values)
     storage.note_arrivals([report.case_id])
     return report
 

@@ -1,7 +1,11 @@
 """Checking new rows before any is stored: the library's rules, and those that only the app has."""
 
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import wraps
 from itertools import compress
+from typing import ParamSpec, TypeVar
 
 import polars as pl
 from django.db.models import BigIntegerField, Exists, Max, OuterRef, Q, QuerySet
@@ -11,8 +15,8 @@ from django.utils import timezone
 from casebayes.errors import Fault, InputError, quote
 from casebayes.evidence import REPORT_COLUMNS, read_reports
 from casebayes.model import Model
-from casebayes.tables import Column, RowFaults, read_table
-from casebayes.web.cases.models import Case, Handling, Nature, Report, reference_key
+from casebayes.tables import RowFaults, read_table
+from casebayes.web.cases.models import REPORT_FIELDS, Case, Handling, Nature, reference_key
 from casebayes.web.cases.services.frames import FIRST_ROW
 from casebayes.web.catalogue.models import Activation
 from casebayes.web.catalogue.versions import live_version
@@ -20,17 +24,34 @@ from casebayes.web.core.access import workable_cases
 from casebayes.web.core.accounts.models import User
 from casebayes.web.core.database import read_frame
 
-ROW_COLUMNS = (
-    *REPORT_COLUMNS,
-    Column("handling", "text", required=False, aliases=("handling code",)),
-    Column("nature", "text", required=False, aliases=("fact or opinion",)),
-    Column("note", "text", required=False, aliases=("notes",)),
-    Column("key", "text", required=False),
-)
+P = ParamSpec("P")
+T = TypeVar("T")
+
+_LIBRARY_COLUMNS = [column.name for column in REPORT_COLUMNS]
+ROW_COLUMNS = (*REPORT_COLUMNS, *(f.column for f in REPORT_FIELDS.values() if f.name not in _LIBRARY_COLUMNS))
 SPELL_SIGNALS = ("opened", "closed")
 _MOST_LOOKED_UP = 1_000
-_TEXTS = ("signal", "value", "grade", "origin", "note", "key")
-_FOR_THE_LIBRARY = [column.name for column in REPORT_COLUMNS]
+_RETRIES = 2
+
+
+class StaleCheckError(InputError):
+    """Between checking rows and storing them, a case was merged, hidden or erased, or a model changed."""
+
+    def __init__(self) -> None:
+        super().__init__("A case or its model changed meanwhile, so nothing was saved. Try again.")
+
+
+def retry_if_stale(check_and_store: Callable[P, T]) -> Callable[P, T]:
+    """Rows are checked outside the write lock. This starts again if the check has lapsed by the write."""
+
+    @wraps(check_and_store)
+    def retrying(*args: P.args, **kwargs: P.kwargs) -> T:
+        for _ in range(_RETRIES):
+            with suppress(StaleCheckError):
+                return check_and_store(*args, **kwargs)
+        return check_and_store(*args, **kwargs)
+
+    return retrying
 
 
 @dataclass(frozen=True)
@@ -44,9 +65,10 @@ class CheckedRows:
     def cases(self) -> QuerySet[Case]:
         return Case.objects.filter(pk__in=self.frame["case_id"].unique().to_list())
 
-    def require_same_models(self) -> None:
-        if latest_activation() != self.activation:
-            raise InputError("A new model version went live meanwhile, so nothing was saved. Try again.")
+    def require_current(self, user: User) -> None:
+        """Raise ``StaleCheckError`` unless the check still holds. Call it in the transaction that stores."""
+        if latest_activation() != self.activation or not is_still_placed(user, self.frame):
+            raise StaleCheckError
 
 
 def check_rows(user: User, rows: pl.DataFrame, *, keep_recorded: bool = False) -> CheckedRows:
@@ -104,7 +126,14 @@ def placed(user: User, rows: pl.DataFrame) -> pl.DataFrame:
     return rows.join(cases_named(user, rows["case"]), on="case", how="left", maintain_order="left")
 
 
+def is_still_placed(user: User, rows: pl.DataFrame) -> bool:
+    """Whether ``placed`` would give these rows the same cases and models now."""
+    then = rows.select("case", "case_id", "model_id").unique("case").sort("case")
+    return then.drop_nulls().equals(cases_named(user, then["case"]).sort("case"))
+
+
 def cases_named(user: User, references: pl.Series) -> pl.DataFrame:
+    """The ``case_id`` and ``model_id`` that each reference leads to, through any merge, for this user."""
     keys = {text: reference_key(text) for text in references.unique() if "\0" not in text}
     mine = workable_cases(user)
     cases = mine.filter(Q(merged_into=None) | Exists(mine.filter(pk=OuterRef("merged_into")))).values_list(
@@ -126,7 +155,7 @@ def _read(part: pl.DataFrame, model: Model, faults: RowFaults) -> pl.DataFrame:
     """One model's rows as the library spells them. Its faults are renumbered to the caller's lines."""
     try:
         read = read_reports(
-            part.with_columns(case=pl.col("case_id").cast(pl.String))[_FOR_THE_LIBRARY], model
+            part.with_columns(case=pl.col("case_id").cast(pl.String))[_LIBRARY_COLUMNS], model
         )
     except InputError as error:
         if not error.faults:
@@ -149,8 +178,9 @@ def apply_app_rules(frame: pl.DataFrame, faults: RowFaults) -> None:
         *((name, pl.col(name) > today, "is in the future") for name in ("date", "recorded", "withdrawn")),
         ("withdrawn", pl.col("withdrawn") < pl.col("recorded"), "is before the row was recorded"),
     ]
-    for name in _TEXTS:
-        longest = getattr(Report._meta.get_field(name), "max_length", 0)
+    for name, field in REPORT_FIELDS.items():
+        if field.model_field.choices or not (longest := field.model_field.max_length):
+            continue
         rules.append((name, pl.col(name).str.len_chars() > longest, f"is over {longest:,} characters"))
         rules.append((name, pl.col(name).str.contains("\0", literal=True), "holds a null character"))
     broken = frame.select(rule.any().alias(str(at)) for at, (_, rule, _) in enumerate(rules)).row(0)

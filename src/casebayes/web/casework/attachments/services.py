@@ -33,6 +33,7 @@ def attach(user: User, holder: Report | Note, name: str, data: bytes) -> Attachm
     digest, text = hashlib.sha256(data).hexdigest(), _searchable_text(name, data)
     with writing():
         case = workable_case(user, holder.case_id)
+        case.require_unmerged()
         if same := case.attachments.filter(sha256=digest, name=name, **held).first():
             return same
         if case.attachments.count() >= MOST_FILES:

@@ -13,7 +13,7 @@ from django.utils.text import slugify
 from casebayes.tables import table_bytes
 from casebayes.web.cases.models import Case
 from casebayes.web.cases.services.estimates import out_of_date, refresh
-from casebayes.web.cases.services.frames import frame_for
+from casebayes.web.cases.services.frames import EXPORTED_FIELDS, frame_for
 from casebayes.web.catalogue.models import ModelVersion
 from casebayes.web.core.access import visible_cases
 from casebayes.web.core.accounts.models import User
@@ -92,7 +92,7 @@ def _snapshot(
         names: dict[int, dict[int, str]] = {}
         for pk, case in found.items() if with_rows else ():
             names.setdefault(case["estimate__version"], {})[pk] = case["reference"]
-        frames = {version: frame_for(some) for version, some in names.items()}
+        frames = {version: frame_for(some, fields=EXPORTED_FIELDS) for version, some in names.items()}
         moved = out_of_date(Case.objects.filter(pk__in=found)).exists()
         if not moved and revisions == dict(cases.values_list("pk", "revision")):
             return found, frames

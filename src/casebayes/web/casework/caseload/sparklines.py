@@ -25,7 +25,8 @@ def sparklines(rows: Sequence[Row]) -> dict[int, str]:
     """By case id, for the open cases that have a figure."""
     today = timezone.localdate()
     dates = [today - timedelta(weeks=back) for back in range(WEEKS, -1, -1)]
-    results = {row.case.pk: row.result for row in rows if row.result and not row.case.is_closed}
+    rows = [row for row in rows if row.case.risk is not None and not row.case.is_closed]
+    results = {row.case.pk: row.result for row in rows if row.result}
     drawn = {}
     for model_id in {row.case.model_id for row in rows if row.case.pk in results}:
         ids = [row.case.pk for row in rows if row.case.model_id == model_id and row.case.pk in results]

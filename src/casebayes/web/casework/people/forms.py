@@ -6,6 +6,7 @@ from casebayes.assessment.report.labels import signal_label
 from casebayes.model import Model
 from casebayes.reporting.quantities import day
 from casebayes.web.cases.models import Case, Report
+from casebayes.web.casework.people.merge_plan import MergePlan
 from casebayes.web.casework.people.models import KeyDate, Link, Party
 from casebayes.web.core.site.forms import DateField, prose
 
@@ -49,7 +50,19 @@ class LinkForm(OtherCaseForm):
 
 
 class MergeForm(forms.Form):
+    same = forms.TypedMultipleChoiceField(
+        coerce=lambda token: tuple(map(int, token.split("-"))),
+        required=False,
+        error_messages={"invalid_choice": "Reports have changed. Look at the pairs again."},
+    )
     reason = prose("How do you know that they are one person?")
+
+    def __init__(self, plan: MergePlan, data: Any) -> None:
+        pairs = {f"{pair.incoming.pk}-{pair.held.pk}": pair for pair in plan.pairs}
+        super().__init__(data, initial={"same": [token for token in pairs if pairs[token].is_identical]})
+        self.fields["same"].choices = [(token, token) for token in pairs]  # type: ignore[attr-defined]
+        ticked = set(self["same"].value() or ())
+        self.pairs = [(pair, token, token in ticked) for token, pair in pairs.items()]
 
 
 class UndoForm(forms.Form):

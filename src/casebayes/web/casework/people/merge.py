@@ -1,17 +1,17 @@
-"""Merging two cases about one person, and undoing it. Rows are copied and withdrawn, never moved."""
+"""Merging two cases about one person, and undoing it. Reports are copied and withdrawn, never moved."""
 
 from collections.abc import Collection, Sequence
-from datetime import date
 
 from django.db.models import Max, Q, QuerySet
 from django.utils import timezone
 
 from casebayes.errors import Fault, InputError
-from casebayes.web.cases.models import Case, Report, Status, fold_name
+from casebayes.web.cases.models import Case, Report, Status
 from casebayes.web.cases.services import estimates, storage
-from casebayes.web.cases.services.lifecycle import change_status, edit_case
-from casebayes.web.casework.people.merge_plan import copies_on, is_evidence, plan_carriage
-from casebayes.web.casework.people.models import CarriedReport, KeyDate, Merge, Party
+from casebayes.web.cases.services.lifecycle import change_status
+from casebayes.web.casework.people.merge_plan import copies_on, is_evidence, plan_merge
+from casebayes.web.casework.people.merge_records import bring_records, return_records
+from casebayes.web.casework.people.models import CarriedReport, Merge
 from casebayes.web.casework.search.indexing import forget
 from casebayes.web.core.access import SUPERVISORS, workable_case
 from casebayes.web.core.accounts.models import User
@@ -20,7 +20,7 @@ from casebayes.web.core.database import chunks, require_reason, writing
 
 # These stay on a case whoever may see it later, so they name no other case.
 _MERGED = "Merged into another case."
-_DISPLACED = "A merged case held a more credible telling of this report."
+_DISPLACED = "A merged case held this report too, and the two were combined."
 _UNDONE = "A merge was undone."
 
 
@@ -38,34 +38,45 @@ def require_mergeable(kept: Case, absorbed: Case) -> None:
         raise InputError("Nothing was merged:", faults)
 
 
-def merge_cases(user: User, kept: Case, absorbed: Case, reason: str) -> Merge:
-    """Add the evidence of ``absorbed`` to ``kept``, and close it. Its own file stays as it was."""
+def merge_cases(
+    user: User, kept: Case, absorbed: Case, reason: str, same: Collection[tuple[int, int]] | None = None
+) -> Merge:
+    """Add what ``absorbed`` holds to ``kept``, and close it.
+
+    ``same`` has the ``ids`` of the pairs in ``plan_merge`` that are one report; by default, the identical
+    pairs. Both reports of any other pair are kept.
+    """
     SUPERVISORS.require(user)
     reason = require_reason(reason)
     with writing():
         kept, absorbed = workable_case(user, kept.pk), workable_case(user, absorbed.pk)
         require_mergeable(kept, absorbed)
-        carriage = plan_carriage(kept, absorbed)
+        plan = plan_merge(kept, absorbed)
+        chosen = {pair.ids for pair in plan.pairs if pair.is_identical} if same is None else set(same)
+        if chosen - {pair.ids for pair in plan.pairs}:
+            problem = "some of these are no longer a pair, since reports have changed; look at them again"
+            raise InputError("Nothing was merged:", [Fault("same", problem)])
+        added = [*plan.unpaired, *(pair.incoming for pair in plan.pairs if pair.ids not in chosen)]
+        combined = [(pair, pair.combined()) for pair in plan.pairs if pair.ids in chosen]
         merge = Merge.objects.create(
             case=kept, absorbed=absorbed, author=user, reason=reason, was_open=not absorbed.is_closed
         )
-        _carry(merge, kept, [*((report, None) for report in carriage.new), *carriage.better])
-        _withdraw(user, [twin.pk for _, twin in carriage.better], _DISPLACED)
-        _bring_parties(merge)
+        _carry(merge, kept, [(report, report, None) for report in sorted(added, key=lambda each: each.pk)])
+        _carry(merge, kept, [(pair.incoming, one, pair.held) for pair, one in combined if one])
+        _withdraw(user, [pair.held.pk for pair, one in combined if one], _DISPLACED)
         merge.last_report = kept.reports.aggregate(last=Max("pk"))["last"]
-        merge.duplicates = [(report.pk, twin.pk) for report, twin in carriage.duplicates]
+        merge.duplicates = [pair.ids for pair, one in combined if not one]
+        merge.brought = bring_records(user, merge)
         merge.save()
         if merge.was_open:
-            if absorbed.review_on and absorbed.review_on < (kept.review_on or date.max):
-                edit_case(user, kept, kept.edits, review_on=absorbed.review_on)
             change_status(user, absorbed, Status.CLOSED, _MERGED, timezone.localdate())
         absorbed.closures.filter(answered_at=None).update(
             answered_at=timezone.now(), answered_by=user, answer=_MERGED
         )
         _both(merge).filter(pk=absorbed.pk).update(merged_into=kept)
         storage.note_change(_both(merge))
-        record(user, "case.merge", [kept.pk, absorbed.pk], merge=merge, reports=len(carriage.new))
-    estimates.refresh(_both(merge))
+        record(user, "case.merge", [kept.pk, absorbed.pk], merge=merge, reports=len(added))
+    estimates.refresh_after_write(_both(merge))
     return merge
 
 
@@ -96,12 +107,11 @@ def undo_merge(user: User, merge: Merge, reason: str, returned: Collection[int] 
         if merge.was_open:
             change_status(user, absorbed, Status.OPEN, _UNDONE, timezone.localdate())
         _part_reports(user, merge, going)
-        for brought in (merge.parties, merge.key_dates):
-            brought.filter(ended_on=None).update(ended_on=timezone.localdate())
+        return_records(merge)
         standing.filter(pk=merge.pk).update(undone_at=timezone.now(), undone_by=user, undo_reason=reason)
         storage.note_change(_both(merge))
         record(user, "case.unmerge", [kept.pk, absorbed.pk], merge=merge, returned=going)
-    estimates.refresh(_both(merge))
+    estimates.refresh_after_write(_both(merge))
     merge.refresh_from_db()
 
 
@@ -144,7 +154,7 @@ def _part_reports(user: User, merge: Merge, going: list[Report]) -> None:
         again.corrects = displaced
         again.save()
     _withdraw(user, [*(now.pk for _, now in latest), *(report.pk for report in going)], _UNDONE)
-    _carry(merge, merge.absorbed, [(report, None) for report in going])
+    _carry(merge, merge.absorbed, [(report, report, None) for report in going])
     if going:
         storage.note_arrivals([merge.absorbed_id])
 
@@ -171,11 +181,12 @@ def _corrections_of_older(merge: Merge) -> set[int]:
     return found
 
 
-def _carry(merge: Merge, to: Case, pairs: Sequence[tuple[Report, Report | None]]) -> None:
-    copies = Report.objects.bulk_create(copies_on(to, [original for original, _ in pairs]))
+def _carry(merge: Merge, to: Case, reports: Sequence[tuple[Report, Report, Report | None]]) -> None:
+    """Copy reports to a case. Each comes as the original, what the copy is to say, and what it displaces."""
+    copies = Report.objects.bulk_create(copies_on(to, [content for _, content, _ in reports]))
     CarriedReport.objects.bulk_create(
         CarriedReport(merge=merge, original=original, copy=copy, displaced=displaced)
-        for (original, displaced), copy in zip(pairs, copies, strict=True)
+        for (original, _, displaced), copy in zip(reports, copies, strict=True)
     )
 
 
@@ -184,33 +195,6 @@ def _withdraw(user: User, ids: Sequence[int], reason: str) -> None:
         Report.objects.filter(pk__in=some, withdrawn=None).update(
             withdrawn=timezone.localdate(), withdrawn_by=user, withdrawal_reason=reason
         )
-
-
-def _bring_parties(merge: Merge) -> None:
-    kept, absorbed = merge.case, merge.absorbed
-    parties = {(each.kind, fold_name(each.name)): each for each in kept.parties.filter(ended_on=None)}
-    copies = {}
-    for party in absorbed.parties.filter(ended_on=None):
-        copies[party.pk] = parties.get((party.kind, fold_name(party.name))) or Party.objects.create(
-            case=kept,
-            author_id=party.author_id,
-            brought_by=merge,
-            kind=party.kind,
-            name=party.name,
-            details=party.details,
-        )
-    dates = {(each.date, fold_name(each.text)) for each in kept.key_dates.filter(ended_on=None)}
-    for each in absorbed.key_dates.filter(ended_on=None):
-        if (each.date, fold_name(each.text)) not in dates:
-            KeyDate.objects.create(
-                case=kept,
-                author_id=each.author_id,
-                brought_by=merge,
-                kind=each.kind,
-                date=each.date,
-                text=each.text,
-                party=copies.get(each.party_id or 0),
-            )
 
 
 def _both(merge: Merge) -> QuerySet[Case]:

@@ -81,6 +81,8 @@ class Merge(CaseRecord):
     """Reports with a higher id came after the merge."""
     duplicates = models.JSONField(default=list)
     """Pairs of ids: a report that was not carried, and the kept case's own telling of it."""
+    brought = models.JSONField(default=dict)
+    """The names, date of birth, actions, escalations, links and files that the kept case was given."""
 
     undone_at = models.DateTimeField(null=True, blank=True)
     undone_by = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")

@@ -8,12 +8,14 @@ from casebayes.web.cases.models import Case
 from casebayes.web.casework.casefile.views.pages import done, saved, show
 from casebayes.web.casework.people import forms, links, parties
 from casebayes.web.casework.people import merge as merging
-from casebayes.web.casework.people.merge_plan import plan_carriage
+from casebayes.web.casework.people.merge_plan import plan_merge
+from casebayes.web.casework.people.merge_records import new_names
 from casebayes.web.casework.people.network_svg import network_svg
 from casebayes.web.catalogue.versions import live_version
 from casebayes.web.core.access import SUPERVISORS, visible_case, visible_cases
 from casebayes.web.core.auditlog.chain import record
 from casebayes.web.core.routing import SignedInRequest
+from casebayes.web.core.site.confirmation import Confirmation
 from casebayes.web.core.site.forms import errors_shown_on, posted
 
 _PAGE = "people:page"
@@ -90,11 +92,19 @@ def merge(request: SignedInRequest, case: Case) -> HttpResponse:
             merging.require_mergeable(case, other)
     if other is None or naming.errors:
         return show(request, case, "people/choose_merge.html", form=naming)
-    form = forms.MergeForm(posted(request))
-    if saved(form, partial(merging.merge_cases, request.user, case, other)):
+    plan = plan_merge(case, other)
+    form = forms.MergeForm(plan, posted(request))
+    both = Case.objects.filter(pk__in=(case.pk, other.pk)).order_by("pk")
+    confirmation = Confirmation(form, lambda: list(both.values_list("revision", "edits")))
+
+    def save(reason: str, same: list[tuple[int, int]]) -> None:
+        with confirmation.unchanged():
+            merging.merge_cases(request.user, case, other, reason, same)
+
+    if saved(form, save):
         return done(request, case, "The cases are merged. This one carries on for both.")
     record(request.user, "case.read", other)
-    carriage, model = plan_carriage(case, other), live_version(case.model_id).definition
+    model = live_version(case.model_id).definition
     overridden = case.reports.filter(signal="override", withdrawn=None).exists()
     return show(
         request,
@@ -102,7 +112,8 @@ def merge(request: SignedInRequest, case: Case) -> HttpResponse:
         "people/merge.html",
         form=form,
         other=other,
-        carriage=carriage,
+        plan=plan,
+        names=new_names(case, other),
         model=model,
         overridden=overridden,
     )

@@ -66,6 +66,7 @@ def appraise(
     """Record a completed instrument. An item with no answer is not known."""
     with writing():
         case = workable_case(user, case.pk)
+        case.require_unmerged()
         if faults := _faults(case, version, answers, on, conclusion):
             raise InputError("Nothing was saved:", faults)
         appraisal = Appraisal(

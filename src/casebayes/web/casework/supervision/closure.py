@@ -8,7 +8,7 @@ from django.utils import timezone
 from casebayes.errors import Fault, InputError
 from casebayes.reporting.quantities import day
 from casebayes.web.cases.models import Case, Report, Status
-from casebayes.web.cases.services.estimates import current_estimate
+from casebayes.web.cases.services.estimates import refresh_after_write
 from casebayes.web.cases.services.lifecycle import close_case, require_spell_date
 from casebayes.web.cases.services.validation import SPELL_SIGNALS
 from casebayes.web.casework.supervision.models import Closure
@@ -72,7 +72,7 @@ def sign_off(user: User, closure: Closure, answer: str = "", revision_seen: int 
             raise InputError("This case has an urgent escalation. A supervisor must acknowledge that first.")
         case = close_case(user, case, closure.reason, closure.closed_on, proposed_by=closure.author)
         record(user, "closure.sign_off", case, closure=closure, proposer=closure.author)
-    current_estimate(case)
+    refresh_after_write(case)
     return case
 
 

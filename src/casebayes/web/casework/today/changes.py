@@ -118,8 +118,8 @@ def _under_one_model(rows: list[Row], looks: dict[int, LastLook]) -> dict[int, M
     reports = Report.objects.annotate(arrived=Coalesce("batch__published_at", "created_at"))
     late = reports.filter(Q(*(Q(case=pk, arrived__gt=at) for pk, at in since.items()), _connector=Q.OR))
     arrivals = list(late.order_by("-date", "-pk").values_list("case", "pk", "signal", "value", "withdrawn"))
-    frame = frame_for({pk: str(pk) for pk in since})
-    changes = _changes(frame, version, days, [pk for _, pk, *_ in arrivals])
+    frame = frame_for({row.case.pk: str(row.case.pk) for row in rows if row.case.risk is not None})
+    changes = _changes(frame, version, days, [pk for _, pk, *_ in arrivals]) if len(frame) else {}
     live_since = version.activations.latest("pk")
     moved = {}
     for row in rows:

@@ -16,6 +16,7 @@ from casebayes.errors import InputError
 from casebayes.model.tomlfile import MAX_BYTES, decode
 from casebayes.reporting.text import sentence_case
 from casebayes.web.core.database import LONGEST_TEXT
+from casebayes.web.core.dates import date_range_problem
 from casebayes.web.core.site.reading import DATE_ORDERS as DATE_ORDERS
 from casebayes.web.core.site.reading import DECIMAL_MARKS as DECIMAL_MARKS
 from casebayes.web.core.site.reading import for_a_page
@@ -30,9 +31,14 @@ class Renderer(TemplatesSetting):
 
 
 class DateField(forms.DateField):
-    """A date with the browser's own picker."""
+    """A date in the range that the engine reads, with the browser's own picker."""
 
     widget = forms.DateInput(format="%Y-%m-%d", attrs={"type": "date"})
+
+    def validate(self, value: date | None) -> None:
+        super().validate(value)
+        if problem := date_range_problem(value):
+            raise forms.ValidationError(f"{problem}.")
 
 
 class PastDateField(DateField):

@@ -10,8 +10,8 @@ from casebayes.assessment.report.labels import signal_label
 from casebayes.errors import InputError
 from casebayes.evidence.vocabulary import Form, Vocabulary, fold
 from casebayes.tables import Table
-from casebayes.web.cases.services import batches, storage
-from casebayes.web.cases.services.duplicates import Sifted, sift
+from casebayes.web.cases.services import batches
+from casebayes.web.cases.services.duplicates import DuplicateCheck, check_duplicates
 from casebayes.web.cases.services.validation import ROW_COLUMNS, SPELL_SIGNALS, check_placed, placed
 from casebayes.web.catalogue.versions import live_version
 from casebayes.web.core.accounts.models import Team, User
@@ -28,51 +28,51 @@ _LINES_NAMED = 20
 class CheckedReports:
     user: User
     team: Team | None
-    sifted: Sifted
+    duplicates: DuplicateCheck
     unmatched: pl.DataFrame
     left_out: pl.DataFrame
     spells: pl.DataFrame
     headed: list[str]
     """The columns that the file has."""
-    sifted_at: batches.Mark
+    watermark: batches.Watermark
 
     @property
     def counts(self) -> dict[str, Any]:
-        new = self.sifted.new.frame
+        new = self.duplicates.new.frame
         return {
             "new": len(new),
             "cases": new["case_id"].n_unique(),
-            "repeats": self.sifted.repeats,
+            "repeats": self.duplicates.repeats,
             "unmatched": len(self.unmatched),
             "left_out": len(self.left_out),
             "spells": len(self.spells),
-            "lookalikes": len(self.sifted.lookalikes),
-            "lookalike_lines": self.sifted.lookalikes[:_LINES_NAMED],
+            "lookalikes": len(self.duplicates.lookalikes),
+            "lookalike_lines": self.duplicates.lookalikes[:_LINES_NAMED],
         }
 
     def store(self, progress: Callable[[float], None], finish: Callable[[dict[str, Any]], None]) -> None:
         counts = self.counts
 
         def alongside(stored: int) -> None:
-            held = intake.hold_reports(self.user, self.unmatched, self.team, by_content=True)
+            held = intake.hold_reports(self.user, self.unmatched, self.team, self.headed)
             repeats = counts["repeats"] + counts["new"] - stored + held.repeats
             finish(counts | {"new": stored, "unmatched": held.rows, "repeats": repeats})
 
-        batches.import_rows(self.user, self.sifted.new, progress=progress, alongside=alongside)
+        batches.import_rows(self.user, self.duplicates.new, progress=progress, alongside=alongside)
 
 
 def check(user: User, table: Table, choices: Choices, findings: dict[str, Any]) -> CheckedReports:
     """Check every row. The signal names that need mapping are noted in ``findings``, faults or not."""
-    started = batches.Mark.now()
+    started = batches.Watermark.now()
     rows = placed(user, table.frame.with_columns(sequence=pl.lit(None, pl.Float64)))
     models = rows["model_id"].drop_nulls().unique()
     vocabularies = {pk: Vocabulary.of(live_version(pk).definition) for pk in models}
     findings |= _to_map(rows, vocabularies)
-    kept, left_out = _parted(_mapped(rows, vocabularies, choices.signals), pl.col("signal") != "")
+    kept, left_out = _split(_mapped(rows, vocabularies, choices.signals), pl.col("signal") != "")
     spelt = [text for text in kept["signal"].unique() if fold(text) in SPELL_SIGNALS]
-    reports, spells = _parted(kept, ~pl.col("signal").is_in(spelt))
+    reports, spells = _split(kept, ~pl.col("signal").is_in(spelt))
     reports = _with_plain_numbers(reports, vocabularies, table)
-    matched, unmatched = _parted(reports, pl.col("case_id").is_not_null())
+    matched, unmatched = _split(reports, pl.col("case_id").is_not_null())
     errors = []
     try:
         intake.check_unmatched(unmatched)
@@ -80,16 +80,16 @@ def check(user: User, table: Table, choices: Choices, findings: dict[str, Any]) 
         errors.append(error)
     try:
         checked = check_placed(matched, keep_recorded=choices.keep_recorded)
-        storage.require_true_repeats(checked.frame)
+        duplicates = check_duplicates(checked, table.found)
     except InputError as error:
         errors.append(error)
     if errors:
         raise joined(errors)
-    sifted, headed = sift(checked, table.found), list(table.found)
-    return CheckedReports(user, choices.team_of(user), sifted, unmatched, left_out, spells, headed, started)
+    team, headed = choices.team_of(user), list(table.found)
+    return CheckedReports(user, team, duplicates, unmatched, left_out, spells, headed, started)
 
 
-def _parted(rows: pl.DataFrame, condition: pl.Expr) -> tuple[pl.DataFrame, pl.DataFrame]:
+def _split(rows: pl.DataFrame, condition: pl.Expr) -> tuple[pl.DataFrame, pl.DataFrame]:
     return rows.filter(condition), rows.filter(~condition)
 
 

@@ -6,6 +6,7 @@ from casebayes.errors import InputError
 from casebayes.reporting.text import sentence_case
 from casebayes.tables import Column, Upload, preview_table, read_table
 from casebayes.tables.faults import FAULTS_KEPT
+from casebayes.web.cases.services.validation import retry_if_stale
 from casebayes.web.core.database import writing
 from casebayes.web.core.jobs.queue import Run, SupersededError, chore, task
 from casebayes.web.core.site.reading import for_a_page
@@ -30,6 +31,11 @@ def work_on(run: Run, import_id: int) -> dict[str, str]:
         if not (run.claim.exists() and end(own, counts)):
             raise SupersededError
 
+    @retry_if_stale
+    def store(sent: Import) -> None:
+        checked = checked_rows.resumed(sent) or _check(sent, sent.findings)
+        checked.store(lambda done: run.progress(done, "Storing the rows"), finish)
+
     if sent := own.select_related("user").first():
         is_confirmed = sent.state == Import.State.IMPORTING
         findings: dict[str, Any] = sent.findings if is_confirmed else {}
@@ -37,12 +43,13 @@ def work_on(run: Run, import_id: int) -> dict[str, str]:
         began_in, kept = checked_rows.circumstances(), None
         try:
             run.progress(None, "Checking every row")
-            checked = (checked_rows.resumed(sent) if is_confirmed else None) or _check(sent, findings)
             if is_confirmed:
-                checked.store(lambda done: run.progress(done, "Storing the rows"), finish)
-            elif isinstance(checked, report_sheet.CheckedReports):
-                kept = checked_rows.packed(sent, checked, began_in)
-            outcome = {"state": Import.State.READY, "counts": checked.counts}
+                store(sent)
+            else:
+                checked = _check(sent, findings)
+                if isinstance(checked, report_sheet.CheckedReports):
+                    kept = checked_rows.packed(sent, checked, began_in)
+                outcome = {"state": Import.State.READY, "counts": checked.counts}
         except InputError as error:
             findings |= _faults(error)
         except SupersededError:

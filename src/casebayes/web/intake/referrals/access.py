@@ -1,8 +1,9 @@
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.shortcuts import get_object_or_404
 
+from casebayes.errors import Fault, InputError
 from casebayes.web.core.access import CASEWORKERS, among, visible_cases
-from casebayes.web.core.accounts.models import User
+from casebayes.web.core.accounts.models import Team, User
 from casebayes.web.intake.referrals.models import Referral
 
 
@@ -23,3 +24,15 @@ def visible_referral(user: User, referral_id: int) -> Referral:
 def with_repeats(user: User, referrals: QuerySet[Referral]) -> QuerySet[Referral]:
     """Add ``is_repeat``: whether the user can see an earlier referral of the same person."""
     return referrals.annotate(is_repeat=Exists(visible_referrals(user).filter(repeated_by=OuterRef("pk"))))
+
+
+def own_team(user: User, team: Team | None) -> Team:
+    """The team whose queue a user sends to: the one given, or else their only one."""
+    CASEWORKERS.require(user)
+    teams = list(user.teams.all())
+    if team is None and len(teams) == 1:
+        return teams[0]
+    if team is None or team not in teams:
+        problem = "choose one of your teams" if teams else "you are in no team; ask an administrator"
+        raise InputError("Nothing was saved:", [Fault("team", problem)])
+    return team

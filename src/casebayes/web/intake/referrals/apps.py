@@ -9,7 +9,8 @@ class IntakeConfig(AppConfig):
     def ready(self) -> None:
         from casebayes.web.cases.models import Subject
         from casebayes.web.cases.services.opening import cases_opened
-        from casebayes.web.intake.referrals import erasure, priors
+        from casebayes.web.intake.referrals import erasure, priors, services
 
         cases_opened.connect(priors.apply_at_opening)
+        cases_opened.connect(services.address_waiting_reports)
         pre_delete.connect(erasure.erase_loose_items, Subject)

@@ -44,6 +44,7 @@ class Referral(models.Model):
 
     status = models.CharField(max_length=10, choices=Status.choices, default=Status.WAITING)
     case = models.ForeignKey(Case, models.CASCADE, null=True, blank=True, related_name="referrals")
+    """The case that it was put on or, until then, the one that its reports name."""
     decided_by = models.ForeignKey(
         User, models.PROTECT, null=True, blank=True, related_name="+", db_index=False
     )
@@ -74,12 +75,10 @@ class Referral(models.Model):
 
 
 class HeldReport(models.Model):
-    """A report as it arrived. No model has read it, since it has no case."""
+    """A report as it arrived. No model has read it, since it is on no case yet."""
 
     referral = models.ForeignKey(Referral, models.CASCADE, related_name="reports")
     cells = models.JSONField()
-    identity = models.CharField(max_length=64, blank=True)
-    """A digest by which the row is known if it is sent again."""
 
 
 class RoutePrior(models.Model):

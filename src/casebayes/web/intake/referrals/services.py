@@ -1,44 +1,35 @@
-"""Putting items in the queue. Pages, imports and the API all come here."""
+"""Putting items in the intake queue: referrals, and reports that match none of their sender's cases.
 
-import hashlib
-import json
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+Reports that name a case hidden from their sender wait on that case, where only its holders see them.
+"""
+
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
 import polars as pl
+from django.db.models import BigIntegerField
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from casebayes.errors import Fault, InputError, quote
 from casebayes.tables import RowFaults
-from casebayes.web.cases.models import Alias, reference_key
-from casebayes.web.cases.services.validation import apply_app_rules, cases_named, typed_rows, with_defaults
-from casebayes.web.core.access import CASEWORKERS
+from casebayes.web.cases.models import REPORT_FIELDS, Alias, Case, reference_key
+from casebayes.web.cases.services.duplicates import ALL_COLUMNS, mark_duplicates
+from casebayes.web.cases.services.validation import apply_app_rules, placed, typed_rows, with_defaults
 from casebayes.web.core.accounts.models import Team, User
 from casebayes.web.core.auditlog.chain import record
 from casebayes.web.core.database import chunks, field_faults, writing
-from casebayes.web.intake.referrals.access import visible_referral, visible_referrals, with_repeats
+from casebayes.web.intake.referrals.access import own_team, visible_referrals
 from casebayes.web.intake.referrals.matching import names_of_referrals
 from casebayes.web.intake.referrals.models import HeldReport, Referral
 from casebayes.web.intake.referrals.names import LIKELY
 
-__all__ = [
-    "Held",
-    "check_unmatched",
-    "hold_reports",
-    "receive",
-    "split_unmatched",
-    "visible_referral",
-    "visible_referrals",
-    "with_repeats",
-]
-
 MOST_ALIASES = 20
 MOST_HELD_AT_ONCE = 20_000
 _LONGEST_REFERENCE = 60
-_IDENTIFYING = ("date", "signal", "value", "grade", "credibility", "origin", "coverage", "note")
+_SAID = ("author_id", "name", "aliases", "date_of_birth", "route", "referrer", "summary")
 
 
 def receive(
@@ -54,13 +45,13 @@ def receive(
     team: Team | None = None,
     key: str = "",
 ) -> Referral:
-    """Queue a referral. If the team already has the ``key``, that referral is returned instead.
+    """Queue a referral. The same one, sent again under its ``key``, gets the first one back.
 
     ``team`` may be left out by a user who is in just one.
     """
     today, aliases = timezone.localdate(), [" ".join(alias.split()) for alias in aliases if alias.strip()]
     referral = Referral(
-        team=_own_team(user, team),
+        team=own_team(user, team),
         author=user,
         name=name.strip(),
         aliases="\n".join(aliases),
@@ -86,8 +77,11 @@ def receive(
     alike = names_of_referrals(Referral.objects.all()).like(referral.names, date_of_birth)
     with writing():
         if key and (known := Referral.objects.filter(team=referral.team, key=key).first()):
-            if not visible_referrals(user).filter(pk=known.pk).exists():
-                raise InputError("The referral was not saved:", [Fault("key", "is in use")])
+            said = (*_SAID, "received_on") if received_on else _SAID
+            is_same = all(getattr(known, name) == getattr(referral, name) for name in said)
+            if not (is_same and visible_referrals(user).filter(pk=known.pk).exists()):
+                problem = "is in use for another referral; send this one under a new key"
+                raise InputError("The referral was not saved:", [Fault("key", problem)])
             return known
         referral.save()
         repeated = [each.key for each in alike if each.score >= LIKELY][:100]
@@ -96,11 +90,19 @@ def receive(
     return referral
 
 
+@dataclass(frozen=True)
+class QueuedReports:
+    """How many rows were queued, how many had been already, and the ids of the items that took them."""
+
+    rows: int
+    repeats: int
+    referrals: list[int]
+
+
 def split_unmatched(user: User, rows: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Report rows, typed and numbered: those for the user's cases, and those that match none of them."""
-    rows = typed_rows(rows)
-    matched = pl.col("case").is_in(cases_named(user, rows["case"])["case"].to_list())
-    return rows.filter(matched), rows.filter(~matched)
+    rows = placed(user, typed_rows(rows))
+    return rows.drop_nulls("case_id"), rows.filter(pl.col("case_id").is_null())
 
 
 def check_unmatched(rows: pl.DataFrame) -> None:
@@ -120,70 +122,69 @@ def check_unmatched(rows: pl.DataFrame) -> None:
     faults.raise_any("Nothing was saved:")
 
 
-@dataclass(frozen=True)
-class Held:
-    """How many rows were queued, how many had been already, and the ids of the items that took them."""
-
-    rows: int
-    repeats: int
-    referrals: list[int]
-
-
 def hold_reports(
-    user: User, rows: pl.DataFrame, team: Team | None = None, *, by_content: bool = False
-) -> Held:
+    user: User, rows: pl.DataFrame, team: Team | None = None, columns: Collection[str] = ALL_COLUMNS
+) -> QueuedReports:
     """Queue the second frame from ``split_unmatched``, with one waiting item for each reference.
 
-    A row whose ``key`` was queued before is left out; with ``by_content``, so is one that reads the same.
+    A row that the team has queued before is left out. ``columns`` are those that the sender supplied.
     """
     if rows.is_empty():
-        return Held(0, 0, [])
-    team = _own_team(user, team)
+        return QueuedReports(0, 0, [])
+    team = own_team(user, team)
     check_unmatched(rows)
-    arrived: dict[str, list[dict[str, Any]]] = defaultdict(list)
-    for row in rows.drop("line").cast({pl.Date: pl.String}).iter_rows(named=True):
-        arrived[reference_key(row["case"])].append({k: cell for k, cell in row.items() if cell is not None})
+    arrived = [
+        {name: cell for name, cell in row.items() if cell is not None}
+        for row in rows.select("case", *REPORT_FIELDS).cast({pl.Date: pl.String}).iter_rows(named=True)
+    ]
+    keys = [reference_key(cells["case"]) for cells in arrived]
+    numbers = {key: number for number, key in enumerate(dict.fromkeys(keys))}
+    offered = _comparable(arrived, numbers).with_columns(rows["line"])
     with writing():
-        waiting, known = dict[str, Referral](), set[tuple[str, str]]()
-        for keys in chunks(list(arrived)):
-            earlier = Referral.objects.filter(team=team, reference_key__in=keys)
-            waiting |= {item.reference_key: item for item in earlier.filter(status=Referral.Status.WAITING)}
-            held = HeldReport.objects.filter(referral__in=earlier).exclude(identity="")
-            known.update(held.values_list("referral__reference_key", "identity"))
-        items, reports = {}, []
-        for key, own in arrived.items():
-            item = waiting.get(key) or Referral(
-                team=team, author=user, reference=own[0]["case"], reference_key=key
-            )
-            for cells, identity in zip(own, _identities(own, by_content), strict=True):
-                if not identity or (key, identity) not in known:
-                    known.add((key, identity))
-                    items[key] = item
-                    reports.append(HeldReport(referral=item, cells=cells, identity=identity))
+        waiting, held, cases = dict[tuple[str, int | None], Referral](), list[Any](), dict[str, int]()
+        for some in chunks(list(numbers)):
+            earlier = Referral.objects.filter(team=team, reference_key__in=some)
+            for item in earlier.filter(status=Referral.Status.WAITING):
+                waiting[item.reference_key, item.case_id] = item
+            held += HeldReport.objects.filter(referral__in=earlier).values_list("cells", flat=True)
+            kept = Coalesce("merged_into", "pk", output_field=BigIntegerField())
+            cases.update(Case.objects.filter(reference_key__in=some).values_list("reference_key", kept))
+        known = _comparable(held, numbers)
+        new_keys = mark_duplicates(offered, known, known.with_columns(listing=0), columns)["new_key"]
+        items, reports = dict[str, Referral](), []
+        for key, cells, new_key in zip(keys, arrived, new_keys, strict=True):
+            if new_key is None:
+                continue
+            if key not in items:
+                items[key] = waiting.get((key, cases.get(key))) or Referral(
+                    team=team, author=user, reference=cells["case"], reference_key=key, case_id=cases.get(key)
+                )
+            reports.append(HeldReport(referral=items[key], cells=cells))
         Referral.objects.bulk_create([item for item in items.values() if item.pk is None])
         HeldReport.objects.bulk_create(reports, batch_size=2000)
-        ids = [item.pk for item in items.values()]
-        if ids:
-            record(user, "referral.hold_reports", referrals=ids, rows=len(reports))
-    return Held(len(reports), len(rows) - len(reports), ids)
+        if ids := [item.pk for item in items.values()]:
+            addressed = sorted({item.case_id for item in items.values() if item.case_id})
+            record(user, "referral.hold_reports", addressed, referrals=ids, rows=len(reports))
+    return QueuedReports(len(reports), len(rows) - len(reports), ids)
 
 
-def _identities(rows: list[dict[str, Any]], by_content: bool) -> list[str]:
-    seen, identities = Counter[str](), []
-    for cells in rows:
-        content = json.dumps([" ".join(str(cells.get(name, "")).casefold().split()) for name in _IDENTIFYING])
-        seen[content] += 1
-        text = cells.get("key") or (f"{content}{seen[content]}" if by_content else "")
-        identities.append(text and hashlib.sha256(text.encode()).hexdigest())
-    return identities
+def address_waiting_reports(cases: Sequence[Case], **_: object) -> None:
+    """When cases are opened, their team's reports that wait under their references become theirs to see."""
+    loose = Referral.objects.filter(status=Referral.Status.WAITING, case=None)
+    for some in chunks(cases):
+        opened = {(case.team_id, case.reference_key): case for case in some}
+        for item in loose.filter(reference_key__in=[case.reference_key for case in some]):
+            if case := opened.get((item.team_id, item.reference_key)):
+                loose.filter(pk=item.pk).update(case=case)
 
 
-def _own_team(user: User, team: Team | None) -> Team:
-    CASEWORKERS.require(user)
-    teams = list(user.teams.all())
-    if team is None and len(teams) == 1:
-        return teams[0]
-    if team is None or team not in teams:
-        problem = "choose one of your teams" if teams else "you are in no team; ask an administrator"
-        raise InputError("Nothing was saved:", [Fault("team", problem)])
-    return team
+def frame_of(cells: Sequence[dict[str, Any]]) -> pl.DataFrame:
+    """Held reports' ``cells`` as a table of all the report fields, with dates as text."""
+    return pl.DataFrame(cells, schema={name: field.stored_dtype for name, field in REPORT_FIELDS.items()})
+
+
+def _comparable(cells: Sequence[dict[str, Any]], numbers: dict[str, int]) -> pl.DataFrame:
+    """Rows as the rule for duplicates takes them. No model has spelt them, and references stand for cases."""
+    case_ids = pl.Series("case_id", [numbers[reference_key(each["case"])] for each in cells], pl.Int64)
+    spelt = pl.col("signal", "value").str.to_lowercase()
+    return with_defaults(frame_of(cells)).with_columns(spelt, case_ids)

@@ -6,18 +6,19 @@ import polars as pl
 from django.utils import timezone
 
 from casebayes.errors import Fault, InputError
-from casebayes.web.cases.models import Case, Note
+from casebayes.web.cases.models import REPORT_FIELDS, Case, Note
 from casebayes.web.cases.services import storage
-from casebayes.web.cases.services.duplicates import sift
-from casebayes.web.cases.services.estimates import current_estimate
+from casebayes.web.cases.services.duplicates import check_duplicates
+from casebayes.web.cases.services.estimates import refresh_after_write
 from casebayes.web.cases.services.opening import NewCase, open_cases
-from casebayes.web.cases.services.validation import ROW_COLUMNS, check_rows
+from casebayes.web.cases.services.validation import check_rows
 from casebayes.web.core.access import workable_case, workable_cases
 from casebayes.web.core.accounts.models import User
 from casebayes.web.core.auditlog.chain import record
 from casebayes.web.core.database import LONGEST_TEXT, require_reason, writing
 from casebayes.web.intake.referrals.access import visible_referral
 from casebayes.web.intake.referrals.models import Referral
+from casebayes.web.intake.referrals.services import frame_of
 
 
 def open_from(user: User, referral: Referral, new: NewCase) -> tuple[Case, int]:
@@ -29,7 +30,7 @@ def open_from(user: User, referral: Referral, new: NewCase) -> tuple[Case, int]:
             problem = "you could not add the reports to a case hidden from you; own it, then hand it over"
             raise InputError("No case was opened:", [Fault("owner", problem)])
         unread = _move_to(user, referral, case, Referral.Status.OPENED)
-    current_estimate(case)
+    refresh_after_write(case)
     return case, unread
 
 
@@ -39,7 +40,7 @@ def attach(user: User, referral: Referral, case: Case) -> int:
         case = workable_case(user, case.pk)
         case.require_unmerged()
         unread = _move_to(user, _waiting(user, referral), case, Referral.Status.ATTACHED)
-    current_estimate(case)
+    refresh_after_write(case)
     return unread
 
 
@@ -71,7 +72,7 @@ def _move_to(user: User, referral: Referral, case: Case, status: Referral.Status
         source = ", ".join(filter(None, [referral.referrer, referral.route]))
         _note(user, referral, case, f"Referral{source and f' ({source})'}: {referral.summary}")
     if unread:
-        _note(user, referral, case, "\n".join(["Reports from intake that the model cannot read:", *unread]))
+        _note(user, referral, case, "\n".join(["Reports from intake that could not be added:", *unread]))
     storage.note_arrivals([case.pk])
     referral.case = case
     _decide(user, referral, status)
@@ -86,24 +87,22 @@ def _note(user: User, referral: Referral, case: Case, text: str) -> None:
 
 def _add_reports(user: User, referral: Referral, case: Case) -> list[str]:
     held = list(referral.reports.order_by("pk").values_list("cells", flat=True))
-    schema = {column.name: pl.Float64 if column.kind == "number" else pl.String for column in ROW_COLUMNS}
-    rows = pl.DataFrame(held, schema=schema).with_row_index("line", 1)
-    rows = rows.with_columns(case=pl.lit(case.reference))
+    rows = frame_of(held).with_row_index("line", 1).with_columns(case=pl.lit(case.reference))
+    supplied = {name for cells in held for name in cells}
     problems: dict[int, list[str]] = defaultdict(list)
     while len(rows := rows.filter(~pl.col("line").is_in(list(problems)))):
         try:
-            checked = check_rows(user, rows)
-            storage.require_true_repeats(checked.frame)
+            new = check_duplicates(check_rows(user, rows), supplied).new
         except InputError as error:
             if not any(fault.row for fault in error.faults):
                 raise
             for fault in error.faults:
                 problems[fault.row or 0].append(fault.problem)
         else:
-            storage.insert(user, sift(checked).new.frame)
+            storage.insert(user, new.frame)
             break
     return [
-        "; ".join(f"{name}: {held[line - 1][name]}" for name in list(schema)[1:] if name in held[line - 1])
+        "; ".join(f"{name}: {held[line - 1][name]}" for name in REPORT_FIELDS if name in held[line - 1])
         + f" ({'; '.join(found)})"
         for line, found in sorted(problems.items())
     ]

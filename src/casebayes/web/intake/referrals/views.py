@@ -71,7 +71,8 @@ def item(request: SignedInRequest, referral_id: int) -> HttpResponse:
             )
     record(user, "referral.read", referral.case_id, referral=referral)
     waiting = referral.status == Referral.Status.WAITING
-    named = waiting and referral.name
+    named, addressed = waiting and referral.name, referral.case
+    same_reference = workable_cases(user).filter(reference_key=referral.reference_key)
     context = {
         "item": referral,
         "waiting": waiting,
@@ -80,7 +81,7 @@ def item(request: SignedInRequest, referral_id: int) -> HttpResponse:
         "form": decline_form if declining else attach_form,
         "repeats": visible_referrals(user).filter(repeated_by=referral).count(),
         "matches": find_matches(user, referral.names, referral.date_of_birth, referral) if named else None,
-        "namesake": waiting and workable_cases(user).filter(reference_key=referral.reference_key).first(),
+        "namesake": waiting and (addressed.merged_into or addressed if addressed else same_reference.first()),
         "reports": referral.reports.order_by("pk").values_list("cells", flat=True)[:_REPORTS_SHOWN],
         "held": referral.reports.count(),
         "days_kept": DECLINED_KEPT.days,
@@ -93,7 +94,7 @@ def to_case(request: SignedInRequest, case: Case, message: str, unread: int = 0)
     if unread:
         messages.warning(
             request,
-            f"This case’s model cannot read {counted(unread, 'report')} from intake. "
+            f"{counted(unread, 'report')} from intake could not be added. "
             "The case has a note of what arrived and why it does not count.",
         )
     return response

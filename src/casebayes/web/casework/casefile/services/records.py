@@ -118,6 +118,7 @@ def _write(user: User, case: Case, model: type[R], act: str, **fields: object) -
 
 
 def _save(user: User, entry: R, act: str) -> R:
+    entry.case.require_unmerged()
     save_checked(entry)
     Case.objects.filter(pk=entry.case_id).update(changed_at=timezone.now())
     record(user, act, entry.case_id, **{f"{act.partition('.')[0]}_id": entry})
