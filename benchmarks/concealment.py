@@ -7,8 +7,8 @@ import argparse
 
 import casebayes
 from casebayes.model import template_names
+from casebayes.validation.stress import plan_trials
 from casebayes.validation.stress_scores import concealment, run_trials
-from casebayes.validation.studies import plan_trials
 from casebayes.validation.tampering import Scenario
 
 DAYS, HORIZON, FLAGGED = 182, 90, 0.1

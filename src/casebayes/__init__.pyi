@@ -1,9 +1,9 @@
 # The public names. __init__.py reads this list, and imports each name when it is first used.
 from .accuracy.audits.audit import audit as audit
 from .accuracy.audits.risk_groups import risk_groups as risk_groups
-from .accuracy.thresholds.calculators import adaptation as adaptation
-from .accuracy.thresholds.calculators import invert as invert
-from .accuracy.thresholds.calculators import threshold as threshold
+from .accuracy.thresholds.adaptation import adaptation as adaptation
+from .accuracy.thresholds.inversion import invert as invert
+from .accuracy.thresholds.threshold import threshold as threshold
 from .assessment.assess import Assessment as Assessment
 from .assessment.assess import assess as assess
 from .assessment.explanation import Explanation as Explanation
@@ -28,12 +28,12 @@ from .model import load_model as load_model
 from .reporting.result import Result as Result
 from .sensitivity.doubt import doubt as doubt
 from .simulation.simulate import simulate as simulate
-from .structure.stages import learn_structure as learn_structure
+from .structure.learned_model import learn_structure as learn_structure
 from .structure.stages import stages as stages
 from .tables import ReadOptions as ReadOptions
+from .validation.backtest import backtest as backtest
 from .validation.card import model_card as model_card
 from .validation.describe import describe_model as describe_model
 from .validation.describe import diff_models as diff_models
-from .validation.studies import backtest as backtest
-from .validation.studies import stress as stress
+from .validation.stress import stress as stress
 from .version import __version__ as __version__

@@ -1,6 +1,5 @@
 """Every result has a sentence and pictures, in every format, however odd the figures."""
 
-import doctest
 import json
 import re
 from contextlib import suppress
@@ -12,9 +11,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from casebayes import InputError, adaptation, audit, invert, risk_groups, threshold
-from casebayes.accuracy.audits import audit as auditing
-from casebayes.accuracy.audits import risk_groups as grouping
-from casebayes.accuracy.thresholds import calculators
 from casebayes.reporting.document import Chart, Columns
 
 MARKUP = "<script>alert('x')</script>"
@@ -137,10 +133,3 @@ def test_scraps_of_data_still_read_sensibly(rows, stakes):
         check(audit(frame, "s", "y", weight="n", **EVERYTHING, **stakes))
     with suppress(InputError):
         check(risk_groups(frame, group="g", outcome="y", weight="n", base_rate=0.01, miss_cost=9))
-
-
-@pytest.mark.parametrize("module", [auditing, calculators, grouping])
-def test_the_examples_in_docstrings_run(module):
-    outcome = doctest.testmod(module)
-    assert outcome.attempted
-    assert not outcome.failed

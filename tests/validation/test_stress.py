@@ -5,8 +5,8 @@ import pytest
 
 import casebayes
 from casebayes.model import build_model
+from casebayes.validation.stress import plan_trials
 from casebayes.validation.stress_scores import run_trials
-from casebayes.validation.studies import plan_trials
 from casebayes.validation.tampering import Scenario
 from tests import tiny
 

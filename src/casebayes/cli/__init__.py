@@ -11,46 +11,34 @@ from typing import Annotated, Any
 import typer
 
 from casebayes.cli import (
-    accuracy,
     assess,
-    audit,
     backup,
     decision,
     demo,
-    doubt,
     example,
-    fit,
     instrument,
     model,
     policy,
     serve,
     simulate,
-    stages,
     studies,
 )
 from casebayes.cli.menu import group
 from casebayes.cli.output import BAD_INPUT, NO_RESULT, note
 from casebayes.errors import InputError, NoResultError, Parameter, trying_to
 
-_SECTIONS: dict[str, list[Callable[..., None] | typer.Typer]] = {
+_SECTIONS: dict[str, list[Callable[..., None] | typer.Typer | str]] = {
     "Try it": [demo.demo, example.example],
     "Assess cases and decide": [
         assess.assess,
         assess.explain,
-        doubt.doubt,
+        *studies.names_in("cases"),
         decision.advise,
         decision.allocate,
         decision.landscape,
     ],
-    "Judge accuracy": [accuracy.threshold, accuracy.adapt, accuracy.invert, audit.risk_groups, audit.audit],
-    "Learn and test models": [
-        simulate.simulate,
-        fit.fit,
-        fit.compare,
-        stages.stages,
-        studies.backtest,
-        studies.stress,
-    ],
+    "Judge accuracy": [*studies.names_in("accuracy")],
+    "Learn and test models": [simulate.simulate, *studies.names_in("models")],
     "Run the web app": [serve.serve, backup.backup, backup.restore, serve.recover, serve.log_app],
     "Write and check your own files": [model.app, policy.app, instrument.app],
 }
@@ -64,6 +52,8 @@ for _heading, _commands in _SECTIONS.items():
     for _command in _commands:
         if isinstance(_command, typer.Typer):
             app.add_typer(_command, rich_help_panel=_heading)
+        elif isinstance(_command, str):
+            studies.add_study(app, _command, _heading)
         else:
             app.command(rich_help_panel=_heading)(_command)
 

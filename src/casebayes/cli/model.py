@@ -1,27 +1,21 @@
 """``casebayes model``: list, copy, draw, check, describe and compare models."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from casebayes.cli.files import REPORT, check_out, write_file
+from casebayes.cli.files import check_out, write_file
 from casebayes.cli.menu import group
 from casebayes.cli.options import (
     MODEL_HELP,
     ForceOption,
     Format,
     FormatOption,
-    HorizonOption,
-    ReportOption,
     option,
 )
-from casebayes.cli.output import listing_faults, print_json, show
-from casebayes.cli.progress import progress_bar
-from casebayes.cli.reading import reads_tables
-
-if TYPE_CHECKING:
-    from casebayes import ReadOptions
+from casebayes.cli.output import listing_faults, print_json
+from casebayes.cli.studies import add_study, names_in
 
 app = group("model", "List, copy, draw, check, describe and compare models.")
 
@@ -124,58 +118,5 @@ def check(model: ModelArgument, output: FormatOption = Format.TABLE) -> None:
         print("Its numbers are marked as illustrative.")
 
 
-@app.command()
-def describe(
-    model: ModelArgument,
-    horizon: HorizonOption = 90,
-    output: FormatOption = Format.TABLE,
-    out: ReportOption = None,
-) -> None:
-    """Read a model back as plain statements to dispute, with what they imply."""
-    from casebayes.validation.describe import describe_model
-
-    show(describe_model(model, horizon), output, out)
-
-
-@app.command()
-def diff(
-    old: Annotated[str, typer.Argument(help=MODEL_HELP)],
-    new: Annotated[str, typer.Argument(help="The model to set against it.")],
-    horizon: HorizonOption = 90,
-    output: FormatOption = Format.TABLE,
-    out: ReportOption = None,
-) -> None:
-    """Say in plain words how one model differs from another."""
-    from casebayes.validation.describe import diff_models
-
-    show(diff_models(old, new, horizon), output, out)
-
-
-@app.command()
-@reads_tables
-def card(
-    model: ModelArgument,
-    reports: Annotated[Path | None, option("FILE", "Past cases to backtest on.")] = None,
-    version: Annotated[str | None, option("NAME", "The version, to show on the card.")] = None,
-    cases: Annotated[int, option("N", "Simulated cases for the stress test; 0 for none.")] = 2_000,
-    horizon: HorizonOption = 90,
-    output: FormatOption = Format.TABLE,
-    out: ReportOption = None,
-    *,
-    options: "ReadOptions",
-) -> None:
-    """Run a model's checks, and write its card: purpose, sources, results and limits."""
-    from casebayes.validation.card import model_card
-
-    check_out(out, REPORT, model, reports)
-    with progress_bar("Checking") as progress:
-        result = model_card(
-            model,
-            reports,
-            details={"Version": version} if version else None,
-            horizon=horizon,
-            cases=cases,
-            options=options,
-            progress=progress,
-        )
-    show(result, output, out)
+for _name in names_in("model"):
+    add_study(app, _name)

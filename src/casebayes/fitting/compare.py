@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import polars as pl
 
@@ -16,10 +16,13 @@ from casebayes.evidence import Reports, read_reports
 from casebayes.evidence.follow_up import Spells, spells_of
 from casebayes.evidence.reading import reread
 from casebayes.evidence.rows import day_of
-from casebayes.fitting.model_scores import Compared, score_rivals
+from casebayes.fitting.estimation import Used
+from casebayes.fitting.model_scores import Rival, score_rivals
 from casebayes.fitting.optimiser import one_blas_thread
 from casebayes.fitting.report.comparison import comparison_report, comparison_summary
 from casebayes.fitting.settings import as_json, last_date, routine_options
+from casebayes.frontends import params
+from casebayes.frontends.params import Param
 from casebayes.model import Model, load_model
 from casebayes.parts import Parts
 from casebayes.progress import Progress, silent
@@ -33,11 +36,20 @@ MAX_FOLDS = 100
 _OPINION = r"^(override$|judgement:|adjust:|innocent:)"
 
 _Given = Model | str | Path
+_MODELS = Param("M", "A model file or a template's name. Give two or more.", params.NAMES, flag="--model")
 
 
 @dataclass(frozen=True, repr=False)
-class Comparison(Compared, Result):
-    """Each of the ``models``' scores, and which ``cases`` favour which."""
+class Comparison(Result):
+    """Each of the ``models``' scores, and which ``cases`` favour which. As a frame: a row for each model."""
+
+    models: list[Rival]
+    """By marginal likelihood, best first. Those that some history rules out come last."""
+    folds: int
+    draws: int
+    used: Used
+    cases: pl.DataFrame
+    """``case``, ``favours`` (null on a tie), ``margin`` over the next best, and ``held_out:NAME``."""
 
     def summary(self) -> str:
         return comparison_summary(self)
@@ -57,17 +69,22 @@ class Comparison(Compared, Result):
 
 
 def compare(
-    reports: "Source | Reports",
-    models: Sequence[_Given] | Mapping[str, _Given],
+    reports: Annotated["Source | Reports", params.REPORTS],
+    models: Annotated[Sequence[_Given] | Mapping[str, _Given], _MODELS],
     *,
-    as_of: date | str | None = None,
-    as_given: bool = False,
-    folds: int = 5,
-    draws: int = 400,
-    seed: int = 0,
-    routine: str | Collection[str] = (),
-    policy: Policy | str | Path | None = None,
-    keep_interventions: bool = False,
+    as_of: Annotated[date | str | None, params.FOLLOWED_TO] = None,
+    as_given: Annotated[
+        bool,
+        Param("", "Take every number as certain, and fit nothing. Quick.").on_form(
+            "Take every number as certain", "Quicker. Otherwise numbers with weights may adapt to the cases."
+        ),
+    ] = False,
+    folds: Annotated[int, Param("N", "How many groups of cases are held out in turn.")] = 5,
+    draws: Annotated[int, Param("N", "Draws behind each marginal likelihood.")] = 400,
+    seed: Annotated[int, params.SEED] = 0,
+    routine: Annotated[str | Collection[str], params.ROUTINE] = (),
+    policy: Annotated[Policy | str | Path | None, params.ROUTINE_POLICY] = None,
+    keep_interventions: Annotated[bool, params.KEEP_INTERVENTIONS] = False,
     options: ReadOptions | None = None,
     progress: Progress = silent,
 ) -> Comparison:
@@ -83,8 +100,17 @@ def compare(
         The cases are dealt into this many groups, and each is predicted from the rest.
     draws, seed
         For the marginal likelihoods. The seed also deals the folds.
+    as_of, routine, policy, keep_interventions
+        As for `fit`.
 
-    The other parameters are those of ``fit``.
+    Examples
+    --------
+    >>> import casebayes
+    >>> reports = casebayes.simulate("targeted-violence", 40, 364, 1, "2026-01-01").reports
+    >>> fitted = casebayes.fit(reports, "targeted-violence", hold="tasks, signals").model
+    >>> found = casebayes.compare(reports, {"before": "targeted-violence", "after": fitted}, as_given=True)
+    >>> [rival.name for rival in found.models]
+    ['after', 'before']
     """
     named = _named(models)
     folds = checks.whole("folds", folds, 2, MAX_FOLDS)
@@ -116,17 +142,13 @@ def compare(
 
     rivals = {name: spells_under(name, model) for name, model in named.items()}
     with one_blas_thread():
-        return Comparison(**vars(score_rivals(rivals, day, as_given, folds, draws, seed, progress)))
+        scores, folds, used, cases = score_rivals(rivals, day, as_given, folds, draws, seed, progress)
+    return Comparison(scores, folds, draws, used, cases)
 
 
 def _named(models: Sequence[_Given] | Mapping[str, _Given]) -> dict[str, Model]:
-    given = (
-        list(models.values())
-        if isinstance(models, Mapping)
-        else [models]
-        if isinstance(models, str)
-        else list(models)
-    )
+    models = [models] if isinstance(models, str) else models
+    given = list(models.values() if isinstance(models, Mapping) else models)
     checks.whole("number of models", len(given), 2, MAX_MODELS)
     loaded = [load_model(model) for model in given]
     choices = (

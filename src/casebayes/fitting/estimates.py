@@ -55,13 +55,13 @@ class Rate:
     interval: tuple[float, float] | None
 
 
-def links(space: Space, values: Floats) -> Floats:
+def link_jacobian(space: Space, values: Floats) -> Floats:
     """``[entries, coordinates]``: the slope of each share's log odds, scale's log, or location's shift."""
     slopes = _log_slopes(space, values)
     return slopes / np.where(space.is_share, np.maximum(1 - values, 1e-300), 1)[:, None]
 
 
-def spreads(peak: Peak, slopes: Floats, with_prior: bool) -> Floats:
+def standard_errors(peak: Peak, slopes: Floats, with_prior: bool) -> Floats:
     """The standard error along each row of slopes; NaN where the data leave it open."""
     curvature = peak.curvature
     spread = np.linalg.norm(slopes @ curvature.root, axis=1)
@@ -74,17 +74,17 @@ def spreads(peak: Peak, slopes: Floats, with_prior: bool) -> Floats:
 
 
 def estimates_of(surface: Surface, peak: Peak, level: float) -> Iterator[Estimate]:
-    """Intervals are normal on the scale of ``links``."""
+    """Intervals are normal on the scale of ``link_jacobian``."""
     space = surface.space
     values = space.values(peak.height.point)
-    spread = spreads(peak, links(space, values), surface.with_prior)
+    spread = standard_errors(peak, link_jacobian(space, values), surface.with_prior)
     reach = ndtri((1 + level) / 2) * spread * np.array([[-1], [1]])
     kinds = [space.is_share, space.is_location]
     with np.errstate(all="ignore"):
         ends = np.select(
             kinds, [expit(logit(values) + reach), values + space.unit * reach], values * np.exp(reach)
         )
-        slope = np.select(kinds, [values * (1 - values), space.unit], values)
+        slope = _inverse_link_slopes(space, values)
         moved = np.select(kinds, [logit(values) - logit(space.start), 0], np.log(values / space.start))
         size = space.power**2 / spread**2 / np.where(space.is_share, slope, 1)
         narrowing = space.size / size * np.where(space.is_share, space.start * (1 - space.start) / slope, 1)
@@ -107,7 +107,20 @@ def estimates_of(surface: Surface, peak: Peak, level: float) -> Iterator[Estimat
             yield Estimate(entry.key, group.sort, entry.value, value, error, interval, basis, weight)
 
 
-def untouched(group: Group) -> Iterator[Estimate]:
+def covariance_root(surface: Surface, peak: Peak) -> Floats:
+    """``[estimates, directions]``: times its transpose, the covariance of what ``estimates_of`` yields."""
+    space = surface.space
+    values = space.values(peak.height.point)
+    jacobian = _inverse_link_slopes(space, values)[:, None] * link_jacobian(space, values)
+    stated = np.array([entry.key is not None for entry in space.entries], bool)
+    return np.asarray(jacobian[stated] @ peak.curvature.root)
+
+
+def _inverse_link_slopes(space: Space, values: Floats) -> Floats:
+    return np.select([space.is_share, space.is_location], [values * (1 - values), space.unit], values)
+
+
+def prior_estimates(group: Group) -> Iterator[Estimate]:
     for entry in group.entries:
         if entry.key:
             yield Estimate(entry.key, group.sort, entry.value, entry.value, None, None, Basis.NO_DATA, None)
@@ -126,7 +139,10 @@ def rates_of(surface: Surface, peak: Peak, level: float) -> Iterator[Rate]:
         )
         if not slope.any():
             continue
-        rate, spread = float(rates[source, target]), float(spreads(peak, slope[None], surface.with_prior)[0])
+        rate, spread = (
+            float(rates[source, target]),
+            float(standard_errors(peak, slope[None], surface.with_prior)[0]),
+        )
         if np.isnan(spread):
             yield Rate(names[source], names[target], rate, None, None)
         else:

@@ -1,12 +1,14 @@
 """From case histories to a fitted model."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
-from functools import partial
+from functools import partial, reduce
+from operator import add, itemgetter
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
+import numpy as np
 import tomlkit
 
 from casebayes import checks
@@ -18,33 +20,95 @@ from casebayes.evidence import Reports
 from casebayes.evidence.follow_up import spells_of
 from casebayes.evidence.rows import day_of
 from casebayes.evidence.splitting import reports_in_parts
-from casebayes.fitting import estimation
-from casebayes.fitting.optimiser import MAX_STEPS, one_blas_thread
-from casebayes.fitting.report.fit import fit_report, fit_summary
-from casebayes.fitting.settings import (
-    as_json,
-    last_date,
-    listed_names,
-    routine_options,
+from casebayes.fitting.estimates import (
+    Estimate,
+    Rate,
+    covariance_root,
+    estimates_of,
+    prior_estimates,
+    rates_of,
 )
-from casebayes.model import Model, model_text, parse_model
+from casebayes.fitting.estimation import (
+    IMPOSSIBLE_LISTED,
+    ImpossibleRow,
+    Used,
+    drop_impossible,
+    require_histories,
+    surface_over,
+)
+from casebayes.fitting.influence import DominantRow, dominant_rows
+from casebayes.fitting.model_changes import applied, changes_for, sources_for
+from casebayes.fitting.optimiser import MAX_STEPS, find_peak, one_blas_thread
+from casebayes.fitting.report.fit import estimates_text, fit_report, fit_summary
+from casebayes.fitting.settings import as_json, last_date, routine_options
+from casebayes.fitting.training_data import Pool
+from casebayes.frontends import params
+from casebayes.frontends.params import Param, listed_names
+from casebayes.inference import Engine
+from casebayes.kernels import Floats
+from casebayes.model import Model, build_model, model_text, parse_model
 from casebayes.model.editing import edit_text
 from casebayes.parts import cluster_at
-from casebayes.progress import Progress, silent
+from casebayes.progress import Progress, silent, within
 from casebayes.reporting.document import Document
 from casebayes.reporting.result import Result
 from casebayes.tables import ReadOptions, Source
-from casebayes.uncertainty.parameters import Group, Sort, groups_of
+from casebayes.uncertainty.parameters import Group, Key, Sort, groups_of
 
 LEARNED = (Sort.STAYS, Sort.NEXT, Sort.TASKS, Sort.SIGNALS, Sort.CONCEALABLE)
 """The sorts of number that a fit learns unless told otherwise."""
+_HOLD = Param(
+    "WHAT",
+    "Leave stays, next, tasks, signals, concealable or a key, such as signals.NAME, as it is. Repeatable.",
+    params.NAMES,
+).on_form("Numbers to leave as they are", "Such as: stays, signals.threat_made")
 
 
 @dataclass(frozen=True, repr=False)
-class Fit(estimation.Fitted, Result):
-    """A fitted ``model``, with each number's ``estimates`` and what to be wary of."""
+class Fit(Result):
+    """A fitted ``model``, with each number's ``estimates`` and what to be wary of.
 
-    _text: str | None = None
+    ``print(fit)`` gives a table of the estimates and their intervals. As a frame: a row for each estimate.
+    """
+
+    model: Model
+    """With the fitted numbers, and the weights that they have earned."""
+    max_likelihood: bool
+    log_likelihood: float
+    log_likelihood_before: float
+    converged: bool
+    problem: str | None
+    """Why it has not converged."""
+    remaining: float
+    """The log likelihood that the curvature says is still to be gained."""
+    steps: int
+    level: float
+    estimates: list[Estimate]
+    rates: list[Rate]
+    assumed_weights: int
+    """The number of priors for which the file gave no weight."""
+    dominant_rows: list[DominantRow]
+    impossible_rows: list[ImpossibleRow]
+    used: Used
+    changes: dict[Key, Any]
+    """The keys of the model file that the fit sets."""
+    _text: str | None
+    _covariance_root: Floats = field(compare=False)
+
+    @property
+    def covariance(self) -> Floats:
+        """The covariance matrix of the ``estimates``, in their order and units, by the delta method.
+
+        The row and column of an estimate that has no standard error are NaN.
+        """
+        root = self._covariance_root
+        matrix = np.pad(root @ root.T, (0, len(self.estimates) - len(root)))
+        unknown = np.array([estimate.standard_error is None for estimate in self.estimates], bool)
+        matrix[unknown] = matrix[:, unknown] = np.nan
+        return matrix
+
+    def __str__(self) -> str:
+        return f"{self.summary()}\n\n{estimates_text(self)}"
 
     def to_toml(self, text: str | None = None) -> str:
         """The fitted model's file, with the comments of the file that was fitted, or of ``text``."""
@@ -59,7 +123,7 @@ class Fit(estimation.Fitted, Result):
 
     def to_dict(self) -> dict[str, Any]:
         """What ``casebayes fit --format json`` prints."""
-        fields = {name: value for name, value in vars(self).items() if name not in ("changes", "_text")}
+        fields = {name: value for name, value in vars(self).items() if name != "changes" and name[0] != "_"}
         return {**as_json(fields | {"model": self.model.name}), "summary": self.summary()}
 
     def _rows(self) -> list[dict[str, Any]]:
@@ -67,20 +131,30 @@ class Fit(estimation.Fitted, Result):
 
 
 def fit(
-    reports: "Source | Reports",
-    model: Model | str | Path,
+    reports: Annotated["Source | Reports", params.REPORTS],
+    model: Annotated[Model | str | Path, params.MODEL],
     *,
-    as_of: date | str | None = None,
-    max_likelihood: bool = False,
-    learn: str | Collection[str] = (),
-    hold: str | Collection[str] = (),
-    routine: str | Collection[str] = (),
-    policy: Policy | str | Path | None = None,
-    keep_interventions: bool = False,
-    level: float = LEVEL,
-    max_steps: int = MAX_STEPS,
+    as_of: Annotated[date | str | None, params.FOLLOWED_TO] = None,
+    max_likelihood: Annotated[
+        bool,
+        Param("", "Use the model's numbers only as a start, not as priors.").on_form(
+            "Use the data alone", "Maximum likelihood. Otherwise the model’s numbers count as priors."
+        ),
+    ] = False,
+    learn: Annotated[
+        str | Collection[str],
+        Param("WHAT", "Also learn prior, regimes (their priors) or pace. Repeatable.", params.NAMES).on_form(
+            "More numbers to learn", "Any of: prior, regimes, pace"
+        ),
+    ] = (),
+    hold: Annotated[str | Collection[str], _HOLD] = (),
+    routine: Annotated[str | Collection[str], params.ROUTINE] = (),
+    policy: Annotated[Policy | str | Path | None, params.ROUTINE_POLICY] = None,
+    keep_interventions: Annotated[bool, params.KEEP_INTERVENTIONS] = False,
+    level: Annotated[float, params.LEVEL] = LEVEL,
+    max_steps: Annotated[int, Param("N", "Give up the search after this many steps.")] = MAX_STEPS,
     options: ReadOptions | None = None,
-    scheduler: str | None = None,
+    scheduler: Annotated[str | None, params.SCHEDULER] = None,
     progress: Progress = silent,
 ) -> Fit:
     """Learn a model's stays, moves, tasks and signals from case histories.
@@ -103,6 +177,14 @@ def fit(
         The address of a Dask cluster to run on.
     progress
         Called with the share done and what is being done.
+
+    Examples
+    --------
+    >>> import casebayes
+    >>> reports = casebayes.simulate("targeted-violence", 40, 364, 1, "2026-01-01").reports
+    >>> fitted = casebayes.fit(reports, "targeted-violence", hold="tasks, signals")
+    >>> fitted.converged, fitted.log_likelihood > fitted.log_likelihood_before
+    (True, True)
     """
     check_level(level)
     checks.whole("max_steps", max_steps, 1, 1_000_000)
@@ -115,8 +197,47 @@ def fit(
         parts = reports_in_parts(reports, model, options, cluster)
         day = last_date(parts, as_of)
         spells = parts.map(partial(spells_of, as_of=day_of(day), routine=harmless))
-        found = estimation.learn(model, spells, day, groups, max_likelihood, level, max_steps, progress)
-    return Fit(**vars(found), _text=text)
+        sifted = spells.map(partial(drop_impossible, day)).held()
+        accounts = list(sifted.map(itemgetter(1)))
+        used: Used = reduce(add, (own for own, _ in accounts))
+        impossible = [row for _, rows in accounts for row in rows][:IMPOSSIBLE_LISTED]
+        require_histories(used, impossible)
+        pool = Pool(model, sifted.map(itemgetter(0)))
+        surface, uninformed = surface_over(pool, groups, with_prior=not max_likelihood)
+        peak = find_peak(surface, max_steps, within(progress, 0, 0.95))
+        progress(0.95, "Looking for rows that dominate")
+
+        estimates = list(estimates_of(surface, peak, level))
+        changes = changes_for(surface.space, surface.space.values(peak.height.point).tolist(), estimates)
+        how = "by maximum likelihood" if max_likelihood else "with the earlier numbers as priors"
+        caveat = " The fit did not converge." if peak.problem else ""
+        changes |= sources_for(
+            model, changes, f"Fitted {how}. Cases: {used.cases:,}, followed to {day}.{caveat}"
+        )
+        fitted = build_model(applied(model.to_dict(), changes), "The fitted model")
+        return Fit(
+            model=fitted,
+            max_likelihood=max_likelihood,
+            log_likelihood=float(pool.log_likelihoods(Engine.of(fitted)).sum()),
+            log_likelihood_before=float(pool.log_likelihoods(Engine.of(model)).sum()),
+            converged=peak.problem is None,
+            problem=peak.problem,
+            remaining=peak.remaining,
+            steps=peak.steps,
+            level=level,
+            estimates=[
+                *estimates,
+                *(estimate for group in uninformed for estimate in prior_estimates(group)),
+            ],
+            rates=list(rates_of(surface, peak, level)),
+            assumed_weights=0 if max_likelihood else sum(not group.weight for group in surface.space.groups),
+            dominant_rows=dominant_rows(surface, peak),
+            impossible_rows=impossible,
+            used=used,
+            changes=changes,
+            _text=text,
+            _covariance_root=covariance_root(surface, peak),
+        )
 
 
 def _chosen(groups: list[Group], learn: list[str], hold: list[str]) -> list[Group]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from casebayes.evidence import Histories
 from casebayes.evidence.follow_up import Spells
-from casebayes.fitting.estimates import links, spreads
+from casebayes.fitting.estimates import link_jacobian, standard_errors
 from casebayes.fitting.gradient import log_likelihoods_of
 from casebayes.fitting.optimiser import Peak, Surface
 from casebayes.inference import Engine, filter_histories
@@ -40,8 +40,8 @@ class DominantRow:
 def dominant_rows(surface: Surface, peak: Peak) -> list[DominantRow]:
     """Look in the histories that pull hardest, at the periods that pull hardest, without each row in turn."""
     space, point = surface.space, peak.height.point
-    slopes = links(space, space.values(point))
-    spread = spreads(peak, slopes, surface.with_prior)
+    slopes = link_jacobian(space, space.values(point))
+    spread = standard_errors(peak, slopes, surface.with_prior)
     named = np.flatnonzero(np.array([entry.key is not None for entry in space.entries], bool) & (spread > 0))
     if not len(named):
         return []

@@ -45,17 +45,6 @@ class Rival:
     impossible_rows: list[ImpossibleRow]
 
 
-@dataclass(frozen=True, repr=False)
-class Compared:
-    models: list[Rival]
-    """By marginal likelihood, best first. Those that some history rules out come last."""
-    folds: int
-    draws: int
-    used: Used
-    cases: pl.DataFrame
-    """``case``, ``favours`` (null on a tie), ``margin`` over the next best, and ``held_out:NAME``."""
-
-
 def score_rivals(
     rivals: Mapping[str, Spells],
     as_of: date,
@@ -64,8 +53,11 @@ def score_rivals(
     draws: int,
     seed: int,
     progress: Progress,
-) -> Compared:
-    """Each model's ``Spells`` must come from the same rows. A history that any rules out is used by none."""
+) -> tuple[list[Rival], int, Used, pl.DataFrame]:
+    """The models' scores, best first; the number of folds; the histories used; and each case's scores.
+
+    Each model's ``Spells`` must come from the same rows. A history that any rules out is used by none.
+    """
     checked = {name: possible(spells) for name, spells in rivals.items()}
     allowed = np.logical_and.reduce([own for own, _ in checked.values()])
     impossible = [row for _, rows in checked.values() for row in rows]
@@ -115,7 +107,7 @@ def score_rivals(
             impossible_rows=checked[name][1],
         )
 
-    return Compared([rival(at) for at in order], int(fold.max()) + 1, draws, used, table)
+    return [rival(at) for at in order], int(fold.max()) + 1, used, table
 
 
 def _by_case(cases: list[str], models: list[str], scores: Floats) -> pl.DataFrame:

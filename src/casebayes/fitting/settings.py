@@ -1,4 +1,4 @@
-"""What fitting, comparing and doubting share: checking settings, cutting spells, and plain results."""
+"""Arguments that fits, comparisons and backtests share, and their results as JSON."""
 
 from collections.abc import Collection
 from datetime import date
@@ -11,15 +11,10 @@ from casebayes.errors import InputError
 from casebayes.evidence import Reports
 from casebayes.evidence.follow_up import ROUTINE_OPTIONS
 from casebayes.evidence.rows import LONG_AGO, date_of
+from casebayes.frontends.params import listed_names
 from casebayes.model.tomlfile import key_text
 from casebayes.parts import Parts
 from casebayes.reporting.result import plain
-
-
-def listed_names(names: str | Collection[str]) -> list[str]:
-    """One name, several with commas between, or a collection of either."""
-    texts = [names] if isinstance(names, str) else names
-    return [name.strip() for text in texts for name in text.split(",") if name.strip()]
 
 
 def routine_options(

@@ -1,26 +1,49 @@
 """How far to trust a risk and the advice, and which assumptions they hang on."""
 
 from dataclasses import asdict, dataclass
+from datetime import date
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 from casebayes.assessment.arguments import check_level
 from casebayes.assessment.assess import Assessment
+from casebayes.assessment.findings import RiskInterval
 from casebayes.assessment.intervals import LEVEL
 from casebayes.decision.policy import Policy, load_policy
 from casebayes.errors import InputError, NoResultError, quote
 from casebayes.fitting.settings import as_json
+from casebayes.frontends import params
+from casebayes.frontends.params import Param
+from casebayes.model import Model
 from casebayes.progress import Progress, silent
 from casebayes.reporting.document import Document
 from casebayes.reporting.result import Result
-from casebayes.sensitivity.one_at_a_time import rank_assumptions
-from casebayes.sensitivity.report import DoubtFindings, doubt_report, doubt_summary
+from casebayes.sensitivity.one_at_a_time import Assumption, rank_assumptions
+from casebayes.sensitivity.report import doubt_report, doubt_summary
 from casebayes.uncertainty.parameters import groups_of
 
 
 @dataclass(frozen=True, repr=False)
-class Doubt(DoubtFindings, Result):
+class Doubt(Result):
     """A risk's interval, and the model's numbers ranked ``by_risk`` and ``by_advice``."""
+
+    model: Model
+    policy: Policy | None
+    as_of: date
+    horizon: int
+    level: float
+    case: str | None
+    """``None`` for all the open cases together."""
+    cases: int
+    risk: float
+    """For several cases, their mean."""
+    interval: RiskInterval | None
+    advice: dict[str, int]
+    """How many of the cases each option is best for, budgets aside."""
+    by_risk: list[Assumption]
+    by_advice: list[Assumption]
+    unweighted: int
+    """How many numbers, or sets of shares, have no weight."""
 
     def summary(self) -> str:
         return doubt_summary(self)
@@ -48,12 +71,17 @@ class Doubt(DoubtFindings, Result):
 
 def doubt(
     assessment: Assessment,
-    case: str | None = None,
+    case: Annotated[str | None, Param("ID", "One case. Default: the open cases together.")] = None,
     *,
-    policy: Policy | str | Path | None = None,
-    level: float = LEVEL,
-    draws: int | None = None,
-    seed: int = 0,
+    policy: Annotated[
+        Policy | str | Path | None,
+        Param("P", "A policy file or a template's name, to rank for the advice too.", str),
+    ] = None,
+    level: Annotated[float, params.LEVEL] = LEVEL,
+    draws: Annotated[
+        int | None, Param("N", "Versions of the model behind a case's interval. Default: 400.")
+    ] = None,
+    seed: Annotated[int, params.SEED] = 0,
     progress: Progress = silent,
 ) -> Doubt:
     """Rank the model's numbers by how much one case's risk, or the open cases' mean risk, hangs on each.
@@ -68,6 +96,14 @@ def doubt(
         For a single case's interval.
     progress
         Called with the share done and what is being done.
+
+    Examples
+    --------
+    >>> import casebayes
+    >>> reports = casebayes.simulate("targeted-violence", 40, 364, 1, "2026-01-01").reports
+    >>> found = casebayes.doubt(casebayes.assess(reports, "targeted-violence", as_of="2026-01-01"))
+    >>> found.by_risk[0].risk_swing >= found.by_risk[1].risk_swing > 1
+    True
     """
     check_level(level)
     model = assessment.model

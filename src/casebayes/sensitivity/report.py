@@ -1,46 +1,38 @@
 """The report on how far a risk, and the advice, can be trusted."""
 
-from dataclasses import dataclass
-from datetime import date
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from casebayes.assessment.findings import RiskInterval
+from casebayes.assessment.report.charts.parts import (
+    ROW,
+    data,
+    drawable,
+    nominal,
+    risk_scale,
+    row_labels,
+)
 from casebayes.assessment.report.intervals import interval_sentence, level_words
 from casebayes.decision.policy import Policy
-from casebayes.fitting.report.charts import assumptions_chart
+from casebayes.fitting.report.charts import LABEL_WIDTH, LONGEST_NAME, rows_chart
 from casebayes.fitting.report.wording import ROWS_SHOWN, figures, number_label, number_words
 from casebayes.model import Model
+from casebayes.reporting import theme
 from casebayes.reporting.cautions import footer, illustrative
 from casebayes.reporting.document import Block, Chart, Document, Heading, Notice, Paragraph, Table
 from casebayes.reporting.quantities import common_total, counted, day, frequency, out_of
 from casebayes.reporting.text import one_line
+from casebayes.reporting.theme import Spec
 from casebayes.sensitivity.one_at_a_time import Assumption, End
 from casebayes.uncertainty.parameter_space import ASSUMED_WEIGHT
 
+if TYPE_CHECKING:
+    from casebayes.sensitivity.doubt import Doubt
+
 _NOTICEABLE = 1.03
+_LOW, _HIGH = "Number at its low end", "Number at its high end"
 
 
-@dataclass(frozen=True, repr=False)
-class DoubtFindings:
-    model: Model
-    policy: Policy | None
-    as_of: date
-    horizon: int
-    level: float
-    case: str | None
-    """``None`` for all the open cases together."""
-    cases: int
-    risk: float
-    """For several cases, their mean."""
-    interval: RiskInterval | None
-    advice: dict[str, int]
-    """How many of the cases each option is best for, budgets aside."""
-    by_risk: list[Assumption]
-    by_advice: list[Assumption]
-    unweighted: int
-    """How many numbers, or sets of shares, have no weight."""
-
-
-def doubt_summary(found: DoubtFindings) -> str:
+def doubt_summary(found: "Doubt") -> str:
     whose = "The risk" if found.case is not None else f"The mean risk of {counted(found.cases, 'open case')}"
     sentences = [f"{whose} within {counted(found.horizon, 'day')} is {frequency(found.risk)}."]
     if found.interval:
@@ -50,7 +42,7 @@ def doubt_summary(found: DoubtFindings) -> str:
     return " ".join(sentences)
 
 
-def doubt_report(found: DoubtFindings) -> Document:
+def doubt_report(found: "Doubt") -> Document:
     model = found.model
     blocks: list[Block] = [Paragraph(doubt_summary(found), lead=True)]
     if found.unweighted:
@@ -78,7 +70,7 @@ def _named(one: Assumption, model: Model) -> tuple[str, str]:
     return number_label(one.key, model), number_words(one.key, model, one.low.value, one.high.value)
 
 
-def _risk_blocks(found: DoubtFindings) -> list[Block]:
+def _risk_blocks(found: "Doubt") -> list[Block]:
     shown = [one for one in found.by_risk[:ROWS_SHOWN] if one.risk_swing >= _NOTICEABLE] or found.by_risk[:1]
     title = f"{'Mean risk' if found.case is None else 'Risk'} within {counted(found.horizon, 'day')}"
     total = common_total(end.risk for one in shown for end in (one.low, one.high))
@@ -93,14 +85,14 @@ def _risk_blocks(found: DoubtFindings) -> list[Block]:
     return [
         Heading("What the risk hangs on"),
         Chart(
-            assumptions_chart(shown, found.risk, found.model, title),
+            _tornado_chart(shown, found.risk, found.model, title),
             "The risk with each number at each end of its range.",
         ),
         Table(("Number", "Its range", "Risk at low end", "Risk at high end"), rows, (1, 2, 3), caption),
     ]
 
 
-def _advice_blocks(found: DoubtFindings, policy: Policy) -> list[Block]:
+def _advice_blocks(found: "Doubt", policy: Policy) -> list[Block]:
     def label(option: str | None) -> str:
         return f"‘{policy.options[option or ''].label}’"
 
@@ -148,3 +140,36 @@ def _advice_blocks(found: DoubtFindings, policy: Policy) -> list[Block]:
             Table(("Number", "Its range", "Advice at low end", "Advice at high end"), rows, (1,), caption)
         )
     return blocks
+
+
+def _tornado_chart(assumptions: Sequence[Assumption], risk: float, model: Model, title: str) -> Spec:
+    """For each number, the risk with it at each end of its range."""
+    labels = [
+        {"row": at, "label": one_line(number_label(one.key, model, LONGEST_NAME))}
+        for at, one in enumerate(assumptions)
+    ]
+    ends: list[Spec] = [
+        {"row": at, "end": name, "risk": drawable(end.risk), "usual": drawable(risk)}
+        for at, one in enumerate(assumptions)
+        for name, end in ((_LOW, one.low), (_HIGH, one.high))
+    ]
+    x = risk_scale("risk", [risk, *(end["risk"] for end in ends)], title)
+    colour = nominal("end", title=None, scale={"domain": [_LOW, _HIGH], "range": [theme.BLUE, theme.ORANGE]})
+    shape = nominal("end", title=None, scale={"domain": [_LOW, _HIGH], "range": ["circle", "diamond"]})
+    marks = [
+        {"mark": {"type": "rule", "strokeWidth": 2, "aria": False}, "encoding": {"x2": {"field": "usual"}}},
+        {"mark": {"type": "point", "filled": True, "size": 80, "opacity": 1}, "encoding": {"shape": shape}},
+    ]
+    usual = data([{"risk": drawable(risk), "words": f"As written: {frequency(risk, about=False)}"}])
+    layers: list[Spec] = [
+        {"data": data(ends), "encoding": {"y": ROW, "x": x, "color": colour}, "layer": marks},
+        {"encoding": {"y": ROW}, "layer": [row_labels(labels, LABEL_WIDTH)]},
+        {"data": usual, "mark": {"type": "rule", "color": theme.INK}, "encoding": {"x": x}},
+        {
+            "data": usual,
+            "mark": {"type": "text", "y": -9, "fontWeight": "bold"},
+            "encoding": {"x": x, "text": nominal("words")},
+        },
+    ]
+    legend = theme.CONFIG["legend"] | {"offset": 26, "direction": "vertical"}
+    return rows_chart(layers, len(labels), theme.WIDTH - 40, {"legend": legend})

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from casebayes.accuracy.calibration import Banding
-from casebayes.accuracy.cutoffs import CurvePoint, curve_points
+from casebayes.accuracy.cutoffs import curve_points
 from casebayes.accuracy.figures import Interval
 from casebayes.accuracy.intervals import Estimate
 from casebayes.accuracy.performance import SMALL_BELOW, Performance, measure
@@ -39,26 +39,6 @@ class WarningTime:
     median_days: float | None
     quartile_days: Interval | None
     days: list[int]
-
-
-@dataclass(frozen=True, kw_only=True)
-class BacktestFindings(Performance):
-    """The audit's figures, over looks. Counts are weighted, and intervals allow for repeated looks."""
-
-    horizon: int
-    every: int
-    threshold: float
-    threshold_is_default: bool
-    cases: int
-    cases_with_outcome: int
-    looks: int
-    looks_too_recent: int
-    looks_cut_short: int
-    looks_without_result: int
-    incidents_outside_follow_up: int
-    interventions: dict[str, int]
-    curve: tuple[CurvePoint, ...]
-    warning: WarningTime
 
 
 def outcomes_of(looks: Records, schedule: Schedule) -> tuple[Bools, Floats]:
@@ -96,8 +76,8 @@ def _censoring_weights(seen: Ints, cut: Bools, horizon: int) -> Floats:
     return np.where(cut, 0.0, growth[seen - 1])
 
 
-def judge(replay: Replay, schedule: Schedule, threshold: float | None = None) -> BacktestFindings:
-    """Without a ``threshold``, about the riskiest tenth of looks are flagged."""
+def score_looks(replay: Replay, schedule: Schedule, threshold: float | None = None) -> dict[str, Any]:
+    """The figures of a ``Backtest``. With no ``threshold``, about the riskiest tenth of looks are flagged."""
     looks = replay.looks
     followed, weights = outcomes_of(looks, schedule)
     impossible, judged = np.isnan(looks["risk"]), weights > 0
@@ -121,8 +101,8 @@ def judge(replay: Replay, schedule: Schedule, threshold: float | None = None) ->
         naive, banding, cases, risks, outcomes, weights, cutoff
     )
     figures["small"] = min(with_outcome, without) < SMALL_BELOW
-    return BacktestFindings(
-        **figures,
+    return dict(
+        figures,
         horizon=schedule.horizon,
         every=schedule.every,
         threshold=cutoff,

@@ -7,11 +7,13 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 from casebayes.assessment.arguments import to_days
 from casebayes.checks import whole
 from casebayes.errors import InputError
+from casebayes.frontends import params
+from casebayes.frontends.params import Param
 from casebayes.model import Model, build_model, load_model
 from casebayes.progress import Progress, silent, within
 from casebayes.reporting.document import Document
@@ -20,27 +22,30 @@ from casebayes.reporting.phrases import quoted
 from casebayes.reporting.quantities import counted, listed
 from casebayes.reporting.result import Result, plain
 from casebayes.tables import ReadOptions, Source
+from casebayes.validation.backtest import Backtest, backtest
 from casebayes.validation.implications import Implications, implications
 from casebayes.validation.report.backtest import calibration_sentence
-from casebayes.validation.report.card import (
-    CardFindings,
-    Check,
-    Origin,
-    card_document,
-    card_summary,
-    limits,
-    origins,
-)
+from casebayes.validation.report.card import Check, Origin, card_document, card_summary, limits, origins
 from casebayes.validation.report.stress import leaning_sentence
-from casebayes.validation.studies import MAX_STRESS_CASES, Backtest, backtest, stress
+from casebayes.validation.stress import MAX_STRESS_CASES, stress
 
 _NAMES_SHOWN = 5
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class ModelCard(Result, CardFindings):
-    """One version's purpose, sources, checks and limits. As a frame: a row for each check."""
+class ModelCard(Result):
+    """One version's purpose, sources, checks and limits. As a frame: a row for each check.
 
+    ``fingerprint`` is a SHA-256 of the model's keys, so comments and layout do not change it.
+    """
+
+    fingerprint: str
+    made: date
+    details: dict[str, str]
+    implications: Implications
+    origins: list[Origin]
+    checks: list[Check]
+    limits: list[str]
     model: Model
 
     def summary(self) -> str:
@@ -58,12 +63,15 @@ class ModelCard(Result, CardFindings):
 
 
 def model_card(
-    model: Model | str | Path,
-    reports: Source | None = None,
+    model: Annotated[Model | str | Path, params.MODEL_ARGUMENT],
+    reports: Annotated[Source | None, Param("FILE", "Past cases to backtest on.", Path)] = None,
     *,
-    details: Mapping[str, str] | None = None,
-    horizon: int = 90,
-    cases: int = 2_000,
+    details: Annotated[
+        Mapping[str, str] | None,
+        Param("NAME", "The version, to show on the card.", str, lambda name: {"Version": name}, "--version"),
+    ] = None,
+    horizon: Annotated[int, params.HORIZON] = 90,
+    cases: Annotated[int, Param("N", "Simulated cases for the stress test; 0 for none.")] = 2_000,
     options: ReadOptions | None = None,
     progress: Progress = silent,
 ) -> ModelCard:
@@ -79,6 +87,12 @@ def model_card(
         About how many simulated cases to stress it with; 0 for none.
     progress
         Called with the share of the work that is done, and what is being done.
+
+    Examples
+    --------
+    >>> card = model_card("targeted-violence", cases=0)
+    >>> [check.name for check in card.checks if check.verdict == "not run"]
+    ['Stress test', 'Backtest']
     """
     model = load_model(model)
     if cases:
@@ -167,7 +181,7 @@ def _simulated_checks(model: Model, horizon: int, cases: int, progress: Progress
         Check(
             "Lost channel",
             "attention" if found.leans_on or None in found.reliance.values() else "passed",
-            leaning_sentence(found, model),
+            leaning_sentence(found),
         ),
     ]
 

@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 from casebayes.assessment.arguments import to_days
+from casebayes.frontends import params
+from casebayes.frontends.params import Param
 from casebayes.model import Model, load_model
 from casebayes.reporting.document import Document
 from casebayes.reporting.result import Result, plain
@@ -58,13 +60,33 @@ class ModelDiff(Result):
         return [{k: v for k, v in vars(one).items() if k not in ("old", "new")} for one in self.differences]
 
 
-def describe_model(model: Model | str | Path, horizon: int = 90) -> Description:
-    """Read a model back as plain statements, with the waits and likelihood ratios that they imply."""
+def describe_model(
+    model: Annotated[Model | str | Path, params.MODEL_ARGUMENT], horizon: Annotated[int, params.HORIZON] = 90
+) -> Description:
+    """Read a model back as plain statements, with the waits and likelihood ratios that they imply.
+
+    Examples
+    --------
+    >>> describe_model("targeted-violence").to_dict()["illustrative"]
+    True
+    """
     model = load_model(model)
     return Description(model, statements(model), implications(model, to_days(horizon, "horizon")))
 
 
-def diff_models(old: Model | str | Path, new: Model | str | Path, horizon: int = 90) -> ModelDiff:
-    """Compare two models key by key. Comments, layout and order do not count."""
+def diff_models(
+    old: Annotated[
+        Model | str | Path, Param("OLD", "A model file, or a template's name.", str, positional=True)
+    ],
+    new: Annotated[Model | str | Path, Param("NEW", "The model to set against it.", str, positional=True)],
+    horizon: Annotated[int, params.HORIZON] = 90,
+) -> ModelDiff:
+    """Compare two models key by key. Comments, layout and order do not count.
+
+    Examples
+    --------
+    >>> diff_models("targeted-violence", "targeted-violence").differences
+    []
+    """
     old, new = load_model(old), load_model(new)
     return ModelDiff(old, new, to_days(horizon, "horizon"), differences(old, new))

@@ -70,27 +70,6 @@ class Concealment:
     everyone: dict[str, Gain]
 
 
-@dataclass(frozen=True, kw_only=True)
-class StressFindings:
-    """``reliance`` is, by channel, the share of what reports add to the AUC that goes when it is lost."""
-
-    cases: int
-    drawn: int
-    days: int
-    horizon: int
-    seed: int
-    flag_share: float
-    threshold: float
-    intact: Outcome
-    no_reports: Outcome
-    concealed: list[Outcome]
-    planted: list[Outcome]
-    lost: list[Outcome]
-    reliance: dict[str, float | None]
-    leans_on: list[str]
-    concealment: Concealment | None
-
-
 def run_trials(
     trials: Trials, cases: int, progress: Progress = silent, at_once: int | None = None
 ) -> Assessed:
@@ -140,7 +119,8 @@ class _Scored:
         }
 
 
-def judge_trials(trials: Trials, sample: Assessed, drawn: int, flag_share: float) -> StressFindings:
+def score_trials(trials: Trials, sample: Assessed, flag_share: float) -> dict[str, Any]:
+    """The figures of a ``Stress`` that come from the simulation."""
     scored = {scenario: _Scored.of(sample, at) for at, scenario in enumerate(trials.scenarios)}
     cutoff = scored[Scenario("intact")].cutoff(flag_share)
     intact = scored[Scenario("intact")].figures(cutoff)
@@ -157,27 +137,22 @@ def judge_trials(trials: Trials, sample: Assessed, drawn: int, flag_share: float
         outcome.channel or "": (outcome.auc_change or 0) / (blind.auc_change or 1) if reports_help else None
         for outcome in lost
     }
-    return StressFindings(
-        cases=len(sample.weight),
-        drawn=drawn,
-        days=trials.calendar.last_day - trials.calendar.first_day + 1,
-        horizon=trials.horizon,
-        seed=trials.seed,
-        flag_share=flag_share,
-        threshold=cutoff,
-        intact=outcomes["intact"][0],
-        no_reports=blind,
-        concealed=outcomes["concealed"],
-        planted=outcomes["planted"],
-        lost=lost,
-        reliance=reliance,
-        leans_on=[
+    return {
+        "cases": len(sample.weight),
+        "threshold": cutoff,
+        "intact": outcomes["intact"][0],
+        "no_reports": blind,
+        "concealed": outcomes["concealed"],
+        "planted": outcomes["planted"],
+        "lost": lost,
+        "reliance": reliance,
+        "leans_on": [
             channel
             for (channel, share), outcome in zip(reliance.items(), lost, strict=True)
             if (share or 0) >= LEANS_FROM and (outcome.auc_change_interval or (0, 0))[1] < 0
         ],
-        concealment=concealment(trials, sample, flag_share) if Scenario("unaware") in scored else None,
-    )
+        "concealment": concealment(trials, sample, flag_share) if Scenario("unaware") in scored else None,
+    }
 
 
 def concealment(trials: Trials, sample: Assessed, flag_share: float) -> Concealment:

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from casebayes.accuracy.audits.analysis import AuditFindings
 from casebayes.accuracy.audits.audit import Audit, audit
 from casebayes.errors import InputError
 from casebayes.evidence.follow_up import ROUTINE_OPTIONS
@@ -77,7 +76,7 @@ def track_record(
         intervened="intervened",
         **settings,
     )
-    figures = {name: getattr(found, name) for name in AuditFindings.__dataclass_fields__}
+    figures = dict(vars(found))
     # These weights are not a survey's, and the report explains them itself.
     figures["read"] = replace(found.read, fractional_weights=False)
     return TrackRecord(**figures, selection=selection)

@@ -1,23 +1,81 @@
 """The audit of any risk instrument, from a table of its scores and what followed."""
 
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass
+from typing import Annotated, Any
 
 from casebayes import checks
-from casebayes.accuracy.audits.analysis import AuditFindings, run_audit
+from casebayes.accuracy.audits.analysis import (
+    Intervened,
+    Provenance,
+    among_intervened,
+    by_group,
+    by_period,
+    drift_of,
+)
+from casebayes.accuracy.audits.comparison import Comparison, compare_ratings
+from casebayes.accuracy.audits.disparity import (
+    Gap,
+    GroupPerformance,
+    WidestGap,
+    widest_gaps,
+)
 from casebayes.accuracy.audits.reading import Layout, Period, read_sample
 from casebayes.accuracy.audits.report.audit import audit_document
 from casebayes.accuracy.audits.report.wording import audit_summary
-from casebayes.accuracy.performance import Performance
+from casebayes.accuracy.calibration import Banding
+from casebayes.accuracy.cutoffs import (
+    CarriedCutoff,
+    CurvePoint,
+    NetBenefit,
+    best_score,
+    carry,
+    curve_points,
+    decision_curve,
+)
+from casebayes.accuracy.figures import Four
+from casebayes.accuracy.performance import Performance, measure
+from casebayes.accuracy.scales import Score
 from casebayes.accuracy.stakes import cost_of_a_miss
-from casebayes.accuracy.thresholds.operating_point import Four
+from casebayes.frontends import params
+from casebayes.frontends.params import Param
 from casebayes.reporting.document import Document
 from casebayes.reporting.result import Result, plain
+from casebayes.reporting.text import printable
 from casebayes.tables import ReadOptions, Source
 
+_CURVE_STEPS = 100
 
-class Audit(Result, AuditFindings):
-    """Whether a score works, and for whom. As a frame: a row for everyone, each group and each period."""
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Audit(Result, Performance):
+    """Whether a score works, and for whom. As a frame: a row for everyone, each group and each period.
+
+    Where some people got an intervention, only ``intervened`` includes them. ``threshold`` is the one
+    stated, or else the best cut-off. ``drift`` sets the latest period against all earlier ones together.
+    Each group's ``gaps`` are from ``reference_group``.
+    """
+
+    score: str
+    read: Provenance
+    lower_is_riskier: bool
+    probabilities: bool
+    threshold: Score | None
+    threshold_is_best: bool
+    base_rate: float | None
+    miss_cost: float | None
+    at_base_rate: CarriedCutoff | None
+    best_cutoff: CarriedCutoff | None
+    cutoffs: tuple[CurvePoint, ...]
+    curve: tuple[CurvePoint, ...]
+    decision_curve: tuple[NetBenefit, ...]
+    comparison: Comparison | None
+    groups: dict[str, GroupPerformance]
+    reference_group: str | None
+    gaps: dict[str, WidestGap]
+    periods: dict[str, Performance]
+    drift: dict[str, Gap]
+    intervened: Intervened | None
 
     def summary(self) -> str:
         return audit_summary(self)
@@ -38,24 +96,37 @@ class Audit(Result, AuditFindings):
 
 
 def audit(
-    source: Source,
-    score: str,
-    outcome: str,
+    source: Annotated[Source, params.TABLE],
+    score: Annotated[str, Param("COL", "The score to audit. Higher means riskier.")],
+    outcome: Annotated[str, Param("COL", "Whether the outcome followed.")],
     *,
-    threshold: float | str | None = None,
-    group: str | Sequence[str] | None = None,
-    reference_group: str | None = None,
-    weight: str | None = None,
-    compare: str | Sequence[str] | None = None,
-    base_rate: float | None = None,
-    miss_cost: float | None = None,
-    utilities: Four | None = None,
-    date: str | None = None,
-    period: Period = "year",
-    intervened: str | None = None,
-    positive: str | None = None,
-    levels: Sequence[str] = (),
-    lower_is_riskier: bool = False,
+    threshold: Annotated[float | str | None, Param("X", "A score at or above this is flagged.", str)] = None,
+    group: Annotated[
+        str | Sequence[str] | None,
+        Param("COL", "Compare groups. Repeat it to cross several columns.", params.NAMES),
+    ] = None,
+    reference_group: Annotated[
+        str | None, Param("NAME", "Measure gaps from this group, and not the largest.")
+    ] = None,
+    weight: Annotated[str | None, params.WEIGHT] = None,
+    compare: Annotated[
+        str | Sequence[str] | None,
+        Param("COL", "Another rating of the same people. Repeatable.", params.NAMES),
+    ] = None,
+    base_rate: Annotated[float | None, params.OWN_BASE_RATE] = None,
+    miss_cost: Annotated[float | None, params.MISS_COST] = None,
+    utilities: Annotated[Four | None, params.UTILITIES] = None,
+    date: Annotated[str | None, Param("COL", "When each score was given, to show drift.")] = None,
+    period: Annotated[Period, Param("", "How to split the dates.")] = "year",
+    intervened: Annotated[str | None, Param("COL", "Who got an intervention. They are shown apart.")] = None,
+    positive: Annotated[str | None, params.POSITIVE] = None,
+    levels: Annotated[
+        Sequence[str],
+        Param(
+            "A,B,C", "The words of a rating, least risky first.", str, lambda text: printable(text).split(",")
+        ),
+    ] = (),
+    lower_is_riskier: Annotated[bool, Param("", "Read --score the other way round.")] = False,
     options: ReadOptions | None = None,
 ) -> Audit:
     """Judge a score against what followed.
@@ -114,17 +185,38 @@ def audit(
         levels=[level.strip() for level in _several(levels)],
         lower_is_riskier=lower_is_riskier,
     )
-    sample, treated, read = read_sample(source, layout, options)
-    found = run_audit(
-        sample,
-        read,
-        threshold=threshold,
+    whole, treated, read = read_sample(source, layout, options)
+    sample = whole if treated is None else whole.where(~treated)
+    rating, roc = sample.ratings[0], sample.roc()
+    scale = rating.scale
+    best = best_score(roc, base_rate, miss_cost)
+    cutoff = best if threshold is None else scale.inward(threshold)
+    banding = Banding.of(roc, scale, rating.probabilities)
+    groups, reference_group = by_group(sample, roc, banding, cutoff, reference_group)
+    periods = by_period(sample, banding, cutoff)
+    return Audit(
+        **vars(measure(roc, banding, cutoff)),
+        score=rating.name,
+        read=read,
+        lower_is_riskier=scale.lower_is_riskier,
+        probabilities=rating.probabilities,
+        threshold=None if cutoff is None else scale.outward(cutoff),
+        threshold_is_best=threshold is None and best is not None,
         base_rate=base_rate,
         miss_cost=miss_cost,
+        at_base_rate=carry(roc, scale, cutoff, base_rate, miss_cost),
+        best_cutoff=carry(roc, scale, best, base_rate, miss_cost),
+        cutoffs=curve_points(roc, scale, roc.levels(banding.floors)),
+        curve=curve_points(roc, scale, roc.outline(_CURVE_STEPS)),
+        decision_curve=decision_curve(roc, rating.probabilities, cutoff, base_rate),
+        comparison=compare_ratings(sample, base_rate, miss_cost) if len(sample.ratings) > 1 else None,
+        groups=groups,
         reference_group=reference_group,
-        intervened=treated,
+        gaps=widest_gaps(groups) if groups else {},
+        periods=periods,
+        drift=drift_of(sample, periods, banding, cutoff),
+        intervened=None if treated is None else among_intervened(whole.where(treated), cutoff),
     )
-    return Audit(**vars(found))
 
 
 def _several(names: str | Sequence[str] | None) -> list[str]:

@@ -1,17 +1,13 @@
 """An instrument's risk groups as likelihood ratios, which carry over to another base rate."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 from scipy import optimize, special
 
-from casebayes import checks
 from casebayes.accuracy.figures import Interval
-from casebayes.accuracy.stakes import best_beta
-from casebayes.errors import InputError
 
 Verdict = Literal["act", "do not act", "unclear"]
 
@@ -43,18 +39,6 @@ class RiskGroup:
     verdict: Verdict | None = None
 
 
-@dataclass(frozen=True)
-class RiskGroupFindings:
-    people: float
-    sample_base_rate: float
-    base_rate: float
-    miss_cost: float | None
-    beta: float | None
-    action_probability: float | None
-    groups: tuple[RiskGroup, ...]
-    rows_left_out: int
-
-
 class _RatioPosterior:
     """The ratio of two shares, each with a Jeffreys prior, by quadrature over the better-known one."""
 
@@ -74,36 +58,10 @@ class _RatioPosterior:
         return math.exp(optimize.brentq(lambda log_ratio: self.below(math.exp(log_ratio)) - level, -80, 80))
 
 
-def study_risk_groups(
-    counts: Sequence[tuple[str, float, float]],
-    base_rate: float | None,
-    miss_cost: float | None,
-    rows_left_out: int = 0,
-) -> RiskGroupFindings:
-    """``counts`` holds each group's name and its numbers with and without the outcome."""
-    all_with, all_without = sum(row[1] for row in counts), sum(row[2] for row in counts)
-    if not (all_with and all_without):
-        lacking = "Everybody" if all_with else "Nobody"
-        raise InputError(f"{lacking} in the table had the outcome, so the groups cannot be compared.")
-    sample_rate = all_with / (all_with + all_without)
-    base_rate = sample_rate if base_rate is None else checks.rate("base_rate", base_rate)
-    beta = None if miss_cost is None else best_beta(base_rate, miss_cost)
-    return RiskGroupFindings(
-        people=all_with + all_without,
-        sample_base_rate=sample_rate,
-        base_rate=base_rate,
-        miss_cost=miss_cost,
-        beta=beta,
-        action_probability=None if miss_cost is None else 1 / (1 + miss_cost),
-        groups=tuple(
-            _judge(name, (had, all_with), (had_not, all_without), base_rate, beta)
-            for name, had, had_not in counts
-        ),
-        rows_left_out=rows_left_out,
-    )
-
-
-def _judge(name: str, had: Interval, had_not: Interval, base_rate: float, beta: float | None) -> RiskGroup:
+def judge_group(
+    name: str, had: Interval, had_not: Interval, base_rate: float, beta: float | None
+) -> RiskGroup:
+    """``had`` and ``had_not`` each give the count in this group, then that in all groups."""
     if had[0] + had_not[0] == 0:
         return RiskGroup(name, 0.0, 0.0)
     of_outcomes, of_others = had[0] / had[1], had_not[0] / had_not[1]

@@ -1,19 +1,21 @@
 """An instrument's table of risk groups and outcomes."""
 
 import math
-from typing import Any
+from dataclasses import dataclass
+from typing import Annotated, Any
 
 import numpy as np
 import polars as pl
 
 from casebayes import checks
 from casebayes.accuracy.audits.columns import check_counts, labels, outcome_column, outcomes, read_columns
-from casebayes.accuracy.audits.likelihood_ratios import RiskGroupFindings, study_risk_groups
+from casebayes.accuracy.audits.likelihood_ratios import RiskGroup, judge_group
 from casebayes.accuracy.audits.report.risk_groups import risk_groups_document, risk_groups_summary
-from casebayes.accuracy.figures import ratio
-from casebayes.accuracy.stakes import cost_of_a_miss
-from casebayes.accuracy.thresholds.operating_point import Four
+from casebayes.accuracy.figures import Four, ratio
+from casebayes.accuracy.stakes import best_beta, cost_of_a_miss
 from casebayes.errors import InputError, Parameter, Remedy, quote
+from casebayes.frontends import params
+from casebayes.frontends.params import Param
 from casebayes.reporting.document import Document
 from casebayes.reporting.result import Result, plain
 from casebayes.tables import Column, ReadOptions, Source, Table, raise_faults
@@ -29,8 +31,18 @@ _COUNTS = (
 _TOTAL_ROWS = {"total", "totals", "grand total", "all", "all groups", "overall", "sum"}
 
 
-class RiskGroups(Result, RiskGroupFindings):
+@dataclass(frozen=True, kw_only=True, repr=False)
+class RiskGroups(Result):
     """What each risk group means at your base rate and costs. As a frame, it has a row for each group."""
+
+    people: float
+    sample_base_rate: float
+    base_rate: float
+    miss_cost: float | None
+    beta: float | None
+    action_probability: float | None
+    groups: tuple[RiskGroup, ...]
+    rows_left_out: int
 
     def summary(self) -> str:
         return risk_groups_summary(self)
@@ -43,15 +55,15 @@ class RiskGroups(Result, RiskGroupFindings):
 
 
 def risk_groups(
-    source: Source,
+    source: Annotated[Source, params.TABLE],
     *,
-    base_rate: float | None = None,
-    miss_cost: float | None = None,
-    utilities: Four | None = None,
-    group: str | None = None,
-    outcome: str | None = None,
-    weight: str | None = None,
-    positive: str | None = None,
+    base_rate: Annotated[float | None, params.OWN_BASE_RATE] = None,
+    miss_cost: Annotated[float | None, params.MISS_COST] = None,
+    utilities: Annotated[Four | None, params.UTILITIES] = None,
+    group: Annotated[str | None, Param("COL", "The risk groups, if they have another heading.")] = None,
+    outcome: Annotated[str | None, Param("COL", "The outcomes, if each row is a person.")] = None,
+    weight: Annotated[str | None, params.WEIGHT] = None,
+    positive: Annotated[str | None, params.POSITIVE] = None,
     options: ReadOptions | None = None,
 ) -> RiskGroups:
     """Each risk group's likelihood ratio, its probability at your base rate, and whether it justifies action.
@@ -98,8 +110,25 @@ def risk_groups(
     if outcome is not None:
         # People come in any order, so put their groups in order of risk.
         counts.sort(key=lambda row: (ratio(row[1], row[1] + row[2]) or 0, row[0]))
+    all_with, all_without = sum(row[1] for row in counts), sum(row[2] for row in counts)
+    if not (all_with and all_without):
+        lacking = "Everybody" if all_with else "Nobody"
+        raise InputError(f"{lacking} in the table had the outcome, so the groups cannot be compared.")
+    sample_rate = all_with / (all_with + all_without)
+    base_rate = sample_rate if base_rate is None else checks.rate("base_rate", base_rate)
+    beta = None if miss_cost is None else best_beta(base_rate, miss_cost)
     return RiskGroups(
-        **vars(study_risk_groups(counts, base_rate, miss_cost, table.frame.height - frame.height))
+        people=all_with + all_without,
+        sample_base_rate=sample_rate,
+        base_rate=base_rate,
+        miss_cost=miss_cost,
+        beta=beta,
+        action_probability=None if miss_cost is None else 1 / (1 + miss_cost),
+        groups=tuple(
+            judge_group(name, (had, all_with), (had_not, all_without), base_rate, beta)
+            for name, had, had_not in counts
+        ),
+        rows_left_out=table.frame.height - frame.height,
     )
 
 

@@ -1,47 +1,22 @@
-"""From whatever is known about a score and its threshold to everything that follows from it."""
+"""From whatever is known about a score and its threshold to its point on the ROC curve."""
 
 import math
 from dataclasses import asdict, dataclass
+from types import SimpleNamespace
 from typing import Literal
 
 from casebayes import checks
-from casebayes.accuracy.figures import Interval, finite
-from casebayes.accuracy.stakes import HeadCount, Rates, best_beta, cost_of_a_miss, head_count, population_for
-from casebayes.accuracy.thresholds.break_even import Advice, Flips, Ranges, advise, explore, find_flips
+from casebayes.accuracy.stakes import HeadCount, best_beta, cost_of_a_miss, head_count
 from casebayes.accuracy.thresholds.detection import (
     CountedRates,
     Detector,
-    checked_spread,
-    count_rates,
     through_rates,
     z_score,
 )
 
-Four = tuple[float, float, float, float]
+ThresholdQuestion = SimpleNamespace
+"""The arguments of `casebayes.threshold`, as attributes."""
 Basis = Literal["best", "stated", "neutral", "needed", "counts"]
-
-
-@dataclass(frozen=True, kw_only=True)
-class ThresholdQuestion:
-    """What the user knows. `casebayes.threshold` describes each field."""
-
-    d_prime: float | None = None
-    auc: float | None = None
-    spread: float = 1.0
-    counts: Four | None = None
-    beta: float | None = None
-    criterion: float | None = None
-    cutoff: float | None = None
-    hit_rate: float | None = None
-    miss_rate: float | None = None
-    false_alarm_rate: float | None = None
-    ppv: float | None = None
-    base_rate: float | None = None
-    miss_cost: float | None = None
-    utilities: Four | None = None
-    population: float | None = None
-    base_rate_range: Interval | None = None
-    miss_cost_range: Interval | None = None
 
 
 @dataclass(frozen=True)
@@ -52,89 +27,7 @@ class BestThreshold(HeadCount):
     false_alarm_rate: float
 
 
-@dataclass(frozen=True, kw_only=True)
-class ThresholdFindings:
-    """``basis`` says where the threshold came from. Head counts need a base rate, and advice costs too.
-
-    ``cutoff`` is infinite where the best rule flags nobody (+) or everybody (−).
-    """
-
-    basis: Basis
-    d_prime: float
-    spread: float
-    d_a: float
-    auc: float
-    cutoff: float
-    criterion: float | None
-    beta: float | None
-    hit_rate: float
-    miss_rate: float
-    false_alarm_rate: float
-    correct_rejection_rate: float
-    base_rate: float | None
-    miss_cost: float | None
-    population: float | None = None
-    hits: float | None = None
-    misses: float | None = None
-    false_alarms: float | None = None
-    correct_rejections: float | None = None
-    ppv: float | None = None
-    npv: float | None = None
-    false_alarms_per_hit: float | None = None
-    loss: float | None = None
-    advice: Advice | None
-    best: BestThreshold | None
-    flips: Flips | None
-    ranges: Ranges | None
-    counted: CountedRates | None
-
-    @property
-    def rates(self) -> Rates:
-        return Rates(self.hit_rate, self.miss_rate, self.false_alarm_rate, self.correct_rejection_rate)
-
-
-def study_threshold(question: ThresholdQuestion) -> ThresholdFindings:
-    base_rates, miss_costs = _stakes(question)
-    base_rate = base_rates[0] if base_rates else None
-    miss_cost = miss_costs[0] if miss_costs else None
-    ideal_beta = best_beta(base_rate, miss_cost) if base_rate and miss_cost else None
-
-    spread = checked_spread(question.spread)
-    counted = None if question.counts is None else count_rates(question.counts, spread)
-    detector, cutoff, basis = _locate(question, counted, base_rate, ideal_beta)
-    rates = detector.rates(cutoff)
-
-    heads, best, flips, ranges = {}, None, None, None
-    if base_rate:
-        population = population_for(base_rate, question.population)
-        heads = asdict(head_count(rates, base_rate, population, miss_cost))
-        if miss_cost and ideal_beta:
-            best = _best(detector, base_rate, miss_cost, population)
-            flips = find_flips(rates, base_rate, miss_cost)
-    if question.base_rate_range or question.miss_cost_range:
-        ranges = explore(detector, rates, base_rates, miss_costs)
-    return ThresholdFindings(
-        basis=basis,
-        d_prime=detector.d_prime,
-        spread=spread,
-        d_a=detector.d_a,
-        auc=detector.auc,
-        cutoff=cutoff,
-        criterion=finite(detector.criterion(cutoff)),
-        beta=ideal_beta if basis == "best" else question.beta or detector.beta(cutoff),
-        **rates._asdict(),
-        base_rate=base_rate,
-        miss_cost=miss_cost,
-        **heads,
-        advice=advise(rates, ideal_beta) if ideal_beta else None,
-        best=best,
-        flips=flips,
-        ranges=ranges,
-        counted=counted,
-    )
-
-
-def _stakes(question: ThresholdQuestion) -> tuple[list[float], list[float]]:
+def stakes_to_consider(question: ThresholdQuestion) -> tuple[list[float], list[float]]:
     """The base rates and the costs to consider, each with the central one first."""
     base_rates = [checks.rate("base_rate_range", end) for end in question.base_rate_range or ()]
     miss_costs = [checks.multiple("miss_cost_range", end) for end in question.miss_cost_range or ()]
@@ -157,7 +50,7 @@ def _centred(argument: str, centre: float | None, ends: list[float]) -> list[flo
     return [checks.within(argument, centre, low, high, ", the range that was given"), low, high]
 
 
-def _locate(
+def locate_threshold(
     question: ThresholdQuestion,
     counted: CountedRates | None,
     base_rate: float | None,
@@ -247,7 +140,9 @@ def _lift(ppv: float, base_rate: float | None) -> float:
     return ppv / (1 - ppv) * (1 - base_rate) / base_rate
 
 
-def _best(detector: Detector, base_rate: float, miss_cost: float, population: float) -> BestThreshold:
+def best_threshold(
+    detector: Detector, base_rate: float, miss_cost: float, population: float
+) -> BestThreshold:
     beta = best_beta(base_rate, miss_cost)
     cutoff = detector.best_cutoff(beta)
     rates = detector.rates(cutoff)

@@ -1,4 +1,4 @@
-"""Charts of what a risk hangs on, what a fit moved, and which cases favour which model."""
+"""Charts of what a fit moved, and of which cases favour which model."""
 
 from collections.abc import Sequence
 
@@ -7,10 +7,8 @@ import numpy as np
 from casebayes.assessment.report.charts.parts import (
     ROW,
     data,
-    drawable,
     nominal,
     quantity,
-    risk_scale,
     row_labels,
 )
 from casebayes.fitting.estimates import Estimate
@@ -18,49 +16,13 @@ from casebayes.fitting.report.wording import number_label, number_words
 from casebayes.kernels import Floats
 from casebayes.model import Model
 from casebayes.reporting import theme
-from casebayes.reporting.quantities import frequency
 from casebayes.reporting.text import one_line
 from casebayes.reporting.theme import Spec, themed
-from casebayes.sensitivity.one_at_a_time import Assumption
 
-_LABEL_WIDTH = 360
-_LONGEST_NAME = 34
+LABEL_WIDTH = 360
+LONGEST_NAME = 34
 _ROW_HEIGHT = 22
 _BINS = 15
-_LOW, _HIGH = "Number at its low end", "Number at its high end"
-
-
-def assumptions_chart(assumptions: Sequence[Assumption], risk: float, model: Model, title: str) -> Spec:
-    """For each number, the risk with it at each end of its range."""
-    labels = [
-        {"row": at, "label": one_line(number_label(one.key, model, _LONGEST_NAME))}
-        for at, one in enumerate(assumptions)
-    ]
-    ends: list[Spec] = [
-        {"row": at, "end": name, "risk": drawable(end.risk), "usual": drawable(risk)}
-        for at, one in enumerate(assumptions)
-        for name, end in ((_LOW, one.low), (_HIGH, one.high))
-    ]
-    x = risk_scale("risk", [risk, *(end["risk"] for end in ends)], title)
-    colour = nominal("end", title=None, scale={"domain": [_LOW, _HIGH], "range": [theme.BLUE, theme.ORANGE]})
-    shape = nominal("end", title=None, scale={"domain": [_LOW, _HIGH], "range": ["circle", "diamond"]})
-    marks = [
-        {"mark": {"type": "rule", "strokeWidth": 2, "aria": False}, "encoding": {"x2": {"field": "usual"}}},
-        {"mark": {"type": "point", "filled": True, "size": 80, "opacity": 1}, "encoding": {"shape": shape}},
-    ]
-    usual = data([{"risk": drawable(risk), "words": f"As written: {frequency(risk, about=False)}"}])
-    layers: list[Spec] = [
-        {"data": data(ends), "encoding": {"y": ROW, "x": x, "color": colour}, "layer": marks},
-        {"encoding": {"y": ROW}, "layer": [row_labels(labels, _LABEL_WIDTH)]},
-        {"data": usual, "mark": {"type": "rule", "color": theme.INK}, "encoding": {"x": x}},
-        {
-            "data": usual,
-            "mark": {"type": "text", "y": -9, "fontWeight": "bold"},
-            "encoding": {"x": x, "text": nominal("words")},
-        },
-    ]
-    legend = theme.CONFIG["legend"] | {"offset": 26, "direction": "vertical"}
-    return _rows_chart(layers, len(labels), theme.WIDTH - 40, {"legend": legend})
 
 
 def moved_chart(estimates: Sequence[Estimate], model: Model) -> Spec:
@@ -68,7 +30,7 @@ def moved_chart(estimates: Sequence[Estimate], model: Model) -> Spec:
     rows: list[Spec] = [
         {
             "row": at,
-            "label": one_line(number_label(one.key, model, _LONGEST_NAME)),
+            "label": one_line(number_label(one.key, model, LONGEST_NAME)),
             "times": one.value / one.before,
             "low": low / one.before,
             "high": high / one.before,
@@ -101,7 +63,7 @@ def moved_chart(estimates: Sequence[Estimate], model: Model) -> Spec:
             "mark": {"type": "text", "x": "width", "dx": 10, "align": "left"},
             "encoding": {"text": nominal("words")},
         },
-        row_labels(rows, _LABEL_WIDTH),
+        row_labels(rows, LABEL_WIDTH),
     ]
     layers: list[Spec] = [
         {
@@ -111,11 +73,11 @@ def moved_chart(estimates: Sequence[Estimate], model: Model) -> Spec:
         },
         {"data": data(rows), "encoding": {"y": ROW}, "layer": by_row},
     ]
-    return _rows_chart(layers, len(rows), theme.WIDTH - 85, {})
+    return rows_chart(layers, len(rows), theme.WIDTH - 85, {})
 
 
-def _rows_chart(layers: list[Spec], rows: int, width: int, config: Spec) -> Spec:
-    size = {"width": max(width - _LABEL_WIDTH, 140), "height": _ROW_HEIGHT * max(rows, 1)}
+def rows_chart(layers: list[Spec], rows: int, width: int, config: Spec) -> Spec:
+    size = {"width": max(width - LABEL_WIDTH, 140), "height": _ROW_HEIGHT * max(rows, 1)}
     return themed({**size, "layer": layers, "config": config})
 
 

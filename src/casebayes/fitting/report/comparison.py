@@ -1,15 +1,19 @@
 """The report on a comparison of models."""
 
 from math import exp, log
+from typing import TYPE_CHECKING
 
 import polars as pl
 
-from casebayes.assessment.report.wording import ADVICE_ONLY, ILLUSTRATIVE
-from casebayes.fitting.model_scores import Compared, Rival
+from casebayes.fitting.model_scores import Rival
 from casebayes.fitting.report.charts import cases_chart
 from casebayes.fitting.report.wording import histories, impossible_table, used_blocks
+from casebayes.reporting.cautions import ADVICE_ONLY, ILLUSTRATIVE
 from casebayes.reporting.document import Block, Chart, Document, Heading, Notice, Paragraph, Table
 from casebayes.reporting.quantities import counted, day, listed, two_figures
+
+if TYPE_CHECKING:
+    from casebayes.fitting.compare import Comparison
 
 _CASES_SHOWN = 5
 _WORTH_MENTIONING = log(3)
@@ -21,11 +25,11 @@ def odds_words(log_odds: float) -> str:
     return "over a million to 1" if log_odds > _MILLION else f"about {two_figures(exp(log_odds))} to 1"
 
 
-def _any_fitted(compared: Compared) -> bool:
+def _any_fitted(compared: "Comparison") -> bool:
     return any(rival.free_numbers for rival in compared.models)
 
 
-def comparison_summary(compared: Compared) -> str:
+def comparison_summary(compared: "Comparison") -> str:
     best, second = compared.models[:2]
     if second.impossible_histories > best.impossible_histories:
         return (
@@ -45,7 +49,7 @@ def comparison_summary(compared: Compared) -> str:
     return f"{verdict} {scored}, ‘{leader.name}’ predicts clearly best."
 
 
-def comparison_report(compared: Compared) -> Document:
+def comparison_report(compared: "Comparison") -> Document:
     models = compared.models
     blocks: list[Block] = [Paragraph(comparison_summary(compared), lead=True)]
     if stuck := [f"‘{rival.name}’" for rival in models if not rival.converged]:
@@ -116,7 +120,7 @@ def _give_or_take(figure: float, error: float | None) -> str:
     return f"{figure:,.2f}" + (f" ± {error:,.2f}" if error else "")
 
 
-def _bayes_table(compared: Compared) -> Table:
+def _bayes_table(compared: "Comparison") -> Table:
     def cells(rival: Rival) -> tuple[str, ...]:
         marginal = rival.marginal
         return (
@@ -141,7 +145,7 @@ def _bayes_table(compared: Compared) -> Table:
     )
 
 
-def _held_out_table(compared: Compared) -> Table:
+def _held_out_table(compared: "Comparison") -> Table:
     rows = [
         (
             rival.name,

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from math import log
+from typing import TYPE_CHECKING
 
 from casebayes.assessment.report.intervals import level_words
 from casebayes.fitting.estimates import Basis, Estimate
-from casebayes.fitting.estimation import Fitted
 from casebayes.fitting.report.charts import moved_chart
 from casebayes.fitting.report.wording import (
     ROWS_SHOWN,
@@ -17,12 +17,16 @@ from casebayes.fitting.report.wording import (
     row_cells,
     used_blocks,
 )
+from casebayes.model.tomlfile import key_text
 from casebayes.reporting.cautions import footer
 from casebayes.reporting.document import Block, Chart, Document, Heading, Notice, Paragraph, Table
 from casebayes.reporting.quantities import counted, day
 from casebayes.reporting.text import sentence_case
 from casebayes.uncertainty.parameter_space import ASSUMED_WEIGHT
 from casebayes.uncertainty.parameters import Sort
+
+if TYPE_CHECKING:
+    from casebayes.fitting.fit import Fit
 
 _MOVES_DRAWN = 12
 _YEAR = 365
@@ -40,7 +44,7 @@ _WHY_NOT = {
 }
 
 
-def fit_summary(fit: Fitted) -> str:
+def fit_summary(fit: "Fit") -> str:
     learned = sum(one.basis is Basis.DATA for one in fit.estimates)
     outcome = "converged" if fit.converged else "did not converge"
     return (
@@ -50,7 +54,20 @@ def fit_summary(fit: Fitted) -> str:
     )
 
 
-def fit_report(fit: Fitted) -> Document:
+def estimates_text(fit: "Fit") -> str:
+    """A plain-text table of every estimate, under its key in the model file."""
+    ends = [f"{100 * (1 + side * fit.level) / 2:g}%" for side in (-1, 1)]
+    rows = [["key", "before", "estimate", "std. error", *ends, "basis"]]
+    for one in fit.estimates:
+        numbers = (one.before, one.value, one.standard_error, *(one.interval or (None, None)))
+        rows.append([key_text(*one.key), *("" if n is None else f"{n:.4g}" for n in numbers), one.basis])
+    width = max(len(row[0]) for row in rows)
+    return "\n".join(
+        f"{key:<{width}}{''.join(f'{cell:>11}' for cell in cells)}  {basis}" for key, *cells, basis in rows
+    )
+
+
+def fit_report(fit: "Fit") -> Document:
     blocks: list[Block] = [Paragraph(fit_summary(fit), lead=True), *_notices(fit), *_suspect_rows(fit)]
     informed = [one for one in fit.estimates if one.basis is Basis.DATA]
     if moved := _most_moved(informed):
@@ -69,7 +86,7 @@ def fit_report(fit: Fitted) -> Document:
         rows = [(*_cells(one, fit)[:3], _WHY_NOT[one.basis]) for one in uninformed]
         blocks += [
             Heading("What the data could not inform"),
-            Table(("Number", "Before", "Fitted", "Why"), rows, (1, 2)),
+            Table(("Number", "Before", "Fit", "Why"), rows, (1, 2)),
         ]
     how = "By maximum likelihood" if fit.max_likelihood else "With the file's numbers as priors"
     subtitle = f"{how}, to {day(fit.used.as_of)}."
@@ -81,7 +98,7 @@ def fit_report(fit: Fitted) -> Document:
     )
 
 
-def _notices(fit: Fitted) -> list[Notice]:
+def _notices(fit: "Fit") -> list[Notice]:
     notices = []
     if fit.problem:
         text = f"{sentence_case(fit.problem)}. Do not rely on these numbers or their intervals."
@@ -102,7 +119,7 @@ def _notices(fit: Fitted) -> list[Notice]:
     return notices
 
 
-def _suspect_rows(fit: Fitted) -> list[Block]:
+def _suspect_rows(fit: "Fit") -> list[Block]:
     blocks: list[Block] = []
     if fit.impossible_rows:
         heading = Heading(f"{histories(fit.used.impossible_histories)} left out as impossible")
@@ -131,17 +148,17 @@ def _most_moved(estimates: Sequence[Estimate]) -> list[Estimate]:
     ]
 
 
-def _cells(one: Estimate, fit: Fitted) -> tuple[str, ...]:
+def _cells(one: Estimate, fit: "Fit") -> tuple[str, ...]:
     values = ((one.before,), (one.value,), one.interval or ())
     return number_label(one.key, fit.model), *(number_words(one.key, fit.model, *own) for own in values)
 
 
-def _estimates_table(estimates: Sequence[Estimate], fit: Fitted) -> Table:
-    columns = ("Number", "Before", "Fitted", f"{level_words(fit.level)} interval")
+def _estimates_table(estimates: Sequence[Estimate], fit: "Fit") -> Table:
+    columns = ("Number", "Before", "Fit", f"{level_words(fit.level)} interval")
     return Table(columns, [_cells(one, fit) for one in estimates], (1, 2, 3))
 
 
-def _rates_table(fit: Fitted) -> Table:
+def _rates_table(fit: "Fit") -> Table:
     states = fit.model.states
     rows = [
         (

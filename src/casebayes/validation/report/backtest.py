@@ -1,12 +1,10 @@
 """A backtest as a document: would the model have warned, how early, and were its figures right?"""
 
-from datetime import date
+from typing import TYPE_CHECKING
 
 from casebayes.accuracy.audits.report.charts import roc_chart
-from casebayes.assessment.report.wording import ADVICE_ONLY
-from casebayes.model import Model
 from casebayes.reporting import theme
-from casebayes.reporting.cautions import illustrative
+from casebayes.reporting.cautions import ADVICE_ONLY, illustrative
 from casebayes.reporting.document import (
     Block,
     Bullets,
@@ -25,10 +23,13 @@ from casebayes.reporting.phrases import quoted
 from casebayes.reporting.plots import HALF, axis, chart, guide_line, layer, lines, on
 from casebayes.reporting.quantities import counted, day, frequency, listed, percent
 from casebayes.reporting.theme import Spec
-from casebayes.validation.backtest_scores import BacktestFindings, WarningTime
+from casebayes.validation.backtest_scores import WarningTime
+
+if TYPE_CHECKING:
+    from casebayes.validation.backtest import Backtest
 
 
-def backtest_summary(found: BacktestFindings) -> str:
+def backtest_summary(found: "Backtest") -> str:
     warning = found.warning
     if not warning.incidents:
         return f"No incident followed any look at {counted(found.cases, 'case')}, so detection is untested."
@@ -42,7 +43,7 @@ def backtest_summary(found: BacktestFindings) -> str:
     return f"{text} An incident followed {frequency(found.ppv)} flags within {counted(found.horizon, 'day')}."
 
 
-def calibration_sentence(found: BacktestFindings) -> str:
+def calibration_sentence(found: "Backtest") -> str:
     low, high = found.calibration_gap_interval or (0, 0)
     verdict = "It understated the risk." if low > 0 else "It overstated the risk." if high < 0 else ""
     return (
@@ -52,8 +53,8 @@ def calibration_sentence(found: BacktestFindings) -> str:
     )
 
 
-def backtest_document(found: BacktestFindings, model: Model, as_of: date) -> Document:
-    blocks: list[Block] = [Paragraph(backtest_summary(found), lead=True), *illustrative(model)]
+def backtest_document(found: "Backtest") -> Document:
+    blocks: list[Block] = [Paragraph(backtest_summary(found), lead=True), *illustrative(found.model)]
     if found.small:
         text = (
             f"An incident followed a judged look in {found.cases_with_outcome:,} of "
@@ -78,12 +79,12 @@ def backtest_document(found: BacktestFindings, model: Model, as_of: date) -> Doc
         Bullets(_accounting(found)),
     ]
     subtitle = (
-        f"{counted(found.looks, 'look')} at {counted(found.cases, 'case')}, followed up to {day(as_of)}"
+        f"{counted(found.looks, 'look')} at {counted(found.cases, 'case')}, followed up to {day(found.as_of)}"
     )
-    return Document(f"Backtest of {quoted(model.name)}", blocks, subtitle, ADVICE_ONLY)
+    return Document(f"Backtest of {quoted(found.model.name)}", blocks, subtitle, ADVICE_ONLY)
 
 
-def _headline(found: BacktestFindings) -> Figures:
+def _headline(found: "Backtest") -> Figures:
     def share(label: str, value: float | None, ends: tuple[float, float] | None) -> Figure:
         return Figure(label, rate(value), f"likely {rate(ends[0])}–{rate(ends[1])}" if ends else "")
 
@@ -98,7 +99,7 @@ def _headline(found: BacktestFindings) -> Figures:
     )
 
 
-def _charts(found: BacktestFindings) -> list[Block]:
+def _charts(found: "Backtest") -> list[Block]:
     charts: list[Block] = []
     if found.auc is not None:
         caption = "The further above the dotted line of chance, the better."
@@ -124,7 +125,7 @@ def _warning_chart(warning: WarningTime) -> Spec:
     return chart("How early the warning came", [steps], HALF, 230)
 
 
-def _calibration(found: BacktestFindings) -> list[Block]:
+def _calibration(found: "Backtest") -> list[Block]:
     rows = [
         [
             " to ".join(dict.fromkeys(percent(float(end or 0)) for end in (band.start, band.end))),
@@ -142,7 +143,7 @@ def _calibration(found: BacktestFindings) -> list[Block]:
     return [*blocks, Table(columns, rows, range(1, 4), f"The Brier score is {figure(found.brier)}.")]
 
 
-def _calibration_chart(found: BacktestFindings) -> Spec:
+def _calibration_chart(found: "Backtest") -> Spec:
     rows = [
         {"x": band.predicted or 0, "y": band.observed, "low": ends[0], "high": ends[1]}
         for band in found.calibration
@@ -168,7 +169,7 @@ def _calibration_chart(found: BacktestFindings) -> Spec:
     return chart("What followed each band of risk (square-root scales)", layers)
 
 
-def _accounting(found: BacktestFindings) -> list[str]:
+def _accounting(found: "Backtest") -> list[str]:
     horizon = counted(found.horizon, "day")
     items = [f"Each open case was looked at every {counted(found.every, 'day')}, for the next {horizon}."]
     if found.threshold_is_default:

@@ -2,18 +2,18 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from datetime import date
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
-from casebayes.assessment.report.wording import ADVICE_ONLY
 from casebayes.model import Model
-from casebayes.reporting.cautions import illustrative
+from casebayes.reporting.cautions import ADVICE_ONLY, illustrative
 from casebayes.reporting.document import Block, Bullets, Document, Drawing, Heading, Paragraph, Table
 from casebayes.reporting.graph import graph_svg
 from casebayes.reporting.phrases import quoted
 from casebayes.reporting.quantities import counted, day, listed
-from casebayes.validation.implications import Implications
 from casebayes.validation.report.describe import outlook_sentence, outlook_table
+
+if TYPE_CHECKING:
+    from casebayes.validation.card import ModelCard
 
 Verdict = Literal["passed", "attention", "measured", "not run"]
 
@@ -39,19 +39,6 @@ class Origin:
     numbers: str
     source: str | None
     weights: tuple[float, float] | None
-
-
-@dataclass(frozen=True, kw_only=True)
-class CardFindings:
-    """``fingerprint`` is a SHA-256 of the model's keys, so comments and layout do not change it."""
-
-    fingerprint: str
-    made: date
-    details: dict[str, str]
-    implications: Implications
-    origins: list[Origin]
-    checks: list[Check]
-    limits: list[str]
 
 
 def origins(model: Model) -> list[Origin]:
@@ -104,14 +91,14 @@ def limits(model: Model, backtested: bool) -> list[str]:
     return found
 
 
-def card_summary(found: CardFindings) -> str:
+def card_summary(found: "ModelCard") -> str:
     verdicts: list[str] = [check.verdict for check in found.checks]
     words = {"passed": "passed", "attention": "to attend to", "measured": "measured", "not run": "not run"}
     counts = [f"{count} {said}" for verdict, said in words.items() if (count := verdicts.count(verdict))]
     return f"Of {counted(len(verdicts), 'check')}: {listed(counts)}."
 
 
-def card_document(found: CardFindings, model: Model) -> Document:
+def card_document(found: "ModelCard", model: Model) -> Document:
     sizes: list[tuple[Mapping[str, object], str]] = [
         (model.states, "stage"),
         (model.tasks, "task"),

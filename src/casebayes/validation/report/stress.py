@@ -1,17 +1,20 @@
 """A stress test as a document: what concealment, planted reports and lost channels cost."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from casebayes.assessment.report.wording import ADVICE_ONLY
 from casebayes.model import Model
-from casebayes.reporting.cautions import illustrative
+from casebayes.reporting.cautions import ADVICE_ONLY, illustrative
 from casebayes.reporting.document import Block, Chart, Columns, Document, Heading, Notice, Paragraph, Table
 from casebayes.reporting.head_counts import decimal, figure, points, rate
 from casebayes.reporting.phrases import quoted
 from casebayes.reporting.plots import HALF, Whisker, axis, upright, whiskers
 from casebayes.reporting.quantities import counted, frequency, listed
-from casebayes.validation.stress_scores import LEANS_FROM, Concealment, Gain, Outcome, StressFindings
+from casebayes.validation.stress_scores import LEANS_FROM, Concealment, Gain, Outcome
 from casebayes.validation.tampering import TARGETED_SHARE
+
+if TYPE_CHECKING:
+    from casebayes.validation.stress import Stress
 
 _CHANNELS_SHOWN = 12
 
@@ -20,30 +23,29 @@ def channel_label(name: str, model: Model) -> str:
     return model.signals[name].label if name in model.signals else name
 
 
-def stress_summary(found: StressFindings, model: Model) -> str:
+def stress_summary(found: "Stress") -> str:
     text = f"With reports intact, flags catch {_whole(found.intact.caught)} of coming incidents."
     if found.concealed:
         worst = found.concealed[len(found.concealed) // 2]
         text += f" With {worst.level:.0%} of reports concealed, they catch {_whole(worst.caught)}."
-    return f"{text} {leaning_sentence(found, model)}"
+    return f"{text} {leaning_sentence(found)}"
 
 
-def leaning_sentence(found: StressFindings, model: Model) -> str:
+def leaning_sentence(found: "Stress") -> str:
     name, share = next(iter(found.reliance.items()))
     if share is None:
         return "The reports add nothing measurable to the ranking of cases."
-    loss = (
-        f"losing {quoted(channel_label(name, model))} takes {_whole(share)} of what reports add to the AUC."
-    )
+    label = quoted(channel_label(name, found.model))
+    loss = f"losing {label} takes {_whole(share)} of what reports add to the AUC."
     if not found.leans_on:
         return f"No channel is clearly leaned on too much: at worst, {loss}"
-    leaned = listed([quoted(channel_label(name, model)) for name in found.leans_on])
+    leaned = listed([quoted(channel_label(name, found.model)) for name in found.leans_on])
     return f"The model leans too much on {leaned}: {loss}"
 
 
-def stress_document(found: StressFindings, model: Model) -> Document:
+def stress_document(found: "Stress") -> Document:
     tampered = [found.intact, *found.concealed, *found.planted]
-    blocks: list[Block] = [Paragraph(stress_summary(found, model), lead=True), *illustrative(model)]
+    blocks: list[Block] = [Paragraph(stress_summary(found), lead=True), *illustrative(found.model)]
     if ruled_out := max(outcome.no_result for outcome in tampered):
         text = (
             f"Tampering left up to {rate(ruled_out)} of cases with rows that the model rules out. They have "
@@ -67,7 +69,7 @@ def stress_document(found: StressFindings, model: Model) -> Document:
             "Ranges are 95% intervals for the simulation's own noise. Predicted ÷ true is 1 for a calibrated "
             "model, and below 1 where the risk is understated.",
         ),
-        *_lost(found, model),
+        *_lost(found),
         *(_concealment(found.concealment) if found.concealment else []),
         Paragraph(
             "The cases are drawn from the model itself, so it is right about everything but the tampering. "
@@ -79,7 +81,7 @@ def stress_document(found: StressFindings, model: Model) -> Document:
         f"{counted(found.cases, 'simulated case')}, standing for {found.drawn:,} followed for "
         f"{counted(found.days, 'day')} (seed {found.seed})"
     )
-    return Document(f"Stress test of {quoted(model.name)}", blocks, subtitle, ADVICE_ONLY)
+    return Document(f"Stress test of {quoted(found.model.name)}", blocks, subtitle, ADVICE_ONLY)
 
 
 def _whole(share: float | None) -> str:
@@ -108,9 +110,9 @@ def _tampering_charts(outcomes: Sequence[Outcome]) -> Columns:
     return Columns([[Chart(spec, "The figures of the table below.")] for spec in (detection, calibration)])
 
 
-def _lost(found: StressFindings, model: Model) -> list[Block]:
+def _lost(found: "Stress") -> list[Block]:
     shown = {outcome.channel or "": outcome for outcome in found.lost[:_CHANNELS_SHOWN]}
-    labels = [channel_label(name, model) for name in shown]
+    labels = [channel_label(name, found.model) for name in shown]
     labels = labels if len(set(labels)) == len(labels) else list(shown)
     changes = [
         Whisker(label, one.auc_change, one.auc_change_interval)

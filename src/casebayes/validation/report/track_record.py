@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from casebayes.accuracy.audits.analysis import AuditFindings
+from casebayes.accuracy.audits.audit import Audit
 from casebayes.accuracy.audits.report.audit import audit_document
 from casebayes.reporting.document import Block, Document, Heading, Paragraph, Table
 from casebayes.reporting.quantities import counted
@@ -23,7 +23,7 @@ class Selection:
     judged: int
 
 
-def track_record_document(found: AuditFindings, selection: Selection) -> Document:
+def track_record_document(found: Audit, selection: Selection) -> Document:
     horizon, after = counted(selection.horizon, "day"), counted(selection.after, "day")
     fates = {
         "Judged": selection.judged,

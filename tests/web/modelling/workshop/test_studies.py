@@ -10,7 +10,7 @@ from casebayes.web.core.auditlog.models import Entry
 from casebayes.web.core.jobs.models import Job
 from casebayes.web.governance.retention.erasure import Ground, delete_cases
 from casebayes.web.modelling.workshop.models import Draft
-from casebayes.web.modelling.workshop.study_forms import STUDIES
+from casebayes.web.modelling.workshop.study_forms import StudyForm
 from casebayes.web.panel.services.policies import FIRST_POLICY, replace_policy
 from tests.web.factories import WORKED_MODEL, days_ago
 
@@ -24,7 +24,7 @@ HISTORIES = "case;date;state\n" + "".join(
 @pytest.fixture
 def run_study(unit, modeller, run_jobs):
     def result(kind, file=None, **answers):
-        usual = {field.name: field.value() for field in STUDIES[kind].form() if field.value()}
+        usual = {field.name: field.value() for field in StudyForm(kind) if field.value()}
         usual["model"] = f"version:{live_version(unit.model).pk}"
         if file:
             usual["file"] = SimpleUploadedFile("Quentin.csv", file.encode())

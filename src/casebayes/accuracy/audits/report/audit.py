@@ -1,8 +1,8 @@
 """An audit as a document: does this instrument work, and for whom?"""
 
 from pathlib import PurePath
+from typing import TYPE_CHECKING
 
-from casebayes.accuracy.audits.analysis import AuditFindings
 from casebayes.accuracy.audits.report import charts
 from casebayes.accuracy.audits.report.comparison import comparison_section
 from casebayes.accuracy.audits.report.splits import groups_section, intervened_section, periods_section
@@ -14,7 +14,7 @@ from casebayes.accuracy.audits.report.wording import (
     rule_words,
 )
 from casebayes.accuracy.frequency_charts import Branch, frequency_tree
-from casebayes.assessment.report.wording import ADVICE_ONLY
+from casebayes.reporting.cautions import ADVICE_ONLY
 from casebayes.reporting.document import (
     Block,
     Chart,
@@ -39,10 +39,13 @@ from casebayes.reporting.head_counts import (
 )
 from casebayes.reporting.quantities import counted, listed
 
+if TYPE_CHECKING:
+    from casebayes.accuracy.audits.audit import Audit
+
 _LIKELY = Paragraph("“Likely” ranges are 95% intervals.", small=True)
 
 
-def audit_document(found: AuditFindings) -> Document:
+def audit_document(found: "Audit") -> Document:
     blocks = [
         Paragraph(audit_summary(found), lead=True),
         *_notices(found),
@@ -63,7 +66,7 @@ def audit_document(found: AuditFindings) -> Document:
     return Document(f"Audit of “{found.score}”", blocks, subtitle, ADVICE_ONLY)
 
 
-def _notices(found: AuditFindings) -> list[Block]:
+def _notices(found: "Audit") -> list[Block]:
     notices: list[Block] = []
     if found.auc is not None and found.auc < 0.5:
         text = (
@@ -92,7 +95,7 @@ def _notices(found: AuditFindings) -> list[Block]:
     return notices
 
 
-def _headline(found: AuditFindings) -> list[Block]:
+def _headline(found: "Audit") -> list[Block]:
     ends = found.auc_interval
     auc = Figure("AUC", decimal(found.auc), f"likely {ends[0]:.3f}–{ends[1]:.3f}" if ends else "")
     if found.true_positives is None:
@@ -122,7 +125,7 @@ def _headline(found: AuditFindings) -> list[Block]:
     ]
 
 
-def _your_stakes(found: AuditFindings) -> list[Block]:
+def _your_stakes(found: "Audit") -> list[Block]:
     carried, best = found.at_base_rate, found.best_cutoff
     if carried is None:
         return []
@@ -160,7 +163,7 @@ def _your_stakes(found: AuditFindings) -> list[Block]:
     ]
 
 
-def _ranking(found: AuditFindings) -> list[Block]:
+def _ranking(found: "Audit") -> list[Block]:
     if found.auc is None:
         return []
     roc = Chart(
@@ -195,7 +198,7 @@ def _ranking(found: AuditFindings) -> list[Block]:
     ]
 
 
-def _calibration(found: AuditFindings) -> list[Block]:
+def _calibration(found: "Audit") -> list[Block]:
     if not found.people:
         return []
     rows = [
@@ -227,7 +230,7 @@ def _calibration(found: AuditFindings) -> list[Block]:
     ]
 
 
-def _decisions(found: AuditFindings) -> list[Block]:
+def _decisions(found: "Audit") -> list[Block]:
     if found.auc is None or not (curve := found.decision_curve):
         return []
     # A gain too slight to see on the chart is not worth a claim.

@@ -1,8 +1,8 @@
 """Pictures of an audit."""
 
 from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
-from casebayes.accuracy.audits.analysis import AuditFindings
 from casebayes.accuracy.audits.report.wording import band_words
 from casebayes.accuracy.cutoffs import CurvePoint
 from casebayes.accuracy.performance import Performance
@@ -22,6 +22,9 @@ from casebayes.reporting.plots import (
 )
 from casebayes.reporting.theme import Spec
 
+if TYPE_CHECKING:
+    from casebayes.accuracy.audits.audit import Audit
+
 
 def roc_chart(
     curves: Mapping[str, Sequence[CurvePoint]], at: Performance | None = None, width: int = HALF
@@ -39,7 +42,7 @@ def roc_chart(
     return chart("Catching more means flagging more (ROC)", layers, width, 230)
 
 
-def precision_chart(found: AuditFindings) -> Spec:
+def precision_chart(found: "Audit") -> Spec:
     x = axis("Caught, of those with the outcome (recall)", (0, 1), percent=True)
     path = [(point.recall, point.precision) for point in found.curve if point.recall and point.precision]
     top = min(1.0, 1.3 * max(precision for _, precision in path))
@@ -93,7 +96,7 @@ def group_calibration_chart(groups: Mapping[str, Performance], everyone: Perform
     return chart("Does a score mean the same in each group?", [drawn])
 
 
-def decision_chart(found: AuditFindings) -> Spec:
+def decision_chart(found: "Audit") -> Spec:
     curve = found.decision_curve
     top = 100 * curve[0].everybody
     # Stop a little after the score has nothing left to give.

@@ -1,6 +1,7 @@
 """The part of an audit that sets several ratings side by side."""
 
-from casebayes.accuracy.audits.analysis import AuditFindings
+from typing import TYPE_CHECKING
+
 from casebayes.accuracy.audits.comparison import PairedDifference
 from casebayes.accuracy.audits.report import charts
 from casebayes.accuracy.audits.report.wording import (
@@ -20,6 +21,9 @@ from casebayes.reporting.head_counts import (
     people,
     tally,
 )
+
+if TYPE_CHECKING:
+    from casebayes.accuracy.audits.audit import Audit
 
 
 def _pair_sentence(pair: PairedDifference) -> str:
@@ -42,7 +46,7 @@ def _pair_sentence(pair: PairedDifference) -> str:
     )
 
 
-def comparison_section(found: AuditFindings) -> list[Block]:
+def comparison_section(found: "Audit") -> list[Block]:
     if (compared := found.comparison) is None:
         return []
     heading = Heading("Ratings side by side")

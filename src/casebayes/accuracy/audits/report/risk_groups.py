@@ -1,7 +1,9 @@
 """An instrument's risk groups, and which of them justify action."""
 
-from casebayes.accuracy.audits.likelihood_ratios import RiskGroup, RiskGroupFindings
-from casebayes.assessment.report.wording import ADVICE_ONLY
+from typing import TYPE_CHECKING
+
+from casebayes.accuracy.audits.likelihood_ratios import RiskGroup
+from casebayes.reporting.cautions import ADVICE_ONLY
 from casebayes.reporting.document import Block, Chart, Document, Heading, Notice, Paragraph, Table
 from casebayes.reporting.head_counts import (
     UNDEFINED,
@@ -16,6 +18,9 @@ from casebayes.reporting.plots import Whisker, axis, upright, whiskers
 from casebayes.reporting.quantities import counted, listed
 from casebayes.reporting.theme import Spec
 
+if TYPE_CHECKING:
+    from casebayes.accuracy.audits.risk_groups import RiskGroups
+
 
 def _named(groups: list[RiskGroup]) -> str:
     return listed([f"“{group.group}”" for group in groups])
@@ -29,7 +34,7 @@ def _expected(group: RiskGroup) -> str:
     return one_in(group.probability or 0) if group.without_outcome else f"{one_in(low)} or more"
 
 
-def risk_groups_summary(found: RiskGroupFindings) -> str:
+def risk_groups_summary(found: "RiskGroups") -> str:
     ranked = sorted(
         (group for group in found.groups if group.observed_rate is not None), key=lambda g: g.probability or 0
     )
@@ -71,7 +76,7 @@ def _ratio(group: RiskGroup) -> str:
     return f"{figure(group.likelihood_ratio)} ({figure(low)}–{figure(high)})"
 
 
-def risk_groups_document(found: RiskGroupFindings) -> Document:
+def risk_groups_document(found: "RiskGroups") -> Document:
     blocks: list[Block] = [Paragraph(risk_groups_summary(found), lead=True)]
     if found.rows_left_out:
         blocks.append(Notice(f"Left out for a blank cell: {counted(found.rows_left_out, 'row')}."))
@@ -131,7 +136,7 @@ def risk_groups_document(found: RiskGroupFindings) -> Document:
     return Document("What each risk group means", blocks, subtitle, ADVICE_ONLY)
 
 
-def _probability_chart(found: RiskGroupFindings) -> Spec:
+def _probability_chart(found: "RiskGroups") -> Spec:
     ends = [group.probability_interval[1] for group in found.groups if group.probability_interval]
     line = found.action_probability
     top = min(1.0, 1.1 * max(*ends, line or 0))

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 from itertools import islice
+from typing import TYPE_CHECKING
 
-from casebayes.accuracy.audits.analysis import AuditFindings
 from casebayes.accuracy.audits.disparity import Gap
 from casebayes.accuracy.audits.report.charts import group_calibration_chart, measure_chart
 from casebayes.accuracy.performance import SMALL_BELOW, Performance
@@ -11,6 +11,9 @@ from casebayes.reporting import theme
 from casebayes.reporting.document import Block, Bullets, Chart, Columns, Heading, Paragraph, Table
 from casebayes.reporting.head_counts import decimal, figure, one_in, points, rate, rate_within, tally
 from casebayes.reporting.quantities import listed
+
+if TYPE_CHECKING:
+    from casebayes.accuracy.audits.audit import Audit
 
 _MOST_CHARTED = 24
 _MOST_SENTENCES = 6
@@ -47,15 +50,15 @@ def _caption(sets: Mapping[str, Performance]) -> str:
     return "Brackets hold 95% intervals." + f" {_SMALL}" * any(part.small for part in sets.values())
 
 
-def _rates(found: AuditFindings) -> list[str]:
+def _rates(found: "Audit") -> list[str]:
     return [] if found.true_positives is None else list(_CONTRASTS)
 
 
-def _others(found: AuditFindings) -> list[str]:
+def _others(found: "Audit") -> list[str]:
     return ["auc", *["calibration_gap"] * found.probabilities]
 
 
-def _tables(found: AuditFindings, heading: str, sets: Mapping[str, Performance]) -> list[Block]:
+def _tables(found: "Audit", heading: str, sets: Mapping[str, Performance]) -> list[Block]:
     columns = [
         heading,
         "People",
@@ -107,7 +110,7 @@ def _calibration_words(gap: float) -> str:
     return f"the outcome (for the same predicted risk) is {'commoner' if gap > 0 else 'rarer'}"
 
 
-def groups_section(found: AuditFindings) -> list[Block]:
+def groups_section(found: "Audit") -> list[Block]:
     if found.reference_group is None:
         return []
     largest = dict(islice(found.groups.items(), _MOST_CHARTED))
@@ -133,7 +136,7 @@ def groups_section(found: AuditFindings) -> list[Block]:
     return [*blocks, *_gaps(found), *_proxy_section(found, largest)]
 
 
-def _group_findings(found: AuditFindings, reference_name: str) -> list[Block]:
+def _group_findings(found: "Audit", reference_name: str) -> list[Block]:
     if len(found.groups) < 2:
         return [Paragraph("There is only one group, so there is nothing to compare.")]
     reference, sentences = found.groups[reference_name], []
@@ -164,7 +167,7 @@ def _group_findings(found: AuditFindings, reference_name: str) -> list[Block]:
     return [Paragraph(opening), Bullets(sentences)]
 
 
-def _gaps(found: AuditFindings) -> list[Block]:
+def _gaps(found: "Audit") -> list[Block]:
     measures = [*(_rates(found) or ["auc"]), *["calibration_gap"] * found.probabilities]
     rows = [
         [_marked(name, group), *(_gap_words(measure, group.gaps[measure]) for measure in measures)]
@@ -201,7 +204,7 @@ def _gaps(found: AuditFindings) -> list[Block]:
     ]
 
 
-def _proxy_section(found: AuditFindings, charted: Mapping[str, Performance]) -> list[Block]:
+def _proxy_section(found: "Audit", charted: Mapping[str, Performance]) -> list[Block]:
     revealed = {
         name: group.proxy_auc
         for name, group in found.groups.items()
@@ -234,7 +237,7 @@ def _proxy_section(found: AuditFindings, charted: Mapping[str, Performance]) -> 
     return [Heading("Does the score give the group away?"), Paragraph(sentence), Columns([[chart], [table]])]
 
 
-def periods_section(found: AuditFindings) -> list[Block]:
+def periods_section(found: "Audit") -> list[Block]:
     if not found.periods:
         return []
     measures = [*_others(found), *_rates(found)[:2]]
@@ -248,7 +251,7 @@ def periods_section(found: AuditFindings) -> list[Block]:
     ]
 
 
-def _drift_sentence(found: AuditFindings, measures: list[str]) -> str:
+def _drift_sentence(found: "Audit", measures: list[str]) -> str:
     if not found.drift:
         return "There is only one period, so drift cannot show yet."
     latest = list(found.periods)[-1]
@@ -266,7 +269,7 @@ def _drift_sentence(found: AuditFindings, measures: list[str]) -> str:
     return f"{latest} does not differ from the periods before by more than chance could explain.{few}"
 
 
-def intervened_section(found: AuditFindings) -> list[Block]:
+def intervened_section(found: "Audit") -> list[Block]:
     if (treated := found.intervened) is None:
         return []
     heading = Heading("People who got an intervention")

@@ -1,13 +1,16 @@
 """The sentences of an audit."""
 
 from decimal import Decimal
+from typing import TYPE_CHECKING
 
-from casebayes.accuracy.audits.analysis import AuditFindings
 from casebayes.accuracy.calibration import Band
 from casebayes.accuracy.cutoffs import CarriedCutoff
 from casebayes.accuracy.performance import Performance
 from casebayes.accuracy.scales import Score
 from casebayes.reporting.head_counts import one_in, people, tally
+
+if TYPE_CHECKING:
+    from casebayes.accuracy.audits.audit import Audit
 
 
 def _score_words(score: Score | None, figures: int) -> str:
@@ -54,7 +57,7 @@ def ranking_sentence(found: Performance) -> str:
     )
 
 
-def audit_summary(found: AuditFindings) -> str:
+def audit_summary(found: "Audit") -> str:
     sentence = ranking_sentence(found)
     if found.true_positives is None or found.false_positives is None or not found.people:
         return sentence

@@ -1,15 +1,19 @@
 """What adapting attackers do to a threshold."""
 
 import math
+from typing import TYPE_CHECKING
 
-from casebayes.accuracy.thresholds.adaptation import AdaptationFindings, Outcome, WorstCase
+from casebayes.accuracy.thresholds.defence import Outcome, WorstCase
 from casebayes.accuracy.thresholds.report.threshold import BELL_CURVES, cutoff_words
-from casebayes.assessment.report.wording import ADVICE_ONLY
+from casebayes.reporting.cautions import ADVICE_ONLY
 from casebayes.reporting.document import Block, Chart, Document, Heading, Paragraph, Table
 from casebayes.reporting.head_counts import false_alarms, one_in, people, rate
 from casebayes.reporting.plots import axis, bars, chart, lines, spot
 from casebayes.reporting.quantities import listed
 from casebayes.reporting.theme import Spec
+
+if TYPE_CHECKING:
+    from casebayes.accuracy.thresholds.adaptation import Adaptation
 
 _RESPONSES = {
     "mimic": "come to look like the public",
@@ -26,7 +30,7 @@ def _in_words(shares: dict[str, float]) -> str:
     return listed(phrases) or "attackers do not adapt"
 
 
-def adaptation_summary(found: AdaptationFindings) -> str:
+def adaptation_summary(found: "Adaptation") -> str:
     before, kept, moved = found.before, found.after.unchanged, found.after.retuned
     sentence = (
         f"Of {people(found.population * found.base_rate)} would-be attackers, {people(before.attacks)} get "
@@ -61,7 +65,7 @@ def _outcomes(rows: dict[str, Outcome], caption: str) -> Table:
     )
 
 
-def adaptation_document(found: AdaptationFindings) -> Document:
+def adaptation_document(found: "Adaptation") -> Document:
     stages = {
         "Before they adapt": found.before,
         "After, same threshold": found.after.unchanged,
@@ -126,7 +130,7 @@ def _choice(outcome: Outcome) -> str:
     return words if math.isinf(outcome.cutoff) else f"put the cut-off at {words}"
 
 
-def _worst_case(found: AdaptationFindings, worst: WorstCase) -> list[Block]:
+def _worst_case(found: "Adaptation", worst: WorstCase) -> list[Block]:
     ranges = [
         f"{rate(low)} to {rate(high)} {_RESPONSES[name]}"
         for name, (low, high) in found.shares.items()
@@ -152,7 +156,7 @@ def _worst_case(found: AdaptationFindings, worst: WorstCase) -> list[Block]:
     ]
 
 
-def _loss_chart(found: AdaptationFindings) -> Spec:
+def _loss_chart(found: "Adaptation") -> Spec:
     series = {
         "Before they adapt": [(point.cutoff, point.before) for point in found.curve],
         "After": [(point.cutoff, point.after) for point in found.curve],

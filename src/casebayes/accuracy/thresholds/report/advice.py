@@ -1,9 +1,9 @@
 """Whether a threshold is worth using, and where that advice flips."""
 
 import math
+from typing import TYPE_CHECKING
 
 from casebayes.accuracy.thresholds.break_even import Flips
-from casebayes.accuracy.thresholds.operating_point import ThresholdFindings
 from casebayes.accuracy.thresholds.report import charts
 from casebayes.reporting.document import (
     Block,
@@ -15,11 +15,14 @@ from casebayes.reporting.document import (
 )
 from casebayes.reporting.head_counts import false_alarms, figure, one_in, people, rate
 
+if TYPE_CHECKING:
+    from casebayes.accuracy.thresholds.threshold import Threshold
+
 # A rule that saves less than this share of the cost is hardly worth running.
 _SLIGHT_SAVING = 0.01
 
 
-def advice_section(found: ThresholdFindings) -> list[Block]:
+def advice_section(found: "Threshold") -> list[Block]:
     if not (found.best and found.flips and found.base_rate and found.miss_cost and found.loss is not None):
         return []
     best = found.best
@@ -74,7 +77,7 @@ def _flip_sentences(flips: Flips, cutoff: float) -> list[str]:
     ]
 
 
-def _ranges(found: ThresholdFindings, centre: tuple[float, float]) -> list[Block]:
+def _ranges(found: "Threshold", centre: tuple[float, float]) -> list[Block]:
     if (ranges := found.ranges) is None:
         return []
     turned = sorted({scenario.advice for scenario in ranges.scenarios} - {found.advice})

@@ -2,13 +2,13 @@
 
 import math
 from statistics import NormalDist
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from casebayes.accuracy.figures import Interval
 from casebayes.accuracy.thresholds.break_even import Ranges, useful_betas
 from casebayes.accuracy.thresholds.detection import D_PRIME_ELSEWHERE, Detector, z_score
-from casebayes.accuracy.thresholds.operating_point import ThresholdFindings
 from casebayes.reporting import theme
 from casebayes.reporting.head_counts import people
 from casebayes.reporting.plots import (
@@ -25,11 +25,14 @@ from casebayes.reporting.plots import (
 )
 from casebayes.reporting.theme import Spec
 
+if TYPE_CHECKING:
+    from casebayes.accuracy.thresholds.threshold import Threshold
+
 _MISS_RATES = (0.001, 0.01, 0.1, 0.5)
 _D_PRIME = "How good the score is (d′)"
 
 
-def distributions_chart(found: ThresholdFindings) -> Spec:
+def distributions_chart(found: "Threshold") -> Spec:
     kinds = {"Harmless people": NormalDist(), "Attackers": NormalDist(found.d_prime, found.spread)}
     ends = [kind.mean + side * 3.5 * kind.stdev for kind in kinds.values() for side in (-1, 1)]
     visible = min(ends) - 6 < found.cutoff < max(ends) + 6
@@ -58,14 +61,14 @@ def distributions_chart(found: ThresholdFindings) -> Spec:
     return chart("The two kinds of people overlap", [shading, curves, *marker], height=140)
 
 
-def _d_primes(found: ThresholdFindings) -> tuple[list[float], Spec, list[Spec]]:
+def _d_primes(found: "Threshold") -> tuple[list[float], Spec, list[Spec]]:
     top = max(5, math.ceil(found.d_prime + 1))
     x = axis(_D_PRIME, (0, top))
     marker = upright(found.d_prime, "This score", x, found.d_prime > 0.7 * top) if found.d_prime >= 0 else []
     return np.linspace(0.001, top, 100).tolist(), x, marker
 
 
-def error_rates_chart(found: ThresholdFindings, beta: float) -> Spec:
+def error_rates_chart(found: "Threshold", beta: float) -> Spec:
     d_primes, x, marker = _d_primes(found)
     detectors = [Detector(d_prime, found.spread) for d_prime in d_primes]
     rates = [(detector.d_prime, detector.rates(detector.best_cutoff(beta))) for detector in detectors]
@@ -77,7 +80,7 @@ def error_rates_chart(found: ThresholdFindings, beta: float) -> Spec:
     return chart("Error rates as the score improves", [lines(series, x, y), *marker], HALF)
 
 
-def false_alarms_chart(found: ThresholdFindings) -> Spec:
+def false_alarms_chart(found: "Threshold") -> Spec:
     d_primes, x, marker = _d_primes(found)
     harmless = 100_000.0 if found.population is None else found.population * (1 - (found.base_rate or 0))
     series = {
@@ -92,13 +95,13 @@ def false_alarms_chart(found: ThresholdFindings) -> Spec:
     return chart("False alarms at a fixed miss rate", [lines(series, x, y, 2), *marker], HALF)
 
 
-def fields_chart(found: ThresholdFindings, own_label: str) -> Spec:
+def fields_chart(found: "Threshold", own_label: str) -> Spec:
     fields = sorted({**D_PRIME_ELSEWHERE, own_label: found.d_a}.items(), key=lambda field: field[1])
     figures = [(name, d_prime, f"{d_prime:.1f}", name == own_label) for name, d_prime in fields]
     return bars("Beside other fields", figures, _D_PRIME)
 
 
-def flips_chart(found: ThresholdFindings, ranges: Ranges, centre: Interval) -> Spec:
+def flips_chart(found: "Threshold", ranges: Ranges, centre: Interval) -> Spec:
     """The advice over rarity and cost, with the stated ranges as a box."""
     rarest, commonest = (1 / base_rate for base_rate in ranges.base_rate)
     margin = max(10, math.sqrt(rarest / commonest))

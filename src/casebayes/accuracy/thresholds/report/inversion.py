@@ -1,15 +1,19 @@
 """The two questions, side by side."""
 
+from typing import TYPE_CHECKING
+
 from casebayes.accuracy.frequency_charts import Branch, frequency_tree, icon_array
-from casebayes.accuracy.thresholds.inversion import InversionFindings
-from casebayes.assessment.report.wording import ADVICE_ONLY
 from casebayes.reporting import theme
+from casebayes.reporting.cautions import ADVICE_ONLY
 from casebayes.reporting.document import Block, Chart, Columns, Document, Figure, Figures, Paragraph, Table
 from casebayes.reporting.head_counts import figure, one_in, people, rate
 from casebayes.reporting.text import sentence_case
 
+if TYPE_CHECKING:
+    from casebayes.accuracy.thresholds.inversion import Inversion
 
-def inversion_summary(found: InversionFindings) -> str:
+
+def inversion_summary(found: "Inversion") -> str:
     if found.case_given_trait is None:
         return "Nobody has the trait, so it says nothing about who offends."
     both = (
@@ -29,7 +33,7 @@ def _precisely(share: float | None) -> str:
     return f"{100 * share:.4g}%" if share and 1e-4 <= share < 0.9995 else rate(share)
 
 
-def inversion_document(found: InversionFindings) -> Document:
+def inversion_document(found: "Inversion") -> Document:
     cells = (
         found.cases_with_trait,
         found.cases_without_trait,
@@ -82,7 +86,7 @@ def inversion_document(found: InversionFindings) -> Document:
     return Document("The two questions", blocks, f"Among {people(found.population)} people", ADVICE_ONLY)
 
 
-def _icon_arrays(found: InversionFindings) -> list[Block]:
+def _icon_arrays(found: "Inversion") -> list[Block]:
     if found.case_given_trait is None:
         return []
     offenders = icon_array(

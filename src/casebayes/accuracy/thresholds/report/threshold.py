@@ -1,13 +1,13 @@
 """What a threshold would cost, for a supervisor."""
 
 import math
+from typing import TYPE_CHECKING
 
 from casebayes.accuracy.frequency_charts import Branch, frequency_tree
 from casebayes.accuracy.thresholds.detection import D_PRIME_ELSEWHERE, CountedRates
-from casebayes.accuracy.thresholds.operating_point import ThresholdFindings
 from casebayes.accuracy.thresholds.report import charts
 from casebayes.accuracy.thresholds.report.advice import advice_section
-from casebayes.assessment.report.wording import ADVICE_ONLY
+from casebayes.reporting.cautions import ADVICE_ONLY
 from casebayes.reporting.document import (
     Block,
     Chart,
@@ -23,6 +23,9 @@ from casebayes.reporting.document import (
 from casebayes.reporting.head_counts import decimal, false_alarms, figure, one_in, people, rate, tally
 from casebayes.reporting.text import sentence_case
 
+if TYPE_CHECKING:
+    from casebayes.accuracy.thresholds.threshold import Threshold
+
 BELL_CURVES = (
     "These figures take both kinds of people to have bell-shaped scores. Real scores stray from that, "
     "most of all in the far tails."
@@ -36,7 +39,7 @@ _SUBJECTS = {
 }
 
 
-def threshold_summary(found: ThresholdFindings) -> str:
+def threshold_summary(found: "Threshold") -> str:
     subject = _SUBJECTS[found.basis]
     opening = f"That needs a score with d′ = {found.d_prime:.2f}, {_among_fields(found)}. " * (
         found.basis == "needed"
@@ -67,7 +70,7 @@ def threshold_summary(found: ThresholdFindings) -> str:
     )
 
 
-def _among_fields(found: ThresholdFindings) -> str:
+def _among_fields(found: "Threshold") -> str:
     if found.d_a <= 0:
         return "no better than chance"
     if found.d_a > max(D_PRIME_ELSEWHERE.values()) + 0.2:
@@ -78,7 +81,7 @@ def _among_fields(found: ThresholdFindings) -> str:
     return f"about as good as “{name}” ({d_prime})"
 
 
-def threshold_document(found: ThresholdFindings) -> Document:
+def threshold_document(found: "Threshold") -> Document:
     needed = found.basis == "needed"
     stakes = []
     if found.base_rate:
@@ -104,7 +107,7 @@ def threshold_document(found: ThresholdFindings) -> Document:
     return Document(title, blocks, "; ".join(stakes), ADVICE_ONLY)
 
 
-def _notices(found: ThresholdFindings) -> list[Block]:
+def _notices(found: "Threshold") -> list[Block]:
     notices: list[Block] = []
     if found.d_prime < 0:
         text = "Harmless people are flagged more readily than attackers. The figures have not been reversed."
@@ -117,7 +120,7 @@ def _notices(found: ThresholdFindings) -> list[Block]:
     return notices
 
 
-def _head_counts(found: ThresholdFindings) -> list[Block]:
+def _head_counts(found: "Threshold") -> list[Block]:
     if found.hits is None:
         return [
             Figures(
@@ -157,7 +160,7 @@ def _head_counts(found: ThresholdFindings) -> list[Block]:
     ]
 
 
-def _better_scores(found: ThresholdFindings, own_label: str) -> list[Block]:
+def _better_scores(found: "Threshold", own_label: str) -> list[Block]:
     beta = found.best.beta if found.best else found.beta or 1.0
     coincide = found.spread == 1 and figure(beta) == "1"
     others = "; ".join(f"{name}, {d_prime}" for name, d_prime in D_PRIME_ELSEWHERE.items())
@@ -184,7 +187,7 @@ def _better_scores(found: ThresholdFindings, own_label: str) -> list[Block]:
     ]
 
 
-def _conversions(found: ThresholdFindings) -> Table:
+def _conversions(found: "Threshold") -> Table:
     interval = found.counted.d_prime_interval if found.counted else None
     rows = [
         [

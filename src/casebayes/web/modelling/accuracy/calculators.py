@@ -6,18 +6,19 @@ from typing import Any
 
 from django import forms
 
+from casebayes import adaptation, invert, threshold
 from casebayes.accuracy.audits.risk_groups import risk_groups
-from casebayes.accuracy.thresholds.calculators import adaptation, invert, threshold
+from casebayes.frontends.params import declared
 from casebayes.reporting.result import Result
 from casebayes.tables import Upload
 from casebayes.web.modelling.accuracy.fields import Number, NumberRange, Share, ShareOrRange, ShareRange
-from casebayes.web.modelling.accuracy.sheets import Ask, Part, choice
+from casebayes.web.modelling.question_form import Ask, Fieldset, choice
 
 
 @dataclass(frozen=True)
 class Calculator:
     title: str
-    parts: Sequence[Part]
+    parts: Sequence[Fieldset]
     work_out: Callable[..., Result]
 
 
@@ -39,6 +40,7 @@ def costs(initial: str = "") -> list[Ask]:
     ]
 
 
+_DEFAULTS = {name: parameter.default for name, (parameter, _) in declared(adaptation).items()}
 _QUALITY = {"auc": "Its AUC", "d_prime": "Its d′"}
 _STATED = list(_QUALITY)
 _SCORE = [
@@ -59,7 +61,10 @@ _SCORE = [
 ]
 _POPULATION = Ask("population", Number("How many people are scored?", initial="10,000", required=False))
 _SPREAD = Ask(
-    "spread", Number("Spread of attackers’ scores", "As a multiple of everyone else’s.", initial="1")
+    "spread",
+    Number(
+        "Spread of attackers’ scores", "As a multiple of everyone else’s.", initial=f"{_DEFAULTS['spread']:g}"
+    ),
 )
 _COUNTS = {
     "Attackers flagged (hits)": "40",
@@ -86,7 +91,7 @@ _WANTED = {
 THRESHOLD = Calculator(
     "What would this threshold cost us?",
     [
-        Part(
+        Fieldset(
             "The score",
             [
                 choice(
@@ -113,8 +118,8 @@ THRESHOLD = Calculator(
                 ),
             ],
         ),
-        Part("What is at stake", [base_rate("1 in 100"), _POPULATION, *costs("100")]),
-        Part(
+        Fieldset("What is at stake", [base_rate("1 in 100"), _POPULATION, *costs("100")]),
+        Fieldset(
             "If you are unsure, or the spreads differ",
             [
                 Ask(
@@ -140,12 +145,12 @@ _RESPONSES = {
     "diverted": ("Attack somewhere else", ""),
     "scaled_down": ("Make a smaller attack", ""),
 }
-_HARMS = {"delayed": ("later", "80%"), "diverted": ("diverted", "100%"), "scaled_down": ("smaller", "50%")}
+_HARMS = {"delayed_harm": "later", "diverted_harm": "diverted", "scaled_down_harm": "smaller"}
 
 ADAPTATION = Calculator(
     "What if attackers adapt?",
     [
-        Part(
+        Fieldset(
             "The share of attackers who",
             [
                 Ask(
@@ -155,14 +160,14 @@ ADAPTATION = Calculator(
                 for name, (label, start) in _RESPONSES.items()
             ],
         ),
-        Part("The score", [choice("quality", "What do you know of it?", _QUALITY), *_SCORE]),
-        Part("What is at stake", [base_rate("1 in 100", required=True), _POPULATION, *costs("100")]),
-        Part(
+        Fieldset("The score", [choice("quality", "What do you know of it?", _QUALITY), *_SCORE]),
+        Fieldset("What is at stake", [base_rate("1 in 100", required=True), _POPULATION, *costs("100")]),
+        Fieldset(
             "Further assumptions",
             [
                 *(
-                    Ask(f"{name}_harm", Share(f"Harm still done by a {kind} attack", initial=start))
-                    for name, (kind, start) in _HARMS.items()
+                    Ask(name, Share(f"Harm still done by a {kind} attack", initial=f"{_DEFAULTS[name]:.0%}"))
+                    for name, kind in _HARMS.items()
                 ),
                 _SPREAD,
             ],
@@ -183,7 +188,7 @@ _RATES = {"given": ["rates", "others"]}
 TWO_QUESTIONS = Calculator(
     "Most offenders have this trait. Do most who have it offend?",
     [
-        Part(
+        Fieldset(
             "The figures",
             [
                 choice(
@@ -230,8 +235,8 @@ _TABLE = forms.CharField(
 RISK_GROUPS = Calculator(
     "Which risk groups justify action?",
     [
-        Part("The groups", [Ask("table", _TABLE)]),
-        Part("What is at stake", [base_rate("1 in 100"), *costs("80")]),
+        Fieldset("The groups", [Ask("table", _TABLE)]),
+        Fieldset("What is at stake", [base_rate("1 in 100"), *costs("80")]),
     ],
     _risk_groups,
 )

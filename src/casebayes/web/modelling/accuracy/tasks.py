@@ -9,11 +9,12 @@ from django.utils import timezone
 
 from casebayes.accuracy.audits.audit import audit
 from casebayes.reporting.result import Result
-from casebayes.tables import ReadOptions, Upload
+from casebayes.tables import Upload
 from casebayes.validation.track_record import track_record
 from casebayes.web.core.access import AUDITORS, MODELLERS, SUPERVISORS, visible_cases
 from casebayes.web.core.auditlog.chain import record
 from casebayes.web.core.jobs.queue import Run, task
+from casebayes.web.core.site.reading import read_options, reading_fields
 from casebayes.web.modelling.accuracy import track_record as past
 from casebayes.web.modelling.accuracy.downloads import FORMATS
 
@@ -25,7 +26,7 @@ PAGE = "page"
 @task("audit.file")
 def audit_file(run: Run, levels: str = "", **choices: Any) -> dict[str, str]:
     (AUDITORS if choices.get("group") else FILE_AUDITORS).require(run.user)
-    options = ReadOptions(**{name: choices.pop(name, None) for name in ("sheet", "date_order", "decimal")})
+    options = read_options({name: choices.pop(name, None) for name in reading_fields()})
     run.progress(0.1, "Working out the figures")
     file = Upload("your file", run.read("scores"))
     found = audit(file, levels=levels.split(",") if levels else (), options=options, **choices)

@@ -1,31 +1,31 @@
-from collections.abc import Sequence
 from typing import Any
 
-from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.utils.safestring import mark_safe
 from django.utils.text import slugify
 
 from casebayes.errors import InputError
-from casebayes.tables import ReadOptions, Upload, preview_table
+from casebayes.tables import Upload, preview_table
 from casebayes.web.core.access import AUDITORS
 from casebayes.web.core.jobs.access import own_job
 from casebayes.web.core.jobs.models import Job
 from casebayes.web.core.jobs.queue import enqueue
 from casebayes.web.core.routing import SignedInRequest
 from casebayes.web.core.site.downloads import download
-from casebayes.web.core.site.rewording import for_a_page
+from casebayes.web.core.site.forms import posted
+from casebayes.web.core.site.reading import for_a_page, read_options
 from casebayes.web.modelling.accuracy import tasks
-from casebayes.web.modelling.accuracy.audit_sheets import estimate_parts, file_parts
+from casebayes.web.modelling.accuracy.audit_forms import estimate_parts, file_parts
 from casebayes.web.modelling.accuracy.calculators import Calculator
 from casebayes.web.modelling.accuracy.downloads import FORMATS
-from casebayes.web.modelling.accuracy.sheets import Part, Sheet
+from casebayes.web.modelling.question_form import QuestionForm
 
 _ROWS_SHOWN = 3
 
 
 def calculate(request: SignedInRequest, calculator: Calculator) -> HttpResponseBase:
-    form, found = Sheet(calculator.parts, request.GET), None
+    form, found = QuestionForm(calculator.parts, request.GET), None
     if form.is_valid():
         with form.showing_faults():
             found = calculator.work_out(**form.arguments())
@@ -46,13 +46,13 @@ def audit_file(request: SignedInRequest) -> HttpResponse:
     context: dict[str, Any] = {}
     if file := request.FILES.get("file"):
         upload = Upload("Your file", file.read())
-        options = ReadOptions(sheet=request.POST.get("sheet") or None)
         try:
+            options = read_options({name: request.POST.get(name) for name in ("sheet", "encoding")})
             preview = preview_table(upload, options=options, rows=_ROWS_SHOWN)
         except InputError as error:
-            context["unreadable"] = for_a_page(str(error))
+            context["unreadable"] = str(for_a_page(error))
         else:
-            form = _posted_sheet(request, file_parts(request.user, preview))
+            form = QuestionForm(file_parts(request.user, preview), request.POST)
             context |= {"preview": preview, "form": form}
             if "run" not in request.POST:
                 form.errors.clear()
@@ -65,10 +65,9 @@ def audit_file(request: SignedInRequest) -> HttpResponse:
 
 
 def audit_estimates(request: SignedInRequest) -> HttpResponse:
-    parts = estimate_parts(request.user)
-    form = _posted_sheet(request, parts) if request.method == "POST" else Sheet(parts, {})
+    form = QuestionForm(estimate_parts(request.user), posted(request))
     context: dict[str, Any] = {"form": form, "asks_groups": AUDITORS.admits(request.user)}
-    if request.method == "POST" and form.is_valid():
+    if form.is_valid():
         files = {}
         if file := request.FILES.get("groups"):
             AUDITORS.require(request.user)
@@ -94,17 +93,6 @@ def report(request: SignedInRequest, job_id: int) -> HttpResponse:
         # The job made this with the same templates, which escaped every word.
         context["findings"] = mark_safe(bytes(page.data).decode())
     return _page(request, "report", context, fragment="outcome")
-
-
-def _posted_sheet(request: HttpRequest, parts: Sequence[Part]) -> Sheet:
-    """A box that is not ticked is not sent, which must not bring back its initial answer."""
-    sent = {
-        ask.name: ask.box.widget.value_from_datadict(request.POST, {}, ask.name)
-        for part in parts
-        for ask in part.asks
-        if not ask.box.widget.value_omitted_from_data(request.POST, {}, ask.name)
-    }
-    return Sheet(parts, sent)
 
 
 def _page(request: SignedInRequest, name: str, context: dict[str, Any], fragment: str) -> HttpResponse:

@@ -1,9 +1,11 @@
 """The library's studies of a model, each with its form's answers as arguments."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from datetime import date
 from functools import cached_property
-from typing import Any, NamedTuple
+from inspect import signature
+from typing import Annotated, Any, NamedTuple
 
 import polars as pl
 from django.conf import settings
@@ -12,21 +14,19 @@ from django.utils import timezone
 from casebayes.assessment.assess import assess
 from casebayes.decision.policy import Policy, misfits
 from casebayes.errors import InputError
-from casebayes.fitting.compare import compare
-from casebayes.fitting.fit import fit
-from casebayes.fitting.settings import listed_names
+from casebayes.frontends import params
+from casebayes.frontends.registry import STUDIES
 from casebayes.model import Model, parse_model
 from casebayes.progress import Progress
 from casebayes.reporting.result import Result
 from casebayes.sensitivity.doubt import doubt
-from casebayes.structure.stages import learn_structure, stages
 from casebayes.tables import ReadOptions, Source, Upload, table_bytes
-from casebayes.validation.studies import backtest, stress
 from casebayes.web.cases.services.frames import unnamed_frame
 from casebayes.web.catalogue.models import ModelVersion
 from casebayes.web.core.access import modelling_cases
 from casebayes.web.core.accounts.models import User
 from casebayes.web.core.auditlog.chain import record
+from casebayes.web.core.site.reading import read_options
 from casebayes.web.modelling.workshop.models import Revision
 from casebayes.web.panel.services.policies import live_policy
 
@@ -72,101 +72,83 @@ def stored_rows(user: User, model_name: str, progress: Progress) -> pl.DataFrame
     return unnamed_frame(cases)
 
 
-@dataclass(frozen=True)
-class Inputs:
-    user: User
-    answers: dict[str, Any]
-    upload: Upload | None
-    progress: Progress
-    cases_read: set[int] = field(default_factory=set)
-
-    @cached_property
-    def subject(self) -> Subject:
-        return Subject.of(self.answers["model"])
-
-    def rows(self) -> Source:
-        return self.upload or self.stored()
-
-    def stored(self) -> pl.DataFrame:
-        rows = stored_rows(self.user, self.subject.name, self.progress)
-        self.cases_read.update(map(int, rows["case"].unique()))
-        return rows
-
-    @property
-    def options(self) -> ReadOptions | None:
-        given = {
-            name: self.answers.get(name) or None for name in ("date_order", "decimal", "sheet", "encoding")
-        }
-        return ReadOptions(**given) if self.upload else None  # type: ignore[arg-type]
-
-    @property
-    def dated(self) -> dict[str, Any]:
-        """Stored cases are followed to today; a file's, to its last date."""
-        as_of = self.answers.get("as_of") or (None if self.upload else timezone.localdate())
-        return {"as_of": as_of, "options": self.options, "progress": self.progress}
-
-    @property
-    def histories(self) -> dict[str, Any]:
-        own = {name: self.answers[name] for name in ("routine", "keep_interventions")}
-        return self.dated | own | {"policy": self.subject.policy}
+def function_of(kind: str) -> Callable[..., Any]:
+    return _doubt if kind == "doubt" else STUDIES[kind].function
 
 
-class Found(NamedTuple):
-    """``text`` is a model file that can become a draft."""
+def _doubt(
+    reports: Annotated[Source, params.REPORTS],
+    model: Model,
+    as_of: Annotated[date | str | None, params.FOLLOWED_TO],
+    policy: Policy | None,
+    options: ReadOptions | None,
+    progress: Progress,
+) -> Result:
+    """The library's ``doubt`` starts from an assessment, and needs a policy that suits the model."""
+    as_of = as_of or timezone.localdate()
+    assessment = assess(reports, model, as_of=as_of, horizon=settings.HORIZON_DAYS, options=options)
+    return doubt(
+        assessment, policy=None if policy is None or misfits(policy, model) else policy, progress=progress
+    )
+
+
+class StudyOutput(NamedTuple):
+    """``text`` is a model file that can become a draft, of the model studied if it ``revises`` that.
+
+    ``cases`` are the stored cases that were read.
+    """
 
     result: Result
-    text: str = ""
+    text: str
+    revises: bool
+    cases: list[int]
 
 
-def _fit(given: Inputs) -> Found:
-    own = {name: given.answers[name] for name in ("max_likelihood", "learn", "hold")}
-    fitted = fit(given.rows(), given.subject.model, **own, **given.histories)
-    return Found(fitted, fitted.to_toml(given.subject.text))
+def run_study(
+    user: User, kind: str, answers: dict[str, Any], upload: Upload | None, progress: Progress
+) -> StudyOutput:
+    """Call a study's function with its form's answers, on the upload or else the model's stored cases."""
+    function, cases = function_of(kind), []
+    given = {
+        name: params.listed_names(answers[name]) if param.typed_as == params.NAMES else answers[name]
+        for name, (_, param) in params.declared(function).items()
+        if param.label and answers.get(name) not in (None, "")
+    }
+    accepted = signature(function).parameters
+    subjects = [Subject.of(one) for one in filter(None, [answers.get("model"), *answers.get("rivals", [])])]
+    table: Source | None = upload
+    if upload is None and accepted.keys() & {"reports", "source"}:
+        table = rows = stored_rows(user, subjects[0].name, progress)
+        cases = sorted(map(int, rows["case"].unique()))
+        given.setdefault("as_of", timezone.localdate())  # A file is followed to its last date instead.
+        if kind == "structure":
+            table = _stored_histories(rows, subjects[0].model, given)
+    # Each is worked out only if it is wanted: a draft that is not studied need not be valid.
+    supplied: dict[str, Callable[[], Any]] = {
+        "reports": lambda: table,
+        "source": lambda: table,
+        "model": lambda: subjects[0].model,
+        "models": lambda: {subject.title: subject.model for subject in subjects},
+        "policy": lambda: subjects[0].policy,
+        "as_of": lambda: given.get("as_of"),
+        "options": lambda: read_options(answers) if upload else None,
+        "progress": lambda: progress,
+    }
+    given |= {name: supply() for name, supply in supplied.items() if name in accepted}
+    result, text = function(**{name: given[name] for name in accepted if name in given}), ""
+    if STUDIES[kind].makes_model:
+        text = result.to_toml(subjects[0].text) if "model" in accepted else result.to_toml()
+    return StudyOutput(result, text, bool(text) and "model" in accepted, cases)
 
 
-def _compare(given: Inputs) -> Found:
-    rivals = [given.subject, *map(Subject.of, given.answers["rivals"])]
-    models = {rival.title: rival.model for rival in rivals}
-    return Found(compare(given.rows(), models, as_given=given.answers["as_given"], **given.histories))
-
-
-def _backtest(given: Inputs) -> Found:
-    own = {name: given.answers[name] for name in ("horizon", "every", "without_overrides")}
-    return Found(backtest(given.rows(), given.subject.model, **own, **given.histories))
-
-
-def _doubt(given: Inputs) -> Found:
-    rows, model = given.rows(), given.subject.model
-    as_of, horizon = given.answers["as_of"] or timezone.localdate(), settings.HORIZON_DAYS
-    assessment = assess(rows, model, as_of=as_of, horizon=horizon, options=given.options)
-    policy = given.subject.policy
-    suits = policy is not None and not misfits(policy, model)
-    return Found(doubt(assessment, policy=policy if suits else None, progress=given.progress))
-
-
-def _stress(given: Inputs) -> Found:
-    own = {name: given.answers[name] for name in ("cases", "days", "horizon")}
-    return Found(stress(given.subject.model, **own, progress=given.progress))
-
-
-def _stages(given: Inputs) -> Found:
-    weight, steps = given.answers["weight"] or None, listed_names(given.answers["steps"])
-    return Found(stages(given.rows(), weight, steps=steps, options=given.options, progress=given.progress))
-
-
-def _structure(given: Inputs) -> Found:
-    marks: dict[str, Any] = {name: listed_names(given.answers[name]) for name in ("incidents", "dropouts")}
-    if given.upload:
-        learned = learn_structure(given.upload, **marks, **given.dated)
-        return Found(learned, learned.text)
-    judged = _judged_stages(given.stored())
-    seen = {name: state for name, state in given.subject.model.states.items() if name in judged["state"]}
-    marks["incidents"] += [name for name, state in seen.items() if state.incident]
-    marks["dropouts"] += [name for name, state in seen.items() if state.dropout]
+def _stored_histories(rows: pl.DataFrame, model: Model, arguments: dict[str, Any]) -> Upload:
+    """Stored cases as a table of state histories. The model's marks on states are added to ``arguments``."""
+    judged = _judged_stages(rows)
+    seen = {name: state for name, state in model.states.items() if name in judged["state"]}
+    arguments.setdefault("incidents", []).extend(name for name, state in seen.items() if state.incident)
+    arguments.setdefault("dropouts", []).extend(name for name, state in seen.items() if state.dropout)
     # The name becomes the learned model's stated source.
-    named = Upload("the stored cases’ overrides and incidents", table_bytes(judged, "csv"))
-    learned = learn_structure(named, **marks, **given.dated)
-    return Found(learned, learned.text)
+    return Upload("the stored cases’ overrides and incidents", table_bytes(judged, "csv"))
 
 
 def _judged_stages(rows: pl.DataFrame) -> pl.DataFrame:
@@ -181,14 +163,3 @@ def _judged_stages(rows: pl.DataFrame) -> pl.DataFrame:
         )
     state = pl.when(names_one).then(value).otherwise(signal)
     return judged.sort("date", "sequence").select("case", "date", state=state)
-
-
-RUNS: dict[str, Callable[[Inputs], Found]] = {
-    "doubt": _doubt,
-    "fit": _fit,
-    "compare": _compare,
-    "backtest": _backtest,
-    "stress": _stress,
-    "stages": _stages,
-    "structure": _structure,
-}

@@ -1,19 +1,26 @@
-"""What each study asks before it starts."""
+"""What each study asks before it starts, taken from the parameters of its function."""
 
-from typing import Any, NamedTuple
+from inspect import Parameter, signature
+from pathlib import Path
+from typing import Any
 
 from django import forms
 from django.conf import settings
 from django.db.models import Max
 
-from casebayes.model.schema import MAX_DAYS
-from casebayes.validation.studies import MAX_STRESS_CASES
-from casebayes.web.core.site.forms import DATE_ORDERS, DECIMAL_MARKS, DateField
+from casebayes.frontends.params import Param, declared
+from casebayes.web.core.site.forms import DateField
+from casebayes.web.core.site.reading import reading_fields
+from casebayes.web.modelling.question_form import Ask, Fieldset, QuestionForm, text_box
 from casebayes.web.modelling.workshop.models import Revision
+from casebayes.web.modelling.workshop.studies import function_of
 from casebayes.web.modelling.workshop.version_status import LIVE, standing_of, versions
 
 _RECENT = 50
-_REPORTS = "Leave this empty to use the model’s stored cases, without names. Restricted cases are left out."
+_SKETCH = (
+    "Their stages are taken from incidents, and overrides that name one stage. Those are opinions, on the "
+    "few cases that drew one, so read the result as a sketch."
+)
 
 
 def subjects() -> dict[str, str]:
@@ -33,143 +40,54 @@ def subjects() -> dict[str, str]:
     )
 
 
-def _tick(label: str, hint: str = "") -> forms.Field:
-    return forms.BooleanField(label=label, help_text=hint, required=False)
+class StudyForm(QuestionForm):
+    """The ``file`` and the ``model`` to study, then a field for each parameter that has a label."""
 
-
-def _text(label: str, hint: str = "") -> forms.Field:
-    return forms.CharField(label=label, help_text=hint, required=False, max_length=1000)
-
-
-def _days(label: str, initial: int) -> forms.Field:
-    return forms.IntegerField(label=label, initial=initial, min_value=1, max_value=MAX_DAYS)
-
-
-class StudyForm(forms.Form):
-    """Fields named in ``main`` are always on show. The rest are folded away."""
-
-    main: tuple[str, ...] = ("model", "file")
-    model = forms.ChoiceField(label="Model")
-
-    def __init__(self, *arguments: Any, **options: Any) -> None:
-        super().__init__(*arguments, **options)
-        choices = subjects().items()
-        for name in ("model", "rivals"):
-            if isinstance(field := self.fields.get(name), forms.ChoiceField):
-                field.choices = choices
-
-    def main_fields(self) -> list[forms.BoundField]:
-        return [self[name] for name in self.main if name in self.fields]
-
-    def other_fields(self) -> list[forms.BoundField]:
-        return [self[name] for name in reversed(self.fields) if name not in self.main]
-
-
-class ReadingForm(StudyForm):
-    file = forms.FileField(label="File of reports", required=False, help_text=_REPORTS)
-    encoding = _text("Encoding", "Such as cp1252.")
-    sheet = _text("Sheet")
-    decimal = forms.ChoiceField(label="Decimal mark", choices=DECIMAL_MARKS, required=False)
-    date_order = forms.ChoiceField(label="Order of dates", choices=DATE_ORDERS, required=False)
-    as_of = DateField(label="Use rows up to", required=False)
-
-
-class HistoriesForm(ReadingForm):
-    keep_interventions = _tick(
-        "Keep time spent under an intervention", "It is left out, as it may change what follows."
-    )
-    routine = _text("Options that change nothing", "With commas between. Time under these is kept.")
-
-
-class FitForm(HistoriesForm):
-    hold = _text("Numbers to leave as they are", "Such as: stays, signals.threat_made")
-    learn = _text("More numbers to learn", "Any of: prior, regimes, pace")
-    max_likelihood = _tick(
-        "Use the data alone", "Maximum likelihood. Otherwise the model’s numbers count as priors."
-    )
-
-
-class CompareForm(HistoriesForm):
-    main = ("model", "rivals", "file")
-    rivals = forms.MultipleChoiceField(label="Against", widget=forms.CheckboxSelectMultiple)
-    as_given = _tick(
-        "Take every number as certain", "Quicker. Otherwise numbers with weights may adapt to the cases."
-    )
+    def __init__(self, kind: str, data: Any = None, files: Any = None, **more: Any) -> None:
+        function = function_of(kind)
+        accepted, main, rest = signature(function).parameters, list[Ask](), list[Ask]()
+        if "model" in accepted or "models" in accepted:
+            main.append(Ask("model", forms.ChoiceField(label="Model", choices=subjects())))
+        if "models" in accepted:
+            ticks = forms.CheckboxSelectMultiple
+            main.append(
+                Ask("rivals", forms.MultipleChoiceField(label="Against", choices=subjects(), widget=ticks))
+            )
+        for name, (parameter, param) in declared(function).items():
+            if param.typed_as is Path and param.label:
+                required = not main and kind != "structure"
+                main.append(
+                    Ask("file", forms.FileField(label=param.label, help_text=param.hint, required=required))
+                )
+                if kind == "structure":
+                    label = "Or, with no file, the stored cases of"
+                    main.append(
+                        Ask("model", forms.ChoiceField(label=label, help_text=_SKETCH, choices=subjects()))
+                    )
+            elif param.label:
+                (main if param.main else rest).append(Ask(name, _field(parameter, param)))
+        if "options" in accepted:
+            rest += [
+                Ask(*one) for one in reading_fields().items() if (kind, one[0]) != ("stages", "date_order")
+            ]
+        super().__init__(
+            [Fieldset("", main), Fieldset("More settings", rest, folded=True)], data, files, **more
+        )
 
     def clean_rivals(self) -> list[str]:
-        if not (
-            rivals := [one for one in self.cleaned_data["rivals"] if one != self.cleaned_data.get("model")]
-        ):
-            raise forms.ValidationError("Choose a different model to compare it with.")
-        return rivals
+        if rivals := [one for one in self.cleaned_data["rivals"] if one != self.cleaned_data.get("model")]:
+            return rivals
+        raise forms.ValidationError("Choose a different model to compare it with.")
 
 
-class BacktestForm(HistoriesForm):
-    without_overrides = _tick("Judge the model alone, without analysts’ overrides")
-    every = _days("Days between looks at each case", 28)
-    horizon = _days("Days that each risk covers", settings.HORIZON_DAYS)
-
-
-class StressForm(StudyForm):
-    horizon = _days("Days that each risk covers", settings.HORIZON_DAYS)
-    days = _days("Days for which each case is followed", 182)
-    cases = forms.IntegerField(
-        label="Cases to simulate", initial=5000, min_value=100, max_value=MAX_STRESS_CASES
-    )
-
-
-class StagesForm(ReadingForm):
-    main = ("file", "weight")
-    model = as_of = date_order = None  # type: ignore[assignment]
-    file = forms.FileField(
-        label="File of paths", help_text="A row for each person, and a column for each step."
-    )
-    weight = _text("Column that counts people", "Its heading, if a row stands for more than one.")
-    steps = _text(
-        "Columns that are steps", "Their headings in order, with commas between. Otherwise all are."
-    )
-
-
-class StructureForm(ReadingForm):
-    main = ("file", "model", "incidents", "dropouts")
-    file = forms.FileField(
-        label="File of histories", required=False, help_text="With the columns case, date and state."
-    )
-    model = forms.ChoiceField(
-        label="Or, with no file, the stored cases of",
-        help_text="Their stages are taken from incidents, and overrides that name one stage. Those are "
-        "opinions, on the few cases that drew one, so read the result as a sketch.",
-    )
-    incidents = _text("Which of the file’s states are incidents?", "With commas between.")
-    dropouts = _text("Which are dropping out?", "With commas between.")
-
-
-class Study(NamedTuple):
-    title: str
-    question: str
-    form: type[StudyForm]
-
-
-STUDIES = {
-    "doubt": Study(
-        "Assumptions", "Which numbers do the open cases’ risks and advice hang on most?", ReadingForm
-    ),
-    "fit": Study(
-        "Fit", "What do past cases say the numbers should be? The result can become a draft.", FitForm
-    ),
-    "compare": Study("Comparison", "Which of several models explains the same cases best?", CompareForm),
-    "backtest": Study(
-        "Backtest", "Replaying history as it was known, how well would it have warned?", BacktestForm
-    ),
-    "stress": Study(
-        "Stress test",
-        "How much is lost if signs are hidden, reports planted or a source dries up?",
-        StressForm,
-    ),
-    "stages": Study("Stages from paths", "In a table of paths, which situations lead on alike?", StagesForm),
-    "structure": Study(
-        "Model from histories",
-        "What stages, moves and stays do dated histories show? The result can become a draft.",
-        StructureForm,
-    ),
-}
+def _field(parameter: Parameter, param: Param) -> forms.Field:
+    words: dict[str, Any] = {"label": param.label, "help_text": param.hint}
+    initial = settings.HORIZON_DAYS if parameter.name == "horizon" else parameter.default
+    if parameter.annotation is bool:
+        return forms.BooleanField(**words, required=False, initial=initial)
+    if parameter.annotation in (int, float):
+        number = forms.IntegerField if parameter.annotation is int else forms.FloatField
+        return number(**words, initial=initial, min_value=param.limits[0], max_value=param.limits[1])
+    if param.metavar == "DATE":
+        return DateField(**words, required=False)
+    return text_box(param.label, param.hint)

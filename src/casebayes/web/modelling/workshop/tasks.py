@@ -51,12 +51,11 @@ def preview_version(run: Run, version_id: int, of_cases: bool) -> dict[str, Any]
 def study(run: Run, kind: str, answers: dict[str, Any], upload: str | None, of_cases: bool) -> dict[str, Any]:
     MODELLERS.require(run.user)
     file = Upload(upload, run.read(upload)) if upload else None
-    given = studies.Inputs(run.user, answers, file, run.progress)
-    found = studies.RUNS[kind](given)
+    found = studies.run_study(run.user, kind, answers, file, run.progress)
     run.progress(1, "Writing the report")
     run.write(REPORT, documents.pack(found.result.to_document()))
     if found.text:
         run.write(MODEL_FILE, found.text.encode())
     url = reverse("workshop:result", args=[run.job.pk])
-    earlier = answers["model"] if kind == "fit" else None
-    return {"url": url, "next_version_of": earlier, "of_cases": of_cases, "cases": sorted(given.cases_read)}
+    earlier = answers["model"] if found.revises else None
+    return {"url": url, "next_version_of": earlier, "of_cases": of_cases, "cases": found.cases}

@@ -13,6 +13,7 @@ from django.utils.text import slugify
 
 from casebayes.assessment.findings import FlagKind
 from casebayes.assessment.report.labels import flag_label
+from casebayes.frontends.registry import STUDIES
 from casebayes.web.core.access import MODELLERS
 from casebayes.web.core.auditlog.chain import record
 from casebayes.web.core.database import writing
@@ -27,22 +28,25 @@ from casebayes.web.modelling.workshop.documents import unpack
 from casebayes.web.modelling.workshop.forms import NameForm
 from casebayes.web.modelling.workshop.preview import previewed_cases
 from casebayes.web.modelling.workshop.studies import Subject
-from casebayes.web.modelling.workshop.study_forms import STUDIES
+from casebayes.web.modelling.workshop.study_forms import StudyForm
 
 _STUDY, _PREVIEW = kind_of(tasks.study), kind_of(tasks.preview_version)
+_OFFERED = {kind: study for kind, study in STUDIES.items() if study.title}
 MOST_AT_ONCE = 3
 
 
 def studies(request: SignedInRequest) -> HttpResponse:
     jobs = request.user.jobs.filter(kind__in=[_STUDY, _PREVIEW]).order_by("-pk")[:50]
-    return render(request, "workshop/studies.html", {"studies": STUDIES, "jobs": jobs, "is_modeller": True})
+    return render(request, "workshop/studies.html", {"studies": _OFFERED, "jobs": jobs, "is_modeller": True})
 
 
 def start(request: SignedInRequest, kind: str) -> HttpResponse:
-    if kind not in STUDIES:
+    if kind not in _OFFERED:
         raise Http404
     study = STUDIES[kind]
-    form = study.form(posted(request), request.FILES or None, initial={"model": request.GET.get("model")})
+    form = StudyForm(
+        kind, posted(request), request.FILES or None, initial={"model": request.GET.get("model")}
+    )
     if form.is_valid() and request.user.jobs.filter(kind=_STUDY, ended_at=None).count() >= MOST_AT_ONCE:
         form.add_error(None, f"You have {MOST_AT_ONCE} studies under way. Wait for one, or stop one.")
     if form.is_valid():

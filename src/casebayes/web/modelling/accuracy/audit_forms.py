@@ -8,10 +8,10 @@ from casebayes.tables import Preview
 from casebayes.web.catalogue.versions import usable_models
 from casebayes.web.core.access import AUDITORS
 from casebayes.web.core.accounts.models import User
-from casebayes.web.core.site.forms import DATE_ORDERS, DECIMAL_MARKS
+from casebayes.web.core.site.reading import reading_fields
 from casebayes.web.modelling.accuracy.calculators import base_rate, costs
 from casebayes.web.modelling.accuracy.fields import Share
-from casebayes.web.modelling.accuracy.sheets import Ask, Part
+from casebayes.web.modelling.question_form import Ask, Fieldset, text_box
 
 
 def _one_of(name: str, label: str, options: Sequence[tuple[object, str]], hint: str = "") -> Ask:
@@ -23,16 +23,12 @@ def _one_of(name: str, label: str, options: Sequence[tuple[object, str]], hint: 
     )
 
 
-def _text(name: str, label: str, hint: str) -> Ask:
-    return Ask(name, forms.CharField(label=label, help_text=hint, required=False, max_length=500))
-
-
 _PERIOD = _one_of("period", "Split time by", [(each, each.title()) for each in ("quarter", "month", "year")])
-_REFERENCE = _text("reference_group", "Group to compare the others with", "By default, the largest.")
-_STAKES = Part("Find the best threshold for your caseload", [base_rate(), *costs()], folded=True)
+_REFERENCE = Ask("reference_group", text_box("Group to compare the others with", "By default, the largest."))
+_STAKES = Fieldset("Find the best threshold for your caseload", [base_rate(), *costs()], folded=True)
 
 
-def file_parts(user: User, preview: Preview) -> list[Part]:
+def file_parts(user: User, preview: Preview) -> list[Fieldset]:
     headings = [(heading, heading) for heading in preview.headings if heading]
 
     def column(name: str, label: str, hint: str = "", required: bool = False) -> Ask:
@@ -48,7 +44,7 @@ def file_parts(user: User, preview: Preview) -> list[Part]:
     main = [
         column("score", "Score", "The instrument’s score or rating.", required=True),
         column("outcome", "Outcome", "Whether the harm followed.", required=True),
-        _text("threshold", "Threshold", "A score at or above this is flagged."),
+        Ask("threshold", text_box("Threshold", "A score at or above this is flagged.")),
     ]
     groups = [columns("group", "Group", "Tick several to cross them."), _REFERENCE]
     more = [
@@ -60,22 +56,21 @@ def file_parts(user: User, preview: Preview) -> list[Part]:
     sheets = [("", "Whichever has the columns"), *((sheet, sheet) for sheet in preview.sheets)]
     reading = [
         column("weight", "Number of people", "If a row stands for several."),
-        _text("positive", "Word for the outcome", "If the column is not yes and no, or 1 and 0."),
-        _text("levels", "Ratings in words", "Least risky first, such as: low, medium, high."),
+        Ask("positive", text_box("Word for the outcome", "If the column is not yes and no, or 1 and 0.")),
+        Ask("levels", text_box("Ratings in words", "Least risky first, such as: low, medium, high.")),
         Ask("lower_is_riskier", forms.BooleanField(label="A lower score is riskier", required=False)),
-        _one_of("date_order", "Order of dates", list(DATE_ORDERS.items())),
-        _one_of("decimal", "Decimal mark", list(DECIMAL_MARKS.items())),
+        *(Ask(name, box) for name, box in reading_fields().items() if name != "sheet"),
     ]
     return [
-        Part("Which column is which?", [*[_one_of("sheet", "Sheet", sheets)] * (len(sheets) > 2), *main]),
-        *[Part("Does it work for every group?", groups, folded=True)] * AUDITORS.admits(user),
-        Part("Other ratings, dates and interventions", more, folded=True),
+        Fieldset("Which column is which?", [*[_one_of("sheet", "Sheet", sheets)] * (len(sheets) > 2), *main]),
+        *[Fieldset("Does it work for every group?", groups, folded=True)] * AUDITORS.admits(user),
+        Fieldset("Other ratings, dates and interventions", more, folded=True),
         _STAKES,
-        Part("How to read the file", reading, folded=True),
+        Fieldset("How to read the file", reading, folded=True),
     ]
 
 
-def estimate_parts(user: User) -> list[Part]:
+def estimate_parts(user: User) -> list[Fieldset]:
     after = forms.IntegerField(
         label="Days after a case’s first estimate",
         help_text="Each case is judged once, by the estimate that stood on that day.",
@@ -97,7 +92,7 @@ def estimate_parts(user: User) -> list[Part]:
         Ask("unnamed_decisions", unnamed),
     ]
     return [
-        Part("What to judge", main),
-        *[Part("Groups", [_REFERENCE], folded=True)] * AUDITORS.admits(user),
+        Fieldset("What to judge", main),
+        *[Fieldset("Groups", [_REFERENCE], folded=True)] * AUDITORS.admits(user),
         _STAKES,
     ]

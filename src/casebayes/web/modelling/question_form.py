@@ -1,4 +1,4 @@
-"""A form whose questions come and go with its choices, and whose answers are a library call's arguments."""
+"""The form behind every study, calculator and audit: its answers are a library function's arguments."""
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
@@ -12,6 +12,8 @@ from django import forms
 from casebayes.errors import InputError
 from casebayes.reporting.text import sentence_case
 from casebayes.web.core.site.reading import for_a_page
+
+NOT_PASSED = "-"
 
 
 @dataclass(frozen=True)
@@ -28,12 +30,9 @@ class Ask:
     argument: str = ""
 
 
-NOT_PASSED = "-"
-
-
 @dataclass(frozen=True)
-class Part:
-    """Questions under a heading. A ``folded`` part is closed until it is wanted."""
+class Fieldset:
+    """Questions under a heading. One that is ``folded`` is closed until it is wanted."""
 
     title: str
     asks: Sequence[Ask]
@@ -41,25 +40,39 @@ class Part:
 
 
 def choice(name: str, label: str, options: Mapping[str, str], **when: Sequence[str]) -> Ask:
+    """A question that decides which others are put."""
     box = forms.ChoiceField(label=label, choices=list(options.items()), initial=next(iter(options)))
     return Ask(name, box, when, NOT_PASSED)
 
 
-class Sheet(forms.Form):
-    """Always bound: a question that ``data`` lacks has its initial answer."""
+def text_box(label: str, hint: str = "") -> forms.Field:
+    return forms.CharField(label=label, help_text=hint, required=False, max_length=1000)
 
-    def __init__(self, parts: Sequence[Part], data: Mapping[str, Any]) -> None:
-        asks = [ask for part in parts for ask in part.asks]
-        super().__init__({ask.name: data.get(ask.name, ask.box.initial) for ask in asks})
-        self.parts = parts
-        self.asked = [a for a in asks if all(self.data[name] in values for name, values in a.when.items())]
-        self.fields.update({ask.name: deepcopy(ask.box) for ask in asks})
+
+class QuestionForm(forms.Form):
+    """A question that ``data`` leaves out has its initial answer, unless it is a box left unticked."""
+
+    def __init__(
+        self, fieldsets: Sequence[Fieldset], data: Any = None, files: Any = None, **more: Any
+    ) -> None:
+        self.fieldsets, self.asks = fieldsets, [ask for fieldset in fieldsets for ask in fieldset.asks]
+        if data is not None:
+            data = {
+                ask.name: ask.box.initial
+                if ask.box.widget.value_omitted_from_data(data, {}, ask.name)
+                else ask.box.widget.value_from_datadict(data, {}, ask.name)
+                for ask in self.asks
+            }
+        super().__init__(data, files, **more)
+        self.fields.update({ask.name: deepcopy(ask.box) for ask in self.asks})
+        self.asked = [a for a in self.asks if all(self[name].value() in on for name, on in a.when.items())]
 
     def clean(self) -> None:
         for name in self.errors.keys() - {ask.name for ask in self.asked}:
             del self.errors[name]
 
     def arguments(self) -> dict[str, Any]:
+        """The answers by argument. Blanks are left out, so that the function's own defaults hold."""
         answers: dict[str, list[Any]] = {}
         for ask in self.asked:
             if ask.argument != NOT_PASSED and (answer := self.cleaned_data[ask.name]) not in (None, "", []):
@@ -71,22 +84,24 @@ class Sheet(forms.Form):
         """Catch an ``InputError``, and put each fault beside the question whose argument it names."""
         try:
             yield
-        except InputError as error:
+        except InputError as raised:
+            error = for_a_page(raised)
             places = {ask.argument or ask.name: ask.name for ask in reversed(self.asked)}
-            if not error.faults or any(fault.where not in places for fault in error.faults):
-                self.add_error(None, str(for_a_page(error)))
+            if not error.faults or any(fault.parameter not in places for fault in error.faults):
+                self.add_error(None, str(error))
                 return
             for fault in error.faults:
-                self.add_error(places[fault.where], sentence_case(fault.problem) + ".")
+                self.add_error(places[str(fault.parameter)], sentence_case(fault.problem) + ".")
 
     def laid_out(self) -> Iterator[dict[str, Any]]:
-        for part in self.parts:
+        """Each fieldset for a template. It is open if any answer in it was changed or is at fault."""
+        for fieldset in self.fieldsets:
             rows = [
                 {"field": self[ask.name], "when": json.dumps(ask.when), "asked": ask in self.asked}
-                for ask in part.asks
+                for ask in fieldset.asks
             ]
             touched = any(
-                ask.name in self.errors or (self.data[ask.name] or "") != (ask.box.initial or "")
-                for ask in part.asks
+                ask.name in self.errors or (self[ask.name].value() or "") != (ask.box.initial or "")
+                for ask in fieldset.asks
             )
-            yield {"title": part.title, "folded": part.folded, "open": touched, "rows": rows}
+            yield {"title": fieldset.title, "folded": fieldset.folded, "open": touched, "rows": rows}

@@ -1,0 +1,1 @@
+"""The declarations from which a library function gets its command and its web form."""

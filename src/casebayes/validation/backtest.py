@@ -1,0 +1,147 @@
+"""The backtest: a model put to the test on its unit's past."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from datetime import date
+from pathlib import Path
+from typing import Annotated, Any
+
+import polars as pl
+
+from casebayes import checks
+from casebayes.accuracy.cutoffs import CurvePoint
+from casebayes.accuracy.performance import Performance
+from casebayes.assessment.arguments import to_date, to_days
+from casebayes.decision.policy import Policy
+from casebayes.evidence.rows import LONG_AGO, date_of, day_of
+from casebayes.evidence.splitting import reports_in_parts
+from casebayes.fitting.settings import last_date, routine_options
+from casebayes.frontends import params
+from casebayes.frontends.params import Param
+from casebayes.model import Model, load_model
+from casebayes.parts import cluster_at
+from casebayes.progress import Progress, silent
+from casebayes.reporting.document import Document
+from casebayes.reporting.result import Result, plain
+from casebayes.tables import ReadOptions, Source
+from casebayes.validation.backtest_scores import WarningTime, outcomes_of, score_looks
+from casebayes.validation.looks import Schedule, replay_in_parts
+from casebayes.validation.report.backtest import backtest_document, backtest_summary
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Backtest(Result, Performance):
+    """How a model would have done. As a frame: a row for each look, which ``audit`` can read.
+
+    A look is one case on one review date. Counts are weighted, and intervals allow for repeated looks.
+    """
+
+    horizon: int
+    every: int
+    threshold: float
+    threshold_is_default: bool
+    cases: int
+    cases_with_outcome: int
+    looks: int
+    looks_too_recent: int
+    looks_cut_short: int
+    looks_without_result: int
+    incidents_outside_follow_up: int
+    interventions: dict[str, int]
+    curve: tuple[CurvePoint, ...]
+    warning: WarningTime
+    model: Model
+    as_of: date
+    _looks: pl.DataFrame = field(repr=False)
+
+    def summary(self) -> str:
+        return backtest_summary(self)
+
+    def to_document(self) -> Document:
+        return backtest_document(self)
+
+    def to_dict(self) -> dict[str, Any]:
+        about = {"model": self.model.name, "as_of": self.as_of.isoformat(), "summary": self.summary()}
+        return {name: plain(value) for name, value in vars(self).items() if name != "_looks"} | about
+
+    def to_polars(self) -> pl.DataFrame:
+        """``case``, ``date``, ``risk``, ``incident_followed`` and ``weight``, which is 0 if not judged."""
+        return self._looks
+
+
+def backtest(
+    reports: Annotated[Source, params.REPORTS],
+    model: Annotated[Model | str | Path, params.MODEL],
+    *,
+    horizon: Annotated[int, params.HORIZON] = 90,
+    every: Annotated[
+        int,
+        Param("DAYS", "The days between looks at a case.").on_form(
+            "Days between looks at each case", limits=params.DAY_LIMITS
+        ),
+    ] = 28,
+    since: Annotated[date | str | None, Param("DATE", "Take no look before this.", str)] = None,
+    as_of: Annotated[date | str | None, params.FOLLOWED_TO] = None,
+    threshold: Annotated[
+        float | None, Param("P", "The risk that is a warning. Default: the top tenth.")
+    ] = None,
+    routine: Annotated[str | Collection[str], params.ROUTINE] = (),
+    policy: Annotated[Policy | str | Path | None, params.ROUTINE_POLICY] = None,
+    keep_interventions: Annotated[bool, params.KEEP_INTERVENTIONS] = False,
+    without_overrides: Annotated[
+        bool,
+        Param("", "Judge the model alone.").on_form("Judge the model alone, without analysts’ overrides"),
+    ] = False,
+    options: ReadOptions | None = None,
+    scheduler: Annotated[str | None, params.SCHEDULER] = None,
+    progress: Progress = silent,
+) -> Backtest:
+    """Replay history as it was known, and judge each risk by what followed.
+
+    Parameters
+    ----------
+    horizon, every
+        The days that each risk covers, and the days between looks at an open case.
+    since, as_of
+        No look comes before ``since``. Follow-up ends on ``as_of``; by default, the reports' latest date.
+    threshold
+        A risk at or above it is a warning. By default, the riskiest tenth of looks are.
+    routine, policy, keep_interventions
+        As for ``fit``: an option ends follow-up unless it is routine, or interventions are kept.
+    without_overrides
+        Judge the model alone, and not the figures as analysts left them.
+    scheduler
+        The address of a Dask cluster to run on.
+    progress
+        Called with the share of the work that is done, and what is being done.
+
+    Examples
+    --------
+    >>> import casebayes
+    >>> reports = casebayes.simulate("targeted-violence", 40, 364, 1, "2026-01-01").reports
+    >>> casebayes.backtest(reports, "targeted-violence", horizon=28).to_polars().columns
+    ['case', 'date', 'risk', 'incident_followed', 'weight']
+    """
+    model = load_model(model)
+    horizon, every = to_days(horizon, "horizon"), to_days(every, "every")
+    if threshold is not None:
+        checks.share("threshold", threshold)
+    start = LONG_AGO if since is None else day_of(to_date(since, "since"))
+    inert = routine_options(routine, policy, keep_interventions)
+    with cluster_at(scheduler) as cluster:
+        parts = reports_in_parts(reports, model, options, cluster)
+        end = day_of(last_date(parts, as_of))
+        schedule = Schedule(end, horizon, every, start, inert, without_overrides)
+        replay, cases = replay_in_parts(parts, schedule, progress)
+    found, looks = score_looks(replay, schedule, threshold), replay.looks
+    followed, weights = outcomes_of(looks, schedule)
+    frame = pl.DataFrame(
+        {
+            "case": pl.Series(cases).gather(looks["case"]),
+            "date": pl.Series(looks["day"]).cast(pl.Int32).cast(pl.Date),
+            "risk": pl.Series(looks["risk"], nan_to_null=True),
+            "incident_followed": pl.Series(followed).set(pl.Series(weights == 0), None),
+            "weight": weights,
+        }
+    )
+    return Backtest(**found, model=model, as_of=date_of(end), _looks=frame)
