@@ -118,3 +118,18 @@ def test_pandas_in_and_out():
 def test_bad_tables_are_refused_with_the_cause(text, settings, reason):
     with pytest.raises(InputError, match=reason):
         read(text, **settings)
+
+
+@pytest.mark.parametrize(("scores", "meant"), [(".1 .57 .7", 0.57), ("10% 57% 70%", 0.57), ("10 57 70", 57)])
+def test_a_percentage_as_a_threshold_is_read_on_the_scale_of_the_scores(scores, meant):
+    found = read("s,y\n{},0\n{},1\n{},1\n".format(*scores.split()), threshold="57 %")
+    assert (found.threshold, found.true_positives, found.false_positives) == (meant, 2, 0)
+
+
+@pytest.mark.parametrize(
+    ("scores", "threshold"), [("10% 70%", "60"), (".1 .7", 60), (".1 .7", "160%"), ("1 10", "60%")]
+)
+def test_a_threshold_on_another_scale_than_the_scores_is_refused(scores, threshold):
+    with pytest.raises(InputError) as refusal:
+        read("s,y\n{},0\n{},1\n".format(*scores.split()), threshold=threshold)
+    assert [fault.parameter for fault in refusal.value.faults] == ["threshold"]

@@ -139,6 +139,7 @@ def audit(
         Headings. Scores that all lie from 0 to 1 are also judged as probabilities.
     threshold
         A score at or above it is flagged. By default it is the best cut-off, if costs are given.
+        For scores from 0 to 1, or from 0 to 100, it may be a percentage such as ``"60%"``.
     group, reference_group
         One heading, or several to cross; and the group to measure gaps from, by default the largest.
     weight
@@ -190,7 +191,7 @@ def audit(
     rating, roc = sample.ratings[0], sample.roc()
     scale = rating.scale
     best = best_score(roc, base_rate, miss_cost)
-    cutoff = best if threshold is None else scale.inward(threshold)
+    cutoff = best if threshold is None else scale.inward(threshold, whole.ratings[0].scores)
     banding = Banding.of(roc, scale, rating.probabilities)
     groups, reference_group = by_group(sample, roc, banding, cutoff, reference_group)
     periods = by_period(sample, banding, cutoff)
