@@ -9,6 +9,7 @@ from casebayes.web.catalogue.versions import live_version
 from casebayes.web.core.auditlog.models import Entry
 from casebayes.web.core.jobs.models import Job
 from casebayes.web.governance.retention.erasure import Ground, delete_cases
+from casebayes.web.modelling.workshop import drafts
 from casebayes.web.modelling.workshop.models import Draft
 from casebayes.web.modelling.workshop.study_forms import StudyForm
 from casebayes.web.panel.services.policies import FIRST_POLICY, replace_policy
@@ -117,3 +118,33 @@ def test_an_erasure_empties_the_studies_of_stored_cases_and_no_other(unit, model
     urls = [run_study(*asked).request["PATH_INFO"] for asked in [("backtest",), ("structure", HISTORIES)]]
     delete_cases(unit.supervisor, stored[:1], Ground.REQUEST)
     assert ["a case was erased" in modeller.get(url, follow=True).text for url in urls] == [True, False]
+
+
+def test_a_study_is_of_the_save_that_was_shown_and_says_so(unit, modeller, run_study, stored, draft):
+    shown = draft.latest()
+    drafts.save(unit.modeller, shown, shown.text.replace("stay_days = 60", "stay_days = 20"), "")
+    choice, title = f"revision:{shown.pk}", f"worked, draft {draft.pk}, save {shown.number}"
+    url = reverse("workshop:study", args=["fit"])
+    assert f'value="{choice}" selected' in modeller.get(url, {"model": choice}).text
+    page = run_study("fit", model=choice, hold="stays")
+    assert title in page.context["content"].subtitle
+    assert title in Job.objects.get().title
+    modeller.post(page.request["PATH_INFO"])
+    assert "stay_days = 60" in Draft.objects.latest("pk").latest().text
+
+
+@pytest.mark.parametrize("choice", ["revision:999999", "revision:x", "version:" + "9" * 30])
+def test_a_study_of_no_such_model_does_not_fall_back_on_the_live_one(modeller, choice):
+    url = reverse("workshop:study", args=["stress"])
+    assert modeller.get(url, {"model": choice}).context["form"].fields["model"].choices[0][0] == ""
+    assert "model" in modeller.post(url, {"model": choice}).context["form"].errors
+
+
+def test_a_study_queued_by_an_earlier_release_runs(unit, modeller, stored, run_jobs):
+    blank = dict.fromkeys(["encoding", "sheet", "decimal", "date_order", "routine"], "")
+    answers = blank | {"model": f"version:{live_version(unit.model).pk}", "as_of": None, "every": 28}
+    answers |= {"keep_interventions": False, "without_overrides": False, "horizon": 90}
+    arguments = {"kind": "backtest", "answers": answers, "upload": None, "of_cases": True}
+    job = Job.objects.create(kind="model.study", title="Backtest", user=unit.modeller, arguments=arguments)
+    run_jobs()
+    assert modeller.get(job.get_absolute_url(), follow=True).resolver_match.url_name == "result"

@@ -1,7 +1,7 @@
 """The library's studies of a model, each with its form's answers as arguments."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
 from inspect import signature
@@ -18,6 +18,7 @@ from casebayes.frontends import params
 from casebayes.frontends.registry import STUDIES
 from casebayes.model import Model, parse_model
 from casebayes.progress import Progress
+from casebayes.reporting.document import Document
 from casebayes.reporting.result import Result
 from casebayes.sensitivity.doubt import doubt
 from casebayes.tables import ReadOptions, Source, Upload, table_bytes
@@ -49,7 +50,8 @@ class Subject:
             return cls(version.model.name, str(version), version.text, version)
         revision = Revision.objects.get(pk=pk)
         draft = revision.draft
-        return cls(draft.name, f"{draft.name}, draft {draft.pk}", revision.text, draft.based_on)
+        title = f"{draft.name}, draft {draft.pk}, save {revision.number}"
+        return cls(draft.name, title, revision.text, draft.based_on)
 
     @cached_property
     def model(self) -> Model:
@@ -95,10 +97,10 @@ def _doubt(
 class StudyOutput(NamedTuple):
     """``text`` is a model file that can become a draft, of the model studied if it ``revises`` that.
 
-    ``cases`` are the stored cases that were read.
+    ``cases`` are the stored cases that were read. The ``report`` names the versions that were studied.
     """
 
-    result: Result
+    report: Document
     text: str
     revises: bool
     cases: list[int]
@@ -138,7 +140,11 @@ def run_study(
     result, text = function(**{name: given[name] for name in accepted if name in given}), ""
     if STUDIES[kind].makes_model:
         text = result.to_toml(subjects[0].text) if "model" in accepted else result.to_toml()
-    return StudyOutput(result, text, bool(text) and "model" in accepted, cases)
+    report = result.to_document()
+    if accepted.keys() & {"model", "models"}:
+        studied = f"Studied: {'; '.join(subject.title for subject in subjects)}."
+        report = replace(report, subtitle=f"{studied} {report.subtitle}")
+    return StudyOutput(report, text, bool(text) and "model" in accepted, cases)
 
 
 def _stored_histories(rows: pl.DataFrame, model: Model, arguments: dict[str, Any]) -> Upload:

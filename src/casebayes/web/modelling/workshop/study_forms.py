@@ -1,11 +1,14 @@
 """What each study asks before it starts, taken from the parameters of its function."""
 
+from collections.abc import Iterable
+from contextlib import suppress
 from inspect import Parameter, signature
 from pathlib import Path
 from typing import Any
 
 from django import forms
 from django.conf import settings
+from django.core.exceptions import ObjectDoesNotExist
 from django.db.models import Max
 
 from casebayes.frontends.params import Param, declared
@@ -13,7 +16,7 @@ from casebayes.web.core.site.forms import DateField
 from casebayes.web.core.site.reading import reading_fields
 from casebayes.web.modelling.question_form import Ask, Fieldset, QuestionForm, text_box
 from casebayes.web.modelling.workshop.models import Revision
-from casebayes.web.modelling.workshop.studies import function_of
+from casebayes.web.modelling.workshop.studies import Subject, function_of
 from casebayes.web.modelling.workshop.version_status import LIVE, standing_of, versions
 
 _RECENT = 50
@@ -23,21 +26,30 @@ _SKETCH = (
 )
 
 
-def subjects() -> dict[str, str]:
-    """The live versions, the open drafts as they stand, and other recent versions."""
+def subjects(shown: Iterable[str] = ()) -> dict[str, str]:
+    """The live versions, the open drafts as they stand, and other recent versions.
+
+    Those that a page has ``shown`` stay on offer, even if the draft has since been saved or put away.
+    """
     listed = versions().defer("text")
     live = [one for one in listed.filter(activations__isnull=False).distinct() if standing_of(one) == LIVE]
     latest = (
-        Revision.objects.filter(draft__is_open=True).values("draft", "draft__name").annotate(last=Max("pk"))
+        Revision.objects.filter(draft__is_open=True)
+        .values("draft", "draft__name")
+        .annotate(last=Max("pk"), save=Max("number"))
     )
-    return (
+    current = (
         {f"version:{one.pk}": f"{one} (live)" for one in sorted(live, key=str)}
         | {
-            f"revision:{one['last']}": f"{one['draft__name']}, draft {one['draft']}"
+            f"revision:{one['last']}": f"{one['draft__name']}, draft {one['draft']}, save {one['save']}"
             for one in latest.order_by("-last")[:_RECENT]
         }
         | {f"version:{one.pk}": f"{one} ({standing_of(one).label.lower()})" for one in listed[:_RECENT]}
     )
+    for choice in set(shown) - current.keys():
+        with suppress(ObjectDoesNotExist, ValueError):
+            current[choice] = f"{Subject.of(choice).title} (not the latest)"
+    return current
 
 
 class StudyForm(QuestionForm):
@@ -46,12 +58,17 @@ class StudyForm(QuestionForm):
     def __init__(self, kind: str, data: Any = None, files: Any = None, **more: Any) -> None:
         function = function_of(kind)
         accepted, main, rest = signature(function).parameters, list[Ask](), list[Ask]()
+        asked = more.get("initial", {}).get("model")
+        posted = [data.get("model"), *data.getlist("rivals")] if data else []
+        choices = subjects(filter(None, [asked, *posted][:_RECENT]))
+        if asked and asked not in choices:
+            choices = {"": "Choose a model"} | choices
         if "model" in accepted or "models" in accepted:
-            main.append(Ask("model", forms.ChoiceField(label="Model", choices=subjects())))
+            main.append(Ask("model", forms.ChoiceField(label="Model", choices=choices)))
         if "models" in accepted:
             ticks = forms.CheckboxSelectMultiple
             main.append(
-                Ask("rivals", forms.MultipleChoiceField(label="Against", choices=subjects(), widget=ticks))
+                Ask("rivals", forms.MultipleChoiceField(label="Against", choices=choices, widget=ticks))
             )
         for name, (parameter, param) in declared(function).items():
             if param.typed_as is Path and param.label:
@@ -62,7 +79,7 @@ class StudyForm(QuestionForm):
                 if kind == "structure":
                     label = "Or, with no file, the stored cases of"
                     main.append(
-                        Ask("model", forms.ChoiceField(label=label, help_text=_SKETCH, choices=subjects()))
+                        Ask("model", forms.ChoiceField(label=label, help_text=_SKETCH, choices=choices))
                     )
             elif param.label:
                 (main if param.main else rest).append(Ask(name, _field(parameter, param)))

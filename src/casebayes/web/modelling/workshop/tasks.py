@@ -53,7 +53,7 @@ def study(run: Run, kind: str, answers: dict[str, Any], upload: str | None, of_c
     file = Upload(upload, run.read(upload)) if upload else None
     found = studies.run_study(run.user, kind, answers, file, run.progress)
     run.progress(1, "Writing the report")
-    run.write(REPORT, documents.pack(found.result.to_document()))
+    run.write(REPORT, documents.pack(found.report))
     if found.text:
         run.write(MODEL_FILE, found.text.encode())
     url = reverse("workshop:result", args=[run.job.pk])

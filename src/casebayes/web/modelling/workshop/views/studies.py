@@ -56,12 +56,15 @@ def start(request: SignedInRequest, kind: str) -> HttpResponse:
         file: Any = answers.pop("file", None)
         # A file's own name may be a person's.
         name = file and f"upload.{slugify(PurePath(file.name).suffix)[:10]}".rstrip(".")
+        # A study of a file alone still posts the model that it would otherwise have taken cases from.
+        of_model = "model" in answers and not (file and kind == "structure")
+        title = f"{study.title}: {Subject.of(answers['model']).title}" if of_model else study.title
         files = {name: file.read()} if file else None
         return redirect(
             enqueue(
                 request.user,
                 tasks.study,
-                study.title,
+                title,
                 files=files,
                 kind=kind,
                 answers=answers,
@@ -94,7 +97,7 @@ def result(request: SignedInRequest, job_id: int) -> HttpResponseBase:
     form = (forms.Form if earlier else NameForm)(posted(request))
     if text and form.is_valid():
         with errors_shown_on(form):
-            summary = f"Started from a study: {job.title.lower()}"
+            summary = f"Started from a study ({job.title})"
             if earlier:
                 subject = Subject.of(earlier)
                 return redirect(drafts.start(user, subject.name, text, summary, subject.based_on))
