@@ -104,3 +104,16 @@ def test_the_command(run, examples):
     ]:
         done = run(*command, *arguments)
         assert (done.status, cause in done.err) == (2, True)
+
+
+def test_of_many_signals_the_telling_ones_are_lost_alone_and_the_rest_together():
+    states = {
+        "calm": {"prior": 0.8},
+        "angry": {"prior": 0.2, "stay_days": 500, "next": {"attack": 1.0}},
+        "attack": {"incident": True},
+    }
+    signals = {f"noise_{at}": tiny.binary(default=0.3) for at in range(40)}
+    model = tiny.model(states, signals | {"threat": tiny.binary(calm=0.01, default=0.9)}, period_days=7)
+    found = casebayes.stress(model, cases=300, days=56, rate=0.3, levels=[])
+    assert (len(found.lost), found.leans_on) == (17, ["threat"])
+    assert found.reliance["other signals"] == pytest.approx(0, abs=0.05)

@@ -1,7 +1,7 @@
 """The stress test: a model put to the test on simulated decoys and gaps."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
 from typing import Annotated, Any
@@ -21,10 +21,12 @@ from casebayes.simulation import Calendar, Reporting
 from casebayes.simulation.simulate import DEFAULT_RATE
 from casebayes.validation.backtest_scores import FLAGGED_SHARE
 from casebayes.validation.report.stress import stress_document, stress_summary
-from casebayes.validation.stress_scores import Concealment, Outcome, run_trials, score_trials
+from casebayes.validation.stress_scores import OTHER_SIGNALS, Concealment, Outcome, run_trials, score_trials
 from casebayes.validation.tampering import DRAWN_FOR_EACH_ASSESSED, Scenario, Trials
 
 LEVELS = (0.25, 0.5, 0.75)
+LOST_ALONE = 16
+"""The most signals that are each lost alone. Every loss replays all reports, so the rest go together."""
 MAX_STRESS_CASES = 200_000
 MAX_STRESS_ROWS = 5_000_000_000
 _LAST_SIMULATED_DAY = day_of(date(2026, 6, 28))
@@ -133,7 +135,8 @@ def stress(
     levels
         The shares of reports to conceal; and the planted reports, as shares of the honest ones.
     channels
-        Sets of signals that would be lost together, by name. Each signal is also lost alone.
+        Sets of signals that would be lost together, by name. Each signal is also lost alone, except that
+        a model with many has its 16 most telling lost alone, and the rest together as "other signals".
     flag_share
         The share of the caseload that is flagged when reports are intact.
     progress
@@ -150,9 +153,13 @@ def stress(
     check_seed(seed)
     checks.within("rate", rate, 1e-6, 1)
     checks.rate("flag_share", flag_share)
-    if not model.signals or not model.incident_states:
-        raise InputError(f"{quote(model.name)} needs both signals and an incident state to be stressed.")
-    lost = {name: [name] for name in model.signals} | _channels(model, channels or {})
+    if not model.signals or not (model.incident_states or model.incident_events):
+        raise InputError(f"{quote(model.name)} needs both signals and an incident to be stressed.")
+    named = _channels(model, channels or {})
+    trials = plan_trials(model, [], days, to_days(horizon, "horizon"), seed, rate, {})
+    alone = list(model.signals) if len(model.signals) <= LOST_ALONE + 1 else trials.most_telling(LOST_ALONE)
+    rest = [name for name in model.signals if name not in alone]
+    lost = {name: [name] for name in alone} | named | ({OTHER_SIGNALS: rest} if rest else {})
     shares = sorted({checks.share("level", level) for level in levels} - {0})
     scenarios = [
         Scenario("intact"),
@@ -162,7 +169,7 @@ def stress(
         *(Scenario("lost", channel=name) for name in lost),
         *[Scenario("unaware")] * any(regime.conceals and regime.prior for regime in model.regimes.values()),
     ]
-    trials = plan_trials(model, scenarios, days, to_days(horizon, "horizon"), seed, rate, lost)
+    trials = replace(trials, scenarios=scenarios, channels=lost)
     periods = cases * len(trials.calendar.periods)
     work = periods * (DRAWN_FOR_EACH_ASSESSED + len(scenarios) * (1 + len(model.signals) * rate))
     if work > MAX_STRESS_ROWS:

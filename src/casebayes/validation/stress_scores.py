@@ -20,6 +20,8 @@ from casebayes.validation.tampering import DRAWN_FOR_EACH_ASSESSED, Assessed, Sc
 
 LEANS_FROM = 0.25
 """A channel is leaned on if its loss takes this share of all that reports add to the AUC."""
+OTHER_SIGNALS = "other signals"
+"""The channel of the signals that are not lost alone. No one source carries it, so it is not leaned on."""
 _CASE_PERIODS_AT_ONCE = 400_000
 _SUREST = 1e-12
 
@@ -130,7 +132,7 @@ def score_trials(trials: Trials, sample: Assessed, flag_share: float) -> dict[st
         outcomes.setdefault(scenario.kind, []).append(
             _outcome(scenario, own.figures(cutoff), intact, no_result)
         )
-    lost = sorted(outcomes["lost"], key=lambda outcome: outcome.auc_change or 0)
+    lost = sorted(outcomes["lost"], key=lambda one: (one.channel == OTHER_SIGNALS, one.auc_change or 0))
     (blind,) = outcomes["no_reports"]
     reports_help = blind.auc_change_interval is not None and blind.auc_change_interval[1] < 0
     reliance = {
@@ -149,7 +151,9 @@ def score_trials(trials: Trials, sample: Assessed, flag_share: float) -> dict[st
         "leans_on": [
             channel
             for (channel, share), outcome in zip(reliance.items(), lost, strict=True)
-            if (share or 0) >= LEANS_FROM and (outcome.auc_change_interval or (0, 0))[1] < 0
+            if channel != OTHER_SIGNALS
+            and (share or 0) >= LEANS_FROM
+            and (outcome.auc_change_interval or (0, 0))[1] < 0
         ],
         "concealment": concealment(trials, sample, flag_share) if Scenario("unaware") in scored else None,
     }

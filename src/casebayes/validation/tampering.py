@@ -33,6 +33,7 @@ from casebayes.validation.implications import extremes
 DRAWN_FOR_EACH_ASSESSED = 16
 TARGETED_SHARE = 0.1
 _PILOT_CASES = 5_000
+_SCREENING_CASES = 500
 
 Trial = Literal["intact", "no_reports", "concealed", "planted", "lost", "unaware"]
 
@@ -87,6 +88,19 @@ class Trials:
             )
         return risk
 
+    def most_telling(self, count: int) -> list[str]:
+        """The signals whose reports differ most, for their spread, between the safest and riskiest states."""
+        paths = draw_paths(self.model, self.calendar, self.seed, np.arange(_SCREENING_CASES))
+        totals = np.zeros((len(self.model.signals), 2, _SCREENING_CASES))
+        by_signal = dict(zip(self.model.signals, totals, strict=True))
+        for side, state in enumerate(extremes(self.model, self.horizon)):
+            staying = replace(paths, state=np.full_like(paths.state, state))
+            for drawn in draw_reports(self.model, staying, self.reporting):
+                by_signal[drawn.signal][side] += np.bincount(drawn.case, drawn.value, _SCREENING_CASES)
+        gaps = np.ptp(totals.mean(axis=2), axis=1) / np.sqrt(totals.var(axis=2).sum(axis=1) + 1e-12)
+        names = list(self.model.signals)
+        return [names[at] for at in np.sort(np.argsort(-gaps, kind="stable")[:count])]
+
     def assess(self, numbers: Ints) -> Assessed:
         """Of these cases, assess a sample that favours the few who matter most: those truly at risk."""
         model = self.model
@@ -130,11 +144,13 @@ class Trials:
     ) -> list[DrawnReports]:
         """A share of everyone's reports say what they would of a person in the safest state."""
         harmless = replace(paths, state=np.full_like(paths.state, safest))
-        mixed = []
-        for true, false in zip(honest, draw_reports(self.model, harmless, self.reporting), strict=True):
-            hidden = uniform(branch(paths.keys[0, true.case], true.day), f"{true.signal} hidden") < share
-            mixed.append(true._replace(value=np.where(hidden, false.value, true.value)))
-        return mixed
+
+        def part(drawn: DrawnReports, hidden: bool) -> DrawnReports:
+            luck = uniform(branch(paths.keys[0, drawn.case], drawn.day), f"{drawn.signal} hidden")
+            return DrawnReports(drawn.signal, *(column[(luck < share) == hidden] for column in drawn[1:]))
+
+        false = draw_reports(self.model, harmless, self.reporting)
+        return [*(part(one, False) for one in honest), *(part(one, True) for one in false)]
 
     def _planted(self, paths: Paths, riskiest: int, share: float) -> Iterator[DrawnReports]:
         """Some people get further reports, graded like any others, as if they were in the riskiest state."""

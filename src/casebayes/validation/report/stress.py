@@ -10,7 +10,7 @@ from casebayes.reporting.head_counts import decimal, figure, points, rate
 from casebayes.reporting.phrases import quoted
 from casebayes.reporting.plots import HALF, Whisker, axis, upright, whiskers
 from casebayes.reporting.quantities import counted, frequency, listed
-from casebayes.validation.stress_scores import LEANS_FROM, Concealment, Gain, Outcome
+from casebayes.validation.stress_scores import LEANS_FROM, OTHER_SIGNALS, Concealment, Gain, Outcome
 from casebayes.validation.tampering import TARGETED_SHARE
 
 if TYPE_CHECKING:
@@ -111,7 +111,11 @@ def _tampering_charts(outcomes: Sequence[Outcome]) -> Columns:
 
 
 def _lost(found: "Stress") -> list[Block]:
-    shown = {outcome.channel or "": outcome for outcome in found.lost[:_CHANNELS_SHOWN]}
+    shown = {
+        one.channel or "": one
+        for at, one in enumerate(found.lost)
+        if at < _CHANNELS_SHOWN or one.channel == OTHER_SIGNALS
+    }
     labels = [channel_label(name, found.model) for name in shown]
     labels = labels if len(set(labels)) == len(labels) else list(shown)
     changes = [
@@ -136,6 +140,8 @@ def _lost(found: "Stress") -> list[Block]:
             "A channel that is known to be lost costs detection but not calibration, since the model takes "
             f"no report for no evidence. One that carries {LEANS_FROM:.0%} of what reports add to the AUC is "
             "leaned on too much."
+            + " A complete log is the exception: while its loss goes unnoticed, its silence lowers the risk."
+            * any(signal.complete for signal in found.model.signals.values())
         ),
         Chart(
             whiskers("What losing each channel costs", changes, x, extra=upright(0, "", x)[:1]),
@@ -145,7 +151,7 @@ def _lost(found: "Stress") -> list[Block]:
             ["Channel lost", "Share carried", "Caught, points", "Predicted ÷ true"],
             rows,
             range(1, 4),
-            f"The other {rest:,} cost less." if rest else "",
+            f"Another {rest:,}, each lost alone, cost less." if rest else "",
         ),
     ]
 
