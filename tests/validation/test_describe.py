@@ -2,6 +2,7 @@ import copy
 import json
 import math
 import random
+import tomllib
 from datetime import date
 
 import pytest
@@ -9,6 +10,9 @@ from scipy import stats
 
 import casebayes
 from casebayes.model import build_model, load_model, template_names
+from casebayes.validation.report.card import origins
+from casebayes.validation.report.describe import statements
+from casebayes.validation.report.sheet import model_sheet
 from tests import tiny
 from tests.reporting.reading import AWKWARD
 
@@ -161,3 +165,40 @@ def test_the_card_command_writes_a_pdf(run, tmp_path):
     )
     assert all(words in done.out for words in ("Version: 3", "illustrative", "Lost channel", "Not run"))
     assert (tmp_path / "card.pdf").read_bytes().startswith(b"%PDF")
+
+
+@pytest.fixture
+def lives(examples):
+    tables = tomllib.loads((examples / "lives.toml").read_text())
+    tables["signals"]["assault"] |= {"red_flag": True, "prompt": "Ring the victim today"}
+    tables["circumstances"]["hearing"] |= {"source": "Court diary study"}
+    return tables
+
+
+def test_events_scales_and_circumstances_are_stated_and_shown(lives):
+    model = build_model(lives)
+    said = {one.key: one.text for one in statements(model)}
+    assert all(words in said["signals.assault"] for words in ("0.15", "harm of 20", "red flag", "Ring the"))
+    assert "4 times" in said["regimes.violent"]
+    assert all(words in said["circumstances.hearing"] for words in ("by 2", "by 3", "21 days"))
+    sheet = str(model_sheet(model))
+    assert all(words in sheet for words in ("circumstance:custody", "incident, red flag", "assault × 4"))
+    assert {part.key: part.source for part in origins(model)}["circumstances.hearing"] == "Court diary study"
+
+
+def test_events_scales_and_circumstances_are_compared(lives):
+    edited = copy.deepcopy(lives)
+    edited["signals"]["assault"] |= {"red_flag": False, "prompt": "Visit"}
+    edited["regimes"]["violent"]["scales"] = {"assault": 4.0, "order_breached": 2, "unwanted_contact": 1}
+    edited["circumstances"]["hearing"]["rates"] = {"settled": {"fixated": 5.0}}
+    del edited["circumstances"]["custody"]
+    found = casebayes.diff_models(build_model(lives), build_model(edited)).differences
+    assert {one.key: (one.affects_figures, one.may_break, one.silences_red_flag) for one in found} == {
+        "signals.assault.red_flag": (False, False, True),
+        "signals.assault.prompt": (False, False, False),
+        "regimes.violent.scales.order_breached": (True, False, False),
+        "circumstances.hearing.rates.settled.fixated": (True, False, False),
+        "circumstances.hearing.rates.fixated.escalating": (True, False, False),
+        "circumstances.custody": (True, True, False),
+    }
+    assert {(one.old, one.new) for one in found if ".rates." in one.key} == {(1, 5), (3, 1)}

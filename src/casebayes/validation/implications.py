@@ -144,7 +144,7 @@ def _medians(rates: Floats, starts: Floats, shares: Floats, means: Floats) -> Fl
 
 
 def _meanings(model: Model, ends: Extremes, horizon: int) -> list[Meaning]:
-    rows, trust = [], model.default_credibility
+    rows = []
     for name, signal in model.signals.items():
         if signal.tasks:
             given, mix, (low, high) = [signal.given["off"], signal.given["on"]], np.full(2, 0.5), (0, 1)
@@ -154,6 +154,8 @@ def _meanings(model: Model, ends: Extremes, horizon: int) -> list[Meaning]:
             logs = np.array([_log_density(signal, entry, value) for entry in given])
             with np.errstate(all="ignore"):
                 density = np.exp(logs - logs.max())
+                # A complete log's rates are already those of reports as they ordinarily come.
+                trust = 1 if signal.complete else model.default_credibility
                 doubted = trust * density + (1 - trust) * (mix @ density)
                 rows.append((name, value, np.exp(logs[high] - logs[low]), doubted[high] / doubted[low]))
     if not rows:
@@ -179,7 +181,7 @@ def _telling_values(signal: Signal, *entries: _Entry) -> list[str]:
     if signal.kind == "count":
         typical = {max(1, round(entry)) for entry in entries if isinstance(entry, int | float)}
         return [str(count) for count in sorted({0, *typical})]
-    return signal.levels or ["yes", "no"]
+    return ["yes"] if signal.kind == "event" else signal.levels or ["yes", "no"]
 
 
 def _log_density(signal: Signal, entry: _Entry, value: str) -> float:
@@ -187,7 +189,7 @@ def _log_density(signal: Signal, entry: _Entry, value: str) -> float:
         return -0.5 * ((float(value) - entry.mean) / entry.sd) ** 2 - math.log(entry.sd)
     if isinstance(entry, list):
         return _log(entry[signal.levels.index(value)])
-    if signal.kind == "binary":
+    if signal.kind in ("binary", "event"):
         return _log(entry if value == "yes" else 1 - entry)
     # Terms that are the same under every condition are left out.
     count, k = int(value), signal.dispersion

@@ -63,10 +63,19 @@ def origins(model: Model) -> list[Origin]:
         for name, signal in model.signals.items():
             keys = [("signals", name, "given", condition) for condition in signal.given]
             keys += [("signals", name, "concealable")] * bool(signal.concealable)
-            yield origin(f"signals.{name}", signal.label, "Signal chances", signal.source, keys)
+            numbers = (
+                "Yearly rates" + "; harm" * signal.incident if signal.kind == "event" else "Signal chances"
+            )
+            yield origin(f"signals.{name}", signal.label, numbers, signal.source, keys)
         for name, regime in model.regimes.items() if len(model.regimes) > 1 else ():
             keys = [("regimes", name, "prior"), ("regimes", name, "pace")]
-            yield origin(f"regimes.{name}", regime.label, "Regime share and pace", regime.source, keys)
+            keys += [("regimes", name, "scales", scaled) for scaled in regime.scales]
+            numbers = "Regime share, pace and scales" if regime.scales else "Regime share and pace"
+            yield origin(f"regimes.{name}", regime.label, numbers, regime.source, keys)
+        for name, one in model.circumstances.items():
+            yield origin(
+                f"circumstances.{name}", one.label, "Multipliers", one.source, [("circumstances", name)]
+            )
         yield origin("grades", "Grades", "Credibilities", "", [])
 
     return list(each())
@@ -88,6 +97,12 @@ def limits(model: Model, backtested: bool) -> list[str]:
     ]
     if not any(regime.conceals for regime in model.regimes.values()):
         found.append("It does not allow for people who conceal their conduct.")
+    if model.incident_events:
+        found.append("Its risk covers the incidents that get reported, and so understates all that happen.")
+    if logs := [quoted(signal.label) for signal in model.signals.values() if signal.complete]:
+        found.append(f"It takes silence for good news in {listed(logs)}. A lapse in logging lowers the risk.")
+    if model.circumstances:
+        found.append("Circumstances multiply together, so several with one cause overstate the risk.")
     return found
 
 
@@ -104,11 +119,14 @@ def card_document(found: "ModelCard", model: Model) -> Document:
         (model.tasks, "task"),
         (model.signals, "signal"),
         (model.regimes, "regime"),
+        (model.circumstances, "circumstance"),
     ]
+    reportable = (*model.signals.values(), *model.circumstances.values())
     identity: Mapping[str, str] = {
         **found.details,
-        "Size": listed([counted(len(parts), noun) for parts, noun in sizes]),
+        "Size": listed([counted(len(parts), noun) for parts, noun in sizes if parts]),
         "Period": counted(model.period_days, "day"),
+        "Red flags": listed([quoted(one.label) for one in reportable if one.red_flag]) or "none",
         "Fingerprint": found.fingerprint[:16],
     }
     checks = [[check.name, check.verdict.capitalize(), check.result] for check in found.checks]
@@ -126,7 +144,7 @@ def card_document(found: "ModelCard", model: Model) -> Document:
         Heading("What it implies"),
         Paragraph(outlook_sentence(model, found.implications)),
         Drawing(graph_svg(model), "The model's stages, and the moves between them."),
-        *[outlook_table(model, found.implications)] * bool(model.incident_states),
+        *[outlook_table(model, found.implications)] * bool(model.incident_states or model.incident_events),
         *_origins(found.origins),
     ]
     return Document(f"Model card: {model.name}", blocks, f"Made on {day(found.made)}", ADVICE_ONLY)

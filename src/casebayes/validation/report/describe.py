@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from casebayes.model import Model, Normal, Signal
+from casebayes.model.schema import Reportable
 from casebayes.model.tomlfile import key_text
 from casebayes.reporting.cautions import illustrative
 from casebayes.reporting.document import Block, Bullets, Document, Drawing, Heading, Paragraph, Table
@@ -20,6 +21,7 @@ _TOPICS = {
     "tasks": "What people do at each stage",
     "signals": "What gets reported",
     "regimes": "Kinds of person",
+    "circumstances": "What changes the outlook",
     "grades": "How far reports are believed",
 }
 
@@ -34,7 +36,7 @@ class Statement:
 
 
 def statements(model: Model) -> list[Statement]:
-    makers = (_states, _tasks, _signals, _regimes, _grades)
+    makers = (_states, _tasks, _signals, _regimes, _circumstances, _grades)
     return [
         Statement(topic, key_text(*key), text)
         for topic, make in zip(_TOPICS, makers, strict=True)
@@ -137,6 +139,7 @@ def _signals(model: Model) -> _Said:
             "count": f"The mean count of {label} in a fully watched {_period(model)} is",
             "measure": f"{label} measures",
             "category": f"{label} is rated",
+            "event": f"The number of reports of {label} that reach the unit in a year is",
         }[signal.kind]
         if signal.tasks:
             tasks = " or ".join(quoted(model.tasks[task].label) for task in signal.tasks)
@@ -144,6 +147,8 @@ def _signals(model: Model) -> _Said:
             text = f"{opening} {on} during {tasks}, and {off} otherwise."
         else:
             text = f"{opening} {_by_state(model, signal.given, words)}."
+        if signal.kind == "event":
+            text += _log_rules(model, signal)
         if signal.dispersion:
             text += f" Counts come in bursts (dispersion {signal.dispersion:g})."
         if signal.concealable:
@@ -154,7 +159,41 @@ def _signals(model: Model) -> _Said:
             text += (
                 f" It can be looked up from {quoted(lookup.rows_label)} and {quoted(lookup.columns_label)}."
             )
-        yield ("signals", name), text
+        yield ("signals", name), text + _urgency(signal)
+
+
+def _log_rules(model: Model, signal: Signal) -> str:
+    text = f" At most {signal.most_per_period:,} count in a {_period(model)}. "
+    if signal.complete:
+        text += "The log is kept for every open case, so its silence is evidence."
+    else:
+        text += "Silence says nothing."
+    return text + f" Each is an incident, with a harm of {signal.harm:,g}, and can recur." * signal.incident
+
+
+def _urgency(part: Reportable) -> str:
+    text = " Any report of it raises a red flag, whatever the figure." * part.red_flag
+    return text + (f" The reader is told: {quoted(part.prompt)}" if part.prompt else "")
+
+
+def circumstance_effects(model: Model, name: str) -> list[str]:
+    """Each rate that it multiplies, such as "the rate of incidents by 2"."""
+    own, label = model.circumstances[name], {key: quoted(one.label) for key, one in model.states.items()}
+    multipliers = {"every rate of moving": own.pace, "the rate of incidents": own.incidents} | {
+        f"the rate from {label[source]} to {label[target]}": factor
+        for source, targets in own.rates.items()
+        for target, factor in targets.items()
+    }
+    return [f"{rate} by {factor:g}" for rate, factor in multipliers.items() if factor != 1]
+
+
+def _circumstances(model: Model) -> _Said:
+    for name, own in model.circumstances.items():
+        effects = circumstance_effects(model, name)
+        text = f"{quoted(own.label)} " + (f"multiplies {listed(effects)}" if effects else "changes no rate")
+        text += f", for {counted(own.lasts_days, 'day')}." if own.lasts_days else ", until it is stopped."
+        text += " The person is held, so silence says nothing about them." * own.restrains
+        yield ("circumstances", name), text + _urgency(own)
 
 
 def _regimes(model: Model) -> _Said:
@@ -162,6 +201,10 @@ def _regimes(model: Model) -> _Said:
         traits = [f"move at {regime.pace:g} times the pace given above"] * (regime.pace != 1)
         traits += ["conceal what they can"] * regime.conceals
         traits += ["go about their tasks in their own way"] * bool(regime.active)
+        traits += [
+            f"have {scale:g} times the rate of {quoted(model.signals[signal].label)}"
+            for signal, scale in regime.scales.items()
+        ]
         text = f"Of 100 people, {_of_100(regime.prior)} are {quoted(regime.label)}: they "
         text += f"{listed(traits) or 'behave as described above'}."
         for task, table in regime.active.items():
@@ -235,13 +278,22 @@ def _ratio(ratio: float) -> str:
     return figure(None if math.isnan(ratio) else ratio)
 
 
+def _sources(model: Model) -> list[str]:
+    """Each source once, after the parts that cite it."""
+    citing: dict[str, list[str]] = {model.source.strip(): ["The model as a whole"]}
+    for parts in (model.states, model.tasks, model.signals, model.regimes, model.circumstances):
+        for part in parts.values():
+            citing.setdefault(part.source.strip(), []).append(quoted(part.label))
+    return [f"{listed(labels)}: {source}" for source, labels in citing.items() if source]
+
+
 def describe_document(model: Model, found: Implications) -> Document:
     blocks: list[Block] = [
         Paragraph(outlook_sentence(model, found), lead=True),
         *illustrative(model),
         Drawing(graph_svg(model), "The model's stages, and the moves between them."),
     ]
-    if model.incident_states:
+    if model.incident_states or model.incident_events:
         blocks += [Heading("What it implies: time to an incident"), outlook_table(model, found)]
     if found.signals:
         ends = (quoted(model.states[name].label) for name in (found.riskiest, found.safest))
@@ -268,5 +320,6 @@ def describe_document(model: Model, found: Implications) -> Document:
     for topic, title in _TOPICS.items():
         if texts := [statement.text for statement in said if statement.topic == topic]:
             blocks += [Heading(title), Bullets(texts)]
+    blocks += [Heading("Where the numbers came from"), Bullets(cited)] if (cited := _sources(model)) else []
     footer = "Each statement is a claim that the model makes. Dispute any that is wrong."
     return Document(f"What {quoted(model.name)} says", blocks, model.description, footer)

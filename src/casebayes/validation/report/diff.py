@@ -15,7 +15,13 @@ from casebayes.validation.implications import Implications
 from casebayes.validation.report.describe import statements
 
 _Key = tuple[str, ...]
-_PARTS = {"states": "stage", "tasks": "task", "signals": "signal", "regimes": "regime"}
+_PARTS = {
+    "states": "stage",
+    "tasks": "task",
+    "signals": "signal",
+    "regimes": "regime",
+    "circumstances": "circumstance",
+}
 _TITLES = {"settings": "Settings", "grades": "Grades", "weights": "Weights"} | {
     section: f"{noun.title()}s" for section, noun in _PARTS.items()
 }
@@ -34,6 +40,13 @@ _NOUNS = {
     "prior": "share of newly opened cases",
     "tasks": "list of tasks",
     "levels": "list of levels",
+    "most_per_period": "most events that count in a period",
+    "complete": "mark that its log is complete",
+    "red_flag": "mark that it is a red flag",
+    "prompt": "prompt for the reader",
+    "restrains": "mark that the person is held",
+    "lasts_days": "time that it lasts, in days",
+    "incidents": "multiplier of the rate of incidents",
 }
 _LONGEST_VALUE = 200
 
@@ -50,6 +63,7 @@ class Difference:
     text: str
     affects_figures: bool
     may_break: bool
+    silences_red_flag: bool
 
 
 def differences(old: Model, new: Model) -> list[Difference]:
@@ -59,21 +73,49 @@ def differences(old: Model, new: Model) -> list[Difference]:
             continue
         if key[0] == "states" and key[2:3] == ("next",):
             before, after = before or 0.0, after or 0.0
+        elif _is_multiplier(key):
+            before, after = before or 1.0, after or 1.0
+            if before == after:
+                continue
         change: Any = "added" if before is None else "removed" if after is None else "changed"
         section = key[0] if key[0] in _TITLES else "settings"
         text = _sentence(key, before, after, old if after is None else new, old)
-        wording = key[0] == "flags" or key[2 if key[0] in _PARTS else 0 :][:1] in _WORDING
+        wording = key[0] in ("flags", "fitted_cases") or key[2 if key[0] in _PARTS else 0 :][:1] in _WORDING
         found.append(
             Difference(
-                section, key_text(*key), change, before, after, text, not wording, _breaks(key, before, after)
+                section,
+                key_text(*key),
+                change,
+                before,
+                after,
+                text,
+                not wording,
+                _breaks(key, before, after),
+                key[0] in _PARTS and key[2:] == ("red_flag",) and not after,
             )
         )
     return sorted(found, key=lambda one: list(_TITLES).index(one.section))
 
 
 _WORDING = {
-    (word,) for word in ("name", "label", "description", "source", "wording", "questionnaire", "illustrative")
+    (word,)
+    for word in (
+        "name",
+        "label",
+        "description",
+        "source",
+        "wording",
+        "questionnaire",
+        "illustrative",
+        "prompt",
+        "red_flag",
+    )
 }
+
+
+def _is_multiplier(key: _Key) -> bool:
+    """One that is not given is 1."""
+    return key[:1] + key[2:3] in (("regimes", "scales"), ("circumstances", "rates"))
 
 
 def _tables(model: Model) -> dict[str, Any]:
@@ -104,7 +146,7 @@ def _tables(model: Model) -> dict[str, Any]:
 
 
 def _changed(key: _Key, old: Any, new: Any) -> Iterator[tuple[_Key, Any, Any]]:
-    if key[:1] + key[2:3] == ("regimes", "active") and len(key) == 4:
+    if key[:1] + key[2:3] in (("regimes", "active"), ("circumstances", "rates")) and len(key) == 4:
         old, new = old or {}, new or {}
     if isinstance(old, Mapping) and isinstance(new, Mapping):
         for name in {**new, **old}:
@@ -127,7 +169,7 @@ def _follows_from_another(key: _Key, old: Model, new: Model) -> bool:
 
 def _breaks(key: _Key, old: Any, new: Any) -> bool:
     match key:
-        case ("states" | "tasks" | "signals" | "grades", _) | ("signals", _, "lookup"):
+        case ("states" | "tasks" | "signals" | "circumstances" | "grades", _) | ("signals", _, "lookup"):
             return new is None
         case ("signals", _, "levels") | ("signals", _, "lookup", "rows" | "columns"):
             return not set(old) <= set(new)
@@ -147,6 +189,8 @@ def _sentence(key: _Key, before: Any, after: Any, model: Model, old: Model) -> s
         own = key_text(*key) + "."
         said = [one.text for one in derived(model, statements) if f"{one.key}.".startswith(own)]
         return " ".join([f"The {_PARTS[key[0]]} {label(*key)} is new.", *said])
+    if key[0] == "fitted_cases":
+        return f"The record of a fit to cases up to {key[1]} is {'added' if after else 'removed'}."
     chance, rest = False, key[2:] if key[0] in _PARTS else key
     match key:
         case ("states", _, "next", to):
@@ -155,11 +199,20 @@ def _sentence(key: _Key, before: Any, after: Any, model: Model, old: Model) -> s
             what, chance = f"chance of it in {label('states', state)}", True
         case ("regimes", _, "active", task, state):
             what, chance = f"own chance of {label('tasks', task)} in {label('states', state)}", True
+        case ("regimes", _, "scales", scaled):
+            what = f"multiplier of the rate of {label('signals', scaled)}"
+        case ("circumstances", _, "rates", source, target):
+            what = f"multiplier of the rate from {label('states', source)} to {label('states', target)}"
         case ("signals", name, "given", condition, *term):
             signal = model.signals[name]
             when = f"with its task {condition}" if signal.tasks else f"in {label('states', condition)}"
             chance = signal.kind in ("binary", "category")
-            nouns = {"binary": "chance of a yes", "count": "mean count", "category": "chances"}
+            nouns = {
+                "binary": "chance of a yes",
+                "count": "mean count",
+                "category": "chances",
+                "event": "yearly rate",
+            }
             noun = nouns.get(signal.kind, "spread")
             what = f"{'chance of ' * chance}{term[0]} {when}" if term else f"{noun} {when}"
         case ("grades", grade):
@@ -211,6 +264,8 @@ def diff_document(
     if breaking := [one.text for one in found if one.may_break]:
         more = f" And {len(breaking) - 5:,} more." * (len(breaking) > 5)
         blocks.append(Notice(" ".join(breaking[:5]) + more, "Stored reports may no longer be readable"))
+    if silenced := [one.text for one in found if one.silences_red_flag]:
+        blocks.append(Notice(" ".join(silenced), "Some reports would no longer raise a red flag"))
     for section, title in _TITLES.items():
         if texts := [one.text for one in found if one.section == section]:
             blocks += [Heading(title), Bullets(texts)]
