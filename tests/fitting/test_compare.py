@@ -10,6 +10,7 @@ from scipy import integrate, special, stats
 
 import casebayes
 from casebayes.errors import InputError
+from casebayes.model import parse_model
 from tests import tiny
 from tests.fitting.examples import AS_OF, simulated, variant, wrong
 
@@ -131,3 +132,19 @@ def test_command(run, tmp_path):
     assert found["models"][0]["marginal"]["log_likelihood"] == pytest.approx(assessed["log_likelihood"].sum())
     assert len(found["cases"]) == 10
     assert "favour ‘ours’ over ‘theirs’" in run(*arguments).out
+
+
+def test_a_model_is_not_compared_on_the_cases_that_it_was_fitted_to():
+    name = "targeted-violence"
+    own, others = (casebayes.simulate(name, 40, 364, seed, "2026-01-01").reports for seed in (1, 2))
+    fitted = casebayes.fit(own, name, as_of="2025-10-01", hold="tasks, signals")
+    models = {"before": name, "after": parse_model(fitted.to_toml())}
+    renumbered = own.with_columns(case="x" + pl.col("case").cast(pl.String)).reverse()
+    for reports in (own, renumbered):
+        with pytest.raises(casebayes.InputError) as refusal:
+            casebayes.compare(reports, models, as_given=True)
+        assert [fault.code for fault in refusal.value.faults] == ["fitted_to_these_cases"]
+    assert len(casebayes.compare(others, models, as_given=True).models) == 2
+    assert str(casebayes.backtest(own, fitted.model).fitted_until) == "2025-10-01"
+    assert casebayes.backtest(own, fitted.model, horizon=28, since="2025-10-01").fitted_until is None
+    assert casebayes.backtest(others, fitted.model).fitted_until is None

@@ -159,3 +159,42 @@ def test_the_command(run, examples, past, tmp_path):
     ]:
         done = run(*command, *arguments)
         assert (done.status, cause in done.err) == (2, True)
+
+
+def test_the_count_is_of_the_recent_records_known_at_each_look():
+    rows = [
+        (0, "threat", "yes"),
+        (1, "threat", "no"),
+        (2, "threat", "yes", {"recorded": tiny.day(15)}),
+        (8, "threat", "yes", {"withdrawn": tiny.day(30)}),
+        (9, "judgement:angry", 3),
+    ]
+    assert backtest({"a": rows, "b": []}).to_polars()["records"].to_list() == [1, 2, 3, 2, 1, 0] + [0] * 6
+
+
+def test_the_count_and_the_calibration_agree_with_a_bootstrap_of_cases(lively, past):
+    found = casebayes.backtest(past, lively, as_of=END)
+    looks = found.to_polars().filter(pl.col("weight") > 0)
+    case = looks["case"].rank("dense").to_numpy() - 1
+    risk, records, followed, weight = (
+        looks[name].to_numpy() for name in ("risk", "records", "incident_followed", "weight")
+    )
+
+    def auc(scores, weights):
+        level = np.unique(scores, return_inverse=True)[1]
+        had, had_not = (np.bincount(level, weights * side) for side in (followed, ~followed))
+        return had @ (had_not.cumsum() - had_not / 2) / had.sum() / had_not.sum()
+
+    def figures(weights):
+        model, count = (auc(one, weights) for one in (risk, records))
+        return count, model - count, weights @ risk / (weights @ followed)
+
+    count = found.count
+    assert (count.auc, count.model_gain, found.expected_over_observed) == pytest.approx(
+        figures(weight), abs=1e-3
+    )
+    luck = np.random.default_rng(0)
+    drawn = [figures(weight * luck.poisson(1, case.max() + 1)[case]) for _ in range(100)]
+    intervals = [count.auc_interval, count.model_gain_interval, found.expected_over_observed_interval]
+    assert np.ptp(intervals, axis=1) == pytest.approx(2 * 1.96 * np.std(drawn, axis=0), rel=0.2)
+    assert count.verdict == "better"

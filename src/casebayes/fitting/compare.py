@@ -19,6 +19,7 @@ from casebayes.evidence.rows import day_of
 from casebayes.fitting.estimation import Used
 from casebayes.fitting.model_scores import Rival, score_rivals
 from casebayes.fitting.optimiser import one_blas_thread
+from casebayes.fitting.overlap import fitted_until
 from casebayes.fitting.report.comparison import comparison_report, comparison_summary
 from casebayes.fitting.settings import as_json, last_date, routine_options
 from casebayes.frontends import params
@@ -94,6 +95,7 @@ def compare(
     ----------
     models
         Two or more models, files or templates' names; or a mapping, to choose what each is called.
+        One that was fitted to these reports is refused.
     as_given
         Take every number as certain. Otherwise those that have weights may adapt to the histories.
     folds
@@ -108,8 +110,9 @@ def compare(
     >>> import casebayes
     >>> reports = casebayes.simulate("targeted-violence", 40, 364, 1, "2026-01-01").reports
     >>> fitted = casebayes.fit(reports, "targeted-violence", hold="tasks, signals").model
-    >>> found = casebayes.compare(reports, {"before": "targeted-violence", "after": fitted}, as_given=True)
-    >>> [rival.name for rival in found.models]
+    >>> others = casebayes.simulate("targeted-violence", 40, 364, 2, "2026-01-01").reports
+    >>> found = casebayes.compare(others, {"before": "targeted-violence", "after": fitted}, as_given=True)
+    >>> sorted(rival.name for rival in found.models)
     ['after', 'before']
     """
     named = _named(models)
@@ -120,6 +123,7 @@ def compare(
     read = reports if isinstance(reports, Reports) else _read_by_any(reports, list(named.values()), options)
     day = last_date(Parts([read]), as_of)
     _refuse_unlike(named, read)
+    _refuse_fitted(named, read)
     left_out = spells_of(read, day_of(day), harmless).left_out
 
     # An opinion may name a state that a rival lacks. It is no evidence, but can still date an opening.
@@ -167,6 +171,21 @@ def _read_by_any(source: Source, models: list[Model], options: ReadOptions | Non
         except InputError as error:
             errors.append(error)
     raise errors[0]
+
+
+def _refuse_fitted(models: Mapping[str, Model], reports: Reports) -> None:
+    faults = [
+        Fault(quote(name), f"was fitted to these cases, up to {until}", code="fitted_to_these_cases")
+        for name, model in models.items()
+        if (until := fitted_until(model, reports))
+    ]
+    if faults:
+        raise InputError(
+            "A model that has seen the answers would win unfairly. Compare on other cases, or backtest each "
+            "model from the day that the fit ends. To choose between structures, compare the models as they "
+            "were before fitting: the comparison fits each one itself, and holds cases out.",
+            faults,
+        )
 
 
 def _refuse_unlike(models: Mapping[str, Model], reports: Reports) -> None:

@@ -39,6 +39,7 @@ from casebayes.fitting.estimation import (
 from casebayes.fitting.influence import DominantRow, dominant_rows
 from casebayes.fitting.model_changes import applied, changes_for, sources_for
 from casebayes.fitting.optimiser import MAX_STEPS, find_peak, one_blas_thread
+from casebayes.fitting.overlap import fitted_cases
 from casebayes.fitting.report.fit import estimates_text, fit_report, fit_summary
 from casebayes.fitting.settings import as_json, last_date, routine_options
 from casebayes.fitting.training_data import Pool
@@ -214,6 +215,8 @@ def fit(
         changes |= sources_for(
             model, changes, f"Fitted {how}. Cases: {used.cases:,}, followed to {day}.{caveat}"
         )
+        if changes:
+            changes["fitted_cases", day.isoformat()] = fitted_cases(parts, model, day)
         fitted = build_model(applied(model.to_dict(), changes), "The fitted model")
         return Fit(
             model=fitted,

@@ -52,6 +52,14 @@ def listed_names(names: str | Collection[str]) -> list[str]:
     return [name.strip() for text in texts for name in text.split(",") if name.strip()]
 
 
+def parse_share(text: str) -> float:
+    """A number, or a percentage as its share."""
+    try:
+        return float(text.replace(" ", "").replace("%", "e-2"))
+    except ValueError:
+        raise ValueError("a number such as 0.05, or a percentage such as 5%") from None
+
+
 NAMES = list[str]
 DAY_LIMITS = (1, 36_500)
 _TABLE_KINDS = "A CSV, TSV, xlsx, JSON Lines or Parquet file"

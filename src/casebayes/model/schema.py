@@ -1,6 +1,7 @@
 """What a model file holds. The classes mirror its keys; ``checks`` holds the rules between keys."""
 
 from collections.abc import Mapping
+from datetime import date
 from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import AfterValidator, Discriminator, Field, Tag, field_validator, model_validator
@@ -210,6 +211,13 @@ def _known_format(number: int) -> int:
     return number
 
 
+def _iso_date(text: str) -> str:
+    try:
+        return date.fromisoformat(text).isoformat()
+    except ValueError:
+        raise ValueError("a date such as 2026-01-31") from None
+
+
 class Model(Section):
     """A checked model. Get one from ``load_model``, ``parse_model`` or ``build_model``."""
 
@@ -229,6 +237,8 @@ class Model(Section):
     signals: Annotated[dict[str, Signal], Field(max_length=MAX_SIGNALS)] = {}
     regimes: Annotated[dict[str, Regime], Field(max_length=MAX_REGIMES, validate_default=True)] = {}
     circumstances: Annotated[dict[str, Circumstance], Field(max_length=MAX_CIRCUMSTANCES)] = {}
+    fitted_cases: dict[Annotated[str, AfterValidator(_iso_date)], list[Label]] = {}
+    """Written by a fit: under the day that it followed cases to, digests that recognise those cases."""
 
     def __repr__(self) -> str:
         sizes = {name: len(getattr(self, f"{name}s")) for name in _PARTS}

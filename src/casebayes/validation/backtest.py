@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from datetime import date
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,11 +11,13 @@ import polars as pl
 
 from casebayes import checks
 from casebayes.accuracy.cutoffs import CurvePoint
+from casebayes.accuracy.figures import Interval
 from casebayes.accuracy.performance import Performance
 from casebayes.assessment.arguments import to_date, to_days
 from casebayes.decision.policy import Policy
 from casebayes.evidence.rows import LONG_AGO, date_of, day_of
 from casebayes.evidence.splitting import reports_in_parts
+from casebayes.fitting.overlap import fitted_until
 from casebayes.fitting.settings import last_date, routine_options
 from casebayes.frontends import params
 from casebayes.frontends.params import Param
@@ -26,6 +29,7 @@ from casebayes.reporting.result import Result, plain
 from casebayes.tables import ReadOptions, Source
 from casebayes.validation.backtest_scores import WarningTime, outcomes_of, score_looks
 from casebayes.validation.looks import Schedule, replay_in_parts
+from casebayes.validation.record_counts import CountBaseline
 from casebayes.validation.report.backtest import backtest_document, backtest_summary
 
 
@@ -34,6 +38,8 @@ class Backtest(Result, Performance):
     """How a model would have done. As a frame: a row for each look, which ``audit`` can read.
 
     A look is one case on one review date. Counts are weighted, and intervals allow for repeated looks.
+    ``count`` is the baseline: the same looks ranked by their number of recent records. ``fitted_until`` is
+    set if the model was fitted to these cases up to a day after the first look, which flatters it.
     """
 
     horizon: int
@@ -50,6 +56,11 @@ class Backtest(Result, Performance):
     interventions: dict[str, int]
     curve: tuple[CurvePoint, ...]
     warning: WarningTime
+    count: CountBaseline
+    expected_over_observed: float | None
+    expected_over_observed_interval: Interval | None
+    log_loss: float
+    fitted_until: date | None
     model: Model
     as_of: date
     _looks: pl.DataFrame = field(repr=False)
@@ -61,11 +72,16 @@ class Backtest(Result, Performance):
         return backtest_document(self)
 
     def to_dict(self) -> dict[str, Any]:
-        about = {"model": self.model.name, "as_of": self.as_of.isoformat(), "summary": self.summary()}
+        about = {
+            "model": self.model.name,
+            "as_of": self.as_of.isoformat(),
+            "fitted_until": self.fitted_until and self.fitted_until.isoformat(),
+            "summary": self.summary(),
+        }
         return {name: plain(value) for name, value in vars(self).items() if name != "_looks"} | about
 
     def to_polars(self) -> pl.DataFrame:
-        """``case``, ``date``, ``risk``, ``incident_followed`` and ``weight``, which is 0 if not judged."""
+        """``case``, ``date``, ``risk``, ``incident_followed``, ``weight`` (0 if not judged), ``records``."""
         return self._looks
 
 
@@ -80,10 +96,15 @@ def backtest(
             "Days between looks at each case", limits=params.DAY_LIMITS
         ),
     ] = 28,
-    since: Annotated[date | str | None, Param("DATE", "Take no look before this.", str)] = None,
+    since: Annotated[
+        date | str | None, Param("DATE", "Take no look before this.", str).on_form("Take looks from")
+    ] = None,
     as_of: Annotated[date | str | None, params.FOLLOWED_TO] = None,
     threshold: Annotated[
-        float | None, Param("P", "The risk that is a warning. Default: the top tenth.")
+        float | None,
+        Param(
+            "P", "The risk that is a warning, as 0.05 or 5%. Default: the top tenth.", str, params.parse_share
+        ),
     ] = None,
     routine: Annotated[str | Collection[str], params.ROUTINE] = (),
     policy: Annotated[Policy | str | Path | None, params.ROUTINE_POLICY] = None,
@@ -120,7 +141,7 @@ def backtest(
     >>> import casebayes
     >>> reports = casebayes.simulate("targeted-violence", 40, 364, 1, "2026-01-01").reports
     >>> casebayes.backtest(reports, "targeted-violence", horizon=28).to_polars().columns
-    ['case', 'date', 'risk', 'incident_followed', 'weight']
+    ['case', 'date', 'risk', 'incident_followed', 'weight', 'records']
     """
     model = load_model(model)
     horizon, every = to_days(horizon, "horizon"), to_days(every, "every")
@@ -133,6 +154,8 @@ def backtest(
         end = day_of(last_date(parts, as_of))
         schedule = Schedule(end, horizon, every, start, inert, without_overrides)
         replay, cases = replay_in_parts(parts, schedule, progress)
+        fitted = parts.map(partial(fitted_until, model)) if model.fitted_cases else ()
+        until = max(filter(None, fitted), default=None)
     found, looks = score_looks(replay, schedule, threshold), replay.looks
     followed, weights = outcomes_of(looks, schedule)
     frame = pl.DataFrame(
@@ -142,6 +165,8 @@ def backtest(
             "risk": pl.Series(looks["risk"], nan_to_null=True),
             "incident_followed": pl.Series(followed).set(pl.Series(weights == 0), None),
             "weight": weights,
+            "records": looks["records"].astype(int),
         }
     )
-    return Backtest(**found, model=model, as_of=date_of(end), _looks=frame)
+    seen = until if until and day_of(until) > looks["day"].min() else None
+    return Backtest(**found, fitted_until=seen, model=model, as_of=date_of(end), _looks=frame)

@@ -17,10 +17,12 @@ from casebayes.evidence.rows import NEVER
 from casebayes.kernels import Bools, Floats, Ints, Records
 from casebayes.validation.clustered_intervals import Cases
 from casebayes.validation.looks import Replay, Schedule
+from casebayes.validation.record_counts import count_baseline
 
 FLAGGED_SHARE = 0.1
 _LOOKS_TO_A_STRATUM = 200
 _MOST_STRATA = 10
+_SUREST = 1e-12
 
 
 @dataclass(frozen=True)
@@ -101,8 +103,14 @@ def score_looks(replay: Replay, schedule: Schedule, threshold: float | None = No
         naive, banding, cases, risks, outcomes, weights, cutoff
     )
     figures["small"] = min(with_outcome, without) < SMALL_BELOW
+    ratio = cases.ratio(weights * risks, weights * outcomes).positive()
+    stated = risks.clip(_SUREST, 1 - _SUREST)
     return dict(
         figures,
+        count=count_baseline(cases, risks, looks["records"][judged], outcomes, weights, schedule.count_days),
+        expected_over_observed=ratio.value,
+        expected_over_observed_interval=ratio.interval,
+        log_loss=float(np.average(-np.log(np.where(outcomes, stated, 1 - stated)), weights=weights)),
         horizon=schedule.horizon,
         every=schedule.every,
         threshold=cutoff,

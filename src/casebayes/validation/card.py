@@ -24,7 +24,7 @@ from casebayes.reporting.result import Result, plain
 from casebayes.tables import ReadOptions, Source
 from casebayes.validation.backtest import Backtest, backtest
 from casebayes.validation.implications import Implications, implications
-from casebayes.validation.report.backtest import calibration_sentence
+from casebayes.validation.report.backtest import calibration_sentence, fitted_sentence
 from casebayes.validation.report.card import Check, Origin, card_document, card_summary, limits, origins
 from casebayes.validation.report.stress import leaning_sentence
 from casebayes.validation.stress import MAX_STRESS_CASES, stress
@@ -191,11 +191,12 @@ def _backtest_check(past: Backtest | None) -> Check:
         return Check("Backtest", "not run", "No past cases were given.")
     low, high = past.calibration_gap_interval or (0, 0)
     sound = not past.small and low <= 0 <= high and (past.auc_interval or (past.auc or 0,))[0] > 0.5
+    sound = sound and past.count.verdict != "worse" and not past.fitted_until
     return Check(
         "Backtest",
         "passed" if sound else "attention",
         f"On {counted(past.cases, 'case')} up to {past.as_of}, {past.cases_with_outcome:,} with an incident, "
         f"the AUC is {decimal(past.auc, past.auc_interval)}. {calibration_sentence(past)} {past.summary()}"
-        + " These are too few to rely on."
-        * past.small,
+        + " These are too few to rely on." * past.small
+        + (f" {fitted_sentence(past.fitted_until)}" if past.fitted_until else ""),
     )

@@ -43,6 +43,14 @@ class Measured:
         margin = self.reach * math.sqrt(self.variance)
         return Estimate(self.value, (self.value - margin, self.value + margin))
 
+    def positive(self) -> Estimate:
+        """For a ratio: the interval is taken on the logarithm, so that it stays above 0."""
+        value, interval = self.estimate()
+        if not value or interval is None:
+            return Estimate(value, None)
+        factor = math.exp(interval[1] / value - 1)
+        return Estimate(value, (value / factor, value * factor))
+
     def area(self) -> Estimate:
         """For an AUC: the interval is taken on the log-odds, so that it stays between 0 and 1."""
         value, interval = self.estimate()

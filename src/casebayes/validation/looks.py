@@ -14,9 +14,10 @@ from casebayes.evidence.follow_up import ROUTINE_OPTIONS, spells_of
 from casebayes.evidence.rows import LONG_AGO, NEVER, Kind
 from casebayes.inference import Engine, filter_histories, over_views
 from casebayes.inference.arithmetic import normalise
-from casebayes.kernels import Bools, Floats, Ints, Records, batches, offsets_of, owners
+from casebayes.kernels import Bools, Floats, Records, batches, offsets_of, owners
 from casebayes.parts import Parts
 from casebayes.progress import Progress, silent
+from casebayes.validation.record_counts import day_keys, recent_records
 
 MAX_LOOKS = 5_000_000
 MAX_ROWS_REPLAYED = 5_000_000_000
@@ -27,6 +28,7 @@ LOOK = np.dtype(
         ("case", np.int64),
         ("day", np.int64),
         ("risk", np.float64),  # NaN if the rows then known were impossible
+        ("records", np.float64),  # the count of recent records then known
         ("followed_until", np.int64),  # the end of the spell
         ("incident", np.int64),  # the day of the next one in the spell, or NEVER
     ]
@@ -43,6 +45,11 @@ class Schedule:
     since: int = LONG_AGO
     routine: Collection[str] | None = ROUTINE_OPTIONS
     without_overrides: bool = False
+
+    @property
+    def count_days(self) -> int:
+        """How far back the baseline counts records."""
+        return 2 * self.horizon
 
 
 class Replay(NamedTuple):
@@ -98,10 +105,12 @@ def replay_history(
     looks["case"], looks["followed_until"] = case[spell], spells.ended[spell]
     looks["day"] = first[spell] + (np.arange(len(spell)) - offsets[spell]) * every
 
+    looks["records"] = recent_records(reports, looks["case"], looks["day"], schedule.count_days)
+
     rows, own = spells.reports.rows, owners(spells.reports.offsets)
-    happened = (rows["kind"] == Kind.INCIDENT) & (rows["day"] > np.maximum(opened, schedule.since)[own])
-    incidents = np.unique(_key(own[happened], rows["day"][happened]))
-    following = np.append(incidents, -1)[np.searchsorted(incidents, _key(spell, looks["day"]), "right")]
+    happened = _is_incident(spells.reports) & (rows["day"] > np.maximum(opened, schedule.since)[own])
+    incidents = np.unique(day_keys(own[happened], rows["day"][happened]))
+    following = np.append(incidents, -1)[np.searchsorted(incidents, day_keys(spell, looks["day"]), "right")]
     looks["incident"] = np.where(following >> 32 == spell, (following & 0xFFFFFFFF) + LONG_AGO, NEVER)
 
     known_open = np.zeros(len(looks), bool)
@@ -112,15 +121,18 @@ def replay_history(
     return Replay(looks[known_open], len(incidents), outside, spells.left_out.interventions)
 
 
+def _is_incident(reports: Reports) -> Bools:
+    """By row: the entry into an incident state, or an incident event of any credibility."""
+    rows, events = reports.rows, [at for at, one in enumerate(reports.model.signals.values()) if one.incident]
+    is_event = (rows["kind"] == Kind.REPORT) & np.isin(rows["target"], events) & (rows["value"] > 0)
+    return np.asarray((rows["kind"] == Kind.INCIDENT) | is_event)
+
+
 def _count_incidents(reports: Reports, schedule: Schedule) -> int:
     rows, day = reports.rows, reports.rows["day"]
-    real = (rows["kind"] == Kind.INCIDENT) & (rows["withdrawn"] == NEVER)
+    real = _is_incident(reports) & (rows["withdrawn"] == NEVER)
     real &= (schedule.since < day) & (day <= schedule.end)
-    return len(np.unique(_key(owners(reports.offsets)[real], day[real])))
-
-
-def _key(spell: Ints, day: Ints) -> Ints:
-    return spell << 32 | day.astype(np.int64) - LONG_AGO
+    return len(np.unique(day_keys(owners(reports.offsets)[real], day[real])))
 
 
 def _risks(reports: Reports, looks: Records, schedule: Schedule) -> tuple[Floats, Bools]:

@@ -105,7 +105,7 @@ def comparison_report(compared: "Comparison") -> Document:
             blocks += [Heading(heading), impossible_table(rival.impossible_rows)]
     closing = Paragraph(
         "The best of these models may still be a poor one: they are only scored against each other. "
-        "A model that was already fitted to these histories has an unfair lead in every score.",
+        "A model that was tuned by hand to these histories has an unfair lead in every score.",
         small=True,
     )
     return Document(

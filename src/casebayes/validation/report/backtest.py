@@ -1,5 +1,6 @@
 """A backtest as a document: would the model have warned, how early, and were its figures right?"""
 
+from datetime import date
 from typing import TYPE_CHECKING
 
 from casebayes.accuracy.audits.report.charts import roc_chart
@@ -38,9 +39,24 @@ def backtest_summary(found: "Backtest") -> str:
         f"Flagging a risk of {frequency(found.threshold)} or more would have warned of {warning.warned:,} of "
         f"{counted(warning.incidents, 'incident')}{lead}."
     )
-    if found.ppv is None:
-        return text
-    return f"{text} An incident followed {frequency(found.ppv)} flags within {counted(found.horizon, 'day')}."
+    if found.ppv is not None:
+        text += f" An incident followed {frequency(found.ppv)} flags within {counted(found.horizon, 'day')}."
+    return text if found.count.auc is None else f"{text} {count_sentence(found)}"
+
+
+def count_sentence(found: "Backtest") -> str:
+    verdict = {"better": "better than", "worse": "worse than", "unclear": "not clearly better or worse than"}
+    return (
+        f"The model ranks cases {verdict[found.count.verdict]} a count of their records in the last "
+        f"{counted(found.count.days, 'day')} (AUC {decimal(found.auc)} against {decimal(found.count.auc)})."
+    )
+
+
+def fitted_sentence(until: date) -> str:
+    return (
+        f"The model was fitted to these cases up to {day(until)}, so it knew what followed the looks before "
+        "then, and will do worse on new cases. For a fair test, take looks only from that day."
+    )
 
 
 def calibration_sentence(found: "Backtest") -> str:
@@ -55,6 +71,8 @@ def calibration_sentence(found: "Backtest") -> str:
 
 def backtest_document(found: "Backtest") -> Document:
     blocks: list[Block] = [Paragraph(backtest_summary(found), lead=True), *illustrative(found.model)]
+    if found.fitted_until:
+        blocks.append(Notice(fitted_sentence(found.fitted_until), "Not a fair test"))
     if found.small:
         text = (
             f"An incident followed a judged look in {found.cases_with_outcome:,} of "
@@ -73,6 +91,7 @@ def backtest_document(found: "Backtest") -> Document:
             "ranges are 95% intervals that count each case once, however often it was looked at.",
             small=True,
         ),
+        *_against_the_count(found),
         *_charts(found),
         *_calibration(found),
         Heading("What was judged"),
@@ -97,6 +116,18 @@ def _headline(found: "Backtest") -> Figures:
             share("Right flags (PPV)", *found.estimate("ppv")),
         ]
     )
+
+
+def _against_the_count(found: "Backtest") -> list[Block]:
+    count = found.count
+    rows = [
+        ["The model's risk", decimal(found.auc, found.auc_interval)],
+        [f"Records in the last {counted(count.days, 'day')}", decimal(count.auc, count.auc_interval)],
+        ["The model's lead", decimal(count.model_gain, count.model_gain_interval)],
+    ]
+    caption = "A record is an incident, or any report other than a no or a 0. Counting them needs no model."
+    table = Table(["Cases ranked by", "AUC (95% interval)"], rows, (1,), caption)
+    return [] if count.auc is None else [Heading("Against a count of records"), table]
 
 
 def _charts(found: "Backtest") -> list[Block]:
@@ -139,8 +170,11 @@ def _calibration(found: "Backtest") -> list[Block]:
     if found.with_outcome:
         caption = "Lines are 95% intervals. Dots above the dotted line mean that the risk was understated."
         blocks.append(Chart(_calibration_chart(found), "Each band of risk, as in the table.", caption))
+    ratio = decimal(found.expected_over_observed, found.expected_over_observed_interval, 2)
+    scores = f"Expected ÷ observed incidents is {ratio}. " * bool(found.with_outcome)
+    scores += f"The Brier score is {figure(found.brier)}, and the log loss {figure(found.log_loss)}."
     columns = ["Risk given", "Looks", "Expected", "An incident followed (95% interval)"]
-    return [*blocks, Table(columns, rows, range(1, 4), f"The Brier score is {figure(found.brier)}.")]
+    return [*blocks, Table(columns, rows, range(1, 4), scores)]
 
 
 def _calibration_chart(found: "Backtest") -> Spec:
@@ -199,4 +233,4 @@ def _accounting(found: "Backtest") -> list[str]:
             f"{counted(found.warning.unreviewed, 'more incident')} had no look since the opening or the "
             "incident before, so could not have been warned of."
         )
-    return [*items, "If the model was fitted or tuned on these cases, it will do worse on new ones."]
+    return [*items, "If the model was tuned by hand on these cases, it will do worse on new ones."]
