@@ -67,7 +67,7 @@ def test_a_view_with_no_rule_is_refused(unit, client_for):
 def test_navigation_offers_only_what_the_role_may_use(db, client, monkeypatch):
     monkeypatch.setattr(navigation, "ENTRIES", [("Home", "home"), ("Health", "health")])
     request = client.get("/healthz").wsgi_request
-    assert navigation.links_for(request) == [navigation.Link("Health", "/healthz", True)]
+    assert navigation.links_for(request) == [navigation.NavigationLink("Health", "/healthz", True)]
 
 
 def test_a_fault_logs_its_place_and_no_text(db, monkeypatch):

@@ -2,12 +2,12 @@
 
 from casebayes.errors import InputError
 from casebayes.web.catalogue.models import ModelVersion, Verdict
-from casebayes.web.core.access import MODELLERS, SUPERVISORS
+from casebayes.web.core.access import ABILITIES
 from casebayes.web.core.accounts.models import User
 from casebayes.web.core.auditlog.chain import record
 from casebayes.web.core.database import require_reason, writing
 
-APPROVERS = MODELLERS | SUPERVISORS
+APPROVERS = ABILITIES["approve_models"]
 
 
 def had_a_hand(user: User, version: ModelVersion) -> bool:

@@ -29,6 +29,14 @@ class Rule:
         if not self.admits(user):
             raise PermissionDenied
 
+    def held_by(self, field: str = "") -> Q:
+        """A filter for users with one of the roles, active or not, or for rows whose ``field`` is one."""
+        return Q(**{f"{field}__role__in" if field else "role__in": self.roles})
+
+    def users(self) -> QuerySet[User]:
+        """Everyone whom the rule admits."""
+        return User.objects.filter(self.held_by(), is_active=True)
+
 
 PUBLIC = Rule(public=True)
 SIGNED_IN = Rule(frozenset(Role))
@@ -38,6 +46,15 @@ AUDITORS = Rule(frozenset({Role.AUDITOR}))
 ADMINISTRATORS = Rule(frozenset({Role.ADMINISTRATOR}))
 CASEWORKERS = Rule(frozenset({Role.ANALYST})) | SUPERVISORS
 CASE_READERS = CASEWORKERS | AUDITORS
+
+# What a template may ask of a user, as in ``{% if user|may:"work_on_cases" %}``. It never reads a role.
+ABILITIES = {
+    "work_on_cases": CASEWORKERS,
+    "supervise": SUPERVISORS,
+    "build_models": MODELLERS,
+    "approve_models": MODELLERS | SUPERVISORS,
+    "audit": AUDITORS,
+}
 
 # Nearly every query holds these, and Django takes longer to write a subquery than the database to run it.
 _TEAMS_OF = "SELECT team_id FROM accounts_user_teams WHERE user_id = %s"
@@ -88,3 +105,8 @@ def visible_case(user: User, case_id: int) -> Case:
 def workable_case(user: User, case_id: int) -> Case:
     CASEWORKERS.require(user)
     return visible_case(user, case_id)
+
+
+def may_manage(user: User, case: Case) -> bool:
+    """Whether a user who can work on a case may also hand it over, or change who sees it."""
+    return user.pk == case.owner_id or SUPERVISORS.admits(user)

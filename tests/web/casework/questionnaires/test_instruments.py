@@ -7,7 +7,7 @@ from casebayes.model.instrument import example_text
 from casebayes.web.cases.services.reports import withdraw_report
 from casebayes.web.casework.questionnaires import changes
 from casebayes.web.casework.questionnaires.instruments import (
-    Answer,
+    ItemAnswer,
     add_instrument,
     appraise,
     set_retired,
@@ -51,7 +51,7 @@ def test_changes_respect_direction_unknowns_and_versions(unit, complete):
         "confidant": "firm",
         "stake": "weak",
     }
-    complete(30, {item: Answer(level) for item, level in before.items()})
+    complete(30, {item: ItemAnswer(level) for item, level in before.items()})
     withdraw_appraisal(unit.analyst, complete(20, {}), "Wrong case.")
     edited = example_text().replace("items.agreements", "items.promises")
     edited = edited.replace('not want to lose"\nscale = "strength"', 'not want to lose"\nscale = "seen"')
@@ -63,7 +63,7 @@ def test_changes_respect_direction_unknowns_and_versions(unit, complete):
         "stake": "some",
     }
     latest = complete(
-        10, {item: Answer(level) for item, level in after.items()}, add_instrument(unit.modeller, edited)
+        10, {item: ItemAnswer(level) for item, level in after.items()}, add_instrument(unit.modeller, edited)
     )
     previous = changes.previous_to(latest)
     assert {line.rating.item: line.change for line in changes.lines_of(latest, previous)} == {
@@ -81,7 +81,7 @@ def test_changes_respect_direction_unknowns_and_versions(unit, complete):
 
 def test_a_linked_report_shows_its_withdrawal_and_all_goes_with_the_person(unit, case, complete, client_for):
     report = unit.add_report(case)
-    done = complete(0, {"pushing": Answer("some", reports=[report.pk])})
+    done = complete(0, {"pushing": ItemAnswer("some", reports=[report.pk])})
     withdraw_report(unit.analyst, report, "Mistaken.")
     assert "Since withdrawn" in client_for(unit.auditor).get(done.get_absolute_url()).text
     elsewhere = reverse("questionnaires:appraisal", args=[unit.open_case().pk, done.pk])
@@ -93,9 +93,9 @@ def test_a_linked_report_shows_its_withdrawal_and_all_goes_with_the_person(unit,
 def test_what_cannot_be_saved(unit, version, complete):
     other = unit.add_report(unit.open_case())
     for ago, answer, cause in [
-        (0, Answer(reports=[other.pk]), "only this case"),
-        (0, Answer("firm"), "no such"),
-        (-1, Answer(), "future"),
+        (0, ItemAnswer(reports=[other.pk]), "only this case"),
+        (0, ItemAnswer("firm"), "no such"),
+        (-1, ItemAnswer(), "future"),
     ]:
         with pytest.raises(InputError, match=cause):
             complete(ago, {"pushing": answer})

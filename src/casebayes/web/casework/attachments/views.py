@@ -14,7 +14,7 @@ from casebayes.web.core.site.forms import posted
 from casebayes.web.core.site.paging import page_of
 
 
-class FileForm(forms.Form):
+class AttachmentForm(forms.Form):
     file = forms.FileField(help_text=f"Of any kind, up to {services.MOST_MEGABYTES} MB.", max_length=200)
 
 
@@ -50,7 +50,7 @@ def _attach(request: SignedInRequest, case: Case, holder: Report | Note) -> Http
         services.require_size(file.size or 0)
         services.attach(request.user, holder, file.name or "", file.read())
 
-    form = FileForm(request.POST, request.FILES) if request.method == "POST" else FileForm()
+    form = AttachmentForm(request.POST, request.FILES) if request.method == "POST" else AttachmentForm()
     if saved(form, save):
         return done(request, case, "The file is attached.", "attachments:list")
     on = {"report" if isinstance(holder, Report) else "note": holder}

@@ -38,7 +38,7 @@ class Contents:
 
 
 @dataclass(frozen=True)
-class Draft:
+class BriefDraft:
     """Only ``document`` is for the recipient."""
 
     case: Case
@@ -60,7 +60,7 @@ class Draft:
         return max(self.risk, self.full_risk) > _MISLEADING_MULTIPLE * min(self.risk, self.full_risk)
 
 
-def draft_brief(user: User, case: Case, contents: Contents, recipient: str, purpose: str = "") -> Draft:
+def draft_brief(user: User, case: Case, contents: Contents, recipient: str, purpose: str = "") -> BriefDraft:
     case, today = workable_case(user, case.pk), timezone.localdate()
     shareable = Q(handling__in=Handling.values if contents.with_conditions else [Handling.SHAREABLE])
     usable = case.reports.filter(shareable | Q(signal__in=SPELL_SIGNALS), withdrawn=None)
@@ -87,7 +87,7 @@ def draft_brief(user: User, case: Case, contents: Contents, recipient: str, purp
     )
     withheld = len(everything) - len(rows)
     full = assess_rows(everything, version, today)[case.reference] if withheld else findings.result
-    return Draft(
+    return BriefDraft(
         case,
         contents,
         recipient,
@@ -100,7 +100,9 @@ def draft_brief(user: User, case: Case, contents: Contents, recipient: str, purp
     )
 
 
-def issue(user: User, draft: Draft, check: Callable[[], None] = lambda: None) -> tuple[Disclosure, bytes]:
+def issue(
+    user: User, draft: BriefDraft, check: Callable[[], None] = lambda: None
+) -> tuple[Disclosure, bytes]:
     """The PDF, once its recipient is on record beside the unit's own estimate. It is not kept.
 
     ``check`` runs in the transaction that records the disclosure, and may raise to stop it.

@@ -9,7 +9,7 @@ from django.utils import timezone
 from casebayes.errors import NoResultError
 from casebayes.web.cases.models import Case
 from casebayes.web.cases.services.validation import SPELL_SIGNALS
-from casebayes.web.casework.briefs.services import Contents, Draft, draft_brief, issue
+from casebayes.web.casework.briefs.services import BriefDraft, Contents, draft_brief, issue
 from casebayes.web.casework.supervision.partners import to_tell
 from casebayes.web.core.access import CASEWORKERS
 from casebayes.web.core.auditlog.chain import record
@@ -72,7 +72,7 @@ def preview(request: SignedInRequest, case: Case) -> HttpResponse:
 
 def _preview(
     request: SignedInRequest, case: Case, form: BriefForm, ticked: QueryDict
-) -> tuple[Draft | None, Confirmation]:
+) -> tuple[BriefDraft | None, Confirmation]:
     """The brief with the ticked contents, if its reports give a figure. The form is bound to just that."""
     record(request.user, "brief.preview", case)
     contents = Contents(*(ticked.get(field.name) == "on" for field in fields(Contents)))

@@ -65,7 +65,7 @@ class FilterForm(forms.Form):
         super().__init__(data)
         self.user, self.by_spelling = user, False
         teams = Team.objects.all() if AUDITORS.admits(user) else user.teams.all()
-        owners = User.objects.filter(Q(teams__in=teams, role__in=CASEWORKERS.roles)).distinct()
+        owners = User.objects.filter(CASEWORKERS.held_by(), teams__in=teams).distinct()
         choices: dict[str, QuerySet[Any]] = {"owner": owners, "team": teams}
         for name, field in self.fields.items():
             field.required = False

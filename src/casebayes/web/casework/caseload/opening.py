@@ -66,9 +66,7 @@ class OpenForm(PersonForm):
         super().__init__(user, *args, **kwargs)
         owner = self.fields["owner"]
         assert isinstance(owner, forms.ModelChoiceField)
-        colleagues = User.objects.filter(
-            teams__in=user.teams.all(), role__in=CASEWORKERS.roles, is_active=True
-        )
+        colleagues = CASEWORKERS.users().filter(teams__in=user.teams.all())
         owner.queryset = colleagues.distinct()
 
 

@@ -10,7 +10,7 @@ from django.utils import timezone
 from casebayes.model import Model
 from casebayes.web.cases.models import Nature
 from casebayes.web.casework.casefile.forms.sources import grade_field, handling_field, nature_field
-from casebayes.web.casework.questionnaires.questions import Question, questions_on
+from casebayes.web.casework.questionnaires.questions import SignalQuestion, questions_on
 from casebayes.web.core.site.forms import DateField, percentages_fault, prose
 
 # No level's name can hold a colon.
@@ -61,14 +61,14 @@ class AnswerForm(forms.Form):
             if answer not in (None, ""):
                 self.values[question.signal] = f"{self.values.get(question.signal, '')} {answer}".strip()
 
-    def _shares(self, name: str, question: Question) -> str:
+    def _shares(self, name: str, question: SignalQuestion) -> str:
         shares = {answer: self.cleaned_data.get(f"{name}:{answer}") for answer in question.options}
         if fault := percentages_fault(filter(None, shares.values())):
             self.add_error(name, fault)
         return " ".join(f"{answer}={share:f}%" for answer, share in shares.items() if share)
 
 
-def _fields(name: str, question: Question) -> dict[str, forms.Field]:
+def _fields(name: str, question: SignalQuestion) -> dict[str, forms.Field]:
     about: dict[str, Any] = {"label": question.label, "help_text": question.hint, "required": False}
     if not question.options:
         return {name: forms.DecimalField(max_digits=20, **about)}

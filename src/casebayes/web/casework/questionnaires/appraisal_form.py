@@ -11,7 +11,7 @@ from django.utils.safestring import SafeString
 
 from casebayes.model.instrument import Instrument, Scale
 from casebayes.web.casework.questionnaires.changes import NOT_KNOWN
-from casebayes.web.casework.questionnaires.instruments import Answer
+from casebayes.web.casework.questionnaires.instruments import ItemAnswer
 from casebayes.web.core.site.forms import DateField, prose
 
 _PARTS = ("level", "critical", "note", "reports")
@@ -83,8 +83,8 @@ class AppraisalForm(forms.Form):
     def closing_fields(self) -> list[forms.BoundField]:
         return [self[name] for name in self._own]
 
-    def answers(self) -> dict[str, Answer]:
+    def answers(self) -> dict[str, ItemAnswer]:
         return {
-            name: Answer(**{part: self.cleaned_data[f"{part}:{name}"] for part in _PARTS})
+            name: ItemAnswer(**{part: self.cleaned_data[f"{part}:{name}"] for part in _PARTS})
             for name in self.instrument.items
         }

@@ -19,7 +19,7 @@ KEEPERS = SUPERVISORS | MODELLERS
 
 
 @dataclass(frozen=True)
-class Answer:
+class ItemAnswer:
     """One item as rated. ``reports`` are the ids of those that it rests on."""
 
     level: str = ""
@@ -57,7 +57,7 @@ def appraise(
     user: User,
     case: Case,
     version: InstrumentVersion,
-    answers: Mapping[str, Answer],
+    answers: Mapping[str, ItemAnswer],
     *,
     on: date,
     reasoning: str,
@@ -79,7 +79,7 @@ def appraise(
         )
         save_checked(appraisal)
         for name, item in version.definition.items.items():
-            answer = answers.get(name, Answer())
+            answer = answers.get(name, ItemAnswer())
             critical = item.critical or answer.critical
             rating = Rating(
                 appraisal=appraisal, item=name, level=answer.level, critical=critical, note=answer.note
@@ -103,7 +103,7 @@ def withdraw_appraisal(user: User, appraisal: Appraisal, reason: str) -> None:
 
 
 def _faults(
-    case: Case, version: InstrumentVersion, answers: Mapping[str, Answer], on: date, conclusion: str
+    case: Case, version: InstrumentVersion, answers: Mapping[str, ItemAnswer], on: date, conclusion: str
 ) -> list[Fault]:
     definition, faults = version.definition, []
     if Instrument.objects.filter(pk=version.instrument_id, retired=True).exists():

@@ -20,7 +20,7 @@ from casebayes.web.core.accounts.models import User
 
 
 @dataclass(frozen=True)
-class Question:
+class SignalQuestion:
     """``options`` maps answers to their wording, and is empty for a number. A lookup has two questions."""
 
     signal: str
@@ -39,7 +39,7 @@ def questionnaires_of(model: Model) -> dict[str, list[str]]:
     return found
 
 
-def questions_on(model: Model, name: str) -> list[Question]:
+def questions_on(model: Model, name: str) -> list[SignalQuestion]:
     signal = model.signals[name]
     if lookup := signal.lookup:
         axes = [(lookup.rows_label, "", lookup.rows), (lookup.columns_label, "", lookup.columns)]
@@ -47,7 +47,9 @@ def questions_on(model: Model, name: str) -> list[Question]:
         answers = ["yes", "no"] if signal.kind == "binary" else signal.levels
         axes = [(sentence_case(signal.label), signal.description, answers)]
     return [
-        Question(name, label, hint, {a: _wording(model, name, a) for a in answers}, signal.kind == "category")
+        SignalQuestion(
+            name, label, hint, {a: _wording(model, name, a) for a in answers}, signal.kind == "category"
+        )
         for label, hint, answers in axes
     ]
 

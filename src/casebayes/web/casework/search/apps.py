@@ -2,6 +2,7 @@ from typing import Any
 
 from django.apps import AppConfig
 from django.db.models.signals import post_save
+from django.utils.module_loading import autodiscover_modules
 
 
 class SearchConfig(AppConfig):
@@ -10,6 +11,7 @@ class SearchConfig(AppConfig):
     def ready(self) -> None:
         from casebayes.web.casework.search.sources import SOURCES
 
+        autodiscover_modules("searchable")
         for source in SOURCES:
             if source.case == "case":
                 post_save.connect(_note_write, source.model)

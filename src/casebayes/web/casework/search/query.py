@@ -26,7 +26,7 @@ _FEW = 2000
 
 
 @dataclass(frozen=True)
-class Excerpt:
+class Snippet:
     kind: str
     url: str
     pieces: list[tuple[str, bool]]
@@ -41,7 +41,7 @@ class Excerpt:
 @dataclass(frozen=True)
 class Hit:
     case: Case
-    excerpts: list[Excerpt]
+    excerpts: list[Snippet]
     more: int
 
 
@@ -99,12 +99,12 @@ def _hits(ids: list[int], phrases: Sequence[Phrase], whole: Phrase) -> list[Hit]
     ]
 
 
-def _excerpt(passage: Passage, pattern: re.Pattern[str], withdrawn: set[int]) -> Excerpt:
+def _excerpt(passage: Passage, pattern: re.Pattern[str], withdrawn: set[int]) -> Snippet:
     is_report = passage.source.model is Report
     url = reverse(
         passage.source.route, args=[passage.case_id, passage.pk] if is_report else [passage.case_id]
     )
-    return Excerpt(
+    return Snippet(
         passage.source.kind, url, _pieces(passage.text, pattern), is_report and passage.pk in withdrawn
     )
 

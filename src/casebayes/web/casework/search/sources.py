@@ -1,4 +1,4 @@
-"""The texts that are searched. To add a sort, add a ``Source``."""
+"""The texts that are searched. An app adds its own to ``SOURCES`` in a module named ``searchable``."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -7,9 +7,6 @@ from typing import NamedTuple
 from django.db.models import Model, Q
 
 from casebayes.web.cases.models import Action, Alias, Case, Decision, Dissent, Note, Plan, Report, Review
-from casebayes.web.casework.attachments.models import Attachment
-from casebayes.web.casework.people.models import KeyDate, Party
-from casebayes.web.casework.supervision.models import Escalation, Handover
 
 
 @dataclass(frozen=True)
@@ -34,11 +31,6 @@ SOURCES = [
     Source("Plan", Plan, ("text",), "casework:plan"),
     Source("Action", Action, ("text", "outcome"), "casework:plan"),
     Source("Review", Review, ("outcome",), "casework:timeline"),
-    Source("File", Attachment, ("name", "content__text"), "attachments:list"),
-    Source("Person or place", Party, ("name", "details"), "people:page"),
-    Source("Key date", KeyDate, ("text",), "casework:timeline"),
-    Source("Handover", Handover, ("note",), "casework:timeline"),
-    Source("Escalation", Escalation, ("reason", "answer"), "casework:timeline"),
 ]
 
 

@@ -44,7 +44,7 @@ def closures_to_sign(user: User) -> QuerySet[Closure]:
     """The proposals for which this user can be the second person."""
     waiting = Closure.objects.filter(among(visible_cases(user)), answered_at=None, case__status=Status.OPEN)
     others = waiting.exclude(author=user).select_related("case__subject", "author").order_by("pk")
-    return others if SUPERVISORS.admits(user) else others.filter(author__role__in=SUPERVISORS.roles)
+    return others if SUPERVISORS.admits(user) else others.filter(SUPERVISORS.held_by("author"))
 
 
 def reports_since(closure: Closure) -> QuerySet[Report]:

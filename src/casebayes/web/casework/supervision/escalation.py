@@ -47,5 +47,5 @@ def waiting_escalations(user: User) -> QuerySet[Escalation]:
 
 def supervisors_of(case: Case) -> list[User]:
     """Those who could acknowledge an escalation on the case."""
-    supervisors = User.objects.filter(is_active=True, role__in=SUPERVISORS.roles)
+    supervisors = SUPERVISORS.users()
     return list((supervisors.filter(teams=case.team_id) | supervisors.filter(named_cases=case)).distinct())

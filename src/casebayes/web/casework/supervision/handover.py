@@ -38,7 +38,7 @@ def hand_over_caseload(user: User, giver: User, to: User, note: str, team: Team 
 
 
 def possible_takers(teams: QuerySet[Team], giver: User) -> QuerySet[User]:
-    workers = User.objects.filter(is_active=True, role__in=CASEWORKERS.roles, teams__in=teams)
+    workers = CASEWORKERS.users().filter(teams__in=teams)
     return workers.exclude(pk=giver.pk).distinct()
 
 

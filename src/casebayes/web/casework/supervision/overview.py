@@ -32,7 +32,7 @@ class _Row(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Check:
+class SupervisionCheck:
     """``finds`` gives queries whose rows are annotated with a ``_Row``'s fields, as ``row_…``."""
 
     key: str
@@ -113,11 +113,15 @@ def _describe_watches(cases: Sequence[Case]) -> dict[int, tuple[str, date | None
 CHECKS = {
     check.key: check
     for check in (
-        Check("reviews", "Overdue reviews", "Due", "casework:plan", _reviews),
-        Check("actions", "Overdue actions", "Due", "casework:plan", _actions),
-        Check("overrides", "Open overrides", "Made", "casework:case", _overrides, _describe_overrides),
-        Check("watches", "Lapsed watches", "Lapsed", "casework:watch", _watches, _describe_watches),
-        Check("retention", "Retention due", "Due", "retention:keep", _retention),
+        SupervisionCheck("reviews", "Overdue reviews", "Due", "casework:plan", _reviews),
+        SupervisionCheck("actions", "Overdue actions", "Due", "casework:plan", _actions),
+        SupervisionCheck(
+            "overrides", "Open overrides", "Made", "casework:case", _overrides, _describe_overrides
+        ),
+        SupervisionCheck(
+            "watches", "Lapsed watches", "Lapsed", "casework:watch", _watches, _describe_watches
+        ),
+        SupervisionCheck("retention", "Retention due", "Due", "retention:keep", _retention),
     )
 }
 
@@ -140,7 +144,7 @@ def workloads(user: User) -> list[Workload]:
         key: sum((_by_holder(rows, "row_holder") for rows in check.finds(cases)), Counter[int]())
         for key, check in CHECKS.items()
     }
-    colleagues = User.objects.filter(teams__in=user.teams.all(), is_active=True, role__in=CASEWORKERS.roles)
+    colleagues = CASEWORKERS.users().filter(teams__in=user.teams.all())
     holders = {pk for counted in (*owned.values(), *counts.values()) for pk in counted}
     return [
         Workload(
@@ -153,7 +157,7 @@ def workloads(user: User) -> list[Workload]:
     ]
 
 
-def matters(user: User, check: Check, most: int, holder: User | None = None) -> list[Matter]:
+def matters(user: User, check: SupervisionCheck, most: int, holder: User | None = None) -> list[Matter]:
     """The first matters of one sort, those of the longest standing first."""
     SUPERVISORS.require(user)
     rows = [

@@ -9,7 +9,7 @@ urlpatterns = [
     route("supervision/", views.home, "home", SUPERVISORS),
     route("supervision/<slug:key>/", views.one_check, "check", SUPERVISORS),
     route("supervision/handover/<int:user_id>/", views.caseload_handover, "caseload", CASEWORKERS, FORM),
-    route(f"{_CASE}handover/", case_views.handover, "handover", CASEWORKERS, FORM),
+    route(f"{_CASE}handover/", case_views.hand_over, "handover", CASEWORKERS, FORM),
     route(f"{_CASE}escalate/", case_views.escalate, "escalate", CASEWORKERS, FORM),
     route(f"{_CASE}escalate/<int:escalation_id>/", case_views.acknowledge, "acknowledge", SUPERVISORS, FORM),
     route(f"{_CASE}close/<int:closure_id>/", case_views.sign_off, "sign-off", CASEWORKERS, FORM),

@@ -48,6 +48,6 @@ def _for_administrators() -> Figures:
     return [
         ("People who may sign in", users.count()),
         ("Teams", Team.objects.count()),
-        ("Caseworkers in no team", users.filter(role__in=CASEWORKERS.roles, teams=None).count()),
+        ("Caseworkers in no team", CASEWORKERS.users().filter(teams=None).count()),
         ("Yet to choose a password", users.filter(must_change_password=True).count()),
     ]

@@ -2,11 +2,12 @@
 
 from django.utils.crypto import salted_hmac
 
-from casebayes.web.core.accounts.models import Role, User
+from casebayes.web.core.access import ADMINISTRATORS
+from casebayes.web.core.accounts.models import User
 
 
 def is_pending() -> bool:
-    return not User.objects.filter(role=Role.ADMINISTRATOR).exists()
+    return not User.objects.filter(ADMINISTRATORS.held_by()).exists()
 
 
 def code() -> str:

@@ -24,15 +24,15 @@ _TABS_OF = {"/retention/": "/supervision/", "/instruments/": "/models/"}
 
 
 @dataclass(frozen=True)
-class Link:
+class NavigationLink:
     label: str
     url: str
     current: bool
 
 
-def links_for(request: HttpRequest) -> list[Link]:
+def links_for(request: HttpRequest) -> list[NavigationLink]:
     labels = {url: label for label, name in ENTRIES if (url := address_for(request.user, name))}
     path = next((entry for tab, entry in _TABS_OF.items() if request.path.startswith(tab)), request.path)
     containing = [url for url in labels if path == url or (url != "/" and path.startswith(url))]
     current = max(containing, key=len, default=None)
-    return [Link(label, url, url == current) for url, label in labels.items()]
+    return [NavigationLink(label, url, url == current) for url, label in labels.items()]

@@ -1,7 +1,7 @@
 """The unit has an instrument of its own, and has completed it twice on a dispute that is hardening."""
 
 from casebayes.model.instrument import example_text
-from casebayes.web.casework.questionnaires.instruments import Answer, add_instrument, appraise
+from casebayes.web.casework.questionnaires.instruments import ItemAnswer, add_instrument, appraise
 from casebayes.web.demo.dates import days_ago
 from casebayes.web.demo.unit import Unit
 
@@ -18,18 +18,18 @@ def tell(unit: Unit) -> None:
     unit.settle()
     version = add_instrument(unit.staff["supervisor"], example_text())
     first = {
-        "dwelling": Answer("clear"),
-        "narrowing": Answer("some"),
-        "giving_up": Answer("absent", note="An appeal is pending."),
-        "pushing": Answer("absent"),
-        "confidant": Answer("firm", note="A sister."),
-        "agreements": Answer("weak"),
+        "dwelling": ItemAnswer("clear"),
+        "narrowing": ItemAnswer("some"),
+        "giving_up": ItemAnswer("absent", note="An appeal is pending."),
+        "pushing": ItemAnswer("absent"),
+        "confidant": ItemAnswer("firm", note="A sister."),
+        "agreements": ItemAnswer("weak"),
     }
     second = first | {
-        "giving_up": Answer("some", note="Lost the appeal, and will not go to the ombudsman."),
-        "pushing": Answer("some", critical=True, reports=[approach.pk]),
-        "deadline": Answer("absent"),
-        "confidant": Answer("weak", note="The sister has moved away."),
+        "giving_up": ItemAnswer("some", note="Lost the appeal, and will not go to the ombudsman."),
+        "pushing": ItemAnswer("some", critical=True, reports=[approach.pk]),
+        "deadline": ItemAnswer("absent"),
+        "confidant": ItemAnswer("weak", note="The sister has moved away."),
     }
     for ago, answers, conclusion, reasoning in [
         (88, first, "routine", "Angry, but using the proper channels and listening to family."),

@@ -107,7 +107,7 @@ def check(user: User, table: Table, choices: Choices, findings: dict[str, Any]) 
     if len(table.frame) > MOST_CASES:
         raise InputError(f"The file has {len(table.frame):,} cases; the most at once is {MOST_CASES:,}.")
     teams, models, today = user.teams.all(), usable_models(), timezone.localdate()
-    staff = User.objects.filter(teams__in=teams, role__in=CASEWORKERS.roles, is_active=True)
+    staff = CASEWORKERS.users().filter(teams__in=teams)
     finders: dict[str, _ByName[Any]] = {
         "team": _ByName("team", ((t.name, t) for t in teams), choices.team_of(user)),
         "model": _ByName(

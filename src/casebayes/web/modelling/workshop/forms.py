@@ -83,5 +83,5 @@ class SubmitForm(forms.Form):
     comment = prose("What has changed, and why?", _READ_BY_ALL, longest=2000)
 
 
-class ReasonForm(forms.Form):
+class VerdictForm(forms.Form):
     reason = prose("Your reason", _READ_BY_ALL, longest=2000)

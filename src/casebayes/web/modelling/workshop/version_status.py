@@ -8,16 +8,16 @@ from casebayes.web.catalogue.models import Activation, CaseModel, ModelVersion
 from casebayes.web.catalogue.versions import live_version
 
 
-class Standing(NamedTuple):
+class VersionStatus(NamedTuple):
     label: str
     tone: str
 
 
-LIVE = Standing("Live", "green")
-REPLACED = Standing("Replaced", "grey")
-APPROVED = Standing("Approved, not live", "blue")
-AWAITING = Standing("Awaiting approval", "amber")
-SENT_BACK = Standing("Sent back", "grey")
+LIVE = VersionStatus("Live", "green")
+REPLACED = VersionStatus("Replaced", "grey")
+APPROVED = VersionStatus("Approved, not live", "blue")
+AWAITING = VersionStatus("Awaiting approval", "amber")
+SENT_BACK = VersionStatus("Sent back", "grey")
 
 
 def versions() -> QuerySet[ModelVersion]:
@@ -32,7 +32,7 @@ def versions() -> QuerySet[ModelVersion]:
     )
 
 
-def standing_of(version: ModelVersion) -> Standing:
+def standing_of(version: ModelVersion) -> VersionStatus:
     if vars(version)["was_live"]:
         return LIVE if vars(version)["live_id"] == version.pk else REPLACED
     if verdict := getattr(version, "verdict", None):

@@ -45,7 +45,7 @@ class VersionForm(forms.Form):
         return fault
 
 
-class FileForm(VersionForm):
+class PolicyFileForm(VersionForm):
     file = TomlFileField(
         label="Upload a policy file", required=False, help_text="It takes the place of the text below."
     )
@@ -134,7 +134,7 @@ class SettingsForm(KeyedForm):
         return super().changes() | ({("resources", name): _for_file(budget)} if name else {})
 
 
-class ActionForm(KeyedForm):
+class PolicyActionForm(KeyedForm):
     """An option or an enquiry. With no ``name`` it is a new one, named after its label."""
 
     def __init__(

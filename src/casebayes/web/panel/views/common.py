@@ -15,7 +15,7 @@ from casebayes.reporting.document import Block, Table
 from casebayes.web.core.access import visible_cases
 from casebayes.web.core.accounts.models import Team, User
 from casebayes.web.core.routing import SignedInRequest, View, address_for
-from casebayes.web.core.site.navigation import Link
+from casebayes.web.core.site.navigation import NavigationLink
 from casebayes.web.panel.services.beliefs import NotReadyError
 from casebayes.web.panel.services.proposals import supervised_team
 
@@ -24,12 +24,12 @@ _TEAM_TABS = {"proposal": "This week", "cases": "Every case", "budgets": "Budget
 _OTHER_TABS = {"plans": "Adopted plans", "landscape": "Threat landscape", "policies": "Policies"}
 
 
-def tabs_for(user: User, team: Team | None = None, current: str = "") -> list[Link]:
+def tabs_for(user: User, team: Team | None = None, current: str = "") -> list[NavigationLink]:
     team = team or user.teams.first()
     tabs = [(name, label, [team.pk]) for name, label in _TEAM_TABS.items()] if team else []
     tabs += [(name, label, []) for name, label in _OTHER_TABS.items()]
     return [
-        Link(label, url, name == current)
+        NavigationLink(label, url, name == current)
         for name, label, arguments in tabs
         if (url := address_for(user, f"panel:{name}", *arguments))
     ]

@@ -19,7 +19,7 @@ from casebayes.web.core.routing import SignedInRequest
 from casebayes.web.core.site.downloads import download
 from casebayes.web.core.site.forms import number_in, posted
 from casebayes.web.core.site.paging import page_of
-from casebayes.web.panel.forms.policies import ActionForm, FileForm, KeyedForm, SettingsForm
+from casebayes.web.panel.forms.policies import KeyedForm, PolicyActionForm, PolicyFileForm, SettingsForm
 from casebayes.web.panel.models import PolicyVersion
 from casebayes.web.panel.services.budgets import policy_budgets
 from casebayes.web.panel.services.policies import (
@@ -73,7 +73,7 @@ def edit_file(request: SignedInRequest, model_id: int) -> HttpResponse:
     model = _model(model_id)
     start = _version(request, model)
     initial = {"seen": _seen(request, model), "text": text_of(model, start.number if start else 0)}
-    form = FileForm(posted(request), request.FILES or None, initial=initial)
+    form = PolicyFileForm(posted(request), request.FILES or None, initial=initial)
     if form.is_valid():
         given = form.cleaned_data
         with form.showing_errors():
@@ -105,7 +105,7 @@ def _edit_action(request: SignedInRequest, model: CaseModel, kind: str) -> HttpR
     def build(tables: dict[str, Any], seen: int) -> KeyedForm:
         if name and name not in tables.get(kind, {}):
             raise Http404
-        return ActionForm(posted(request), tables, live_version(model).definition, kind, name, seen)
+        return PolicyActionForm(posted(request), tables, live_version(model).definition, kind, name, seen)
 
     noun = _NOUNS[kind]
     return _edit(request, model, build, f"{'Change' if name else 'Add'} an {noun}", removable=name and noun)

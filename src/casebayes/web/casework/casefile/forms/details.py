@@ -9,7 +9,7 @@ from django.db.models import Q, QuerySet
 
 from casebayes.web.cases.models import Case
 from casebayes.web.cases.services.details import LABELS, details_of
-from casebayes.web.core.access import CASEWORKERS, SUPERVISORS
+from casebayes.web.core.access import CASEWORKERS, may_manage
 from casebayes.web.core.accounts.models import Team, User
 from casebayes.web.core.conflicts import clashing
 from casebayes.web.core.site.forms import DateField, PastDateField, SeveralField, prose, retype
@@ -31,7 +31,7 @@ class DetailsForm(forms.Form):
         self.case, self.stored = case, _stored(case)
         aliases = "\n".join(self.stored["aliases"])
         super().__init__(data, initial=self.stored | {"aliases": aliases, "seen": self.stored})
-        if user == case.owner or SUPERVISORS.admits(user):
+        if may_manage(user, case):
             self.fields |= _access_fields(user, case)
 
     def clean_aliases(self) -> list[str]:
@@ -69,7 +69,7 @@ class DetailsForm(forms.Form):
 
 def _access_fields(user: User, case: Case) -> dict[str, forms.Field]:
     teams = Team.objects.filter(Q(members=user) | Q(pk=case.team_id)).distinct()
-    workers = Q(is_active=True, role__in=CASEWORKERS.roles)
+    workers = Q(pk__in=CASEWORKERS.users())
     owners = User.objects.filter(workers & Q(teams__in=teams) | Q(pk=case.owner_id)).distinct()
     return {
         "team": forms.ModelChoiceField(teams, empty_label=None),

@@ -21,7 +21,7 @@ from casebayes.web.core.site.forms import PastDateField, prose
 
 
 @dataclass(frozen=True)
-class Sort:
+class RowKind:
     """A sort of row, and how its page reads. A ``reasoned`` one is the analyst's own, and needs a reason."""
 
     noun: str
@@ -34,7 +34,7 @@ class Sort:
     sourced: bool = False
 
 
-REPORT = Sort(
+REPORT = RowKind(
     "report",
     "Add a report",
     "What is it about?",
@@ -43,7 +43,7 @@ REPORT = Sort(
     graded=True,
     sourced=True,
 )
-WATCH = Sort(
+WATCH = RowKind(
     "watch",
     "Start or stop a watch",
     "What is being watched for?",
@@ -52,7 +52,7 @@ WATCH = Sort(
     lambda topic: topic.form == Form.START_OR_STOP,
     graded=True,
 )
-INCIDENT = Sort(
+INCIDENT = RowKind(
     "incident",
     "Record an incident",
     "",
@@ -60,7 +60,7 @@ INCIDENT = Sort(
     lambda topic: topic.form == Form.INCIDENT,
     sourced=True,
 )
-JUDGEMENT = Sort(
+JUDGEMENT = RowKind(
     "judgement",
     "Add a judgement",
     "Which stage is it about?",
@@ -68,7 +68,7 @@ JUDGEMENT = Sort(
     lambda topic: topic.form == Form.RATIO,
     reasoned=True,
 )
-OVERRIDE = Sort(
+OVERRIDE = RowKind(
     "override",
     "Override the model",
     "",
@@ -77,7 +77,7 @@ OVERRIDE = Sort(
     lambda topic: topic.kind == Kind.OVERRIDE,
     reasoned=True,
 )
-ADJUSTMENT = Sort(
+ADJUSTMENT = RowKind(
     "adjustment",
     "Adjust the model for this case",
     "What differs for this person?",
@@ -86,11 +86,11 @@ ADJUSTMENT = Sort(
     lambda topic: topic.kind == Kind.ADJUSTMENT,
     reasoned=True,
 )
-OPTION = Sort("option", "", "", "", lambda topic: topic.kind == Kind.OPTION)
+OPTION = RowKind("option", "", "", "", lambda topic: topic.kind == Kind.OPTION)
 _SORTS = (REPORT, WATCH, INCIDENT, JUDGEMENT, OVERRIDE, ADJUSTMENT, OPTION)
 
 
-def sort_of(model: Model, signal: str) -> Sort | None:
+def sort_of(model: Model, signal: str) -> RowKind | None:
     """``None`` for an opening or a closing."""
     topic = Vocabulary.of(model).topics.get(signal)
     return next((sort for sort in _SORTS if topic and sort.takes(topic)), None)
@@ -104,7 +104,7 @@ class SignalForm(forms.Form):
     grade = forms.ChoiceField(required=False)
 
     def __init__(
-        self, model: Model, sort: Sort, data: Mapping[str, Any] | None, initial: Mapping[str, Any]
+        self, model: Model, sort: RowKind, data: Mapping[str, Any] | None, initial: Mapping[str, Any]
     ) -> None:
         super().__init__(data, initial=dict(initial))
         self.model, self.sort = model, sort
@@ -167,7 +167,7 @@ class RowForm(SignalForm):
     note = prose("Note", required=False)
 
     def __init__(
-        self, model: Model, sort: Sort, data: Mapping[str, Any] | None, initial: Mapping[str, Any]
+        self, model: Model, sort: RowKind, data: Mapping[str, Any] | None, initial: Mapping[str, Any]
     ) -> None:
         super().__init__(model, sort, data, initial)
         if not sort.sourced:
@@ -180,7 +180,7 @@ class RowForm(SignalForm):
 class CorrectionForm(RowForm):
     reason = prose("Why does it need correcting?")
 
-    def __init__(self, model: Model, sort: Sort, data: Mapping[str, Any] | None, report: Report) -> None:
+    def __init__(self, model: Model, sort: RowKind, data: Mapping[str, Any] | None, report: Report) -> None:
         kept = ("date", "signal", "grade", "coverage", "origin", "handling", "nature", "note")
         super().__init__(model, sort, data, {name: getattr(report, name) for name in kept})
         self.report = report

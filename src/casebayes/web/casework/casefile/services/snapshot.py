@@ -24,7 +24,7 @@ M = TypeVar("M", bound=Model)
 
 
 @dataclass(frozen=True)
-class Moment:
+class CaseSnapshot:
     """``on`` is the past day, or ``None`` for now. Nothing that was entered later shows through."""
 
     case: Case

@@ -1,4 +1,4 @@
-"""Everything on a case's file, newest first. To add a sort of record, add a ``Source``."""
+"""Everything on a case's file, newest first. To add a sort of record, add a ``TimelineSource``."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -7,50 +7,58 @@ from typing import Any, NamedTuple
 
 from django.db.models import Model, QuerySet
 
-from casebayes.web.casework.casefile.services.snapshot import Moment
+from casebayes.web.casework.casefile.services.snapshot import CaseSnapshot
 
 
 @dataclass(frozen=True)
-class Source:
+class TimelineSource:
     """``template`` draws one ``record``. ``group`` is the filter that shows it."""
 
     group: str
     template: str
-    records: Callable[[Moment], QuerySet[Any]]
+    records: Callable[[CaseSnapshot], QuerySet[Any]]
     dated: str = "created_at__date"
     entered: str = "created_at"
 
 
-def _written(records: str, *related: str) -> Callable[[Moment], QuerySet[Any]]:
+def _written(records: str, *related: str) -> Callable[[CaseSnapshot], QuerySet[Any]]:
     return lambda moment: moment.known(getattr(moment.case, records).select_related("author", *related))
 
 
-def _later(template: str, records: str, step: str) -> Source:
+def _later(template: str, records: str, step: str) -> TimelineSource:
     """A second step on a record, such as its answer, which has the fields ``STEP_at`` and ``STEP_by``."""
 
-    def taken(moment: Moment) -> QuerySet[Any]:
+    def taken(moment: CaseSnapshot) -> QuerySet[Any]:
         found: QuerySet[Any] = getattr(moment.case, records).select_related(f"{step}_by")
         return found.filter(**{f"{step}_at__date__lte": moment.day})
 
-    return Source("Supervision", template, taken, f"{step}_at__date", f"{step}_at")
+    return TimelineSource("Supervision", template, taken, f"{step}_at__date", f"{step}_at")
 
 
 SOURCES = [
-    Source("Reports", "casework/timeline/report.html", lambda moment: moment.reports, "date"),
-    Source("Notes", "casework/timeline/note.html", lambda moment: moment.notes, "date"),
-    Source("Decisions", "casework/timeline/decision.html", lambda moment: moment.decisions),
-    Source("Decisions", "casework/timeline/dissent.html", lambda moment: moment.dissents),
-    Source("Plan", "casework/timeline/plan.html", lambda moment: moment.plans),
-    Source("Plan", "casework/timeline/action.html", lambda m: m.actions_done, "done_at__date", "done_at"),
-    Source("Plan", "casework/timeline/review.html", lambda m: m.reviews_done, "done_at__date", "done_at"),
-    Source("People and dates", "people/timeline/party.html", _written("parties")),
-    Source("People and dates", "people/timeline/key_date.html", _written("key_dates", "party"), "date"),
-    Source("Supervision", "people/timeline/merge.html", _written("merges")),
+    TimelineSource("Reports", "casework/timeline/report.html", lambda moment: moment.reports, "date"),
+    TimelineSource("Notes", "casework/timeline/note.html", lambda moment: moment.notes, "date"),
+    TimelineSource("Decisions", "casework/timeline/decision.html", lambda moment: moment.decisions),
+    TimelineSource("Decisions", "casework/timeline/dissent.html", lambda moment: moment.dissents),
+    TimelineSource("Plan", "casework/timeline/plan.html", lambda moment: moment.plans),
+    TimelineSource(
+        "Plan", "casework/timeline/action.html", lambda m: m.actions_done, "done_at__date", "done_at"
+    ),
+    TimelineSource(
+        "Plan", "casework/timeline/review.html", lambda m: m.reviews_done, "done_at__date", "done_at"
+    ),
+    TimelineSource("People and dates", "people/timeline/party.html", _written("parties")),
+    TimelineSource(
+        "People and dates", "people/timeline/key_date.html", _written("key_dates", "party"), "date"
+    ),
+    TimelineSource("Supervision", "people/timeline/merge.html", _written("merges")),
     _later("people/timeline/unmerge.html", "merges", "undone"),
-    Source("Supervision", "supervision/timeline/handover.html", _written("handovers", "giver", "taker")),
-    Source("Supervision", "supervision/timeline/escalation.html", _written("escalations")),
+    TimelineSource(
+        "Supervision", "supervision/timeline/handover.html", _written("handovers", "giver", "taker")
+    ),
+    TimelineSource("Supervision", "supervision/timeline/escalation.html", _written("escalations")),
     _later("supervision/timeline/acknowledgement.html", "escalations", "answered"),
-    Source("Supervision", "supervision/timeline/closure.html", _written("closures")),
+    TimelineSource("Supervision", "supervision/timeline/closure.html", _written("closures")),
     _later("supervision/timeline/sign_off.html", "closures", "answered"),
 ]
 
@@ -64,7 +72,7 @@ class Place(NamedTuple):
     pk: int
 
 
-class Event(NamedTuple):
+class TimelineEntry(NamedTuple):
     date: date
     template: str
     record: Model
@@ -74,7 +82,7 @@ def groups() -> list[str]:
     return list(dict.fromkeys(source.group for source in SOURCES))
 
 
-def places(moment: Moment, group: str | None = None) -> list[Place]:
+def places(moment: CaseSnapshot, group: str | None = None) -> list[Place]:
     found = [
         Place(dated, entered, number, pk)
         for number, source in enumerate(SOURCES)
@@ -84,11 +92,12 @@ def places(moment: Moment, group: str | None = None) -> list[Place]:
     return sorted(found, reverse=True)
 
 
-def events_at(moment: Moment, wanted: Sequence[Place]) -> list[Event]:
+def events_at(moment: CaseSnapshot, wanted: Sequence[Place]) -> list[TimelineEntry]:
     loaded = {
         number: source.records(moment).in_bulk([place.pk for place in wanted if place.source == number])
         for number, source in enumerate(SOURCES)
     }
     return [
-        Event(place.date, SOURCES[place.source].template, loaded[place.source][place.pk]) for place in wanted
+        TimelineEntry(place.date, SOURCES[place.source].template, loaded[place.source][place.pk])
+        for place in wanted
     ]

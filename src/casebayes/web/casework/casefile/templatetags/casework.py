@@ -8,7 +8,7 @@ from casebayes.assessment.report import labels
 from casebayes.assessment.report.wording import WEAKNESSES
 from casebayes.model import Model
 from casebayes.web.cases.models import Case, Estimate, Report
-from casebayes.web.casework.casefile.services.snapshot import Moment
+from casebayes.web.casework.casefile.services.snapshot import CaseSnapshot
 from casebayes.web.core.routing import address_for
 from casebayes.web.core.site.templatetags.components import tab_link
 
@@ -53,7 +53,7 @@ def result_for(estimate: Estimate, case: Case) -> CaseResult:
 
 
 @register.filter
-def withdrew(moment: Moment, report: Report) -> bool:
+def withdrew(moment: CaseSnapshot, report: Report) -> bool:
     return moment.is_withdrawn(report)
 
 

@@ -18,7 +18,7 @@ from casebayes.web.cases.models import Case, Report
 from casebayes.web.cases.services.assessment import CaseAssessment, assess_case
 from casebayes.web.cases.services.estimates import current_estimate, mark_looked
 from casebayes.web.cases.services.frames import FIRST_ROW, report_id
-from casebayes.web.casework.casefile.services.snapshot import Moment
+from casebayes.web.casework.casefile.services.snapshot import CaseSnapshot
 from casebayes.web.casework.casefile.views.pages import Page, on_any_day, show
 from casebayes.web.core.access import CASEWORKERS
 from casebayes.web.core.routing import SignedInRequest
@@ -35,7 +35,7 @@ class Effect(NamedTuple):
 
 
 @on_any_day
-def case_page(request: SignedInRequest, moment: Moment) -> Page:
+def case_page(request: SignedInRequest, moment: CaseSnapshot) -> Page:
     assessed = assess_case(moment.case, moment.on)
     result, assessment = assessed.result, assessed.assessment
     context: dict[str, object] = {
@@ -65,7 +65,7 @@ def case_page(request: SignedInRequest, moment: Moment) -> Page:
 
 
 def assumptions(request: SignedInRequest, case: Case) -> HttpResponse:
-    moment, assessed = Moment(case), assess_case(case)
+    moment, assessed = CaseSnapshot(case), assess_case(case)
     policy = live_policy(case.model_id)
     try:
         found = doubt(
@@ -87,7 +87,7 @@ def assumptions(request: SignedInRequest, case: Case) -> HttpResponse:
     )
 
 
-def _since_last_look(request: SignedInRequest, moment: Moment) -> dict[str, object]:
+def _since_last_look(request: SignedInRequest, moment: CaseSnapshot) -> dict[str, object]:
     if moment.on or not CASEWORKERS.admits(request.user):
         return {}
     case = moment.case
@@ -99,7 +99,7 @@ def _since_last_look(request: SignedInRequest, moment: Moment) -> dict[str, obje
     return {"look": look, "arrived": arrived} if arrived or len(figures) > 1 else {}
 
 
-def _effects(moment: Moment, assessed: CaseAssessment, explanation: Explanation) -> dict[str, object]:
+def _effects(moment: CaseSnapshot, assessed: CaseAssessment, explanation: Explanation) -> dict[str, object]:
     """The rows that matter most, newest first, each tied to its stored report."""
     ranked = {row.row: row for row in (*wording.by_influence(explanation), *reversed(explanation.reports))}
     listed = sorted(
@@ -120,7 +120,9 @@ def _effects(moment: Moment, assessed: CaseAssessment, explanation: Explanation)
     }
 
 
-def _numbered_rows(request: SignedInRequest, moment: Moment, assessed: CaseAssessment) -> dict[str, object]:
+def _numbered_rows(
+    request: SignedInRequest, moment: CaseSnapshot, assessed: CaseAssessment
+) -> dict[str, object]:
     """The standing rows, under the numbers that the library's error uses."""
     page = page_of(request, moment.standing.order_by("-pk"), MOST_REPORTS_LISTED)
     numbers = {pk: number for number, pk in enumerate(assessed.frame["sequence"], FIRST_ROW)}

@@ -1,14 +1,14 @@
 """The timeline and the plan, today or on a past day."""
 
 from casebayes.web.casework.casefile.services import timeline
-from casebayes.web.casework.casefile.services.snapshot import Moment
+from casebayes.web.casework.casefile.services.snapshot import CaseSnapshot
 from casebayes.web.casework.casefile.views.pages import Page, on_any_day
 from casebayes.web.core.routing import SignedInRequest
 from casebayes.web.core.site.paging import page_of
 
 
 @on_any_day
-def timeline_page(request: SignedInRequest, moment: Moment) -> Page:
+def timeline_page(request: SignedInRequest, moment: CaseSnapshot) -> Page:
     groups = timeline.groups()
     group = wanted if (wanted := request.GET.get("show")) in groups else None
     page = page_of(request, timeline.places(moment, group))
@@ -17,5 +17,5 @@ def timeline_page(request: SignedInRequest, moment: Moment) -> Page:
 
 
 @on_any_day
-def plan_page(request: SignedInRequest, moment: Moment) -> Page:
+def plan_page(request: SignedInRequest, moment: CaseSnapshot) -> Page:
     return "plan", {}

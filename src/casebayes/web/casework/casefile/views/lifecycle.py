@@ -10,7 +10,7 @@ from casebayes.web.cases.services.estimates import current_estimate
 from casebayes.web.cases.services.lifecycle import edit_case, reopen_case
 from casebayes.web.casework.casefile.forms.details import DetailsForm
 from casebayes.web.casework.casefile.forms.records import StatusForm
-from casebayes.web.casework.casefile.services.snapshot import Moment
+from casebayes.web.casework.casefile.services.snapshot import CaseSnapshot
 from casebayes.web.casework.casefile.views.pages import Page, confirmed, done, on_any_day, saved, show
 from casebayes.web.casework.supervision.closure import propose_closure
 from casebayes.web.core.access import workable_case
@@ -22,7 +22,7 @@ _MOST_EDITS = 50
 
 
 @on_any_day
-def details(request: SignedInRequest, moment: Moment) -> Page:
+def details(request: SignedInRequest, moment: CaseSnapshot) -> Page:
     edits = moment.known(moment.case.edit_history.select_related("author")).order_by("-pk")[:_MOST_EDITS]
     return "details", {
         "details": [(label, moment.details[name]) for name, label in LABELS.items()],
@@ -48,7 +48,7 @@ def close(request: SignedInRequest, case: Case) -> HttpResponse:
         return done(
             request, case, "Closure is proposed. The case stays open until a second person signs it off."
         )
-    return show(request, case, "close", form=form, moment=Moment(case), estimate=current_estimate(case))
+    return show(request, case, "close", form=form, moment=CaseSnapshot(case), estimate=current_estimate(case))
 
 
 def reopen(request: SignedInRequest, case: Case) -> HttpResponse:

@@ -11,7 +11,7 @@ from django.shortcuts import redirect, render
 from casebayes.errors import InputError
 from casebayes.web.cases.models import Case
 from casebayes.web.casework.casefile.forms.records import PastDayForm
-from casebayes.web.casework.casefile.services.snapshot import Moment
+from casebayes.web.casework.casefile.services.snapshot import CaseSnapshot
 from casebayes.web.core.access import CASEWORKERS, visible_cases
 from casebayes.web.core.auditlog.chain import record
 from casebayes.web.core.routing import SignedInRequest
@@ -35,7 +35,7 @@ def show(request: SignedInRequest, case: Case, template: str, **context: object)
     return render(request, name, {"case": case, "may_change": may_change, **context})
 
 
-def on_any_day(page: Callable[[SignedInRequest, Moment], Page]) -> Callable[..., HttpResponse]:
+def on_any_day(page: Callable[[SignedInRequest, CaseSnapshot], Page]) -> Callable[..., HttpResponse]:
     """A view of the case now or, given ``?on=``, as it was known on a past day."""
 
     @wraps(page)
@@ -43,7 +43,7 @@ def on_any_day(page: Callable[[SignedInRequest, Moment], Page]) -> Callable[...,
         form = PastDayForm(request.GET)
         if form.is_valid():
             with errors_shown_on(form):
-                moment = Moment(case, form.cleaned_data["on"])
+                moment = CaseSnapshot(case, form.cleaned_data["on"])
         if form.errors:
             return show(request, case, "no_such_day", form=form)
         template, context = page(request, moment)

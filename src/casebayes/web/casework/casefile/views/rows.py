@@ -14,8 +14,8 @@ from casebayes.web.cases.services.assessment import assess_case
 from casebayes.web.cases.services.reports import add_report, check_report, correct_report, withdraw_report
 from casebayes.web.casework.casefile.forms import rows
 from casebayes.web.casework.casefile.forms.records import ReasonForm
-from casebayes.web.casework.casefile.forms.rows import CorrectionForm, RowForm, SignalForm, Sort, sort_of
-from casebayes.web.casework.casefile.services.snapshot import Moment
+from casebayes.web.casework.casefile.forms.rows import CorrectionForm, RowForm, RowKind, SignalForm, sort_of
+from casebayes.web.casework.casefile.services.snapshot import CaseSnapshot
 from casebayes.web.casework.casefile.services.what_if import likely_duplicates, suppose
 from casebayes.web.casework.casefile.views.pages import (
     confirmed,
@@ -35,7 +35,7 @@ _MOST_ORIGINS = 200
 _MOST_VERSIONS = 50
 
 
-def adding(sort: Sort) -> Callable[..., HttpResponse]:
+def adding(sort: RowKind) -> Callable[..., HttpResponse]:
     def add(request: SignedInRequest, case: Case) -> HttpResponse:
         initial = {name: request.GET[name] for name in ("signal", "value") if name in request.GET}
         form = RowForm(_model(case), sort, posted(request), initial)
@@ -86,7 +86,7 @@ def withdraw(request: SignedInRequest, case: Case, report_id: int) -> HttpRespon
 
 def report_page(request: SignedInRequest, case: Case, report_id: int) -> HttpResponse:
     """One row, with the versions that it corrected and those that corrected it."""
-    moment = Moment(case)
+    moment = CaseSnapshot(case)
     report = get_object_or_404(moment.reports, pk=report_id)
     versions = [report]
     while len(versions) < _MOST_VERSIONS and (later := moment.reports.filter(corrects=versions[0]).first()):
@@ -115,7 +115,7 @@ def _form_page(request: SignedInRequest, case: Case, form: RowForm, **context: o
         for field, share in zip(form.value_fields, states.values(), strict=False):
             field.help_text = f"Now {percent(share)}"
     origins = case.reports.exclude(origin="").order_by("origin").values_list("origin", flat=True).distinct()
-    watches = Moment(case).watches if form.sort is rows.WATCH else []
+    watches = CaseSnapshot(case).watches if form.sort is rows.WATCH else []
     return show(
         request,
         case,

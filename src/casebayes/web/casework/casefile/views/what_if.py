@@ -12,7 +12,7 @@ from casebayes.web.cases.models import Case
 from casebayes.web.cases.services.validation import SPELL_SIGNALS
 from casebayes.web.casework.casefile.forms.rows import REPORT, SignalForm, sort_of
 from casebayes.web.casework.casefile.forms.sources import grade_choices
-from casebayes.web.casework.casefile.services.snapshot import Moment
+from casebayes.web.casework.casefile.services.snapshot import CaseSnapshot
 from casebayes.web.casework.casefile.services.what_if import suppose
 from casebayes.web.casework.casefile.views.pages import problems_in, problems_with, show
 from casebayes.web.core.routing import SignedInRequest
@@ -28,7 +28,7 @@ class PaceForm(forms.Form):
 
 
 def what_if(request: SignedInRequest, case: Case) -> HttpResponse:
-    moment = Moment(case)
+    moment = CaseSnapshot(case)
     model = moment.version.definition
     standing = moment.standing.exclude(signal__in=SPELL_SIGNALS).order_by("-date", "-pk")
     page = page_of(request, standing, _ROWS_A_PAGE)
@@ -50,7 +50,7 @@ def what_if(request: SignedInRequest, case: Case) -> HttpResponse:
 
 
 def answer(request: SignedInRequest, case: Case) -> HttpResponse:
-    moment, data = Moment(case), request.POST
+    moment, data = CaseSnapshot(case), request.POST
     form, pace = SignalForm(moment.version.definition, REPORT, data, {}), PaceForm(data)
     asked = [form, pace] if data.get("signal") else [pace]
     if problems := [problem for each in asked for problem in problems_with(each)]:

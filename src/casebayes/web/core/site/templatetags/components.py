@@ -8,6 +8,8 @@ from django.core.paginator import Page
 from django.template.loader import render_to_string
 from django.utils.html import format_html
 
+from casebayes.web.core.access import ABILITIES
+from casebayes.web.core.accounts.models import User
 from casebayes.web.core.routing import address_for
 from casebayes.web.core.site.navigation import links_for
 
@@ -17,6 +19,12 @@ register = template.Library()
 @register.inclusion_tag("components/navigation.html", takes_context=True)
 def navigation(context: template.RequestContext) -> dict[str, Any]:
     return {"links": links_for(context.request)}
+
+
+@register.filter
+def may(user: User, ability: str) -> bool:
+    """Whether the user has one of ``access.ABILITIES``."""
+    return ABILITIES[ability].admits(user)
 
 
 @register.simple_tag

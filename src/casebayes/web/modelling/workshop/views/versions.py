@@ -22,7 +22,7 @@ from casebayes.web.core.site.forms import errors_shown_on, number_in, posted
 from casebayes.web.core.site.paging import page_of
 from casebayes.web.modelling.workshop import tasks, version_status
 from casebayes.web.modelling.workshop.cards import card_of
-from casebayes.web.modelling.workshop.forms import ReasonForm
+from casebayes.web.modelling.workshop.forms import VerdictForm
 from casebayes.web.modelling.workshop.models import Draft, Revision
 from casebayes.web.modelling.workshop.version_status import live_or_none, standing_of, versions
 
@@ -61,7 +61,7 @@ def _page(request: SignedInRequest, template: str, version: ModelVersion, **cont
 
 
 def overview(request: SignedInRequest, version_id: int) -> HttpResponse:
-    version, form = _version(version_id), ReasonForm(posted(request))
+    version, form = _version(version_id), VerdictForm(posted(request))
     if form.is_bound:
         APPROVERS.require(request.user)
     if form.is_valid():
