@@ -5,6 +5,7 @@ import secrets
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import IO
 
@@ -13,13 +14,16 @@ from casebayes.errors import InputError, trying_to
 
 @contextmanager
 def replacing(path: str | Path) -> Iterator[IO[bytes]]:
-    """A draft to write to, which takes the path's name once it is whole and on disk."""
+    """A draft to write to, which takes the path's name once it is whole and on disk.
+
+    A new file is readable by its owner alone, since it may name people. A replaced one keeps its permissions.
+    """
     target = Path(os.path.realpath(path))
     draft = target.with_name(f".{secrets.token_hex(8)}.part")
     with trying_to(f"write {path}"):
         if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
             raise InputError(f"Cannot write {path}: it is read-only, or is not a file.")
-        file = draft.open("xb")
+        file = open(draft, "xb", opener=partial(os.open, mode=0o600))  # noqa: SIM115
         try:
             with file:
                 if target.exists():

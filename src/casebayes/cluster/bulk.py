@@ -133,7 +133,7 @@ def write_simulation(plan: Plan, files: dict[str, Path], scheduler: str | None =
                 if path.exists() and (not path.is_dir() or any(path.iterdir())):
                     raise InputError(f"{path} already exists. Name a new or empty folder.")
                 drafts[name] = path.resolve().with_name(f".{secrets.token_hex(8)}")
-                drafts[name].mkdir()
+                drafts[name].mkdir(mode=0o700)
                 cleanup.callback(shutil.rmtree, drafts[name], ignore_errors=True)
         with cluster_at(scheduler) as cluster:
             rows = min(ROWS_PER_PART, plan.size // _FEWEST_PARTS if cluster else ROWS_PER_PART)
