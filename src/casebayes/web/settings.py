@@ -77,6 +77,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "casebayes.web.core.auditlog.refusals.LogRefusals",
     "casebayes.web.core.routing.DenyUndeclared",
     "casebayes.web.cases.middleware.CaseFailureMiddleware",
     "axes.middleware.AxesMiddleware",

@@ -25,9 +25,9 @@ class Bearer(HttpBearer):
     def __call__(self, request: HttpRequest) -> User | None:
         user = super().__call__(request) if self.header in request.headers else _reader(request)
         if user:
+            request.user = user
             _count_request(user)
             self.rule.require(user)
-            request.user = user
             if request.resolver_match and "case_id" in (path := request.resolver_match.kwargs):
                 visible_case(user, path["case_id"])  # A hidden case is missing, whatever else is wrong.
         return user

@@ -11,5 +11,7 @@ class Token(models.Model):
     label = models.CharField(max_length=100)
     digest = models.CharField(max_length=64, unique=True)
     created_at = models.DateTimeField(default=timezone.now)
+    expires_on = models.DateField()
+    """The last day on which it works."""
     used_on = models.DateField(null=True, blank=True)
     revoked_at = models.DateTimeField(null=True, blank=True)

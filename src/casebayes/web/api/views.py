@@ -5,6 +5,7 @@ from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
+from django.utils import timezone
 from django.views.defaults import page_not_found
 
 from casebayes.web.api import tokens
@@ -19,6 +20,14 @@ class TokenForm(forms.Form):
     label = forms.CharField(
         label="What will use it?", max_length=100, help_text="Such as “Control room feed”."
     )
+    days = forms.TypedChoiceField(
+        label="How long should it work?",
+        choices=[(7, "A week"), (tokens.USUAL_DAYS, f"{tokens.USUAL_DAYS} days"), (365, "A year")],
+        coerce=int,
+        initial=tokens.USUAL_DAYS,
+        required=False,
+        empty_value=tokens.USUAL_DAYS,
+    )
 
 
 def docs(request: SignedInRequest) -> HttpResponse:
@@ -30,9 +39,9 @@ def own_tokens(request: SignedInRequest) -> HttpResponse:
     if form.is_valid():
         with errors_shown_on(form):
             # Shown in this answer alone: a redirect would have to store it.
-            secret, form = tokens.issue(request.user, form.cleaned_data["label"]), TokenForm()
-    context = {"form": form, "secret": secret, "tokens": tokens.live_tokens(request.user)}
-    response = render(request, "api/tokens.html", context)
+            secret, form = tokens.issue(request.user, **form.cleaned_data), TokenForm()
+    context = {"form": form, "secret": secret, "tokens": tokens.unrevoked_tokens(request.user)}
+    response = render(request, "api/tokens.html", context | {"today": timezone.localdate()})
     return shown_once(response) if secret else response
 
 

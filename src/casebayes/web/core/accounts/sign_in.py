@@ -3,11 +3,15 @@
 from typing import Any
 
 from django.contrib.auth.signals import user_logged_in, user_logged_out, user_login_failed
-from django.dispatch import receiver
+from django.dispatch import Signal, receiver
 from django.http import HttpRequest
 
 from casebayes.web.core.accounts.models import User
 from casebayes.web.core.auditlog.chain import record
+from casebayes.web.core.auditlog.refusals import record_refusal
+
+password_changed = Signal()
+"""Sent with ``user`` inside the transaction in which they change their own password."""
 
 
 def attempted_username(request: HttpRequest, credentials: dict[str, Any] | None) -> str:
@@ -29,4 +33,4 @@ def _signed_out(user: User | None, **_: object) -> None:
 @receiver(user_login_failed)
 def _refused(request: HttpRequest, credentials: dict[str, Any], **_: object) -> None:
     account = User.objects.filter(username=attempted_username(request, credentials)).first()
-    record(None, "account.sign_in_refused", account=account)
+    record_refusal(None, "account.sign_in_refused", account=account)

@@ -7,6 +7,7 @@ from django.shortcuts import redirect, render
 from casebayes.web.core.accounts import first_run
 from casebayes.web.core.accounts.forms import PasswordForm, SetUpForm, SignInForm
 from casebayes.web.core.accounts.models import Role, User
+from casebayes.web.core.accounts.sign_in import password_changed
 from casebayes.web.core.auditlog.chain import record
 from casebayes.web.core.database import writing
 from casebayes.web.core.routing import SignedInRequest
@@ -48,6 +49,10 @@ def change_password(request: SignedInRequest) -> HttpResponse:
     with writing():
         user.save(update_fields=["password", "must_change_password"])
         record(user, "account.change_password")
+        password_changed.send(User, user=user)
     update_session_auth_hash(request, user)
-    messages.success(request, "Your password is changed, and you are signed out everywhere else.")
+    messages.success(
+        request,
+        "Your password is changed. You are signed out everywhere else, and any API tokens are revoked.",
+    )
     return redirect("home")

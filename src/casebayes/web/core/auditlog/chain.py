@@ -18,14 +18,20 @@ from casebayes.web.core.database import writing
 _ACTION = re.compile(r"[a-z_]+\.[a-z_]+")
 
 
+class Code(str):
+    """Text that is written in the source, such as a route's name, and so is safe to log."""
+
+    __slots__ = ()
+
+
 def record(
     user: User | None, action: str, case: Model | int | Sequence[int] | None = None, **details: object
 ) -> Entry:
     """Log an act, such as ``record(user, "report.withdraw", case, report=report)``.
 
     ``case`` may be a list of ids, for a search, an export or an import.
-    Details are whole numbers, booleans, dates, enum members, stored objects (kept as their ids) and lists
-    of these. Text is refused. Inside ``writing()``, the entry stands or falls with the change.
+    Details are whole numbers, booleans, dates, enum members, ``Code``, stored objects (kept as their ids)
+    and lists of these. Text is refused. Inside ``writing()``, the entry stands or falls with the change.
     """
     if not _ACTION.fullmatch(action):
         raise ValueError("an action is written like 'case.read'")
@@ -51,7 +57,7 @@ def _impersonal(value: object) -> object:
     match value:
         case Enum():
             return value.value
-        case None | int():
+        case None | int() | Code():
             return value
         case date():
             return value.isoformat()
@@ -69,7 +75,7 @@ def _digest(entry: Entry, previous: str) -> str:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class ChainCheck:
     """How many entries are sound, the digest of the last of them, and the first fault if there is one."""
 
     entries: int
@@ -77,7 +83,7 @@ class Verdict:
     fault: str | None = None
 
 
-def verify(expected: str | None = None) -> Verdict:
+def verify(expected: str | None = None) -> ChainCheck:
     """Check the chain. ``expected`` is a digest noted earlier: it exposes a chain rewritten whole."""
     with writing():
         head = Head.objects.first() or Head()
@@ -87,11 +93,11 @@ def verify(expected: str | None = None) -> Verdict:
         if entry.number != count + 1:
             break
         if entry.digest != _digest(entry, digest):
-            return Verdict(count, digest, f"entry {entry.number:,} has been altered")
+            return ChainCheck(count, digest, f"entry {entry.number:,} has been altered")
         count, digest = entry.number, entry.digest
         found = found or digest == expected
     if count < head.number:
-        return Verdict(count, digest, f"entry {count + 1:,} is missing")
+        return ChainCheck(count, digest, f"entry {count + 1:,} is missing")
     if overrun or digest != head.digest:
-        return Verdict(count, digest, "the log does not end where it should")
-    return Verdict(count, digest, None if found else "no entry has the expected digest")
+        return ChainCheck(count, digest, "the log does not end where it should")
+    return ChainCheck(count, digest, None if found else "no entry has the expected digest")

@@ -20,6 +20,7 @@ class Entry(WrittenOnce):
 
     class Meta:
         verbose_name = "log entry"
+        indexes = [models.Index(fields=["action", "at"], name="log_entries_by_action")]
 
     @property
     def case_ids(self) -> list[int]:

@@ -46,9 +46,8 @@ def change_user(administrator: User, account: User, **changes: object) -> None:
             # A new password also ends every session, so that none comes back with the account.
             account.set_unusable_password()
             account.must_change_password = False
-        _save(account)
-        if not account.is_active:
             tokens.revoke(administrator, account.tokens.all())
+        _save(account)
         if changes.keys() & _ACCESS:
             # An export made under the old access must not be collected under the new.
             account.jobs.filter(ended_at__isnull=False).delete()
