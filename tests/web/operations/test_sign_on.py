@@ -12,6 +12,7 @@ import pytest
 from django.db import connection
 
 from casebayes.web.core.accounts.models import User
+from casebayes.web.core.auditlog.models import Entry
 from casebayes.web.governance.administration.services import change_user
 
 pytest.importorskip("allauth")
@@ -32,7 +33,10 @@ class Provider(BaseHTTPRequestHandler):
         sent = dict(parse_qsl(self.rfile.read(int(self.headers["Content-Length"])).decode()))
         proof = base64.urlsafe_b64encode(hashlib.sha256(sent["code_verifier"].encode()).digest())
         assert proof.decode().rstrip("=") == self.server.asked["code_challenge"]
-        claims = {"iss": self.server.issuer, "aud": "app", "exp": time.time() + 300} | self.server.claims
+        claims = {"iss": self.server.issuer, "aud": "app", "exp": time.time() + 300}
+        # As at a real provider, an earlier session serves unless the client asks otherwise.
+        fresh = (self.server.asked.get("prompt"), self.server.asked.get("max_age")) == ("login", "0")
+        claims |= {"auth_time": time.time() - (0 if fresh else 3600)} | self.server.claims
         self.answer({"access_token": "a", "id_token": jwt.encode(claims, "k" * 32)})
 
     def answer(self, body, status=200, location=""):
@@ -87,9 +91,19 @@ def test_only_an_account_that_an_administrator_linked_signs_on(app, provider, un
     change_user(unit.administrator, unit.auditor, sign_on_id="id-7")
     assert sign_on(sub="id-7")[1] == 200
     assert not User.objects.get(username=name).has_usable_password()
-    for wrong in ({"aud": "another"}, {"exp": 1}, {"iss": "another"}, {"path": "callback/?code=c&state=s"}):
+    assert sign_on("?auth_params=prompt%3Dnone", sub="id-7")[1] == 200
+    assert provider.asked["prompt"] == "login"
+    for reason, wrong in {
+        "wrong_audience": {"aud": "another"},
+        "token_out_of_date": {"exp": 1},
+        "wrong_issuer": {"iss": "another"},
+        "state_lost": {"path": "callback/?code=c&state=s"},
+        "not_fresh": {"auth_time": time.time() - 600},
+        "no_auth_time": {"auth_time": None},
+    }.items():
         page, status = sign_on(sub="id-7", **wrong)
         assert ("did not finish" in page.text, status) == (True, 401), wrong
+        assert Entry.objects.latest("number").details["sign_on"] == reason
 
     change_user(unit.administrator, unit.auditor, is_active=False)
     assert sign_on(sub="id-7")[0].status_code == 403
