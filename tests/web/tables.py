@@ -6,7 +6,7 @@ from django.db import IntegrityError, models, transaction
 from django.utils import timezone
 
 from casebayes.web.cases.models import Alias, Case, Subject
-from casebayes.web.governance.oversight.person_export import cascades
+from casebayes.web.governance.retention.holdings import cascades
 
 _numbers = count(10**6)
 

@@ -18,7 +18,7 @@ from casebayes.web.core.auditlog.search import entries_about
 from casebayes.web.core.database import execute
 from casebayes.web.core.jobs.models import Job
 from casebayes.web.core.jobs.queue import Run, SupersededError
-from casebayes.web.governance.retention import erasure, vacuum
+from casebayes.web.governance.retention import erasure, redaction, vacuum
 from casebayes.web.governance.retention.models import Erasure
 from casebayes.web.intake.imports.models import Import, ImportFile
 from casebayes.web.intake.referrals import services as intake
@@ -138,7 +138,12 @@ def test_a_plain_owner_clears_all_but_the_log_once_older_readers_have_gone(own_p
     assert {path.parent.name for path in files_holding(MARKER, own_postgresql)} <= {"pg_wal"}
 
 
-def test_names_are_struck_out_of_dissents_from_a_whole_plan(unit):
+def erase_and_redact_all(unit, case):
+    found = redaction.survey(unit.supervisor, case)
+    erasure.erase(unit.supervisor, [case], GROUND, found, found.visible)
+
+
+def test_names_are_redacted_from_dissents_from_a_whole_plan(unit):
     case = unit.open_case(name="Zoë O'Hara")
     for alias in ("The Fox", "李小龙"):
         case.subject.aliases.create(name=alias)
@@ -146,19 +151,19 @@ def test_names_are_struck_out_of_dissents_from_a_whole_plan(unit):
         team=unit.team, author=unit.supervisor, adopted_on=days_ago(0), figures={}, size=0
     )
     plan.dissents.create(by="R. Lind", text="ZOE, the fox’s friend, is no foxglove. 我担心李小龙的计划")
-    erasure.erase(unit.supervisor, [case], GROUND)
-    assert plan.dissents.get().text == "[erased], the [erased]’s friend, is no foxglove. 我担心[erased]的计划"
+    erase_and_redact_all(unit, case)
+    assert plan.dissents.get().text == "[erased]’s friend, is no foxglove. 我担心[erased]的计划"
 
 
-def test_a_former_name_is_struck_out_but_not_the_everyday_words_in_a_name(unit):
+def test_a_former_name_is_redacted_but_not_the_everyday_words_in_a_name(unit):
     case = unit.open_case(name="Will Fictive")
     edit_case(unit.supervisor, case, case.edits, name="Not known")
     plan = AdoptedPlan.objects.create(
         team=unit.team, author=unit.supervisor, adopted_on=days_ago(0), figures={}, size=0
     )
     plan.dissents.create(by="R. Lind", text="It will not help Will Fictive.")
-    erasure.erase(unit.supervisor, [case], GROUND)
-    assert plan.dissents.get().text == "It will not help [erased] [erased]."
+    erase_and_redact_all(unit, case)
+    assert plan.dissents.get().text == "It will not help [erased]."
 
 
 def test_erasure_needs_the_reference_typed(unit, case, client_for):

@@ -5,6 +5,7 @@ from django import forms
 from casebayes.web.cases.models import Case, reference_key
 from casebayes.web.core.accounts.models import User
 from casebayes.web.core.site.forms import DateField
+from casebayes.web.governance.oversight.log_rows import action_choices
 
 
 class PeriodForm(forms.Form):
@@ -26,7 +27,7 @@ class LogForm(PeriodForm):
         label="Case reference or #number", required=False, max_length=60, widget=forms.TextInput({"size": 18})
     )
     action = forms.CharField(
-        required=False, max_length=60, widget=forms.TextInput({"size": 14, "placeholder": "case.read"})
+        required=False, max_length=60, widget=forms.Select(choices=lambda: [("", "Any"), *action_choices()])
     )
 
     field_order = ["user", "case", "action"]

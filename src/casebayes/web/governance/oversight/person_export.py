@@ -1,8 +1,7 @@
-"""Everything held on one person. It follows the cascades that erasure follows, so no table is left out."""
+"""Exporting one person's records, and mentions of them, by the same search that erasure uses."""
 
 import json
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from io import BytesIO
 from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile
@@ -10,7 +9,6 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import numpy as np
 from django.core.serializers.json import DjangoJSONEncoder
 from django.db import models
-from django.db.models.deletion import get_candidate_relations_to_delete
 from django.utils import timezone
 from django.utils.text import capfirst, slugify
 
@@ -19,67 +17,55 @@ from casebayes.reporting.document import Block, Document, Heading, Notice, Table
 from casebayes.reporting.quantities import frequency
 from casebayes.web.cases.models import Case, Subject
 from casebayes.web.cases.models.estimate import BELIEF_TYPE, Estimate
-from casebayes.web.casework.people.merge import with_merged
+from casebayes.web.casework.people.models import KeyDate, Party
+from casebayes.web.casework.search.names import NameFinder
 from casebayes.web.core.access import AUDITORS
 from casebayes.web.core.accounts.models import Team, User
 from casebayes.web.core.auditlog.chain import record
+from casebayes.web.core.auditlog.models import Entry
 from casebayes.web.core.auditlog.search import entries_about
 from casebayes.web.core.database import chunks
-from casebayes.web.intake.referrals.erasure import loose_items
+from casebayes.web.governance.retention.holdings import Holdings, holdings, rows_of
+from casebayes.web.governance.retention.mentions import Mention, find_mentions, names_in
+from casebayes.web.intake.referrals.models import Referral
 
-Holdings = dict[type[models.Model], set[Any]]
 Row = dict[str, Any]
 
 _CAUTION = (
-    "This is all that is held, unredacted. It names sources and other people, and includes reports under "
-    "handling conditions. Review it before giving any of it to anyone."
+    "These are the person’s own records, and each other text that gives one of their names or references, "
+    "unredacted. They name sources and other people, and include reports under handling conditions. A "
+    "mention may be of someone else, and another spelling is not found. Review it all before giving any of "
+    "it to anyone."
 )
+_LOGGED_AS: dict[str, type[models.Model]] = {
+    "subject": Subject,
+    "referral": Referral,
+    "referrals": Referral,
+    "party": Party,
+    "key_date": KeyDate,
+}
 
 
 def export(user: User, root: models.Model) -> bytes:
     """A zip file of what hangs from a subject, a referral or a named person: a page, JSON and attachments."""
     AUDITORS.require(user)
     held, buffer = holdings(root), BytesIO()
-    case_ids = sorted(held.get(Case, ()))
+    case_ids, mentions = sorted(held.get(Case, ())), _mentions(held)
     with ZipFile(buffer, "w", ZIP_DEFLATED) as archive:
         tables = {model._meta.label_lower: list(_rows(model, ids, archive)) for model, ids in held.items()}
         titles = {model._meta.label_lower: capfirst(str(model._meta.verbose_name)) for model in held}
-        tables["auditlog.entry"] = _log(case_ids)
+        tables["mentions"] = [_mention_row(each) for each in mentions]
+        titles["mentions"] = "Mention in another record"
+        tables["auditlog.entry"] = _log(held)
         text = json.dumps(tables, cls=DjangoJSONEncoder, ensure_ascii=False, indent=1)
         archive.writestr("records.json", text)
         archive.writestr("records.html", to_html(_document(json.loads(text), titles)))
     about = case_ids or getattr(root, "case_id", None)
+    quoted = sorted({pk for each in mentions for pk in each.case_ids})
     record(user, "person.export", about, **{str(root._meta.model_name): root})
+    if quoted:
+        record(user, "person.export_mentions", quoted)
     return buffer.getvalue()
-
-
-def holdings(root: models.Model) -> Holdings:
-    """The ids, by table, of the root and of all that would be deleted with it."""
-    held: Holdings = defaultdict(set)
-    waiting = [(type(root), {root.pk})]
-    while waiting:
-        model, ids = waiting.pop(0)
-        if fresh := ids - held[model]:
-            held[model] |= fresh
-            for some in chunks(sorted(fresh)):
-                waiting += _dependants(model, some)
-    return {model: ids for model, ids in held.items() if ids}
-
-
-def _dependants(model: type[models.Model], ids: Sequence[Any]) -> Iterator[tuple[Any, set[Any]]]:
-    found: list[models.QuerySet[Any]] = [
-        relation.related_model._base_manager.filter(**{f"{relation.field.name}__in": ids})
-        for relation in cascades(model)
-    ]
-    if model is Subject:
-        found += [loose_items(subject)[0] for subject in Subject.objects.filter(pk__in=ids)]
-        found.append(Subject.objects.filter(cases__in=with_merged(Case.objects.filter(subject__in=ids))))
-    return ((rows.model, set(rows.values_list("pk", flat=True))) for rows in found)
-
-
-def cascades(model: type[models.Model]) -> list[Any]:
-    relations: list[Any] = list(get_candidate_relations_to_delete(model._meta))
-    return [relation for relation in relations if relation.on_delete is models.CASCADE]
 
 
 def _rows(model: type[models.Model], ids: set[Any], archive: ZipFile) -> Iterator[Row]:
@@ -106,17 +92,42 @@ def _file_name(instance: models.Model, field: str) -> str:
     return f"files/{instance._meta.model_name}-{instance.pk}-{name}"
 
 
-def _log(case_ids: list[int]) -> list[Row]:
+def _mentions(held: Holdings) -> list[Mention]:
+    references = [case.reference for case in rows_of(held, Case)]
+    return find_mentions(NameFinder(names_in(held), references), held)
+
+
+def _mention_row(mention: Mention) -> Row:
+    """A single word of a name may mean someone else, so only the words around it are given."""
+    return {
+        "where": mention.place.label,
+        "record": f"{mention.place.table} {mention.place.row}",
+        "case_ids": list(mention.case_ids),
+        "match": "full name or reference" if mention.match.is_full else "one word of a name",
+        "text": mention.text if mention.match.is_full else "".join(mention.excerpt),
+    }
+
+
+def _log(held: Holdings) -> list[Row]:
+    """The entries about the person's cases, and those whose details name one of their other records."""
+    found = [
+        (pk, entry) for pk in sorted(held.get(Case, ())) for entry in entries_about(pk).select_related("user")
+    ]
+    ids = {detail: held[model] for detail, model in _LOGGED_AS.items() if model in held}
+    seen = {entry.pk for _, entry in found}
+    for entry in Entry.objects.filter(details__has_any_keys=list(ids)).select_related("user").iterator():
+        named = ((ids[detail], value) for detail, value in entry.details.items() if detail in ids)
+        if entry.pk not in seen and any(own & set(v if isinstance(v, list) else [v]) for own, v in named):
+            found.append((entry.case_id or 0, entry))
     return [
         {
-            "case_id": pk,
+            "case_id": pk or None,
             "number": entry.pk,
             "at": entry.at,
             "user": str(entry.user or ""),
             "action": entry.action,
         }
-        for pk in case_ids
-        for entry in entries_about(pk).defer("details").select_related("user").order_by("pk")
+        for pk, entry in sorted(found, key=lambda pair: pair[1].pk)
     ]
 
 
@@ -142,7 +153,7 @@ def _document(tables: dict[str, list[Row]], titles: dict[str, str]) -> Document:
     if figures:
         table = Table(["Case id", "As of", "Within", "Risk"], figures, (3,), "records.json has each in full.")
         blocks += [Heading(f"Estimate ({len(figures):,})"), table]
-    if entries := [[str(value) for value in row.values()] for row in log]:
+    if entries := [[str(value or "") for value in row.values()] for row in log]:
         table = Table(["Case id", "Entry", "When", "Who", "Action"], entries)
         blocks += [Heading(f"Log entry ({len(entries):,})"), table]
-    return Document("Everything held on one person", blocks, f"As it stood on {timezone.localdate()}")
+    return Document("What is held on one person", blocks, f"As it stood on {timezone.localdate()}")

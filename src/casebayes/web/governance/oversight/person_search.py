@@ -5,8 +5,10 @@ from datetime import date
 
 from django.db.models import Model, Q
 
-from casebayes.web.cases.models import Alias, Case, Subject, fold_name, reference_key
+from casebayes.web.cases.models import Alias, Case, Edit, Subject, fold_name, reference_key
 from casebayes.web.casework.people.models import Party
+from casebayes.web.casework.search.names import NameFinder, former_names
+from casebayes.web.governance.retention.mentions import Mention, find_mentions
 from casebayes.web.intake.referrals.models import Referral
 
 MOST_FOUND = 50
@@ -14,7 +16,7 @@ KINDS: dict[str, type[Model]] = {"subject": Subject, "referral": Referral, "part
 
 
 @dataclass(frozen=True)
-class Found:
+class PersonFound:
     kind: str
     pk: int
     name: str
@@ -23,31 +25,43 @@ class Found:
     cases: list[Case]
 
 
-def find(text: str) -> list[Found]:
-    """Subjects, referrals that are on no case, and people at risk, victims and witnesses."""
+def find(text: str) -> list[PersonFound]:
+    """Subjects by any name they have had, referrals on no case, and people at risk, victims and witnesses."""
     words = fold_name(text).split()
     named = Q(*(Q(folded_name__contains=word) for word in words))
-    subjects = Subject.objects.filter(
-        named
-        | Q(pk__in=Alias.objects.filter(named).values("subject"))
-        | Q(pk__in=Case.objects.filter(reference_key=reference_key(text)).values("subject"))
-    )
-    found = [
-        Found("subject", each.pk, each.name, each.date_of_birth, "Subject", list(each.cases.all()))
-        for each in subjects.order_by("folded_name").prefetch_related("cases")[: MOST_FOUND + 1]
-    ]
+
+    def is_named(name: str) -> bool:
+        return all(word in fold_name(name) for word in words)
 
     def matching(model: type[Model], *fields: str, **conditions: object) -> list[int]:
         rows = model._base_manager.filter(**conditions).values_list("pk", *fields)
-        folded = ((pk, fold_name(" ".join(texts))) for pk, *texts in rows)
-        return [pk for pk, name in folded if all(word in name for word in words)][: MOST_FOUND + 1]
+        return [pk for pk, *texts in rows if is_named(" ".join(texts))][: MOST_FOUND + 1]
 
+    edits = Edit.objects.filter(before__has_any_keys=["name", "aliases"])
+    renamed = [edit.case_id for edit in edits if any(map(is_named, former_names(edit)))][: MOST_FOUND + 1]
+    referred = Referral.objects.filter(pk__in=matching(Referral, "name", "aliases", case__isnull=False))
+    cases = Case.objects.filter(
+        Q(reference_key=reference_key(text)) | Q(pk__in=renamed) | Q(pk__in=referred.values("case"))
+    )
+    subjects = Subject.objects.filter(
+        named | Q(pk__in=Alias.objects.filter(named).values("subject")) | Q(pk__in=cases.values("subject"))
+    )
+    found = [
+        PersonFound("subject", each.pk, each.name, each.date_of_birth, "Subject", list(each.cases.all()))
+        for each in subjects.order_by("folded_name").prefetch_related("cases")[: MOST_FOUND + 1]
+    ]
     referrals = Referral.objects.filter(pk__in=matching(Referral, "name", "aliases", "reference", case=None))
     found += [
-        Found("referral", each.pk, str(each), each.date_of_birth, f"Referral, {each.status}", [])
+        PersonFound("referral", each.pk, str(each), each.date_of_birth, f"Referral, {each.status}", [])
         for each in referrals
     ]
     return found + [
-        Found("party", each.pk, each.name, None, each.get_kind_display(), [each.case])
+        PersonFound("party", each.pk, each.name, None, each.get_kind_display(), [each.case])
         for each in Party.objects.filter(pk__in=matching(Party, "name")).select_related("case")
     ]
+
+
+def mentioned(name: str) -> list[Mention]:
+    """Where free text gives a name, for someone who has no record of their own."""
+    found = find_mentions(NameFinder([name]), {})
+    return [each for each in found if each.match.is_full or len(name.split()) == 1][: MOST_FOUND + 1]

@@ -1,9 +1,6 @@
 from django.http import FileResponse, Http404, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
-from casebayes.errors import first_few
-from casebayes.model.names import spaced
-from casebayes.web.core.access import visible_cases
 from casebayes.web.core.auditlog import chain
 from casebayes.web.core.auditlog.models import Entry
 from casebayes.web.core.auditlog.search import search
@@ -13,9 +10,9 @@ from casebayes.web.core.site.forms import posted
 from casebayes.web.core.site.paging import page_of
 from casebayes.web.governance.oversight import person_export, person_search
 from casebayes.web.governance.oversight.forms import LogForm, PeriodForm, PersonForm
+from casebayes.web.governance.oversight.log_rows import log_rows
 from casebayes.web.governance.oversight.uptake import uptake
-
-_LISTED = 3
+from casebayes.web.governance.retention.mentions import mention_rows
 
 
 def log(request: SignedInRequest) -> HttpResponse:
@@ -25,18 +22,7 @@ def log(request: SignedInRequest) -> HttpResponse:
         entries = search(user and user.username, case, action.lower(), since, until)
         chain.record(request.user, "log.search", account=user, about=case, since=since, until=until)
     page = page_of(request, entries.prefetch_related("user").order_by("-number"))
-    cases = visible_cases(request.user).filter(pk__in={pk for each in page for pk in each.case_ids[:_LISTED]})
-    references = dict(cases.values_list("pk", "reference"))
-    rows = [
-        {
-            "entry": entry,
-            "cases": [(pk, references.get(pk)) for pk in entry.case_ids[:_LISTED]],
-            "more": max(len(entry.case_ids) - _LISTED, 0),
-            "details": _in_brief(entry.particulars),
-        }
-        for entry in page
-    ]
-    return render(request, "oversight/log.html", {"form": form, "page": page, "rows": rows})
+    return render(request, "oversight/log.html", {"form": form, "page": page, "rows": log_rows(list(page))})
 
 
 def integrity(request: SignedInRequest) -> HttpResponse:
@@ -49,11 +35,16 @@ def integrity(request: SignedInRequest) -> HttpResponse:
 
 def people(request: SignedInRequest) -> HttpResponse:
     # Posted, so that the name stays out of the browser's history and a proxy's log.
-    form, found = PersonForm(posted(request)), None
+    form, found, mentions = PersonForm(posted(request)), None, []
     if form.is_valid():
         found = person_search.find(form.cleaned_data["name"])
-        chain.record(request.user, "person.search", [case.pk for each in found for case in each.cases])
+        mentions = [] if found else person_search.mentioned(form.cleaned_data["name"])
+        shown = {case.pk for each in found for case in each.cases}
+        chain.record(
+            request.user, "person.search", sorted(shown.union(*(each.case_ids for each in mentions)))
+        )
     context = {"form": form, "found": found, "most": person_search.MOST_FOUND}
+    context["mentions"] = mention_rows(mentions)
     return render(request, "oversight/people.html", context)
 
 
@@ -68,13 +59,3 @@ def advice(request: SignedInRequest) -> HttpResponse:
     form = PeriodForm(request.GET)
     counted = uptake(request.user, **form.cleaned_data) if form.is_valid() else None
     return render(request, "oversight/advice.html", {"form": form, "uptake": counted})
-
-
-def _in_brief(details: dict[str, object]) -> str:
-    def brief(value: object) -> str:
-        if isinstance(value, list):
-            return first_few(map(str, value), _LISTED)
-        return ("yes" if value else "no") if isinstance(value, bool) else str(value)
-
-    said = (f"{name}: {brief(value)}" for name, value in details.items() if value not in (None, []))
-    return spaced("; ".join(said))

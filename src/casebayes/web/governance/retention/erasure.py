@@ -1,7 +1,7 @@
 """Erasing cases: their rows, the copies that jobs and sessions hold, and the bytes left in the files."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from enum import StrEnum
 
 from django.contrib import auth
@@ -18,8 +18,10 @@ from casebayes.web.core.accounts.models import User
 from casebayes.web.core.auditlog.chain import record
 from casebayes.web.core.database import writing
 from casebayes.web.core.jobs.models import Job, JobFile
-from casebayes.web.governance.retention.dissents import strike_out_names
+from casebayes.web.governance.retention.mentions import Mention
 from casebayes.web.governance.retention.models import Erasure
+from casebayes.web.governance.retention.receipts import write_receipt
+from casebayes.web.governance.retention.redaction import MentionSurvey, redact, survey
 from casebayes.web.governance.retention.vacuum import rewrite_files
 
 logger = logging.getLogger(__name__)
@@ -37,11 +39,27 @@ class Ground(StrEnum):
     RESTORED = "restored_from_backup"
 
 
-def erase(user: User, cases: Sequence[Case], ground: Ground) -> bool:
-    """Erase cases, those merged with them, and subjects left with none. True if the files are clean."""
+def erase(
+    user: User,
+    cases: Sequence[Case],
+    ground: Ground,
+    found: MentionSurvey | None = None,
+    to_redact: Sequence[Mention] = (),
+    check: Callable[[], None] = lambda: None,
+) -> bool:
+    """Erase one person's cases, those merged with them, and subjects left with none.
+
+    ``to_redact`` is chosen from the mentions ``found``. ``check`` runs inside the transaction, and may
+    refuse by raising. Returns whether the files are clean.
+    """
     SUPERVISORS.require(user)
+    found = found or survey(user, cases[0])
     with writing():
-        delete_cases(user, [workable_case(user, case.pk) for case in cases], ground)
+        cases = [workable_case(user, case.pk) for case in cases]
+        check()
+        redact(user, to_redact)
+        write_receipt(user, cases, found, to_redact)
+        delete_cases(user, cases, ground)
     return scrub()
 
 
@@ -53,7 +71,6 @@ def delete_cases(user: User | None, cases: Sequence[Case], ground: Ground) -> No
         doomed = Case.objects.filter(pk__in=ids)
         Erasure.objects.bulk_create(Erasure(case_id=c.pk, case_created_at=c.created_at) for c in doomed)
         blank_copies(ids)
-        strike_out_names(doomed)
         subjects = set(doomed.values_list("subject", flat=True))
         others = Case.objects.filter(subject__in=subjects).exclude(pk__in=ids)
         # Subjects go first, so that whatever listens for their deletion can still see their cases.

@@ -7,4 +7,5 @@ urlpatterns = [
     route("", views.due, "due", SUPERVISORS),
     route("<int:case_id>/keep/", views.keep, "keep", SUPERVISORS, FORM),
     route("<int:case_id>/erase/", views.erase, "erase", SUPERVISORS, FORM),
+    route("receipts/<int:number>/", views.receipt, "receipt", SUPERVISORS),
 ]
