@@ -1,5 +1,6 @@
 import json
 from dataclasses import replace
+from importlib import import_module
 
 import pytest
 from django.apps import apps
@@ -12,6 +13,7 @@ from casebayes.web.panel.services import adoption
 from casebayes.web.panel.services.adoption import DissentingView, PlanChangedError, adopt
 from casebayes.web.panel.services.archive import restore
 from casebayes.web.panel.services.budgets import set_budgets
+from casebayes.web.panel.services.dissents import ON_THE_PLAN_ALONE, WITHHELD
 from casebayes.web.panel.services.policies import edit_policy
 from casebayes.web.panel.services.proposals import gather
 from casebayes.web.panel.services.rulings import add_ruling
@@ -130,6 +132,30 @@ def test_dissent_about_a_person_must_be_filed_under_their_case(unit, cases, boss
     text = words(boss.post(path, drawn | {"dissent1-by": "P. Roy", "dissent1-text": "Rushed."}, follow=True))
     assert "R. Lind, on ASH-1: Ash Madeup needs more. P. Roy: Rushed." in text
     assert cases["Ash"].dissents.get().text.endswith("Ash Madeup needs more.")
+
+
+@pytest.mark.parametrize("other", ["Birch Madeup", "birch", "BIRCH-1"])
+def test_a_dissent_that_compares_people_is_read_only_by_those_who_see_both(other, unit, cases, client_for):
+    Case.objects.filter(pk=cases["Birch"].pk).update(restricted=True, owner=unit.supervisor)
+    text = f"Ash Madeup needs the place more than {other} does."
+    stored = adopt_plan(unit, [DissentingView("R. Lind", text, "ASH-1")])
+    file = client_for(unit.analyst).get(f"/cases/{cases['Ash'].pk}/plan/").text
+    assert ("R. Lind" in file, "birch" in file.lower()) == (True, False)
+    assert restore(unit.supervisor, stored).plan.adoption.dissent == (f"R. Lind, on ASH-1: {text}",)
+
+    Case.objects.filter(pk=cases["Birch"].pk).update(team=unit.other_team)
+    assert restore(unit.supervisor, stored).plan.adoption.dissent == (f"R. Lind, on ASH-1: {WITHHELD}",)
+    assert text in restore(unit.auditor, stored).plan.adoption.dissent[0]
+
+
+def test_the_upgrade_takes_comparisons_off_case_files(unit, cases):
+    text = "Ash needs it more than Birch."
+    stored = adopt_plan(unit, [DissentingView("R. Lind", text, "ASH-1")])
+    safe = cases["Ash"].dissents.get().text
+    cases["Ash"].dissents.update(text=safe.replace(ON_THE_PLAN_ALONE, text))
+    migration = import_module("casebayes.web.panel.migrations.0002_keep_comparisons_off_case_files")
+    migration.take_comparisons_off_case_files(apps, None)
+    assert (cases["Ash"].dissents.get().text, stored.dissents.get().text) == (safe, text)
 
 
 @pytest.mark.parametrize("name", ["Birch", "Ash"])

@@ -20,6 +20,7 @@ from casebayes.web.core.database import save_checked, writing
 from casebayes.web.panel.models import AdoptedPlan, PlanDissent, PlanEntry
 from casebayes.web.panel.services.archive import take_apart
 from casebayes.web.panel.services.beliefs import NotReadyError
+from casebayes.web.panel.services.dissents import text_for_case_file
 from casebayes.web.panel.services.proposals import Inputs, gather, team_cases
 
 _SHORTEST_TELLING_REFERENCE = 4
@@ -87,7 +88,7 @@ def store(
         save_checked(dissent)
         if dissent.case:
             # It belongs on the case's own file as well.
-            text = f"{dissent.by}, on the plan of {day(inputs.as_of)}: {dissent.text}"
+            text = f"{dissent.by}, on the plan of {day(inputs.as_of)}: {text_for_case_file(dissent)}"
             Dissent.objects.create(case=dissent.case, author=user, text=text)
     return stored
 

@@ -14,6 +14,7 @@ from casebayes.web.core.access import AUDITORS, SUPERVISORS, visible_cases
 from casebayes.web.core.accounts.models import User
 from casebayes.web.core.database import chunks
 from casebayes.web.panel.models import AdoptedPlan, PlanDissent, PlanEntry
+from casebayes.web.panel.services.dissents import text_for_reader
 from casebayes.web.panel.services.proposals import Inputs
 
 _PARTS = ("harm", "intrusion", "cost")
@@ -97,7 +98,7 @@ def restore(user: User, stored: AdoptedPlan) -> RestoredPlan:
     }
     plan = Allocation.from_dict(data)
     plan = plan.adopt(
-        stored.author.name, stored.adopted_on, [_worded(each) for each in dissents.order_by("pk")]
+        stored.author.name, stored.adopted_on, [_worded(each, cases) for each in dissents.order_by("pk")]
     )
     case_ids = {row["case__reference"]: row["case"] for row in rows}
     if not whole:
@@ -110,6 +111,6 @@ def restore(user: User, stored: AdoptedPlan) -> RestoredPlan:
     return RestoredPlan(stored, plan, case_ids, whole)
 
 
-def _worded(dissent: PlanDissent) -> str:
+def _worded(dissent: PlanDissent, visible: QuerySet[Case]) -> str:
     about = f", on {dissent.case.reference}" if dissent.case else ""
-    return f"{dissent.by}{about}: {dissent.text}"
+    return f"{dissent.by}{about}: {text_for_reader(dissent, visible)}"
