@@ -124,7 +124,7 @@ def test_extreme_inversions_still_read_sensibly(base_rate, among_cases, among_ot
         max_size=12,
     ),
     st.sampled_from(
-        [{}, {"threshold": 0.2}, {"threshold": 7, "base_rate": 0.5}, {"base_rate": 1e-9, "miss_cost": 3}]
+        [{}, {"threshold": 0.2}, {"threshold": 1, "base_rate": 0.5}, {"base_rate": 1e-9, "miss_cost": 3}]
     ),
 )
 def test_scraps_of_data_still_read_sensibly(rows, stakes):

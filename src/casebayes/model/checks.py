@@ -11,7 +11,7 @@ from typing import Any
 from casebayes.errors import Fault, quote
 from casebayes.model.names import fold, name_faults, repeat_faults, unknown_faults
 from casebayes.model.protected import protected_trait
-from casebayes.model.schema import DAYS_PER_YEAR, DEFAULT, MAX_PHASES, MOST_PER_PERIOD
+from casebayes.model.schema import DAYS_PER_YEAR, DEFAULT, MAX_PHASES, MOST_PER_PERIOD, Signal
 from casebayes.model.tomlfile import MAX_LABEL, Draft, Key, key_fault, present, sections
 
 # A hair over the promised 1e-6, so that 0.333333 three times passes despite rounding.
@@ -220,7 +220,7 @@ def _a(kind: str) -> str:
 
 def _kind_faults(key: Key, signal: Draft, kind: str) -> Iterator[Fault]:
     for name, its_kind in _KEYS_OF_ONE_KIND.items():
-        if signal.get(name) and kind != its_kind:
+        if kind != its_kind and signal.get(name) and signal[name] != Signal.model_fields[name].default:
             yield key_fault(
                 (*key, name), f"applies only to {_a(its_kind)} signal, and this is {_a(kind)} signal"
             )
