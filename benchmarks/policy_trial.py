@@ -94,7 +94,7 @@ def _run(
     calendar = Calendar(_LAST_DAY - days + 1, _LAST_DAY, model.period_days, stagger_days=days - 1)
     paths = draw_paths(world, calendar, seed, np.arange(cases))
     credibilities = list(model.grades.values()) or [model.default_credibility]
-    drawn = draw_reports(world, paths, Reporting(dict.fromkeys(model.signals, rate), credibilities))
+    drawn = draw_reports(world, paths, Reporting.of(model, rate, credibilities))
     reports = read_reports(reports_frame(world, paths, drawn, pl.Series("credibility", credibilities)), model)
 
     beliefs = replay(Engine.of(model), reports, views_of(np.arange(cases), _LAST_DAY), 1).beliefs

@@ -8,8 +8,8 @@ from scipy import stats
 
 import casebayes
 from casebayes.errors import InputError
-from casebayes.model import Signal, load_model, template_names
-from casebayes.simulation import Calendar, draw_paths, period_moves, simulate
+from casebayes.model import Signal, build_model, load_model, template_names
+from casebayes.simulation import simulate
 from casebayes.simulation.draws import Choices, branch, case_keys, uniform
 from casebayes.simulation.values import draw_values
 
@@ -81,18 +81,13 @@ def test_sources(model):
 
 
 def test_other_rates_share_the_same_luck(model):
-    calendar, numbers = Calendar(20_000, 20_400, model.period_days), np.arange(3000)
-    no_incidents = np.ones((len(model.states),) * 2)
-    no_incidents[:, [state.incident for state in model.states.values()]] = 0
-    moves = np.stack([period_moves(model), period_moves(model, no_incidents)])
-    late = (np.arange(len(calendar.periods)) >= 10)[:, None].astype(np.int64)
-    usual, tried = (
-        draw_paths(model, calendar, 1, numbers),
-        draw_paths(model, calendar, 1, numbers, moves, late),
-    )
-    assert (usual.state[:10] == tried.state[:10]).all()
-    assert usual.incident[10:].any()
-    assert not tried.incident[10:].any()
+    rarer = model.to_dict()
+    rarer["states"]["preparing"]["stay_days"] *= 2
+    usual, tried = (draw(one, 3000, rate=0).paths for one in (model, build_model(rarer)))
+    prepared = usual.filter(state="preparing")["case"].implode()
+    assert not usual.equals(tried)
+    same = (usual["state"] == tried["state"]).filter(~usual["case"].is_in(prepared))
+    assert same.mean() > 0.999
 
 
 def test_draws_are_uniform_and_unrelated():
@@ -131,7 +126,7 @@ def test_counts_are_their_distributions_quantiles(mean, dispersion):
         ({"stagger_days": 400}, "from 0 to 399"),
         ({"rate": float("nan")}, "rate: is nan"),
         ({"rates": {"cals": 1}}, "did you mean 'calls'"),
-        ({"rates": {"judgement:preparing": 1}}, "not a signal or task"),
+        ({"rates": {"judgement:preparing": 1}}, "not a signal, task or circumstance"),
         ({"grades": ["9Z"]}, "'9Z' is not a grade"),
         ({"grades": ["1A"], "credibility": 1}, "one or the other"),
         ({"cases": 10**6}, "88,000,000 rows or periods; the limit"),

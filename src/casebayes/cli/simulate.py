@@ -51,7 +51,7 @@ def simulate(
     rates = dict(map(_read_rate, rate or []))
 
     from casebayes.cluster.bulk import is_folder, write_simulation
-    from casebayes.simulation.simulate import DEFAULT_RATE, plan_simulation
+    from casebayes.simulation.simulate import DEFAULT_RATE, plan_simulation, summary_of
     from casebayes.tables import table_format
 
     for path in files.values():
@@ -76,7 +76,7 @@ def simulate(
         totals = {"cases": cases, "rows": rows, "incidents": incidents}
         print_json({**totals, "as_of": plan.as_of, "seed": seed, "files": files})
         return
-    print(f"Simulated up to {plan.as_of}. Cases: {cases:,}. Rows: {rows:,}. Incidents: {incidents:,}.")
+    print(summary_of(plan.as_of, cases, rows, incidents))
     for name, path in files.items():
         print(f"Wrote the {name} to {path}")
 

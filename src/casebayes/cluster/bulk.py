@@ -23,7 +23,7 @@ from casebayes.evidence.splitting import ROWS_PER_PART, reports_in_parts
 from casebayes.model import Model
 from casebayes.parts import Parts, cluster_at
 from casebayes.progress import Progress, silent
-from casebayes.simulation.simulate import Plan
+from casebayes.simulation.simulate import SimulationPlan
 from casebayes.tables import ReadOptions, Source, write_table
 
 _FEWEST_PARTS = 8
@@ -119,7 +119,9 @@ def is_folder(path: Path) -> bool:
     return path.is_dir() or not path.suffix
 
 
-def write_simulation(plan: Plan, files: dict[str, Path], scheduler: str | None = None) -> tuple[int, int]:
+def write_simulation(
+    plan: SimulationPlan, files: dict[str, Path], scheduler: str | None = None
+) -> tuple[int, int]:
     """Write the ``reports``, ``truth`` or ``paths``; return the numbers of rows and of incidents.
 
     A path with no ending becomes a folder of Parquet files, which appears only once it is whole.
@@ -146,7 +148,7 @@ def write_simulation(plan: Plan, files: dict[str, Path], scheduler: str | None =
     return sum(part.rows for part in drawn), sum(part.incidents for part in drawn)
 
 
-def _draw_part(names: list[str], folders: dict[str, Path], plan: Plan) -> Drawn:
+def _draw_part(names: list[str], folders: dict[str, Path], plan: SimulationPlan) -> Drawn:
     simulation = plan.draw()
     for name, folder in folders.items():
         write_table(getattr(simulation, name), folder / f"part-{plan.numbers.start:016d}.parquet")

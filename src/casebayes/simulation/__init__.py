@@ -1,7 +1,8 @@
 """Drawing cases from a model, as arrays: hidden paths first, then what is reported about them."""
 
+from casebayes.simulation.calendar import Calendar
 from casebayes.simulation.frames import paths_frame, reports_frame, truth_frame
-from casebayes.simulation.paths import Calendar, Paths, draw_futures, draw_paths, period_moves
+from casebayes.simulation.paths import Paths, draw_futures, draw_paths
 from casebayes.simulation.reports import DrawnReports, Reporting, draw_reports
 
 __all__ = [
@@ -13,7 +14,6 @@ __all__ = [
     "draw_paths",
     "draw_reports",
     "paths_frame",
-    "period_moves",
     "reports_frame",
     "truth_frame",
 ]

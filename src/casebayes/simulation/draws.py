@@ -9,11 +9,12 @@ from hashlib import blake2b
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from casebayes.kernels import Floats, Ints
+from casebayes.kernels import Bools, Floats, Ints
 
 Keys = NDArray[np.uint64]
 
 _CHANCE_BITS = 44
+MAX_CHOICE_ROWS = 1 << 62 - _CHANCE_BITS
 
 
 def _scramble(keys: Keys) -> Keys:
@@ -50,6 +51,17 @@ def between(first: ArrayLike, last: ArrayLike, chance: Floats) -> Ints:
     """A whole number from ``first`` to ``last``, each as likely as the rest."""
     picked: Ints = np.add(first, (chance * (np.subtract(last, first) + 1)).astype(np.int64))
     return picked
+
+
+def spaced(period: Ints, case: Ints, day: Ints, until: Ints) -> Bools:
+    """Of items in order of period, keep those that come no sooner than the last kept one's ``until``."""
+    kept = np.zeros(len(day), bool)
+    due = np.full(case.max(initial=0) + 1, day.min(initial=0))
+    for of_period in np.split(np.arange(len(day)), np.flatnonzero(np.diff(period)) + 1):
+        on_time = of_period[day[of_period] >= due[case[of_period]]]
+        kept[on_time] = True
+        due[case[on_time]] = until[on_time]
+    return kept
 
 
 class Choices:

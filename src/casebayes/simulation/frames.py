@@ -7,6 +7,8 @@ import polars as pl
 
 from casebayes.kernels import Ints
 from casebayes.model import Model
+from casebayes.simulation.circumstances import CIRCUMSTANCE_PREFIX
+from casebayes.simulation.events import date_events, draw_events
 from casebayes.simulation.paths import Paths, draw_futures
 from casebayes.simulation.reports import DrawnReports, channel
 
@@ -36,7 +38,7 @@ def _value_text(model: Model, drawn: DrawnReports) -> pl.Series:
 def reports_frame(
     model: Model, paths: Paths, drawn: Iterable[DrawnReports], sources: pl.Series
 ) -> pl.DataFrame:
-    """Openings, incidents and reports, by case and date. ``sources`` holds each kind of source's cell."""
+    """Every row that ``assess`` reads, by case and date. ``sources`` holds each kind of source's cell."""
 
     def rows(case: Ints, day: Ints, signal: str, **cells: pl.Series) -> pl.DataFrame:
         return pl.DataFrame({"case": case, "date": _dates(day), **cells}).with_columns(signal=pl.lit(signal))
@@ -46,7 +48,18 @@ def reports_frame(
         rows(np.arange(len(paths.numbers)), paths.opened, "opened"),
         rows(case, day, "incident", value=_named(model.states, state)),
     ]
+    for name in model.incident_events:
+        parts.append(rows(*date_events(paths, name, *draw_events(model, paths, name)), name))
+    for name, _, case, start, end in paths.episodes:
+        stopped = (end <= paths.calendar.last_day) & (model.circumstances[name].lasts_days is None)
+        for value, *when in (("start", case, start), ("stop", case[stopped], end[stopped])):
+            parts.append(rows(*when, CIRCUMSTANCE_PREFIX + name).with_columns(value=pl.lit(value)))
     for some in drawn:
+        if channel(model, some.signal).kind == "event":
+            # Ungraded, since an event signal's rates are those of reports at the default credibility.
+            counts = some.value.astype(np.int64)
+            parts.append(rows(*date_events(paths, some.signal, some.case, some.day, counts), some.signal))
+            continue
         cells = {"value": _value_text(model, some), sources.name: sources.gather(some.source)}
         if channel(model, some.signal).kind == "count":
             cells["coverage"] = pl.Series(some.coverage)
@@ -62,13 +75,17 @@ def reports_frame(
 def truth_frame(model: Model, paths: Paths, horizon: int) -> pl.DataFrame:
     """A row for each case, as it stands on the last day."""
     risk, follows = draw_futures(model, paths, horizon)
+    incidents = paths.incident.sum(axis=0)
+    for name in model.incident_events:
+        case, _, count = draw_events(model, paths, name)
+        np.add.at(incidents, case, count)
     return pl.DataFrame(
         {
             "case": _case_names(paths),
             "opened": _dates(paths.opened),
             "regime": _named(model.regimes, paths.regime),
             "state": _named(model.states, paths.state[-1]),
-            "incidents": paths.incident.sum(axis=0),
+            "incidents": incidents,
             "true_risk": risk,
             "incident_follows": follows,
         }

@@ -1,36 +1,18 @@
 """Hidden paths: each case's regime, and its state in every period."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from casebayes.evidence.rows import first_day_of, period_of
-from casebayes.inference.engine import Engine
-from casebayes.inference.generator import generator, transition
+from casebayes.errors import InputError
+from casebayes.evidence.model_cache import derived
 from casebayes.kernels import Bools, Floats, Ints
 from casebayes.model import Model
-from casebayes.simulation.draws import Choices, Keys, between, branch, case_keys, uniform
-
-
-@dataclass(frozen=True)
-class Calendar:
-    """When cases are followed. Days count from 1970-01-01."""
-
-    first_day: int
-    last_day: int
-    period_days: int
-    stagger_days: int = 0
-    """Cases open on the first day or up to this many days later."""
-
-    @property
-    def periods(self) -> range:
-        return range(
-            period_of(self.first_day, self.period_days), period_of(self.last_day, self.period_days) + 1
-        )
-
-    @property
-    def first_period_start(self) -> int:
-        return first_day_of(self.periods.start, self.period_days)
+from casebayes.simulation.calendar import Calendar
+from casebayes.simulation.circumstances import Episodes, draw_episodes, in_force_by_period
+from casebayes.simulation.draws import MAX_CHOICE_ROWS, Choices, Keys, between, branch, case_keys, uniform
+from casebayes.simulation.dynamics import Dynamics
 
 
 @dataclass(frozen=True)
@@ -50,12 +32,13 @@ class Paths:
     state: Ints
     incident: Bools
     """The state is an incident that was entered in this period."""
+    in_force: Ints
+    """The circumstances that governed the move into the period, with a bit for each."""
+    episodes: list[Episodes]
 
     def days_followed(self, period: Ints, case: Ints) -> tuple[Ints, Ints]:
         """The first and last day of each period on which its case was followed."""
-        length = self.calendar.period_days
-        first = self.calendar.first_period_start + period * length
-        return np.maximum(first, self.opened[case]), np.minimum(first + length - 1, self.calendar.last_day)
+        return self.calendar.days_followed(period, self.opened[case])
 
     def incidents(self) -> tuple[Ints, Ints, Ints]:
         """The case, day and state of every incident."""
@@ -64,56 +47,52 @@ class Paths:
         return case, day, self.state[period, case]
 
 
-def period_moves(model: Model, factors: Floats | None = None) -> Floats:
-    """``[regimes, cells, cells + incidents]``: where a period ends, or which incident cuts it short.
-
-    ``factors[from, to]`` multiplies the rate between two states, as a policy option does.
-    """
-    engine = Engine.of(model)
-    cells, parameters = engine.cells, engine.parameters
-    rates = generator(cells, parameters.rates, parameters.pace, cells.incident, factors)
-    return transition(rates, model.period_days)[:, : len(cells)]
-
-
 def draw_paths(
-    model: Model,
-    calendar: Calendar,
-    seed: int,
-    numbers: Ints,
-    moves: Floats | None = None,
-    option: Ints | int = 0,
+    model: Model, calendar: Calendar, seed: int, numbers: Ints, rates: Mapping[str, float] | None = None
 ) -> Paths:
-    """Draw the numbered cases.
-
-    To try other rates on the same luck, stack matrices like ``period_moves``'s as ``moves``, and let
-    ``option``, by period and case, say which of them governs the move into each period.
-    """
-    engine, keys = Engine.of(model), case_keys(seed, numbers)
-    cells = engine.cells
+    """Draw the numbered cases. ``rates`` may give ``circumstance:NAME`` its chance of starting."""
+    dynamics, keys = derived(model, Dynamics), case_keys(seed, numbers)
+    cells = dynamics.cells
     landing = np.concatenate([np.arange(len(cells)), cells.first[cells.incident]])
     shape = (len(calendar.periods), len(numbers))
     opened = between(calendar.first_day, calendar.first_day + calendar.stagger_days, uniform(keys, "opened"))
-    regime = Choices(engine.parameters.regime_prior).pick(uniform(keys, "regime"))
+    regime = Choices([regime.prior for regime in model.regimes.values()]).pick(uniform(keys, "regime"))
     periods = np.arange(shape[0])[:, None]
-    since_opening = periods - (opened - calendar.first_period_start) // model.period_days
+    since_opening = periods - calendar.period_of(opened)
     period_keys = branch(keys, periods)
 
-    step = Choices(period_moves(model) if moves is None else moves)
-    first_row = np.broadcast_to((option * len(model.regimes) + regime) * len(cells), shape)
+    episodes = list(draw_episodes(model, calendar, opened, period_keys, rates or {}))
+    in_force = in_force_by_period(calendar, len(numbers), episodes)
+    sets = np.union1d(in_force[in_force > 0], [0])
+    if len(sets) * len(model.regimes) * len(cells) > MAX_CHOICE_ROWS:
+        raise InputError(f"{len(sets):,} sets of circumstances are too many to simulate. Lower their rates.")
+    step = Choices([dynamics.period_moves(one) for one in sets.tolist()])
+    first_row = (np.searchsorted(sets, in_force) * len(model.regimes) + regime) * len(cells)
     luck = uniform(period_keys, "move")
     outcome = np.empty(shape, np.int64)
-    cell = Choices(cells.spread(engine.parameters.prior)).pick(uniform(keys, "start"))
+    prior = np.array([state.prior for state in model.states.values()])
+    cell = Choices(cells.spread(prior)).pick(uniform(keys, "start"))
     for period in range(shape[0]):
         # The prior describes the period of opening, so the first move is into the one after.
         outcome[period] = np.where(
             since_opening[period] > 0, step.pick(luck[period], first_row[period] + cell), cell
         )
         cell = landing[outcome[period]]
-    state, incident = cells.state[landing][outcome], outcome >= len(cells)
-    return Paths(calendar, numbers, opened, regime, cell, period_keys, since_opening >= 0, state, incident)
+    by_period = period_keys, since_opening >= 0, cells.state[landing][outcome], outcome >= len(cells)
+    return Paths(calendar, numbers, opened, regime, cell, *by_period, in_force, episodes)
 
 
 def draw_futures(model: Model, paths: Paths, horizon: int) -> tuple[Floats, Bools]:
-    """By case: the true chance of an incident within the horizon, and whether one comes."""
-    risk = Engine.of(model).risk_by_cell(horizon)[paths.regime, paths.last_cell]
+    """By case: the true chance of an incident within the horizon, and whether one comes.
+
+    What is in force on the last day lasts until it lapses, and nothing else starts.
+    """
+    dynamics, today = derived(model, Dynamics), paths.calendar.last_day
+    days_left = np.zeros((len(paths.numbers), len(model.circumstances) + 1), np.int64)
+    for name, bit, case, _, end in paths.episodes:
+        left = np.minimum(end - today - 1, horizon) if model.circumstances[name].lasts_days else horizon
+        np.maximum.at(days_left[:, bit], case, np.where(end > today, left, 0))
+    futures, own = np.unique(days_left, axis=0, return_inverse=True)
+    risks = np.array([dynamics.risk_by_cell(left, horizon) for left in futures.tolist()])
+    risk = risks[own, paths.regime, paths.last_cell]
     return risk, uniform(paths.keys[-1], "future") < risk

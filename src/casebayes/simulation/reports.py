@@ -1,4 +1,4 @@
-"""What gets reported about hidden paths. Whether a report is made never depends on what is hidden."""
+"""What gets reported about hidden paths. Only events are more often reported in some states."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -8,7 +8,8 @@ import numpy as np
 
 from casebayes.kernels import Bools, Floats, Ints
 from casebayes.model import Model, Signal
-from casebayes.simulation.draws import Choices, Keys, between, uniform
+from casebayes.simulation.draws import Choices, Keys, between, spaced, uniform
+from casebayes.simulation.events import draw_events
 from casebayes.simulation.paths import Paths
 from casebayes.simulation.values import draw_values
 
@@ -20,9 +21,16 @@ class Reporting:
     """How often things are reported, and how credibly."""
 
     rates: dict[str, float]
-    """By signal or ``task:NAME``: the chance of a report in a period."""
+    """By signal or ``task:NAME``: the chance of a report in a period. For an event signal: the share
+    of its events that are reported. Incidents are always reported."""
     credibilities: Sequence[float]
     """Each report comes from one of these sources, at random."""
+
+    @staticmethod
+    def of(model: Model, rate: float, credibilities: Sequence[float]) -> "Reporting":
+        """Every event, and each other signal with the chance ``rate``."""
+        rates = {name: 1 if signal.kind == "event" else rate for name, signal in model.signals.items()}
+        return Reporting(rates, credibilities)
 
 
 class DrawnReports(NamedTuple):
@@ -33,7 +41,7 @@ class DrawnReports(NamedTuple):
     """The case's place in the paths."""
     day: Ints
     value: Floats
-    """1 or 0 for yes or no, a level's index, a count or a measure."""
+    """1 or 0 for yes or no, a level's index, a count, a measure or a period's number of events."""
     source: Ints
     """The place of its credibility in ``Reporting.credibilities``."""
     coverage: Floats
@@ -47,10 +55,14 @@ def channel(model: Model, name: str) -> Signal:
 
 
 def draw_reports(model: Model, paths: Paths, reporting: Reporting) -> Iterator[DrawnReports]:
-    """At most one report of each signal in each period that a case is followed."""
+    """At most one entry for each signal in each period that a case is followed."""
     for name, rate in reporting.rates.items():
-        if rate > 0:
+        signal = channel(model, name)
+        if rate > 0 and signal.kind != "event":
             yield _draw_signal(model, paths, reporting, name)
+        elif rate > 0 and not signal.incident:
+            case, day, count = draw_events(model, paths, name, rate)
+            yield DrawnReports(name, case, day, count.astype(float), np.zeros_like(case), np.ones(len(case)))
 
 
 def _draw_signal(model: Model, paths: Paths, reporting: Reporting, name: str) -> DrawnReports:
@@ -63,7 +75,8 @@ def _draw_signal(model: Model, paths: Paths, reporting: Reporting, name: str) ->
     day = last if signal.kind == "count" else between(first, last, uniform(keys, f"{name} day"))
     coverage = (last - first + 1) / model.period_days if signal.kind == "count" else np.ones(len(day))
     if signal.once_per_days > 1:
-        kept = _spaced(period, case, day, signal.once_per_days)
+        # A whole window apart, so that counting once drops none.
+        kept = spaced(period, case, day, day + signal.once_per_days)
         period, case, keys, day, coverage = period[kept], case[kept], keys[kept], day[kept], coverage[kept]
 
     source = between(0, len(reporting.credibilities) - 1, uniform(keys, f"{name} source"))
@@ -78,17 +91,6 @@ def _draw_signal(model: Model, paths: Paths, reporting: Reporting, name: str) ->
         entry = np.where(truthful, state, anyone)
     value = draw_values(signal, given, entry, coverage, uniform(keys, f"{name} value"))
     return DrawnReports(name, case, day, value, source, coverage)
-
-
-def _spaced(period: Ints, case: Ints, day: Ints, window: int) -> Bools:
-    """Keep a report only a whole window after the last one kept, so that counting once drops none."""
-    kept = np.zeros(len(day), bool)
-    due = np.full(case.max(initial=0) + 1, day.min(initial=0))
-    for of_period in np.split(np.arange(len(day)), np.flatnonzero(np.diff(period)) + 1):
-        on_time = of_period[day[of_period] >= due[case[of_period]]]
-        kept[on_time] = True
-        due[case[on_time]] = day[on_time] + window
-    return kept
 
 
 def _seems_on(model: Model, name: str, keys: Keys, regime: Ints, state: Ints) -> Bools:

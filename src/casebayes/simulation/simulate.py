@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
@@ -13,10 +13,13 @@ import polars as pl
 from casebayes.assessment.arguments import to_date
 from casebayes.errors import Fault, InputError, Parameter, Remedy, quote, suggest
 from casebayes.evidence.rows import day_of
-from casebayes.evidence.vocabulary import Form, Vocabulary
 from casebayes.kernels import spread
 from casebayes.model import Model, load_model
+from casebayes.model.names import fold
 from casebayes.model.schema import MAX_DAYS
+from casebayes.reporting.document import Document, Paragraph, Table
+from casebayes.reporting.quantities import day
+from casebayes.reporting.result import Result
 from casebayes.simulation import (
     Calendar,
     Paths,
@@ -27,6 +30,9 @@ from casebayes.simulation import (
     reports_frame,
     truth_frame,
 )
+from casebayes.simulation.circumstances import CIRCUMSTANCE_PREFIX
+from casebayes.simulation.dynamics import event_rates
+from casebayes.simulation.reports import TASK_PREFIX
 
 DEFAULT_RATE = 0.25
 MAX_CASES = 100_000_000
@@ -39,12 +45,14 @@ _Drawn = TypeVar("_Drawn")
 
 
 @dataclass(frozen=True)
-class Plan:
+class SimulationPlan:
     """A simulation's checked settings."""
 
     model: Model
     calendar: Calendar
     reporting: Reporting
+    starts: dict[str, float]
+    """By ``circumstance:NAME``: the chance that it starts in a period, where that is not the usual one."""
     sources: pl.Series
     horizon: int
     seed: int
@@ -58,9 +66,13 @@ class Plan:
 
     @property
     def _size_of_a_case(self) -> int:
-        return 1 + round(len(self.calendar.periods) * max(1, sum(self.reporting.rates.values())))
+        model, rows = self.model, dict(self.reporting.rates)
+        for name, signal in model.signals.items():
+            if signal.kind == "event":
+                rows[name] *= float(event_rates(model, name).max()) * model.period_days
+        return 1 + round(len(self.calendar.periods) * max(1, sum(rows.values())))
 
-    def split(self, size: int) -> list["Plan"]:
+    def split(self, size: int) -> list["SimulationPlan"]:
         cases = max(1, size // self._size_of_a_case)
         return [
             replace(self, numbers=self.numbers[at : at + cases]) for at in range(0, len(self.numbers), cases)
@@ -89,13 +101,13 @@ class Plan:
 
         def draw(start: int) -> _Drawn:
             numbers = np.arange(start, min(start + size, self.numbers.stop))
-            return use(draw_paths(self.model, self.calendar, self.seed, numbers))
+            return use(draw_paths(self.model, self.calendar, self.seed, numbers, self.starts))
 
         return spread(draw, self.numbers[::size])
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Simulation:
+class Simulation(Result):
     """Fictional cases: what was reported, and what was true."""
 
     model: Model
@@ -106,16 +118,43 @@ class Simulation:
     truth: pl.DataFrame
     """A row a case: ``opened``, ``regime``, ``state`` on the as-of date, ``incidents`` so far,
     ``true_risk`` for someone who knew all that is hidden, and ``incident_follows`` within the horizon."""
-    _plan: Plan
+    _plan: SimulationPlan
 
     @cached_property
     def paths(self) -> pl.DataFrame:
         """A row a case and period: ``date``, ``regime``, ``state`` and ``incident``."""
         return pl.concat(self._plan.each_batch(lambda paths: paths_frame(self.model, paths)))
 
-    def __repr__(self) -> str:
-        size = f"{self.truth.height:,} cases, {self.reports.height:,} rows"
-        return f"<Simulation of {self.model.name!r} to {self.as_of}: {size}>"
+    def summary(self) -> str:
+        return summary_of(self.as_of, self.truth.height, self.reports.height, self._incidents)
+
+    @property
+    def _incidents(self) -> int:
+        return int(self.truth["incidents"].sum())
+
+    def to_dict(self) -> dict[str, Any]:
+        """The totals that ``--format json`` prints."""
+        totals = {"cases": self.truth.height, "rows": self.reports.height, "incidents": self._incidents}
+        return {**totals, "as_of": self.as_of.isoformat(), "seed": self._plan.seed, "summary": self.summary()}
+
+    def to_polars(self) -> pl.DataFrame:
+        """The ``reports``."""
+        return self.reports
+
+    def to_document(self) -> Document:
+        rows = [
+            [state.label, f"{(self.truth['state'] == name).sum():,}"]
+            for name, state in self.model.states.items()
+        ]
+        table = Table.keyed(
+            "states", {"state": f"True state on {day(self.as_of)}", "cases": "Cases"}, rows, ["cases"]
+        )
+        subtitle = f"Model: {self.model.name}. Seed: {self._plan.seed}."
+        return Document("Simulated cases", [Paragraph(self.summary(), lead=True), table], subtitle)
+
+
+def summary_of(as_of: date, cases: int, rows: int, incidents: int) -> str:
+    return f"Simulated up to {as_of}. Cases: {cases:,}. Rows: {rows:,}. Incidents: {incidents:,}."
 
 
 def simulate(
@@ -133,7 +172,7 @@ def simulate(
     horizon: int = 90,
     first_case: int = 1,
 ) -> Simulation:
-    """Draw fictional cases from a model, by exactly the process that ``assess`` assumes.
+    """Draw fictional cases from a model, with their reports and their hidden truth.
 
     Parameters
     ----------
@@ -144,9 +183,10 @@ def simulate(
     seed
         The same seed and settings give the same cases.
     rate
-        The chance that each signal is reported in a period.
+        The chance that each signal is reported in a period. Events come at the model's own rates.
     rates
-        Other chances for named signals. ``task:NAME`` adds direct word on a task.
+        Other chances for named signals. ``task:NAME`` adds direct word on a task, and
+        ``circumstance:NAME`` is the chance that it starts. For an event signal: the share that are reported.
     grades
         Each report gets one of these at random; name one twice to make it commoner. Default: all the model's.
     credibility
@@ -157,6 +197,12 @@ def simulate(
         The days after ``as_of`` that the truth's ``true_risk`` and ``incident_follows`` cover.
     first_case
         The first case's number. A case is the same in whichever run it is drawn, so runs can be split.
+
+    Examples
+    --------
+    >>> drawn = simulate("lone-actor", cases=20, days=90, seed=1, as_of="2026-06-30")
+    >>> drawn.truth.height, drawn.reports["signal"][0]
+    (20, 'opened')
     """
     plan = plan_simulation(
         model, cases, days, seed, as_of, rate, rates, grades, credibility, stagger_days, horizon, first_case
@@ -178,7 +224,7 @@ def plan_simulation(
     stagger_days: int,
     horizon: int,
     first_case: int,
-) -> Plan:
+) -> SimulationPlan:
     model = load_model(model)
     last_day = date.today() if as_of is None else to_date(as_of, "as-of")
     rates = rates or {}
@@ -195,14 +241,21 @@ def plan_simulation(
     if faults:
         raise InputError("Cannot simulate with these settings.", faults)
 
-    topic = Vocabulary.of(model).topic
-    named = {found.name: chance for name, chance in rates.items() if (found := topic(name))}
+    names = _rated_names(model)
+    named = {names[fold(name)]: chance for name, chance in rates.items()}
+    starts = {name: named.pop(name) for name in list(named) if name.startswith(CIRCUMSTANCE_PREFIX)}
     sources, credibilities = _sources(model, grades, credibility)
-    reporting = Reporting(dict.fromkeys(model.signals, rate) | named, credibilities)
+    reporting = Reporting(Reporting.of(model, rate, credibilities).rates | named, credibilities)
     calendar = Calendar(day_of(last_day) - days + 1, day_of(last_day), model.period_days, stagger_days)
-    return Plan(
-        model, calendar, reporting, sources, horizon, seed, range(first_case, first_case + cases), last_day
-    )
+    numbers = range(first_case, first_case + cases)
+    return SimulationPlan(model, calendar, reporting, starts, sources, horizon, seed, numbers, last_day)
+
+
+def _rated_names(model: Model) -> dict[str, str]:
+    """What can be given a rate, by its folded name or label."""
+    kinds = {"": model.signals, TASK_PREFIX: model.tasks, CIRCUMSTANCE_PREFIX: model.circumstances}
+    labels = {prefix + name: prefix + parts[name].label for prefix, parts in kinds.items() for name in parts}
+    return {fold(label): name for name, label in labels.items()} | {fold(name): name for name in labels}
 
 
 def _grades_by_spelling(model: Model) -> dict[str, str]:
@@ -232,13 +285,14 @@ def _chance_faults(name: str, value: float) -> Iterator[Fault]:
 
 
 def _rate_faults(model: Model, rates: Mapping[str, float]) -> Iterator[Fault]:
-    vocabulary = Vocabulary.of(model)
-    reportable = [topic for topic in vocabulary.channels if topic.form != Form.RATIO]
+    names = _rated_names(model)
     for name, chance in rates.items():
         yield from _chance_faults(f"rate of {quote(name)}", chance)
-        if vocabulary.topic(name) not in reportable:
-            hint = suggest(name, [topic.name for topic in reportable])
-            yield Fault("rate", f"{quote(name)} is not a signal or task of this model; {hint}")
+        if fold(name) not in names:
+            hint = suggest(name, list(dict.fromkeys(names.values())))
+            yield Fault("rate", f"{quote(name)} is not a signal, task or circumstance of this model; {hint}")
+        elif names[fold(name)] in model.incident_events:
+            yield Fault("rate", f"{quote(name)} is an incident, so it comes at the model's own rate")
 
 
 def _source_faults(model: Model, grades: Sequence[str] | None, credibility: float | None) -> Iterator[Fault]:

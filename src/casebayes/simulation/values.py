@@ -20,10 +20,9 @@ def draw_values(signal: Signal, given: list[Any], entry: Ints, coverage: Floats,
             return (chance < np.array(given)[entry]).astype(float)
         case "category":
             return Choices(given).pick(chance, entry).astype(float)
-        case "count":
-            return _counts(np.array(given)[entry] * coverage, signal.dispersion, chance)
         case "measure":
             return _measures(given, entry, chance)
+    return draw_counts(np.array(given)[entry] * coverage, signal.dispersion, chance).astype(float)
 
 
 def _measures(given: list[Any], entry: Ints, chance: Floats) -> Floats:
@@ -35,10 +34,13 @@ def _measures(given: list[Any], entry: Ints, chance: Floats) -> Floats:
     return measures
 
 
-def _counts(mean: Floats, dispersion: float | None, chance: Floats) -> Floats:
-    counts = np.zeros(len(mean))
-    for one_mean in np.unique(mean[mean > 0]):
-        own = np.flatnonzero(mean == one_mean)
+def draw_counts(mean: Floats, dispersion: float | None, chance: Floats) -> Ints:
+    """Poisson counts, or negative binomial ones if there is a ``dispersion``."""
+    counts = np.zeros(len(mean), np.int64)
+    # No count is 0 less often than a Poisson one, so most draws of a rare count end here.
+    pending = np.flatnonzero(chance > np.exp(-mean))
+    for one_mean in np.unique(mean[pending]):
+        own = pending[mean[pending] == one_mean]
         counts[own] = _count_quantiles(one_mean, dispersion, chance[own])
     return counts
 

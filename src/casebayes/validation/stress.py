@@ -202,7 +202,7 @@ def plan_trials(
     """Reports take the model's grades at random, as they do in ``simulate``."""
     credibilities = list(model.grades.values()) or [model.default_credibility]
     calendar = Calendar(_LAST_SIMULATED_DAY - days + 1, _LAST_SIMULATED_DAY, model.period_days)
-    reporting = Reporting(dict.fromkeys(model.signals, rate), credibilities)
+    reporting = Reporting.of(model, rate, credibilities)
     return Trials(model, calendar, horizon, seed, reporting, scenarios, channels)
 
 
