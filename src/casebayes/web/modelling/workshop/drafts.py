@@ -11,6 +11,7 @@ from casebayes.web.core.accounts.models import User
 from casebayes.web.core.auditlog.chain import record
 from casebayes.web.core.conflicts import EditConflictError
 from casebayes.web.core.database import in_any_case, save_checked, writing
+from casebayes.web.modelling.workshop.authorship import authors_of_revision, authors_of_text
 from casebayes.web.modelling.workshop.models import Draft, Revision
 from casebayes.web.modelling.workshop.toml_merge import Merged, merge
 
@@ -48,11 +49,12 @@ def start(user: User, name: str, text: str, summary: str, based_on: ModelVersion
     """A draft of the next version of the model that it is ``based_on``, or else of a new model."""
     MODELLERS.require(user)
     text = _tidied(text)
+    earlier = [] if text == blank_text(name) else sorted(authors_of_text(text))
     with writing():
         if based_on is None:
             require_new_name(name)
         save_checked(draft := Draft(name=name, based_on=based_on))
-        Revision.objects.create(draft=draft, number=1, text=text, summary=summary, user=user)
+        draft.revisions.create(number=1, text=text, summary=summary, user=user, earlier_authors=earlier)
         record(user, "model.start_draft", draft=draft)
     return draft
 
@@ -61,6 +63,7 @@ def save(user: User, base: Revision, text: str, summary: str, overrule: int | No
     """Store an edit of ``base``, joined to whatever has been saved since. Raises ``ClashError``."""
     MODELLERS.require(user)
     draft, text = base.draft, _tidied(text)
+    earlier = sorted(authors_of_text(text))
     while True:
         latest, joined = draft.latest(), text
         if latest.number != base.number:
@@ -76,7 +79,7 @@ def save(user: User, base: Revision, text: str, summary: str, overrule: int | No
                 Draft.objects.filter(pk=draft.pk).update(is_open=True)
                 record(user, "model.edit_draft", draft=draft)
                 return draft.revisions.create(
-                    number=latest.number + 1, text=joined, summary=summary, user=user
+                    number=latest.number + 1, text=joined, summary=summary, user=user, earlier_authors=earlier
                 )
 
 
@@ -90,7 +93,7 @@ def submit(user: User, seen: Revision, comment: str) -> ModelVersion:
             raise InputError("The draft has just been changed. Look it over, then submit it again.")
         if draft.submitted and draft.submitted.text == seen.text:
             raise InputError(f"The draft has not changed since it became version {draft.submitted.number}.")
-        editors = User.objects.filter(pk__in=draft.revisions.values("user"))
+        editors = User.objects.filter(pk__in=authors_of_revision(seen))
         went_live = draft.submitted and draft.submitted.activations.exists()
         draft.based_on = draft.submitted if went_live else draft.based_on
         draft.submitted = add_version(

@@ -32,6 +32,8 @@ class Revision(WrittenOnce):
     text = models.TextField()
     summary = models.TextField()
     user = models.ForeignKey(User, models.PROTECT, related_name="+")
+    earlier_authors = models.JSONField(default=list, blank=True)
+    """The ids of the users whose unapproved work this text was copied or fitted from."""
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:

@@ -12,10 +12,11 @@ from casebayes.web.catalogue.models import ModelVersion
 from casebayes.web.core.access import MODELLERS
 from casebayes.web.core.jobs.queue import Run, task
 from casebayes.web.modelling.workshop import cards, documents, studies
+from casebayes.web.modelling.workshop.authorship import MODEL_FILE
 from casebayes.web.modelling.workshop.preview import preview
 from casebayes.web.modelling.workshop.version_status import live_or_none
 
-REPORT, MODEL_FILE = "report.json", "model.toml"
+REPORT = "report.json"
 
 
 @task("model.go_live")

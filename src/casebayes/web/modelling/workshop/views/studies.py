@@ -24,6 +24,7 @@ from casebayes.web.core.routing import SignedInRequest
 from casebayes.web.core.site.downloads import download_pdf
 from casebayes.web.core.site.forms import errors_shown_on, posted
 from casebayes.web.modelling.workshop import drafts, tasks
+from casebayes.web.modelling.workshop.authorship import MODEL_FILE
 from casebayes.web.modelling.workshop.documents import unpack
 from casebayes.web.modelling.workshop.forms import NameForm
 from casebayes.web.modelling.workshop.preview import previewed_cases
@@ -37,7 +38,7 @@ MOST_AT_ONCE = 3
 
 def studies(request: SignedInRequest) -> HttpResponse:
     jobs = request.user.jobs.filter(kind__in=[_STUDY, _PREVIEW]).order_by("-pk")[:50]
-    return render(request, "workshop/studies.html", {"studies": _OFFERED, "jobs": jobs, "is_modeller": True})
+    return render(request, "workshop/studies.html", {"studies": _OFFERED, "jobs": jobs})
 
 
 def start(request: SignedInRequest, kind: str) -> HttpResponse:
@@ -89,7 +90,7 @@ def result(request: SignedInRequest, job_id: int) -> HttpResponseBase:
     outputs = {file.name: bytes(file.data) for file in job.files.filter(is_input=False)}
     if job.error or tasks.REPORT not in outputs:
         return redirect(job)  # Its page says why it was withheld or emptied.
-    content, text = unpack(outputs[tasks.REPORT]), outputs.get(tasks.MODEL_FILE, b"").decode()
+    content, text = unpack(outputs[tasks.REPORT]), outputs.get(MODEL_FILE, b"").decode()
     if "pdf" in request.GET:
         record(user, "job.download", job=job)
         return download_pdf(content)
