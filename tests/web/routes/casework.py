@@ -17,7 +17,7 @@ def an_action(unit, user):
 READ = "case assumptions timeline what-if value-fields plan details"
 CHANGE = (
     "add-report watch incident judgement override adjust add-note set-plan decide dissent review add-action "
-    "edit close reopen"
+    "edit reopen"
 )
 EXPECTED = {
     **{f"casework:{name}": Expect(READERS) for name in READ.split()},

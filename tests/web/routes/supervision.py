@@ -23,6 +23,7 @@ EXPECTED = {
     "supervision:check": Expect("supervisor", arguments=lambda unit, user: {"key": "reviews"}),
     "supervision:caseload": Expect(WORKERS, arguments=lambda unit, user: {"user_id": unit.case.owner_id}),
     "supervision:handover": Expect(WORKERS),
+    "supervision:close": Expect(WORKERS),
     "supervision:escalate": Expect(WORKERS),
     "supervision:acknowledge": Expect("supervisor", arguments=escalation),
     "supervision:sign-off": Expect(WORKERS, arguments=closure),

@@ -21,7 +21,7 @@ def is_stale(response):
 
 @pytest.mark.parametrize(
     "name",
-    ["casework:close", "casework:decide", "casework:review", "casework:override", "briefs:new"],
+    ["supervision:close", "casework:decide", "casework:review", "casework:override", "briefs:new"],
 )
 def test_a_report_that_came_after_the_page_stops_the_form_once(name, unit, client_for):
     client, url = client_for(user_for(name, unit)), address(name, unit)

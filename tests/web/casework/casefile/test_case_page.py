@@ -2,6 +2,7 @@
 
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from django.urls import reverse
 
 from casebayes.reporting.quantities import frequency
 from casebayes.web.cases.models import Case, LastLook
@@ -10,6 +11,7 @@ from casebayes.web.cases.services.assessment import assess_case
 from casebayes.web.cases.services.lifecycle import edit_case
 from casebayes.web.cases.services.reports import correct_report, withdraw_report
 from casebayes.web.casework.casefile.services import records
+from casebayes.web.casework.casefile.services.snapshot import CaseSnapshot
 from casebayes.web.casework.supervision.closure import sign_off, waiting_closure
 from casebayes.web.catalogue.models import Activation
 from casebayes.web.catalogue.versions import add_version
@@ -141,6 +143,18 @@ def test_a_closed_case_keeps_its_figure_at_closure_until_reopened(unit, client_f
     assert analyst.get(address("case", case), {"on": closed_on}).context["at_closure"].risk == at_closure
 
 
+def test_the_watches_shown_are_those_that_the_engine_follows(unit, case):
+    def watch(value, ago):
+        return unit.add_report(case, "watch:venue_visit", value, days_ago(ago))
+
+    watch("start", 9)
+    renewed = watch("start", 5)
+    assert CaseSnapshot(case).watches == [renewed]
+    watch("stop", 2)
+    watch("start", 2)  # A stop wins over a start on the same day.
+    assert CaseSnapshot(case).watches == []
+
+
 def test_no_page_makes_a_query_for_each_row(unit, case, analyst):
     def queries_after_more_rows():
         for days in range(4):
@@ -160,7 +174,12 @@ def test_no_page_makes_a_query_for_each_row(unit, case, analyst):
 
 def test_closing_warns_of_open_actions_and_waits_for_a_second_person(unit, case, analyst):
     records.add_action(unit.analyst, case, "Call", unit.analyst, days_ago(0))
-    assert "1 action is not done yet" in text_of(analyst.get(address("close", case)))
-    assert analyst.post(address("close", case), {"reason": "Quiet.", "on": days_ago(0)}).status_code == 302
+    assert "1 action is not done yet" in text_of(analyst.get(reverse("supervision:close", args=[case.pk])))
+    assert (
+        analyst.post(
+            reverse("supervision:close", args=[case.pk]), {"reason": "Quiet.", "on": days_ago(0)}
+        ).status_code
+        == 302
+    )
     assert not Case.objects.get(pk=case.pk).is_closed
     assert sign_off(unit.supervisor, waiting_closure(case)).is_closed

@@ -30,6 +30,5 @@ urlpatterns = [
     route("plan/actions/<int:action_id>/", records.complete_action, "complete-action", CASEWORKERS, FORM),
     route("details/", lifecycle.details, "details", CASE_READERS),
     route("details/edit/", lifecycle.edit, "edit", CASEWORKERS, FORM),
-    route("close/", lifecycle.close, "close", CASEWORKERS, FORM),
     route("reopen/", lifecycle.reopen, "reopen", CASEWORKERS, FORM),
 ]

@@ -1,4 +1,4 @@
-"""Escalating, handing over and signing off one case."""
+"""Escalating, handing over and closing one case."""
 
 from functools import partial
 
@@ -7,6 +7,7 @@ from django.shortcuts import get_object_or_404
 
 from casebayes.web.cases.models import Case
 from casebayes.web.cases.services.estimates import current_estimate
+from casebayes.web.casework.casefile.forms.records import StatusForm
 from casebayes.web.casework.casefile.services.snapshot import CaseSnapshot
 from casebayes.web.casework.casefile.views.pages import confirmed, done, saved, show
 from casebayes.web.casework.supervision import closure, escalation, forms, handover, partners
@@ -39,6 +40,22 @@ def hand_over(request: SignedInRequest, case: Case) -> HttpResponse:
     if allowed and saved(form, partial(handover.hand_over, request.user, case)):
         return done(request, case, "The case was handed over.")
     return show(request, case, "supervision/handover.html", form=form, allowed=allowed)
+
+
+def close(request: SignedInRequest, case: Case) -> HttpResponse:
+    form = StatusForm(posted(request))
+    if confirmed(form, case, partial(closure.propose_closure, request.user, case)):
+        return done(
+            request, case, "Closure is proposed. The case stays open until a second person signs it off."
+        )
+    return show(
+        request,
+        case,
+        "supervision/close.html",
+        form=form,
+        moment=CaseSnapshot(case),
+        estimate=current_estimate(case),
+    )
 
 
 def sign_off(request: SignedInRequest, case: Case, closure_id: int) -> HttpResponse:

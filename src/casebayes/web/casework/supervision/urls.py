@@ -12,6 +12,7 @@ urlpatterns = [
     route(f"{_CASE}handover/", case_views.hand_over, "handover", CASEWORKERS, FORM),
     route(f"{_CASE}escalate/", case_views.escalate, "escalate", CASEWORKERS, FORM),
     route(f"{_CASE}escalate/<int:escalation_id>/", case_views.acknowledge, "acknowledge", SUPERVISORS, FORM),
+    route(f"{_CASE}close/", case_views.close, "close", CASEWORKERS, FORM),
     route(f"{_CASE}close/<int:closure_id>/", case_views.sign_off, "sign-off", CASEWORKERS, FORM),
     route(f"{_CASE}told/<int:disclosure_id>/", case_views.tell_partner, "tell-partner", CASEWORKERS, ACTION),
 ]

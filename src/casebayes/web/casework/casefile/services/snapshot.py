@@ -10,9 +10,10 @@ from django.utils import timezone
 
 from casebayes.assessment.findings import CaseResult
 from casebayes.errors import InputError
+from casebayes.evidence.in_force import InForce, rows_in_force
 from casebayes.reporting.quantities import day
 from casebayes.web.cases.models import Action, Case, Decision, Dissent, Note, Plan, Report, Review
-from casebayes.web.cases.services.assessment import assess_rows
+from casebayes.web.cases.services.assessment import CaseAssessment, assess_case, assess_rows
 from casebayes.web.cases.services.details import details_of
 from casebayes.web.cases.services.estimates import current_estimate
 from casebayes.web.cases.services.frames import rows_frame
@@ -65,20 +66,21 @@ class CaseSnapshot:
         return report.withdrawn is not None and report.withdrawn <= self.day
 
     @cached_property
-    def _steering(self) -> list[Report]:
-        """The standing rows that are not evidence, oldest first. A page needs several sorts of them."""
-        sorts = Q(signal__in=(*SPELL_SIGNALS, "override"))
-        for start in ("adjust:", "innocent:", "watch:"):
-            sorts |= Q(signal__startswith=start)
-        return list(self.standing.filter(sorts).order_by("date", "pk"))
+    def assessed(self) -> CaseAssessment:
+        return assess_case(self.case, self.on)
 
-    def _latest(self, *signals: str) -> Report | None:
-        return next((row for row in reversed(self._steering) if row.signal in signals), None)
+    @cached_property
+    def _in_force(self) -> InForce:
+        return rows_in_force(self.assessed.assessment.history_of(self.case.reference))
 
-    @property
+    def _stored(self, positions: list[int]) -> list[Report]:
+        ids = self.assessed.frame["sequence"].gather(positions).to_list()
+        return list(self.reports.filter(pk__in=ids).order_by("date", "pk"))
+
+    @cached_property
     def closure(self) -> Report | None:
         """The row that closed the case, if it was closed."""
-        last = self._latest(*SPELL_SIGNALS)
+        last = self.standing.filter(signal__in=SPELL_SIGNALS).order_by("date", "pk").last()
         return last if last and last.signal == "closed" else None
 
     def figure_at_closure(self) -> CaseResult | None:
@@ -95,21 +97,15 @@ class CaseSnapshot:
 
     @property
     def override(self) -> Report | None:
-        return self._latest("override")
+        return next(iter(self._stored(self._in_force.overrides)), None)
 
     @property
     def adjustments(self) -> list[Report]:
-        """The latest of each sort."""
-        rows = (row for row in self._steering if row.signal.startswith(("adjust:", "innocent:")))
-        return list({row.signal: row for row in rows}.values())
+        return self._stored(self._in_force.adjustments)
 
     @property
     def watches(self) -> list[Report]:
-        """The starts that have not been followed by a stop. The flags say which have lapsed."""
-        since = closed.date if (closed := self._latest("closed")) else date.min
-        rows = (row for row in self._steering if row.signal.startswith("watch:") and row.date >= since)
-        latest = {row.signal: row for row in sorted(rows, key=lambda row: (row.date, row.value))}
-        return [row for row in latest.values() if row.value == "start"]
+        return self._stored(self._in_force.watches)
 
     @property
     def notes(self) -> QuerySet[Note]:

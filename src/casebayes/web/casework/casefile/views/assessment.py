@@ -15,7 +15,7 @@ from casebayes.reporting.document import Chart
 from casebayes.reporting.quantities import frequency
 from casebayes.sensitivity.doubt import doubt
 from casebayes.web.cases.models import Case, Report
-from casebayes.web.cases.services.assessment import CaseAssessment, assess_case
+from casebayes.web.cases.services.assessment import CaseAssessment
 from casebayes.web.cases.services.estimates import current_estimate, mark_looked
 from casebayes.web.cases.services.frames import FIRST_ROW, report_id
 from casebayes.web.casework.casefile.services.snapshot import CaseSnapshot
@@ -36,7 +36,7 @@ class Effect(NamedTuple):
 
 @on_any_day
 def case_page(request: SignedInRequest, moment: CaseSnapshot) -> Page:
-    assessed = assess_case(moment.case, moment.on)
+    assessed = moment.assessed
     result, assessment = assessed.result, assessed.assessment
     context: dict[str, object] = {
         "result": result,
@@ -65,7 +65,8 @@ def case_page(request: SignedInRequest, moment: CaseSnapshot) -> Page:
 
 
 def assumptions(request: SignedInRequest, case: Case) -> HttpResponse:
-    moment, assessed = CaseSnapshot(case), assess_case(case)
+    moment = CaseSnapshot(case)
+    assessed = moment.assessed
     policy = live_policy(case.model_id)
     try:
         found = doubt(

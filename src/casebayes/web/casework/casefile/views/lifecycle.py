@@ -1,4 +1,4 @@
-"""A case's details, and closing and reopening it."""
+"""A case's details, and reopening it."""
 
 from functools import partial
 
@@ -6,13 +6,11 @@ from django.http import HttpResponse
 
 from casebayes.web.cases.models import Case
 from casebayes.web.cases.services.details import LABELS
-from casebayes.web.cases.services.estimates import current_estimate
 from casebayes.web.cases.services.lifecycle import edit_case, reopen_case
 from casebayes.web.casework.casefile.forms.details import DetailsForm
 from casebayes.web.casework.casefile.forms.records import StatusForm
 from casebayes.web.casework.casefile.services.snapshot import CaseSnapshot
-from casebayes.web.casework.casefile.views.pages import Page, confirmed, done, on_any_day, saved, show
-from casebayes.web.casework.supervision.closure import propose_closure
+from casebayes.web.casework.casefile.views.pages import Page, done, on_any_day, saved, show
 from casebayes.web.core.access import workable_case
 from casebayes.web.core.database import writing
 from casebayes.web.core.routing import SignedInRequest
@@ -40,15 +38,6 @@ def edit(request: SignedInRequest, case: Case) -> HttpResponse:
             if saved(form, partial(edit_case, request.user, case, case.edits)):
                 return done(request, case, "The details were saved.", "casework:details")
     return show(request, case, "form", form=form, heading="Edit the details")
-
-
-def close(request: SignedInRequest, case: Case) -> HttpResponse:
-    form = StatusForm(posted(request))
-    if confirmed(form, case, partial(propose_closure, request.user, case)):
-        return done(
-            request, case, "Closure is proposed. The case stays open until a second person signs it off."
-        )
-    return show(request, case, "close", form=form, moment=CaseSnapshot(case), estimate=current_estimate(case))
 
 
 def reopen(request: SignedInRequest, case: Case) -> HttpResponse:
