@@ -1,12 +1,17 @@
 """Every form is safe to send twice: the second sending changes nothing, and gets the first one's answer."""
 
 import re
+from base64 import urlsafe_b64decode
 from copy import deepcopy
+from datetime import timedelta
+from unittest.mock import patch
 
 import pytest
 from django.apps import apps
+from django.conf import settings
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
+from django.utils import timezone
 
 from casebayes.web.cases.models import Case
 from casebayes.web.core.auditlog.models import Entry
@@ -36,6 +41,10 @@ def stored():
         for model in apps.get_models(include_auto_created=True)
         if model._meta.app_label not in ("auditlog", "sessions", "axes")
     }
+
+
+def later():
+    return patch.object(resubmission, "SECONDS_HELD", -1)
 
 
 def answer_of(response):
@@ -73,8 +82,8 @@ def test_a_form_sent_twice_acts_once(name, furnished, client_for):  # noqa: F811
         if after != before:
             assert (second, Entry.objects.count()) == (first, entries)
         # A reload, long after.
-        resubmission._held.clear()
-        assert send(client, url, data, files).status_code in (first[0], 409)
+        with later():
+            assert send(client, url, data, files).status_code in (first[0], 409)
         assert stored() == after
 
 
@@ -83,8 +92,8 @@ def test_a_reload_issues_no_other_password_and_the_receipt_holds_none(unit, clie
     url = reverse("administration:reset-password", args=[unit.analyst.pk])
     password = send(client, url, {}).context["password"]
     assert password in send(client, url, {}).text
-    resubmission._held.clear()
-    late = send(client, url, {})
+    with later():
+        late = send(client, url, {})
     assert (late.status_code, password in late.text) == (409, False)
     unit.analyst.refresh_from_db()
     assert unit.analyst.check_password(password)
@@ -92,25 +101,35 @@ def test_a_reload_issues_no_other_password_and_the_receipt_holds_none(unit, clie
     assert (bool(re.fullmatch("[0-9a-f]{64}", digest)), status, location) == (True, 200, "")
 
 
-def test_a_held_answer_is_for_its_own_session_and_is_soon_dropped(unit, client_for, monkeypatch):
-    timers = []
-    monkeypatch.setattr(resubmission.threading.Timer, "start", lambda timer: timers.append(timer))
+def test_a_held_answer_is_unreadable_for_its_own_session_and_soon_dropped(unit, client_for):
     client, url = client_for(unit.administrator), reverse("api:tokens")
     secret = send(client, url, {"label": "Feed"}).context["secret"]
+    assert secret.encode() not in urlsafe_b64decode(bytes(Submission.objects.get().sealed_response))
     assert secret not in send(client_for(unit.administrator), url, {"label": "Feed"}).text
     assert secret in send(client, url, {"label": "Feed"}).text
-    (timer,) = timers
-    timer.function(*timer.args)
-    assert secret not in send(client, url, {"label": "Feed"}).text
+    with later():
+        assert secret not in send(client, url, {"label": "Feed"}).text
     assert unit.administrator.tokens.count() == 1
+    Submission.objects.update(created_at=timezone.now() - timedelta(hours=1))
+    send(client, url, {})
+    assert Submission.objects.get().sealed_response is None
+
+
+def test_a_double_click_on_sign_in_gets_the_session(unit, client):
+    url, data = reverse("accounts:sign-in"), {"username": unit.analyst.username, "password": PASSWORD}
+    first = send(client, url, data).cookies[settings.SESSION_COOKIE_NAME]
+    client.cookies.clear()
+    second = send(client, url, data).cookies[settings.SESSION_COOKIE_NAME]
+    assert second.OutputString() == first.OutputString()
+    assert client.get(reverse("home")).status_code == 200
 
 
 def test_erasing_twice_ends_where_erasing_once_does(unit, case, client_for):
     client, url = client_for(unit.supervisor), reverse("retention:erase", args=[case.pk])
     data = own_forms(url, client.get(url))[0].filled("Fine") | {"confirmation": case.reference}
     first = send(client, url, data)
-    resubmission._held.clear()
-    assert (send(client, url, data).url, Case.objects.filter(pk=case.pk).exists()) == (first.url, False)
+    with later():
+        assert (send(client, url, data).url, Case.objects.filter(pk=case.pk).exists()) == (first.url, False)
 
 
 def test_a_new_page_or_other_answers_are_a_new_sending(unit, case, client_for):
