@@ -107,6 +107,11 @@ def workable_case(user: User, case_id: int) -> Case:
     return visible_case(user, case_id)
 
 
+def stored_case_id(case_id: int | None) -> int | None:
+    """The id, if there is such a case. For the audit log alone, since it reveals hidden cases."""
+    return Case.objects.filter(pk=case_id).values_list("pk", flat=True).first() if case_id else None
+
+
 def may_manage(user: User, case: Case) -> bool:
     """Whether a user who can work on a case may also hand it over, or change who sees it."""
     return user.pk == case.owner_id or SUPERVISORS.admits(user)

@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponseBase
 from django.utils import timezone
 from django.utils.deprecation import MiddlewareMixin
 
-from casebayes.web.cases.models import Case
+from casebayes.web.core.access import stored_case_id
 from casebayes.web.core.accounts.models import User
 from casebayes.web.core.auditlog.chain import Code, record
 from casebayes.web.core.auditlog.models import Entry
@@ -49,6 +49,6 @@ class LogRefusals(MiddlewareMixin):
         if action and match and isinstance(user := request.user, User):
             # Other parts of an address are the caller's own text, which the log must not hold.
             ids = {name: pk for name, pk in match.kwargs.items() if isinstance(pk, int) and pk < 2**63}
-            case = Case.objects.filter(pk=ids.pop("case_id", None)).values_list("pk", flat=True).first()
+            case = stored_case_id(ids.pop("case_id", None))
             record_refusal(user, action, case, route=Code(match.view_name), ids=list(ids.values()))
         return response

@@ -6,7 +6,7 @@ from django.shortcuts import redirect, render
 from casebayes.errors import Fault, InputError
 from casebayes.reporting.quantities import counted
 from casebayes.web.cases.models import Case, reference_key
-from casebayes.web.casework.casefile.views.pages import done
+from casebayes.web.cases.redirects import redirect_to_case
 from casebayes.web.core.access import workable_cases
 from casebayes.web.core.auditlog.chain import record
 from casebayes.web.core.routing import SignedInRequest
@@ -90,7 +90,8 @@ def item(request: SignedInRequest, referral_id: int) -> HttpResponse:
 
 
 def to_case(request: SignedInRequest, case: Case, message: str, unread: int = 0) -> HttpResponse:
-    response = done(request, case, message)
+    messages.success(request, message)
+    response = redirect_to_case(request.user, case)
     if unread:
         messages.warning(
             request,

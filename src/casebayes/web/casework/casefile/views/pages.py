@@ -6,13 +6,14 @@ from functools import wraps
 from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import render
 
 from casebayes.errors import InputError
 from casebayes.web.cases.models import Case
+from casebayes.web.cases.redirects import redirect_to_case
 from casebayes.web.casework.casefile.forms.records import PastDayForm
 from casebayes.web.casework.casefile.services.snapshot import CaseSnapshot
-from casebayes.web.core.access import CASEWORKERS, visible_cases
+from casebayes.web.core.access import CASEWORKERS
 from casebayes.web.core.auditlog.chain import record
 from casebayes.web.core.routing import SignedInRequest
 from casebayes.web.core.site.confirmation import Confirmation
@@ -94,9 +95,4 @@ def problems_in(error: InputError) -> list[str]:
 
 def done(request: SignedInRequest, case: Case, message: str, route: str = "casework:case") -> HttpResponse:
     messages.success(request, message)
-    # A user who hands a case on may no longer see it.
-    return (
-        redirect(route, case.pk)
-        if visible_cases(request.user).filter(pk=case.pk).exists()
-        else redirect("home")
-    )
+    return redirect_to_case(request.user, case, route)
