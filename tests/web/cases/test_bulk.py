@@ -8,7 +8,7 @@ import pytest
 
 from casebayes.web.cases.models import Case, Report
 from casebayes.web.cases.services import estimates
-from casebayes.web.cases.services.validation import cases_named
+from casebayes.web.cases.services.validation import resolve_references
 from casebayes.web.core.database import insert_frame, insert_objects, read_frame, writing
 
 FIELDS = ["date", "note", "credibility", "withdrawn", "created_at"]
@@ -86,5 +86,5 @@ def test_a_long_refresh_skips_the_cases_that_another_has_done_meanwhile(unit, mo
 def test_references_find_only_the_users_own_cases_however_many_are_asked(unit, case, others):
     hidden = unit.open_case(team=unit.other_team, owner=unit.outsider)
     asked = [case.reference.lower(), hidden.reference, *(f"none-{number}" for number in range(others))]
-    found = cases_named(unit.analyst, pl.Series(asked))
+    found = resolve_references(unit.analyst, pl.Series(asked))
     assert found.select("case", "case_id").rows() == [(case.reference.lower(), case.pk)]

@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 from casebayes.errors import Fault, InputError, quote
 from casebayes.tables import table_bytes
 from casebayes.web.api.operations import operation
-from casebayes.web.api.shapes import Day, Given, Page, Paging, Sent, Text, named, page
+from casebayes.web.api.shapes import Day, Page, Paging, RequestBody, ResponseBody, Text, named, page
 from casebayes.web.cases.models import Alias, Case, Estimate, fold_name, reference_key
 from casebayes.web.cases.services import estimates, opening
 from casebayes.web.cases.services.assessment import assess_case
@@ -24,13 +24,13 @@ from casebayes.web.core.auditlog.chain import record
 from casebayes.web.core.routing import SignedInRequest
 
 
-class FlagOut(Given):
+class FlagOut(ResponseBody):
     kind: str
     date: datetime.date | None
     signal: str | None
 
 
-class EstimateOut(Given):
+class EstimateOut(ResponseBody):
     risk: float | None = Field(description="The chance of an incident within the horizon.")
     risk_without_override: float | None = Field(description="The model's own figure, if it is overridden.")
     horizon_days: int
@@ -45,7 +45,7 @@ class EstimateOut(Given):
     error: str | None = Field(description="Why there is no figure.")
 
 
-class CaseOut(Given):
+class CaseOut(ResponseBody):
     id: int
     reference: str
     name: str
@@ -67,7 +67,7 @@ class CaseOut(Given):
     estimate: EstimateOut | None = Field(description="Today's, or for a closed case that at closure.")
 
 
-class NewCase(Sent):
+class NewCase(RequestBody):
     reference: Text = Field(description="Your unit's name for the case. Each is used once.")
     name: Text
     model: Text
@@ -99,7 +99,7 @@ class ExportFilter(BaseModel):
     format: Literal["csv", "parquet", "jsonl"] = "csv"
 
 
-class ModelOut(Given):
+class ModelOut(ResponseBody):
     name: str
     version: int
     definition: dict[str, Any] = Field(description="The model file's keys, with its signals and grades.")

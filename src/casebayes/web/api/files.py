@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 
 from casebayes.errors import InputError
 from casebayes.web.api.operations import operation
-from casebayes.web.api.shapes import Given, Id, Page, Paging, Text, page
+from casebayes.web.api.shapes import Id, Page, Paging, ResponseBody, Text, page
 from casebayes.web.casework.attachments import services
 from casebayes.web.casework.attachments.models import Attachment
 from casebayes.web.casework.search.query import search
@@ -22,7 +22,7 @@ _FILES = "/cases/{int:case_id}/attachments"
 _BYTES: dict[str, Any] = {"content": {"application/octet-stream": {}}}
 
 
-class AttachmentOut(Given):
+class AttachmentOut(ResponseBody):
     id: int
     name: str
     size: int
@@ -43,13 +43,13 @@ class Words(BaseModel):
     page: int = Field(1, ge=1)
 
 
-class ExcerptOut(Given):
+class ExcerptOut(ResponseBody):
     kind: str
     text: str
     withdrawn: bool
 
 
-class HitOut(Given):
+class HitOut(ResponseBody):
     case_id: int
     reference: str
     excerpts: list[ExcerptOut]

@@ -7,7 +7,7 @@ from ninja import Query
 from pydantic import Field
 
 from casebayes.web.api.operations import operation
-from casebayes.web.api.shapes import Day, Given, Id, Page, Paging, Text, page
+from casebayes.web.api.shapes import Day, Id, Page, Paging, ResponseBody, Text, page
 from casebayes.web.core.access import AUDITORS
 from casebayes.web.core.auditlog.chain import record
 from casebayes.web.core.auditlog.models import Entry
@@ -15,7 +15,7 @@ from casebayes.web.core.auditlog.search import search
 from casebayes.web.core.routing import SignedInRequest
 
 
-class EntryOut(Given):
+class EntryOut(ResponseBody):
     id: int = Field(description="The entry's place in the chain.")
     at: datetime.datetime
     user: str | None = Field(description="A username, or null for the system and for refused sign-ins.")

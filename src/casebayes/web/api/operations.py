@@ -18,7 +18,7 @@ from pydantic_core import from_json
 from casebayes.errors import Fault, InputError
 from casebayes.tables.faults import FAULTS_KEPT
 from casebayes.web.api.guard import REQUESTS_A_MINUTE, Bearer
-from casebayes.web.api.shapes import Problem, well_named
+from casebayes.web.api.shapes import Problem, with_schema_name
 from casebayes.web.cases.middleware import case_was_erased
 from casebayes.web.core.access import Rule
 
@@ -75,7 +75,7 @@ def operation(
             [method],
             path,
             auth=Bearer(rule),
-            response={status: well_named(answer), _REFUSALS: Problem},
+            response={status: with_schema_name(answer), _REFUSALS: Problem},
             url_name=name,
             operation_id=view.__name__,
             summary=name.replace("-", " ").capitalize(),

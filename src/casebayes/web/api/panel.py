@@ -22,7 +22,7 @@ class TeamFilter(BaseModel):
     team: Text | None = Field(None, description="By name. It may be left out if you have one team.")
 
 
-class Outlook(BaseModel):
+class LandscapeFilter(BaseModel):
     horizon: int = Field(90, ge=1, le=365, description="In days.")
     inflow: float = Field(0, ge=0, le=MAX_INFLOW, description="New referrals a week.")
 
@@ -52,7 +52,7 @@ def read_proposal(request: SignedInRequest, query: Query[TeamFilter]) -> dict[st
 
 
 @operation("GET", "/landscape", CASE_READERS, dict[str, Any])
-def read_landscape(request: SignedInRequest, query: Query[Outlook]) -> dict[str, Any]:
+def read_landscape(request: SignedInRequest, query: Query[LandscapeFilter]) -> dict[str, Any]:
     """What `casebayes landscape --format json` gives for your open cases, without earlier dates."""
     scope = surveys.Scope(query.horizon)
     found = surveys.survey(request.user, scope, query.inflow)

@@ -9,9 +9,8 @@ from pydantic import BaseModel, Field
 
 from casebayes.web.api.operations import operation
 from casebayes.web.api.reports import ReportOut
-from casebayes.web.api.shapes import Day, Given, Id, Page, Paging, Sent, Text, page, spelt_out
-from casebayes.web.casework.people import links, parties
-from casebayes.web.casework.people import merge as merging
+from casebayes.web.api.shapes import Day, Id, Page, Paging, RequestBody, ResponseBody, Text, inline_enum, page
+from casebayes.web.casework.people import links, merge, parties
 from casebayes.web.casework.people.merge_plan import MergePlan, plan_merge
 from casebayes.web.casework.people.models import KeyDate, Link, Merge, Party
 from casebayes.web.core.access import CASE_READERS, CASEWORKERS, SUPERVISORS, visible_case, visible_cases
@@ -21,56 +20,56 @@ from casebayes.web.core.routing import SignedInRequest
 _CASE = "/cases/{int:case_id}"
 
 
-class NewParty(Sent):
-    kind: Annotated[Party.Kind, spelt_out(Party.Kind)]
+class NewParty(RequestBody):
+    kind: Annotated[Party.Kind, inline_enum(Party.Kind)]
     name: Text
     details: Text = ""
 
 
-class PartyOut(Given):
+class PartyOut(ResponseBody):
     id: int
-    kind: Annotated[Party.Kind, spelt_out(Party.Kind)]
+    kind: Annotated[Party.Kind, inline_enum(Party.Kind)]
     name: str
     details: str
     ended_on: datetime.date | None
 
 
-class NewKeyDate(Sent):
-    kind: Annotated[KeyDate.Kind, spelt_out(KeyDate.Kind)]
+class NewKeyDate(RequestBody):
+    kind: Annotated[KeyDate.Kind, inline_enum(KeyDate.Kind)]
     date: Day
     text: Text
     party_id: Id | None = Field(None, description="The person or place on which it bears.")
 
 
-class KeyDateOut(Given):
+class KeyDateOut(ResponseBody):
     id: int
-    kind: Annotated[KeyDate.Kind, spelt_out(KeyDate.Kind)]
+    kind: Annotated[KeyDate.Kind, inline_enum(KeyDate.Kind)]
     date: datetime.date
     text: str
     party_id: int | None
     ended_on: datetime.date | None = Field(description="When it was cancelled.")
 
 
-class NewLink(Sent):
+class NewLink(RequestBody):
     other: Text = Field(description="The other case's reference.")
-    kind: Annotated[Link.Kind, spelt_out(Link.Kind)]
+    kind: Annotated[Link.Kind, inline_enum(Link.Kind)]
     reason: Text
 
 
-class LinkOut(Given):
+class LinkOut(ResponseBody):
     id: int
     case_id: int = Field(description="The older of the two cases.")
     other_id: int
-    kind: Annotated[Link.Kind, spelt_out(Link.Kind)]
+    kind: Annotated[Link.Kind, inline_enum(Link.Kind)]
     reason: str
 
 
-class ReportPairIds(Sent):
+class ReportPairIds(RequestBody):
     incoming: Id
     held: Id
 
 
-class NewMerge(Sent):
+class NewMerge(RequestBody):
     other: Text = Field(description="The reference of the case to take in.")
     reason: Text
     same: list[ReportPairIds] | None = Field(
@@ -82,24 +81,24 @@ class MergePreviewFilter(BaseModel):
     other: Text = Field(description="The reference of the case to take in.")
 
 
-class ReportPairOut(Given):
+class ReportPairOut(ResponseBody):
     incoming: ReportOut = Field(description="On the case to take in.")
     held: ReportOut = Field(description="On the case that carries on.")
     is_identical: bool
 
 
-class MergePreviewOut(Given):
+class MergePreviewOut(ResponseBody):
     pairs: list[ReportPairOut] = Field(description="Reports that may be held twice.")
     unpaired: list[ReportOut] = Field(description="Reports that will be added.")
     left_behind: list[ReportOut] = Field(description="Overrides, watches, adjustments and options.")
 
 
-class Undoing(Sent):
+class Undoing(RequestBody):
     reason: Text
     returned: list[Id] = Field([], description="Reports added since the merge that belong to the other case.")
 
 
-class MergeOut(Given):
+class MergeOut(ResponseBody):
     id: int
     absorbed_id: int
     reason: str
@@ -186,7 +185,7 @@ def preview_merge(request: SignedInRequest, case_id: int, query: Query[MergePrev
     """What a merge would do with the other case's reports."""
     case = visible_case(request.user, case_id)
     other = links.other_case(request.user, case, query.other)
-    merging.require_mergeable(case, other)
+    merge.require_mergeable(case, other)
     record(request.user, "case.read", [case.pk, other.pk])
     return plan_merge(case, other)
 
@@ -197,12 +196,12 @@ def merge_cases(request: SignedInRequest, case_id: int, body: NewMerge) -> Merge
     case = visible_case(request.user, case_id)
     same = None if body.same is None else [(pair.incoming, pair.held) for pair in body.same]
     other = links.other_case(request.user, case, body.other)
-    return merging.merge_cases(request.user, case, other, body.reason, same)
+    return merge.merge_cases(request.user, case, other, body.reason, same)
 
 
 @operation("POST", f"{_CASE}/merges/{{int:merge_id}}/undoing", SUPERVISORS, MergeOut)
 def undo_merge(request: SignedInRequest, case_id: int, merge_id: int, body: Undoing) -> Merge:
     """Part the two cases again."""
-    merge = get_object_or_404(visible_case(request.user, case_id).merges, pk=merge_id)
-    merging.undo_merge(request.user, merge, body.reason, body.returned)
-    return merge
+    found = get_object_or_404(visible_case(request.user, case_id).merges, pk=merge_id)
+    merge.undo_merge(request.user, found, body.reason, body.returned)
+    return found

@@ -8,19 +8,19 @@ from ninja import Query
 from pydantic import Field
 
 from casebayes.web.api.operations import operation
-from casebayes.web.api.shapes import Day, Given, Page, Paging, Sent, Text, named, page
+from casebayes.web.api.shapes import Day, Page, Paging, RequestBody, ResponseBody, Text, named, page
 from casebayes.web.core.access import CASEWORKERS
 from casebayes.web.core.accounts.models import User
 from casebayes.web.core.auditlog.chain import record
 from casebayes.web.core.routing import SignedInRequest
-from casebayes.web.intake.referrals import services as intake
 from casebayes.web.intake.referrals.access import visible_referrals, with_repeats
 from casebayes.web.intake.referrals.models import Referral
+from casebayes.web.intake.referrals.services import MOST_ALIASES, receive
 
 Stage = Literal["waiting", "opened", "attached", "declined"]
 
 
-class ReferralOut(Given):
+class ReferralOut(ResponseBody):
     id: int
     status: Stage
     team: str
@@ -39,11 +39,11 @@ class ReferralOut(Given):
     reason: str = Field(description="Why it was declined.")
 
 
-class NewReferral(Sent):
+class NewReferral(RequestBody):
     name: Text
     summary: Text = Field(description="The conduct that gave concern.")
     key: Text = Field("", description="Your own id. It is refused if it names another referral.")
-    aliases: list[Text] = Field([], max_length=intake.MOST_ALIASES)
+    aliases: list[Text] = Field([], max_length=MOST_ALIASES)
     date_of_birth: Day | None = None
     route: Text = ""
     referrer: Text = ""
@@ -71,7 +71,7 @@ def list_referrals(request: SignedInRequest, query: Query[ReferralFilter]) -> di
 def post_referral(request: SignedInRequest, body: NewReferral) -> ReferralOut:
     """Queue a referral for a person to triage. Nothing in the queue is scored."""
     team = named("team", body.team, request.user.teams.all())
-    referral = intake.receive(request.user, team=team, **body.model_dump(exclude={"team"}))
+    referral = receive(request.user, team=team, **body.model_dump(exclude={"team"}))
     return _shown(request.user, [referral.pk])[0]
 
 

@@ -9,10 +9,10 @@ from ninja import Query
 from pydantic import Field, StrictBool, create_model
 
 from casebayes.web.api.operations import operation
-from casebayes.web.api.shapes import Day, Given, Page, Paging, Sent, Text, named, page
+from casebayes.web.api.shapes import Day, Page, Paging, RequestBody, ResponseBody, Text, named, page
 from casebayes.web.cases.models.report import CONTENT_FIELDS, REPORT_FIELDS, ReportField
 from casebayes.web.cases.services import estimates, reports
-from casebayes.web.cases.services.validation import check_placed, retry_if_stale
+from casebayes.web.cases.services.validation import check_matched_rows, retry_if_stale
 from casebayes.web.core.access import CASE_READERS, CASEWORKERS, visible_case
 from casebayes.web.core.accounts.models import Team, User
 from casebayes.web.core.auditlog.chain import record
@@ -20,18 +20,18 @@ from casebayes.web.core.database import writing
 from casebayes.web.core.routing import SignedInRequest
 from casebayes.web.intake.referrals.services import hold_reports, split_unmatched
 
-_SENT_TYPES: dict[object, Any] = {pl.String: Text, pl.Float64: float, pl.Date: Day}
-_GIVEN_TYPES: dict[object, Any] = {pl.String: str, pl.Float64: float, pl.Date: datetime.date}
+_REQUEST_TYPES: dict[object, Any] = {pl.String: Text, pl.Float64: float, pl.Date: Day}
+_RESPONSE_TYPES: dict[object, Any] = {pl.String: str, pl.Float64: float, pl.Date: datetime.date}
 
 
-def _given(field: ReportField) -> tuple[Any, Any]:
-    kind = _GIVEN_TYPES[field.dtype]
+def _response_field(field: ReportField) -> tuple[Any, Any]:
+    kind = _RESPONSE_TYPES[field.dtype]
     return kind | None if field.model_field.null else kind, ...
 
 
-def _sent(field: ReportField) -> tuple[Any, Any]:
+def _request_field(field: ReportField) -> tuple[Any, Any]:
     """A field's type and default in a posted report."""
-    stored, kind = field.model_field, _SENT_TYPES[field.dtype]
+    stored, kind = field.model_field, _REQUEST_TYPES[field.dtype]
     if stored.choices:
         kind = Literal[tuple(value for value, _ in stored.flatchoices)]
     if field.name == "value":
@@ -43,34 +43,34 @@ def _sent(field: ReportField) -> tuple[Any, Any]:
     return kind, Field(min_length=1 if kind is Text else None, description=field.description)
 
 
-_GIVEN: dict[str, Any] = {
+_RESPONSE: dict[str, Any] = {
     "id": (int, ...),
-    **{name: _given(field) for name, field in REPORT_FIELDS.items()},
+    **{name: _response_field(field) for name, field in REPORT_FIELDS.items()},
     "corrects_id": (int | None, Field(description="The report that this one replaced.")),
     "withdrawal_reason": (str, ...),
 }
-_SENT: dict[str, Any] = {
-    "key": _sent(REPORT_FIELDS["key"]),
+_REQUEST: dict[str, Any] = {
+    "key": _request_field(REPORT_FIELDS["key"]),
     "case": (Text, Field(min_length=1, description="The case's reference.")),
-    **{name: _sent(REPORT_FIELDS[name]) for name in CONTENT_FIELDS},
+    **{name: _request_field(REPORT_FIELDS[name]) for name in CONTENT_FIELDS},
 }
-ReportOut: Any = create_model("ReportOut", __base__=Given, **_GIVEN)
-NewReport: Any = create_model("NewReport", __base__=Sent, **_SENT)
+ReportOut: Any = create_model("ReportOut", __base__=ResponseBody, **_RESPONSE)
+NewReport: Any = create_model("NewReport", __base__=RequestBody, **_REQUEST)
 
 
-class ReportBatch(Sent):
+class ReportBatch(RequestBody):
     items: list[NewReport] = Field(min_length=1, max_length=reports.MOST_ROWS_AT_ONCE)
     team: Text | None = Field(None, description="Whose intake queue to use, if you are in several teams.")
 
 
-class ReceiptOut(Given):
+class ReceiptOut(ResponseBody):
     added: int = Field(description="Reports stored on cases.")
     queued: int = Field(description="Reports that match none of your cases, and wait in intake unscored.")
     repeats: int = Field(description="Reports left out because they had been sent before.")
     referrals: list[int] = Field(description="The intake items that took the queued reports.")
 
 
-class Withdrawal(Sent):
+class Withdrawal(RequestBody):
     reason: Text
 
 
@@ -85,8 +85,8 @@ def list_reports(request: SignedInRequest, case_id: int, query: Query[Paging]) -
 @operation("POST", "/reports", CASEWORKERS, ReceiptOut)
 def post_reports(request: SignedInRequest, body: ReportBatch) -> ReceiptOut:
     """Store all the reports or none. Sending a batch again changes nothing, so retry until answered."""
-    schema = {name: REPORT_FIELDS[name].dtype if name in REPORT_FIELDS else pl.String for name in _SENT}
-    cells = [vars(item) | {"value": _as_text(item.value)} for item in body.items]
+    schema = {name: REPORT_FIELDS[name].dtype if name in REPORT_FIELDS else pl.String for name in _REQUEST}
+    cells = [vars(item) | {"value": _as_text(vars(item)["value"])} for item in body.items]
     team = named("team", body.team, request.user.teams.all()) if body.team else None
     return _store_or_queue(request.user, pl.DataFrame(cells, schema=schema).with_row_index("line", 1), team)
 
@@ -94,7 +94,7 @@ def post_reports(request: SignedInRequest, body: ReportBatch) -> ReceiptOut:
 @retry_if_stale
 def _store_or_queue(user: User, rows: pl.DataFrame, team: Team | None) -> ReceiptOut:
     matched, unmatched = split_unmatched(user, rows)
-    checked = check_placed(matched) if len(matched) else None
+    checked = check_matched_rows(matched) if len(matched) else None
     with writing():
         added = reports.store_rows(user, checked) if checked else reports.Added(0, 0)
         held = hold_reports(user, unmatched, team)

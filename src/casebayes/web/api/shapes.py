@@ -44,27 +44,27 @@ Text = Annotated[str, Field(pattern=r"^[^\x00]*$")]
 Day = Annotated[datetime.date, BeforeValidator(_written_date), AfterValidator(_in_range)]
 
 
-def spelt_out(choices: type[TextChoices]) -> WithJsonSchema:
+def inline_enum(choices: type[TextChoices]) -> WithJsonSchema:
     """List the choices in place, since the schema would keep only one of several enums of one name."""
     return WithJsonSchema({"type": "string", "enum": choices.values})
 
 
-class Sent(BaseModel):
-    """A body. A misspelt key is refused, since ignoring it would lose what it held."""
+class RequestBody(BaseModel):
+    """Base of request bodies. A misspelt key is refused, since ignoring it would lose what it held."""
 
     model_config = ConfigDict(extra="forbid", str_strip_whitespace=True, coerce_numbers_to_str=True)
 
 
-class Given(BaseModel):
+class ResponseBody(BaseModel):
     model_config = ConfigDict(from_attributes=True)
 
 
-class FaultOut(Given):
+class FaultOut(ResponseBody):
     where: str
     problem: str
 
 
-class Problem(Given):
+class Problem(ResponseBody):
     detail: str
     faults: list[FaultOut]
 
@@ -74,14 +74,14 @@ class Paging(BaseModel):
     after: Id | None = Field(None, description="The id of the last item already seen.")
 
 
-class Page(Given, Generic[T]):
+class Page(ResponseBody, Generic[T]):
     items: list[T]
     count: int = Field(description="How many items there are on all the pages.")
     next: str | None = Field(description="The address of the next page, if there is one.")
 
 
 @cache
-def well_named(shape: Any) -> Any:
+def with_schema_name(shape: Any) -> Any:
     """``Page[CaseOut]`` as ``CasePage``, for the schema and the clients made from it."""
     generic = getattr(shape, "__pydantic_generic_metadata__", {})
     if generic.get("origin") is not Page:

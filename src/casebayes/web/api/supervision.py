@@ -9,7 +9,7 @@ from pydantic import AliasPath, Field
 
 from casebayes.errors import Fault, InputError, quote
 from casebayes.web.api.operations import operation
-from casebayes.web.api.shapes import Day, Given, Id, Page, Paging, Sent, Text, named, page
+from casebayes.web.api.shapes import Day, Id, Page, Paging, RequestBody, ResponseBody, Text, named, page
 from casebayes.web.casework.supervision import closure, escalation, handover, overview, partners
 from casebayes.web.casework.supervision.models import Closure, Escalation
 from casebayes.web.core.access import CASE_READERS, CASEWORKERS, SUPERVISORS, visible_case, visible_cases
@@ -20,7 +20,7 @@ from casebayes.web.core.routing import SignedInRequest
 _CASE = "/cases/{int:case_id}"
 
 
-class Reasoned(Sent):
+class Reasoned(RequestBody):
     reason: Text
 
 
@@ -28,7 +28,7 @@ class Proposal(Reasoned):
     on: Day | None = Field(None, description="When follow-up ended; by default, the day of the sign-off.")
 
 
-class Verdict(Sent):
+class Verdict(RequestBody):
     agree: bool
     reason: Text = Field("", description="Needed if the case is to stay open.")
     revision: int | None = Field(
@@ -37,7 +37,7 @@ class Verdict(Sent):
     )
 
 
-class Handing(Sent):
+class Handing(RequestBody):
     to: Text = Field(description="A username.")
     note: Text
 
@@ -47,11 +47,11 @@ class CaseloadHanding(Handing):
     team: Text | None = Field(None, description="By default, the cases in every team of yours.")
 
 
-class Told(Sent):
+class Told(RequestBody):
     report_ids: list[Id]
 
 
-class EscalationOut(Given):
+class EscalationOut(ResponseBody):
     id: int
     case_id: int
     reason: str
@@ -67,11 +67,11 @@ class ClosureOut(EscalationOut):
     )
 
 
-class HandedOut(Given):
+class HandedOut(ResponseBody):
     cases: int
 
 
-class WorkloadOut(Given):
+class WorkloadOut(ResponseBody):
     username: str
     open_cases: int
     counts: dict[str, int] = Field(
@@ -79,7 +79,7 @@ class WorkloadOut(Given):
     )
 
 
-class PartnerOut(Given):
+class PartnerOut(ResponseBody):
     disclosure_id: int
     recipient: str
     briefed_at: datetime.datetime

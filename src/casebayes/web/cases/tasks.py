@@ -1,3 +1,5 @@
+"""Periodic upkeep of estimates and staged imports."""
+
 from datetime import timedelta
 
 from django.utils import timezone

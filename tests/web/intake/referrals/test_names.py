@@ -4,13 +4,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from casebayes.web.intake.referrals.names import Names
+from casebayes.web.intake.referrals.names import NameIndex
 
 BORN = date(1990, 3, 4)
 
 
 def found(asked, held, born=None, held_born=None):
-    return bool(Names([(1, held, held_born)]).like([asked], born))
+    return bool(NameIndex([(1, held, held_born)]).like([asked], born))
 
 
 @pytest.mark.parametrize(
@@ -60,13 +60,13 @@ def test_a_date_of_birth_finds_a_changed_surname_but_never_stands_alone():
 
 def test_namesakes_are_ranked_by_date_of_birth():
     births = ["1971-12-25", None, "1990-04-03", "1990-03-04"]
-    names = Names([(key, "John Smith", born) for key, born in enumerate(births)])
+    names = NameIndex([(key, "John Smith", born) for key, born in enumerate(births)])
     assert [each.key for each in names.like(["John Smith"], BORN)] == [3, 2, 1, 0]
 
 
 @settings(max_examples=40)
 @given(st.lists(st.text(max_size=30), max_size=6), st.permutations(["Ada", "Byron", "Fictive"]))
 def test_a_name_is_found_in_any_order_among_any_others(others, words):
-    names = Names([*((0, other, None) for other in others), (1, "Ada Byron Fictive", None)])
+    names = NameIndex([*((0, other, None) for other in others), (1, "Ada Byron Fictive", None)])
     assert names.like([" ".join(words)], None)[0].key == 1
     names.like(others, BORN)

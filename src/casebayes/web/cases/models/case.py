@@ -1,3 +1,5 @@
+"""Cases, their subjects, and the base class of what users write on a case."""
+
 import unicodedata
 from typing import Any
 

@@ -1,3 +1,5 @@
+"""A case's stored figures, and when each user last saw them."""
+
 from datetime import date
 
 import numpy as np
@@ -52,7 +54,7 @@ class Estimate(WrittenOnce):
 
     @staticmethod
     def figures_of(result: CaseResult) -> dict[str, object]:
-        """The library's result as field values."""
+        """This model's field values for a ``CaseResult``."""
         return {
             "error": result.error or "",
             "risk": result.risk,
@@ -68,7 +70,7 @@ class Estimate(WrittenOnce):
 
     @staticmethod
     def belief_of(case: CaseBelief) -> dict[str, object]:
-        """The library's open case as field values."""
+        """This model's field values for the belief state that planning needs."""
         belief = b"" if case.belief is None else np.asarray(case.belief, BELIEF_TYPE).tobytes()
         return {"belief": belief, "pace": case.pace, "option": fold(case.option)}
 

@@ -29,13 +29,13 @@ def activate(user: User, version: ModelVersion, reason: str = "") -> None:
     checked_to = Report.with_staged.aggregate(last=Max("pk"))["last"] or 0
     require_readable(version, Report.with_staged.all())
     with writing():
-        require_fit(version, Report.with_staged.filter(pk__gt=checked_to))
+        require_compatible(version, Report.with_staged.filter(pk__gt=checked_to))
         Activation.objects.create(version=version, user=user, reason=reason)
         invalidate(Case.objects.filter(model=version.model))
         record(user, "model.activate", version=version)
 
 
-def require_fit(version: ModelVersion, reports: QuerySet[Report]) -> None:
+def require_compatible(version: ModelVersion, reports: QuerySet[Report]) -> None:
     """Raise an error if a version cannot read these reports, or one of the ``GUARDS`` objects to it."""
     require_readable(version, reports)
     for guard in GUARDS:

@@ -64,7 +64,7 @@ def rehearse() -> None:
 def assess_rows(
     frame: pl.DataFrame, version: ModelVersion, as_of: date, known_on: date | None = None
 ) -> Assessment:
-    """Any rows, such as a case's with one changed, at the app's horizon."""
+    """Assess a table of reports, stored or hypothetical, at the app's horizon."""
     horizon = settings.HORIZON_DAYS
     try:
         return assess(frame, version.definition, as_of=as_of, known_at=known_on, horizon=horizon)

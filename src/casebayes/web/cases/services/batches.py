@@ -22,7 +22,7 @@ _ROWS_AT_ONCE = 10_000
 
 
 class Watermark(NamedTuple):
-    """A moment in the order of writing. No clock is needed to tell which reports came after it."""
+    """A position in the order in which reports were stored, for finding those published after it."""
 
     last_report: int
     last_batch: int

@@ -46,7 +46,7 @@ def details_of(case: Case, on: date | None = None) -> dict[str, str]:
     return details
 
 
-def keep_former(user: User, case: Case, former: dict[str, str]) -> None:
+def record_former_details(user: User, case: Case, former: dict[str, str]) -> None:
     """Keep the details that have just been replaced. The subject's go on each of their cases."""
     changed = {name: former[name] for name, now in details_of(case).items() if now != former[name]}
     shared = {name: changed[name] for name in _OF_THE_SUBJECT if name in changed}

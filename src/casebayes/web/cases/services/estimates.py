@@ -36,7 +36,7 @@ _sweeping = threading.Lock()
 """Held over each part of a long refresh, so that a job and the chore share the work."""
 
 
-class _Due(NamedTuple):
+class _OutdatedCase(NamedTuple):
     pk: int
     revision: int
     model_id: int
@@ -45,7 +45,7 @@ class _Due(NamedTuple):
 
 
 def out_of_date(cases: QuerySet[Case]) -> QuerySet[Case]:
-    """Those whose stored estimate may be wrong. A closed case keeps its figure at closure."""
+    """The cases whose stored estimate may be wrong. A closed case keeps its figure at closure."""
     time_passed = Q(status=Status.OPEN, estimated_on__lt=timezone.localdate())
     return cases.filter(Q(status__in=Status.values, estimated_on=None) | time_passed)
 
@@ -60,7 +60,7 @@ def current_estimate(case: Case) -> Estimate:
 
 
 def refresh_some(cases: QuerySet[Case]) -> int:
-    """Refresh as many as a page can wait for, riskiest first. Returns how many are left to the chore."""
+    """Refresh up to ``WHILE_WAITING`` estimates, riskiest first. Returns how many are still out of date."""
     waiting = out_of_date(cases).count()
     if waiting > WHILE_WAITING and _sweeping.locked():
         return waiting
@@ -113,17 +113,17 @@ def mark_looked(user: User, case: Case) -> LastLook | None:
     return previous
 
 
-def _due(cases: QuerySet[Case]) -> list[_Due]:
-    return [_Due(*values) for values in cases.values_list(*_Due._fields)]
+def _due(cases: QuerySet[Case]) -> list[_OutdatedCase]:
+    return [_OutdatedCase(*values) for values in cases.values_list(*_OutdatedCase._fields)]
 
 
-def _riskiest(cases: QuerySet[Case]) -> list[_Due]:
+def _riskiest(cases: QuerySet[Case]) -> list[_OutdatedCase]:
     return _due(out_of_date(cases).order_by(F("risk").desc(nulls_first=True))[:WHILE_WAITING])
 
 
-def _refresh(due: Sequence[_Due]) -> None:
+def _refresh(due: Sequence[_OutdatedCase]) -> None:
     today = timezone.localdate()
-    groups: dict[tuple[int, date], list[_Due]] = defaultdict(list)
+    groups: dict[tuple[int, date], list[_OutdatedCase]] = defaultdict(list)
     for case in due:
         groups[case.model_id, case.closed_on or today].append(case)
     for (model_id, as_of), cases in groups.items():
@@ -136,7 +136,7 @@ def _refresh(due: Sequence[_Due]) -> None:
             Case.objects.filter(pk__in=unchanged).update(estimated_on=today)
 
 
-def _fresh_estimates(cases: list[_Due], version: ModelVersion, as_of: date) -> dict[int, Estimate]:
+def _fresh_estimates(cases: list[_OutdatedCase], version: ModelVersion, as_of: date) -> dict[int, Estimate]:
     """A new estimate for each case whose figures differ from those that stand."""
     results, beliefs = _assessed([case.pk for case in cases], version, as_of)
     basis = {"version_id": version.pk, "horizon": settings.HORIZON_DAYS}

@@ -28,7 +28,7 @@ def rows_frame(cases: Case | QuerySet[Case], known_on: date | None = None) -> pl
 
 
 def unnamed_frame(cases: QuerySet[Case]) -> pl.DataFrame:
-    """The same rows for a modeller, with numbers in place of references and origins."""
+    """The cases' rows for a modeller, with numbers in place of references and origins."""
     frame = _without_unreadable(frame_for({pk: str(pk) for pk in cases.values_list("pk", flat=True)}))
     return frame.with_columns(pl.col("origin").str.to_lowercase().rank("dense").cast(pl.String))
 
@@ -53,7 +53,7 @@ def frame_for(
 def read_fields(reports: QuerySet[Report], fields: Sequence[str]) -> pl.DataFrame:
     """These fields of the reports, in no set order, with ``case_id`` and the report's id as ``sequence``."""
     types = {name: REPORT_FIELDS[name].stored_dtype for name in fields}
-    schema = {"case_id": pl.Int64, **types, "sequence": pl.Int64}
+    schema: dict[str, type[pl.DataType]] = {"case_id": pl.Int64, **types, "sequence": pl.Int64}
     dates = [name for name in fields if REPORT_FIELDS[name].dtype == pl.Date]
     rows = read_frame(reports.values_list("case", *fields, "pk"), schema)
     return rows.with_columns(pl.col(dates).str.to_date("%Y-%m-%d"))

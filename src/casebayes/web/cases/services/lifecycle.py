@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from casebayes.errors import Fault, InputError
 from casebayes.web.cases.models import Alias, Case, Report, Status
-from casebayes.web.cases.services.details import details_of, keep_former
+from casebayes.web.cases.services.details import details_of, record_former_details
 from casebayes.web.cases.services.estimates import refresh_after_write
 from casebayes.web.cases.services.opening import members_by_team, placement_faults
 from casebayes.web.cases.services.validation import SPELL_SIGNALS
@@ -70,7 +70,7 @@ def edit_case(
                 save_checked(Alias(subject=case.subject, name=name.strip()))
         if named is not None:
             case.readers.set(named)
-        keep_former(user, case, former)
+        record_former_details(user, case, former)
         if moved:
             # A case that was merged in holds the same person and reports, so it is hidden alike.
             shared = {name: getattr(case, name) for name in _ACCESS_FIELDS}
@@ -84,7 +84,7 @@ def edit_case(
 
 
 def close_case(user: User, case: Case, reason: str, on: date | None = None, *, proposed_by: User) -> Case:
-    """End the spell of follow-up, as the second person. The figure at closure is left to be refreshed.
+    """Close a case that someone else proposed closing. The caller refreshes its figure at closure.
 
     Pages and the API come here through ``supervision.closing``: ``propose_closure``, then ``sign_off``.
     """
@@ -108,7 +108,7 @@ def require_spell_date(case: Case, on: date) -> None:
 
 
 def change_status(user: User, case: Case, status: Status, reason: str, on: date) -> Case:
-    """The step that closing, reopening and merging share."""
+    """Close or reopen a case on a date, and add the ``closed`` or ``opened`` row that says so."""
     closing, reason = status == Status.CLOSED, require_reason(reason)
     with writing():
         case = workable_case(user, case.pk)

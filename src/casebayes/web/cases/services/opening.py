@@ -67,7 +67,7 @@ def open_cases(
         Report(date=new.opened_on, recorded=new.recorded, signal="opened", author=user) for new in news
     ]
     with writing():
-        _refuse(_standing_faults(user, news, cases))
+        _refuse(_concurrent_faults(user, news, cases))
         insert_objects([case.subject for case in cases if case.subject.pk is None])
         for alias in names:
             alias.subject = alias.subject  # It has an id now.
@@ -145,10 +145,10 @@ def _check(user: User, news: Sequence[NewCase], cases: list[Case], aliases: list
         if case.model_id not in models:
             faults.append(Fault("model", "that model has no live version"))
         found += [(new, fault) for fault in faults]
-    _refuse(sorted(found + _standing_faults(user, news, cases), key=lambda each: each[0].line or 0))
+    _refuse(sorted(found + _concurrent_faults(user, news, cases), key=lambda each: each[0].line or 0))
 
 
-def _standing_faults(user: User, news: Sequence[NewCase], cases: list[Case]) -> list[tuple[NewCase, Fault]]:
+def _concurrent_faults(user: User, news: Sequence[NewCase], cases: list[Case]) -> list[tuple[NewCase, Fault]]:
     """The faults that someone else's act can bring about, which are checked again inside the transaction."""
     members, found = members_by_team(), []
     for new, case in zip(news, cases, strict=True):

@@ -76,7 +76,7 @@ def add_rows(user: User, rows: pl.DataFrame, *, keep_recorded: bool = False) -> 
 
 
 def store_rows(user: User, checked: CheckedRows) -> Added:
-    """The writing half of ``add_rows``, for a caller who has more to do in the same transaction."""
+    """Store checked rows, leaving out repeated keys. The caller refreshes estimates after its commit."""
     with writing():
         checked.require_current(user)
         new = without_repeated_keys(checked.frame)

@@ -32,7 +32,7 @@ def insert(user: User, rows: pl.DataFrame, batch: Batch | None = None) -> None:
 
 
 def note_arrivals(case_ids: Sequence[int]) -> None:
-    """What follows from new rows: estimates lapse, and each closed case is owed a review."""
+    """Mark the estimates of cases with new rows out of date, and raise a review on each closed one."""
     due_on = timezone.localdate() + timedelta(days=DAYS_TO_REVIEW_A_CLOSED_CASE)
     cause = Review.Cause.REPORT_ON_CLOSED
     already_owed = Review.objects.filter(cause=cause, done_at=None).values("case")
@@ -44,7 +44,7 @@ def note_arrivals(case_ids: Sequence[int]) -> None:
 
 
 def note_change(cases: QuerySet[Case]) -> None:
-    """Mark cases as changed, which lapses the open ones' estimates."""
+    """Mark cases as changed, and the open ones' estimates as out of date."""
     now = timezone.now()
     invalidate(cases, changed_at=now)
     cases.filter(status=Status.CLOSED).update(changed_at=now)

@@ -67,7 +67,7 @@ class CheckedRows:
 
     def require_current(self, user: User) -> None:
         """Raise ``StaleCheckError`` unless the check still holds. Call it in the transaction that stores."""
-        if latest_activation() != self.activation or not is_still_placed(user, self.frame):
+        if latest_activation() != self.activation or not cases_still_match(user, self.frame):
             raise StaleCheckError
 
 
@@ -77,11 +77,11 @@ def check_rows(user: User, rows: pl.DataFrame, *, keep_recorded: bool = False) -
     ``rows`` has ``ROW_COLUMNS``, with references under ``case``; a ``line`` column numbers its faults. Rows
     are recorded today, unless ``keep_recorded`` brings over the dates on which another system knew them.
     """
-    return check_placed(placed(user, typed_rows(rows)), keep_recorded=keep_recorded)
+    return check_matched_rows(with_case_ids(user, parse_rows(rows)), keep_recorded=keep_recorded)
 
 
-def check_placed(frame: pl.DataFrame, *, keep_recorded: bool = False) -> CheckedRows:
-    """The rest of ``check_rows``, for rows that are typed and ``placed`` already."""
+def check_matched_rows(frame: pl.DataFrame, *, keep_recorded: bool = False) -> CheckedRows:
+    """Like ``check_rows``, for rows that have been through ``parse_rows`` and ``with_case_ids``."""
     activation, faults = latest_activation(), RowFaults()
     faults.add(
         frame.filter(pl.col("case_id").is_null()),
@@ -111,7 +111,7 @@ def latest_activation() -> int | None:
     return latest
 
 
-def typed_rows(rows: pl.DataFrame) -> pl.DataFrame:
+def parse_rows(rows: pl.DataFrame) -> pl.DataFrame:
     if "line" not in rows.columns:
         return read_table(rows, ROW_COLUMNS).frame
     try:
@@ -121,18 +121,18 @@ def typed_rows(rows: pl.DataFrame) -> pl.DataFrame:
     return frame.with_columns(line=rows["line"].cast(pl.Int64).gather(frame["line"] - FIRST_ROW))
 
 
-def placed(user: User, rows: pl.DataFrame) -> pl.DataFrame:
+def with_case_ids(user: User, rows: pl.DataFrame) -> pl.DataFrame:
     """Add each row's ``case_id`` and ``model_id``. They are null if the user may change no such case."""
-    return rows.join(cases_named(user, rows["case"]), on="case", how="left", maintain_order="left")
+    return rows.join(resolve_references(user, rows["case"]), on="case", how="left", maintain_order="left")
 
 
-def is_still_placed(user: User, rows: pl.DataFrame) -> bool:
-    """Whether ``placed`` would give these rows the same cases and models now."""
+def cases_still_match(user: User, rows: pl.DataFrame) -> bool:
+    """Whether ``with_case_ids`` would give these rows the same cases and models now."""
     then = rows.select("case", "case_id", "model_id").unique("case").sort("case")
-    return then.drop_nulls().equals(cases_named(user, then["case"]).sort("case"))
+    return then.drop_nulls().equals(resolve_references(user, then["case"]).sort("case"))
 
 
-def cases_named(user: User, references: pl.Series) -> pl.DataFrame:
+def resolve_references(user: User, references: pl.Series) -> pl.DataFrame:
     """The ``case_id`` and ``model_id`` that each reference leads to, through any merge, for this user."""
     keys = {text: reference_key(text) for text in references.unique() if "\0" not in text}
     mine = workable_cases(user)

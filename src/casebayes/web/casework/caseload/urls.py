@@ -5,7 +5,7 @@ from casebayes.web.core.routing import ACTION, FORM, route
 app_name = "caseload"
 urlpatterns = [
     route("", views.case_list, "list", CASE_READERS),
-    route("export/", views.export, "export", CASE_READERS, ACTION),
+    route("export/", views.export_page, "export", CASE_READERS, ACTION),
     route("open/", opening.open_page, "open", CASEWORKERS, FORM),
     route("open/referral/<int:referral_id>/", opening.open_page, "open-referral", CASEWORKERS, FORM),
 ]

@@ -5,7 +5,7 @@ from django.shortcuts import redirect, render
 from casebayes.reporting.cautions import ILLUSTRATIVE
 from casebayes.web.cases.models import Case
 from casebayes.web.cases.services.estimates import refresh, refresh_some
-from casebayes.web.casework.caseload import export as exporting
+from casebayes.web.casework.caseload.export import FORMATS, export, file_name
 from casebayes.web.casework.caseload.listing import SORTS, FilterForm, rows_for
 from casebayes.web.casework.caseload.sparklines import WEEKS, sparklines
 from casebayes.web.casework.caseload.tasks import export_cases
@@ -47,13 +47,13 @@ def case_list(request: SignedInRequest) -> HttpResponse:
     return render(request, "caseload/list.html", context)
 
 
-def export(request: SignedInRequest) -> HttpResponseBase:
+def export_page(request: SignedInRequest) -> HttpResponseBase:
     """The cases that the list's own query selects."""
     filters, format = FilterForm(request.user, request.GET), request.POST.get("format", "csv")
-    if format not in exporting.FORMATS or not filters.is_valid():
+    if format not in FORMATS or not filters.is_valid():
         return HttpResponseBadRequest("The export’s format or filters are not valid.", "text/plain")
     ids = list(sorted_by(request, filters.cases(), SORTS, _USUAL_SORT)[0].values_list("pk", flat=True))
     if len(ids) > EXPORTED_WHILE_WAITING:
         return redirect(enqueue(request.user, export_cases, "Export cases", case_ids=ids, format=format))
-    data = exporting.export(request.user, ids, format)
-    return download(data, exporting.file_name(format))
+    data = export(request.user, ids, format)
+    return download(data, file_name(format))

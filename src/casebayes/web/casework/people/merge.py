@@ -88,7 +88,7 @@ def added_since(merge: Merge) -> list[Report]:
 
 
 def undo_merge(user: User, merge: Merge, reason: str, returned: Collection[int] = ()) -> None:
-    """Part the cases. Reports added since stay, but for the ids ``returned``, which go to the other case."""
+    """Separate two merged cases. Reports added since stay, except the ids ``returned`` to the other."""
     SUPERVISORS.require(user)
     reason = require_reason(reason)
     with writing():
@@ -106,7 +106,7 @@ def undo_merge(user: User, merge: Merge, reason: str, returned: Collection[int] 
         _both(merge).update(merged_into=None)
         if merge.was_open:
             change_status(user, absorbed, Status.OPEN, _UNDONE, timezone.localdate())
-        _part_reports(user, merge, going)
+        _unmerge_reports(user, merge, going)
         return_records(merge)
         standing.filter(pk=merge.pk).update(undone_at=timezone.now(), undone_by=user, undo_reason=reason)
         storage.note_change(_both(merge))
@@ -122,7 +122,7 @@ def with_merged(cases: QuerySet[Case]) -> QuerySet[Case]:
 
 
 def merged_with(case: Case) -> list[int]:
-    """The ids of ``with_merged`` for one case, by a far simpler query."""
+    """The ids of a case and of all that are merged with it."""
     kept = [case.pk, case.merged_into_id or case.pk]
     return list(Case.objects.filter(Q(pk__in=kept) | Q(merged_into__in=kept)).values_list("pk", flat=True))
 
@@ -142,7 +142,7 @@ def blank_copies(case_ids: Sequence[int]) -> None:
         forget(merge.case_id)
 
 
-def _part_reports(user: User, merge: Merge, going: list[Report]) -> None:
+def _unmerge_reports(user: User, merge: Merge, going: list[Report]) -> None:
     """Take the copies off the kept case. What was corrected or withdrawn meanwhile holds for the other."""
     latest = _descendants(merge)
     changed = [(carried, now) for carried, now in latest if now.withdrawn or now.pk != carried.copy_id]

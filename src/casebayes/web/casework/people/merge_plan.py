@@ -115,7 +115,7 @@ def copies_on(case: Case, reports: Sequence[Report]) -> list[Report]:
     return copies
 
 
-def stand_ins(cases: QuerySet[Case]) -> dict[int, int]:
+def replacement_ids(cases: QuerySet[Case]) -> dict[int, int]:
     """For each report that a merge has replaced or found twice, the id of the one that counts for it."""
     merges = Merge.objects.filter(among(cases) | among(cases, "absorbed"))
     if not (duplicates := list(merges.values_list("undone_at", "duplicates"))):

@@ -9,9 +9,9 @@ from django.utils import timezone
 from casebayes.web.cases.models import Case, Subject, fold_name
 from casebayes.web.cases.services.lifecycle import edit_case
 from casebayes.web.casework.attachments.models import Attachment
+from casebayes.web.casework.casefile.services.records import assignable_users
 from casebayes.web.casework.people.models import KeyDate, Link, Merge, Party
 from casebayes.web.casework.search.indexing import forget
-from casebayes.web.core.access import CASEWORKERS, visible_cases
 from casebayes.web.core.accounts.models import User
 
 
@@ -28,9 +28,7 @@ def bring_records(user: User, merge: Merge) -> dict[str, Any]:
         "links": _move_links(Q(), absorbed, kept),
         "files": _move_files(merge),
     }
-    for assignee in User.objects.filter(pk__in=actions.values("assignee")):
-        if not _may_work_on(assignee, kept):
-            actions.filter(assignee=assignee).update(assignee=kept.owner)
+    actions.exclude(assignee__in=assignable_users(kept)).update(assignee=kept.owner)
     actions.update(case=kept)
     escalations.update(case=kept)
     forget(absorbed.pk)
@@ -68,10 +66,6 @@ def _names(subject: Subject) -> list[str]:
     return [subject.name, *subject.aliases.order_by("pk").values_list("name", flat=True)]
 
 
-def _may_work_on(user: User, case: Case) -> bool:
-    return CASEWORKERS.admits(user) and visible_cases(user).filter(pk=case.pk).exists()
-
-
 def _bring_details(user: User, merge: Merge) -> dict[str, Any]:
     kept, absorbed = merge.case, merge.absorbed
     changes: dict[str, Any] = {}
@@ -107,7 +101,7 @@ def _copy_parties_and_dates(merge: Merge) -> None:
             KeyDate.objects.create(case=kept, brought_by=merge, party=concerned, **own)
 
 
-def _move_files(merge: Merge) -> list[tuple[int, int, int | None]]:
+def _move_files(merge: Merge) -> list[tuple[int, int, int]]:
     """Move files to the reports that now count. Returns each one's id, and its former case and report."""
     replaced = dict(merge.duplicates)
     for original, displaced, copy in merge.carried.values_list("original", "displaced", "copy"):

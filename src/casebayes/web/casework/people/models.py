@@ -1,4 +1,4 @@
-"""Who and what stands around a case. Of all this, only the reports that a merge carries reach a model."""
+"""People and places at risk, key dates, links and merges. Only a merge's reports affect a figure."""
 
 from django.db import models
 from django.db.models import F, Q
@@ -72,7 +72,7 @@ class Link(CaseRecord):
 
 
 class Merge(CaseRecord):
-    """``case`` took in ``absorbed``. The rest is what it takes to undo that."""
+    """The merging of ``absorbed`` into ``case``, with what is needed to undo it."""
 
     absorbed = models.ForeignKey(Case, models.CASCADE, related_name="absorptions")
     reason = long_text()
@@ -96,4 +96,4 @@ class CarriedReport(models.Model):
     original = models.ForeignKey(Report, models.CASCADE, related_name="carried")
     copy = models.OneToOneField(Report, models.CASCADE, related_name="carried_from")
     displaced = models.OneToOneField(Report, models.CASCADE, null=True, related_name="displaced_by")
-    """The kept case's own, less credible, telling of the same report."""
+    """The kept case's own version of the report, which the copy replaces."""

@@ -66,7 +66,7 @@ def coming_up(cases: QuerySet[Case]) -> QuerySet[KeyDate]:
 
 
 def _held_already(entry: E, *fields: str) -> E | None:
-    """The same entry, as when a form is sent twice."""
+    """The case's entry with the same content, if it has one."""
     if field_faults(entry):
         return None
     alike = {name: getattr(entry, name) for name in ("case", *fields)}

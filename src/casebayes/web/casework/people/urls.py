@@ -11,6 +11,6 @@ urlpatterns = [
     route("dates/<int:date_id>/cancel/", views.cancel_key_date, "cancel-date", CASEWORKERS, ACTION),
     route("links/new/", views.add_link, "add-link", CASEWORKERS, FORM),
     route("links/<int:link_id>/remove/", views.remove_link, "remove-link", CASEWORKERS, ACTION),
-    route("merge/", views.merge, "merge", SUPERVISORS, FORM),
+    route("merge/", views.merge_page, "merge", SUPERVISORS, FORM),
     route("merge/<int:merge_id>/undo/", views.undo_merge, "undo-merge", SUPERVISORS, FORM),
 ]

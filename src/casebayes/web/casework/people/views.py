@@ -6,8 +6,7 @@ from django.utils import timezone
 
 from casebayes.web.cases.models import Case
 from casebayes.web.casework.casefile.views.pages import done, saved, show
-from casebayes.web.casework.people import forms, links, parties
-from casebayes.web.casework.people import merge as merging
+from casebayes.web.casework.people import forms, links, merge, parties
 from casebayes.web.casework.people.merge_plan import plan_merge
 from casebayes.web.casework.people.merge_records import new_names
 from casebayes.web.casework.people.network_svg import network_svg
@@ -26,7 +25,7 @@ def page(request: SignedInRequest, case: Case) -> HttpResponse:
     network = links.network_of(user, case)
     linked = [(link, links.far_end(link, case)) for link in links.links_of(user, case)]
     merges = case.merges.filter(undone_at=None, absorbed__in=visible_cases(user))
-    if others := {*network.cases[1:], *(other for _, other in linked), *(merge.absorbed for merge in merges)}:
+    if others := {*network.cases[1:], *(other for _, other in linked), *(each.absorbed for each in merges)}:
         record(user, "case.network", sorted(other.pk for other in others))
     return show(
         request,
@@ -83,13 +82,13 @@ def remove_link(request: SignedInRequest, case: Case, link_id: int) -> HttpRespo
     return done(request, case, "The link was removed.", _PAGE)
 
 
-def merge(request: SignedInRequest, case: Case) -> HttpResponse:
+def merge_page(request: SignedInRequest, case: Case) -> HttpResponse:
     """First name the other case; then see what would happen, and confirm."""
     naming, other = forms.OtherCaseForm(request.GET if "other" in request.GET else None), None
     if naming.is_valid():
         with errors_shown_on(naming):
             other = links.other_case(request.user, case, naming.cleaned_data["other"])
-            merging.require_mergeable(case, other)
+            merge.require_mergeable(case, other)
     if other is None or naming.errors:
         return show(request, case, "people/choose_merge.html", form=naming)
     plan = plan_merge(case, other)
@@ -99,7 +98,7 @@ def merge(request: SignedInRequest, case: Case) -> HttpResponse:
 
     def save(reason: str, same: list[tuple[int, int]]) -> None:
         with confirmation.unchanged():
-            merging.merge_cases(request.user, case, other, reason, same)
+            merge.merge_cases(request.user, case, other, reason, same)
 
     if saved(form, save):
         return done(request, case, "The cases are merged. This one carries on for both.")
@@ -122,8 +121,8 @@ def merge(request: SignedInRequest, case: Case) -> HttpResponse:
 def undo_merge(request: SignedInRequest, case: Case, merge_id: int) -> HttpResponse:
     found = get_object_or_404(case.merges, pk=merge_id)
     other = visible_case(request.user, found.absorbed_id)
-    form = forms.UndoForm(merging.added_since(found), live_version(case.model_id).definition, posted(request))
-    if saved(form, partial(merging.undo_merge, request.user, found)):
+    form = forms.UndoForm(merge.added_since(found), live_version(case.model_id).definition, posted(request))
+    if saved(form, partial(merge.undo_merge, request.user, found)):
         return done(request, case, "The merge is undone.", _PAGE)
     intro = (
         f"Case {other.reference} will stand alone again, with any corrections made to its reports meanwhile. "

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from casebayes.web.cases.models import Case, Disclosure, Report
-from casebayes.web.casework.people.merge_plan import stand_ins
+from casebayes.web.casework.people.merge_plan import replacement_ids
 from casebayes.web.casework.supervision.models import PartnerTold
 from casebayes.web.core.access import among, workable_case
 from casebayes.web.core.accounts.models import User
@@ -70,7 +70,7 @@ def mark_told(user: User, disclosure: Disclosure, report_ids: list[int]) -> None
 
 def _tellings(cases: QuerySet[Case]) -> dict[int, int]:
     """Each merged report's last stand-in. A brief stays true for as long as that one stands."""
-    following = stand_ins(cases)
+    following = replacement_ids(cases)
 
     def last(pk: int) -> int:
         while pk in following:

@@ -9,7 +9,7 @@ from casebayes.web.intake.imports.models import ENDED, Import, ImportFile
 
 
 def end(imports: QuerySet[Import], counts: dict[str, Any] | None = None) -> int:
-    """End those that are unfinished: as done, given ``counts``, or else as discarded. Returns how many."""
+    """End unfinished imports, as done if there are ``counts`` and else as discarded. Returns how many."""
     unfinished = imports.exclude(state__in=ENDED)
     state = Import.State.DISCARDED if counts is None else Import.State.DONE
     with writing():

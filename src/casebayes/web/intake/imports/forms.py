@@ -1,3 +1,5 @@
+"""Forms to upload a file, and to say how it should be read."""
+
 from dataclasses import replace
 from typing import Any
 
@@ -24,7 +26,7 @@ def column_label(name: str) -> str:
     return _LABELS.get(name) or sentence_case(spaced(name))
 
 
-def _is_turned_down(column: Column, spare: list[str]) -> bool:
+def _is_deselected(column: Column, spare: list[str]) -> bool:
     """Whether an unchosen column would otherwise be read from one of these headings, or asked about."""
     try:
         return not column.required and bool(Wanted([column], {}).locate("", spare))
@@ -32,7 +34,7 @@ def _is_turned_down(column: Column, spare: list[str]) -> bool:
         return True
 
 
-class SendForm(forms.Form):
+class ImportFileForm(forms.Form):
     kind = forms.ChoiceField(
         label="What is in the file?",
         choices=[("reports", "Reports on cases that exist"), ("cases", "A caseload to bring over")],
@@ -47,11 +49,11 @@ class SendForm(forms.Form):
             del self.fields["kind"]
 
 
-class MendedForm(forms.Form):
+class ReplacementFileForm(forms.Form):
     file = forms.FileField(label="The mended file", help_text="What you have chosen on this page is kept.")
 
 
-class ChoicesForm(forms.Form):
+class ImportOptionsForm(forms.Form):
     """How to read one file. Its fields come from what the last check found."""
 
     def __init__(self, sent: Import, *args: Any) -> None:
@@ -120,7 +122,7 @@ class ChoicesForm(forms.Form):
         columns = {c.name: heading for c in self._columns if (heading := data[f"column:{c.name}"])}
         spare = [each for each in self._findings.get("headings", []) if each not in columns.values()]
         # Any other column that is left unchosen is still looked for: a mended file may have it.
-        columns |= {c.name: "" for c in self._columns if c.name not in columns and _is_turned_down(c, spare)}
+        columns |= {c.name: "" for c in self._columns if c.name not in columns and _is_deselected(c, spare)}
         choices = Choices(
             columns=columns,
             signals={name: to for name, to in self._before.signals.items() if name not in answers} | signals,

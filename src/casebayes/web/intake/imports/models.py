@@ -1,3 +1,5 @@
+"""An import's state, and its file until the import ends."""
+
 from datetime import timedelta
 
 from django.db import models

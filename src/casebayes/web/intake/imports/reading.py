@@ -32,12 +32,12 @@ class Choices:
         return user.teams.filter(pk=self.team or 0).first()
 
 
-class Checked(Protocol):
+class CheckedImport(Protocol):
     """A file with no fault."""
 
     @property
     def counts(self) -> dict[str, Any]:
-        """Numbers alone, since they outlive the file."""
+        """How many rows are new, repeated and so on. They are kept after the file, so hold no names."""
 
     def store(self, progress: Callable[[float], None], finish: Callable[[dict[str, Any]], None]) -> None:
         """Store all of it or none. ``finish`` gets the counts, inside the transaction that stores it."""

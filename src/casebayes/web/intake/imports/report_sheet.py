@@ -12,11 +12,16 @@ from casebayes.evidence.vocabulary import Form, Vocabulary, fold
 from casebayes.tables import Table
 from casebayes.web.cases.services import batches
 from casebayes.web.cases.services.duplicates import DuplicateCheck, check_duplicates
-from casebayes.web.cases.services.validation import ROW_COLUMNS, SPELL_SIGNALS, check_placed, placed
+from casebayes.web.cases.services.validation import (
+    ROW_COLUMNS,
+    SPELL_SIGNALS,
+    check_matched_rows,
+    with_case_ids,
+)
 from casebayes.web.catalogue.versions import live_version
 from casebayes.web.core.accounts.models import Team, User
 from casebayes.web.intake.imports.reading import Choices, joined
-from casebayes.web.intake.referrals import services as intake
+from casebayes.web.intake.referrals import services
 
 COLUMNS = tuple(column for column in ROW_COLUMNS if column.name != "sequence")
 MOST_NAMES_MAPPED = 100
@@ -32,7 +37,7 @@ class CheckedReports:
     unmatched: pl.DataFrame
     left_out: pl.DataFrame
     spells: pl.DataFrame
-    headed: list[str]
+    file_columns: list[str]
     """The columns that the file has."""
     watermark: batches.Watermark
 
@@ -54,7 +59,7 @@ class CheckedReports:
         counts = self.counts
 
         def alongside(stored: int) -> None:
-            held = intake.hold_reports(self.user, self.unmatched, self.team, self.headed)
+            held = services.hold_reports(self.user, self.unmatched, self.team, self.file_columns)
             repeats = counts["repeats"] + counts["new"] - stored + held.repeats
             finish(counts | {"new": stored, "unmatched": held.rows, "repeats": repeats})
 
@@ -64,7 +69,7 @@ class CheckedReports:
 def check(user: User, table: Table, choices: Choices, findings: dict[str, Any]) -> CheckedReports:
     """Check every row. The signal names that need mapping are noted in ``findings``, faults or not."""
     started = batches.Watermark.now()
-    rows = placed(user, table.frame.with_columns(sequence=pl.lit(None, pl.Float64)))
+    rows = with_case_ids(user, table.frame.with_columns(sequence=pl.lit(None, pl.Float64)))
     models = rows["model_id"].drop_nulls().unique()
     vocabularies = {pk: Vocabulary.of(live_version(pk).definition) for pk in models}
     findings |= _to_map(rows, vocabularies)
@@ -75,18 +80,18 @@ def check(user: User, table: Table, choices: Choices, findings: dict[str, Any]) 
     matched, unmatched = _split(reports, pl.col("case_id").is_not_null())
     errors = []
     try:
-        intake.check_unmatched(unmatched)
+        services.check_unmatched(unmatched)
     except InputError as error:
         errors.append(error)
     try:
-        checked = check_placed(matched, keep_recorded=choices.keep_recorded)
+        checked = check_matched_rows(matched, keep_recorded=choices.keep_recorded)
         duplicates = check_duplicates(checked, table.found)
     except InputError as error:
         errors.append(error)
     if errors:
         raise joined(errors)
-    team, headed = choices.team_of(user), list(table.found)
-    return CheckedReports(user, team, duplicates, unmatched, left_out, spells, headed, started)
+    team, file_columns = choices.team_of(user), list(table.found)
+    return CheckedReports(user, team, duplicates, unmatched, left_out, spells, file_columns, started)
 
 
 def _split(rows: pl.DataFrame, condition: pl.Expr) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -122,7 +127,7 @@ def _mapped(rows: pl.DataFrame, vocabularies: dict[int, Vocabulary], signals: di
 def _with_plain_numbers(
     rows: pl.DataFrame, vocabularies: dict[int, Vocabulary], table: Table
 ) -> pl.DataFrame:
-    """Values are text, so the file's decimal mark must be applied before they part from the file."""
+    """Rewrite numeric values with a decimal point, while the file's own decimal mark is still known."""
     numeric = pl.lit(False)
     for pk, vocabulary in vocabularies.items():
         names = [s for s in rows["signal"].unique() if (t := vocabulary.topic(s)) and t.form in _NUMBERS]

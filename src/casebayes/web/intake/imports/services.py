@@ -13,7 +13,7 @@ from casebayes.web.core.database import writing
 from casebayes.web.core.jobs.queue import enqueue
 from casebayes.web.intake.imports.models import AT_WORK, ENDED, Import, ImportFile
 from casebayes.web.intake.imports.reading import Choices
-from casebayes.web.intake.imports.tasks import work_on
+from casebayes.web.intake.imports.tasks import run_import
 
 MOST_UNFINISHED = 10
 
@@ -60,5 +60,5 @@ def confirm(sent: Import) -> None:
 
 def _start(imports: QuerySet[Import], state: Import.State) -> None:
     for sent in imports.select_related("user"):
-        job = enqueue(sent.user, work_on, f"{state.label} a file", import_id=sent.pk)
+        job = enqueue(sent.user, run_import, f"{state.label} a file", import_id=sent.pk)
         imports.update(state=state, job=job, touched_at=timezone.now())

@@ -1,3 +1,5 @@
+"""The job that checks and stores an imported file."""
+
 from typing import Any
 
 from django.utils import timezone
@@ -13,7 +15,7 @@ from casebayes.web.core.site.reading import for_a_page
 from casebayes.web.intake.imports import case_sheet, checked_rows, report_sheet
 from casebayes.web.intake.imports.cleanup import end
 from casebayes.web.intake.imports.models import AT_WORK, KEPT_UNTOUCHED, Import
-from casebayes.web.intake.imports.reading import Checked, Choices
+from casebayes.web.intake.imports.reading import CheckedImport, Choices
 
 _PREVIEW_ROWS, _PREVIEW_CHARACTERS = 5, 60
 
@@ -23,7 +25,7 @@ def columns_of(sent: Import) -> tuple[Column, ...]:
 
 
 @task("import.run")
-def work_on(run: Run, import_id: int) -> dict[str, str]:
+def run_import(run: Run, import_id: int) -> dict[str, str]:
     """Check a file and, if it was confirmed, store it. Faults go to the import, where erasure finds them."""
     own = Import.objects.filter(pk=import_id, job=run.job, state__in=AT_WORK)
 
@@ -33,14 +35,14 @@ def work_on(run: Run, import_id: int) -> dict[str, str]:
 
     @retry_if_stale
     def store(sent: Import) -> None:
-        checked = checked_rows.resumed(sent) or _check(sent, sent.findings)
+        checked = checked_rows.resume(sent) or _check(sent, sent.findings)
         checked.store(lambda done: run.progress(done, "Storing the rows"), finish)
 
     if sent := own.select_related("user").first():
         is_confirmed = sent.state == Import.State.IMPORTING
         findings: dict[str, Any] = sent.findings if is_confirmed else {}
         outcome: dict[str, Any] = {"state": Import.State.FAULTY, "counts": {}}
-        began_in, kept = checked_rows.circumstances(), None
+        began_in, kept = checked_rows.check_context(), None
         try:
             run.progress(None, "Checking every row")
             if is_confirmed:
@@ -48,7 +50,7 @@ def work_on(run: Run, import_id: int) -> dict[str, str]:
             else:
                 checked = _check(sent, findings)
                 if isinstance(checked, report_sheet.CheckedReports):
-                    kept = checked_rows.packed(sent, checked, began_in)
+                    kept = checked_rows.pack(sent, checked, began_in)
                 outcome = {"state": Import.State.READY, "counts": checked.counts}
         except InputError as error:
             findings |= _faults(error)
@@ -63,7 +65,7 @@ def work_on(run: Run, import_id: int) -> dict[str, str]:
     return {"url": Import(pk=import_id).get_absolute_url()}
 
 
-def _check(sent: Import, findings: dict[str, Any]) -> Checked:
+def _check(sent: Import, findings: dict[str, Any]) -> CheckedImport:
     if not (file := sent.files.filter(basis__isnull=True).first()):
         raise SupersededError
     upload, choices, columns = Upload("the file", bytes(file.data)), Choices(**sent.choices), columns_of(sent)
@@ -80,7 +82,7 @@ def _check(sent: Import, findings: dict[str, Any]) -> Checked:
     if table.frame.is_empty():
         raise InputError("The file has headings but no rows.")
     sheet = case_sheet if sent.kind == Import.Kind.CASES else report_sheet
-    checked: Checked = sheet.check(sent.user, table, choices, findings)
+    checked: CheckedImport = sheet.check(sent.user, table, choices, findings)
     return checked
 
 

@@ -8,14 +8,19 @@ from casebayes.web.core.routing import SignedInRequest
 from casebayes.web.core.site.forms import errors_shown_on, posted
 from casebayes.web.intake.imports import services
 from casebayes.web.intake.imports.cleanup import end
-from casebayes.web.intake.imports.forms import ChoicesForm, MendedForm, SendForm, column_label
+from casebayes.web.intake.imports.forms import (
+    ImportFileForm,
+    ImportOptionsForm,
+    ReplacementFileForm,
+    column_label,
+)
 from casebayes.web.intake.imports.models import AT_WORK, ENDED, KEPT_UNTOUCHED, Import
 
 _HOURS_KEPT = KEPT_UNTOUCHED.seconds // 3600
 
 
 def start(request: SignedInRequest) -> HttpResponse:
-    form = SendForm(request.user, posted(request), request.FILES if request.method == "POST" else None)
+    form = ImportFileForm(request.user, posted(request), request.FILES if request.method == "POST" else None)
     if form.is_valid():
         with errors_shown_on(form):
             kind = Import.Kind(form.cleaned_data.get("kind", Import.Kind.REPORTS))
@@ -29,11 +34,11 @@ def review(request: SignedInRequest, import_id: int) -> HttpResponse:
     if sent.state in (*AT_WORK, *ENDED):
         return render(request, "imports/status.html", {"sent": sent, "hours": _HOURS_KEPT})
     is_mended = "mended" in request.POST
-    mended = MendedForm(request.POST, request.FILES) if is_mended else MendedForm()
+    mended = ReplacementFileForm(request.POST, request.FILES) if is_mended else ReplacementFileForm()
     if mended.is_valid():
         services.send_again(sent, mended.cleaned_data["file"].read())
         return redirect(sent)
-    form = ChoicesForm(sent, None if is_mended else posted(request))
+    form = ImportOptionsForm(sent, None if is_mended else posted(request))
     if form.is_valid():
         # Settings that were changed since the check are never skipped over by pressing Import.
         if "confirm" in request.POST and not form.has_changed():

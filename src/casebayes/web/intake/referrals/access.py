@@ -1,3 +1,5 @@
+"""Who may see an intake item, and whose queue a user sends to."""
+
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.shortcuts import get_object_or_404
 

@@ -5,7 +5,7 @@ from django.db.models import QuerySet
 from casebayes.web.cases.models import Subject
 from casebayes.web.intake.referrals.matching import names_of_referrals
 from casebayes.web.intake.referrals.models import Referral
-from casebayes.web.intake.referrals.names import Birth
+from casebayes.web.intake.referrals.names import BirthDateMatch
 
 _SURE = 1.11
 """With the same date of birth, this takes all but the same name: twins often have similar ones."""
@@ -19,8 +19,8 @@ def loose_items(subject: Subject) -> tuple[QuerySet[Referral], QuerySet[Referral
     loose = Referral.objects.filter(case=None)
     names = [subject.name, *subject.aliases.values_list("name", flat=True)]
     alike = names_of_referrals(loose).like(names, subject.date_of_birth)
-    certain = [each.key for each in alike if each.birth == Birth.SAME and each.score >= _SURE]
-    by_name = [each.key for each in alike if each.birth == Birth.UNKNOWN and each.same_name]
+    certain = [each.key for each in alike if each.birth == BirthDateMatch.SAME and each.score >= _SURE]
+    by_name = [each.key for each in alike if each.birth == BirthDateMatch.UNKNOWN and each.same_name]
     erased = (
         loose.filter(pk__in=certain)
         | loose.filter(pk__in=by_name, status=Referral.Status.DECLINED)

@@ -15,15 +15,15 @@ from casebayes.web.core.auditlog.chain import record
 from casebayes.web.core.database import chunks, read_frame
 from casebayes.web.intake.referrals.access import visible_referrals
 from casebayes.web.intake.referrals.models import Referral
-from casebayes.web.intake.referrals.names import PEOPLE, Likeness, Names
+from casebayes.web.intake.referrals.names import PEOPLE, NameIndex, NameMatch
 
 MOST_OFFERED = 10
 
 
 @dataclass(frozen=True)
 class Matches:
-    cases: list[tuple[Case, Likeness]]
-    referrals: list[tuple[Referral, Likeness]]
+    cases: list[tuple[Case, NameMatch]]
+    referrals: list[tuple[Referral, NameMatch]]
 
     def __bool__(self) -> bool:
         return bool(self.cases or self.referrals)
@@ -48,12 +48,12 @@ def find_matches(
 
 def similar_cases(
     cases: QuerySet[Case], names: Sequence[str], born: date | None, most: int = MOST_OFFERED
-) -> list[tuple[Case, Likeness]]:
+) -> list[tuple[Case, NameMatch]]:
     # Names are read afresh each time, so there is no index for erasure to miss.
     subjects = read_frame(Subject.objects.values_list("pk", "name", "date_of_birth"), PEOPLE)
     aliases = read_frame(Alias.objects.values_list("subject", "name"), {"key": pl.Int64, "name": pl.String})
     merged_in = (read_frame(rows, PEOPLE) for rows in _names_merged_in())
-    everyone = Names(pl.concat([subjects, aliases.join(subjects.drop("name"), on="key"), *merged_in]))
+    everyone = NameIndex(pl.concat([subjects, aliases.join(subjects.drop("name"), on="key"), *merged_in]))
     likenesses = {each.key: each for each in everyone.like(names, born)}
     ranks, found = {key: rank for rank, key in enumerate(likenesses)}, list[int]()
     for some in chunks(list(likenesses), 500):
@@ -75,8 +75,8 @@ def _names_merged_in() -> list[QuerySet[Any, Any]]:
     ]
 
 
-def names_of_referrals(referrals: QuerySet[Referral]) -> Names:
+def names_of_referrals(referrals: QuerySet[Referral]) -> NameIndex:
     rows = referrals.exclude(name="").values_list("pk", "name", "date_of_birth", "aliases")
     people = read_frame(rows, PEOPLE | {"aliases": pl.String})
     aliases = people.filter(pl.col("aliases") != "").with_columns(name=pl.col("aliases").str.split("\n"))
-    return Names(pl.concat([people, aliases.explode("name")]).drop("aliases"))
+    return NameIndex(pl.concat([people, aliases.explode("name")]).drop("aliases"))

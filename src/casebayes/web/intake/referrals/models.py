@@ -1,3 +1,5 @@
+"""Intake items, the reports held in them, and the priors of referral routes."""
+
 from datetime import date, timedelta
 
 from django.db import models

@@ -20,31 +20,36 @@ _MOST_WORDS = 12
 _TITLES = ["mr", "mrs", "ms", "miss", "mx", "dr"]
 
 
-class Birth(StrEnum):
+class BirthDateMatch(StrEnum):
     SAME = "same date of birth"
     NEAR = "nearly the same date of birth"
     UNKNOWN = "no date of birth to compare"
     DIFFERENT = "a different date of birth"
 
 
-_BIRTH_WEIGHTS = {Birth.SAME: 0.15, Birth.NEAR: 0.02, Birth.UNKNOWN: 0.0, Birth.DIFFERENT: -0.15}
+_BIRTH_WEIGHTS = {
+    BirthDateMatch.SAME: 0.15,
+    BirthDateMatch.NEAR: 0.02,
+    BirthDateMatch.UNKNOWN: 0.0,
+    BirthDateMatch.DIFFERENT: -0.15,
+}
 
 
 @dataclass(frozen=True, slots=True)
-class Likeness:
-    """``score`` only ranks. It is no probability, and is never shown."""
+class NameMatch:
+    """A person whose name is like the one sought. ``score`` ranks matches, and is not a probability."""
 
     key: int
     score: float
     same_name: bool
-    birth: Birth
+    birth: BirthDateMatch
 
     @property
     def reason(self) -> str:
         return f"{'Same' if self.same_name else 'Similar'} name or alias; {self.birth}"
 
 
-class Names:
+class NameIndex:
     """People to search among: rows of a key, one name or alias, and an ISO date of birth or ``None``."""
 
     def __init__(self, rows: pl.DataFrame | Sequence[tuple[int, str, str | None]]) -> None:
@@ -64,20 +69,20 @@ class Names:
         self._initials = distinct.str.head(1).to_numpy().astype("U1")
         self._is_initial = (distinct.str.len_chars() == 1).to_numpy()
 
-    def like(self, names: Iterable[str], born: date | None) -> list[Likeness]:
-        """Those who may be this person, likeliest first."""
+    def like(self, names: Iterable[str], born: date | None) -> list[NameMatch]:
+        """The people who may be the one with these names and date of birth, likeliest first."""
         asked = [words for words in _words(pl.Series(list(names), dtype=pl.String)).to_list() if words]
         if not asked or not self._joined:
             return []
         scores = np.max([self._scores(words) for words in asked], axis=0)
-        least = POSSIBLE - (_BIRTH_WEIGHTS[Birth.SAME] if born else 0)
+        least = POSSIBLE - (_BIRTH_WEIGHTS[BirthDateMatch.SAME] if born else 0)
         iso, best = born.isoformat() if born else None, {}
         found = np.flatnonzero(scores >= least)
         found = found[np.argsort(scores[found], kind="stable")]
         for (key, other), score in zip(self._people[found].rows(), scores[found].tolist(), strict=True):
             if score >= POSSIBLE or other == iso:
                 birth = _compare_births(iso, other)
-                best[key] = Likeness(key, score + _BIRTH_WEIGHTS[birth], score > 0.999, birth)
+                best[key] = NameMatch(key, score + _BIRTH_WEIGHTS[birth], score > 0.999, birth)
         possible = (each for each in best.values() if each.score >= POSSIBLE)
         return sorted(possible, key=lambda each: (-each.score, -each.key))
 
@@ -102,16 +107,16 @@ class Names:
 
 
 def _by_words(pairs: Floats, lengths: Ints) -> Floats:
-    """``pairs`` is ``[our words, their words]``, with each person's words side by side."""
+    """Score each person from the word similarities in ``pairs``, shaped ``[sought words, held words]``."""
     starts = np.cumsum(lengths) - lengths
     ours, theirs = np.maximum.reduceat(pairs, starts, axis=1), pairs.max(axis=0)
     # Counted from both sides, so that one word cannot stand for two.
     shared = np.minimum((ours > 0).sum(axis=0), np.add.reduceat(theirs > 0, starts, dtype=np.int64))
     total = np.minimum(ours.sum(axis=0), np.add.reduceat(theirs, starts))
-    return _weigh(np.minimum(total / np.maximum(shared, 1), 1), shared, len(pairs), lengths)
+    return _combine_scores(np.minimum(total / np.maximum(shared, 1), 1), shared, len(pairs), lengths)
 
 
-def _weigh(similarity: Floats, shared: Ints, length: int, lengths: Ints) -> Floats:
+def _combine_scores(similarity: Floats, shared: Ints, length: int, lengths: Ints) -> Floats:
     """A missing middle name costs little. One word in common needs the date of birth, if each has more."""
     shorter, longer = np.minimum(length, lengths), np.maximum(length, lengths)
     several = similarity - 0.1 * (shorter - shared) - 0.02 * (longer - shorter)
@@ -129,10 +134,12 @@ def _words(written: pl.Series) -> pl.Series:
     return plain.str.extract_all("[a-z0-9]+").list.head(_MOST_WORDS)
 
 
-def _compare_births(one: str | None, other: str | None) -> Birth:
+def _compare_births(one: str | None, other: str | None) -> BirthDateMatch:
     if not one or not other:
-        return Birth.UNKNOWN
+        return BirthDateMatch.UNKNOWN
     if one == other:
-        return Birth.SAME
+        return BirthDateMatch.SAME
     swapped = f"{one[:4]}-{one[8:]}-{one[5:7]}" == other
-    return Birth.NEAR if swapped or sum(map(str.__ne__, one, other)) == 1 else Birth.DIFFERENT
+    return (
+        BirthDateMatch.NEAR if swapped or sum(map(str.__ne__, one, other)) == 1 else BirthDateMatch.DIFFERENT
+    )

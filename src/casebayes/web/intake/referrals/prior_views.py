@@ -1,3 +1,5 @@
+"""Pages on which supervisors set the prior for each referral route."""
+
 from contextlib import suppress
 
 from django.conf import settings

@@ -17,7 +17,7 @@ from casebayes.errors import Fault, InputError, quote
 from casebayes.tables import RowFaults
 from casebayes.web.cases.models import REPORT_FIELDS, Alias, Case, reference_key
 from casebayes.web.cases.services.duplicates import ALL_COLUMNS, mark_duplicates
-from casebayes.web.cases.services.validation import apply_app_rules, placed, typed_rows, with_defaults
+from casebayes.web.cases.services.validation import apply_app_rules, parse_rows, with_case_ids, with_defaults
 from casebayes.web.core.accounts.models import Team, User
 from casebayes.web.core.auditlog.chain import record
 from casebayes.web.core.database import chunks, field_faults, writing
@@ -101,12 +101,12 @@ class QueuedReports:
 
 def split_unmatched(user: User, rows: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Report rows, typed and numbered: those for the user's cases, and those that match none of them."""
-    rows = placed(user, typed_rows(rows))
+    rows = with_case_ids(user, parse_rows(rows))
     return rows.drop_nulls("case_id"), rows.filter(pl.col("case_id").is_null())
 
 
 def check_unmatched(rows: pl.DataFrame) -> None:
-    """Apply the rules that need no model to the second frame from ``split_unmatched``."""
+    """Check rows that match none of their sender's cases, by the rules that need no model."""
     if len(rows) > MOST_HELD_AT_ONCE:
         raise InputError(
             f"{len(rows):,} rows match none of your cases, and intake takes {MOST_HELD_AT_ONCE:,} at once. "
@@ -125,7 +125,7 @@ def check_unmatched(rows: pl.DataFrame) -> None:
 def hold_reports(
     user: User, rows: pl.DataFrame, team: Team | None = None, columns: Collection[str] = ALL_COLUMNS
 ) -> QueuedReports:
-    """Queue the second frame from ``split_unmatched``, with one waiting item for each reference.
+    """Queue rows that match none of their sender's cases, with one waiting item for each reference.
 
     A row that the team has queued before is left out. ``columns`` are those that the sender supplied.
     """
@@ -169,7 +169,7 @@ def hold_reports(
 
 
 def address_waiting_reports(cases: Sequence[Case], **_: object) -> None:
-    """When cases are opened, their team's reports that wait under their references become theirs to see."""
+    """Tie a team's waiting reports to the newly opened cases that they name, so the cases' access applies."""
     loose = Referral.objects.filter(status=Referral.Status.WAITING, case=None)
     for some in chunks(cases):
         opened = {(case.team_id, case.reference_key): case for case in some}

@@ -22,7 +22,7 @@ from casebayes.web.intake.referrals.services import frame_of
 
 
 def open_from(user: User, referral: Referral, new: NewCase) -> tuple[Case, int]:
-    """Open a case for an item. Also returns how many of its reports the case's model could not read."""
+    """Open a case for an item. Also returns how many of its reports could not be added."""
     with writing():
         referral = _waiting(user, referral)
         (case,) = open_cases(user, [new])
@@ -35,7 +35,7 @@ def open_from(user: User, referral: Referral, new: NewCase) -> tuple[Case, int]:
 
 
 def attach(user: User, referral: Referral, case: Case) -> int:
-    """Put an item on a case. Returns how many of its reports the case's model could not read."""
+    """Put an item on a case. Returns how many of its reports could not be added."""
     with writing():
         case = workable_case(user, case.pk)
         case.require_unmerged()

@@ -12,7 +12,7 @@ from casebayes.progress import Progress
 from casebayes.reporting.document import Document
 from casebayes.validation.report.preview import moved_most, preview_document
 from casebayes.web.cases.models import Case, Report, Status
-from casebayes.web.cases.services.activation import require_fit
+from casebayes.web.cases.services.activation import require_compatible
 from casebayes.web.cases.services.assessment import assess_rows
 from casebayes.web.cases.services.frames import unnamed_frame
 from casebayes.web.catalogue.approval import APPROVERS
@@ -36,7 +36,7 @@ def preview(user: User, version: ModelVersion, progress: Progress) -> tuple[Docu
     """The totals, then the ``cases`` in them and the ``movers`` among those. Raises what going live would."""
     cases = previewed_cases(user).filter(model=version.model, status=Status.OPEN)
     progress(0, "Checking that it can read every stored report")
-    require_fit(version, Report.with_staged.all())
+    require_compatible(version, Report.with_staged.all())
     ids = list(cases.order_by("pk").values_list("pk", flat=True))
     live, today, parts = live_version(version.model), timezone.localdate(), []
     report = partial(preview_document, f"Preview of {version}", live, version, settings.HORIZON_DAYS, today)

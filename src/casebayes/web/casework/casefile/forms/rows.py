@@ -14,7 +14,7 @@ from casebayes.evidence.vocabulary import Form, Topic, Vocabulary
 from casebayes.model import Model
 from casebayes.model.names import spaced
 from casebayes.reporting.text import sentence_case
-from casebayes.web.cases.models import Report
+from casebayes.web.cases.models import CONTENT_FIELDS, Report
 from casebayes.web.casework.casefile.forms.sources import grade_field, handling_field, nature_field
 from casebayes.web.casework.casefile.forms.values import answers_for, spell_value, value_fields
 from casebayes.web.core.site.forms import PastDateField, prose
@@ -146,10 +146,9 @@ class SignalForm(forms.Form):
 
     def cells(self) -> dict[str, Any]:
         """The row, by column. Blank is ``None``."""
-        columns = ("date", "signal", "value", "grade", "coverage", "origin", "handling", "nature", "note")
         return {
             name: None if (cell := self.cleaned_data[name]) == "" else cell
-            for name in columns
+            for name in CONTENT_FIELDS
             if name in self.cleaned_data
         }
 
@@ -181,7 +180,7 @@ class CorrectionForm(RowForm):
     reason = prose("Why does it need correcting?")
 
     def __init__(self, model: Model, sort: RowKind, data: Mapping[str, Any] | None, report: Report) -> None:
-        kept = ("date", "signal", "grade", "coverage", "origin", "handling", "nature", "note")
+        kept = [name for name in CONTENT_FIELDS if name != "value"]
         super().__init__(model, sort, data, {name: getattr(report, name) for name in kept})
         self.report = report
         if self.topic and data is None:
