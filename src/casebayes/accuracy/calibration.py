@@ -17,7 +17,7 @@ _FEW_SCORES = 12
 
 @dataclass(frozen=True)
 class Band:
-    """``start`` is the band's least risky score and ``end`` its riskiest."""
+    """A band of scores, from its least risky ``start`` to its riskiest ``end``, and what followed."""
 
     start: Score | None
     end: Score | None
@@ -30,7 +30,7 @@ class Band:
 
 @dataclass(frozen=True)
 class Calibration:
-    """Only ``bands`` is defined unless the scores are probabilities.
+    """Observed against predicted rates. For scores that are not probabilities, only ``bands`` is defined.
 
     ``gap`` is the observed rate less the mean prediction, so above 0 the score understates the risk.
     """

@@ -12,6 +12,8 @@ _BOX_HEIGHT = 0.62
 
 
 class Branch(NamedTuple):
+    """A node of a frequency tree."""
+
     people: float
     label: str
     picked: bool = False

@@ -10,6 +10,8 @@ Z_95 = z_score(0.975)
 
 
 class Proportion(NamedTuple):
+    """So many out of so many, which may be weighted counts."""
+
     part: float
     whole: float
 

@@ -14,7 +14,7 @@ SMALL_BELOW = 30
 
 @dataclass(frozen=True, kw_only=True)
 class Performance:
-    """Intervals are 95%: DeLong's for the AUC and Wilson's for rates.
+    """Discrimination, error rates and calibration, with DeLong's and Wilson's 95% intervals.
 
     The figures from ``true_positives`` on need a threshold. ``brier``, ``predicted_rate`` and
     ``calibration_gap`` (observed less predicted) need scores that are probabilities.

@@ -15,7 +15,7 @@ Score = float | str
 
 @dataclass(frozen=True)
 class Labels:
-    """Each row's position in ``names``; one past the end where it is blank."""
+    """A categorical column. Each code indexes ``names``, and is one past the end for a blank."""
 
     names: list[str]
     codes: NDArray[np.uint16]

@@ -27,7 +27,6 @@ from casebayes.frontends.params import Param
 from casebayes.model import Model, load_model
 from casebayes.parts import Parts
 from casebayes.progress import Progress, silent
-from casebayes.reporting.document import Document
 from casebayes.reporting.result import Result
 from casebayes.tables import ReadOptions, Source
 from casebayes.uncertainty.intervals import FEWEST_DRAWS, MOST_DRAWS
@@ -52,14 +51,10 @@ class Comparison(Result):
     cases: pl.DataFrame
     """``case``, ``favours`` (null on a tie), ``margin`` over the next best, and ``held_out:NAME``."""
 
-    def summary(self) -> str:
-        return comparison_summary(self)
-
-    def to_document(self) -> Document:
-        return comparison_report(self)
+    summary = comparison_summary
+    to_document = comparison_report
 
     def to_dict(self) -> dict[str, Any]:
-        """What ``casebayes compare --format json`` prints."""
         return {**as_json(vars(self) | {"cases": self.cases.to_dicts()}), "summary": self.summary()}
 
     def _rows(self) -> list[dict[str, Any]]:

@@ -32,7 +32,7 @@ class Basis(StrEnum):
 
 
 @dataclass(frozen=True)
-class Estimate:
+class ParameterEstimate:
     key: Key
     sort: Sort
     before: float
@@ -73,7 +73,7 @@ def standard_errors(peak: Peak, slopes: Floats, with_prior: bool) -> Floats:
     return np.where(is_open, np.nan, spread)
 
 
-def estimates_of(surface: Surface, peak: Peak, level: float) -> Iterator[Estimate]:
+def estimates_of(surface: Surface, peak: Peak, level: float) -> Iterator[ParameterEstimate]:
     """Intervals are normal on the scale of ``link_jacobian``."""
     space = surface.space
     values = space.values(peak.height.point)
@@ -98,13 +98,13 @@ def estimates_of(surface: Surface, peak: Peak, level: float) -> Iterator[Estimat
             value, error = float(values[at]), float(slope[at] * spread[at])
             if np.isnan(error):
                 basis = Basis.AT_LIMIT if abs(moved[at]) > _BOUNDLESS else Basis.UNDETERMINED
-                yield Estimate(entry.key, group.sort, entry.value, value, None, None, basis, weight)
+                yield ParameterEstimate(entry.key, group.sort, entry.value, value, None, None, basis, weight)
                 continue
             basis = (
                 Basis.MOSTLY_PRIOR if surface.with_prior and narrowing[at] > _HARDLY_NARROWER else Basis.DATA
             )
             interval = float(ends[0, at]), float(ends[1, at])
-            yield Estimate(entry.key, group.sort, entry.value, value, error, interval, basis, weight)
+            yield ParameterEstimate(entry.key, group.sort, entry.value, value, error, interval, basis, weight)
 
 
 def covariance_root(surface: Surface, peak: Peak) -> Floats:
@@ -120,10 +120,12 @@ def _inverse_link_slopes(space: Space, values: Floats) -> Floats:
     return np.select([space.is_share, space.is_location], [values * (1 - values), space.unit], values)
 
 
-def prior_estimates(group: Group) -> Iterator[Estimate]:
+def prior_estimates(group: Group) -> Iterator[ParameterEstimate]:
     for entry in group.entries:
         if entry.key:
-            yield Estimate(entry.key, group.sort, entry.value, entry.value, None, None, Basis.NO_DATA, None)
+            yield ParameterEstimate(
+                entry.key, group.sort, entry.value, entry.value, None, None, Basis.NO_DATA, None
+            )
 
 
 def rates_of(surface: Surface, peak: Peak, level: float) -> Iterator[Rate]:

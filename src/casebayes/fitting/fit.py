@@ -21,7 +21,7 @@ from casebayes.evidence.follow_up import spells_of
 from casebayes.evidence.rows import day_of
 from casebayes.evidence.splitting import reports_in_parts
 from casebayes.fitting.estimates import (
-    Estimate,
+    ParameterEstimate,
     Rate,
     covariance_root,
     estimates_of,
@@ -51,7 +51,6 @@ from casebayes.model import Model, build_model, model_text, parse_model
 from casebayes.model.editing import edit_text
 from casebayes.parts import cluster_at
 from casebayes.progress import Progress, silent, within
-from casebayes.reporting.document import Document
 from casebayes.reporting.result import Result
 from casebayes.tables import ReadOptions, Source
 from casebayes.uncertainty.parameters import Group, Key, Sort, groups_of
@@ -84,7 +83,7 @@ class Fit(Result):
     """The log likelihood that the curvature says is still to be gained."""
     steps: int
     level: float
-    estimates: list[Estimate]
+    estimates: list[ParameterEstimate]
     rates: list[Rate]
     assumed_weights: int
     """The number of priors for which the file gave no weight."""
@@ -116,14 +115,10 @@ class Fit(Result):
         text = self._text if text is None else text
         return tomlkit.dumps(self.model.to_dict()) if text is None else edit_text(text, self.changes)
 
-    def summary(self) -> str:
-        return fit_summary(self)
-
-    def to_document(self) -> Document:
-        return fit_report(self)
+    summary = fit_summary
+    to_document = fit_report
 
     def to_dict(self) -> dict[str, Any]:
-        """What ``casebayes fit --format json`` prints."""
         fields = {name: value for name, value in vars(self).items() if name != "changes" and name[0] != "_"}
         return {**as_json(fields | {"model": self.model.name}), "summary": self.summary()}
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from casebayes.fitting.estimates import Estimate
+from casebayes.fitting.estimates import ParameterEstimate
 from casebayes.model import Model
 from casebayes.model.editing import to_figures
 from casebayes.model.schema import LARGEST, LEAST_WEIGHT, MAX_PACE, SHORTEST_STAY
@@ -15,7 +15,7 @@ _LEAST_SHARE = 1e-14
 _LONGEST_SOURCE = 4000
 
 
-def changes_for(space: Space, values: list[float], estimates: Iterable[Estimate]) -> dict[Key, Any]:
+def changes_for(space: Space, values: list[float], estimates: Iterable[ParameterEstimate]) -> dict[Key, Any]:
     """Each value to six figures, with the weight that it has earned."""
     model = space.model
     changes: dict[Key, Any] = {}
@@ -60,7 +60,7 @@ def applied(tables: Mapping[str, Any], changes: Mapping[Key, Any]) -> dict[str, 
     return dict(tables)
 
 
-def _weights(model: Model, estimates: Iterable[Estimate]) -> dict[Key, Any]:
+def _weights(model: Model, estimates: Iterable[ParameterEstimate]) -> dict[Key, Any]:
     """Where numbers share a weight's key, as a measure's mean and spread do, the least sure decides."""
     earned: dict[Key, float] = {}
     for estimate in estimates:

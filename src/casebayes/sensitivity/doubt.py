@@ -16,7 +16,6 @@ from casebayes.frontends import params
 from casebayes.frontends.params import Param
 from casebayes.model import Model
 from casebayes.progress import Progress, silent
-from casebayes.reporting.document import Document
 from casebayes.reporting.result import Result
 from casebayes.sensitivity.one_at_a_time import Assumption, rank_assumptions
 from casebayes.sensitivity.report import doubt_report, doubt_summary
@@ -45,14 +44,10 @@ class Doubt(Result):
     unweighted: int
     """How many numbers, or sets of shares, have no weight."""
 
-    def summary(self) -> str:
-        return doubt_summary(self)
-
-    def to_document(self) -> Document:
-        return doubt_report(self)
+    summary = doubt_summary
+    to_document = doubt_report
 
     def to_dict(self) -> dict[str, Any]:
-        """What ``casebayes doubt --format json`` prints."""
         fields = {name: value for name, value in vars(self).items() if name not in ("policy", "horizon")}
         heading = {
             "model": self.model.name,

@@ -44,6 +44,8 @@ class End:
 
 @dataclass(frozen=True)
 class Assumption:
+    """One number of a model, and the risk and advice at each end of its plausible range."""
+
     key: Key
     sort: Sort
     value: float
@@ -65,6 +67,8 @@ class Assumption:
 
 
 class Ranking(NamedTuple):
+    """A model's numbers, ordered by how far each can move the risk, and the advice."""
+
     risk: float
     advice: dict[str, int]
     """How many cases each option is best for, budgets aside."""
@@ -73,7 +77,7 @@ class Ranking(NamedTuple):
 
 
 class _Sums(NamedTuple):
-    """By version, over the cases."""
+    """Totals over the cases, for each variant of the model."""
 
     risk: Floats
     regret: Floats

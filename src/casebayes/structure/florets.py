@@ -34,7 +34,7 @@ class Chance(NamedTuple):
 
 @dataclass(frozen=True)
 class Staging:
-    """Stages are in the order of their first florets."""
+    """A partition of florets into stages, ordered by their first florets."""
 
     members: list[list[int]]
     chances: list[list[Chance]]

@@ -34,7 +34,7 @@ class LearnedState:
 
 @dataclass(frozen=True)
 class Rdceg:
-    """States in one stage lead to the same states with the same chances."""
+    """A reduced dynamic chain event graph. States in one stage share their transition probabilities."""
 
     alpha: float
     spells: int

@@ -35,7 +35,7 @@ class Situation:
 
 @dataclass(frozen=True)
 class Edge:
-    """``probability`` is the posterior mean, with a 95% credible interval."""
+    """An edge of a stage. ``probability`` is the posterior mean, with a 95% credible interval."""
 
     variable: str
     value: str

@@ -25,7 +25,7 @@ from casebayes.tables import ReadOptions, Source
 from casebayes.validation.backtest import Backtest, backtest
 from casebayes.validation.implications import Implications, implications
 from casebayes.validation.report.backtest import calibration_sentence, fitted_sentence
-from casebayes.validation.report.card import Check, Origin, card_document, card_summary, limits, origins
+from casebayes.validation.report.card import ModelCheck, Origin, card_document, card_summary, limits, origins
 from casebayes.validation.report.stress import leaning_sentence
 from casebayes.validation.stress import MAX_STRESS_CASES, stress
 
@@ -44,12 +44,11 @@ class ModelCard(Result):
     details: dict[str, str]
     implications: Implications
     origins: list[Origin]
-    checks: list[Check]
+    checks: list[ModelCheck]
     limits: list[str]
     model: Model
 
-    def summary(self) -> str:
-        return card_summary(self)
+    summary = card_summary
 
     def to_document(self) -> Document:
         return card_document(self, self.model)
@@ -119,28 +118,32 @@ def model_card(
     )
 
 
-def _check(name: str, offenders: list[str], passed: str, failed: str) -> Check:
+def _check(name: str, offenders: list[str], passed: str, failed: str) -> ModelCheck:
     if not offenders:
-        return Check(name, "passed", passed)
+        return ModelCheck(name, "passed", passed)
     more = [f"{len(offenders) - _NAMES_SHOWN:,} more"] * (len(offenders) > _NAMES_SHOWN)
-    return Check(name, "attention", f"{failed} {listed([*map(quoted, offenders[:_NAMES_SHOWN]), *more])}.")
+    return ModelCheck(
+        name, "attention", f"{failed} {listed([*map(quoted, offenders[:_NAMES_SHOWN]), *more])}."
+    )
 
 
-def _file_checks(model: Model, implied: Implications, parts: list[Origin]) -> Iterator[Check]:
+def _file_checks(model: Model, implied: Implications, parts: list[Origin]) -> Iterator[ModelCheck]:
     try:
         build_model(model.to_dict())
     except InputError as error:
-        yield Check("Valid file", "attention", str(error))
+        yield ModelCheck("Valid file", "attention", str(error))
     else:
-        yield Check(
+        yield ModelCheck(
             "Valid file",
             "passed",
             "Chances sum to 1, every stage is reachable, and no name is a protected trait.",
         )
     if implied.new_case.risk > 0:
-        yield Check("Incident", "passed", "A newly opened case can reach an incident.")
+        yield ModelCheck("Incident", "passed", "A newly opened case can reach an incident.")
     else:
-        yield Check("Incident", "attention", "No newly opened case can reach an incident, so its risk is 0.")
+        yield ModelCheck(
+            "Incident", "attention", "No newly opened case can reach an incident, so its risk is 0."
+        )
     credibilities = {"ungraded": model.default_credibility, **model.grades}
     certain = [grade for grade, credibility in credibilities.items() if credibility == 1]
     yield _check("Room for doubt", certain, "No grade is believed outright.", "Believed outright:")
@@ -155,30 +158,30 @@ def _file_checks(model: Model, implied: Implications, parts: list[Origin]) -> It
     yield _check("Weights", exact, "Every part says how sure it is.", "Intervals leave out any doubt about")
 
 
-def _simulated_checks(model: Model, horizon: int, cases: int, progress: Progress) -> list[Check]:
+def _simulated_checks(model: Model, horizon: int, cases: int, progress: Progress) -> list[ModelCheck]:
     if not cases:
-        return [Check("Stress test", "not run", "No simulated cases were asked for.")]
+        return [ModelCheck("Stress test", "not run", "No simulated cases were asked for.")]
     try:
         found = stress(model, cases=cases, horizon=horizon, levels=[0.5], progress=progress)
     except InputError as error:
-        return [Check("Stress test", "not run", str(error))]
+        return [ModelCheck("Stress test", "not run", str(error))]
     intact, (concealed,), (planted,) = found.intact, found.concealed, found.planted
     return [
-        Check(
+        ModelCheck(
             "Simulated cases",
             "measured",
             f"On {counted(found.cases, 'case')} drawn from the model itself, the AUC is "
             f"{decimal(intact.auc, intact.auc_interval)}, and predicted ÷ true incidents is "
             f"{decimal(intact.calibration, intact.calibration_interval, 2)}. This is a best case.",
         ),
-        Check(
+        ModelCheck(
             "Decoys",
             "measured",
             f"With half of reports concealed, incidents caught go from {rate(intact.caught)} to "
             f"{rate(concealed.caught)}. With reports planted, false alarms go from "
             f"{rate(intact.false_alarm_rate)} to {rate(planted.false_alarm_rate)}.",
         ),
-        Check(
+        ModelCheck(
             "Lost channel",
             "attention" if found.leans_on or None in found.reliance.values() else "passed",
             leaning_sentence(found),
@@ -186,13 +189,13 @@ def _simulated_checks(model: Model, horizon: int, cases: int, progress: Progress
     ]
 
 
-def _backtest_check(past: Backtest | None) -> Check:
+def _backtest_check(past: Backtest | None) -> ModelCheck:
     if past is None:
-        return Check("Backtest", "not run", "No past cases were given.")
+        return ModelCheck("Backtest", "not run", "No past cases were given.")
     low, high = past.calibration_gap_interval or (0, 0)
     sound = not past.small and low <= 0 <= high and (past.auc_interval or (past.auc or 0,))[0] > 0.5
     sound = sound and past.count.verdict != "worse" and not past.fitted_until
-    return Check(
+    return ModelCheck(
         "Backtest",
         "passed" if sound else "attention",
         f"On {counted(past.cases, 'case')} up to {past.as_of}, {past.cases_with_outcome:,} with an incident, "

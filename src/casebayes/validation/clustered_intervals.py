@@ -17,7 +17,7 @@ from casebayes.kernels import Bools, Floats, Ints
 
 @dataclass(frozen=True)
 class Measured:
-    """``value`` is NaN where it is undefined. It rests on ``support`` cases."""
+    """A statistic (NaN if undefined) with each case's influence on it. It rests on ``support`` cases."""
 
     value: float
     influence: Floats
@@ -62,7 +62,7 @@ class Measured:
 
 @dataclass(frozen=True)
 class Cases:
-    """Whose each row is."""
+    """The clusters of a table: each row's case number, and the number of cases."""
 
     case: Ints
     count: int

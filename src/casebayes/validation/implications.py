@@ -20,8 +20,8 @@ _DOUBLINGS = 24
 
 
 @dataclass(frozen=True)
-class Outlook:
-    """For someone who has just entered a state, or for a newly opened case.
+class IncidentOutlook:
+    """The chances of an incident for someone who has just entered a state, or for a newly opened case.
 
     ``ever`` has no time limit. ``before_dropout`` is the share who reach an incident without first
     entering a drop-out state, and the days are those that they take.
@@ -36,7 +36,7 @@ class Outlook:
 
 
 @dataclass(frozen=True)
-class Meaning:
+class ReportWeight:
     """What one value of a signal says.
 
     The ratios set its tasks on against off, or else the riskiest state against the safest, and are
@@ -52,23 +52,25 @@ class Meaning:
 
 @dataclass(frozen=True)
 class Implications:
+    """The chances of an incident, and the weights of reports, that follow from a model's numbers."""
+
     horizon: int
-    new_case: Outlook
-    states: dict[str, Outlook]
+    new_case: IncidentOutlook
+    states: dict[str, IncidentOutlook]
     safest: str
     riskiest: str
-    signals: list[Meaning]
+    signals: list[ReportWeight]
 
 
 class Extremes(NamedTuple):
-    """States, by their places."""
+    """The indices of the states with the lowest and the highest risk."""
 
     safest: int
     riskiest: int
 
 
 def extremes(model: Model, horizon: int) -> Extremes:
-    """Incidents are passed over. Between equal risks, the file's order decides."""
+    """The safest and riskiest states, incidents aside. Between equal risks, the file's order decides."""
     engine = Engine.of(model)
     risks = (engine.parameters.regime_prior @ engine.risk_by_cell(horizon))[engine.cells.first]
     states = [at for at, state in enumerate(model.states.values()) if not state.incident] or [0]
@@ -93,7 +95,7 @@ def implications(model: Model, horizon: int) -> Implications:
     medians = _medians(stopping, starts, share, means)
     columns = [engine.risk(starts, horizon), engine.risk(starts, 365), *map(_certain_if_near, (ever, share))]
     outlooks = [
-        Outlook(risk, in_a_year, at_all, first, median if first else None, mean if first else None)
+        IncidentOutlook(risk, in_a_year, at_all, first, median if first else None, mean if first else None)
         for risk, in_a_year, at_all, first, median, mean in np.transpose([*columns, medians, means]).tolist()
     ]
     return Implications(
@@ -143,7 +145,7 @@ def _medians(rates: Floats, starts: Floats, shares: Floats, means: Floats) -> Fl
     return days
 
 
-def _meanings(model: Model, ends: Extremes, horizon: int) -> list[Meaning]:
+def _meanings(model: Model, ends: Extremes, horizon: int) -> list[ReportWeight]:
     rows = []
     for name, signal in model.signals.items():
         if signal.tasks:
@@ -166,7 +168,7 @@ def _meanings(model: Model, ends: Extremes, horizon: int) -> list[Meaning]:
     last_day = first_day_of(period_of(day_of(_ANY_DAY), model.period_days) + 1, model.period_days) - 1
     risks = replay(Engine.of(model), reports, views_of(np.arange(len(rows)), last_day), horizon).risks
     return [
-        Meaning(name, value, float(ratio), float(ungraded), risk)
+        ReportWeight(name, value, float(ratio), float(ungraded), risk)
         for (name, value, ratio, ungraded), risk in zip(rows, risks.tolist(), strict=True)
     ]
 

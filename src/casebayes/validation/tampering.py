@@ -39,7 +39,7 @@ Trial = Literal["intact", "no_reports", "concealed", "planted", "lost", "unaware
 
 
 class Scenario(NamedTuple):
-    """``unaware`` leaves the reports intact, and assesses them as if nobody concealed anything."""
+    """One way of tampering. ``unaware`` keeps the reports, and assesses them as if nobody concealed."""
 
     kind: Trial
     level: float | None = None
@@ -47,7 +47,7 @@ class Scenario(NamedTuple):
 
 
 class Assessed(NamedTuple):
-    """By case. ``weight`` is how many of those drawn each stands for."""
+    """The simulated cases that were assessed. ``weight`` is how many of those drawn each stands for."""
 
     weight: Floats
     true_risk: Floats
@@ -58,6 +58,8 @@ class Assessed(NamedTuple):
 
 @dataclass(frozen=True)
 class Trials:
+    """A stress test's design: the model, how cases are simulated, and the scenarios."""
+
     model: Model
     calendar: Calendar
     horizon: int

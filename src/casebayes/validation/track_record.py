@@ -23,6 +23,8 @@ _GIVEN, _OWN = "Estimate", "Without overrides"
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class TrackRecord(Audit):
+    """An audit of the estimates that were given, with an account of which cases were judged."""
+
     selection: Selection
 
     def to_document(self) -> Document:

@@ -29,6 +29,8 @@ class Provenance:
 
 @dataclass(frozen=True, kw_only=True)
 class Intervened(Performance):
+    """The performance among those who got an intervention, overall and by period."""
+
     periods: dict[str, Performance]
 
 

@@ -13,7 +13,7 @@ from casebayes.accuracy.audits.analysis import (
     by_period,
     drift_of,
 )
-from casebayes.accuracy.audits.comparison import Comparison, compare_ratings
+from casebayes.accuracy.audits.comparison import RatingComparison, compare_ratings
 from casebayes.accuracy.audits.disparity import (
     Gap,
     GroupPerformance,
@@ -39,7 +39,6 @@ from casebayes.accuracy.scales import Score
 from casebayes.accuracy.stakes import cost_of_a_miss
 from casebayes.frontends import params
 from casebayes.frontends.params import Param
-from casebayes.reporting.document import Document
 from casebayes.reporting.result import Result, plain
 from casebayes.reporting.text import printable
 from casebayes.tables import ReadOptions, Source
@@ -69,7 +68,7 @@ class Audit(Result, Performance):
     cutoffs: tuple[CurvePoint, ...]
     curve: tuple[CurvePoint, ...]
     decision_curve: tuple[NetBenefit, ...]
-    comparison: Comparison | None
+    comparison: RatingComparison | None
     groups: dict[str, GroupPerformance]
     reference_group: str | None
     gaps: dict[str, WidestGap]
@@ -77,11 +76,8 @@ class Audit(Result, Performance):
     drift: dict[str, Gap]
     intervened: Intervened | None
 
-    def summary(self) -> str:
-        return audit_summary(self)
-
-    def to_document(self) -> Document:
-        return audit_document(self)
+    summary = audit_summary
+    to_document = audit_document
 
     def _rows(self) -> list[dict[str, Any]]:
         overall = Performance(**{name: getattr(self, name) for name in Performance.__dataclass_fields__})

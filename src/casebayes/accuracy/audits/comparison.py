@@ -16,6 +16,8 @@ _CURVE_STEPS = 50
 
 @dataclass(frozen=True)
 class RatingPerformance:
+    """One rating's discrimination, beside the audited score's."""
+
     auc: float | None
     auc_interval: Interval | None
     average_precision: float | None
@@ -36,8 +38,8 @@ class PairedDifference:
 
 
 @dataclass(frozen=True)
-class Comparison:
-    """Only people who have every rating count here."""
+class RatingComparison:
+    """The ratings side by side, among the people who have every one."""
 
     people: float
     rows_left_out: int
@@ -45,7 +47,7 @@ class Comparison:
     pairs: tuple[PairedDifference, ...]
 
 
-def compare_ratings(sample: Sample, base_rate: float | None, miss_cost: float | None) -> Comparison:
+def compare_ratings(sample: Sample, base_rate: float | None, miss_cost: float | None) -> RatingComparison:
     complete = sample.where(~np.any([np.isnan(rating.scores) for rating in sample.ratings], axis=0))
     ratings, placed = {}, {}
     for position, rating in enumerate(complete.ratings):
@@ -64,4 +66,4 @@ def compare_ratings(sample: Sample, base_rate: float | None, miss_cost: float | 
     for first, second in combinations(placed, 2):
         gap, p_value = paired_difference(placed[first] - placed[second], complete.outcomes, complete.weights)
         pairs.append(PairedDifference(first, second, gap.value, gap.interval, p_value))
-    return Comparison(roc.people, len(sample.outcomes) - len(complete.outcomes), ratings, tuple(pairs))
+    return RatingComparison(roc.people, len(sample.outcomes) - len(complete.outcomes), ratings, tuple(pairs))

@@ -21,7 +21,7 @@ class Rating:
 
 @dataclass(frozen=True)
 class Sample:
-    """The first rating is the one under audit."""
+    """The people of an audit. The first of ``ratings`` is the score under audit."""
 
     ratings: tuple[Rating, ...]
     outcomes: Bools

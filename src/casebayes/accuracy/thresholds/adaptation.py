@@ -11,9 +11,9 @@ from casebayes.accuracy.thresholds.defence import (
     Defence,
     HarmLeft,
     LossPoint,
-    Outcome,
     Response,
     Shares,
+    ThresholdOutcome,
     WorstCase,
     cutoff_span,
     even_steps,
@@ -23,7 +23,6 @@ from casebayes.accuracy.thresholds.detection import Detector
 from casebayes.accuracy.thresholds.report.adaptation import adaptation_document, adaptation_summary
 from casebayes.frontends import params
 from casebayes.frontends.params import Param
-from casebayes.reporting.document import Document
 from casebayes.reporting.result import Result, plain
 
 _CURVE_POINTS = 80
@@ -43,17 +42,14 @@ class Adaptation(Result):
     population: float
     shares: dict[str, Interval]
     harm_left: HarmLeft
-    before: Outcome
+    before: ThresholdOutcome
     after: Response
     each_alone: dict[str, Response]
     worst_case: WorstCase | None
     curve: tuple[LossPoint, ...]
 
-    def summary(self) -> str:
-        return adaptation_summary(self)
-
-    def to_document(self) -> Document:
-        return adaptation_document(self)
+    summary = adaptation_summary
+    to_document = adaptation_document
 
     def _rows(self) -> list[dict[str, Any]]:
         outcomes = [("none", "unchanged", self.before)]

@@ -16,7 +16,7 @@ Advice = Literal["flag nobody", "use the threshold", "flag everybody"]
 
 
 @dataclass(frozen=True)
-class Scenario:
+class StakesScenario:
     """The advice about the threshold in hand, and the error rates of the best one for this scenario."""
 
     base_rate: float
@@ -39,10 +39,12 @@ class Flips:
 
 @dataclass(frozen=True)
 class Ranges:
+    """How the advice varies over the stated ranges of base rate and cost."""
+
     base_rate: Interval
     miss_cost: Interval
     advice_flips: bool
-    scenarios: tuple[Scenario, ...]
+    scenarios: tuple[StakesScenario, ...]
 
 
 def useful_betas(rates: Rates) -> Interval:
@@ -80,7 +82,7 @@ def explore(detector: Detector, rates: Rates, base_rates: list[float], miss_cost
             beta = best_beta(base_rate, miss_cost)
             best = detector.rates(detector.best_cutoff(beta))
             scenarios.append(
-                Scenario(
+                StakesScenario(
                     base_rate, miss_cost, beta, advise(rates, beta), best.hit_rate, best.false_alarm_rate
                 )
             )

@@ -18,6 +18,8 @@ _SEARCH_ROUNDS = 5
 
 
 class Shares(NamedTuple):
+    """The share of attackers who respond in each way."""
+
     mimic: float = 0.0
     deterred: float = 0.0
     delayed: float = 0.0
@@ -34,7 +36,7 @@ class HarmLeft(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Outcome:
+class ThresholdOutcome:
     """A cut-off against one response. ``harm`` is in unchanged attacks and ``loss`` in false alarms.
 
     The hit and miss rates are among the attackers who still come; ``attacks`` adds those diverted.
@@ -57,8 +59,8 @@ class Outcome:
 class Response:
     """One response by attackers, met with the old threshold and with the best one for it."""
 
-    unchanged: Outcome
-    retuned: Outcome
+    unchanged: ThresholdOutcome
+    retuned: ThresholdOutcome
 
 
 @dataclass(frozen=True)
@@ -68,14 +70,16 @@ class WorstCase:
     ``minimax`` has the least worst loss. ``least_regret`` stays closest to the best that hindsight allows.
     """
 
-    unchanged: Outcome
-    minimax: Outcome
-    least_regret: Outcome
+    unchanged: ThresholdOutcome
+    minimax: ThresholdOutcome
+    least_regret: ThresholdOutcome
     regret: float
 
 
 @dataclass(frozen=True)
 class LossPoint:
+    """The expected loss at one cut-off: before attackers adapt, after, and in the worst case."""
+
     cutoff: float
     before: float
     after: float
@@ -84,20 +88,22 @@ class LossPoint:
 
 @dataclass(frozen=True)
 class Defence:
+    """A score and its stakes, from which follows the outcome of any cut-off and response."""
+
     detector: Detector
     base_rate: float
     miss_cost: float
     population: float
     harm_left: HarmLeft
 
-    def outcome(self, cutoff: float, shares: Shares) -> Outcome:
+    def outcome(self, cutoff: float, shares: Shares) -> ThresholdOutcome:
         public, coming, diverted, severity = self._people(shares)
         rates = self.detector.rates(cutoff)
         hit_rate = (1 - shares.mimic) * rates.hit_rate + shares.mimic * rates.false_alarm_rate
         miss_rate = (1 - shares.mimic) * rates.miss_rate + shares.mimic * rates.correct_rejection_rate
         hits, false_alarms = coming * hit_rate, public * rates.false_alarm_rate
         harm = severity * (coming * miss_rate + diverted * self.harm_left.diverted)
-        return Outcome(
+        return ThresholdOutcome(
             shares=shares,
             cutoff=cutoff,
             hit_rate=hit_rate if coming else None,
@@ -111,7 +117,7 @@ class Defence:
             loss=false_alarms + self.miss_cost * harm,
         )
 
-    def best(self, shares: Shares) -> Outcome:
+    def best(self, shares: Shares) -> ThresholdOutcome:
         public, coming, _, severity = self._people(shares)
         at_stake = coming * severity * self.miss_cost
         # Flagging more of the public also catches mimics, which offsets the cost of false alarms.
@@ -134,16 +140,16 @@ class Defence:
 def worst_case_of(defence: Defence, corners: list[Shares], old_cutoff: float) -> WorstCase:
     hindsight = {corner: defence.best(corner) for corner in corners}
 
-    def loss(outcome: Outcome) -> float:
+    def loss(outcome: ThresholdOutcome) -> float:
         return outcome.loss
 
-    def regret(outcome: Outcome) -> float:
+    def regret(outcome: ThresholdOutcome) -> float:
         return outcome.loss - hindsight[outcome.shares].loss
 
-    def worst(cutoff: float, measure: Callable[[Outcome], float]) -> Outcome:
+    def worst(cutoff: float, measure: Callable[[ThresholdOutcome], float]) -> ThresholdOutcome:
         return max((defence.outcome(cutoff, corner) for corner in corners), key=measure)
 
-    def safest(measure: Callable[[Outcome], float]) -> Outcome:
+    def safest(measure: Callable[[ThresholdOutcome], float]) -> ThresholdOutcome:
         # The answer is one corner's best cut-off, or lies where two corners' curves cross.
         crossing = _least(lambda cutoff: measure(worst(cutoff, measure)), *cutoff_span(defence.detector, 9))
         cutoffs = [math.inf, -math.inf, *(best.cutoff for best in hindsight.values()), crossing]

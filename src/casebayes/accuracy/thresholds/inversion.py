@@ -11,7 +11,6 @@ from casebayes.accuracy.thresholds.report.inversion import inversion_document, i
 from casebayes.errors import InputError
 from casebayes.frontends import params
 from casebayes.frontends.params import Param
-from casebayes.reporting.document import Document
 from casebayes.reporting.result import Result
 
 # Rates that agree exactly on paper can differ by this much, relatively, once multiplied.
@@ -39,11 +38,8 @@ class Inversion(Result):
     others_with_trait: float
     others_without_trait: float
 
-    def summary(self) -> str:
-        return inversion_summary(self)
-
-    def to_document(self) -> Document:
-        return inversion_document(self)
+    summary = inversion_summary
+    to_document = inversion_document
 
 
 def invert(

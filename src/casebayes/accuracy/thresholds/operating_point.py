@@ -21,6 +21,8 @@ Basis = Literal["best", "stated", "neutral", "needed", "counts"]
 
 @dataclass(frozen=True)
 class BestThreshold(HeadCount):
+    """The cut-off with the least expected loss, and its head counts."""
+
     cutoff: float
     beta: float
     hit_rate: float

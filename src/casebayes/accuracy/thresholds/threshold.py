@@ -23,7 +23,6 @@ from casebayes.accuracy.thresholds.operating_point import (
 from casebayes.accuracy.thresholds.report.threshold import threshold_document, threshold_summary
 from casebayes.frontends import params
 from casebayes.frontends.params import Param
-from casebayes.reporting.document import Document
 from casebayes.reporting.result import Result, plain
 
 
@@ -68,11 +67,8 @@ class Threshold(Result):
     def rates(self) -> Rates:
         return Rates(self.hit_rate, self.miss_rate, self.false_alarm_rate, self.correct_rejection_rate)
 
-    def summary(self) -> str:
-        return threshold_summary(self)
-
-    def to_document(self) -> Document:
-        return threshold_document(self)
+    summary = threshold_summary
+    to_document = threshold_document
 
     def to_dict(self) -> dict[str, Any]:
         return {**super().to_dict(), "d_prime_elsewhere": dict(D_PRIME_ELSEWHERE)}

@@ -11,7 +11,7 @@ from casebayes.assessment.report.charts.parts import (
     quantity,
     row_labels,
 )
-from casebayes.fitting.estimates import Estimate
+from casebayes.fitting.estimates import ParameterEstimate
 from casebayes.fitting.report.wording import number_label, number_words
 from casebayes.kernels import Floats
 from casebayes.model import Model
@@ -25,7 +25,7 @@ _ROW_HEIGHT = 22
 _BINS = 15
 
 
-def moved_chart(estimates: Sequence[Estimate], model: Model) -> Spec:
+def moved_chart(estimates: Sequence[ParameterEstimate], model: Model) -> Spec:
     """Each fitted number and its interval, as multiples of the number before. All must be above zero."""
     rows: list[Spec] = [
         {

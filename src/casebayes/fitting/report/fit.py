@@ -5,7 +5,7 @@ from math import log
 from typing import TYPE_CHECKING
 
 from casebayes.assessment.report.intervals import level_words
-from casebayes.fitting.estimates import Basis, Estimate
+from casebayes.fitting.estimates import Basis, ParameterEstimate
 from casebayes.fitting.report.charts import moved_chart
 from casebayes.fitting.report.wording import (
     ROWS_SHOWN,
@@ -137,8 +137,8 @@ def _suspect_rows(fit: "Fit") -> list[Block]:
     return blocks
 
 
-def _most_moved(estimates: Sequence[Estimate]) -> list[Estimate]:
-    def clear_move(one: Estimate) -> float:
+def _most_moved(estimates: Sequence[ParameterEstimate]) -> list[ParameterEstimate]:
+    def clear_move(one: ParameterEstimate) -> float:
         low, high = one.interval or (0, 0)
         return max(log(low / one.before), log(one.before / high))
 
@@ -148,12 +148,12 @@ def _most_moved(estimates: Sequence[Estimate]) -> list[Estimate]:
     ]
 
 
-def _cells(one: Estimate, fit: "Fit") -> tuple[str, ...]:
+def _cells(one: ParameterEstimate, fit: "Fit") -> tuple[str, ...]:
     values = ((one.before,), (one.value,), one.interval or ())
     return number_label(one.key, fit.model), *(number_words(one.key, fit.model, *own) for own in values)
 
 
-def _estimates_table(estimates: Sequence[Estimate], fit: "Fit") -> Table:
+def _estimates_table(estimates: Sequence[ParameterEstimate], fit: "Fit") -> Table:
     columns = ("Number", "Before", "Fit", f"{level_words(fit.level)} interval")
     return Table(columns, [_cells(one, fit) for one in estimates], (1, 2, 3))
 

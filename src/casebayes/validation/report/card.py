@@ -24,7 +24,9 @@ _USE = (
 
 
 @dataclass(frozen=True)
-class Check:
+class ModelCheck:
+    """One row of a model card: what was checked, the verdict and the finding."""
+
     name: str
     verdict: Verdict
     result: str
@@ -42,7 +44,7 @@ class Origin:
 
 
 def origins(model: Model) -> list[Origin]:
-    """A part with no source of its own has the model's."""
+    """Each part's source and weights. A part with no source of its own has the model's."""
 
     def origin(key: str, label: str, numbers: str, source: str, keys: list[tuple[str, ...]]) -> Origin:
         weights = [weight for one in keys if (weight := model.weight_of(*one))]

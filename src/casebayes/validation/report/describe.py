@@ -14,7 +14,7 @@ from casebayes.reporting.graph import graph_svg, like_stages
 from casebayes.reporting.head_counts import figure
 from casebayes.reporting.phrases import duration, quoted
 from casebayes.reporting.quantities import common_total, counted, listed, multiple, out_of, percent
-from casebayes.validation.implications import Implications, Outlook
+from casebayes.validation.implications import Implications, IncidentOutlook
 
 _TOPICS = {
     "states": "Stages, stays and moves",
@@ -28,7 +28,7 @@ _TOPICS = {
 
 @dataclass(frozen=True)
 class Statement:
-    """``key`` is where in the model file to change it."""
+    """One claim that a model makes, and the ``key`` of the model file that changes it."""
 
     topic: str
     key: str
@@ -255,7 +255,7 @@ def _drops_out(model: Model) -> bool:
 
 
 def outlook_table(model: Model, found: Implications) -> Table:
-    def row(label: str, outlook: Outlook, dropped: bool = False) -> list[str]:
+    def row(label: str, outlook: IncidentOutlook, dropped: bool = False) -> list[str]:
         shares = [outlook.risk, outlook.risk_in_a_year, outlook.ever]
         cells = [percent(share) for share in shares]
         cells += ["" if dropped else percent(outlook.before_dropout)] * _drops_out(model)

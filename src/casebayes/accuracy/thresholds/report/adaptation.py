@@ -3,7 +3,7 @@
 import math
 from typing import TYPE_CHECKING
 
-from casebayes.accuracy.thresholds.defence import Outcome, WorstCase
+from casebayes.accuracy.thresholds.defence import ThresholdOutcome, WorstCase
 from casebayes.accuracy.thresholds.report.threshold import BELL_CURVES, cutoff_words
 from casebayes.reporting.cautions import ADVICE_ONLY
 from casebayes.reporting.document import Block, Chart, Document, Heading, Paragraph, Table
@@ -47,7 +47,7 @@ def adaptation_summary(found: "Adaptation") -> str:
     )
 
 
-def _outcomes(rows: dict[str, Outcome], caption: str) -> Table:
+def _outcomes(rows: dict[str, ThresholdOutcome], caption: str) -> Table:
     return Table(
         ["", "Cut-off", "Miss rate", "False-alarm rate", "False alarms", "Harm", "Total cost"],
         [
@@ -125,7 +125,7 @@ def adaptation_document(found: "Adaptation") -> Document:
     return Document("If attackers adapt", blocks, subtitle, ADVICE_ONLY)
 
 
-def _choice(outcome: Outcome) -> str:
+def _choice(outcome: ThresholdOutcome) -> str:
     words = cutoff_words(outcome.cutoff)
     return words if math.isinf(outcome.cutoff) else f"put the cut-off at {words}"
 

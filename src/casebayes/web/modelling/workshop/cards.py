@@ -10,7 +10,7 @@ from casebayes.progress import Progress
 from casebayes.reporting.document import Document
 from casebayes.reporting.quantities import day, listed
 from casebayes.validation.card import model_card
-from casebayes.validation.report.card import Check
+from casebayes.validation.report.card import ModelCheck
 from casebayes.web.catalogue.models import ModelVersion
 from casebayes.web.core.database import writing
 from casebayes.web.modelling.workshop.models import CheckRun
@@ -27,7 +27,7 @@ def card_of(version: ModelVersion) -> Document:
     card = model_card(version.definition, details=_details(version), horizon=settings.HORIZON_DAYS, cases=0)
     if run := version.check_runs.order_by("pk").last():
         card = replace(
-            card, checks=[Check(**check) for check in run.checks], limits=run.limits, made=run.date
+            card, checks=[ModelCheck(**check) for check in run.checks], limits=run.limits, made=run.date
         )
     return card.to_document()
 

@@ -36,12 +36,12 @@ def subjects(shown: Iterable[str] = ()) -> dict[str, str]:
     latest = (
         Revision.objects.filter(draft__is_open=True)
         .values("draft", "draft__name")
-        .annotate(last=Max("pk"), save=Max("number"))
+        .annotate(last=Max("pk"), saves=Max("number"))
     )
     current = (
         {f"version:{one.pk}": f"{one} (live)" for one in sorted(live, key=str)}
         | {
-            f"revision:{one['last']}": f"{one['draft__name']}, draft {one['draft']}, save {one['save']}"
+            f"revision:{one['last']}": f"{one['draft__name']}, draft {one['draft']}, save {one['saves']}"
             for one in latest.order_by("-last")[:_RECENT]
         }
         | {f"version:{one.pk}": f"{one} ({standing_of(one).label.lower()})" for one in listed[:_RECENT]}
