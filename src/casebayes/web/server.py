@@ -1,7 +1,6 @@
 """The production server: waitress for pages, and the job worker beside it."""
 
 import gc
-import os
 import signal
 import sys
 import threading
@@ -16,6 +15,7 @@ from waitress.server import create_server
 from casebayes.errors import InputError, quote
 from casebayes.web import startup
 from casebayes.web.core import environment
+from casebayes.web.core.proxy import BehindProxy
 
 _THREADS = 8
 # A page lets go of the interpreter at every query, and beside a job waits this long to get it back.
@@ -71,17 +71,18 @@ def serve(host: str, port: int, *, on_ready: Callable[[str], None], run_jobs: bo
     from casebayes.web.core.accounts import first_run
     from casebayes.web.core.jobs.worker import Worker
 
+    application = taking_turns(get_wsgi_application())
+    application = BehindProxy(application) if public else application
     try:
         server = create_server(
-            taking_turns(get_wsgi_application()),
+            application,
             host=host,
             port=port,
             threads=_THREADS,
             ident="casebayes",
             max_request_body_size=settings.MAX_UPLOAD_BYTES,
             url_scheme="https" if public else "http",
-            trusted_proxy=os.environ.get("CASEBAYES_PROXY", "127.0.0.1") if public else None,
-            trusted_proxy_headers={"x-forwarded-for"} if public else set(),
+            clear_untrusted_proxy_headers=not public,
         )
     except (OSError, ValueError) as error:
         raise InputError(f"Cannot listen on {host}, port {port}: {error}") from error

@@ -5,7 +5,6 @@ from datetime import timedelta
 
 import django_stubs_ext
 from csp.constants import NONE, SELF
-from tzlocal import get_localzone_name
 
 from casebayes.web.core import environment
 
@@ -112,7 +111,7 @@ WHITENOISE_ALLOW_ALL_ORIGINS = False
 WHITENOISE_MAX_AGE = 3600
 
 LANGUAGE_CODE = "en-gb"
-TIME_ZONE = get_localzone_name() or "UTC"
+TIME_ZONE = environment.time_zone()
 USE_TZ = True
 
 AUTH_USER_MODEL = "accounts.User"
