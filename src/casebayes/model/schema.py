@@ -1,13 +1,15 @@
 """What a model file holds. The classes mirror its keys; ``checks`` holds the rules between keys."""
 
+import json
 from collections.abc import Mapping
-from datetime import date
+from hashlib import sha256
 from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import AfterValidator, Discriminator, Field, Tag, field_validator, model_validator
 
 from casebayes.model.editing import edit_text
 from casebayes.model.names import spaced
+from casebayes.model.provenance import IsoDate, Provenance
 from casebayes.model.tomlfile import Label, Probability, Prose, Section
 
 MAX_STATES = 64
@@ -30,6 +32,7 @@ DAYS_PER_YEAR = 365.25
 MOST_PER_PERIOD = 3
 
 _PARTS = ("state", "task", "signal", "regime", "circumstance")
+_WORDS = {"label", "description", "source", "prompt", "red_flag", "wording", "questionnaire"}
 
 Days = Annotated[int, Field(ge=0, le=MAX_DAYS)]
 Multiplier = Annotated[float, Field(ge=1e-9, le=MAX_PACE)]
@@ -211,13 +214,6 @@ def _known_format(number: int) -> int:
     return number
 
 
-def _iso_date(text: str) -> str:
-    try:
-        return date.fromisoformat(text).isoformat()
-    except ValueError:
-        raise ValueError("a date such as 2026-01-31") from None
-
-
 class Model(Section):
     """A checked model. Get one from ``load_model``, ``parse_model`` or ``build_model``."""
 
@@ -226,6 +222,7 @@ class Model(Section):
     description: Prose = ""
     source: Prose = ""
     illustrative: bool = False
+    learned: Provenance | None = None
     period_days: Annotated[Days, Field(ge=1)]
     default_credibility: Probability
     watch_days: Days = 90
@@ -237,7 +234,7 @@ class Model(Section):
     signals: Annotated[dict[str, Signal], Field(max_length=MAX_SIGNALS)] = {}
     regimes: Annotated[dict[str, Regime], Field(max_length=MAX_REGIMES, validate_default=True)] = {}
     circumstances: Annotated[dict[str, Circumstance], Field(max_length=MAX_CIRCUMSTANCES)] = {}
-    fitted_cases: dict[Annotated[str, AfterValidator(_iso_date)], list[Label]] = {}
+    fitted_cases: dict[IsoDate, list[Label]] = {}
     """Written by a fit: under the day that it followed cases to, digests that recognise those cases."""
 
     def __repr__(self) -> str:
@@ -302,6 +299,16 @@ class Model(Section):
             case ("circumstances", name, *_):
                 return self.circumstances[name].weight or usual.circumstances
         raise KeyError(key)
+
+    def fingerprint(self) -> str:
+        """A digest of all that shapes a risk. Rewording the model leaves it as it is."""
+        shaping = {f"{part}s" for part in _PARTS}
+        keys = self.model_dump(
+            include={"period_days", "default_credibility", "grades", *shaping},
+            exclude={part: {"__all__": _WORDS} for part in shaping},
+            exclude_defaults=True,
+        )
+        return sha256(json.dumps(keys, sort_keys=True).encode()).hexdigest()[:16]
 
     def to_dict(self) -> dict[str, Any]:
         """The keys of the model file, without those left at their defaults. ``build_model`` reads it back."""

@@ -1,17 +1,57 @@
-"""What every report says of a model whose numbers have not been validated."""
+"""What every report says of where a model's numbers came from."""
+
+from datetime import date
 
 from casebayes.model import Model
+from casebayes.model.provenance import Provenance
 from casebayes.reporting.document import Notice
+from casebayes.reporting.quantities import counted, day
 
+_DO_NOT_RELY = "Do not base a decision about a person on these figures."
+_TITLES = {
+    "better": "Learned from records",
+    "level": "Learned from records",
+    "failed": "Failed its check",
+    "too_few": "Not checked",
+}
 ILLUSTRATIVE = (
     "This model's parameters are illustrative: they have not been fitted to real cases or validated. "
-    "Do not base a decision about a person on these figures."
+    + _DO_NOT_RELY
 )
 ADVICE_ONLY = "These figures are advice. People decide."
 
 
 def illustrative(model: Model) -> list[Notice]:
-    return [Notice(ILLUSTRATIVE)] if model.illustrative else []
+    """Where the numbers came from, if they are illustrative or were learned from a log."""
+    if (record := model.learned) is None:
+        return [Notice(ILLUSTRATIVE, key="provenance")] if model.illustrative else []
+    until = day(date.fromisoformat(record.until))
+    size = f"Learned from {counted(record.cases, 'case')}, with records up to {until}."
+    if record.fingerprint != model.fingerprint():
+        title, text = (
+            "Changed since its check",
+            "Its numbers have been changed since, and have not been checked.",
+        )
+    else:
+        title, text = _TITLES[record.verdict], verdict_sentence(record)
+    return [Notice(f"{size} {text}", title, key="provenance")]
+
+
+def verdict_sentence(record: Provenance) -> str:
+    """How a learned model did in its check."""
+    if record.verdict == "too_few" or record.checked_from is None:
+        return f"There were too few incidents to check it. {_DO_NOT_RELY}"
+    start, end = (day(date.fromisoformat(when)) for when in (record.checked_from, record.until))
+    figures = f"(AUC {record.auc or 0:.2f} against {record.count_auc or 0:.2f})"
+    found = {
+        "better": f"it ranked cases better than a count of recent records {figures}.",
+        "level": f"it ranked cases about as well as a count of recent records {figures}.",
+        "failed": f"it failed: it ranked cases like chance, or worse than a count of records {figures}.",
+    }[record.verdict]
+    if record.drifted:
+        found += f" It expected {record.expected_over_observed or 0:.2g} times the incidents that came."
+    warning = f" {_DO_NOT_RELY}" * (record.verdict == "failed")
+    return f"Checked on later records, from {start} to {end}, {found}{warning}"
 
 
 def footer(is_illustrative: bool) -> str:

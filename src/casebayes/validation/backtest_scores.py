@@ -25,6 +25,10 @@ _MOST_STRATA = 10
 _SUREST = 1e-12
 
 
+class NothingToJudgeError(InputError):
+    """No look was followed for a whole horizon."""
+
+
 @dataclass(frozen=True)
 class WarningTime:
     """An incident was warned of if the last look before it was flagged.
@@ -86,7 +90,7 @@ def score_looks(replay: Replay, schedule: Schedule, threshold: float | None = No
     too_recent = ~impossible & (looks["day"] + schedule.horizon > schedule.end)
     cut_short = int((~judged & ~impossible & ~too_recent).sum())
     if not judged.any():
-        raise InputError(
+        raise NothingToJudgeError(
             f"There is nothing to judge: no open case was followed for {schedule.horizon} days after a "
             f"review date. Of {len(looks):,} looks, {too_recent.sum():,} are too recent, {cut_short:,} were "
             f"cut short by a closing or an intervention, and {impossible.sum():,} had no result. Shorten the "

@@ -11,13 +11,13 @@ import numpy as np
 from casebayes.errors import InputError
 from casebayes.evidence import Histories, Reports, views_of
 from casebayes.evidence.follow_up import ROUTINE_OPTIONS, spells_of
-from casebayes.evidence.rows import LONG_AGO, NEVER, Kind
+from casebayes.evidence.rows import LONG_AGO, NEVER
 from casebayes.inference import Engine, filter_histories, over_views
 from casebayes.inference.arithmetic import normalise
 from casebayes.kernels import Bools, Floats, Records, batches, offsets_of, owners
 from casebayes.parts import Parts
 from casebayes.progress import Progress, silent
-from casebayes.validation.record_counts import day_keys, recent_records
+from casebayes.validation.record_counts import day_keys, incident_rows, recent_records
 
 MAX_LOOKS = 5_000_000
 MAX_ROWS_REPLAYED = 5_000_000_000
@@ -108,7 +108,7 @@ def replay_history(
     looks["records"] = recent_records(reports, looks["case"], looks["day"], schedule.count_days)
 
     rows, own = spells.reports.rows, owners(spells.reports.offsets)
-    happened = _is_incident(spells.reports) & (rows["day"] > np.maximum(opened, schedule.since)[own])
+    happened = incident_rows(spells.reports) & (rows["day"] > np.maximum(opened, schedule.since)[own])
     incidents = np.unique(day_keys(own[happened], rows["day"][happened]))
     following = np.append(incidents, -1)[np.searchsorted(incidents, day_keys(spell, looks["day"]), "right")]
     looks["incident"] = np.where(following >> 32 == spell, (following & 0xFFFFFFFF) + LONG_AGO, NEVER)
@@ -121,16 +121,9 @@ def replay_history(
     return Replay(looks[known_open], len(incidents), outside, spells.left_out.interventions)
 
 
-def _is_incident(reports: Reports) -> Bools:
-    """By row: the entry into an incident state, or an incident event of any credibility."""
-    rows, events = reports.rows, [at for at, one in enumerate(reports.model.signals.values()) if one.incident]
-    is_event = (rows["kind"] == Kind.REPORT) & np.isin(rows["target"], events) & (rows["value"] > 0)
-    return np.asarray((rows["kind"] == Kind.INCIDENT) | is_event)
-
-
 def _count_incidents(reports: Reports, schedule: Schedule) -> int:
     rows, day = reports.rows, reports.rows["day"]
-    real = _is_incident(reports) & (rows["withdrawn"] == NEVER)
+    real = incident_rows(reports) & (rows["withdrawn"] == NEVER)
     real &= (schedule.since < day) & (day <= schedule.end)
     return len(np.unique(day_keys(owners(reports.offsets)[real], day[real])))
 

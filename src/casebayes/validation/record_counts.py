@@ -39,11 +39,15 @@ def count_baseline(
     )
 
 
-def recent_records(reports: Reports, case: Ints, day: Ints, days: int) -> Floats:
-    """For each ``case``, the records dated in the ``days`` up to its ``day`` that were known on that day.
+def incident_rows(reports: Reports) -> Bools:
+    """By row: the entry into an incident state, or an incident event of any credibility."""
+    rows, events = reports.rows, [at for at, one in enumerate(reports.model.signals.values()) if one.incident]
+    is_event = (rows["kind"] == Kind.REPORT) & np.isin(rows["target"], events) & (rows["value"] > 0)
+    return np.asarray((rows["kind"] == Kind.INCIDENT) | is_event)
 
-    A record is an incident, or a report other than a no or a 0. A row of several events is that many.
-    """
+
+def records_in(reports: Reports) -> Floats:
+    """By row. A record is an incident, or a report other than a no or a 0. A row of n events is n."""
     rows, signals = reports.rows, reports.model.signals.values()
     is_report = (rows["kind"] == Kind.REPORT) & (rows["target"] < reports.vocabulary.first_judgement)
 
@@ -53,6 +57,12 @@ def recent_records(reports: Reports, case: Ints, day: Ints, days: int) -> Floats
     happened = of_kind("category", "measure") | (rows["value"] > 0)
     records = np.where(is_report, np.where(of_kind("event"), rows["value"], happened), 0)
     records[rows["kind"] == Kind.INCIDENT] = 1
+    return records
+
+
+def recent_records(reports: Reports, case: Ints, day: Ints, days: int) -> Floats:
+    """For each ``case``, the records dated in the ``days`` up to its ``day`` that were known on that day."""
+    rows, records = reports.rows, records_in(reports)
     enters = np.maximum(rows["day"], rows["recorded"])
     leaves = np.minimum(rows["day"].astype(np.int64) + days, rows["withdrawn"])
     kept = (records > 0) & (enters < leaves)

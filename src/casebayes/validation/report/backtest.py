@@ -91,9 +91,9 @@ def backtest_document(found: "Backtest") -> Document:
             "ranges are 95% intervals that count each case once, however often it was looked at.",
             small=True,
         ),
-        *_against_the_count(found),
-        *_charts(found),
-        *_calibration(found),
+        *count_section(found),
+        *warning_section(found),
+        *calibration_section(found),
         Heading("What was judged"),
         Bullets(_accounting(found)),
     ]
@@ -118,7 +118,7 @@ def _headline(found: "Backtest") -> Figures:
     )
 
 
-def _against_the_count(found: "Backtest") -> list[Block]:
+def count_section(found: "Backtest") -> list[Block]:
     count = found.count
     rows = [
         ["The model's risk", decimal(found.auc, found.auc_interval)],
@@ -130,7 +130,7 @@ def _against_the_count(found: "Backtest") -> list[Block]:
     return [] if count.auc is None else [Heading("Against a count of records"), table]
 
 
-def _charts(found: "Backtest") -> list[Block]:
+def warning_section(found: "Backtest") -> list[Block]:
     charts: list[Block] = []
     if found.auc is not None:
         caption = "The further above the dotted line of chance, the better."
@@ -156,7 +156,7 @@ def _warning_chart(warning: WarningTime) -> Spec:
     return chart("How early the warning came", [steps], HALF, 230)
 
 
-def _calibration(found: "Backtest") -> list[Block]:
+def calibration_section(found: "Backtest") -> list[Block]:
     rows = [
         [
             " to ".join(dict.fromkeys(percent(float(end or 0)) for end in (band.start, band.end))),

@@ -7,6 +7,7 @@ from typing import Any, Literal
 from casebayes.evidence.model_cache import derived
 from casebayes.model import Model
 from casebayes.model.tomlfile import key_text
+from casebayes.reporting.cautions import illustrative
 from casebayes.reporting.document import Block, Bullets, Document, Heading, Notice, Paragraph, Table
 from casebayes.reporting.phrases import quoted
 from casebayes.reporting.quantities import counted, multiple, percent
@@ -28,6 +29,7 @@ _TITLES = {"settings": "Settings", "grades": "Grades", "weights": "Weights"} | {
 _NOUNS = {
     "period_days": "length of a period, in days",
     "default_credibility": "credibility of an ungraded report",
+    "learned": "record of how it was learned",
     "watch_days": "length of a watch, in days",
     "illustrative": "mark that the numbers are illustrative",
     "stay_days": "mean stay, in days",
@@ -80,7 +82,10 @@ def differences(old: Model, new: Model) -> list[Difference]:
         change: Any = "added" if before is None else "removed" if after is None else "changed"
         section = key[0] if key[0] in _TITLES else "settings"
         text = _sentence(key, before, after, old if after is None else new, old)
-        wording = key[0] in ("flags", "fitted_cases") or key[2 if key[0] in _PARTS else 0 :][:1] in _WORDING
+        wording = (
+            key[0] in ("flags", "fitted_cases", "learned")
+            or key[2 if key[0] in _PARTS else 0 :][:1] in _WORDING
+        )
         found.append(
             Difference(
                 section,
@@ -121,6 +126,7 @@ def _is_multiplier(key: _Key) -> bool:
 def _tables(model: Model) -> dict[str, Any]:
     """The model's keys, with every state, level and lookup cell under its own name."""
     data = model.model_dump()
+    data["learned"] = " ".join(notice.text for notice in illustrative(model) if model.learned)
 
     def spelt_out(table: dict[str, Any]) -> dict[str, Any]:
         return {name: table.get(name, table.get("default")) for name in model.states}
