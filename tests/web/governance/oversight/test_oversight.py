@@ -9,8 +9,8 @@ from casebayes.web.casework.people.models import Party
 from casebayes.web.core.auditlog.chain import record
 from casebayes.web.core.auditlog.models import Entry
 from casebayes.web.core.auditlog.search import search
+from casebayes.web.governance.oversight.advice_uptake import DecisionCounts, count_uptake
 from casebayes.web.governance.oversight.person_search import find
-from casebayes.web.governance.oversight.uptake import Tally, uptake
 from casebayes.web.governance.retention.erasure import Ground, erase
 from casebayes.web.intake.referrals import services as intake
 from tests.web.factories import days_ago
@@ -75,8 +75,11 @@ def test_advice_followed_and_overruled_is_counted(unit, case):
     for advised, chosen in [("watch", "watch")] * 3 + [("watch", "visit"), ("", "visit"), ("watch", "")]:
         Decision.objects.create(case=case, author=unit.supervisor, advised_option=advised, option=chosen)
     unit.add_report(case, "override", "motivated", note="Interview")
-    counted = uptake(unit.auditor)
-    assert (counted.whole, counted.whole.share_followed) == (Tally(3, 1, 2, 1), 0.75)
-    assert dict(counted.by_user) == {unit.analyst: Tally(overrides=1), unit.supervisor: Tally(3, 1, 2)}
+    counted = count_uptake(unit.auditor)
+    assert (counted.total, counted.total.share_followed) == (DecisionCounts(3, 1, 2, 1), 0.75)
+    assert dict(counted.by_user) == {
+        unit.analyst: DecisionCounts(overrides=1),
+        unit.supervisor: DecisionCounts(3, 1, 2),
+    }
     assert counted.departures == [("watch", "visit", 1)]
-    assert uptake(unit.auditor, until=days_ago(1)).whole.share_followed is None
+    assert count_uptake(unit.auditor, until=days_ago(1)).total.share_followed is None

@@ -42,5 +42,5 @@ class LogForm(PeriodForm):
         raise forms.ValidationError("No case has that reference. Find an erased case by number, such as #12.")
 
 
-class PersonForm(forms.Form):
+class PersonSearchForm(forms.Form):
     name = forms.CharField(label="Name, alias or case reference", min_length=2, max_length=200)

@@ -7,7 +7,6 @@ from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
-from django.core.serializers.json import DjangoJSONEncoder
 from django.db import models
 from django.utils import timezone
 from django.utils.text import capfirst, slugify
@@ -15,6 +14,7 @@ from django.utils.text import capfirst, slugify
 from casebayes.model.names import spaced
 from casebayes.reporting.document import Block, Document, Heading, Notice, Table, to_html
 from casebayes.reporting.quantities import frequency
+from casebayes.reporting.serialisation import to_json
 from casebayes.web.cases.models import Case, Subject
 from casebayes.web.cases.models.estimate import BELIEF_TYPE, Estimate
 from casebayes.web.casework.people.models import KeyDate, Party
@@ -47,7 +47,7 @@ _LOGGED_AS: dict[str, type[models.Model]] = {
 
 
 def export(user: User, root: models.Model) -> bytes:
-    """A zip file of what hangs from a subject, a referral or a named person: a page, JSON and attachments."""
+    """A zip file of a subject's, referral's or party's records, as HTML, JSON and attachments."""
     AUDITORS.require(user)
     held, buffer = holdings(root), BytesIO()
     case_ids, mentions = sorted(held.get(Case, ())), _mentions(held)
@@ -57,7 +57,7 @@ def export(user: User, root: models.Model) -> bytes:
         tables["mentions"] = [_mention_row(each) for each in mentions]
         titles["mentions"] = "Mention in another record"
         tables["auditlog.entry"] = _log(held)
-        text = json.dumps(tables, cls=DjangoJSONEncoder, ensure_ascii=False, indent=1)
+        text = to_json(tables, indent=1)
         archive.writestr("records.json", text)
         archive.writestr("records.html", to_html(_document(json.loads(text), titles)))
     about = case_ids or getattr(root, "case_id", None)

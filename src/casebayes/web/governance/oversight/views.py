@@ -9,9 +9,9 @@ from casebayes.web.core.site.downloads import download
 from casebayes.web.core.site.forms import posted
 from casebayes.web.core.site.paging import page_of
 from casebayes.web.governance.oversight import person_export, person_search
-from casebayes.web.governance.oversight.forms import LogForm, PeriodForm, PersonForm
+from casebayes.web.governance.oversight.advice_uptake import count_uptake
+from casebayes.web.governance.oversight.forms import LogForm, PeriodForm, PersonSearchForm
 from casebayes.web.governance.oversight.log_rows import log_rows
-from casebayes.web.governance.oversight.uptake import uptake
 from casebayes.web.governance.retention.mentions import mention_rows
 
 
@@ -35,7 +35,7 @@ def integrity(request: SignedInRequest) -> HttpResponse:
 
 def people(request: SignedInRequest) -> HttpResponse:
     # Posted, so that the name stays out of the browser's history and a proxy's log.
-    form, found, mentions = PersonForm(posted(request)), None, []
+    form, found, mentions = PersonSearchForm(posted(request)), None, []
     if form.is_valid():
         found = person_search.find(form.cleaned_data["name"])
         mentions = [] if found else person_search.mentioned(form.cleaned_data["name"])
@@ -57,5 +57,5 @@ def export_person(request: SignedInRequest, kind: str, record_id: int) -> FileRe
 
 def advice(request: SignedInRequest) -> HttpResponse:
     form = PeriodForm(request.GET)
-    counted = uptake(request.user, **form.cleaned_data) if form.is_valid() else None
+    counted = count_uptake(request.user, **form.cleaned_data) if form.is_valid() else None
     return render(request, "oversight/advice.html", {"form": form, "uptake": counted})

@@ -68,14 +68,14 @@ def delete_cases(user: User | None, cases: Sequence[Case], ground: Ground) -> No
     with writing():
         chosen = Case.objects.filter(pk__in=[case.pk for case in cases])
         ids = sorted(with_merged(chosen).values_list("pk", flat=True))
-        doomed = Case.objects.filter(pk__in=ids)
-        Erasure.objects.bulk_create(Erasure(case_id=c.pk, case_created_at=c.created_at) for c in doomed)
+        to_delete = Case.objects.filter(pk__in=ids)
+        Erasure.objects.bulk_create(Erasure(case_id=c.pk, case_created_at=c.created_at) for c in to_delete)
         blank_copies(ids)
-        subjects = set(doomed.values_list("subject", flat=True))
+        subjects = set(to_delete.values_list("subject", flat=True))
         others = Case.objects.filter(subject__in=subjects).exclude(pk__in=ids)
         # Subjects go first, so that whatever listens for their deletion can still see their cases.
         Subject.objects.filter(pk__in=subjects).exclude(pk__in=others.values("subject")).delete()
-        doomed.delete()
+        to_delete.delete()
         _empty_jobs()
         _empty_sessions()
         for pk in ids:
@@ -83,7 +83,7 @@ def delete_cases(user: User | None, cases: Sequence[Case], ground: Ground) -> No
 
 
 def scrub() -> bool:
-    """Rewrite the files if any erasure awaits it. If that cannot be done now, a chore tries again."""
+    """Vacuum the database's files after an erasure. False if that must wait; a chore then tries again."""
     try:
         if waiting := list(Erasure.objects.filter(scrubbed=False).values_list("pk", flat=True)):
             if not rewrite_files():
@@ -119,7 +119,7 @@ def _empty_jobs() -> None:
 
 
 def _empty_sessions() -> None:
-    """Everyone stays signed in, and loses only such things as a message not yet shown."""
+    """Strip every session to its sign-in, since a pending message could name the erased person."""
     for session in Session.objects.all():
         held = session.get_decoded()
         kept = {key: value for key, value in held.items() if key in _IMPERSONAL_SESSION_KEYS}

@@ -19,11 +19,13 @@ def raise_due_reviews() -> None:
     years, reviews = settings.RETENTION_YEARS, Review.objects.filter(cause=Review.Cause.RETENTION)
     today = timezone.localdate()
     limit = _years_before(today, years)
-    settled = reviews.filter(done_at=None) | reviews.filter(done_at__date__gt=limit)
+    open_or_recent = reviews.filter(done_at=None) | reviews.filter(done_at__date__gt=limit)
     # A merged case's age counts for the case that carries its reports on.
     old = Q(opened_on__lte=limit)
-    took_in_old = Q(pk__in=Case.objects.filter(old).values("merged_into"))
-    due = Case.objects.filter(old | took_in_old, merged_into=None).exclude(pk__in=settled.values("case"))
+    absorbed_old = Q(pk__in=Case.objects.filter(old).values("merged_into"))
+    due = Case.objects.filter(old | absorbed_old, merged_into=None).exclude(
+        pk__in=open_or_recent.values("case")
+    )
     with writing():
         if ids := list(due.values_list("pk", flat=True)):
             Review.objects.bulk_create(
@@ -41,8 +43,8 @@ def keep(user: User, case: Case, reason: str) -> None:
     SUPERVISORS.require(user)
     reason = require_reason(reason)
     with writing():
-        owed = owed_reviews(user).filter(case=workable_case(user, case.pk))
-        if not owed.update(done_at=timezone.now(), done_by=user, outcome=reason):
+        due = owed_reviews(user).filter(case=workable_case(user, case.pk))
+        if not due.update(done_at=timezone.now(), done_by=user, outcome=reason):
             raise InputError("Retention is not due on this case. Someone may have just decided it.")
         record(user, "retention.keep", case)
 

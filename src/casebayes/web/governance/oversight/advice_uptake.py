@@ -13,7 +13,7 @@ from casebayes.web.core.accounts.models import User
 
 
 @dataclass
-class Tally:
+class DecisionCounts:
     followed: int = 0
     overruled: int = 0
     unadvised: int = 0
@@ -30,38 +30,42 @@ class Tally:
 
 
 @dataclass(frozen=True)
-class Uptake:
-    whole: Tally
-    by_user: list[tuple[User, Tally]]
+class AdviceUptake:
+    total: DecisionCounts
+    by_user: list[tuple[User, DecisionCounts]]
     departures: list[tuple[str, str, int]]
     """The option advised, the one chosen instead, and how often."""
     dissents: int
 
 
-def uptake(user: User, since: date | None = None, until: date | None = None) -> Uptake:
+def count_uptake(user: User, since: date | None = None, until: date | None = None) -> AdviceUptake:
     """Count what was recorded between two dates. An override that was later withdrawn still counts."""
     AUDITORS.require(user)
     bounds = {"created_at__date__gte": since, "created_at__date__lte": until}
     within = {"case__in": visible_cases(user)} | {name: day for name, day in bounds.items() if day}
-    whole, tallies, departures = Tally(), defaultdict[int, Tally](Tally), Counter[tuple[str, str]]()
+    total, by_author, departures = (
+        DecisionCounts(),
+        defaultdict[int, DecisionCounts](DecisionCounts),
+        Counter[tuple[str, str]](),
+    )
     decisions = Decision.objects.filter(**within).values_list("author", "advised_option", "option")
     for author, advised, chosen, count in decisions.annotate(count=Count("pk")):
-        for tally in (whole, tallies[author]):
+        for counts in (total, by_author[author]):
             if not (advised and chosen):
-                tally.unadvised += count
+                counts.unadvised += count
             elif advised == chosen:
-                tally.followed += count
+                counts.followed += count
             else:
-                tally.overruled += count
+                counts.overruled += count
         if advised and chosen and advised != chosen:
             departures[spaced(advised), spaced(chosen)] += count
     overrides = Report.objects.filter(signal="override", corrects=None, **within).values_list("author")
     for author, count in overrides.annotate(count=Count("pk")):
-        tallies[author].overrides = count
-        whole.overrides += count
-    return Uptake(
-        whole,
-        [(author, tallies[author.pk]) for author in User.objects.filter(pk__in=tallies)],
+        by_author[author].overrides = count
+        total.overrides += count
+    return AdviceUptake(
+        total,
+        [(author, by_author[author.pk]) for author in User.objects.filter(pk__in=by_author)],
         [(*pair, count) for pair, count in departures.most_common()],
         Dissent.objects.filter(**within).count(),
     )
