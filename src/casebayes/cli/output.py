@@ -1,6 +1,5 @@
 """What commands print, and how they exit."""
 
-import json
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -11,6 +10,7 @@ import typer
 
 from casebayes.cli.options import Format
 from casebayes.errors import InputError
+from casebayes.reporting.serialisation import to_json
 from casebayes.reporting.text import printable
 
 if TYPE_CHECKING:
@@ -22,8 +22,7 @@ BAD_INPUT = 2
 
 
 def print_json(document: Mapping[str, object]) -> None:
-    """Print one JSON object. Undefined figures must already be ``None``; dates become ISO text."""
-    print(json.dumps(document, allow_nan=False, default=str))
+    print(to_json(document))
 
 
 def note(text: str) -> None:

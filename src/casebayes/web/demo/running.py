@@ -1,6 +1,5 @@
 """Serving the fictional unit from a folder of its own, which is deleted afterwards."""
 
-import json
 import os
 import signal
 import sys
@@ -12,6 +11,7 @@ from typing import NamedTuple
 from django.conf import settings
 
 from casebayes.errors import InputError, trying_to
+from casebayes.reporting.serialisation import to_json
 from casebayes.web import server, startup
 from casebayes.web.demo.tables import create_tables
 
@@ -54,5 +54,5 @@ def _start_apart(home: str) -> None:
 
 def _write_tokens(file: Path, tokens: dict[str, str]) -> None:
     with trying_to(f"write tokens to {file}"):
-        file.write_text(json.dumps(tokens, indent=2) + "\n")
+        file.write_text(to_json(tokens, indent=2) + "\n")
         file.chmod(0o600)

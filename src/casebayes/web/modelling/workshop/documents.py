@@ -5,20 +5,19 @@ from dataclasses import fields
 from typing import Any, get_args
 
 from casebayes.reporting.document import Block, Document, Figure
+from casebayes.reporting.serialisation import json_value
 
 _KINDS = {kind.__name__: kind for kind in (*get_args(Block), Document, Figure)}
 _MARK = "$block"
 
 
 def pack(document: Document) -> bytes:
-    def plain(part: Any) -> object:
+    def tagged(part: Any) -> object:
         if type(part) in _KINDS.values():
             return {_MARK: type(part).__name__} | {one.name: getattr(part, one.name) for one in fields(part)}
-        if hasattr(part, "tolist"):
-            return part.tolist()
-        return list(part) if isinstance(part, range) else str(part)
+        return json_value(part)
 
-    return json.dumps(document, default=plain).encode()
+    return json.dumps(document, default=tagged).encode()
 
 
 def unpack(data: bytes) -> Document:

@@ -1,6 +1,5 @@
 """The library's wording, charts and documents, inside pages."""
 
-import json
 from collections.abc import Mapping
 from datetime import date
 from functools import partial
@@ -15,6 +14,7 @@ from casebayes.model import Model
 from casebayes.reporting import quantities
 from casebayes.reporting.document import Document
 from casebayes.reporting.quantities import CASELOAD_TOTAL, out_of
+from casebayes.reporting.serialisation import to_json
 from casebayes.reporting.theme import themed
 
 register = template.Library()
@@ -72,7 +72,7 @@ def chart(spec: Mapping[str, Any], description: str = "") -> str:
     return format_html(
         '<div class="chart" role="img" aria-label="{}" data-chart="{}"></div>',
         description or spec.get("description", "Chart"),
-        json.dumps(themed(spec), separators=(",", ":"), allow_nan=False, default=str),
+        to_json(themed(spec)),
     )
 
 
