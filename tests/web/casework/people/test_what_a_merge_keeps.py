@@ -1,9 +1,10 @@
+import polars as pl
 import pytest
 from django.urls import reverse
 
 from casebayes.errors import InputError
 from casebayes.web.cases.models import Case
-from casebayes.web.cases.services.reports import correct_report
+from casebayes.web.cases.services.reports import add_rows, correct_report
 from casebayes.web.casework.attachments.services import attach
 from casebayes.web.casework.casefile.services import records
 from casebayes.web.casework.people import links, parties
@@ -122,3 +123,17 @@ def test_work_sent_from_a_stale_page_is_not_buried_on_the_merged_case(unit, case
     ):
         with pytest.raises(InputError, match="merged"):
             write()
+
+
+@pytest.mark.slow
+def test_more_pairs_than_a_form_can_send_are_merged(unit, case, twin, client_for):
+    rows = [
+        {"case": str(each), "date": days_ago(1), "signal": "venue_visit", "value": "yes", "note": str(number)}
+        for each in (case, twin)
+        for number in range(1100)
+    ]
+    add_rows(unit.analyst, pl.DataFrame(rows))
+    client = client_for(unit.supervisor)
+    url, pairs, form = preview(client, case, twin)
+    assert client.post(url, form | {"same": [token for _, token, _ in pairs]}).status_code == 302
+    assert len(standing(case, "pk")) == 1100

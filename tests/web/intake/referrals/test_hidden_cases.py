@@ -64,3 +64,13 @@ def test_an_upgrade_hides_those_that_were_queued_before_it(unit, hidden):
     migration = import_module("casebayes.web.intake.referrals.migrations.0002_address_held_reports_to_cases")
     migration.address_to_cases(apps, None)
     assert [item.reference for item in visible_referrals(unit.analyst)] == ["Nobody"]
+
+
+def test_an_item_is_not_declined_over_reports_that_its_page_lacked(unit, hidden, client_for):
+    url, holder = send(unit, hidden).get_absolute_url(), client_for(hidden.owner)
+    seen = holder.get(url).context["decline_form"]["seen"].value()
+    post(bearer(unit.analyst), report(hidden, "later"))
+    form = holder.post(url, {"reason": "Stale.", "seen": seen}).context["decline_form"]
+    assert Referral.objects.get().status == "waiting"
+    holder.post(url, {"reason": "Stale.", "seen": form["seen"].value()})
+    assert Referral.objects.get().status == "declined"

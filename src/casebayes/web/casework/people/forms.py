@@ -10,6 +10,9 @@ from casebayes.web.casework.people.merge_plan import MergePlan
 from casebayes.web.casework.people.models import KeyDate, Link, Party
 from casebayes.web.core.site.forms import DateField, prose
 
+MOST_PAIRS_SHOWN = 900
+"""Each is a field of the form, and Django refuses a request with over 1,000."""
+
 
 class PartyForm(forms.Form):
     kind = forms.ChoiceField(label="Who or what is it?", choices=Party.Kind.choices, widget=forms.RadioSelect)
@@ -58,11 +61,15 @@ class MergeForm(forms.Form):
     reason = prose("How do you know that they are one person?")
 
     def __init__(self, plan: MergePlan, data: Any) -> None:
-        pairs = {f"{pair.incoming.pk}-{pair.held.pk}": pair for pair in plan.pairs}
+        pairs = {f"{pair.incoming.pk}-{pair.held.pk}": pair for pair in plan.pairs[:MOST_PAIRS_SHOWN]}
         super().__init__(data, initial={"same": [token for token in pairs if pairs[token].is_identical]})
         self.fields["same"].choices = [(token, token) for token in pairs]  # type: ignore[attr-defined]
         ticked = set(self["same"].value() or ())
         self.pairs = [(pair, token, token in ticked) for token, pair in pairs.items()]
+        self.unlisted = plan.pairs[MOST_PAIRS_SHOWN:]
+
+    def clean_same(self) -> list[tuple[int, int]]:
+        return [*self.cleaned_data["same"], *(pair.ids for pair in self.unlisted if pair.is_identical)]
 
 
 class UndoForm(forms.Form):

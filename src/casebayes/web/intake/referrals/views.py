@@ -10,6 +10,7 @@ from casebayes.web.cases.redirects import redirect_to_case
 from casebayes.web.core.access import workable_cases
 from casebayes.web.core.auditlog.chain import record
 from casebayes.web.core.routing import SignedInRequest
+from casebayes.web.core.site.confirmation import Confirmation
 from casebayes.web.core.site.forms import errors_shown_on, posted
 from casebayes.web.core.site.paging import page_of
 from casebayes.web.intake.referrals import services, triage
@@ -54,8 +55,9 @@ def item(request: SignedInRequest, referral_id: int) -> HttpResponse:
     declining = "reason" in request.POST
     attach_form = AttachForm(None if declining else posted(request))
     decline_form = DeclineForm(request.POST if declining else None)
+    confirmation = Confirmation(decline_form, referral.reports.count)
     if decline_form.is_valid():
-        with errors_shown_on(decline_form):
+        with errors_shown_on(decline_form), confirmation.unchanged():
             triage.decline(user, referral, decline_form.cleaned_data["reason"])
             messages.success(request, f"Declined. The item will be deleted in {DECLINED_KEPT.days} days.")
             return redirect("intake:queue")
