@@ -10,7 +10,7 @@ import casebayes
 from casebayes.errors import InputError
 from casebayes.model import Signal, build_model, load_model, template_names
 from casebayes.simulation import simulate
-from casebayes.simulation.draws import Choices, branch, case_keys, uniform
+from casebayes.simulation.draws import Categorical, branch, case_keys, uniform
 from casebayes.simulation.values import draw_values
 
 AS_OF = date(2026, 6, 30)
@@ -99,7 +99,7 @@ def test_draws_are_uniform_and_unrelated():
 
 
 def test_an_outcome_of_weight_zero_is_never_picked():
-    choices = Choices([[0, 0.1, 0, 0.2, 0], [0, 0, 1, 0, 0]])
+    choices = Categorical([[0, 0.1, 0, 0.2, 0], [0, 0, 1, 0, 0]])
     assert choices.pick(np.array([2.0**-53, 1 - 2.0**-53] * 2), np.array([0, 0, 1, 1])).tolist() == [
         1,
         3,

@@ -26,7 +26,7 @@ from casebayes.cli.reading import reads_tables
 
 if TYPE_CHECKING:
     from casebayes import ReadOptions
-    from casebayes.cluster.bulk import Outcome
+    from casebayes.cluster.bulk import BulkAssessment
     from casebayes.reporting.document import Document
 
 
@@ -132,13 +132,13 @@ def explain(
         print_document(explanation.to_document(yardstick, pictures=False))
 
 
-def _caseload(outcome: "Outcome", yardstick: Yardstick | None) -> "Document":
+def _caseload(outcome: "BulkAssessment", yardstick: Yardstick | None) -> "Document":
     from casebayes.assessment.report.cases import caseload_report
 
     return caseload_report(outcome.results, outcome.question, yardstick, outcome.intervals)
 
 
-def _say_written(outcome: "Outcome", out: Path) -> None:
+def _say_written(outcome: "BulkAssessment", out: Path) -> None:
     from casebayes.reporting.cautions import ILLUSTRATIVE
     from casebayes.reporting.quantities import counted, day
 

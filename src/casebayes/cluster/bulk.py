@@ -30,7 +30,7 @@ _FEWEST_PARTS = 8
 
 
 @dataclass(frozen=True)
-class Outcome:
+class BulkAssessment:
     """Every case's figures, without the reports behind them."""
 
     question: Question
@@ -73,7 +73,7 @@ def assess_in_parts(
     with_intervals: bool = False,
     scheduler: str | None = None,
     progress: Progress = silent,
-) -> Outcome:
+) -> BulkAssessment:
     """As ``assess``, keeping only the figures. Without results, the outcome has just its table."""
     question = question_for(model, as_of, known_at, horizon)
     if with_intervals and (reason := why_no_intervals(question.engine.model)):
@@ -88,7 +88,7 @@ def assess_in_parts(
             results += part[1]
             intervals |= part[2]
             progress(done / len(parts), "Assessing")
-    return Outcome(question, pl.concat(tables), results, intervals)
+    return BulkAssessment(question, pl.concat(tables), results, intervals)
 
 
 def _assess_part(
@@ -108,7 +108,7 @@ def _assess_part(
     return table, list(assessment) if with_results else [], intervals
 
 
-class Drawn(NamedTuple):
+class DrawnPart(NamedTuple):
     rows: int
     incidents: int
     tables: dict[str, pl.DataFrame]
@@ -148,9 +148,9 @@ def write_simulation(
     return sum(part.rows for part in drawn), sum(part.incidents for part in drawn)
 
 
-def _draw_part(names: list[str], folders: dict[str, Path], plan: SimulationPlan) -> Drawn:
+def _draw_part(names: list[str], folders: dict[str, Path], plan: SimulationPlan) -> DrawnPart:
     simulation = plan.draw()
     for name, folder in folders.items():
         write_table(getattr(simulation, name), folder / f"part-{plan.numbers.start:016d}.parquet")
     tables = {name: getattr(simulation, name) for name in names if name not in folders}
-    return Drawn(len(simulation.reports), int(simulation.truth["incidents"].sum()), tables)
+    return DrawnPart(len(simulation.reports), int(simulation.truth["incidents"].sum()), tables)

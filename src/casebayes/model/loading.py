@@ -14,7 +14,15 @@ from casebayes.model.tomlfile import parse_toml, read_text, validate
 def load_model(model: Model | str | Path) -> Model:
     """Load a model file, or a template by its name. A model is returned as it is.
 
-    Raises ``InputError`` with every fault and its key.
+    Raises
+    ------
+    InputError
+        With every fault and its key.
+
+    Examples
+    --------
+    >>> load_model("lone-actor").illustrative
+    True
     """
     return model if isinstance(model, Model) else parse_model(model_text(model), str(model))
 
@@ -43,5 +51,18 @@ def parse_model(text: str, source: str = "model") -> Model:
 
 
 def build_model(data: Mapping[str, Any], source: str = "model") -> Model:
-    """Check the tables of a model file, such as an edited ``Model.to_dict()``."""
+    """Check the tables of a model file, such as an edited ``Model.to_dict()``.
+
+    Parameters
+    ----------
+    data
+        The keys of the model file.
+    source
+        What to call the model in error messages.
+
+    Examples
+    --------
+    >>> build_model(load_model("lone-actor").to_dict() | {"watch_days": 30}).watch_days
+    30
+    """
     return validate(Model, data, source, model_faults)

@@ -14,7 +14,7 @@ from casebayes.kernels import Bools, Floats, Ints
 Keys = NDArray[np.uint64]
 
 _CHANCE_BITS = 44
-MAX_CHOICE_ROWS = 1 << 62 - _CHANCE_BITS
+MAX_CATEGORICAL_ROWS = 1 << 62 - _CHANCE_BITS
 
 
 def _scramble(keys: Keys) -> Keys:
@@ -64,7 +64,7 @@ def spaced(period: Ints, case: Ints, day: Ints, until: Ints) -> Bools:
     return kept
 
 
-class Choices:
+class Categorical:
     """Rows of weights to pick from. An outcome of weight 0 is never picked."""
 
     def __init__(self, weights: ArrayLike) -> None:

@@ -11,7 +11,15 @@ from casebayes.kernels import Bools, Floats, Ints
 from casebayes.model import Model
 from casebayes.simulation.calendar import Calendar
 from casebayes.simulation.circumstances import Episodes, draw_episodes, in_force_by_period
-from casebayes.simulation.draws import MAX_CHOICE_ROWS, Choices, Keys, between, branch, case_keys, uniform
+from casebayes.simulation.draws import (
+    MAX_CATEGORICAL_ROWS,
+    Categorical,
+    Keys,
+    between,
+    branch,
+    case_keys,
+    uniform,
+)
 from casebayes.simulation.dynamics import Dynamics
 
 
@@ -56,7 +64,7 @@ def draw_paths(
     landing = np.concatenate([np.arange(len(cells)), cells.first[cells.incident]])
     shape = (len(calendar.periods), len(numbers))
     opened = between(calendar.first_day, calendar.first_day + calendar.stagger_days, uniform(keys, "opened"))
-    regime = Choices([regime.prior for regime in model.regimes.values()]).pick(uniform(keys, "regime"))
+    regime = Categorical([regime.prior for regime in model.regimes.values()]).pick(uniform(keys, "regime"))
     periods = np.arange(shape[0])[:, None]
     since_opening = periods - calendar.period_of(opened)
     period_keys = branch(keys, periods)
@@ -64,14 +72,14 @@ def draw_paths(
     episodes = list(draw_episodes(model, calendar, opened, period_keys, rates or {}))
     in_force = in_force_by_period(calendar, len(numbers), episodes)
     sets = np.union1d(in_force[in_force > 0], [0])
-    if len(sets) * len(model.regimes) * len(cells) > MAX_CHOICE_ROWS:
+    if len(sets) * len(model.regimes) * len(cells) > MAX_CATEGORICAL_ROWS:
         raise InputError(f"{len(sets):,} sets of circumstances are too many to simulate. Lower their rates.")
-    step = Choices([dynamics.period_moves(one) for one in sets.tolist()])
+    step = Categorical([dynamics.period_moves(one) for one in sets.tolist()])
     first_row = (np.searchsorted(sets, in_force) * len(model.regimes) + regime) * len(cells)
     luck = uniform(period_keys, "move")
     outcome = np.empty(shape, np.int64)
     prior = np.array([state.prior for state in model.states.values()])
-    cell = Choices(cells.spread(prior)).pick(uniform(keys, "start"))
+    cell = Categorical(cells.spread(prior)).pick(uniform(keys, "start"))
     for period in range(shape[0]):
         # The prior describes the period of opening, so the first move is into the one after.
         outcome[period] = np.where(

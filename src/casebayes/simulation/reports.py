@@ -8,7 +8,7 @@ import numpy as np
 
 from casebayes.kernels import Bools, Floats, Ints
 from casebayes.model import Model, Signal
-from casebayes.simulation.draws import Choices, Keys, between, spaced, uniform
+from casebayes.simulation.draws import Categorical, Keys, between, spaced, uniform
 from casebayes.simulation.events import draw_events
 from casebayes.simulation.paths import Paths
 from casebayes.simulation.values import draw_values
@@ -87,7 +87,7 @@ def _draw_signal(model: Model, paths: Paths, reporting: Reporting, name: str) ->
         entry = np.where(truthful, _seems_on(model, name, keys, regime, state), noise < 0.5).astype(np.int64)
     else:
         given = model.by_state(signal.given)
-        anyone = Choices([about.prior for about in model.states.values()]).pick(noise)
+        anyone = Categorical([about.prior for about in model.states.values()]).pick(noise)
         entry = np.where(truthful, state, anyone)
     value = draw_values(signal, given, entry, coverage, uniform(keys, f"{name} value"))
     return DrawnReports(name, case, day, value, source, coverage)

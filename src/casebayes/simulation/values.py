@@ -7,7 +7,7 @@ import numpy as np
 
 from casebayes.kernels import Floats, Ints
 from casebayes.model import Signal
-from casebayes.simulation.draws import Choices
+from casebayes.simulation.draws import Categorical
 
 _TABULATED_COUNTS = 256
 _DIGITS_BELOW_SD = 4
@@ -19,7 +19,7 @@ def draw_values(signal: Signal, given: list[Any], entry: Ints, coverage: Floats,
         case "binary":
             return (chance < np.array(given)[entry]).astype(float)
         case "category":
-            return Choices(given).pick(chance, entry).astype(float)
+            return Categorical(given).pick(chance, entry).astype(float)
         case "measure":
             return _measures(given, entry, chance)
     return draw_counts(np.array(given)[entry] * coverage, signal.dispersion, chance).astype(float)

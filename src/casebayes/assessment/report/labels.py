@@ -55,7 +55,7 @@ _FLAGS = {
 _ADJUSTMENTS = {"adjust:prior": "Own starting point", "adjust:pace": "Own pace"}
 
 
-class Row(Protocol):
+class SignalAndValue(Protocol):
     """A row of reports, explained or stored."""
 
     @property
@@ -81,14 +81,14 @@ def signal_label(signal: str, model: Model) -> str:
     return _ADJUSTMENTS.get(signal) or sentence_case(signal)
 
 
-def report_label(report: Row, model: Model, longest: int | None = None) -> str:
+def report_label(report: SignalAndValue, model: Model, longest: int | None = None) -> str:
     """A row in a few words, such as "Venue visit: yes". To fit ``longest``, the signal is cut first."""
     value = one_line(_value_words(report, model), longest and longest // 2)
     signal = one_line(signal_label(report.signal, model), longest and longest - len(value) - 2)
     return f"{signal}: {value}" if value else signal
 
 
-def _value_words(report: Row, model: Model) -> str:
+def _value_words(report: SignalAndValue, model: Model) -> str:
     if report.signal == "option":
         return spaced(report.value)
     if report.signal not in {"incident", "override", "adjust:prior"}:
@@ -100,7 +100,7 @@ def _value_words(report: Row, model: Model) -> str:
     )
 
 
-def report_meaning(report: Row, model: Model) -> str:
+def report_meaning(report: SignalAndValue, model: Model) -> str:
     """The model's own description of a coded answer such as ``a6 v4``; empty where it has none."""
     meanings = model.signals[report.signal].wording if report.signal in model.signals else {}
     shares = shares_in(report.value) if meanings else {}

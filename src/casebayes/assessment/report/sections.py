@@ -31,6 +31,14 @@ from casebayes.reporting.text import sentence_case
 
 MOST_REPORTS_LISTED = 100
 _WIDTH = 720
+_REPORT_COLUMNS = {
+    "row": "Row",
+    "date": "Date",
+    "report": "Report",
+    "credibility": "Cred.",
+    "risk_without": "Without it",
+    "effect": "Effect",
+}
 _NOT_COUNTED = {
     Counting.RETOLD: "retold: counts once",
     Counting.REPEATED: "repeated: counts once",
@@ -69,7 +77,7 @@ def reports_table(
         caption = f"With every row, the risk is {out_of(risk, total)}. {caption}"
     if (left_out := len(explanation.reports) - len(reports)) > 0:
         caption += f" Not listed: {counted(left_out, 'row')} with less effect."
-    return Table(("Row", "Date", "Report", "Cred.", "Without it", "Effect"), rows, (0, 3, 4), caption)
+    return Table.keyed("reports", _REPORT_COLUMNS, rows, ("row", "credibility", "risk_without"), caption)
 
 
 def _report_words(report: ReportEffect, model: Model, spelt_out: bool) -> str:

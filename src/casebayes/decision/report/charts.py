@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from casebayes.assessment.report.charts.parts import data, nominal, quantity
+from casebayes.assessment.report.charts.parts import ROW, data, nominal, quantity, row_labels
 from casebayes.decision.advice import Advice
 from casebayes.decision.counts import Snapshot, StateCount
 from casebayes.decision.landscape import Landscape
@@ -66,13 +66,9 @@ def options_chart(advice: Advice) -> Spec:
             "mark": {"type": "text", "align": "left", "dx": 6},
             "encoding": {"x": loss, "text": nominal("note")},
         },
-        {
-            "mark": {"type": "text", "align": "right", "x": -10, "limit": 180, "fontSize": 12},
-            "encoding": {"text": nominal("label")},
-        },
+        row_labels(totals, 180),
     ]
-    rows = {"y": {"field": "row", "type": "ordinal", "axis": None}}
-    return _sized(theme.WIDTH, 28 * len(totals), data=data(totals), encoding=rows, layer=layers)
+    return _sized(theme.WIDTH, 28 * len(totals), data=data(totals), encoding={"y": ROW}, layer=layers)
 
 
 def budget_chart(plan: Allocation, resource: Resource) -> Spec:
