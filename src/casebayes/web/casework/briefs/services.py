@@ -39,7 +39,7 @@ class Contents:
 
 @dataclass(frozen=True)
 class BriefDraft:
-    """Only ``document`` is for the recipient."""
+    """A brief before it is issued. ``document`` is for the recipient, and the rest for its writer."""
 
     case: Case
     contents: Contents
@@ -50,7 +50,7 @@ class BriefDraft:
     withheld: int
     risk: float
     full_risk: float | None
-    """What all the case's reports give."""
+    """The risk from all the case's reports, including those left out of the brief."""
 
     @property
     def may_mislead(self) -> bool:

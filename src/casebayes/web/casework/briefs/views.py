@@ -11,7 +11,6 @@ from casebayes.web.cases.models import Case
 from casebayes.web.cases.services.validation import SPELL_SIGNALS
 from casebayes.web.casework.briefs.services import BriefDraft, Contents, draft_brief, issue
 from casebayes.web.casework.supervision.partners import to_tell
-from casebayes.web.core.access import CASEWORKERS
 from casebayes.web.core.auditlog.chain import record
 from casebayes.web.core.routing import SignedInRequest
 from casebayes.web.core.site.confirmation import Confirmation
@@ -45,7 +44,6 @@ def briefs_given(request: SignedInRequest, case: Case) -> HttpResponse:
         "case": case,
         "disclosures": page_of(request, given.order_by("-pk")),
         "untold": {each.disclosure.pk for each in to_tell(Case.objects.filter(pk=case.pk))},
-        "may_issue": CASEWORKERS.admits(request.user),
     }
     return render(request, "briefs/list.html", context)
 

@@ -53,7 +53,7 @@ def close(request: SignedInRequest, case: Case) -> HttpResponse:
         case,
         "supervision/close.html",
         form=form,
-        moment=CaseSnapshot(case),
+        snapshot=CaseSnapshot(case),
         estimate=current_estimate(case),
     )
 
@@ -81,7 +81,7 @@ def sign_off(request: SignedInRequest, case: Case, closure_id: int) -> HttpRespo
         answering=True,
         may_sign=closure.closures_to_sign(request.user).filter(pk=proposal.pk).exists(),
         later_reports=closure.reports_since(proposal).count(),
-        moment=CaseSnapshot(case),
+        snapshot=CaseSnapshot(case),
         estimate=current_estimate(case),
     )
 

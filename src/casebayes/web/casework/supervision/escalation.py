@@ -26,7 +26,7 @@ def escalate(user: User, case: Case, reason: str) -> Escalation:
 
 
 def acknowledge(user: User, escalation: Escalation, reason: str) -> None:
-    """``reason`` says what will be done."""
+    """Record a supervisor's answer to an escalation. ``reason`` says what will be done."""
     SUPERVISORS.require(user)
     reason = require_reason(reason)
     with writing():
@@ -39,7 +39,7 @@ def acknowledge(user: User, escalation: Escalation, reason: str) -> None:
 
 
 def waiting_escalations(user: User) -> QuerySet[Escalation]:
-    """The longest waiting first."""
+    """The unanswered escalations that the user may see, oldest first."""
     waiting = Escalation.objects.filter(answered_at=None)
     seen = visible_cases(user).filter(pk__in=waiting.values("case"))
     return waiting.filter(case__in=seen).select_related("case__subject", "author").order_by("pk")

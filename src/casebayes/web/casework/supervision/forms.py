@@ -4,12 +4,17 @@ from django import forms
 from django.db.models import QuerySet
 
 from casebayes.web.casework.supervision.handover import possible_takers
+from casebayes.web.casework.supervision.models import Escalation
 from casebayes.web.core.accounts.models import Team, User
 from casebayes.web.core.site.forms import prose
 
 
-class EscalationForm(forms.Form):
-    reason = prose("What is urgent?", "Say what has happened, and what you need decided.")
+class EscalationForm(forms.ModelForm[Escalation]):
+    class Meta:
+        model = Escalation
+        fields = ("reason",)
+        labels = {"reason": "What is urgent?"}
+        help_texts = {"reason": "Say what has happened, and what you need decided."}
 
 
 class AcknowledgeForm(forms.Form):

@@ -31,7 +31,7 @@ def briefed_on(report: Report) -> QuerySet[Disclosure]:
 
 
 def to_tell(cases: QuerySet[Case], most: int | None = None) -> list[Misinformed]:
-    """The oldest brief first."""
+    """The briefs that rested on a report since withdrawn, whose recipient is yet to be told. Oldest first."""
     tellings = _tellings(cases)
     withdrawn = Report.with_staged.filter(withdrawn__isnull=False).values_list("pk", flat=True)
     fallen = {pk for some in chunks(list(tellings.values())) for pk in withdrawn.filter(pk__in=some)}

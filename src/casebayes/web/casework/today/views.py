@@ -58,7 +58,7 @@ def today(request: SignedInRequest) -> HttpResponse:
 
 
 def _counts(user: User, cases: QuerySet[Case]) -> dict[str, int]:
-    """All in one pass over the open cases."""
+    """How many open cases are weakly evidenced, flagged or changed, in one query."""
     return only_open(changes.with_looks(user, cases)).aggregate(
         open_count=Count("pk"),
         weak_count=Count("pk", filter=WEAK),

@@ -42,7 +42,7 @@ class DateField(forms.DateField):
 
 
 class PastDateField(DateField):
-    """Today or earlier."""
+    """A date that is not in the future."""
 
     def validate(self, value: date | None) -> None:
         super().validate(value)
@@ -80,7 +80,7 @@ def prose(
 
 
 def percentages_fault(percentages: Iterable[SupportsFloat]) -> str | None:
-    """What to say of shares that do not make a whole."""
+    """The error message if the percentages do not add up to 100."""
     total = math.fsum(percentages)
     if abs(total - 100) < _PERCENT_TOLERANCE:
         return None

@@ -81,7 +81,7 @@ class AdoptionForm(forms.Form):
             )
 
 
-class DissentForm(forms.Form):
+class PlanDissentForm(forms.Form):
     by = forms.CharField(label="Who disagrees", max_length=150)
     case = forms.CharField(
         label="Case reference", max_length=60, required=False, help_text="Give it if this is about a person."

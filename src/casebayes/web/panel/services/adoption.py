@@ -21,7 +21,7 @@ from casebayes.web.panel.models import AdoptedPlan, PlanDissent, PlanEntry
 from casebayes.web.panel.services.archive import take_apart
 from casebayes.web.panel.services.beliefs import NotReadyError
 from casebayes.web.panel.services.dissents import text_for_case_file
-from casebayes.web.panel.services.proposals import Inputs, gather, team_cases
+from casebayes.web.panel.services.proposals import PlanningInputs, gather, team_cases
 
 _SHORTEST_TELLING_REFERENCE = 4
 
@@ -74,7 +74,11 @@ def adopt(user: User, team: Team, seal: str, dissent: Sequence[DissentingView] =
 
 
 def store(
-    user: User, inputs: Inputs, figures: object, entries: list[PlanEntry], dissents: Sequence[PlanDissent]
+    user: User,
+    inputs: PlanningInputs,
+    figures: object,
+    entries: list[PlanEntry],
+    dissents: Sequence[PlanDissent],
 ) -> AdoptedPlan:
     stored = AdoptedPlan.objects.create(
         team=inputs.team, author=user, adopted_on=inputs.as_of, figures=figures, size=len(entries)
@@ -93,14 +97,14 @@ def store(
     return stored
 
 
-def moves_of(inputs: Inputs, plan: Allocation) -> dict[str, str]:
+def moves_of(inputs: PlanningInputs, plan: Allocation) -> dict[str, str]:
     """The new option of each case that the plan would take from the one in force."""
     return {
         case: option for case, option in plan.choices.items() if option and option != inputs.in_force(case)
     }
 
 
-def changes_of_course(inputs: Inputs, plan: Allocation) -> dict[str, str]:
+def changes_of_course(inputs: PlanningInputs, plan: Allocation) -> dict[str, str]:
     """Those moves, less each case that had no option and gets its policy's first: it is left as it was."""
     first = {pk: next(iter(policy.definition.options)) for pk, policy in inputs.policies.items()}
     return {
@@ -110,7 +114,7 @@ def changes_of_course(inputs: Inputs, plan: Allocation) -> dict[str, str]:
     }
 
 
-def decisions_of(user: User, inputs: Inputs, plan: Allocation) -> Iterator[Decision]:
+def decisions_of(user: User, inputs: PlanningInputs, plan: Allocation) -> Iterator[Decision]:
     """One for each case that changes course, and each new ruling. A ruling overrules the plan without any."""
     rulings, labels, moved = plan.rulings, plan.labels, changes_of_course(inputs, plan)
     try:

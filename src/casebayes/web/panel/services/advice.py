@@ -42,7 +42,7 @@ class CaseAdvice:
 
     @property
     def seal(self) -> str:
-        """Stands for what the user was shown."""
+        """A fingerprint of the advice, so that a choice is bound to what was shown."""
         return f"{self.estimate.pk}.{self.policy.pk}"
 
     @property

@@ -8,12 +8,12 @@ from casebayes.decision.report.pack import Agenda, Decided, Movement
 from casebayes.web.cases.models import Decision, Estimate, Status
 from casebayes.web.core.accounts.models import User
 from casebayes.web.panel.services.archive import restore
-from casebayes.web.panel.services.proposals import Inputs, team_cases
+from casebayes.web.panel.services.proposals import PlanningInputs, team_cases
 
 _USUAL_GAP = timedelta(days=7)
 
 
-def agenda_for(user: User, inputs: Inputs, horizon: int) -> Agenda:
+def agenda_for(user: User, inputs: PlanningInputs, horizon: int) -> Agenda:
     """What has happened since the last plan, or in the past week if that was today's or there is none."""
     cases, last = team_cases(user, inputs.team), inputs.last_plan
     since = last.adopted_on if last and last.adopted_on < inputs.as_of else inputs.as_of - _USUAL_GAP

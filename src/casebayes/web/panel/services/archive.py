@@ -15,7 +15,7 @@ from casebayes.web.core.accounts.models import User
 from casebayes.web.core.database import chunks
 from casebayes.web.panel.models import AdoptedPlan, PlanDissent, PlanEntry
 from casebayes.web.panel.services.dissents import text_for_reader
-from casebayes.web.panel.services.proposals import Inputs
+from casebayes.web.panel.services.proposals import PlanningInputs
 
 _PARTS = ("harm", "intrusion", "cost")
 Item = dict[str, Any]
@@ -36,7 +36,7 @@ def visible_plans(user: User) -> QuerySet[AdoptedPlan]:
     return plans if AUDITORS.admits(user) else plans.filter(team__in=user.teams.all())
 
 
-def take_apart(inputs: Inputs, plan: Allocation) -> tuple[Item, list[PlanEntry]]:
+def take_apart(inputs: PlanningInputs, plan: Allocation) -> tuple[Item, list[PlanEntry]]:
     """The figures that name no case, and an unsaved entry for each case that the plan names."""
     data, mentions = plan.to_dict(), defaultdict(list)
     lists = {name: data[name] or [] for name in ("cases", "displaced", "near_misses", "changes")}

@@ -72,7 +72,7 @@ def current_cases(cases: QuerySet[Case], today: date | None = None, *, wait: boo
 
 
 def live_versions() -> dict[int, ModelVersion]:
-    """By the id of the model."""
+    """Each model's live version, by the id of the model."""
     return {pk: live_version(pk) for pk in usable_models().values_list("pk", flat=True)}
 
 

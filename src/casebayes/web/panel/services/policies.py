@@ -50,7 +50,7 @@ def live_policy(model: CaseModel | int) -> PolicyVersion | None:
 
 
 def live_policies() -> dict[int, PolicyVersion]:
-    """By the id of the model."""
+    """Each model's policy in force, by the id of the model."""
     newest = PolicyVersion.objects.values("model").annotate(newest=Max("pk")).values("newest")
     return {each.model_id: each for each in PolicyVersion.objects.filter(pk__in=newest).order_by("model")}
 

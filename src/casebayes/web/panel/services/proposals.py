@@ -27,7 +27,7 @@ _SECONDS = 4.0
 
 
 @dataclass(frozen=True)
-class Inputs:
+class PlanningInputs:
     """Everything that a team's plan depends on. Models and policies go by the id of the model."""
 
     team: Team
@@ -42,7 +42,7 @@ class Inputs:
 
     @cached_property
     def cases(self) -> dict[str, OpenCase]:
-        """Those that can be planned for, by reference."""
+        """The open cases whose model has a policy, by reference."""
         return {case.reference: case for case in self.open_cases if case.model_id in self.policies}
 
     @property
@@ -97,7 +97,7 @@ class Inputs:
         )
 
     def seal(self, plan: Allocation) -> str:
-        """Stands for what a supervisor was shown."""
+        """A fingerprint of the proposal, so that only what was shown is adopted."""
         return hashlib.sha256(repr((self.basis, list(plan.choices.values()))).encode()).hexdigest()
 
 
@@ -118,7 +118,7 @@ def team_cases(user: User, team: Team) -> QuerySet[Case]:
     return visible_cases(user).filter(team=supervised_team(user, team.pk))
 
 
-def gather(user: User, team: Team, *, wait: bool = True) -> Inputs:
+def gather(user: User, team: Team, *, wait: bool = True) -> PlanningInputs:
     """The team as it stands now. Raises ``NotReadyError`` rather than use an estimate that is out of date."""
     cases, versions = team_cases(user, team), None
     # A version that went live between the two readings would not suit the beliefs.
@@ -135,7 +135,7 @@ def gather(user: User, team: Team, *, wait: bool = True) -> Inputs:
     if last_plan:
         entries = last_plan.entries.filter(case__in=visible_cases(user)).exclude(option="")
         previous = dict(entries.values_list("case__reference", "option"))
-    return Inputs(
+    return PlanningInputs(
         team,
         today,
         open_cases,

@@ -43,7 +43,7 @@ class Scope:
 
 
 def survey(user: User, scope: Scope, inflow: float = 0, past: Sequence[Snapshot] = ()) -> Landscape | None:
-    """``None`` if no case is open."""
+    """The threat landscape of the cases in scope, or ``None`` if none is open."""
     versions = None
     while (live := live_versions()) != versions:
         versions, today = live, timezone.localdate()

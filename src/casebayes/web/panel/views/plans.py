@@ -7,8 +7,8 @@ from django.db.models import Count, Q
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
 
-from casebayes.decision.report import plan as sections
 from casebayes.decision.report.pack import shortened, with_names
+from casebayes.decision.report.plan import panel_section
 from casebayes.decision.report.wording import caution
 from casebayes.model.names import spaced
 from casebayes.reporting.document import Document, Notice, Table, to_pdf, without
@@ -21,7 +21,7 @@ from casebayes.web.core.routing import SignedInRequest
 from casebayes.web.core.site.downloads import download
 from casebayes.web.core.site.forms import errors_shown_on, posted, retype
 from casebayes.web.core.site.paging import page_of
-from casebayes.web.panel.forms.planning import AdoptionForm, DissentForm
+from casebayes.web.panel.forms.planning import AdoptionForm, PlanDissentForm
 from casebayes.web.panel.services import adoption
 from casebayes.web.panel.services.archive import RestoredPlan, restore, visible_plans
 from casebayes.web.panel.services.proposals import gather, team_cases
@@ -46,7 +46,7 @@ def adopt(request: SignedInRequest, team: Team) -> HttpResponse:
     form = AdoptionForm(data, len(plan.panel) + len(inputs.without_policy) if plan else 0)
     shown = sum(f"dissent{number}-by" in (data or ()) for number in range(_MOST_DISSENTS))
     dissents = [
-        DissentForm(data, prefix=f"dissent{number}", empty_permitted=True, use_required_attribute=False)
+        PlanDissentForm(data, prefix=f"dissent{number}", empty_permitted=True, use_required_attribute=False)
         for number in range(min(max(shown + adding, 1), _MOST_DISSENTS))
     ]
     if adding:
@@ -81,7 +81,7 @@ def adopt(request: SignedInRequest, team: Team) -> HttpResponse:
             "caution": caution(plan.illustrative),
             "has_moved": data is None and request.GET.get("seen") not in (None, inputs.seal(plan)),
             "moves": links(table, _MOST_ON_A_PAGE, rule=True),
-            "referred": links(sections.panel_section(plan), _MOST_ON_A_PAGE, rule=True),
+            "referred": links(panel_section(plan), _MOST_ON_A_PAGE, rule=True),
             "outside": [
                 link for link, _ in links.cells(c.reference for c in inputs.without_policy[:100]).values()
             ],
@@ -91,7 +91,7 @@ def adopt(request: SignedInRequest, team: Team) -> HttpResponse:
     return page(request, "adopt", "proposal", team=team, **context)
 
 
-def _view_in(form: DissentForm, request: SignedInRequest, team: Team) -> adoption.DissentingView | None:
+def _view_in(form: PlanDissentForm, request: SignedInRequest, team: Team) -> adoption.DissentingView | None:
     if form.is_valid():
         with errors_shown_on(form):
             view = adoption.DissentingView(**form.cleaned_data)

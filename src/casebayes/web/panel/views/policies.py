@@ -14,7 +14,6 @@ from casebayes.model.names import spaced
 from casebayes.model.tomlfile import parse_toml
 from casebayes.web.catalogue.models import CaseModel
 from casebayes.web.catalogue.versions import live_version, usable_models
-from casebayes.web.core.access import SUPERVISORS
 from casebayes.web.core.routing import SignedInRequest
 from casebayes.web.core.site.downloads import download
 from casebayes.web.core.site.forms import number_in, posted
@@ -56,10 +55,7 @@ def policy(request: SignedInRequest, model_id: int) -> HttpResponse:
                 list(unified_diff(before, shown.text.splitlines(), lineterm="", n=4))[2:]
             ),
         }
-    may_edit = SUPERVISORS.admits(request.user)
-    return page(
-        request, "policy", "policies", page=page_of(request, versions, 10), may_edit=may_edit, **context
-    )
+    return page(request, "policy", "policies", page=page_of(request, versions, 10), **context)
 
 
 def policy_file(request: SignedInRequest, model_id: int) -> HttpResponseBase:

@@ -6,9 +6,20 @@ from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
 
 from casebayes.decision.plan import Allocation
-from casebayes.decision.report import plan as sections
 from casebayes.decision.report.pack import panel_pack
-from casebayes.decision.report.plan import TIE_RULE, moves_text
+from casebayes.decision.report.plan import (
+    TIE_RULE,
+    budgets_section,
+    changes_section,
+    displaced_section,
+    in_order,
+    moves_text,
+    near_misses_section,
+    panel_section,
+    pins_section,
+    status_section,
+    totals_section,
+)
 from casebayes.decision.report.wording import amount, caution, panel_words, plain_number
 from casebayes.errors import InputError, quote
 from casebayes.model.names import spaced
@@ -26,7 +37,7 @@ from casebayes.web.panel.models import Ruling
 from casebayes.web.panel.services.agenda import agenda_for
 from casebayes.web.panel.services.budgets import own_budgets, policy_budgets, set_budgets
 from casebayes.web.panel.services.policies import live_policies
-from casebayes.web.panel.services.proposals import Inputs, gather, pin_of, team_cases
+from casebayes.web.panel.services.proposals import PlanningInputs, gather, pin_of, team_cases
 from casebayes.web.panel.services.rulings import add_ruling, lift_ruling
 from casebayes.web.panel.views.common import (
     MOST_ROWS,
@@ -44,7 +55,7 @@ def home(request: SignedInRequest) -> HttpResponse:
     return redirect(tabs_for(request.user)[0].url)
 
 
-def attempt(inputs: Inputs, *, what_ifs: bool = False) -> tuple[Allocation | None, InputError | None]:
+def attempt(inputs: PlanningInputs, *, what_ifs: bool = False) -> tuple[Allocation | None, InputError | None]:
     """The plan, or why there is none. With no case to plan for, neither."""
     try:
         return inputs.plan(what_ifs or inputs.pins[-_RULINGS_PRICED:]) if inputs.cases else None, None
@@ -89,7 +100,9 @@ def proposal(request: SignedInRequest, team: Team) -> HttpResponse:
     )
 
 
-def _rulings(inputs: Inputs, plan: Allocation | None, links: CaseLinks) -> list[tuple[Ruling, str, object]]:
+def _rulings(
+    inputs: PlanningInputs, plan: Allocation | None, links: CaseLinks
+) -> list[tuple[Ruling, str, object]]:
     """Newest first, each with its option's label and, if it was priced, its cost and who it moves."""
     labels = option_choices(inputs.policies_by_name.values())
     priced = {}
@@ -113,16 +126,16 @@ def _overview(plan: Allocation, links: CaseLinks) -> dict[str, object]:
     ]
     return {
         "head": [
-            *without(sections.status_section(plan), "not_adopted"),
+            *without(status_section(plan), "not_adopted"),
             *caution(plan.illustrative),
             Figures(budgets),
         ],
-        "totals": sections.totals_section(plan),
-        "displaced": links(sections.displaced_section(plan), rule=True),
+        "totals": totals_section(plan),
+        "displaced": links(displaced_section(plan), rule=True),
         "pins_cost": None if plan.pins_cost is None else amount(plan.pins_cost),
-        "referred": links(sections.panel_section(plan), rule=True),
-        "changes": links(sections.changes_section(plan), rule=True),
-        "near_misses": links(sections.near_misses_section(plan), rule=True),
+        "referred": links(panel_section(plan), rule=True),
+        "changes": links(changes_section(plan), rule=True),
+        "near_misses": links(near_misses_section(plan), rule=True),
     }
 
 
@@ -148,7 +161,7 @@ def every_case(request: SignedInRequest, team: Team) -> HttpResponse:
         for total in plan.options
     }
     show = request.GET.get("show", "")
-    listed = page_of(request, sections.in_order(plan, groups.get(show, groups[""])[1]))
+    listed = page_of(request, in_order(plan, groups.get(show, groups[""])[1]))
     cells, ruled = links.cells(case.case for case in listed), {pin.case for pin in inputs.pins}
     rows = [
         {
@@ -182,10 +195,8 @@ def budgets(request: SignedInRequest, team: Team) -> HttpResponse:
     plan, problem = attempt(inputs, what_ifs=True)
     blocks = []
     if plan:
-        blocks = without(
-            [*sections.status_section(plan), *sections.budgets_section(plan)], "not_adopted", "budgets"
-        )
-        blocks += links(sections.pins_section(plan), most=100)
+        blocks = without([*status_section(plan), *budgets_section(plan)], "not_adopted", "budgets")
+        blocks += links(pins_section(plan), most=100)
         moves = [move for each in plan.resources for move in each.one_more_moves]
         moves += [move for each in plan.pins for move in each.displaced]
         links.shown |= {inputs.cases[move.case].pk for move in moves}

@@ -15,7 +15,7 @@ def files_on(context: template.RequestContext, holder: Report | Note) -> dict[st
     page = vars(context.request)
     if "case_files" not in page:
         page["case_files"] = defaultdict(list)
-        for each in context["moment"].known(context["case"].attachments.order_by("pk")):
+        for each in context["snapshot"].known(context["case"].attachments.order_by("pk")):
             page["case_files"][
                 ("report", each.report_id) if each.report_id else ("note", each.note_id)
             ].append(each)

@@ -5,7 +5,7 @@ from typing import Any
 from django import forms
 from django.utils import timezone
 
-from casebayes.web.cases.models import Case, Decision, Review
+from casebayes.web.cases.models import Action, Case, Decision, Dissent, Review
 from casebayes.web.casework.casefile.forms.sources import handling_field, nature_field
 from casebayes.web.casework.casefile.services.records import assignable_users
 from casebayes.web.core.accounts.models import User
@@ -31,9 +31,12 @@ class StatusForm(ReasonForm):
     on = DateField(label="From when?", initial=timezone.localdate)
 
 
-class DecisionForm(forms.Form):
-    summary = forms.CharField(label="What was decided?", max_length=300)
-    reason = prose("Why?", "Say what weighed most, and who took part.")
+class DecisionForm(forms.ModelForm[Decision]):
+    class Meta:
+        model = Decision
+        fields = ("summary", "reason")
+        labels = {"summary": "What was decided?", "reason": "Why?"}
+        help_texts = {"reason": "Say what weighed most, and who took part."}
 
 
 class DecisionField(forms.ModelChoiceField[Decision]):
@@ -41,9 +44,12 @@ class DecisionField(forms.ModelChoiceField[Decision]):
         return f"Decision: {obj.summary}"
 
 
-class DissentForm(forms.Form):
-    decision = forms.ChoiceField()
-    text = prose("Why do you disagree?", "It stays on the file under your name, and changes no figure.")
+class DissentForm(forms.ModelForm[Dissent]):
+    class Meta:
+        model = Dissent
+        fields = ("decision", "text")
+        labels = {"text": "Why do you disagree?"}
+        help_texts = {"text": "It stays on the file under your name, and changes no figure."}
 
     def __init__(self, case: Case, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
@@ -61,21 +67,25 @@ class PlanForm(forms.Form):
     replaces = forms.IntegerField(widget=forms.HiddenInput, required=False)
 
 
-class ActionForm(forms.Form):
-    text = forms.CharField(label="What needs doing?", max_length=500)
-    assignee = forms.ChoiceField()
-    due_on = DateField(label="By when?")
+class ActionForm(forms.ModelForm[Action]):
+    class Meta:
+        model = Action
+        fields = ("text", "assignee", "due_on")
+        labels = {"text": "What needs doing?", "due_on": "By when?"}
+        field_classes = {"due_on": DateField}
 
-    def __init__(self, case: Case, *arguments: Any, **options: Any) -> None:
-        super().__init__(*arguments, **options)
+    def __init__(self, case: Case, data: Any) -> None:
+        super().__init__(data, initial={"assignee": case.owner_id})
         users = User.objects.filter(pk__in=[user.pk for user in assignable_users(case)])
-        self.fields["assignee"] = forms.ModelChoiceField(
-            users, label="Who will do it?", initial=case.owner_id
-        )
+        self.fields["assignee"] = forms.ModelChoiceField(users, label="Who will do it?")
 
 
-class OutcomeForm(forms.Form):
-    outcome = prose("What came of it?", "If you learnt something, add it as a report too.", required=False)
+class OutcomeForm(forms.ModelForm[Action]):
+    class Meta:
+        model = Action
+        fields = ("outcome",)
+        labels = {"outcome": "What came of it?"}
+        help_texts = {"outcome": "If you learnt something, add it as a report too."}
 
 
 class ReviewForm(forms.Form):

@@ -91,7 +91,7 @@ _SORTS = (REPORT, WATCH, INCIDENT, JUDGEMENT, OVERRIDE, ADJUSTMENT, OPTION)
 
 
 def sort_of(model: Model, signal: str) -> RowKind | None:
-    """``None`` for an opening or a closing."""
+    """The kind of row that has this signal, or ``None`` for an opening or a closing."""
     topic = Vocabulary.of(model).topics.get(signal)
     return next((sort for sort in _SORTS if topic and sort.takes(topic)), None)
 

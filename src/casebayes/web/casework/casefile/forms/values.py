@@ -73,7 +73,7 @@ def spell_value(topic: Topic, answers: Mapping[str, Any]) -> str:
 
 
 def answers_for(topic: Topic, fields: Mapping[str, forms.Field], value: str) -> dict[str, object]:
-    """The answers that spell a stored value."""
+    """The form's initial values for a stored report's value."""
     if topic.form == Form.STATE_SHARES:
         return {_STATE + name: f"{100 * share:.12g}" for name, share in shares_in(value).items()}
     if topic.form != Form.CATEGORY:

@@ -54,7 +54,7 @@ def set_plan(user: User, case: Case, text: str, review_on: date, replaces: int |
 
 
 def assignable_users(case: Case) -> list[User]:
-    """Those who may work on the case."""
+    """The users who may work on the case, and so be given an action on it."""
     near = User.objects.filter(Q(teams=case.team_id) | Q(named_cases=case)).distinct()
     return [
         user for user in near if CASEWORKERS.admits(user) and visible_cases(user).filter(pk=case.pk).exists()

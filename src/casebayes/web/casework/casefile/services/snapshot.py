@@ -26,7 +26,7 @@ M = TypeVar("M", bound=Model)
 
 @dataclass(frozen=True)
 class CaseSnapshot:
-    """``on`` is the past day, or ``None`` for now. Nothing that was entered later shows through."""
+    """A case's records as known at the end of the day ``on``, or now if that is ``None``."""
 
     case: Case
     on: date | None = None

@@ -22,25 +22,25 @@ class TimelineSource:
 
 
 def _written(records: str, *related: str) -> Callable[[CaseSnapshot], QuerySet[Any]]:
-    return lambda moment: moment.known(getattr(moment.case, records).select_related("author", *related))
+    return lambda snapshot: snapshot.known(getattr(snapshot.case, records).select_related("author", *related))
 
 
 def _later(template: str, records: str, step: str) -> TimelineSource:
     """A second step on a record, such as its answer, which has the fields ``STEP_at`` and ``STEP_by``."""
 
-    def taken(moment: CaseSnapshot) -> QuerySet[Any]:
-        found: QuerySet[Any] = getattr(moment.case, records).select_related(f"{step}_by")
-        return found.filter(**{f"{step}_at__date__lte": moment.day})
+    def taken(snapshot: CaseSnapshot) -> QuerySet[Any]:
+        found: QuerySet[Any] = getattr(snapshot.case, records).select_related(f"{step}_by")
+        return found.filter(**{f"{step}_at__date__lte": snapshot.day})
 
     return TimelineSource("Supervision", template, taken, f"{step}_at__date", f"{step}_at")
 
 
 SOURCES = [
-    TimelineSource("Reports", "casework/timeline/report.html", lambda moment: moment.reports, "date"),
-    TimelineSource("Notes", "casework/timeline/note.html", lambda moment: moment.notes, "date"),
-    TimelineSource("Decisions", "casework/timeline/decision.html", lambda moment: moment.decisions),
-    TimelineSource("Decisions", "casework/timeline/dissent.html", lambda moment: moment.dissents),
-    TimelineSource("Plan", "casework/timeline/plan.html", lambda moment: moment.plans),
+    TimelineSource("Reports", "casework/timeline/report.html", lambda snapshot: snapshot.reports, "date"),
+    TimelineSource("Notes", "casework/timeline/note.html", lambda snapshot: snapshot.notes, "date"),
+    TimelineSource("Decisions", "casework/timeline/decision.html", lambda snapshot: snapshot.decisions),
+    TimelineSource("Decisions", "casework/timeline/dissent.html", lambda snapshot: snapshot.dissents),
+    TimelineSource("Plan", "casework/timeline/plan.html", lambda snapshot: snapshot.plans),
     TimelineSource(
         "Plan", "casework/timeline/action.html", lambda m: m.actions_done, "done_at__date", "done_at"
     ),
@@ -82,19 +82,19 @@ def groups() -> list[str]:
     return list(dict.fromkeys(source.group for source in SOURCES))
 
 
-def places(moment: CaseSnapshot, group: str | None = None) -> list[Place]:
+def places(snapshot: CaseSnapshot, group: str | None = None) -> list[Place]:
     found = [
         Place(dated, entered, number, pk)
         for number, source in enumerate(SOURCES)
         if group in (None, source.group)
-        for dated, entered, pk in source.records(moment).values_list(source.dated, source.entered, "pk")
+        for dated, entered, pk in source.records(snapshot).values_list(source.dated, source.entered, "pk")
     ]
     return sorted(found, reverse=True)
 
 
-def events_at(moment: CaseSnapshot, wanted: Sequence[Place]) -> list[TimelineEntry]:
+def events_at(snapshot: CaseSnapshot, wanted: Sequence[Place]) -> list[TimelineEntry]:
     loaded = {
-        number: source.records(moment).in_bulk([place.pk for place in wanted if place.source == number])
+        number: source.records(snapshot).in_bulk([place.pk for place in wanted if place.source == number])
         for number, source in enumerate(SOURCES)
     }
     return [

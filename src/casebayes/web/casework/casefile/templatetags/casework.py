@@ -53,8 +53,8 @@ def result_for(estimate: Estimate, case: Case) -> CaseResult:
 
 
 @register.filter
-def withdrew(moment: CaseSnapshot, report: Report) -> bool:
-    return moment.is_withdrawn(report)
+def withdrew(snapshot: CaseSnapshot, report: Report) -> bool:
+    return snapshot.is_withdrawn(report)
 
 
 @register.filter

@@ -35,15 +35,15 @@ class Effect(NamedTuple):
 
 
 @on_any_day
-def case_page(request: SignedInRequest, moment: CaseSnapshot) -> Page:
-    assessed = moment.assessed
+def case_page(request: SignedInRequest, snapshot: CaseSnapshot) -> Page:
+    assessed = snapshot.assessed
     result, assessment = assessed.result, assessed.assessment
     context: dict[str, object] = {
         "result": result,
         "horizon": assessment.horizon,
-        "at_closure": moment.figure_at_closure(),
+        "at_closure": snapshot.figure_at_closure(),
         "illustrative": ILLUSTRATIVE if assessment.model.illustrative else "",
-        **_since_last_look(request, moment),
+        **_since_last_look(request, snapshot),
     }
     try:
         explanation = assessed.explain()
@@ -51,7 +51,7 @@ def case_page(request: SignedInRequest, moment: CaseSnapshot) -> Page:
         return "case", context | {
             "summary": wording.risk_sentence(result, assessment.horizon, assessment.no_evidence_risk),
             "unexplained": "" if result.error else error.summary,
-            **_numbered_rows(request, moment, assessed),
+            **_numbered_rows(request, snapshot, assessed),
         }
     names = _PAST + _PRESENT if explanation.history["date"].n_unique() > 1 else _PRESENT
     sections = [SECTIONS[name](explanation, True) for name in names]
@@ -60,13 +60,13 @@ def case_page(request: SignedInRequest, moment: CaseSnapshot) -> Page:
         "headline": [headline_figures(explanation)],
         "interval": explanation.interval and interval_sentence(explanation.interval, explanation.result.risk),
         "sections": [block for section in sections for block in section],
-        **_effects(moment, assessed, explanation),
+        **_effects(snapshot, assessed, explanation),
     }
 
 
 def assumptions(request: SignedInRequest, case: Case) -> HttpResponse:
-    moment = CaseSnapshot(case)
-    assessed = moment.assessed
+    snapshot = CaseSnapshot(case)
+    assessed = snapshot.assessed
     policy = live_policy(case.model_id)
     try:
         found = doubt(
@@ -80,7 +80,7 @@ def assumptions(request: SignedInRequest, case: Case) -> HttpResponse:
         request,
         case,
         "assumptions",
-        moment=moment,
+        snapshot=snapshot,
         model=model,
         result=assessed.result,
         doubt=found,
@@ -88,10 +88,10 @@ def assumptions(request: SignedInRequest, case: Case) -> HttpResponse:
     )
 
 
-def _since_last_look(request: SignedInRequest, moment: CaseSnapshot) -> dict[str, object]:
-    if moment.on or not CASEWORKERS.admits(request.user):
+def _since_last_look(request: SignedInRequest, snapshot: CaseSnapshot) -> dict[str, object]:
+    if snapshot.on or not CASEWORKERS.admits(request.user):
         return {}
-    case = moment.case
+    case = snapshot.case
     current_estimate(case)
     if not (look := mark_looked(request.user, case)):
         return {}
@@ -100,14 +100,14 @@ def _since_last_look(request: SignedInRequest, moment: CaseSnapshot) -> dict[str
     return {"look": look, "arrived": arrived} if arrived or len(figures) > 1 else {}
 
 
-def _effects(moment: CaseSnapshot, assessed: CaseAssessment, explanation: Explanation) -> dict[str, object]:
+def _effects(snapshot: CaseSnapshot, assessed: CaseAssessment, explanation: Explanation) -> dict[str, object]:
     """The rows that matter most, newest first, each tied to its stored report."""
     ranked = {row.row: row for row in (*wording.by_influence(explanation), *reversed(explanation.reports))}
     listed = sorted(
         list(ranked.values())[:MOST_REPORTS_LISTED], key=lambda row: (row.date, row.row), reverse=True
     )
     ids = {row: report_id(assessed.frame, row.row) for row in listed}
-    table, stored = reports_table(explanation, listed), moment.reports.in_bulk(ids.values())
+    table, stored = reports_table(explanation, listed), snapshot.reports.in_bulk(ids.values())
     without, effect = table.columns.index("Without it"), table.columns.index("Effect")
     return {
         "effects_chart": [
@@ -122,9 +122,9 @@ def _effects(moment: CaseSnapshot, assessed: CaseAssessment, explanation: Explan
 
 
 def _numbered_rows(
-    request: SignedInRequest, moment: CaseSnapshot, assessed: CaseAssessment
+    request: SignedInRequest, snapshot: CaseSnapshot, assessed: CaseAssessment
 ) -> dict[str, object]:
     """The standing rows, under the numbers that the library's error uses."""
-    page = page_of(request, moment.standing.order_by("-pk"), MOST_REPORTS_LISTED)
+    page = page_of(request, snapshot.standing.order_by("-pk"), MOST_REPORTS_LISTED)
     numbers = {pk: number for number, pk in enumerate(assessed.frame["sequence"], FIRST_ROW)}
     return {"page": page, "rows": [(numbers.get(report.pk), report) for report in page]}

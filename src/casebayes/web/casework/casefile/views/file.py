@@ -8,14 +8,14 @@ from casebayes.web.core.site.paging import page_of
 
 
 @on_any_day
-def timeline_page(request: SignedInRequest, moment: CaseSnapshot) -> Page:
+def timeline_page(request: SignedInRequest, snapshot: CaseSnapshot) -> Page:
     groups = timeline.groups()
     group = wanted if (wanted := request.GET.get("show")) in groups else None
-    page = page_of(request, timeline.places(moment, group))
-    events = timeline.events_at(moment, list(page))
+    page = page_of(request, timeline.places(snapshot, group))
+    events = timeline.events_at(snapshot, list(page))
     return "timeline", {"groups": groups, "group": group, "page": page, "events": events}
 
 
 @on_any_day
-def plan_page(request: SignedInRequest, moment: CaseSnapshot) -> Page:
+def plan_page(request: SignedInRequest, snapshot: CaseSnapshot) -> Page:
     return "plan", {}

@@ -20,10 +20,10 @@ _MOST_EDITS = 50
 
 
 @on_any_day
-def details(request: SignedInRequest, moment: CaseSnapshot) -> Page:
-    edits = moment.known(moment.case.edit_history.select_related("author")).order_by("-pk")[:_MOST_EDITS]
+def details(request: SignedInRequest, snapshot: CaseSnapshot) -> Page:
+    edits = snapshot.known(snapshot.case.edit_history.select_related("author")).order_by("-pk")[:_MOST_EDITS]
     return "details", {
-        "details": [(label, moment.details[name]) for name, label in LABELS.items()],
+        "details": [(label, snapshot.details[name]) for name, label in LABELS.items()],
         "edits": [(edit, [(LABELS[name], was) for name, was in edit.before.items()]) for edit in edits],
     }
 

@@ -44,12 +44,18 @@ def on_any_day(page: Callable[[SignedInRequest, CaseSnapshot], Page]) -> Callabl
         form = PastDayForm(request.GET)
         if form.is_valid():
             with errors_shown_on(form):
-                moment = CaseSnapshot(case, form.cleaned_data["on"])
+                snapshot = CaseSnapshot(case, form.cleaned_data["on"])
         if form.errors:
             return show(request, case, "no_such_day", form=form)
-        template, context = page(request, moment)
+        template, context = page(request, snapshot)
         return show(
-            request, case, template, moment=moment, on=moment.on, model=moment.version.definition, **context
+            request,
+            case,
+            template,
+            snapshot=snapshot,
+            on=snapshot.on,
+            model=snapshot.version.definition,
+            **context,
         )
 
     return view

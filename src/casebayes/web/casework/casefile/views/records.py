@@ -83,5 +83,5 @@ def review(request: SignedInRequest, case: Case) -> HttpResponse:
     if confirmed(form, case, complete):
         return done(request, case, "The review was recorded.", _PLAN)
     return show(
-        request, case, "review", form=form, moment=CaseSnapshot(case), estimate=current_estimate(case)
+        request, case, "review", form=form, snapshot=CaseSnapshot(case), estimate=current_estimate(case)
     )

@@ -86,14 +86,16 @@ def withdraw(request: SignedInRequest, case: Case, report_id: int) -> HttpRespon
 
 def report_page(request: SignedInRequest, case: Case, report_id: int) -> HttpResponse:
     """One row, with the versions that it corrected and those that corrected it."""
-    moment = CaseSnapshot(case)
-    report = get_object_or_404(moment.reports, pk=report_id)
+    snapshot = CaseSnapshot(case)
+    report = get_object_or_404(snapshot.reports, pk=report_id)
     versions = [report]
-    while len(versions) < _MOST_VERSIONS and (later := moment.reports.filter(corrects=versions[0]).first()):
+    while len(versions) < _MOST_VERSIONS and (later := snapshot.reports.filter(corrects=versions[0]).first()):
         versions.insert(0, later)
     while len(versions) < _MOST_VERSIONS and (earlier := versions[-1].corrects):
         versions.append(earlier)
-    return show(request, case, "report", moment=moment, model=moment.version.definition, versions=versions)
+    return show(
+        request, case, "report", snapshot=snapshot, model=snapshot.version.definition, versions=versions
+    )
 
 
 def value_fields(request: SignedInRequest, case: Case) -> HttpResponse:

@@ -28,9 +28,9 @@ class PaceForm(forms.Form):
 
 
 def what_if(request: SignedInRequest, case: Case) -> HttpResponse:
-    moment = CaseSnapshot(case)
-    model = moment.version.definition
-    standing = moment.standing.exclude(signal__in=SPELL_SIGNALS).order_by("-date", "-pk")
+    snapshot = CaseSnapshot(case)
+    model = snapshot.version.definition
+    standing = snapshot.standing.exclude(signal__in=SPELL_SIGNALS).order_by("-date", "-pk")
     page = page_of(request, standing, _ROWS_A_PAGE)
     form = SignalForm(model, REPORT, None, {})
     form.fields["signal"].required = False
@@ -50,15 +50,15 @@ def what_if(request: SignedInRequest, case: Case) -> HttpResponse:
 
 
 def answer(request: SignedInRequest, case: Case) -> HttpResponse:
-    moment, data = CaseSnapshot(case), request.POST
-    form, pace = SignalForm(moment.version.definition, REPORT, data, {}), PaceForm(data)
+    snapshot, data = CaseSnapshot(case), request.POST
+    form, pace = SignalForm(snapshot.version.definition, REPORT, data, {}), PaceForm(data)
     asked = [form, pace] if data.get("signal") else [pace]
     if problems := [problem for each in asked for problem in problems_with(each)]:
         return show(request, case, "parts/preview", problems=problems)
     rows: list[dict[str, Any]] = [form.cells()] if form in asked else []
     if (factor := pace.cleaned_data["pace"]) is not None:
         rows.append({"date": timezone.localdate(), "signal": "adjust:pace", "value": str(factor)})
-    ids = list(moment.standing.exclude(signal__in=SPELL_SIGNALS).values_list("pk", flat=True))
+    ids = list(snapshot.standing.exclude(signal__in=SPELL_SIGNALS).values_list("pk", flat=True))
     without = [pk for pk in ids if f"without-{pk}" in data]
     grades = {pk: str(grade) for pk in ids if (grade := data.get(f"grade-{pk}"))}
     try:

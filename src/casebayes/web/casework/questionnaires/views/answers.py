@@ -11,7 +11,6 @@ from casebayes.web.casework.questionnaires import questions
 from casebayes.web.casework.questionnaires.answer_form import SOURCE_FIELDS, UNSURE, AnswerForm
 from casebayes.web.casework.questionnaires.models import Appraisal, Instrument
 from casebayes.web.catalogue.versions import live_version
-from casebayes.web.core.access import CASEWORKERS
 from casebayes.web.core.auditlog.chain import record
 from casebayes.web.core.routing import SignedInRequest
 from casebayes.web.core.site.forms import errors_shown_on, posted
@@ -31,7 +30,6 @@ def overview(request: SignedInRequest, case: Case) -> HttpResponse:
         },
         "instruments": [instrument.newest for instrument in Instrument.objects.filter(retired=False)],
         "appraisals": page_of(request, appraisals.order_by("-date", "-pk"), 20),
-        "may_answer": CASEWORKERS.admits(request.user),
     }
     return render(request, "questionnaires/overview.html", context)
 

@@ -35,9 +35,8 @@ def models(request: SignedInRequest) -> HttpResponse:
     context: dict[str, Any] = {
         "live": versions().filter(pk=F("live_id")).order_by("model__name")[:_LISTED],
         "waiting": [(one, standing_of(one)) for one in waiting[:_LISTED]],
-        "is_modeller": MODELLERS.admits(request.user),
     }
-    if context["is_modeller"]:
+    if MODELLERS.admits(request.user):
         last = Revision.objects.filter(draft=OuterRef("pk")).order_by("-number")
         context["drafts"] = (
             Draft.objects.filter(is_open=True)
@@ -52,11 +51,7 @@ def _version(version_id: int) -> ModelVersion:
 
 
 def _page(request: SignedInRequest, template: str, version: ModelVersion, **context: Any) -> HttpResponse:
-    usual = {
-        "version": version,
-        "standing": standing_of(version),
-        "is_modeller": MODELLERS.admits(request.user),
-    }
+    usual = {"version": version, "standing": standing_of(version)}
     return render(request, f"workshop/{template}.html", usual | context)
 
 
