@@ -30,21 +30,23 @@ class Proportion(NamedTuple):
         return 0.0 if part <= 0 else low, 1.0 if part >= whole else high
 
 
-class Estimate(NamedTuple):
+class IntervalEstimate(NamedTuple):
+    """A point estimate and its interval, either of which may be undefined."""
+
     value: float | None
     interval: Interval | None
 
 
-def difference(first: Estimate, second: Estimate) -> Estimate:
+def difference(first: IntervalEstimate, second: IntervalEstimate) -> IntervalEstimate:
     """One independent estimate less another, with Newcombe's way of combining their intervals."""
     if first.value is None or second.value is None:
-        return Estimate(None, None)
+        return IntervalEstimate(None, None)
     gap = first.value - second.value
     if first.interval is None or second.interval is None:
-        return Estimate(gap, None)
+        return IntervalEstimate(gap, None)
     below = math.hypot(first.value - first.interval[0], second.interval[1] - second.value)
     above = math.hypot(first.interval[1] - first.value, second.value - second.interval[0])
-    return Estimate(gap, (gap - below, gap + above))
+    return IntervalEstimate(gap, (gap - below, gap + above))
 
 
 def normal_interval(value: float, variance: float, lowest: float, highest: float) -> Interval:

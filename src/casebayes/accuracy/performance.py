@@ -5,7 +5,7 @@ from typing import Any
 
 from casebayes.accuracy.calibration import Band, Banding
 from casebayes.accuracy.figures import Interval
-from casebayes.accuracy.intervals import Estimate, Proportion
+from casebayes.accuracy.intervals import IntervalEstimate, Proportion
 from casebayes.accuracy.roc import Roc
 
 SMALL_BELOW = 30
@@ -51,9 +51,9 @@ class Performance:
     npv: float | None = None
     npv_interval: Interval | None = None
 
-    def estimate(self, measure: str) -> Estimate:
+    def estimate(self, measure: str) -> IntervalEstimate:
         """A figure with its interval, by the figure's name."""
-        return Estimate(getattr(self, measure), getattr(self, f"{measure}_interval"))
+        return IntervalEstimate(getattr(self, measure), getattr(self, f"{measure}_interval"))
 
 
 def measure(roc: Roc, banding: Banding, threshold: float | None) -> Performance:

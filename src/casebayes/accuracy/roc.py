@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from casebayes.accuracy import kernels
-from casebayes.accuracy.intervals import Estimate, normal_interval
+from casebayes.accuracy.intervals import IntervalEstimate, normal_interval
 from casebayes.accuracy.thresholds.detection import upper_tail
 from casebayes.kernels import Bools, Floats, Ints, spread
 
@@ -83,7 +83,7 @@ class Roc:
         return self.with_outcome > 0 and self.without_outcome > 0
 
     @cached_property
-    def auc(self) -> Estimate:
+    def auc(self) -> IntervalEstimate:
         return _area(self.hits, self.alarms)
 
     @cached_property
@@ -117,7 +117,7 @@ class Roc:
         return np.unique(np.concatenate([reached, np.maximum(reached - 1, 0), [len(self.scores) - 1]]))
 
 
-def membership_auc(members: Roc, everyone: Roc) -> Estimate:
+def membership_auc(members: Roc, everyone: Roc) -> IntervalEstimate:
     """How well the score tells the members of a group from everyone else, whatever their outcomes."""
     # Outsiders between two members' scores all rank alike, so the work grows only with the group.
     at = everyone.levels(members.scores[1:])
@@ -138,33 +138,35 @@ def placements(scores: Floats, outcomes: Bools, roc: Roc) -> Floats:
     return placed
 
 
-def paired_difference(gaps: Floats, outcomes: Bools, weights: Floats | None) -> tuple[Estimate, float | None]:
+def paired_difference(
+    gaps: Floats, outcomes: Bools, weights: Floats | None
+) -> tuple[IntervalEstimate, float | None]:
     """DeLong's difference between two AUCs and its p-value, from the differences of their placements."""
     people = np.ones(len(gaps)) if weights is None else weights
     sides = people * outcomes, people * ~outcomes
     sizes = [float(side.sum()) for side in sides]
     gap = float(sides[0] @ gaps) / sizes[0]
     if min(sizes) < 2:
-        return Estimate(gap, None), None
+        return IntervalEstimate(gap, None), None
     squares = (gaps - gap) ** 2
     variance = sum(
         float(side @ squares) / (size * (size - 1)) for side, size in zip(sides, sizes, strict=True)
     )
     p_value = 2 * upper_tail(abs(gap) / math.sqrt(variance)) if variance > 0 else None
-    return Estimate(gap, normal_interval(gap, variance, -1, 1)), p_value
+    return IntervalEstimate(gap, normal_interval(gap, variance, -1, 1)), p_value
 
 
-def _area(hits: Floats, alarms: Floats) -> Estimate:
+def _area(hits: Floats, alarms: Floats) -> IntervalEstimate:
     had, had_not = float(hits[-1]), float(alarms[-1])
     # Fractional weights can leave a trace where a difference of totals should be 0.
     if min(had, had_not) <= 1e-15 * (had + had_not):
-        return Estimate(None, None)
+        return IntervalEstimate(None, None)
     auc, scatter_had, scatter_had_not = kernels.area_and_scatter(hits, alarms)
     auc = min(auc, 1.0)
     if min(had, had_not) < 2:
-        return Estimate(auc, None)
+        return IntervalEstimate(auc, None)
     variance = scatter_had / (had * (had - 1)) + scatter_had_not / (had_not * (had_not - 1))
-    return Estimate(auc, normal_interval(auc, max(variance, 0), 0.0, 1.0))
+    return IntervalEstimate(auc, normal_interval(auc, max(variance, 0), 0.0, 1.0))
 
 
 def _fixed(values: NDArray[Kind]) -> NDArray[Kind]:

@@ -24,7 +24,6 @@ from casebayes.frontends.params import Param
 from casebayes.model import Model, load_model
 from casebayes.parts import cluster_at
 from casebayes.progress import Progress, silent
-from casebayes.reporting.document import Document
 from casebayes.reporting.result import Result, plain
 from casebayes.tables import ReadOptions, Source
 from casebayes.validation.backtest_scores import WarningTime, outcomes_of, score_looks
@@ -65,11 +64,8 @@ class Backtest(Result, Performance):
     as_of: date
     _looks: pl.DataFrame = field(repr=False)
 
-    def summary(self) -> str:
-        return backtest_summary(self)
-
-    def to_document(self) -> Document:
-        return backtest_document(self)
+    summary = backtest_summary
+    to_document = backtest_document
 
     def to_dict(self) -> dict[str, Any]:
         about = {

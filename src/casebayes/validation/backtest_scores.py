@@ -8,7 +8,7 @@ import numpy as np
 from casebayes.accuracy.calibration import Banding
 from casebayes.accuracy.cutoffs import curve_points
 from casebayes.accuracy.figures import Interval
-from casebayes.accuracy.intervals import Estimate
+from casebayes.accuracy.intervals import IntervalEstimate
 from casebayes.accuracy.performance import SMALL_BELOW, Performance, measure
 from casebayes.accuracy.roc import Roc
 from casebayes.accuracy.scales import Scale
@@ -181,7 +181,7 @@ def _warning(looks: Records, flagged: Bools, incidents: int) -> WarningTime:
     began = np.maximum.accumulate(np.where(run_begins, np.arange(len(looks)), 0))
     warned = last[flagged[last]]
     days = np.sort(looks["incident"][warned] - looks["day"][began[warned]])
-    rate = Estimate(None, None)
+    rate = IntervalEstimate(None, None)
     if len(last):
         numbers, case = np.unique(looks["case"][last], return_inverse=True)
         rate = Cases(case, len(numbers)).proportion(flagged[last].astype(float), np.ones(len(last)))

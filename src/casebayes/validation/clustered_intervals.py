@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, logit, stdtrit
 
-from casebayes.accuracy.intervals import Estimate, Proportion
+from casebayes.accuracy.intervals import IntervalEstimate, Proportion
 from casebayes.accuracy.roc import Roc, placements
 from casebayes.kernels import Bools, Floats, Ints
 
@@ -37,27 +37,29 @@ class Measured:
         """How many standard errors make a 95% interval."""
         return float(stdtrit(max(self.support - 1, 1), 0.975))
 
-    def estimate(self) -> Estimate:
+    def estimate(self) -> IntervalEstimate:
         if math.isnan(self.value) or self.support < 2:
-            return Estimate(None if math.isnan(self.value) else self.value, None)
+            return IntervalEstimate(None if math.isnan(self.value) else self.value, None)
         margin = self.reach * math.sqrt(self.variance)
-        return Estimate(self.value, (self.value - margin, self.value + margin))
+        return IntervalEstimate(self.value, (self.value - margin, self.value + margin))
 
-    def positive(self) -> Estimate:
+    def positive(self) -> IntervalEstimate:
         """For a ratio: the interval is taken on the logarithm, so that it stays above 0."""
         value, interval = self.estimate()
         if not value or interval is None:
-            return Estimate(value, None)
+            return IntervalEstimate(value, None)
         factor = math.exp(interval[1] / value - 1)
-        return Estimate(value, (value / factor, value * factor))
+        return IntervalEstimate(value, (value / factor, value * factor))
 
-    def area(self) -> Estimate:
+    def area(self) -> IntervalEstimate:
         """For an AUC: the interval is taken on the log-odds, so that it stays between 0 and 1."""
         value, interval = self.estimate()
         if value is None or interval is None or not 1e-12 < value < 1 - 1e-12:
-            return Estimate(value, None)
+            return IntervalEstimate(value, None)
         margin = (interval[1] - value) / (value * (1 - value))
-        return Estimate(value, (float(expit(logit(value) - margin)), float(expit(logit(value) + margin))))
+        return IntervalEstimate(
+            value, (float(expit(logit(value) - margin)), float(expit(logit(value) + margin)))
+        )
 
 
 @dataclass(frozen=True)
@@ -77,7 +79,7 @@ class Cases:
         value = float(parts.sum()) / total
         return Measured(value, (parts - value * wholes) / total, int(np.count_nonzero(wholes)))
 
-    def proportion(self, part: Floats, whole: Floats) -> Estimate:
+    def proportion(self, part: Floats, whole: Floats) -> IntervalEstimate:
         """Wilson's interval, for as many independent rows as would give the same variance.
 
         Where few cases show the rarer side, the variance is itself unsure, so the rows are never worth
@@ -85,7 +87,7 @@ class Cases:
         """
         share = self.ratio(part, whole)
         if math.isnan(share.value):
-            return Estimate(None, None)
+            return IntervalEstimate(None, None)
         value = min(share.value, 1.0)
         rarer = self.totals(part if value < 0.5 else whole - part)
         if not (seen := np.count_nonzero(rarer > 1e-12)):
@@ -94,7 +96,7 @@ class Cases:
             by_runs = max(share.support, seen / min(value, 1 - value))
             by_variance = value * (1 - value) / share.variance if share.variance > 0 else share.support
             worth = min(by_variance, by_runs, float(np.count_nonzero(whole)))
-        return Estimate(value, Proportion(value * worth, worth).interval())
+        return IntervalEstimate(value, Proportion(value * worth, worth).interval())
 
     def auc(self, scores: Floats, outcomes: Bools, weights: Floats) -> Measured:
         """Obuchowski's extension of DeLong's method to clusters."""

@@ -15,13 +15,18 @@ from casebayes.frontends import params
 from casebayes.frontends.params import Param
 from casebayes.model import Model, load_model
 from casebayes.progress import Progress, silent
-from casebayes.reporting.document import Document
 from casebayes.reporting.result import Result, plain
 from casebayes.simulation import Calendar, Reporting
 from casebayes.simulation.simulate import DEFAULT_RATE
 from casebayes.validation.backtest_scores import FLAGGED_SHARE
 from casebayes.validation.report.stress import stress_document, stress_summary
-from casebayes.validation.stress_scores import OTHER_SIGNALS, Concealment, Outcome, run_trials, score_trials
+from casebayes.validation.stress_scores import (
+    OTHER_SIGNALS,
+    Concealment,
+    ScenarioScores,
+    run_trials,
+    score_trials,
+)
 from casebayes.validation.tampering import DRAWN_FOR_EACH_ASSESSED, Scenario, Trials
 
 LEVELS = (0.25, 0.5, 0.75)
@@ -47,21 +52,18 @@ class Stress(Result):
     seed: int
     flag_share: float
     threshold: float
-    intact: Outcome
-    no_reports: Outcome
-    concealed: list[Outcome]
-    planted: list[Outcome]
-    lost: list[Outcome]
+    intact: ScenarioScores
+    no_reports: ScenarioScores
+    concealed: list[ScenarioScores]
+    planted: list[ScenarioScores]
+    lost: list[ScenarioScores]
     reliance: dict[str, float | None]
     leans_on: list[str]
     concealment: Concealment | None
     model: Model
 
-    def summary(self) -> str:
-        return stress_summary(self)
-
-    def to_document(self) -> Document:
-        return stress_document(self)
+    summary = stress_summary
+    to_document = stress_document
 
     def to_dict(self) -> dict[str, Any]:
         return super().to_dict() | {"model": self.model.name}

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from casebayes.accuracy.figures import Interval
-from casebayes.accuracy.intervals import Estimate
+from casebayes.accuracy.intervals import IntervalEstimate
 from casebayes.accuracy.roc import Roc
 from casebayes.kernels import Bools, Floats
 from casebayes.progress import Progress, silent
@@ -27,7 +27,7 @@ _SUREST = 1e-12
 
 
 @dataclass(frozen=True, kw_only=True)
-class Outcome:
+class ScenarioScores:
     """One scenario. Changes are from intact reports, and intervals are 95% for the simulation's own noise.
 
     ``caught`` is the share of coming incidents whose cases are flagged, at the intact run's threshold.
@@ -126,7 +126,7 @@ def score_trials(trials: Trials, sample: Assessed, flag_share: float) -> dict[st
     scored = {scenario: _Scored.of(sample, at) for at, scenario in enumerate(trials.scenarios)}
     cutoff = scored[Scenario("intact")].cutoff(flag_share)
     intact = scored[Scenario("intact")].figures(cutoff)
-    outcomes: dict[str, list[Outcome]] = {"concealed": [], "planted": [], "lost": []}
+    outcomes: dict[str, list[ScenarioScores]] = {"concealed": [], "planted": [], "lost": []}
     for at, (scenario, own) in enumerate(scored.items()):
         no_result = float(np.average(np.isnan(sample.risks[:, at]), weights=sample.weight))
         outcomes.setdefault(scenario.kind, []).append(
@@ -178,7 +178,7 @@ def concealment(trials: Trials, sample: Assessed, flag_share: float) -> Concealm
 
 def _outcome(
     scenario: Scenario, figures: dict[str, Measured], intact: dict[str, Measured], no_result: float
-) -> Outcome:
+) -> ScenarioScores:
     estimates = {
         "auc": figures["auc"].area(),
         "caught": _within(figures["caught"].estimate(), 1),
@@ -189,9 +189,9 @@ def _outcome(
     fields: dict[str, Any] = scenario._asdict()
     for name, (value, interval) in estimates.items():
         fields |= {name: value, f"{name}_interval": interval}
-    return Outcome(**fields, no_result=no_result)
+    return ScenarioScores(**fields, no_result=no_result)
 
 
-def _within(estimate: Estimate, most: float) -> Estimate:
+def _within(estimate: IntervalEstimate, most: float) -> IntervalEstimate:
     value, interval = estimate
-    return Estimate(value, interval and (max(interval[0], 0.0), min(interval[1], most)))
+    return IntervalEstimate(value, interval and (max(interval[0], 0.0), min(interval[1], most)))

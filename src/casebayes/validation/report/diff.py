@@ -55,7 +55,7 @@ _LONGEST_VALUE = 200
 
 @dataclass(frozen=True)
 class Difference:
-    """``affects_figures`` is false for wording, and ``may_break`` marks what stored reports may rely on."""
+    """One changed key. ``may_break`` marks a change to what stored reports may rely on."""
 
     section: str
     key: str
@@ -119,7 +119,7 @@ _WORDING = {
 
 
 def _is_multiplier(key: _Key) -> bool:
-    """One that is not given is 1."""
+    """Whether the key holds a multiplier, which is 1 where the file leaves it out."""
     return key[:1] + key[2:3] in (("regimes", "scales"), ("circumstances", "rates"))
 
 

@@ -10,7 +10,7 @@ from casebayes.reporting.head_counts import decimal, figure, points, rate
 from casebayes.reporting.phrases import quoted
 from casebayes.reporting.plots import HALF, Whisker, axis, upright, whiskers
 from casebayes.reporting.quantities import counted, frequency, listed
-from casebayes.validation.stress_scores import LEANS_FROM, OTHER_SIGNALS, Concealment, Gain, Outcome
+from casebayes.validation.stress_scores import LEANS_FROM, OTHER_SIGNALS, Concealment, Gain, ScenarioScores
 from casebayes.validation.tampering import TARGETED_SHARE
 
 if TYPE_CHECKING:
@@ -88,20 +88,20 @@ def _whole(share: float | None) -> str:
     return "an unknown share" if share is None else f"{share:z.0%}"
 
 
-def _name(outcome: Outcome) -> str:
+def _name(outcome: ScenarioScores) -> str:
     if outcome.level is None:
         return "Intact" if outcome.kind == "intact" else "None at all"
     return f"{100 * outcome.level:g}% {outcome.kind}"
 
 
-def _row(outcome: Outcome) -> list[str]:
+def _row(outcome: ScenarioScores) -> list[str]:
     change = "" if outcome.kind == "intact" else points(outcome.caught_change, outcome.caught_change_interval)
     calibration = decimal(outcome.calibration, outcome.calibration_interval, 2)
     caught, alarms = rate(outcome.caught), rate(outcome.false_alarm_rate)
     return [_name(outcome), decimal(outcome.auc), caught, change, alarms, calibration]
 
 
-def _tampering_charts(outcomes: Sequence[Outcome]) -> Columns:
+def _tampering_charts(outcomes: Sequence[ScenarioScores]) -> Columns:
     caught = [Whisker(_name(one), one.caught, one.caught_interval) for one in outcomes]
     ratios = [Whisker(_name(one), one.calibration, one.calibration_interval) for one in outcomes]
     x = axis("Predicted ÷ true", (0, 1.1 * max(1, *(one.interval[1] for one in ratios if one.interval), 1)))

@@ -33,7 +33,7 @@ from casebayes.web.panel.services.policies import live_policy
 
 
 @dataclass(frozen=True)
-class Subject:
+class StudiedModel:
     """A version or a draft under study. ``name`` is its model's."""
 
     name: str
@@ -42,7 +42,7 @@ class Subject:
     based_on: ModelVersion | None
 
     @classmethod
-    def of(cls, choice: str) -> "Subject":
+    def of(cls, choice: str) -> "StudiedModel":
         """From ``version:ID``, or ``revision:ID`` for a draft as it stood."""
         kind, _, pk = choice.partition(":")
         if kind == "version":
@@ -117,7 +117,9 @@ def run_study(
         if param.label and answers.get(name) not in (None, "")
     }
     accepted = signature(function).parameters
-    subjects = [Subject.of(one) for one in filter(None, [answers.get("model"), *answers.get("rivals", [])])]
+    subjects = [
+        StudiedModel.of(one) for one in filter(None, [answers.get("model"), *answers.get("rivals", [])])
+    ]
     table: Source | None = upload
     if upload is None and accepted.keys() & {"reports", "source"}:
         table = rows = stored_rows(user, subjects[0].name, progress)

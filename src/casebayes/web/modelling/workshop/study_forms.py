@@ -16,7 +16,7 @@ from casebayes.web.core.site.forms import DateField
 from casebayes.web.core.site.reading import reading_fields
 from casebayes.web.modelling.question_form import Ask, Fieldset, QuestionForm, text_box
 from casebayes.web.modelling.workshop.models import Revision
-from casebayes.web.modelling.workshop.studies import Subject, function_of
+from casebayes.web.modelling.workshop.studies import StudiedModel, function_of
 from casebayes.web.modelling.workshop.version_status import LIVE, standing_of, versions
 
 _RECENT = 50
@@ -48,7 +48,7 @@ def subjects(shown: Iterable[str] = ()) -> dict[str, str]:
     )
     for choice in set(shown) - current.keys():
         with suppress(ObjectDoesNotExist, ValueError):
-            current[choice] = f"{Subject.of(choice).title} (not the latest)"
+            current[choice] = f"{StudiedModel.of(choice).title} (not the latest)"
     return current
 
 

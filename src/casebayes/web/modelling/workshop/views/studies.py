@@ -28,7 +28,7 @@ from casebayes.web.modelling.workshop.authorship import MODEL_FILE
 from casebayes.web.modelling.workshop.documents import unpack
 from casebayes.web.modelling.workshop.forms import NameForm
 from casebayes.web.modelling.workshop.preview import previewed_cases
-from casebayes.web.modelling.workshop.studies import Subject
+from casebayes.web.modelling.workshop.studies import StudiedModel
 from casebayes.web.modelling.workshop.study_forms import StudyForm
 
 _STUDY, _PREVIEW = kind_of(tasks.study), kind_of(tasks.preview_version)
@@ -59,7 +59,7 @@ def start(request: SignedInRequest, kind: str) -> HttpResponse:
         name = file and f"upload.{slugify(PurePath(file.name).suffix)[:10]}".rstrip(".")
         # A study of a file alone still posts the model that it would otherwise have taken cases from.
         of_model = "model" in answers and not (file and kind == "structure")
-        title = f"{study.title}: {Subject.of(answers['model']).title}" if of_model else study.title
+        title = f"{study.title}: {StudiedModel.of(answers['model']).title}" if of_model else study.title
         files = {name: file.read()} if file else None
         return redirect(
             enqueue(
@@ -100,7 +100,7 @@ def result(request: SignedInRequest, job_id: int) -> HttpResponseBase:
         with errors_shown_on(form):
             summary = f"Started from a study ({job.title})"
             if earlier:
-                subject = Subject.of(earlier)
+                subject = StudiedModel.of(earlier)
                 return redirect(drafts.start(user, subject.name, text, summary, subject.based_on))
             return redirect(drafts.start(user, form.cleaned_data["name"], text, summary))
     context = {
