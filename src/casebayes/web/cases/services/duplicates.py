@@ -71,7 +71,7 @@ def mark_duplicates(
     Unkeyed rows that read alike are counted: if three arrive and two are held, one is new. Held reports
     are counted apart for each value of their ``listing`` column, and the larger count stands.
     """
-    offered = offered.with_row_index("place")
+    offered = offered.with_row_index("row_index")
     rows = _numbered(with_identity(_new_by_key(offered, by_key, columns), columns))
     held = held.filter(_event().is_in(rows["event"].implode()))
     held = _numbered(with_identity(held, columns), "listing")
@@ -83,12 +83,12 @@ def mark_duplicates(
     faults.raise_any("Nothing was saved:")
     unclaimed = held.filter(~pl.col("occurrence").is_in(rows["occurrence"].implode()))
     marks = rows.filter(is_new).select(
-        "place",
+        "row_index",
         # These keys matter only while the same rows are being stored twice at once.
         new_key=pl.col("key").fill_null(pl.format("import:{}", "occurrence")),
         is_lookalike=pl.col("event").is_in(unclaimed["event"].implode()),
     )
-    return offered.join(marks, on="place", how="left", maintain_order="left").drop("place")
+    return offered.join(marks, on="row_index", how="left", maintain_order="left").drop("row_index")
 
 
 def with_identity(rows: pl.DataFrame, columns: Collection[str] = ALL_COLUMNS) -> pl.DataFrame:

@@ -119,7 +119,7 @@ def _containing(text: str) -> Q:
 
 
 @dataclass(frozen=True)
-class Row:
+class CaseRow:
     """A case in a list. ``result`` is ``None`` while its figure is out of date."""
 
     case: Case
@@ -137,14 +137,16 @@ class Row:
         return not self.case.is_closed and (self.case.review_on or date.max) < timezone.localdate()
 
 
-def rows_for(case_ids: Sequence[int]) -> list[Row]:
+def rows_for(case_ids: Sequence[int]) -> list[CaseRow]:
     """Rows in the order given, for cases that the caller has found to be visible."""
     cases = Case.objects.select_related("subject", "owner", "estimate", "model").in_bulk(case_ids)
     illustrative = {
         pk: live_version(pk).definition.illustrative for pk in {c.model_id for c in cases.values()}
     }
     return [
-        Row(cases[pk], _result(cases[pk]), illustrative[cases[pk].model_id]) for pk in case_ids if pk in cases
+        CaseRow(cases[pk], _result(cases[pk]), illustrative[cases[pk].model_id])
+        for pk in case_ids
+        if pk in cases
     ]
 
 

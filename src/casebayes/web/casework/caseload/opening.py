@@ -21,7 +21,7 @@ from casebayes.web.core.routing import SignedInRequest
 from casebayes.web.core.site.forms import DateField, errors_shown_on, posted
 from casebayes.web.intake.referrals import triage
 from casebayes.web.intake.referrals.access import visible_referral
-from casebayes.web.intake.referrals.forms import PersonForm
+from casebayes.web.intake.referrals.forms import SubjectForm
 from casebayes.web.intake.referrals.matching import Matches, find_matches
 from casebayes.web.intake.referrals.models import Referral
 from casebayes.web.intake.referrals.views import to_case
@@ -37,7 +37,7 @@ class ModelField(forms.ModelChoiceField[CaseModel]):
         return f"{obj}: {purpose}" if purpose else str(obj)
 
 
-class OpenForm(PersonForm):
+class OpenForm(SubjectForm):
     lawful_basis = forms.CharField(
         max_length=300,
         help_text="The power or duty under which you hold this case.",

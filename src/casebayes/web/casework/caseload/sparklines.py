@@ -12,7 +12,7 @@ from casebayes.assessment.report.wording import weak_evidence
 from casebayes.reporting.quantities import frequency
 from casebayes.web.cases.services.assessment import assess_rows
 from casebayes.web.cases.services.frames import frame_for
-from casebayes.web.casework.caseload.listing import Row
+from casebayes.web.casework.caseload.listing import CaseRow
 from casebayes.web.catalogue.versions import live_version
 
 WEEKS = 12
@@ -21,7 +21,7 @@ _LEAST_SPAN = 1.0
 """In powers of ten, so that a small wobble looks small."""
 
 
-def sparklines(rows: Sequence[Row]) -> dict[int, str]:
+def sparklines(rows: Sequence[CaseRow]) -> dict[int, str]:
     """By case id, for the open cases that have a figure."""
     today = timezone.localdate()
     dates = [today - timedelta(weeks=back) for back in range(WEEKS, -1, -1)]

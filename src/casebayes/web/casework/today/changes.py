@@ -16,7 +16,7 @@ from casebayes.reporting.quantities import frequency, pair_total
 from casebayes.web.cases.models import Case, LastLook, Report
 from casebayes.web.cases.services.assessment import assess_rows
 from casebayes.web.cases.services.frames import frame_for
-from casebayes.web.casework.caseload.listing import Row, only_open, rows_for
+from casebayes.web.casework.caseload.listing import CaseRow, only_open, rows_for
 from casebayes.web.catalogue.models import ModelVersion
 from casebayes.web.catalogue.versions import live_version
 from casebayes.web.core.access import visible_cases
@@ -32,7 +32,7 @@ _REPORTS_NAMED = 3
 
 @dataclass(frozen=True)
 class Moved:
-    row: Row
+    row: CaseRow
     since: datetime
     seen: bool
     change: Change | None
@@ -109,7 +109,7 @@ def mark_seen(user: User, case_ids: Sequence[int], shown_at: datetime) -> None:
         record(user, "case.mark_seen", [look.case_id for look in looks])
 
 
-def _under_one_model(rows: list[Row], looks: dict[int, LastLook]) -> dict[int, Moved]:
+def _under_one_model(rows: list[CaseRow], looks: dict[int, LastLook]) -> dict[int, Moved]:
     now, version = timezone.now(), live_version(rows[0].case.model_id)
     since = {
         row.case.pk: looks[row.case.pk].at if row.case.pk in looks else now - UNSEEN_WINDOW for row in rows

@@ -11,7 +11,7 @@ from casebayes.assessment.report.labels import flag_label, flag_text
 from casebayes.assessment.report.wording import WEAKNESSES
 from casebayes.web.cases.models import Action, Case, Report, Review, Status
 from casebayes.web.cases.services.validation import SPELL_SIGNALS
-from casebayes.web.casework.caseload.listing import Row, only_open, rows_for
+from casebayes.web.casework.caseload.listing import CaseRow, only_open, rows_for
 from casebayes.web.casework.today.changes import row_label
 from casebayes.web.catalogue.versions import live_version
 from casebayes.web.core.access import among, visible_cases
@@ -107,7 +107,7 @@ def _owed(cases: QuerySet[Case]) -> QuerySet[Review]:
     )
 
 
-def flagged(cases: QuerySet[Case]) -> list[tuple[Row, list[tuple[str, str]]]]:
+def flagged(cases: QuerySet[Case]) -> list[tuple[CaseRow, list[tuple[str, str]]]]:
     """The riskiest open cases that are ``FLAGGED``, each with its flags in words."""
     riskiest = only_open(cases).filter(FLAGGED).order_by(F("risk").desc(nulls_first=True))
     rows = rows_for(list(riskiest.values_list("pk", flat=True)[:SHOWN]))

@@ -17,7 +17,7 @@ from casebayes.web.catalogue.versions import usable_models
 from casebayes.web.core.access import CASEWORKERS, SUPERVISORS, visible_cases
 from casebayes.web.core.accounts.models import User
 from casebayes.web.core.database import chunks, update_rows, writing
-from casebayes.web.intake.imports.reading import Choices, joined
+from casebayes.web.intake.imports.reading import ImportOptions, combine_errors
 
 T = TypeVar("T")
 
@@ -101,7 +101,7 @@ class _ByName(Generic[T]):
         return None
 
 
-def check(user: User, table: Table, choices: Choices, findings: dict[str, Any]) -> CheckedCases:
+def check(user: User, table: Table, choices: ImportOptions, findings: dict[str, Any]) -> CheckedCases:
     """Check every row. One whose reference and name are already a case of the user's is left out."""
     SUPERVISORS.require(user)
     if len(table.frame) > MOST_CASES:
@@ -132,7 +132,7 @@ def check(user: User, table: Table, choices: Choices, findings: dict[str, Any]) 
     except InputError as error:
         errors.append(error)
     if errors:
-        raise joined(errors)
+        raise combine_errors(errors)
     return CheckedCases(user, news, closings, len(table.frame) - len(rows))
 
 

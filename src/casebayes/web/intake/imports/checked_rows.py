@@ -12,7 +12,7 @@ from casebayes.web.cases.services.duplicates import STATUS_COLUMNS, DuplicateChe
 from casebayes.web.cases.services.validation import CheckedRows, cases_still_match, latest_activation
 from casebayes.web.core.database import read_frame
 from casebayes.web.intake.imports.models import Import, ImportFile
-from casebayes.web.intake.imports.reading import Choices
+from casebayes.web.intake.imports.reading import ImportOptions
 from casebayes.web.intake.imports.report_sheet import CheckedReports
 
 _SET_ASIDE = ("unmatched", "left_out", "spells")
@@ -51,5 +51,5 @@ def resume(sent: Import) -> CheckedReports | None:
     unmatched, left_out, spells = (
         rows.filter(part=name).drop("part", *STATUS_COLUMNS) for name in _SET_ASIDE
     )
-    team = Choices(**sent.choices).team_of(sent.user)
+    team = ImportOptions(**sent.choices).team_of(sent.user)
     return CheckedReports(sent.user, team, duplicates, unmatched, left_out, spells, file_columns, started)

@@ -15,7 +15,7 @@ from casebayes.web.core.access import SUPERVISORS
 from casebayes.web.core.accounts.models import User
 from casebayes.web.core.site.reading import DATE_ORDERS, DECIMAL_MARKS, ENCODINGS
 from casebayes.web.intake.imports.models import Import
-from casebayes.web.intake.imports.reading import Choices
+from casebayes.web.intake.imports.reading import ImportOptions
 from casebayes.web.intake.imports.tasks import columns_of
 
 _LEAVE_OUT = "-"
@@ -58,7 +58,7 @@ class ImportOptionsForm(forms.Form):
 
     def __init__(self, sent: Import, *args: Any) -> None:
         super().__init__(*args)
-        self._before, self._findings = Choices(**sent.choices), sent.findings
+        self._before, self._findings = ImportOptions(**sent.choices), sent.findings
         self._columns = columns_of(sent) if "headings" in sent.findings else ()
         self._unknown: list[str] = sent.findings.get("unknown", [])
         headings = {heading: heading for heading in sent.findings.get("headings", []) if heading}
@@ -115,7 +115,7 @@ class ImportOptionsForm(forms.Form):
             elif heading:
                 taken.add(heading)
 
-    def choices(self) -> Choices:
+    def choices(self) -> ImportOptions:
         data = self.cleaned_data
         answers = {name: data[f"signal:{place}"] for place, name in enumerate(self._unknown)}
         signals = {name: "" if to == _LEAVE_OUT else to for name, to in answers.items() if to}
@@ -123,7 +123,7 @@ class ImportOptionsForm(forms.Form):
         spare = [each for each in self._findings.get("headings", []) if each not in columns.values()]
         # Any other column that is left unchosen is still looked for: a mended file may have it.
         columns |= {c.name: "" for c in self._columns if c.name not in columns and _is_deselected(c, spare)}
-        choices = Choices(
+        choices = ImportOptions(
             columns=columns,
             signals={name: to for name, to in self._before.signals.items() if name not in answers} | signals,
             keep_recorded=bool(data.get("recorded")),

@@ -38,7 +38,7 @@ class Import(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
     touched_at = models.DateTimeField(default=timezone.now)
     choices = models.JSONField(default=dict)
-    """How the user wants the file read: the fields of ``reading.Choices``."""
+    """How the user wants the file read: the fields of ``reading.ImportOptions``."""
     findings = models.JSONField(default=dict)
     """The preview and the faults, which quote the file."""
     counts = models.JSONField(default=dict)

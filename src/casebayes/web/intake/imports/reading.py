@@ -11,7 +11,7 @@ from casebayes.web.core.accounts.models import Team, User
 
 
 @dataclass(frozen=True)
-class Choices:
+class ImportOptions:
     columns: dict[str, str] = field(default_factory=dict)
     """Our name to the file's heading, or to nothing. Empty until the user has seen the headings."""
     sheet: str | None = None
@@ -43,7 +43,7 @@ class CheckedImport(Protocol):
         """Store all of it or none. ``finish`` gets the counts, inside the transaction that stores it."""
 
 
-def joined(errors: list[InputError]) -> InputError:
+def combine_errors(errors: list[InputError]) -> InputError:
     """Several checks' faults as one list in row order."""
     if whole := next((error for error in errors if not error.faults), None):
         return whole

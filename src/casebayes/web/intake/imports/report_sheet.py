@@ -20,7 +20,7 @@ from casebayes.web.cases.services.validation import (
 )
 from casebayes.web.catalogue.versions import live_version
 from casebayes.web.core.accounts.models import Team, User
-from casebayes.web.intake.imports.reading import Choices, joined
+from casebayes.web.intake.imports.reading import ImportOptions, combine_errors
 from casebayes.web.intake.referrals import services
 
 COLUMNS = tuple(column for column in ROW_COLUMNS if column.name != "sequence")
@@ -66,7 +66,7 @@ class CheckedReports:
         batches.import_rows(self.user, self.duplicates.new, progress=progress, alongside=alongside)
 
 
-def check(user: User, table: Table, choices: Choices, findings: dict[str, Any]) -> CheckedReports:
+def check(user: User, table: Table, choices: ImportOptions, findings: dict[str, Any]) -> CheckedReports:
     """Check every row. The signal names that need mapping are noted in ``findings``, faults or not."""
     started = batches.Watermark.now()
     rows = with_case_ids(user, table.frame.with_columns(sequence=pl.lit(None, pl.Float64)))
@@ -89,7 +89,7 @@ def check(user: User, table: Table, choices: Choices, findings: dict[str, Any]) 
     except InputError as error:
         errors.append(error)
     if errors:
-        raise joined(errors)
+        raise combine_errors(errors)
     team, file_columns = choices.team_of(user), list(table.found)
     return CheckedReports(user, team, duplicates, unmatched, left_out, spells, file_columns, started)
 

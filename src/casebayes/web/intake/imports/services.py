@@ -12,7 +12,7 @@ from casebayes.web.core.auditlog.chain import record
 from casebayes.web.core.database import writing
 from casebayes.web.core.jobs.queue import enqueue
 from casebayes.web.intake.imports.models import AT_WORK, ENDED, Import, ImportFile
-from casebayes.web.intake.imports.reading import Choices
+from casebayes.web.intake.imports.reading import ImportOptions
 from casebayes.web.intake.imports.tasks import run_import
 
 MOST_UNFINISHED = 10
@@ -26,14 +26,14 @@ def send(user: User, kind: Import.Kind, data: bytes) -> Import:
     with writing():
         if user.imports.exclude(state__in=ENDED).count() >= MOST_UNFINISHED:
             raise InputError(f"You have {MOST_UNFINISHED} unfinished imports. Finish or discard one first.")
-        sent = Import.objects.create(user=user, kind=kind, choices=asdict(Choices(team=teams[0])))
+        sent = Import.objects.create(user=user, kind=kind, choices=asdict(ImportOptions(team=teams[0])))
         ImportFile.objects.create(owner=sent, data=data)
         _start(Import.objects.filter(pk=sent.pk), Import.State.CHECKING)
         record(user, "import.send", upload=sent, size=len(data))
     return sent
 
 
-def choose(sent: Import, choices: Choices) -> None:
+def choose(sent: Import, choices: ImportOptions) -> None:
     """Check the file again, read in another way."""
     with writing():
         idle = Import.objects.filter(pk=sent.pk).exclude(state__in=(*AT_WORK, *ENDED))

@@ -15,7 +15,7 @@ from casebayes.web.core.site.reading import for_a_page
 from casebayes.web.intake.imports import case_sheet, checked_rows, report_sheet
 from casebayes.web.intake.imports.cleanup import end
 from casebayes.web.intake.imports.models import AT_WORK, KEPT_UNTOUCHED, Import
-from casebayes.web.intake.imports.reading import CheckedImport, Choices
+from casebayes.web.intake.imports.reading import CheckedImport, ImportOptions
 
 _PREVIEW_ROWS, _PREVIEW_CHARACTERS = 5, 60
 
@@ -68,7 +68,11 @@ def run_import(run: Run, import_id: int) -> dict[str, str]:
 def _check(sent: Import, findings: dict[str, Any]) -> CheckedImport:
     if not (file := sent.files.filter(basis__isnull=True).first()):
         raise SupersededError
-    upload, choices, columns = Upload("the file", bytes(file.data)), Choices(**sent.choices), columns_of(sent)
+    upload, choices, columns = (
+        Upload("the file", bytes(file.data)),
+        ImportOptions(**sent.choices),
+        columns_of(sent),
+    )
     preview = preview_table(upload, columns, choices.options, _PREVIEW_ROWS)
     findings |= {
         "headings": [_storable(heading) for heading in preview.headings],

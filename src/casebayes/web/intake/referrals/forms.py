@@ -24,7 +24,7 @@ class RouteInput(forms.TextInput):
         return format_html('{}<datalist id="routes">{}</datalist>', box, options)
 
 
-class PersonForm(forms.Form):
+class SubjectForm(forms.Form):
     """What a referral and a new case both ask for."""
 
     name = forms.CharField(
@@ -57,7 +57,7 @@ class PersonForm(forms.Form):
         return aliases
 
 
-class ReferralForm(PersonForm):
+class ReferralForm(SubjectForm):
     summary = prose("The concern", "What the person did or said, and when.")
     referrer = forms.CharField(label="Referred by", required=False, max_length=200)
     received_on = DateField(initial=timezone.localdate)
