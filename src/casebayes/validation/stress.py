@@ -155,12 +155,13 @@ def stress(
     check_seed(seed)
     checks.within("rate", rate, 1e-6, 1)
     checks.rate("flag_share", flag_share)
-    if not model.signals or not (model.incident_states or model.incident_events):
+    losable = [name for name, signal in model.signals.items() if not signal.incident]
+    if not losable or not (model.incident_states or model.incident_events):
         raise InputError(f"{quote(model.name)} needs both signals and an incident to be stressed.")
     named = _channels(model, channels or {})
     trials = plan_trials(model, [], days, to_days(horizon, "horizon"), seed, rate, {})
-    alone = list(model.signals) if len(model.signals) <= LOST_ALONE + 1 else trials.most_telling(LOST_ALONE)
-    rest = [name for name in model.signals if name not in alone]
+    alone = losable if len(losable) <= LOST_ALONE + 1 else trials.most_telling(losable, LOST_ALONE)
+    rest = [name for name in losable if name not in alone]
     lost = {name: [name] for name in alone} | named | ({OTHER_SIGNALS: rest} if rest else {})
     shares = sorted({checks.share("level", level) for level in levels} - {0})
     scenarios = [

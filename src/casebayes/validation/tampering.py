@@ -90,18 +90,17 @@ class Trials:
             )
         return risk
 
-    def most_telling(self, count: int) -> list[str]:
+    def most_telling(self, signals: Sequence[str], count: int) -> list[str]:
         """The signals whose reports differ most, for their spread, between the safest and riskiest states."""
         paths = draw_paths(self.model, self.calendar, self.seed, np.arange(_SCREENING_CASES))
-        totals = np.zeros((len(self.model.signals), 2, _SCREENING_CASES))
-        by_signal = dict(zip(self.model.signals, totals, strict=True))
+        totals = np.zeros((len(signals), 2, _SCREENING_CASES))
+        by_signal = dict(zip(signals, totals, strict=True))
         for side, state in enumerate(extremes(self.model, self.horizon)):
             staying = replace(paths, state=np.full_like(paths.state, state))
             for drawn in draw_reports(self.model, staying, self.reporting):
                 by_signal[drawn.signal][side] += np.bincount(drawn.case, drawn.value, _SCREENING_CASES)
         gaps = np.ptp(totals.mean(axis=2), axis=1) / np.sqrt(totals.var(axis=2).sum(axis=1) + 1e-12)
-        names = list(self.model.signals)
-        return [names[at] for at in np.sort(np.argsort(-gaps, kind="stable")[:count])]
+        return [signals[at] for at in np.sort(np.argsort(-gaps, kind="stable")[:count])]
 
     def assess(self, numbers: Ints) -> Assessed:
         """Of these cases, assess a sample that favours the few who matter most: those truly at risk."""
@@ -134,7 +133,8 @@ class Trials:
             elif kind == "unaware":
                 reader = engine.varied(concealable=np.zeros_like(engine.parameters.concealable))
             elif kind != "intact":
-                reports = _without(intact, list(model.signals) if channel is None else self.channels[channel])
+                every = [name for name, signal in model.signals.items() if not signal.incident]
+                reports = _without(intact, every if channel is None else self.channels[channel])
             yield replay(reader, reports, views, self.horizon).risks
 
     def _read(self, paths: Paths, drawn: list[DrawnReports]) -> Reports:

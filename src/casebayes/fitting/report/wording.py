@@ -35,13 +35,19 @@ def number_label(key: Key, model: Model, longest_name: int | None = None) -> str
             return f"{label}: share that can be hidden"
         case ("signals", "given", condition, *term):
             signal = model.signals[key[1]]
-            usual = "mean count" if signal.kind == "count" else "chance of yes"
+            usual = {"count": "mean count", "event": "yearly rate"}.get(signal.kind, "chance of yes")
             what = f"chance of ‘{term[0]}’" if signal.levels else _TERMS[term[0]] if term else usual
             return f"{label}: {what} " + (
                 f"with the task {condition}" if signal.tasks else f"in {state(condition)}"
             )
         case ("regimes", "active", task, where):
             return f"{sentence_case(model.tasks[task].label)}: under way in {state(where)}, if ‘{label}’"
+        case ("regimes", "scales", scaled):
+            return f"{label} regime: multiplier of ‘{model.signals[scaled].label}’"
+        case ("circumstances", "rates", source, target):
+            return f"{label}: multiplier from {state(source)} to {state(target)}"
+        case ("circumstances", multiplied):
+            return f"{label}: multiplier of {multiplied}"
         case ("regimes", "pace"):
             return f"{label} regime: pace"
     return f"{label} regime: share of cases"
@@ -49,8 +55,8 @@ def number_label(key: Key, model: Model, longest_name: int | None = None) -> str
 
 def number_words(key: Key, model: Model, *values: float) -> str:
     """A number, or a range, in its own unit."""
-    is_amount = key[2] == "given" and model.signals[key[1]].kind in ("count", "measure")
-    if is_amount or key[2] in ("stay_days", "pace"):
+    is_amount = key[2] == "given" and model.signals[key[1]].kind in ("count", "measure", "event")
+    if is_amount or key[0] == "circumstances" or key[2] in ("stay_days", "pace", "scales"):
         return " to ".join(map(figures, values)) + " days" * (key[2] == "stay_days")
     return " to ".join(percentage(value) for value in values)
 

@@ -39,7 +39,7 @@ def roc_chart(
     if at and at.false_positive_rate is not None and at.recall is not None:
         point, clear_of_the_axis = (at.false_positive_rate, at.recall), 10 if at.recall > 0.1 else -8
         layers += spot(point, "Threshold", x, y, at.false_positive_rate > 0.7, dy=clear_of_the_axis)
-    return chart("Catching more means flagging more (ROC)", layers, width, 230)
+    return chart("Catches against flags (ROC)", layers, width, 230)
 
 
 def precision_chart(found: "Audit") -> Spec:

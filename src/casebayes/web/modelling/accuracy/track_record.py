@@ -5,13 +5,14 @@ from datetime import datetime, time, timedelta
 
 import polars as pl
 from django.conf import settings
-from django.db.models import Min, QuerySet
+from django.db.models import Min, Q, QuerySet, Value
 from django.utils import timezone
 
 from casebayes.errors import InputError
 from casebayes.tables import Column, Upload, raise_faults, read_table
 from casebayes.validation.track_record import EVENTS
 from casebayes.web.cases.models import Case, Decision, Estimate, Report, reference_key
+from casebayes.web.catalogue.models import ModelVersion
 from casebayes.web.core.database import chunks
 
 _LOOK = {"case": pl.Int64, "date": pl.Date, "risk": pl.Float64, "risk_without_override": pl.Float64}
@@ -39,11 +40,19 @@ def looks_at(cases: QuerySet[Case], after: int) -> pl.DataFrame:
 
 
 def events_of(cases: QuerySet[Case], unnamed_decisions: bool) -> pl.DataFrame:
-    """Openings, closings, incidents and options. A decision counts as its option."""
-    reports = Report.objects.filter(case__in=cases, signal__in=EVENTS, withdrawn=None).order_by("pk")
+    """Openings, closings, incidents and options. A decision counts as its option.
+
+    An event is an incident if any version of its model that has been live says so.
+    """
+    standing = Report.objects.filter(case__in=cases, withdrawn=None).order_by("pk")
+    is_incident = Q(pk__in=[])
+    for version in ModelVersion.objects.filter(activations__isnull=False).distinct():
+        is_incident |= Q(case__model=version.model_id, signal__in=version.definition.incident_events)
+    events = standing.filter(is_incident).exclude(value__in=["no", "0"])
     decisions = Decision.objects.filter(case__in=cases).values_list("case", "created_at", "option")
     rows = [
-        *reports.values_list(*_EVENT),
+        *standing.filter(signal__in=EVENTS).values_list(*_EVENT),
+        *events.values_list("case", "date", Value("incident"), "signal"),
         *(
             (case, timezone.localdate(at), "option", option or "unnamed")
             for case, at, option in decisions
