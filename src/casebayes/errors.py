@@ -19,7 +19,7 @@ class Parameter:
     """An argument of the library or a field of ``ReadOptions``, perhaps with a value to give it."""
 
     name: str
-    value: str | Mapping[str, str] | None = None
+    value: str | Mapping[str, str] | Mapping[str, Mapping[str, str]] | None = None
 
 
 Naming = Callable[[Parameter], str | None]

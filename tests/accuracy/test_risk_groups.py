@@ -84,7 +84,7 @@ def test_a_row_for_each_person_gives_the_same_groups():
         (TABLE + "Top,9,4", "row 5: 9 with the outcome cannot make a total of 4"),
         (TABLE + "Top,-1,4", "row 5, with_outcome: got -1"),
         (TABLE + "Top,35%,40", "whole number"),
-        (TABLE + "Total,80,999", "other rows add up to 80 and 1000"),
+        (TABLE + "Total,80,999", "other rows add up to 80 and 1080"),
         ("group,with_outcome\na,1\nb,2", "without_outcome or total"),
         ("group,with_outcome,total\na,0,5\nb,0,5", "Nobody"),
         ("group,with_outcome,total\na,1,5", "fewer than two groups"),

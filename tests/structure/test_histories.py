@@ -85,7 +85,18 @@ def test_a_stays_score_and_interval_match_quadrature():
 def test_the_written_model_assesses_and_is_never_overwritten(run, tmp_path):
     file, model, reports = (tmp_path / name for name in ("states.csv", "m.toml", "reports.csv"))
     drawn(200, 2).with_columns(pl.col("state").replace("planning", "Making plans")).write_csv(file)
-    learn = ("stages", file, "--incident", "attack", "--out", model, "--graph", tmp_path / "g.svg")
+    learn = (
+        "stages",
+        file,
+        "--incident",
+        "attack",
+        "--as-of",
+        day(800),
+        "--out",
+        model,
+        "--graph",
+        tmp_path / "g.svg",
+    )
     assert run(*learn, "--format", "json").json["log_marginal_likelihood"] < 0
     reports.write_text(
         "case,date,signal,value\nx,2026-01-05,state_seen,Making_plans\ny,2026-01-05,state_seen,calm"
@@ -93,7 +104,7 @@ def test_the_written_model_assesses_and_is_never_overwritten(run, tmp_path):
     x, y = run("assess", reports, "--model", model, "--as-of", "2026-01-05", "--format", "json").json["cases"]
     assert x["risk"] > 5 * y["risk"] > 0
     assert "already exists" in run(*learn).err
-    assert "No state was named as an incident" in run("stages", file).out
+    assert "No state was named as an incident" in run("stages", file, "--trust", "date").out
 
 
 def test_row_order_matters_only_within_a_day():

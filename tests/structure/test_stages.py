@@ -174,7 +174,7 @@ def test_labels_stay_text_and_large_trees_are_not_drawn():
         ("a,b,count\nx,y,-3\n", ["--weight", "count"], "row 2, count: got -3"),
         ("a,b,count\nx,y,0\n", ["--weight", "count"], "Every weight"),
         ("a,b,count\nx,y,3\n,,3\n", ["--weight", "count"], "row 3: looks like a total"),
-        ("a,b,count\nx,y,3\nTotal,,3\n", ["--weight", "count"], "row 3: looks like a total"),
+        ("a,b,count\nx,y,3\nTotal,,4\n", ["--weight", "count"], "row 3: 'Total' looks like a total"),
         ("a,b,count\nx,y,3\n", ["--weight", "total"], "no heading is 'total'"),
         ("a,b\nx,y\n", ["--alpha", "0"], "alpha"),
         ("a,b\nx,y\n", ["--step", "a", "--step", "A"], "named twice"),

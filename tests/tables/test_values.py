@@ -40,7 +40,7 @@ def test_spellings_of_a_date(column, copies):
         "2200-01-01",
         "March 2026",
         "4 Mar",
-        "46085",
+        "24170",
         "2026-03-04 25:00",
         "13/13/2026",
     ],

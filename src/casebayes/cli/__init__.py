@@ -5,7 +5,7 @@ import gc
 import os
 import shlex
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Annotated, Any
 
 import typer
@@ -44,7 +44,13 @@ _SECTIONS: dict[str, list[Callable[..., None] | typer.Typer | str]] = {
 }
 
 # Options that are not spelt like the library's parameter.
-_OPTIONS = {"columns": "column", "groups": "group", "horizon_days": "horizon", "steps": "step"}
+_OPTIONS = {
+    "columns": "column",
+    "groups": "group",
+    "horizon_days": "horizon",
+    "steps": "step",
+    "words": "word",
+}
 _ALLOCATIONS_BETWEEN_SWEEPS = 100_000
 
 app = group("casebayes", "Bayesian decision support for threat-assessment teams. It advises; people decide.")
@@ -85,8 +91,18 @@ def _option_name(parameter: Parameter) -> str | None:
     option = next(filter(offered.__contains__, (f"--{name.replace('_', '-')}" for name in names)), None)
     if option is None or (value := parameter.value) is None:
         return option
-    values = [value] if isinstance(value, str) else [f"{ours}={theirs}" for ours, theirs in value.items()]
-    return " ".join(f"{option} {shlex.quote(each)}" for each in values)
+    return " ".join(f"{option} {shlex.quote(each)}" for each in _as_typed(value))
+
+
+def _as_typed(value: str | Mapping[str, Any]) -> list[str]:
+    """Such as ``case=Ref``, or ``grade:High=1A`` for a mapping within a mapping."""
+    if isinstance(value, str):
+        return [value]
+    return [
+        f"{key}{'=' if isinstance(inner, str) else ':'}{each}"
+        for key, inner in value.items()
+        for each in _as_typed(inner)
+    ]
 
 
 def main() -> None:

@@ -13,7 +13,6 @@ from casebayes.tables import Column, ReadOptions, Source, fold_label, preview_ta
 MAX_VARIABLES = 40
 MAX_VALUES = 100
 MAX_PATHS = 200_000
-_SKIPPED = ["NA", "N/A", "n/a", "NaN"]
 _TOTAL = r"(?i)^((grand|sub) ?)?(totals?|sum):?$"
 _COUNT_HEADINGS = {"count", "counts", "weight", "freq", "frequency", "n"}
 
@@ -28,14 +27,14 @@ def read_paths(
     if not 1 <= len(headings) <= MAX_VARIABLES:
         raise InputError(f"There are {len(headings)} columns of steps; expected from 1 to {MAX_VARIABLES}.")
     names = list(headings)
-    columns = [Column(name, blank_ok=True) for name in names]
+    columns = [Column(name, blank_ok=True, role="category") for name in names]
     if weight is not None:
         headings["weight"] = weight
         columns.append(Column("weight", "number"))
     table = read_columns(source, columns, headings, options)
     if len(set(table.found.values())) < len(headings):
         raise InputError("A column is named twice among the steps and the weight.")
-    frame = table.frame.with_columns(pl.col(names).replace(_SKIPPED, None))
+    frame = table.frame
     if weight is None:
         frame = frame.with_columns(weight=1.0)
     else:

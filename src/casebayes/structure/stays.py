@@ -1,5 +1,6 @@
 """Dated state histories as stays, each ended by a move or cut short by the end of follow-up."""
 
+from dataclasses import replace
 from datetime import date
 from typing import NamedTuple
 
@@ -12,10 +13,11 @@ from casebayes.kernels import Records
 from casebayes.model.schema import MAX_STATES
 from casebayes.structure.paths import one_spelling
 from casebayes.structure.rdceg import CENSORED, SEEN_STAY
-from casebayes.tables import Column, ReadOptions, Source, preview_table, raise_faults, read_table
+from casebayes.tables import Column, ReadOptions, RowFaults, Source, preview_table, raise_faults, read_table
+from casebayes.tables.outliers import check_dates, check_not_future, last_followed
 
 CLOSED = "closed"
-HISTORY_COLUMNS = (REPORT_COLUMNS[0], Column("date", "date"), Column("state"))
+HISTORY_COLUMNS = (replace(REPORT_COLUMNS[0], role="reference"), Column("date", "date"), Column("state"))
 
 
 class Stays(NamedTuple):
@@ -32,18 +34,28 @@ def read_stays(source: Source, as_of: date | None, options: ReadOptions | None) 
     table = read_table(source, HISTORY_COLUMNS, options)
     if table.frame.is_empty():
         raise InputError(f"{table.name} has no rows under its headings.")
-    as_of = as_of or table.frame.select(pl.col("date").max()).item()
+    faults = RowFaults()
+    check_dates(table, ["date"], faults)
+    check_not_future(table, ["date"], faults, as_of)
+    faults.raise_any(f"{table.name} has dates that can hardly be meant.")
+    as_of = as_of or last_followed(table.frame["date"], table.lines)
     states = one_spelling(table.frame["state"], table.found["state"], MAX_STATES, "Group them.")
-    rows = table.frame.with_columns(states, pl.col("case").str.to_lowercase()).filter(pl.col("date") <= as_of)
+    rows = table.frame.with_columns(states, pl.col("case").str.to_lowercase(), time=table.times("date"))
+    rows = rows.filter(pl.col("date") <= as_of)
     day, state = pl.col("date"), pl.col("state")
     same_case, closed = (pl.col("case") == pl.col("case").shift()).fill_null(False), pl.col("closed")
     rows = rows.with_columns(closed=state.str.to_lowercase() == CLOSED).sort("case", "line")
     in_order = not rows.select((same_case & (day < day.shift())).any()).item()
-    if not in_order:
-        rows = rows.sort("case", "date", "closed", "line")
+    timed = pl.col("time").is_not_null().all().over("case", "date")
+    rows = rows.with_columns(time=pl.when(timed).then("time"))
+    if in_order:
+        rows = rows.sort("case", "date", "time", "line")
+    else:
+        rows = rows.sort("case", "date", "time", "closed", "line")
+        tied = same_case & (day == day.shift()) & pl.col("time").eq_missing(pl.col("time").shift())
         raise_faults(
             f"{table.name} is not in date order, so the order of two states on one date cannot be told.",
-            rows.filter(same_case & (day == day.shift()) & (state != state.shift()) & ~closed),
+            rows.filter(tied & (state != state.shift()) & ~closed),
             lambda row: f"{quote(row['state'])} shares {row['date']} with another state; sort oldest first",
         )
     goes_on = same_case.shift(-1, fill_value=False)

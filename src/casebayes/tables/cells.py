@@ -9,12 +9,6 @@ import polars as pl
 # Below this many cells, a Python loop beats the fixed cost of a Polars query.
 FEW = 256
 
-UNCALCULATED = "#FORMULA!"
-SHEET_ERRORS = (
-    UNCALCULATED,
-    *("#BLOCKED!", "#CALC!", "#DIV/0!", "#FIELD!", "#N/A", "#NAME?"),
-    *("#NULL!", "#NUM!", "#REF!", "#SPILL!", "#VALUE!"),
-)
 _BOOLEANS = dict.fromkeys(("yes", "y", "true", "t", "1", "1.0"), True) | dict.fromkeys(
     ("no", "n", "false", "f", "0", "0.0"), False
 )

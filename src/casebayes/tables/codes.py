@@ -24,6 +24,12 @@ class Codes:
         """The column, null where blank, or with other ``texts`` in place of its own."""
         return pl.Series(name, texts or [text or None for text in self.texts], pl.String).gather(self.numbers)
 
+    def gather(self, rows: NDArray[np.integer]) -> "Codes":
+        """These rows, without the texts that none of them has."""
+        kept, firsts, numbers = np.unique(self.numbers[rows], return_index=True, return_inverse=True)
+        order = firsts.argsort()
+        return Codes(order.argsort().astype(np.uint32)[numbers], [self.texts[at] for at in kept[order]])
+
 
 def encode(cells: pl.Series) -> Codes:
     cells = cells if cells.dtype == pl.String else spelt_out(cells)

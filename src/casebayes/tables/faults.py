@@ -23,12 +23,18 @@ class RowFaults:
         self._total = 0
 
     def add(
-        self, rows: pl.DataFrame, describe: Callable[[dict[str, Any]], str], column: str | None = None
+        self,
+        rows: pl.DataFrame,
+        describe: Callable[[dict[str, Any]], str],
+        column: str | None = None,
+        *remedies: Remedy,
     ) -> None:
         """Note a fault in each of ``rows``, which has a ``line`` column. ``describe`` words one row's."""
         if rows.height:
             first = rows.bottom_k(FAULTS_KEPT, by=LINE).iter_rows(named=True)
-            self.extend((row_fault(row[LINE], describe(row), column) for row in first), rows.height)
+            self.extend(
+                (row_fault(row[LINE], describe(row), column, *remedies) for row in first), rows.height
+            )
 
     def extend(self, faults: Iterable[Fault], total: int) -> None:
         self._faults.extend(faults)

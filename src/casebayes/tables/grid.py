@@ -1,6 +1,6 @@
 """What every format's reader returns: headings and cells, before any column is chosen or typed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -18,6 +18,7 @@ class Grid:
     ``cells`` has a series for each heading. ``usual_decimal`` is the mark that the format implies
     where the numbers show none. ``stored_numbers`` are spellings such as ``1.234`` that the file held
     as numbers, so that their point is known to be decimal. ``known_ascii`` saves normalising text.
+    ``encoding_assumed`` says that the text was taken for Windows-1252, which any bytes can pass for.
     """
 
     headings: tuple[str, ...]
@@ -28,6 +29,25 @@ class Grid:
     known_ascii: bool = False
     sheet: str | None = None
     sheets: tuple[str, ...] = ()
+    counts_from_1904: bool = False
+    name: str = "The table"
+    is_file: bool = False
+    encoding_assumed: bool = False
+
+    def without_twins(self) -> "Grid":
+        """Without any column that repeats an earlier one, heading and cells alike."""
+        firsts: dict[str, int] = {}
+        kept = [
+            index
+            for index, (heading, cells) in enumerate(zip(self.headings, self.cells, strict=True))
+            if (first := firsts.setdefault(heading.casefold(), index)) == index
+            or not (heading and cells.equals(self.cells[first]))
+        ]
+        if len(kept) == len(self.cells):
+            return self
+        return replace(
+            self, headings=tuple(self.headings[at] for at in kept), cells=[self.cells[at] for at in kept]
+        )
 
 
 def line_numbers(first: int, count: int) -> pl.Series:

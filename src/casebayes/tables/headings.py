@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from casebayes.errors import Fault, InputError, Parameter, Remedy, first_few, quote, suggest
 from casebayes.tables.cells import tidy
-from casebayes.tables.schema import Column
+from casebayes.tables.schema import Column, ReadOptions
 
 _NEAR_MISS = 0.8
 _LONGEST_HEADING = 100
@@ -32,6 +32,15 @@ class Wanted:
             if _folded(name) not in ours:
                 raise InputError(f"No column {quote(name)} is read; {suggest(name, ours.values())}")
         self._renamed = {ours[_folded(name)]: tidy(heading) for name, heading in renamed.items()}
+
+    @staticmethod
+    def under(options: ReadOptions, columns: Sequence[Column]) -> "Wanted":
+        """A saved mapping serves several commands, so it may name columns that this one does not read."""
+        ours = {column.name for column in columns}
+        is_strict = bool(columns) and options.name is None
+        return Wanted(
+            columns, {key: name for key, name in options.columns.items() if is_strict or key in ours}
+        )
 
     def score(self, row: Sequence[str]) -> tuple[bool, int]:
         """Whether a row has every required heading, and how many of ours it has."""

@@ -12,6 +12,7 @@ COLUMNS = 1_000
 CELLS = 500_000_000
 XLSX_CELLS = 30_000_000
 HEADER_SEARCH_ROWS = 100
+MAPPING_BYTES = 2**20
 
 
 def check_limit(name: str, found: int, limit: int, unit: str) -> None:

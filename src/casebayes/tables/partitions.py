@@ -58,7 +58,7 @@ class ParquetFile:
 
 def parquet_files(folder: Path, columns: Sequence[Column], options: ReadOptions | None) -> list[ParquetFile]:
     """Every file in a folder or below it, by name, but for the drafts that start with ``_`` or ``.``."""
-    wanted = Wanted(columns, options.columns if options else {})
+    wanted = Wanted.under(options or ReadOptions(), columns)
     files = []
     for path in sorted(folder.resolve().rglob("*")):
         names = path.relative_to(folder.resolve()).parts

@@ -1,5 +1,6 @@
 """Reading a table: choose the wanted columns, type them, and report every cell that does not fit."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
@@ -7,15 +8,19 @@ from functools import cached_property, partial
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from casebayes.errors import quote
-from casebayes.tables.cells import FEW, SHEET_ERRORS, UNCALCULATED, as_text, nulls, parse_booleans
+from casebayes.errors import Fault, InputError, Parameter, Remedy, quote, suggest
+from casebayes.tables.cells import FEW, as_text, fold_label, nulls, parse_booleans
 from casebayes.tables.codes import Codes, encode
-from casebayes.tables.dates import EARLIEST, LATEST, date_problem, read_dates
-from casebayes.tables.faults import RowFaults
+from casebayes.tables.damage import damage_pattern, sheet_error, text_damage
+from casebayes.tables.dates import EARLIEST, LATEST, date_problem, half_swapped, read_dates, seconds_of_day
+from casebayes.tables.extra_rows import without_extra_rows
+from casebayes.tables.faults import FAULTS_KEPT, RowFaults, row_fault
 from casebayes.tables.grid import Grid
 from casebayes.tables.headings import Wanted
 from casebayes.tables.numbers import NumberReader, ambiguous_spellings
+from casebayes.tables.recoding import NA_IN_TYPED_COLUMNS, recoded
 from casebayes.tables.schema import Column, Kind, ReadOptions, Source
 from casebayes.tables.sources import load_grid
 
@@ -26,8 +31,6 @@ _DTYPES: dict[Kind, type[pl.DataType]] = {
     "date": pl.Date,
     "boolean": pl.Boolean,
 }
-# How R, databases and people write a blank. In a text column these may be meant, so there they stay.
-_BLANK_WORDS = ["na", "n/a", "null", "none"]
 _NO_OPTIONS = ReadOptions()
 _ROWS_WORTH_THREADS = 100_000
 
@@ -49,6 +52,8 @@ class Table:
     found: Mapping[str, str]
     _wanted: Sequence[Column] = field(repr=False)
     _numbers: NumberReader = field(repr=False)
+    _cells: Mapping[str, pl.Series] = field(repr=False)
+    _doubted: frozenset[str] = field(repr=False)
 
     @cached_property
     def frame(self) -> pl.DataFrame:
@@ -59,7 +64,8 @@ class Table:
         """As ``frame``, with these in place of the columns of the same names."""
         given = {cells.name: cells for cells in replacements}
         every = [
-            given[column.name] if column.name in given else self._series(column) for column in self._wanted
+            given[column.name] if column.name in given else self.series(column.name)
+            for column in self._wanted
         ]
         return pl.DataFrame([self.lines, *every])
 
@@ -68,17 +74,46 @@ class Table:
 
         If ``cells`` come from a column and have its name, that column helps to settle the mark.
         """
-        column = next((column for column in self._wanted if column.name == cells.name), None)
-        if column is None:
+        if cells.name not in self.columns:
             return self._numbers.read(cells)
-        reader = replace(self._numbers, others=lambda: [self._series(column), *self._numbers.others()])
-        return reader.read(cells, lambda: pl.DataFrame([self.lines, self._series(column)]))
+        reader = replace(self._numbers, others=lambda: [self.series(cells.name), *self._numbers.others()])
+        return reader.read(cells, lambda: pl.DataFrame([self.lines, self.series(cells.name)]))
 
-    def _series(self, column: Column) -> pl.Series:
-        cells = self.columns.get(column.name)
+    def series(self, name: str) -> pl.Series:
+        """One column of ``frame``."""
+        cells = self.columns.get(name)
         if cells is None:
-            return nulls(column.name, _DTYPES[column.kind], len(self.lines))
-        return cells.to_series(column.name) if isinstance(cells, Codes) else cells
+            kind = next(column.kind for column in self._wanted if column.name == name)
+            return nulls(name, _DTYPES[kind], len(self.lines))
+        return cells.to_series(name) if isinstance(cells, Codes) else cells
+
+    def times(self, name: str, rows: NDArray[np.integer] | None = None) -> pl.Series:
+        """The times of day in a date column, or in some of its rows, as seconds. Null where none is given."""
+        return seconds_of_day(self._cells[name] if rows is None else self._cells[name].gather(rows))
+
+    def doubts(self, name: str) -> bool:
+        """Whether a column's unusual values should be questioned: it is a file's, and is not trusted."""
+        return name in self._doubted
+
+    def rearranged(
+        self, rows: NDArray[np.integer] | None, wanted: Sequence[Column] = (), **added: pl.Series | Codes
+    ) -> "Table":
+        """These rows, with some columns added or replaced, and perhaps with other ``wanted`` columns."""
+        wanted = wanted or self._wanted
+        names = {column.name for column in wanted}
+        kept = {name: cells for name, cells in self.columns.items() if name in names - added.keys()}
+        dates = {column.name for column in wanted if column.kind == "date"} & kept.keys()
+        return replace(
+            self,
+            lines=self.lines if rows is None else self.lines.gather(rows),
+            columns={name: cells if rows is None else cells.gather(rows) for name, cells in kept.items()}
+            | added,
+            found={name: heading for name, heading in self.found.items() if name in names},
+            _wanted=wanted,
+            _cells={
+                name: self._cells[name] if rows is None else self._cells[name].gather(rows) for name in dates
+            },
+        )
 
 
 @dataclass(frozen=True)
@@ -98,16 +133,33 @@ class Preview:
     sheets: tuple[str, ...]
 
 
-def read_table(source: Source, columns: Sequence[Column], options: ReadOptions | None = None) -> Table:
+def read_table(source: Source | Grid, columns: Sequence[Column], options: ReadOptions | None = None) -> Table:
     """Read the wanted columns of a file or frame, or raise InputError with what stands in the way."""
     options = options or _NO_OPTIONS
-    wanted = Wanted(columns, options.columns)
-    name, grid = load_grid(source, wanted, options)
-    positions = wanted.locate(
+    grid = load_grid(source, columns, options)
+    name = grid.name
+    positions = Wanted.under(options, columns).locate(
         f"{name}, sheet {quote(grid.sheet)}," if len(grid.sheets) > 1 else name, grid.headings
     )
+    found = {column: grid.headings[position] for column, position in positions.items()}
     present = [column for column in columns if column.name in positions]
-    cells = {column.name: grid.cells[positions[column.name]].alias(column.name) for column in present}
+    trusted = set(map(fold_label, options.trust))
+    doubted = frozenset(
+        column.name
+        for column in columns
+        if grid.is_file and not (trusted and trusted & _names_of(column.name, found))
+    )
+    # A frame of dated rows has no totals, and most such frames are the app's own, read in a hurry.
+    if grid.is_file or not any(column.kind == "date" for column in present):
+        numeric = [positions[column.name] for column in present if column.kind == "number"]
+        grid = without_extra_rows(grid, list(positions.values()), numeric, "rows" in trusted)
+    words = _words_by_column(options, columns, found)
+    cells = {
+        column.name: recoded(
+            grid.cells[positions[column.name]], column, words.get(column.name, {}), options.missing
+        ).alias(column.name)
+        for column in present
+    }
     number_cells = [cells[column.name] for column in present if column.kind == "number"]
     numbers = NumberReader(
         name, options.decimal, grid.usual_decimal, grid.stored_numbers, lambda: number_cells
@@ -120,7 +172,8 @@ def read_table(source: Source, columns: Sequence[Column], options: ReadOptions |
         for column in present
         if column.kind == "date" and cells[column.name].dtype not in (pl.Date, pl.Datetime)
     }
-    dates = partial(read_dates, name, dates_as_text, grid.lines, options.date_order)
+    births = [column.name for column in present if column.role == "birth"]
+    dates = partial(read_dates, grid, dates_as_text, options.date_order, births)
     others = [column for column in present if column.name not in dates_as_text]
     jobs = [partial(_typed, column, cells[column.name], grid, numbers) for column in others]
     typed: dict[str, pl.Series | Codes] = {}
@@ -128,14 +181,35 @@ def read_table(source: Source, columns: Sequence[Column], options: ReadOptions |
         typed.update(part)
     faults = RowFaults()
     for column in present:
-        _check(column, cells[column.name], typed[column.name], grid.lines, faults)
+        own, heading = column.name, found[column.name]
+        damaged = damage_pattern(column, grid, own not in doubted)
+        _check(column, heading, cells[own], typed[own], damaged, grid.lines, faults)
+        if own in doubted and own in dates_as_text:
+            _check_swaps(heading, cells[own], grid.lines, faults)
     faults.raise_any(f"{name} has cells that cannot be read.")
     for column in present:
         if column.kind in ("text", "code") and cells[column.name].dtype.is_float():
             stored = ambiguous_spellings(as_text(cells[column.name].unique()))
             numbers = replace(numbers, stored=numbers.stored.union(stored))
-    found = {column: grid.headings[position] for column, position in positions.items()}
-    return Table(name, grid.lines, typed, grid.headings, found, columns, numbers)
+    return Table(name, grid.lines, typed, grid.headings, found, columns, numbers, cells, doubted)
+
+
+def _names_of(ours: str, found: Mapping[str, str]) -> set[str]:
+    """An option may name a column by our name or by the file's heading."""
+    return {fold_label(ours), fold_label(found.get(ours, ours))}
+
+
+def _words_by_column(
+    options: ReadOptions, columns: Sequence[Column], found: Mapping[str, str]
+) -> dict[str, Mapping[str, str]]:
+    by_column = {}
+    for given, words in options.words.items():
+        named = [column.name for column in columns if fold_label(given) in _names_of(column.name, found)]
+        if not named and options.name is None:
+            hint = suggest(given, found.values())
+            raise InputError(f"Words are given for {quote(given)}, but no such column is read; {hint}")
+        by_column |= dict.fromkeys(named, words)
+    return by_column
 
 
 def _all_of(jobs: list[Callable[[], _Typed]], at_once: bool) -> list[_Typed]:
@@ -146,17 +220,16 @@ def _all_of(jobs: list[Callable[[], _Typed]], at_once: bool) -> list[_Typed]:
 
 
 def preview_table(
-    source: Source, columns: Sequence[Column] = (), options: ReadOptions | None = None, rows: int = 10
+    source: Source | Grid, columns: Sequence[Column] = (), options: ReadOptions | None = None, rows: int = 10
 ) -> Preview:
     """Look at a table without needing its headings to match or its cells to be valid."""
     options = options or _NO_OPTIONS
-    wanted = Wanted(columns, options.columns if columns else {})
-    name, grid = load_grid(source, wanted, options)
+    wanted, grid = Wanted.under(options, columns), load_grid(source, columns, options)
     first = zip(*(as_text(cells.head(rows)).fill_null("").to_list() for cells in grid.cells), strict=True)
     found = {
         ours: grid.headings[at[0]] for ours, at in wanted.candidates(grid.headings).items() if len(at) == 1
     }
-    return Preview(name, grid.headings, tuple(first), len(grid.lines), found, grid.sheet, grid.sheets)
+    return Preview(grid.name, grid.headings, tuple(first), len(grid.lines), found, grid.sheet, grid.sheets)
 
 
 def _typed(column: Column, cells: pl.Series, grid: Grid, numbers: NumberReader) -> _Typed:
@@ -180,40 +253,63 @@ def _within_years(days: pl.Series) -> pl.Series:
 
 
 def _check(
-    column: Column, cells: pl.Series, typed: pl.Series | Codes, lines: pl.Series, faults: RowFaults
+    column: Column,
+    heading: str,
+    cells: pl.Series,
+    typed: pl.Series | Codes,
+    damaged: str,
+    lines: pl.Series,
+    faults: RowFaults,
 ) -> None:
+    """Note the cells that are blank but may not be, are not of their kind, or match ``damaged``."""
     if isinstance(typed, Codes):
-        if {*SHEET_ERRORS, *([] if column.blank_ok else [""])}.isdisjoint(typed.texts):
+        if (column.blank_ok or "" not in typed.texts) and not _any_match(typed.texts, damaged):
             return
         typed = typed.to_series(column.name)
     suspect = None
     if typed.null_count() > (cells.null_count() if column.blank_ok else 0):
         suspect = typed.is_null() & cells.is_not_null() if column.blank_ok else typed.is_null()
-    if typed.dtype == pl.String and _has_sheet_errors(typed):
-        errors = typed.is_in(SHEET_ERRORS).fill_null(False)
+    if typed.dtype == pl.String and _any_match(typed, damaged):
+        errors = typed.str.contains(damaged).fill_null(False)
         suspect = errors if suspect is None else suspect | errors
     if suspect is None:
         return
     text = as_text(cells.filter(suspect)).alias("text")
     rows = pl.DataFrame([lines.filter(suspect), text])
     if column.blank_ok:
-        rows = rows.filter(text.is_not_null() & ~text.str.to_lowercase().is_in(_BLANK_WORDS))
-    faults.add(rows, lambda row: _problem(column.kind, row["text"]), column.name)
+        rows = rows.filter(text.is_not_null() & ~text.str.to_lowercase().is_in(list(NA_IN_TYPED_COLUMNS)))
+    listed = rows.head(FAULTS_KEPT).iter_rows()
+    faults.extend((_fault(line, column, heading, cell) for line, cell in listed), rows.height)
 
 
-def _has_sheet_errors(text: pl.Series) -> bool:
-    if len(text) <= FEW:
-        return not set(text.to_list()).isdisjoint(SHEET_ERRORS)
-    return text.str.starts_with("#").any()
+def _any_match(texts: list[str] | pl.Series, pattern: str) -> bool:
+    if len(texts) <= FEW:
+        return any(map(re.compile(pattern).search, filter(None, set(texts))))
+    return pl.Series(texts).str.contains(pattern).any()
 
 
-def _problem(kind: Kind, text: str | None) -> str:
-    if text is None:
-        return "is blank"
-    if text == UNCALCULATED:
-        return "is a formula with no saved result; open the workbook in a spreadsheet and save it again"
-    if text in SHEET_ERRORS:
-        return f"holds the spreadsheet error {text}"
-    if kind == "date":
-        return date_problem(text)
-    return f"{quote(text)} is not " + ("a finite number" if kind == "number" else "yes or no")
+def _fault(line: int, column: Column, heading: str, text: str | None) -> Fault:
+    if problem := "is blank" if text is None else sheet_error(text):
+        return row_fault(line, problem, column.name)
+    if column.kind in ("text", "code"):
+        problem, remedy = text_damage(str(text), heading)
+        return row_fault(line, problem, column.name, remedy)
+    expected = "a finite number" if column.kind == "number" else "yes or no"
+    problem = date_problem(text) if column.kind == "date" else f"{quote(text)} is not {expected}"
+    remedies = [Remedy("if it means a missing value, use", Parameter("missing", text))] * bool(
+        column.blank_ok
+    )
+    return replace(row_fault(line, problem, column.name, *remedies), code=f"not_{column.kind}", found=text)
+
+
+def _check_swaps(heading: str, cells: pl.Series, lines: pl.Series, faults: RowFaults) -> None:
+    if (swapped := half_swapped(as_text(cells) if cells.dtype != pl.String else cells)) is not None:
+        faults.add(
+            pl.DataFrame([lines, cells.alias("cell")]).filter(swapped),
+            lambda row: (
+                f"{quote(row['cell'])} seems to have had its day and month swapped by a spreadsheet, which "
+                "left every date with a day over 12 as text; import the original with this column as text"
+            ),
+            cells.name,
+            Remedy("if it is right, use", Parameter("trust", heading)),
+        )

@@ -3,21 +3,23 @@
 import codecs
 import math
 import re
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
 
-from casebayes.errors import InputError, Parameter, Remedy, quote, trying_to
+from casebayes.errors import InputError, quote, trying_to
 from casebayes.tables import limits
+from casebayes.tables.damage import NAME_ENCODING
 from casebayes.tables.delimited import read_delimited
 from casebayes.tables.frames import read_json_lines, read_pandas, read_parquet, read_polars
 from casebayes.tables.grid import Grid
 from casebayes.tables.headings import Wanted
-from casebayes.tables.schema import Excerpt, ReadOptions, Source, Upload
+from casebayes.tables.schema import Column, Excerpt, ReadOptions, Source, Upload
 
 _FRAME = "The table"
 _ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "cp1252"]
-_NAME_ENCODING = Remedy("name its encoding with", Parameter("encoding"), "save it as UTF-8")
 _NOT_READ = {
     b"\xd0\xcf\x11\xe0": "is an old xls workbook or has a password. Save it as xlsx or CSV, with no password",
     b"\x1f\x8b": "is compressed. Unpack it first",
@@ -25,19 +27,22 @@ _NOT_READ = {
 }
 
 
-def load_grid(source: Source, wanted: Wanted, options: ReadOptions) -> tuple[str, Grid]:
-    """The source's name, for messages, and its cells."""
+def load_grid(source: Source | Grid, columns: Sequence[Column], options: ReadOptions) -> Grid:
+    """A source's cells. The wanted ``columns`` serve to find its header and its sheet."""
+    if isinstance(source, Grid):
+        return source
     if isinstance(source, pl.DataFrame):
-        return _FRAME, read_polars(_FRAME, source)
+        return read_polars(_FRAME, source)
     if isinstance(source, Excerpt):
-        return source.name, read_polars(source.name, source.frame, source.lines)
+        return replace(read_polars(source.name, source.frame, source.lines), name=source.name)
     if isinstance(source, str | Path):
         source = _read_file(Path(source))
     if isinstance(source, Upload):
         name = source.name if source.name.isprintable() else quote(source.name)
-        return name, _read_bytes(name, source.data, wanted, options)
+        grid = _read_bytes(name, source.data, Wanted.under(options, columns), options)
+        return replace(grid.without_twins(), name=name, is_file=True)
     if hasattr(source, "reset_index") and hasattr(source, "columns"):
-        return _FRAME, read_pandas(_FRAME, source)
+        return read_pandas(_FRAME, source).without_twins()
     raise InputError(f"Expected a file's path or a Polars or pandas DataFrame, not {type(source).__name__}.")
 
 
@@ -68,9 +73,10 @@ def _read_bytes(name: str, data: bytes, wanted: Wanted, options: ReadOptions) ->
     text = as_utf8(name, data, options.encoding)
     if not text or text.isspace():
         raise InputError(f"{name} is empty.")
-    if re.match(rb'\s*(?:\[\s*)?\{\s*["}]', text):
-        return read_json_lines(name, text)
-    return read_delimited(name, text, wanted)
+    is_json = re.match(rb'\s*(?:\[\s*)?\{\s*["}]', text)
+    grid = read_json_lines(name, text) if is_json else read_delimited(name, text, wanted)
+    # Text grows on becoming UTF-8 only from a code page of single bytes.
+    return replace(grid, encoding_assumed=not options.encoding and len(text) > len(data))
 
 
 def _is_utf8(data: bytes) -> bool:
@@ -97,5 +103,5 @@ def as_utf8(name: str, data: bytes, encoding: str | None) -> bytes:
         data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False, enable_fallback=False
     ).best()
     if match is None:
-        raise InputError(f"{name} is not UTF-8, UTF-16 or Windows-1252 text.", remedies=[_NAME_ENCODING])
+        raise InputError(f"{name} is not UTF-8, UTF-16 or Windows-1252 text.", remedies=[NAME_ENCODING])
     return str(match).removeprefix("\ufeff").encode()

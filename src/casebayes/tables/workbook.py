@@ -1,7 +1,7 @@
 """Excel workbooks.
 
-fastexcel reads the cells. It turns error cells into blanks, says nothing of merged cells, and sets
-memory aside for a sheet's whole extent, so each sheet's XML is first searched for those.
+fastexcel reads the cells. It turns error cells into blanks or fails on them, says nothing of merged cells,
+and sets memory aside for a sheet's whole extent, so each sheet's XML is first searched for those.
 """
 
 import io
@@ -17,7 +17,8 @@ import polars as pl
 
 from casebayes.errors import InputError, Parameter, Remedy, quote, suggest
 from casebayes.tables import limits
-from casebayes.tables.cells import UNCALCULATED, fold_label, spelt_out, tidy
+from casebayes.tables.cells import fold_label, spelt_out, tidy
+from casebayes.tables.damage import UNCALCULATED
 from casebayes.tables.grid import Grid, empty_rows, line_numbers, without_rows
 from casebayes.tables.headings import Wanted
 from casebayes.tables.numbers import AMBIGUOUS
@@ -27,12 +28,11 @@ _DAMAGED = (
     *(zipfile.BadZipFile, zlib.error, EOFError, LookupError, NotImplementedError, RuntimeError, ValueError),
     *(ElementTree.ParseError, fastexcel.FastExcelError),
 )
-_ADDRESS = r'\br="([A-Z]{1,3})([0-9]{1,7})"'
 _NS = r"(?:\w+:)?"
 _FORMULA = rf"<{_NS}f\b[^>]*>(?:[^<]*</{_NS}f>)?"
 _VALUE = rf"<{_NS}(?:v>[^<]|is>)"
-_ERROR_CELL = rf'<{_NS}c\s[^>]*\bt="e"[^>]*>(?:{_FORMULA})?<{_NS}v>[^<]*'
-_UNCALCULATED_CELL = rf"<{_NS}c\s[^>]*>{_FORMULA}(?:<{_NS}v ?/>|<{_NS}v></{_NS}v>)?</{_NS}c>"
+_ERROR_TYPE = rf'(<{_NS}c\s[^>]*\bt=)"e"'
+_NO_RESULT = rf"<{_NS}v ?/>|<{_NS}v></{_NS}v>"
 _MERGED = r'mergeCell ref="([A-Z]{1,3})([0-9]{1,7}):[A-Z]{1,3}([0-9]{1,7})"'
 _MIDNIGHT = r"^([0-9]{4}-[0-9]{2}-[0-9]{2}) 00:00:00$"
 # fastexcel rounds to nine decimal places when it gives a number as text.
@@ -53,11 +53,13 @@ def read_workbook(name: str, data: bytes, wanted: Wanted, sheet: str | None) -> 
             check_archive(name, archive, len(data))
             text_sizes = shared_text_sizes(archive)
             parts, visible = _list_sheets(archive)
-            book = fastexcel.read_excel(data)
+            settings = archive.read("xl/workbook.xml")
+            recalculates = bool(re.search(rb'fullCalcOnLoad="(1|true)"', settings))
             candidates = [_named(name, sheet, list(parts))] if sheet else visible
-            sheets = [
-                _load(name, book, each, archive.read(parts[each]), wanted, text_sizes) for each in candidates
-            ]
+            saved = {parts[each]: archive.read(parts[each]).decode() for each in candidates}
+            markup = {part: _errors_as_text(xml, recalculates) for part, xml in saved.items()}
+            book = fastexcel.read_excel(data if markup == saved else _repacked(archive, markup))
+            sheets = [_load(name, book, each, markup[parts[each]], wanted, text_sizes) for each in candidates]
         chosen = _choose(name, sheets)
         cells, stored = _with_exact_numbers(book, chosen)
     except InputError:
@@ -65,11 +67,17 @@ def read_workbook(name: str, data: bytes, wanted: Wanted, sheet: str | None) -> 
     except _DAMAGED as error:
         raise InputError(f"{name} is damaged, or is not an xlsx workbook. Save it as xlsx or CSV.") from error
     headings = tuple(tidy(column[chosen.header] or "") for column in cells)
-    cells = [
-        column.slice(chosen.header + 1) for column in _with_merges(_with_errors(cells, chosen.xml), chosen)
-    ]
+    cells = [column.slice(chosen.header + 1) for column in _with_merges(cells, chosen)]
     cells, lines = without_rows(empty_rows(cells), cells, line_numbers(chosen.header + 2, len(cells[0])))
-    return Grid(headings, cells, lines, stored_numbers=stored, sheet=chosen.name, sheets=tuple(visible))
+    return Grid(
+        headings,
+        cells,
+        lines,
+        stored_numbers=stored,
+        sheet=chosen.name,
+        sheets=tuple(visible),
+        counts_from_1904=bool(re.search(rb'date1904="(1|true)"', settings)),
+    )
 
 
 def _list_sheets(archive: zipfile.ZipFile) -> tuple[dict[str, str], list[str]]:
@@ -96,9 +104,9 @@ def _named(name: str, sheet: str, sheets: list[str]) -> str:
 
 
 def _load(
-    name: str, book: fastexcel.ExcelReader, sheet: str, markup: bytes, wanted: Wanted, text_sizes: pl.Series
+    name: str, book: fastexcel.ExcelReader, sheet: str, markup: str, wanted: Wanted, text_sizes: pl.Series
 ) -> _Sheet:
-    xml = pl.Series([markup.decode()])
+    xml = pl.Series([markup])
     where = f"{name}, sheet {quote(sheet)},"
     _check_extent(where, xml)
     check_shared_text(where, xml, text_sizes)
@@ -178,22 +186,27 @@ def _first_column(xml: pl.Series) -> int:
     return min(map(_column_index, filled.str.extract("([A-Z]+)").unique()), default=0)
 
 
-def _with_errors(cells: list[pl.Series], xml: pl.Series) -> list[pl.Series]:
-    """Put error cells back as text, such as ``#N/A``, so that they are not taken for blanks."""
-    found = [(cell, cell.rpartition(">")[2]) for cell in _find(xml, _ERROR_CELL)]
-    # A formula whose result is empty text is marked t="str".
-    found += [(cell, UNCALCULATED) for cell in _find(xml, _UNCALCULATED_CELL) if 't="str"' not in cell]
-    changes: dict[int, dict[int, str]] = {}
-    first = _first_column(xml) if found else 0
-    for cell, error in found:
-        if address := re.search(_ADDRESS, cell):
-            changes.setdefault(_column_index(address[1]) - first, {})[int(address[2]) - 1] = error
-    height = max([len(cells[0]), *(max(rows) + 1 for rows in changes.values())])
-    cells = [column.extend_constant(None, height - len(column)) for column in cells]
-    for index, rows in changes.items():
-        if 0 <= index < len(cells):
-            cells[index] = cells[index].scatter(list(rows), list(rows.values()))
-    return cells
+def _errors_as_text(markup: str, recalculates: bool) -> str:
+    """Mark error cells, and formulas with no saved result, as text such as ``#N/A``.
+
+    Programs that write formulas give each the result 0, and ask the spreadsheet to recalculate on opening.
+    """
+    xml = pl.Series([markup]).str.replace_all(_ERROR_TYPE, '$1"str"')
+    if xml.str.contains(rf"<{_NS}f\b").item():
+        some_result = xml.str.contains(rf"{_FORMULA}<{_NS}v>(?:[^0<]|0[^<])").item()
+        absent = _NO_RESULT if some_result or not recalculates else rf"{_NO_RESULT}|<{_NS}v>0</{_NS}v>"
+        # A formula whose result is empty text is marked t="str", so it does not match.
+        attributes = r'(?:\s+(?:[^t\s>][\w:]*="[^"]*"|t="n"))*'
+        cell = rf'<({_NS})c{attributes}?\s+(r="\w+"){attributes}\s*>{_FORMULA}(?:{absent})?</{_NS}c>'
+        xml = xml.str.replace_all(cell, f'<${{1}}c $2 t="str"><${{1}}v>{UNCALCULATED}</${{1}}v></${{1}}c>')
+    return str(xml.item())
+
+
+def _repacked(archive: zipfile.ZipFile, changed: dict[str, str]) -> bytes:
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as copy:
+        for part in dict.fromkeys(archive.namelist()):
+            copy.writestr(part, changed.get(part) or archive.read(part))
+    return file.getvalue()
 
 
 def _with_merges(cells: list[pl.Series], sheet: _Sheet) -> list[pl.Series]:

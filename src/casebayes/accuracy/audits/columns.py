@@ -29,7 +29,7 @@ def read_columns(
 
 
 def outcome_column(positive: str | None) -> Column:
-    return Column("outcome", "boolean" if positive is None else "text", blank_ok=True)
+    return Column("outcome", "boolean" if positive is None else "text", blank_ok=True, role="category")
 
 
 def outcomes(table: Table, positive: str | None) -> pl.Series:

@@ -14,7 +14,9 @@ from casebayes.accuracy.audits.sample import Rating, Sample
 from casebayes.accuracy.scales import Labels, Scale
 from casebayes.errors import InputError, Parameter, Remedy, quote, suggest
 from casebayes.kernels import Bools
-from casebayes.tables import Column, ReadOptions, Source, Table, raise_faults
+from casebayes.tables import Column, ReadOptions, RowFaults, Source, Table, raise_faults
+from casebayes.tables.outliers import check_dates, check_missing_codes, check_not_future
+from casebayes.tables.recoding import NA_IN_CATEGORIES
 
 Period = Literal["month", "quarter", "year"]
 
@@ -49,9 +51,12 @@ def read_sample(
     optional = {"weight": layout.weight, "date": layout.date, "intervened": layout.intervened}
     headings = ratings | groups | {"outcome": layout.outcome}
     headings |= {name: heading for name, heading in optional.items() if heading is not None}
+    rating = Column("score", "text" if layout.levels else "number", blank_ok=True)
+    if layout.levels and NA_IN_CATEGORIES.isdisjoint(map(str.lower, layout.levels)):
+        rating = replace(rating, role="category")
     columns = [
-        *(Column(name, "text" if layout.levels else "number", blank_ok=True) for name in ratings),
-        *(Column(name, blank_ok=True) for name in groups),
+        *(replace(rating, name=name) for name in ratings),
+        *(Column(name, blank_ok=True, role="category") for name in groups),
         outcome_column(layout.positive),
         Column("weight", "number", blank_ok=True),
         Column("date", "date", blank_ok=True),
@@ -60,6 +65,7 @@ def read_sample(
     table = _read(source, [column for column in columns if column.name in headings], headings, options)
 
     scored = {name: _scores(table, name, layout) for name in ratings}
+    _refuse_outliers(table, [name for name, (_, scale) in scored.items() if not scale.levels])
     whole = table.frame.with_columns(
         outcomes(table, layout.positive), *(cells for cells, _ in scored.values())
     )
@@ -92,6 +98,19 @@ def read_sample(
         fractional_weights=weights is not None and bool((weights != np.floor(weights)).any()),
     )
     return sample, None if layout.intervened is None else frame["intervened"].to_numpy(), read
+
+
+def _refuse_outliers(table: Table, scores: list[str]) -> None:
+    faults = RowFaults()
+    for name in scores:
+        check_missing_codes(table, name, table.numbers(table.frame[name]), faults)
+    check_dates(table, ["date"], faults)
+    check_not_future(table, ["date"], faults)
+    try:
+        faults.raise_any(f"{table.name} has values that can hardly be meant.")
+    except InputError as error:
+        headed = [fault.at_row(fault.row or 0, table.found[fault.column or ""]) for fault in error.faults]
+        raise InputError(error.summary, headed, error.total) from None
 
 
 def _check(layout: Layout) -> None:

@@ -1,6 +1,5 @@
 """An instrument's table of risk groups and outcomes."""
 
-import math
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -13,7 +12,7 @@ from casebayes.accuracy.audits.likelihood_ratios import RiskGroup, judge_group
 from casebayes.accuracy.audits.report.risk_groups import risk_groups_document, risk_groups_summary
 from casebayes.accuracy.figures import Four, ratio
 from casebayes.accuracy.stakes import best_beta, cost_of_a_miss
-from casebayes.errors import InputError, Parameter, Remedy, quote
+from casebayes.errors import InputError, Parameter, Remedy
 from casebayes.frontends import params
 from casebayes.frontends.params import Param
 from casebayes.reporting.document import Document
@@ -28,7 +27,6 @@ _COUNTS = (
     ),
     Column("total", "number", required=False, aliases=("people", "n"), blank_ok=False),
 )
-_TOTAL_ROWS = {"total", "totals", "grand total", "all", "all groups", "overall", "sum"}
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -104,7 +102,7 @@ def risk_groups(
         frame = _from_counts(table)
     coded = labels(frame["group"], "groups")
     had, had_not = (np.bincount(coded.codes, frame[side].to_numpy()).tolist() for side in ("had", "had_not"))
-    counts = _without_total(table.name, list(zip(coded.names, had, had_not, strict=True)))
+    counts = list(zip(coded.names, had, had_not, strict=True))
     if len(counts) < 2:
         raise InputError(f"{table.name} has fewer than two groups, so there is nothing to compare.")
     if outcome is not None:
@@ -169,17 +167,3 @@ def _from_counts(table: Table) -> pl.DataFrame:
         ),
     )
     return table.frame.select("group", had=had, had_not=had_not.fill_null(total - had))
-
-
-def _without_total(name: str, counts: list[tuple[str, float, float]]) -> list[tuple[str, float, float]]:
-    """Drop a row of totals, which would otherwise count everybody twice."""
-    groups = [row for row in counts if row[0].casefold().strip(":") not in _TOTAL_ROWS]
-    sums = [sum(row[1] for row in groups), sum(row[2] for row in groups)]
-    for label, *totals in (row for row in counts if row not in groups):
-        if not all(map(math.isclose, totals, sums)):
-            raise InputError(
-                f"{name}: the row {quote(label)} has {totals[0]:g} with the outcome and {totals[1]:g} "
-                f"without, but the other rows add up to {sums[0]:g} and {sums[1]:g}. Correct it, or rename "
-                "it if it is a group."
-            )
-    return groups
