@@ -240,3 +240,17 @@ def test_bad_settings(run, examples, tmp_path, monkeypatch, more, message):
     (tmp_path / "worked.toml").write_text((examples / "worked.toml").read_text())
     done = run("fit", examples / "worked.csv", "--model", "worked.toml", *more)
     assert (done.status, message in done.err) == (2, True), done.err
+
+
+def test_a_fit_prints_its_estimates_and_has_the_covariance_of_a_multinomial():
+    signal = {"kind": "category", "levels": ["a", "b", "c"], "given": {"only": [0.4, 0.4, 0.2]}}
+    model = tiny.model({"only": {"prior": 1.0}}, {"rated": signal})
+    rows = tiny.reports(*((day, "rated", level) for day, level in enumerate("a" * 10 + "b" * 6 + "c" * 4)))
+    fit, shares = casebayes.fit(rows, model, max_likelihood=True), np.array([0.5, 0.3, 0.2])
+    assert fit.covariance == pytest.approx((np.diag(shares) - np.outer(shares, shares)) / 20, rel=1e-3)
+    key, *figures, _ = str(fit).splitlines()[-1].split()
+    last = fit.estimates[-1]
+    assert key == "signals.rated.given.only.c"
+    assert list(map(float, figures)) == pytest.approx(
+        [0.2, 0.2, last.standard_error, *last.interval], rel=1e-3
+    )

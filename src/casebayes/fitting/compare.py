@@ -191,10 +191,21 @@ def _refuse_unlike(models: Mapping[str, Model], reports: Reports) -> None:
         yield "period_days", model.period_days
         if reports.frame["signal"].str.starts_with("watch:").any():
             yield "watch_days", model.watch_days
+        # A complete log's silence is an observation too, except while a restraint is in force.
+        yield "complete logs", sorted(name for name, signal in model.signals.items() if signal.complete)
+        yield (
+            "restraints",
+            sorted(
+                name
+                for name, one in model.circumstances.items()
+                if one.restrains and f"circumstance:{name}" in signals
+            ),
+        )
         for name in signals:
             if signal := model.signals.get(name):
                 yield f"signals.{name}.kind", signal.kind
                 yield f"signals.{name}.once_per_days", signal.once_per_days
+                yield f"signals.{name}.most_per_period", signal.most_per_period
                 yield f"signals.{name}.levels", sorted(signal.levels)
                 yield (
                     f"signals.{name}.lookup",
