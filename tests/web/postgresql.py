@@ -5,6 +5,7 @@ import re
 import shutil
 import socket
 import subprocess
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -12,8 +13,19 @@ import pytest
 from django.db import connection
 
 from casebayes.web import startup
+from tests.web.operations.servers import wait_until
 
 MANUAL = Path(__file__).parents[2] / "docs" / "deployment.md"
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as spare:
+        return spare.getsockname()[1]
+
+
+def is_open(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 class PostgreSQL:
@@ -22,8 +34,7 @@ class PostgreSQL:
         self._owner = "postgres" if os.getuid() == 0 else None  # It will not run as root.
         if self._owner:
             shutil.chown(folder, self._owner)
-        with socket.create_server(("127.0.0.1", 0)) as spare:
-            self.port = spare.getsockname()[1]
+        self.port = free_port()
 
     def start(self):
         self._run("initdb", "-Ddata", "-Uroot", "-Atrust", "--locale=C.UTF-8", "--wal-segsize=1", "--no-sync")
@@ -40,8 +51,28 @@ class PostgreSQL:
         for pid in [first, *Path(f"/proc/{first}/task/{first}/children").read_text().split()]:
             self._run("prlimit", f"--pid={pid}", f"--fsize={size}:")
 
-    def as_superuser(self, script):
-        address = f"postgresql://root@127.0.0.1:{self.port}/postgres"
+    @contextmanager
+    def pgbouncer(self, mode, pool_size):
+        """The address of the database through a pooler."""
+        port = free_port()
+        (self.folder / "users").write_text('"casebayes" ""')
+        (self.folder / "pgbouncer.ini").write_text(
+            f"[databases]\n* = host=127.0.0.1 port={self.port}\n[pgbouncer]\nlisten_addr = 127.0.0.1\n"
+            f"listen_port = {port}\nunix_socket_dir =\nauth_type = trust\nauth_file = users\n"
+            f"pool_mode = {mode}\ndefault_pool_size = {pool_size}\n"
+        )
+        program = shutil.which("pgbouncer") or "/usr/sbin/pgbouncer"
+        if not (Path(program).exists() or os.environ.get("CI")):
+            pytest.skip("needs PgBouncer")
+        with subprocess.Popen([program, "-q", "pgbouncer.ini"], cwd=self.folder, user=self._owner) as pooler:
+            try:
+                wait_until(lambda: is_open(port), 20)
+                yield f"postgresql://casebayes@127.0.0.1:{port}/casebayes"
+            finally:
+                pooler.kill()
+
+    def as_superuser(self, script, database="postgres"):
+        address = f"postgresql://root@127.0.0.1:{self.port}/{database}"
         self._run("psql", "-X", "--set=ON_ERROR_STOP=1", address, script=script)
 
     def _run(self, program, *arguments, script=""):
@@ -65,7 +96,7 @@ def own_postgresql(transactional_db):
             patch.setitem(connection.settings_dict, name, value)
         try:
             server.start()
-            startup.migrate()
+            startup.upgrade()
             yield server
         finally:
             connection.close()

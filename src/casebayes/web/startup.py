@@ -3,6 +3,7 @@
 import os
 import secrets
 from importlib.util import find_spec
+from typing import TYPE_CHECKING
 
 import django
 from django.apps import apps
@@ -11,6 +12,9 @@ from django.db import DatabaseError, connection
 
 from casebayes.errors import InputError, trying_to
 from casebayes.web.core import environment
+
+if TYPE_CHECKING:
+    from casebayes.web.governance.backup.carry_forward import Carried
 
 
 def configure() -> None:
@@ -51,29 +55,32 @@ def prepare() -> None:
         raise InputError(f"Cannot prepare the database: {error}") from error
 
 
-def upgrade() -> None:
-    """Bring the database up to this release, and finish a restore that was cut short."""
-    from casebayes.web.governance.backup import carry_forward
-
-    migrate()
-    carry_forward.reapply()
-
-
-def migrate() -> None:
+def upgrade() -> "Carried | None":
+    """Bring the database up to this release. Finish any restore, and say what it carried forward."""
     from casebayes.web.catalogue.versions import install_templates
+    from casebayes.web.core import postgresql
     from casebayes.web.core.database import migrating
+    from casebayes.web.governance.backup import carry_forward
     from casebayes.web.panel.services.policies import install_policies
 
+    if connection.vendor == "postgresql":
+        postgresql.require_ownership()
     with migrating():
         call_command("migrate", interactive=False, verbosity=0)
+    carried = carry_forward.finish_restore()  # Before anything else adds to the audit log.
     install_templates()
     install_policies()
+    return carried
 
 
 def connect() -> None:
     """Load the app and open its database, which may be empty."""
     configure()
+    from casebayes.web.core import postgresql
+
     try:
         connection.ensure_connection()
+        if connection.vendor == "postgresql":
+            postgresql.require_whole_sessions()
     except DatabaseError as error:
         raise InputError(f"Cannot open the database: {error}") from error

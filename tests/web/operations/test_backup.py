@@ -1,23 +1,37 @@
+import errno
+import os
+import random
 import resource
 import secrets
 import signal
 import stat
 import subprocess
 from copy import deepcopy
+from pathlib import Path
 
+import pyrage
 import pytest
+from django.core.management import call_command
 from django.db import OperationalError, connection
 
+from casebayes.errors import InputError
 from casebayes.web import startup
 from casebayes.web.api import tokens
 from casebayes.web.cases.models import Case, Note
+from casebayes.web.cases.services.lifecycle import edit_case
+from casebayes.web.core import environment
+from casebayes.web.core.accounts.models import Team, User
 from casebayes.web.core.auditlog.chain import record, verify
+from casebayes.web.core.auditlog.models import Entry
+from casebayes.web.core.database import writing
 from casebayes.web.governance.administration.services import change_user
-from casebayes.web.governance.backup import services
+from casebayes.web.governance.backup import archive, services
 from casebayes.web.governance.retention.erasure import Ground, erase
+from casebayes.web.governance.retention.redaction import survey
 from tests.web.factories import at_once
 from tests.web.operations.servers import command, variables
 
+pytestmark = pytest.mark.slow
 IMPATIENT = {"sqlite": {"timeout": 0.05}, "postgresql": {"options": "-c lock_timeout=50"}}
 
 
@@ -48,6 +62,7 @@ def test_a_running_server_is_backed_up_but_not_restored_over(backup, unit, case,
     assert finished.status == 0, finished.err
     assert references() == {case.reference}
     assert verify().fault is None
+    assert tokens.holder_of(token) == unit.analyst
     (replaced,) = file.parent.glob("backup.replaced-*")
     assert {stat.S_IMODE(each.stat().st_mode) for each in (file, replaced)} == {0o600}
     run("restore", replaced, "--yes")
@@ -55,13 +70,14 @@ def test_a_running_server_is_backed_up_but_not_restored_over(backup, unit, case,
 
 
 def test_nothing_is_written_while_a_restore_runs(backup, case, run, monkeypatch):
-    file, engine, outcomes = backup(), services._engine(), []
+    file, engine, outcomes = backup(), services.engine(), []
 
     def write():
         connection.settings_dict = deepcopy(connection.settings_dict)
         connection.settings_dict["OPTIONS"] |= IMPATIENT[connection.vendor]
         try:
-            record(None, "backup.make")
+            with writing():
+                record(None, "backup.make")
         except OperationalError:
             return "shut out"
         return "written"
@@ -115,14 +131,174 @@ def test_a_full_disk_leaves_no_part_of_a_backup(transactional_db, case, tmp_path
     fill_disk = f"""
 import resource; from casebayes.web.governance.backup import services
 write = services._write
-def cramped(target):
+def cramped(*arguments):
     resource.setrlimit({resource.RLIMIT_FSIZE}, (500_000, 500_000))
-    write(target)
+    write(*arguments)
 services._write = cramped"""
     arguments = command("backup", folder / "b", first=fill_disk)
     finished = subprocess.run(arguments, env=variables(tmp_path), capture_output=True, text=True)
     assert (finished.returncode, "No backup was written" in finished.stderr) == (2, True), finished.stderr
     assert list(folder.iterdir()) == []
+    assert not Entry.objects.filter(action="backup.make").exists()
+
+
+def test_a_backup_needs_no_room_in_the_database(backup, run, tmp_path, monkeypatch):
+    def full(*_, **__):
+        raise OperationalError("database or disk is full")
+
+    monkeypatch.setattr(services, "record", full)
+    finished = run("backup", tmp_path / "b")
+    assert (finished.status, "audit log" in finished.err) == (0, True)
+    assert run("restore", tmp_path / "b", "--yes").status == 0
+
+
+def test_a_restore_keeps_later_limits_on_cases(backup, unit, case, run):
+    read, moved = unit.open_case(), unit.open_case()
+    read.readers.add(unit.outsider)
+    file = backup()
+    team = Team.objects.create(name="Made since")
+    newcomer = User.objects.create(username="newcomer", name="New Comer")
+    edit_case(unit.supervisor, case, case.edits, restricted=True)
+    read.readers.clear()
+    Case.objects.filter(pk=moved.pk).update(team=team, owner=newcomer)
+    access = Case.objects.order_by("pk").values_list("pk", "team", "owner", "restricted", "readers")
+    before = list(access)
+    assert services.restore(file).carried.cases_with_changed_access == 3
+    assert list(access.all()) == before
+
+
+def test_the_log_runs_on_through_a_restore_and_its_ids_are_not_reused(backup, unit):
+    file = backup()
+    lost = unit.open_case()
+    newcomer = User.objects.create(username="newcomer", name="New Comer")
+    noted = record(newcomer, "case.read", lost)
+    before = list(Entry.objects.order_by("pk").values())
+    services.restore(file)
+    assert list(Entry.objects.order_by("pk").values())[: len(before)] == before
+    assert verify(noted.digest).fault is None
+    assert unit.open_case().pk > lost.pk
+
+
+def test_names_that_changed_hands_stay_as_they_are(backup, unit):
+    file, first, second = backup(), unit.analyst, unit.auditor
+    for pk, name in ((first.pk, "spare"), (second.pk, first.username), (first.pk, second.username)):
+        User.objects.filter(pk=pk).update(username=name)
+    services.restore(file)
+    assert User.objects.get(username=first.username) == second
+
+
+def test_a_restore_repeats_redactions(backup, unit, case):
+    ann = unit.open_case(name="Ann Maple")
+    note = Note.objects.create(case=case, author=case.owner, text="Ann Maple is his sister.")
+    file, found = backup(), survey(unit.supervisor, ann)
+    erase(unit.supervisor, [ann], Ground.REQUEST, found, found.visible)
+    services.restore(file)
+    note.refresh_from_db()
+    assert ("Maple" in note.text, "sister" in note.text) == (False, True)
+
+
+def test_an_empty_installation_revokes_every_token_and_warns(backup, unit, case, run):
+    secret = tokens.issue(unit.analyst, "Feed")
+    file = backup()
+    call_command("flush", interactive=False)
+    finished = run("restore", file, "--yes")
+    assert (finished.status, "WARNING" in finished.out) == (0, True), finished.err
+    assert (references(), tokens.holder_of(secret), verify().fault) == ({case.reference}, None, None)
+
+
+def test_any_altered_byte_is_found(backup, tmp_path):
+    whole, chance = backup().read_bytes(), random.Random(1)
+    for place in chance.sample(range(20, len(whole) - 100), 20):
+        (tmp_path / "altered").write_bytes(whole[:place] + bytes([whole[place] ^ 1]) + whole[place + 1 :])
+        with pytest.raises(InputError, match="checksum"):
+            services.restore(tmp_path / "altered")
+
+
+def test_a_backup_from_before_checksums_restores(backup, unit, case, tmp_path):
+    services.engine().dump(tmp_path / "plain")
+    unit.open_case()
+    assert not services.restore(tmp_path / "plain").had_checksum
+    assert references() == {case.reference}
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="needs SQLite")
+def test_a_copy_of_a_live_database_restores_with_its_newest_cases(backup, unit, case, tmp_path):
+    newest = unit.open_case()
+    for suffix in ("", "-wal"):
+        subprocess.run(["cp", f"{connection.settings_dict['NAME']}{suffix}", tmp_path / f"copy{suffix}"])
+    assert (tmp_path / "copy-wal").stat().st_size
+    unit.open_case()
+    services.restore(tmp_path / "copy")
+    assert references() == {case.reference, newest.reference}
+
+
+@pytest.mark.parametrize("failure", ["refused", "killed"])
+def test_a_failed_restore_reactivates_nobody(backup, unit, monkeypatch, failure):
+    file, marker = backup(), []
+
+    def load(source):
+        marker.append(environment.restore_file().read_bytes())
+        raise OperationalError("disk I/O error")
+
+    monkeypatch.setattr(services.engine(), "load", load)
+    with pytest.raises(InputError):
+        services.restore(file)
+    assert not environment.restore_file().exists()
+    if failure == "killed":
+        environment.restore_file().write_bytes(marker[0])
+    change_user(unit.administrator, unit.analyst, is_active=False)
+    startup.prepare()
+    assert not User.objects.get(pk=unit.analyst.pk).is_active
+    assert not environment.restore_file().exists()
+
+
+def test_a_backup_on_a_read_only_volume_restores(backup, tmp_path, monkeypatch):
+    file, make_folder = backup(), os.mkdir
+
+    def refuse(path, *more):
+        if Path(path).is_relative_to(file.parent):
+            raise OSError(errno.EROFS, "Read-only file system")
+        make_folder(path, *more)
+
+    monkeypatch.setattr(os, "mkdir", refuse)
+    replaced = services.restore(file).replaced
+    assert replaced.parent == environment.home()
+    replaced.unlink()
+
+
+def test_only_the_private_key_opens_an_encrypted_backup(
+    transactional_db, unit, case, run, tmp_path, monkeypatch
+):
+    keys = {name: pyrage.x25519.Identity.generate() for name in ("first", "second", "stranger")}
+    for name, key in keys.items():
+        (tmp_path / name).write_text(f"# public key: {key.to_public()}\r\n{key}\r\n")
+    refused = run("backup", file := tmp_path / "b", "--recipient", keys["first"])
+    assert (refused.status, "AGE-SECRET" in refused.err, file.exists()) == (2, False, False)
+    with monkeypatch.context() as patch:
+        patch.setenv(
+            "CASEBAYES_BACKUP_RECIPIENTS", f"{keys['first'].to_public()}, {keys['second'].to_public()}"
+        )
+        assert run("backup", file).status == 0
+    assert pyrage.decrypt(file.read_bytes(), [keys["first"]]).startswith(services.engine().SIGNATURE)
+    (tmp_path / "cut").write_bytes(file.read_bytes()[:-100])
+    later = unit.open_case()
+    assert "--identity" in run("restore", file, "--yes").err
+    for name, key in (("b", "stranger"), ("b", "b"), ("cut", "first")):
+        assert run("restore", tmp_path / name, "--yes", "--identity", tmp_path / key).status == 2
+    assert references() == {case.reference, later.reference}
+    restored = services.restore(file, tmp_path / "second")
+    assert references() == {case.reference}
+    assert archive.is_encrypted(restored.replaced)
+    assert list(environment.scratch_folder().iterdir()) == []
+
+
+def test_what_a_killed_backup_left_unencrypted_is_deleted_but_not_one_under_way(transactional_db):
+    with services._scratch() as folder:
+        at_once(services.clear_scratch)
+        assert folder.exists()
+    (left := environment.scratch_folder() / "dump").touch()
+    services.clear_scratch()
+    assert not left.exists()
 
 
 KILL_MIDWAY = {
@@ -150,7 +326,7 @@ postgresql._run = dying""",
 }
 KILL_AFTER_LOADING = """
 import os; from casebayes.web.governance.backup import services
-engine, load = services._engine(), services._engine().load
+engine, load = services.engine(), services.engine().load
 engine.load = lambda source: (load(source), os.kill(os.getpid(), 9))"""
 
 

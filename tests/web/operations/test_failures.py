@@ -150,6 +150,6 @@ def test_a_kill_during_an_upgrade_leaves_the_database_as_it_was(transactional_db
         assert killed.returncode == -signal.SIGKILL
         assert "api_token" not in connection.introspection.table_names()
     finally:
-        startup.migrate()
+        startup.upgrade()
     assert issue(case.owner, "Feed")
     assert case.reports.count() == 1

@@ -14,9 +14,6 @@ import polars as pl
 from django import forms
 from django.core.exceptions import EmptyResultSet, ValidationError
 from django.db import connection, models, transaction
-from django.db.backends.base.base import BaseDatabaseWrapper
-from django.db.backends.signals import connection_created
-from django.dispatch import receiver
 
 from casebayes.errors import Fault, InputError
 from casebayes.web.core.dates import date_range_problem
@@ -28,13 +25,6 @@ _ROWS_A_STATEMENT = 40
 WRITE_LOCK, REWRITE_LOCK = 0xCA5E_0001, 0xCA5E_0002  # PostgreSQL's advisory locks.
 # SQLite's waiters poll with growing sleeps; threads that queue here are woken at once instead.
 turn = threading.Lock()
-
-
-@receiver(connection_created)
-def _without_compiling(connection: BaseDatabaseWrapper, **_: object) -> None:
-    """PostgreSQL compiles a query that looks costly, which takes longer than any of the app's do to run."""
-    if connection.vendor == "postgresql":
-        connection.connection.execute("SET jit = off")
 
 
 @contextmanager

@@ -68,6 +68,11 @@ def restore_file() -> Path:
     return home() / "unfinished-restore.json"
 
 
+def scratch_folder() -> Path:
+    """Where a backup is unencrypted while it is being made or restored."""
+    return home() / "scratch"
+
+
 def secret_key() -> str | None:
     """The key that signs sessions, or ``None`` before the first run."""
 

@@ -1,38 +1,57 @@
 """Copying PostgreSQL with its own client programs."""
 
 import os
+import re
 import shutil
 import subprocess
 import time
+from collections.abc import Mapping
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import IO
+from typing import IO, Any
 
 from django.db import OperationalError, connection
 from psycopg.conninfo import make_conninfo
 
 from casebayes.errors import InputError
+from casebayes.web.core import environment, postgresql
 from casebayes.web.core.database import WRITE_LOCK, execute
 
 SIGNATURE = b"PGDMP"
+# A session that waits in a pooler has run nothing, or has just been reset.
 _OTHER_SESSIONS = """
     SELECT pid FROM pg_stat_activity WHERE datname = current_database() AND usename = session_user
-        AND backend_type = 'client backend' AND pid <> pg_backend_pid()"""
+        AND backend_type = 'client backend' AND pid <> pg_backend_pid()
+        AND NOT (state = 'idle' AND query IN ('', 'DISCARD ALL'))"""
+_SEQUENCES = (
+    "SELECT sequencename, coalesce(last_value, 0) FROM pg_sequences WHERE schemaname = current_schema()"
+)
+_PREAMBLE_BYTES = 2000
 
 
 def dump(target: Path) -> None:
-    _run("pg_dump", "--format=custom", "--no-privileges", f"--file={target}", _address())
+    left_out = [f"--exclude-table={name}" for name in postgresql.tables(of_extensions=True)]
+    ((schema,),) = execute("SELECT quote_ident(current_schema())")
+    options = ("--format=custom", "--no-privileges", f"--schema={schema}", *left_out)
+    _run("pg_dump", *options, f"--file={target}", _address())
 
 
-def inspect(source: Path) -> set[tuple[str, str]]:
-    """Read a backup through, and give the migrations that it has had."""
-    try:
-        _run("pg_restore", f"--file={os.devnull}", str(source.resolve()))
-        script = _run("pg_restore", "-a", "--table=django_migrations", "--file=-", str(source.resolve()))
-    except OperationalError as error:
-        raise InputError(f"{source} is damaged, or is not a backup of casebayes: {error}") from error
-    rows = [line.split("\t") for line in script.splitlines() if line.count("\t") == 3]
-    return {(app, name) for _, app, name, _ in rows}
+def complete(source: Path, scratch: Path) -> Path:
+    """A dump is always one file."""
+    return source
+
+
+def check(source: Path) -> None:
+    """Read a backup through."""
+    _read(source, f"--file={os.devnull}")
+
+
+def rows(source: Path, table: str) -> list[dict[str, Any]]:
+    """One small table of a backup, as text."""
+    script = _read(source, "--data-only", f"--table={table}", "--file=-")
+    if not (copy := re.search(r"^COPY \S+ \((.*?)\) FROM stdin;\n(.*?)^\\\.$", script, re.M | re.S)):
+        return []
+    return [dict(zip(copy[1].split(", "), line.split("\t"), strict=True)) for line in copy[2].splitlines()]
 
 
 def shut_others_out() -> bool:
@@ -44,16 +63,51 @@ def shut_others_out() -> bool:
 
 
 def load(source: Path) -> None:
-    # pg_restore --clean would leave the tables of a later release, so the schema's are dropped here.
-    tables = ", ".join(map(connection.ops.quote_name, connection.introspection.table_names()))
     # Through a pipe, psql would take a script cut short for a whole one, and commit it.
-    with TemporaryFile(buffering=0) as script:
-        script.write(f"DROP TABLE {tables} CASCADE;\n".encode())
+    with TemporaryFile(buffering=0, dir=environment.home()) as script:
+        # pg_restore --clean would leave the tables of a later release.
+        start = script.write(f"DROP TABLE {', '.join(postgresql.tables())} CASCADE;\n".encode())
         flags = ("--no-owner", "--no-privileges", "--clean", "--if-exists", "--file=-")
-        _run("pg_restore", *flags, str(source.resolve()), output=script)
+        _restore(source, *flags, output=script)
         script.write(b"ANALYZE;\n")  # A backup has none of the planner's statistics.
+        _disable_unknown_settings(script, start)
         script.seek(0)
         _run("psql", "-Xq", "--single-transaction", "--set=ON_ERROR_STOP=1", "-f-", _address(), script=script)
+
+
+def last_ids() -> dict[str, int]:
+    """The highest id that each sequence has given out."""
+    return dict(execute(_SEQUENCES))
+
+
+def skip_ids(last: Mapping[str, int]) -> None:
+    """Never give out these ids, or lower ones."""
+    for sequence, number in last_ids().items():
+        if last.get(sequence, 0) > number:
+            execute("SELECT setval(quote_ident(%s), %s)", sequence, last[sequence])
+
+
+def _disable_unknown_settings(script: IO[bytes], start: int) -> None:
+    """A newer pg_restore opens its script with settings that an older server refuses."""
+    known = {name for (name,) in execute("SELECT name FROM pg_settings")}
+    script.seek(start)
+    for line in re.finditer(rb"^SET (\w+) = ", script.read(_PREAMBLE_BYTES), re.M):
+        if line[1].decode() not in known:
+            script.seek(start + line.start())
+            script.write(b"--")
+
+
+def _read(source: Path, *options: str) -> str:
+    try:
+        return _restore(source, *options)
+    except OperationalError as error:
+        raise InputError(f"it is damaged, or needs a newer pg_restore: {error}") from error
+
+
+def _restore(source: Path, *options: str, output: IO[bytes] | None = None) -> str:
+    """Naming the schema leaves out extensions, which are not casebayes's to drop or create."""
+    ((schema,),) = execute("SELECT current_schema()")
+    return _run("pg_restore", f"--schema={schema}", *options, str(source.resolve()), output=output)
 
 
 def _address() -> str:

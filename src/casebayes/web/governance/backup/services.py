@@ -1,87 +1,171 @@
 """A backup is one file that holds the whole database, attachments included."""
 
 import os
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
-from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from types import ModuleType
+from typing import Any
 
 from django.conf import settings
 from django.db import Error, connection
 from django.db.migrations.loader import MigrationLoader
 from django.utils import timezone
+from filelock import FileLock, Timeout
 
 from casebayes.errors import InputError
 from casebayes.web import startup
+from casebayes.web.core import environment
 from casebayes.web.core.accounts.models import User
 from casebayes.web.core.auditlog.chain import record
-from casebayes.web.core.auditlog.models import Head
-from casebayes.web.governance.backup import carry_forward
+from casebayes.web.governance.backup import archive, carry_forward
+from casebayes.web.governance.backup.engines import engine
+
+
+@dataclass(frozen=True)
+class BackedUp:
+    is_encrypted: bool
+    is_logged: bool
+    """False if the audit log could not be written to, as on a full disk."""
 
 
 @dataclass(frozen=True)
 class Restored:
-    """Where the database that was replaced is kept, and how many cases had to be erased again."""
-
     replaced: Path | None
-    erased_again: int
+    """A backup of the database that was replaced."""
+    had_checksum: bool
+    carried: carry_forward.Carried
 
 
-def back_up(target: Path) -> None:
+def back_up(target: Path, public_keys: Sequence[str] = ()) -> BackedUp:
     """Write the database as it stood at one moment. The file appears whole or not at all."""
     if target.exists():
         raise InputError(f"{target} exists already. Name a new file, so that no backup is lost.")
     with _failing_as(f"No backup was written to {target}"):
-        record(None, "backup.make")
-        _write(target)
+        recipients = archive.parse_recipients(public_keys or environment.backup_recipients())
+        _write(target, recipients)
+    try:
+        record(None, "backup.make", encrypted=bool(recipients))
+    except (Error, OSError):
+        return BackedUp(bool(recipients), is_logged=False)
+    return BackedUp(bool(recipients), is_logged=True)
 
 
-def restore(source: Path) -> Restored:
-    """Replace the database with a backup in one transaction, after saving it beside that backup.
+def restore(source: Path, identity_file: Path | None = None) -> Restored:
+    """Replace the database with a backup in one transaction, after making a backup of it.
 
     Nothing else may be using it: what that wrote meanwhile would be in neither copy.
     """
-    with _failing_as("Nothing was restored"), closing(connection):
-        _check(source)
-        if not _engine().shut_others_out():
-            raise InputError(
-                "Nothing was restored: the database is in use. Stop every casebayes server, and any other "
-                "program that has it open, and try again."
-            )
-        return _replace(source)
+    with closing(connection), ExitStack() as stack:
+        with _failing_as(f"Nothing was restored from {source}"):
+            recipients = archive.parse_recipients(environment.backup_recipients())
+            identities = archive.read_identities(identity_file) if identity_file else []
+            dump, had_checksum = _open(source, identities, stack.enter_context(_scratch()))
+            log_end = _inspect(dump)
+            if not engine().shut_others_out():
+                raise InputError(
+                    "the database is in use. Stop every casebayes server, and any other program that has it "
+                    "open, and try again"
+                )
+            startup.upgrade()
+            recipients += [identity.to_public() for identity in identities]
+            replaced = _keep_present(source, recipients) if User.objects.exists() else None
+            _load(dump, log_end)
+        with _failing_as(
+            "The backup was loaded, but the restore is unfinished until `casebayes serve` starts"
+        ):
+            carried = startup.upgrade()
+    assert carried
+    return Restored(replaced, had_checksum, carried)
 
 
-def _replace(source: Path) -> Restored:
-    startup.upgrade()
-    replaced, log = None, Head.objects.first() or Head()
-    if User.objects.exists():
-        replaced = source.with_name(f"{source.name}.replaced-{timezone.now():%Y%m%d-%H%M%S-%f}")
-        _write(replaced)
-    carry_forward.set_aside(carry_forward.current())
-    _engine().load(source)
-    with _failing_as("The backup was loaded, but the restore is unfinished until `casebayes serve` starts"):
-        startup.migrate()
-        record(None, "backup.restore", entries_replaced=log.number)
-        return Restored(replaced, carry_forward.reapply())
+def clear_scratch() -> None:
+    """Delete the unencrypted copy that a killed backup or restore left, which erasure would not reach."""
+    if environment.scratch_folder().exists():
+        with suppress(Timeout), _scratch_lock().acquire(blocking=False):
+            shutil.rmtree(environment.scratch_folder())
 
 
-def _engine() -> ModuleType:
-    return import_module(f"{__package__}.{connection.vendor}")
+def _scratch_lock() -> FileLock:
+    return FileLock(environment.scratch_folder().with_suffix(".lock"), mode=0o600, is_singleton=True)
 
 
-def _write(target: Path) -> None:
+@contextmanager
+def _scratch() -> Iterator[Path]:
+    with _scratch_lock():
+        environment.scratch_folder().mkdir(0o700, exist_ok=True)
+        with TemporaryDirectory(dir=environment.scratch_folder()) as folder:
+            yield Path(folder)
+
+
+def _open(source: Path, identities: Sequence[Any], scratch: Path) -> tuple[Path, bool]:
+    """The dump that a backup holds, and whether it had a checksum."""
+    if source.resolve() == Path(connection.settings_dict["NAME"]).resolve():
+        raise InputError("it is the database itself; expected a backup")
+    dump = source
+    if archive.is_encrypted(source):
+        archive.decrypt(source, dump := scratch / "decrypted", identities)
+    with dump.open("rb") as file:
+        if file.read(len(engine().SIGNATURE)) != engine().SIGNATURE:
+            raise InputError(f"it is not a backup of a {connection.display_name} database")
+    return (dump, True) if archive.verify_checksum(dump) else (engine().complete(dump, scratch), False)
+
+
+def _inspect(dump: Path) -> carry_forward.LogPosition:
+    """Refuse a dump that this release cannot use. Returns where its audit log ends."""
+    engine().check(dump)
+    applied = {(row["app"], row["name"]) for row in engine().rows(dump, "django_migrations")}
+    if not any(app == "auditlog" for app, _ in applied):
+        raise InputError("it is not a backup of casebayes")
+    own = {name.rpartition(".")[2] for name in settings.INSTALLED_APPS}
+    if any(app in own for app, _ in applied - MigrationLoader(None).disk_migrations.keys()):
+        raise InputError("it was made by a later release of casebayes. Upgrade first")
+    heads = engine().rows(dump, "auditlog_head")
+    return (int(heads[0]["number"]), heads[0]["digest"]) if heads else (0, "")
+
+
+def _keep_present(source: Path, recipients: Sequence[Any]) -> Path:
+    """Beside the backup or, if that volume is read-only or full, in the data folder."""
+    name = f"{source.name}.replaced-{timezone.now():%Y%m%d-%H%M%S-%f}"
+    try:
+        _write(target := source.with_name(name), recipients)
+    except (OSError, Error, InputError):
+        _write(target := environment.home() / name, recipients)
+    return target
+
+
+def _load(dump: Path, log_end: carry_forward.LogPosition) -> None:
+    carry_forward.set_aside(log_end)
+    try:
+        engine().load(dump)
+    except BaseException:
+        with suppress(Error):
+            carry_forward.awaiting()
+        raise
+
+
+def _write(target: Path, recipients: Sequence[Any]) -> None:
     with TemporaryDirectory(".part", f".{target.name}.", target.parent) as folder:
         draft = Path(folder, "backup")
         draft.touch(0o600)
-        _engine().dump(draft)
-        _engine().inspect(draft)
+        if recipients:
+            with _scratch() as scratch:  # Nothing unencrypted touches the backup's volume.
+                _dump(scratch / "dump")
+                archive.encrypt(scratch / "dump", draft, recipients)
+        else:
+            _dump(draft)
         _flush(draft)
         draft.replace(target)
     if os.name == "posix":
         _flush(target.parent)
+
+
+def _dump(file: Path) -> None:
+    engine().dump(file)
+    archive.add_checksum(file)
+    engine().check(file)
 
 
 def _flush(path: Path) -> None:
@@ -92,26 +176,12 @@ def _flush(path: Path) -> None:
         os.close(descriptor)
 
 
-def _check(source: Path) -> None:
-    signature = _engine().SIGNATURE
-    with source.open("rb") as file:
-        if file.read(len(signature)) != signature:
-            raise InputError(f"{source} is not a backup of a {connection.display_name} database.")
-    if source.resolve() == Path(connection.settings_dict["NAME"]).resolve():
-        raise InputError(f"{source} is the database itself; expected a backup.")
-    applied = _engine().inspect(source)
-    if not any(app == "auditlog" for app, _ in applied):
-        raise InputError(f"{source} is not a backup of casebayes.")
-    own = {name.rpartition(".")[2] for name in settings.INSTALLED_APPS}
-    if any(app in own for app, _ in applied - MigrationLoader(None).disk_migrations.keys()):
-        raise InputError(f"{source} was made by a later release of casebayes. Upgrade first.")
-
-
 @contextmanager
 def _failing_as(outcome: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise InputError(f"{outcome}: {error.strerror}: {error.filename}") from error
-    except Error as error:
-        raise InputError(f"{outcome}: {error}") from error
+        reason = ": ".join(str(part) for part in (error.strerror or error, error.filename) if part)
+        raise InputError(f"{outcome}: {reason}.") from error
+    except (Error, InputError) as error:
+        raise InputError(f"{outcome}: {str(error).rstrip('.')}.") from error

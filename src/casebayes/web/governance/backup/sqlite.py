@@ -1,8 +1,11 @@
 """Copying SQLite with its own online backup, which works in one transaction at either end."""
 
+import shutil
 import sqlite3
+from collections.abc import Mapping
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 from django.db import OperationalError, connection
 
@@ -10,23 +13,42 @@ from casebayes.errors import InputError
 from casebayes.web.core.database import execute
 
 SIGNATURE = b"SQLite format 3\0"
+_SMALLEST_PAGE = 512
 
 
 def dump(target: Path) -> None:
-    with connection.cursor() as cursor:
-        # Unlike a copy of the pages, this carries over no bytes of deleted rows.
-        cursor.execute("VACUUM INTO %s", [str(target)])
+    # Unlike a copy of the pages, this carries over no bytes of deleted rows.
+    execute("VACUUM INTO %s", str(target))
 
 
-def inspect(source: Path) -> set[tuple[str, str]]:
-    """Read a backup through, and give the migrations that it has had."""
-    with closing(_read_only(source)) as backup:
-        try:
-            if backup.execute("PRAGMA integrity_check(1)").fetchone() != ("ok",):
-                raise sqlite3.DatabaseError("it fails SQLite's integrity check")
-            return set(backup.execute("SELECT app, name FROM django_migrations"))
-        except sqlite3.DatabaseError as error:
-            raise InputError(f"{source} is damaged, or is not a backup of casebayes: {error}") from error
+def complete(source: Path, scratch: Path) -> Path:
+    """A file with no checksum, made whole. A copy of a live database has its newest rows in a second file."""
+    if source.stat().st_size % _SMALLEST_PAGE:
+        raise InputError("it is damaged: it has been cut short, or its end has been altered")
+    beside = [source.with_name(source.name + suffix) for suffix in ("-wal", "-journal")]
+    if not (logs := [file for file in beside if file.exists() and file.stat().st_size]):
+        return source
+    for file in (source, *logs):
+        shutil.copyfile(file, scratch / f"whole{file.name.removeprefix(source.name)}")
+    try:
+        with closing(sqlite3.connect(scratch / "whole")) as whole:
+            whole.execute("PRAGMA journal_mode=DELETE")
+    except sqlite3.DatabaseError as error:
+        raise InputError(f"it is damaged: {error}") from error
+    return scratch / "whole"
+
+
+def check(source: Path) -> None:
+    """Read a backup through."""
+    if _query(source, "PRAGMA integrity_check(1)") != [("ok",)]:
+        raise InputError("it is damaged: it fails SQLite's integrity check")
+
+
+def rows(source: Path, table: str) -> list[dict[str, Any]]:
+    """One small table of a backup."""
+    columns = [name for (name,) in _query(source, f"SELECT name FROM pragma_table_info('{table}')")]
+    found = _query(source, f"SELECT * FROM {table}") if columns else []
+    return [dict(zip(columns, row, strict=True)) for row in found]
 
 
 def shut_others_out() -> bool:
@@ -47,6 +69,28 @@ def load(source: Path) -> None:
     connection.ensure_connection()
     with closing(_read_only(source)) as backup, connection.wrap_database_errors:
         backup.backup(connection.connection)
+
+
+def last_ids() -> dict[str, int]:
+    """The highest id that each table has given out."""
+    return dict(execute("SELECT name, seq FROM sqlite_sequence"))
+
+
+def skip_ids(last: Mapping[str, int]) -> None:
+    """Never give out these ids, or lower ones."""
+    present = last_ids()
+    for table, number in last.items():
+        if number > present.get(table, 0):
+            execute("DELETE FROM sqlite_sequence WHERE name = %s", table)
+            execute("INSERT INTO sqlite_sequence VALUES (%s, %s)", table, number)
+
+
+def _query(source: Path, sql: str) -> list[Any]:
+    try:
+        with closing(_read_only(source)) as backup:
+            return backup.execute(sql).fetchall()
+    except sqlite3.DatabaseError as error:
+        raise InputError(f"it is damaged: {error}") from error
 
 
 def _read_only(file: Path) -> sqlite3.Connection:

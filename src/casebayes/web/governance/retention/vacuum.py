@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 from django.db import connection
 
+from casebayes.web.core import postgresql
 from casebayes.web.core.database import REWRITE_LOCK, execute, turn
 
 _SECONDS_OF_PATIENCE = 3
@@ -47,7 +48,9 @@ def _rewrite_sqlite() -> bool:
 
 
 def _rewrite_postgresql() -> bool:
-    tables = [connection.ops.quote_name(name) for name in connection.introspection.table_names()]
+    if not postgresql.owns_database():
+        return False
+    tables = postgresql.tables()
     with _rewriting_alone() as alone:
         if not alone:
             return False
