@@ -31,6 +31,7 @@ MORE_ANSWERS = {
         "new_password2": NEW_PASSWORD,
     },
     "administration:add-user": {"username": "newcomer"},
+    "casework:dissent": {"decision": ""},
 }
 
 

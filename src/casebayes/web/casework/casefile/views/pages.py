@@ -61,7 +61,7 @@ def on_any_day(page: Callable[[SignedInRequest, CaseSnapshot], Page]) -> Callabl
     return view
 
 
-def saved(form: forms.Form, save: Callable[..., object]) -> bool:
+def saved(form: forms.BaseForm, save: Callable[..., object]) -> bool:
     """Call ``save`` with a valid form's answers. What it refuses is shown on the form."""
     if form.is_valid():
         with errors_shown_on(form):
@@ -70,7 +70,9 @@ def saved(form: forms.Form, save: Callable[..., object]) -> bool:
     return False
 
 
-def confirmed(form: forms.Form, case: Case, save: Callable[..., object], *, whole_file: bool = False) -> bool:
+def confirmed(
+    form: forms.BaseForm, case: Case, save: Callable[..., object], *, whole_file: bool = False
+) -> bool:
     """Like ``saved``, but refuses the form if the case's rows or model have changed since its page was drawn.
 
     With ``whole_file``, so does any other change to the case, such as a note or a dissent.
@@ -89,7 +91,7 @@ def confirmed(form: forms.Form, case: Case, save: Callable[..., object], *, whol
     return saved(form, save_if_unchanged)
 
 
-def problems_with(form: forms.Form) -> list[str]:
+def problems_with(form: forms.BaseForm) -> list[str]:
     """A form's errors, for a preview that stands apart from its fields."""
     named = [f"{str(field.label).rstrip('?')}: {error}" for field in form for error in field.errors]
     return [*map(str, form.non_field_errors()), *named]
