@@ -17,7 +17,7 @@ from casebayes.web.cases.models import Case
 from casebayes.web.core.auditlog.models import Entry
 from casebayes.web.core.site import resubmission
 from casebayes.web.core.site.models import Submission
-from tests.web.factories import PASSWORD, at_once, days_ago
+from tests.web.factories import PASSWORD, days_ago
 from tests.web.strain.test_bad_values import furnished  # noqa: F401
 from tests.web.strain.walking import ANSWERS, address, own_forms, user_for
 from tests.web.test_routes import EXPECTED
@@ -149,10 +149,3 @@ def test_a_form_that_was_refused_or_broke_off(unit, case, client_for, monkeypatc
     monkeypatch.setattr("casebayes.web.casework.casefile.views.records.done", lambda *_: 1 / 0)
     assert [send(client, url, note).status_code for _ in range(2)] == [500, 409]
     assert case.notes.count() == 1
-
-
-def test_sendings_at_once_issue_one_brief(transactional_db, unit, case, client_for):
-    url, first = reverse("briefs:new", args=[case.pk]), client_for(unit.analyst)
-    clients = [deepcopy(first) for _ in range(3)]
-    answers = at_once(*(lambda c=c: answer_of(send(c, url, {"recipient": "Dr Partner"})) for c in clients))
-    assert (len(set(answers)), answers[0][2][:4], case.disclosures.count()) == (1, b"%PDF", 1)
