@@ -10,7 +10,7 @@ from served import fiction
 
 def arrange():
     """Returns the ids that addresses need."""
-    modeller, model = User.objects.get(role=Role.MODELLER), CaseModel.objects.get(name=fiction.MODEL)
+    modeller, model = User.objects.get(roles=[Role.MODELLER]), CaseModel.objects.get(name=fiction.MODEL)
     live = live_version(model)
     draft = drafts.start(modeller, fiction.MODEL, fiction.slower(live.text), "", live)
     return {

@@ -25,7 +25,7 @@ def build(size):
     password, started = make_password(PASSWORD), time.perf_counter()
 
     def add_user(name, role):
-        return User.objects.create(username=name, name=name.title(), role=role, password=password)
+        return User.objects.create(username=name, name=name.title(), roles=[role], password=password)
 
     def say(step):
         print(f"  {size:,} cases: {step} after {time.perf_counter() - started:.0f} s", flush=True)

@@ -42,12 +42,12 @@ def stored_figures():
     """What the app makes of its rows: as stored, and worked out again."""
     from casebayes.web.cases.models import Case
     from casebayes.web.cases.services.assessment import assess_case
-    from casebayes.web.core.accounts.models import User
+    from casebayes.web.core.access import AUDITORS
     from casebayes.web.core.auditlog.chain import verify
     from casebayes.web.panel.models import AdoptedPlan
     from casebayes.web.panel.services.archive import restore
 
-    auditor, figures = User.objects.filter(role="auditor").earliest("pk"), {}
+    auditor, figures = AUDITORS.users().earliest("pk"), {}
     for case in Case.objects.order_by("pk"):
         result = assess_case(case).result
         figures[f"{case}: name"], figures[f"{case}: reports"] = case.subject.name, case.reports.count()

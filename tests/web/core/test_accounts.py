@@ -23,7 +23,7 @@ def test_first_run_needs_the_code_and_works_once(client):
     assert "not the code" in client.post("/account/set-up/", form | {"code": "guess"}).text
     assert not User.objects.exists()
     assert client.post("/account/set-up/", form | {"code": first_run.code()}).url == "/"
-    assert User.objects.values_list("username", "role").get() == ("ada", "administrator")
+    assert User.objects.values_list("username", "roles").get() == ("ada", ["administrator"])
     assert client.post("/account/set-up/", form | {"code": first_run.code()}).status_code == 404
 
 

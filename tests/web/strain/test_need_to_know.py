@@ -25,7 +25,7 @@ def test_a_case_is_shown_only_to_its_readers_and_never_unlogged(unit, client_for
     def showing_it(user):
         client, found = client_for(user), {}
         for name, url in addresses.items():
-            if EXPECTED[name].method == "get" and user.role in EXPECTED[name].roles:
+            if EXPECTED[name].method == "get" and user.roles[0] in EXPECTED[name].roles:
                 last = Entry.objects.aggregate(last=Max("pk"))["last"]
                 if SECRET.encode() in client.get(url, {"q": SECRET[:5], "whose": "all"}).getvalue():
                     logged = Entry.objects.filter(pk__gt=last, user=user)
@@ -36,7 +36,7 @@ def test_a_case_is_shown_only_to_its_readers_and_never_unlogged(unit, client_for
     assert len(shown) > 40
     assert [name for name, is_logged in shown.items() if not is_logged] == []
     for user in (unit.modeller, unit.administrator, unit.outsider, make_user("analyst", unit.team)):
-        assert showing_it(user) == {}, user.role
+        assert showing_it(user) == {}, user.roles
 
 
 def test_a_record_cannot_be_reached_through_another_case(unit, client_for):

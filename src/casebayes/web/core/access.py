@@ -23,7 +23,8 @@ class Rule:
         return Rule(self.roles | other.roles, self.public or other.public)
 
     def admits(self, user: User | AnonymousUser) -> bool:
-        return self.public or (isinstance(user, User) and user.is_active and user.role in self.roles)
+        held = user.roles if isinstance(user, User) and user.is_active else ()
+        return self.public or not self.roles.isdisjoint(held)
 
     def require(self, user: User | AnonymousUser) -> None:
         if not self.admits(user):
@@ -31,7 +32,9 @@ class Rule:
 
     def held_by(self, field: str = "") -> Q:
         """A filter for users with one of the roles, active or not, or for rows whose ``field`` is one."""
-        return Q(**{f"{field}__role__in" if field else "role__in": self.roles})
+        # SQLite has no JSON containment, so the list's text is searched on both databases.
+        lookup = f"{field}__roles__icontains" if field else "roles__icontains"
+        return Q(*((lookup, f'"{role}"') for role in sorted(self.roles)), _connector=Q.OR)
 
     def users(self) -> QuerySet[User]:
         """Everyone whom the rule admits."""
@@ -40,11 +43,12 @@ class Rule:
 
 PUBLIC = Rule(public=True)
 SIGNED_IN = Rule(frozenset(Role))
+ANALYSTS = Rule(frozenset({Role.ANALYST}))
 SUPERVISORS = Rule(frozenset({Role.SUPERVISOR}))
 MODELLERS = Rule(frozenset({Role.MODELLER}))
 AUDITORS = Rule(frozenset({Role.AUDITOR}))
 ADMINISTRATORS = Rule(frozenset({Role.ADMINISTRATOR}))
-CASEWORKERS = Rule(frozenset({Role.ANALYST})) | SUPERVISORS
+CASEWORKERS = ANALYSTS | SUPERVISORS
 CASE_READERS = CASEWORKERS | AUDITORS
 
 # What a template may ask of a user, as in ``{% if user|may:"work_on_cases" %}``. It never reads a role.
@@ -54,6 +58,7 @@ ABILITIES = {
     "build_models": MODELLERS,
     "approve_models": MODELLERS | SUPERVISORS,
     "audit": AUDITORS,
+    "manage_accounts": ADMINISTRATORS,
 }
 
 # Nearly every query holds these, and Django takes longer to write a subquery than the database to run it.

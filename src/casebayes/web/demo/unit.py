@@ -55,7 +55,7 @@ class Unit:
         self._rows: list[Report] = []
         for username, name, role, teams in _STAFF:
             password = "-".join(secrets.token_hex(2) for _ in range(3))
-            user = self.staff[username] = User(username=username, name=name, role=role)
+            user = self.staff[username] = User(username=username, name=name, roles=[role])
             user.password = make_password(password, hasher=_QuickHasher())
             user.save()
             user.teams.set([self.teams[team] for team in teams])

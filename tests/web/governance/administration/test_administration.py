@@ -20,7 +20,7 @@ def admin(unit, client_for):
 
 
 def test_a_new_user_must_replace_the_temporary_password(unit, admin):
-    details = {"name": "Bo", "username": "Bo", "role": "analyst", "teams": [unit.team.pk]}
+    details = {"name": "Bo", "username": "Bo", "roles": "analyst", "teams": [unit.team.pk]}
     password = admin.post("/administration/users/new/", details).context["password"]
     client, _ = sign_in("bo", password)
     assert client.get("/").url == "/account/password/"
@@ -31,15 +31,15 @@ def test_a_new_user_must_replace_the_temporary_password(unit, admin):
 
 
 def test_two_administrators_editing_at_once_lose_nothing(unit, admin):
-    shown = {"name": unit.analyst.name, "username": unit.analyst.username, "role": "analyst"}
+    shown = {"name": unit.analyst.name, "username": unit.analyst.username, "roles": "analyst"}
     shown |= {"teams": [unit.team.pk], "is_active": "True"}
     form = shown | {f"initial-{name}": value for name, value in shown.items()}
-    for change in ({"role": "supervisor"}, {"name": "New Name"}):
+    for change in ({"roles": "supervisor"}, {"name": "New Name"}):
         assert admin.post(f"/administration/users/{unit.analyst.pk}/", form | change).status_code == 302
     unit.analyst.refresh_from_db()
-    assert (unit.analyst.name, unit.analyst.role, unit.analyst.teams.get()) == (
+    assert (unit.analyst.name, unit.analyst.roles, unit.analyst.teams.get()) == (
         "New Name",
-        "supervisor",
+        ["supervisor"],
         unit.team,
     )
 
@@ -62,7 +62,7 @@ def test_a_reset_ends_the_old_ways_in_and_a_lock_out(unit, admin, client_for):
 
 def test_the_last_administrator_cannot_be_removed(unit):
     with pytest.raises(InputError, match="another administrator"):
-        services.change_user(unit.administrator, unit.administrator, role="auditor")
+        services.change_user(unit.administrator, unit.administrator, roles=["auditor"])
     rival = make_user("administrator")
     services.change_user(unit.administrator, rival, is_active=False)
     with pytest.raises(PermissionDenied):

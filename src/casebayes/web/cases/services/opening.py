@@ -102,7 +102,7 @@ def _prepared(user: User, news: Sequence[NewCase]) -> tuple[list[Case], list[lis
 
 def members_by_team() -> set[tuple[int, int]]:
     """Pairs of a team's id and that of a user who may own its cases."""
-    members = User.teams.through.objects.filter(user__is_active=True, user__role__in=CASEWORKERS.roles)
+    members = User.teams.through.objects.filter(CASEWORKERS.held_by("user"), user__is_active=True)
     return set(members.values_list("team", "user"))
 
 

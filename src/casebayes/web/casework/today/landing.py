@@ -27,8 +27,10 @@ def landing(request: SignedInRequest) -> HttpResponse:
     if MODELLERS.admits(user):
         cases = modelling_cases(user).filter(status=Status.OPEN)
         context["models"] = [(live_version(m), cases.filter(model=m).count()) for m in usable_models()]
-    else:
-        context["figures"] = _for_auditors() if AUDITORS.admits(user) else _for_administrators()
+    context["figures"] = [
+        *(_for_auditors() if AUDITORS.admits(user) else ()),
+        *(_for_administrators() if ADMINISTRATORS.admits(user) else ()),
+    ]
     context["needs_a_team"] = ADMINISTRATORS.admits(user) and not Team.objects.exists()
     return render(request, "today/landing.html", context)
 

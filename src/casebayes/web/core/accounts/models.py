@@ -1,5 +1,6 @@
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.contrib.auth.validators import UnicodeUsernameValidator
+from django.core.exceptions import ValidationError
 from django.db import models
 from django.db.models.functions import Lower
 from django.utils import timezone
@@ -11,6 +12,14 @@ class Role(models.TextChoices):
     MODELLER = "modeller"
     AUDITOR = "auditor"
     ADMINISTRATOR = "administrator"
+
+
+def validate_roles(roles: list[str]) -> None:
+    if not roles or not set(roles) <= set(Role.values):
+        raise ValidationError("Choose at least one role from the list.")
+    # An auditor reads every case, so one who also did casework would escape need-to-know and check themselves.
+    if Role.AUDITOR in roles and {Role.ANALYST, Role.SUPERVISOR} & set(roles):
+        raise ValidationError("An auditor checks the casework, so cannot also be an analyst or supervisor.")
 
 
 class Team(models.Model):
@@ -40,7 +49,8 @@ class User(AbstractBaseUser):
 
     username = models.CharField(max_length=150, unique=True, validators=[UnicodeUsernameValidator()])
     name = models.CharField("full name", max_length=150)
-    role = models.CharField(max_length=20, choices=Role.choices)
+    roles = models.JSONField(default=list, validators=[validate_roles])
+    """A list of ``Role`` values. Ask ``core.access`` what they allow."""
     teams = models.ManyToManyField(Team, related_name="members", blank=True)
     is_active = models.BooleanField("may sign in", default=True)
     must_change_password = models.BooleanField(default=False)
@@ -57,6 +67,10 @@ class User(AbstractBaseUser):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def role_labels(self) -> list[str]:
+        return [role.label for role in Role if role in self.roles]
 
     @classmethod
     def normalize_username(cls, username: str) -> str:

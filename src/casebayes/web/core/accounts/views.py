@@ -26,7 +26,7 @@ def set_up(request: HttpRequest) -> HttpResponse:
     if not first_run.is_pending():
         raise Http404
     form = SetUpForm(
-        posted(request), instance=User(role=Role.ADMINISTRATOR), initial={"code": request.GET.get("code")}
+        posted(request), instance=User(roles=[Role.ADMINISTRATOR]), initial={"code": request.GET.get("code")}
     )
     if not form.is_valid():
         return render(request, "accounts/set_up.html", {"form": form})

@@ -9,16 +9,21 @@ from casebayes.web.core.site.forms import SeveralField
 ROLE_CHOICES = [
     (Role.ANALYST, "Analyst: works on their teams’ cases"),
     (Role.SUPERVISOR, "Supervisor: also sees restricted cases, signs off and erases"),
-    (Role.MODELLER, "Modeller: builds models, and sees no names or notes"),
-    (Role.AUDITOR, "Auditor: reads every case and the log, and changes nothing"),
-    (Role.ADMINISTRATOR, "Administrator: manages accounts, and sees no cases"),
+    (Role.MODELLER, "Modeller: builds models, from rows with no names or notes"),
+    (Role.AUDITOR, "Auditor: reads every case and the log, and may do no casework"),
+    (Role.ADMINISTRATOR, "Administrator: manages accounts and teams"),
 ]
 
 
 class NewUserForm(forms.Form):
     name = forms.CharField(label="Full name", max_length=150)
     username = forms.CharField(max_length=150, help_text="Letters, digits and @ . + - _")
-    role = forms.ChoiceField(choices=ROLE_CHOICES, widget=forms.RadioSelect)
+    roles = forms.MultipleChoiceField(
+        choices=ROLE_CHOICES,
+        widget=forms.CheckboxSelectMultiple,
+        help_text="Choose all that apply. Whatever needs two people still needs two.",
+        error_messages={"required": "Choose at least one role."},
+    )
     teams = SeveralField(
         Team.objects.all(),
         required=False,

@@ -13,7 +13,7 @@ from casebayes.web.core.auditlog.chain import record
 from casebayes.web.core.database import in_any_case, save_checked, writing
 
 _UNMISTAKABLE = "abcdefghjkmnpqrstuvwxyz23456789"
-_ACCESS = {"role", "teams", "is_active"}
+_ACCESS = {"roles", "teams", "is_active"}
 
 
 def add_user(administrator: User, account: User, teams: Iterable[Team]) -> str | None:
@@ -24,7 +24,7 @@ def add_user(administrator: User, account: User, teams: Iterable[Team]) -> str |
         _require_administrator(administrator)
         _save(account)
         account.teams.set(teams := list(teams))
-        record(administrator, "user.add", account=account, role=Role(account.role), teams=teams)
+        record(administrator, "user.add", account=account, roles=_roles(account), teams=teams)
     return password
 
 
@@ -32,8 +32,8 @@ def change_user(administrator: User, account: User, **changes: object) -> None:
     """Apply just these changes, so that a colleague's changes to other fields stand."""
     with writing():
         _require_administrator(administrator)
-        # This also means that the last administrator can never be removed.
-        if account == administrator and (own := changes.keys() & {"role", "is_active"}):
+        # Nobody gives themselves access. This also means that the last administrator can never be removed.
+        if account == administrator and (own := changes.keys() & _ACCESS):
             faults = [Fault(name, "another administrator must change this for you") for name in own]
             raise InputError("Nothing was changed:", faults)
         account = User.objects.get(pk=account.pk)
@@ -55,7 +55,7 @@ def change_user(administrator: User, account: User, **changes: object) -> None:
             administrator,
             "user.change",
             account=account,
-            role=Role(account.role),
+            roles=_roles(account),
             teams=list(account.teams.all()),
             active=account.is_active,
             renamed="username" in changes or "name" in changes,
@@ -71,7 +71,7 @@ def reset_password(administrator: User, account: User) -> str:
 
 def recover(username: str) -> str:
     """Let an administrator back in, for someone who holds the server's files."""
-    accounts = {each.username: each for each in User.objects.filter(role=Role.ADMINISTRATOR)}
+    accounts = {each.username: each for each in User.objects.filter(ADMINISTRATORS.held_by())}
     if (account := accounts.get(User.normalize_username(username))) is None:
         raise InputError(f"There is no administrator {quote(username)}; {suggest(username, accounts)}")
     User.objects.filter(pk=account.pk).update(is_active=True)
@@ -103,6 +103,10 @@ def _give_temporary_password(account: User) -> str:
     account.set_password(password)
     account.must_change_password = True
     return password
+
+
+def _roles(account: User) -> list[Role]:
+    return [Role(role) for role in account.roles]
 
 
 def _require_administrator(user: User) -> None:

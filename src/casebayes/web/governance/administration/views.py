@@ -4,6 +4,7 @@ from django.forms.models import model_to_dict
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
+from casebayes.web.core.access import ANALYSTS, SUPERVISORS
 from casebayes.web.core.accounts.models import Team, User
 from casebayes.web.core.routing import SignedInRequest
 from casebayes.web.core.site.forms import errors_shown_on, posted
@@ -62,8 +63,8 @@ def teams(request: SignedInRequest) -> HttpResponse:
             return redirect("administration:teams")
     counted = Team.objects.annotate(
         **{
-            f"{role}s": Count("members", filter=Q(members__role=role, members__is_active=True))
-            for role in ("analyst", "supervisor")
+            name: Count("members", filter=rule.held_by("members") & Q(members__is_active=True))
+            for name, rule in {"analysts": ANALYSTS, "supervisors": SUPERVISORS}.items()
         }
     )
     return render(request, "administration/teams.html", {"form": form, "teams": counted.order_by("name")})

@@ -100,7 +100,7 @@ def _empty_jobs() -> None:
     """A workbook or a PDF cannot be searched for a person, so every job that could hold one is emptied."""
     # A modeller's job names nobody, but one marked ``of_cases`` may quote a stored case's rows.
     marked = Q(arguments__of_cases=True) | Q(result__of_cases=True)
-    jobs = Job.objects.filter(Q(user__role__in=CASE_READERS.roles) | marked)
+    jobs = Job.objects.filter(CASE_READERS.held_by("user") | marked)
     JobFile.objects.filter(job__in=jobs).only("pk").delete()
     jobs.filter(state=Job.State.DONE).update(
         result={"message": "This job finished. Its results were removed when a case was erased."}, step=""
