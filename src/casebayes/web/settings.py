@@ -16,6 +16,7 @@ FICTIONAL = False  # The demo sets it.
 MAX_UPLOAD_BYTES = 256 * 2**20
 RETENTION_YEARS = environment.retention_years()
 SIGN_ON = environment.sign_on()
+SECOND_FACTOR_REQUIRED = environment.second_factor_required()
 
 DEBUG = False
 # Only tools that never serve, such as the type checker, run before the key has been made.
@@ -62,6 +63,9 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "django.forms",
     "axes",
+    "django_otp",
+    "django_otp.plugins.otp_static",
+    "django_otp.plugins.otp_totp",
 ]
 
 MIDDLEWARE = [
@@ -127,6 +131,7 @@ AUTH_PASSWORD_VALIDATORS = [
         "OPTIONS": {"user_attributes": ["username", "name"]},
     },
 ]
+OTP_TOTP_ISSUER = f"casebayes ({PUBLIC_URL.hostname})" if PUBLIC_URL else "casebayes"
 LOGIN_URL = "accounts:sign-in"
 LOGIN_REDIRECT_URL = "home"
 LOGOUT_REDIRECT_URL = LOGIN_URL

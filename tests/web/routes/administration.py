@@ -10,6 +10,7 @@ EXPECTED = {
     "administration:add-user": Expect("administrator"),
     "administration:edit-user": Expect("administrator", arguments=an_account),
     "administration:reset-password": Expect("administrator", "post", an_account),
+    "administration:reset-second-factor": Expect("administrator", "post", an_account),
     "administration:teams": Expect("administrator"),
     "administration:rename-team": Expect(
         "administrator", arguments=lambda unit, _: {"team_id": unit.team.pk}

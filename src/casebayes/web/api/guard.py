@@ -38,7 +38,7 @@ class Bearer(HttpBearer):
 
 def _reader(request: HttpRequest) -> User | None:
     user = request.user
-    if request.method in READ and isinstance(user, User) and not user.must_change_password:
+    if request.method in READ and isinstance(user, User) and not user.pending_step:
         return user
     return None
 

@@ -45,8 +45,8 @@ def route(
             if not isinstance(user, User):
                 return _to_sign_in(request)
             allow.require(user)
-            if user.must_change_password and name not in ("password", "sign-out"):
-                return _send(request, reverse("accounts:password"))
+            if (step := user.pending_step) and name not in (step, "sign-out"):
+                return _send(request, reverse(f"accounts:{step}"))
             if "case_id" in arguments:
                 arguments["case"] = visible_case(user, arguments.pop("case_id"))
             if not polled:

@@ -40,6 +40,8 @@ IMPERSONAL = {
     "catalogue": "Activation CaseModel ModelVersion ModelVersion_editors Verdict",
     "contenttypes": "ContentType",
     "intake": "RoutePrior",
+    "otp_static": "StaticDevice StaticToken",
+    "otp_totp": "TOTPDevice",
     "panel": "AdoptedPlan AdoptedPlan_policies Budget PolicyVersion",
     "questionnaires": "Instrument InstrumentVersion",
     "retention": "Erasure",

@@ -1,3 +1,4 @@
+from django.conf import settings
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.contrib.auth.validators import UnicodeUsernameValidator
 from django.core.exceptions import ValidationError
@@ -17,7 +18,7 @@ class Role(models.TextChoices):
 def validate_roles(roles: list[str]) -> None:
     if not roles or not set(roles) <= set(Role.values):
         raise ValidationError("Choose at least one role from the list.")
-    # An auditor reads every case, so one who also did casework would escape need-to-know and check themselves.
+    # An auditor reads every case, so one who did casework would escape need-to-know and check themselves.
     if Role.AUDITOR in roles and {Role.ANALYST, Role.SUPERVISOR} & set(roles):
         raise ValidationError("An auditor checks the casework, so cannot also be an analyst or supervisor.")
 
@@ -56,6 +57,8 @@ class User(AbstractBaseUser):
     must_change_password = models.BooleanField(default=False)
     sign_on_id = models.CharField(max_length=255, blank=True, default="")
     """The ``sub`` by which the single sign-on provider knows them."""
+    second_factor_since = models.DateTimeField(null=True, blank=True, editable=False)
+    """When their authenticator was set up, if they have one."""
     created_at = models.DateTimeField(default=timezone.now, editable=False)
 
     objects = UserManager()
@@ -71,6 +74,21 @@ class User(AbstractBaseUser):
     @property
     def role_labels(self) -> list[str]:
         return [role.label for role in Role if role in self.roles]
+
+    @property
+    def pending_step(self) -> str | None:
+        """The name of the accounts route that they must finish before using anything else."""
+        if self.must_change_password:
+            return "password"
+        # Someone with no password can only come through single sign-on, whose provider sees to this.
+        if settings.SECOND_FACTOR_REQUIRED and self.has_usable_password() and not self.second_factor_since:
+            return "second-factor"
+        return None
+
+    def get_session_auth_hash(self) -> str:
+        """Changing the second factor ends other sessions, as changing the password does."""
+        of_password, since = super().get_session_auth_hash(), self.second_factor_since
+        return f"{of_password}:{since.timestamp()}" if since else of_password
 
     @classmethod
     def normalize_username(cls, username: str) -> str:

@@ -1,5 +1,6 @@
 from django.contrib import messages
 from django.contrib.auth import login, update_session_auth_hash
+from django.contrib.auth.forms import AuthenticationForm
 from django.contrib.auth.views import LoginView
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
@@ -7,15 +8,26 @@ from django.shortcuts import redirect, render
 from casebayes.web.core.accounts import first_run
 from casebayes.web.core.accounts.forms import PasswordForm, SetUpForm, SignInForm
 from casebayes.web.core.accounts.models import Role, User
+from casebayes.web.core.accounts.second_factor_views import ask_for_code
 from casebayes.web.core.accounts.sign_in import password_changed
 from casebayes.web.core.auditlog.chain import record
 from casebayes.web.core.database import writing
 from casebayes.web.core.routing import SignedInRequest
 from casebayes.web.core.site.forms import posted
 
-_sign_in = LoginView.as_view(
-    template_name="accounts/sign_in.html", form_class=SignInForm, redirect_authenticated_user=True
-)
+
+class SignInView(LoginView):
+    template_name = "accounts/sign_in.html"
+    form_class = SignInForm
+    redirect_authenticated_user = True
+
+    def form_valid(self, form: AuthenticationForm) -> HttpResponse:
+        if (user := form.get_user()).second_factor_since:
+            return ask_for_code(self.request, user, self.get_success_url())
+        return super().form_valid(form)
+
+
+_sign_in = SignInView.as_view()
 
 
 def sign_in(request: HttpRequest) -> HttpResponseBase:

@@ -8,6 +8,7 @@ from django.utils.crypto import get_random_string
 from casebayes.errors import Fault, InputError, quote, suggest
 from casebayes.web.api import tokens
 from casebayes.web.core.access import ADMINISTRATORS
+from casebayes.web.core.accounts import second_factor
 from casebayes.web.core.accounts.models import Role, Team, User
 from casebayes.web.core.auditlog.chain import record
 from casebayes.web.core.database import in_any_case, save_checked, writing
@@ -69,12 +70,24 @@ def reset_password(administrator: User, account: User) -> str:
     return _reset(administrator, account)
 
 
+def reset_second_factor(administrator: User, account: User) -> None:
+    """For a lost phone. It may hold a session, and a session can make a token, so both end too."""
+    with writing():
+        _require_administrator(administrator)
+        if account == administrator:
+            raise InputError("Change your own second factor on its own page, which asks for your password.")
+        second_factor.remove(administrator, account)
+        tokens.revoke(administrator, account.tokens.all())
+
+
 def recover(username: str) -> str:
     """Let an administrator back in, for someone who holds the server's files."""
     accounts = {each.username: each for each in User.objects.filter(ADMINISTRATORS.held_by())}
     if (account := accounts.get(User.normalize_username(username))) is None:
         raise InputError(f"There is no administrator {quote(username)}; {suggest(username, accounts)}")
     User.objects.filter(pk=account.pk).update(is_active=True)
+    if account.second_factor_since:
+        second_factor.remove(None, account)
     return _reset(None, account)
 
 

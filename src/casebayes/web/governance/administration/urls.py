@@ -8,6 +8,13 @@ urlpatterns = [
     route("users/new/", views.add_user, "add-user", ADMINISTRATORS, FORM),
     route("users/<int:user_id>/", views.edit_user, "edit-user", ADMINISTRATORS, FORM),
     route("users/<int:user_id>/password/", views.reset_password, "reset-password", ADMINISTRATORS, FORM),
+    route(
+        "users/<int:user_id>/second-factor/",
+        views.reset_second_factor,
+        "reset-second-factor",
+        ADMINISTRATORS,
+        FORM,
+    ),
     route("teams/", views.teams, "teams", ADMINISTRATORS, FORM),
     route("teams/<int:team_id>/", views.rename_team, "rename-team", ADMINISTRATORS, FORM),
 ]

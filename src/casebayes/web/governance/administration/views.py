@@ -54,6 +54,19 @@ def reset_password(request: SignedInRequest, user_id: int) -> HttpResponse:
     return render(request, "administration/reset_password.html", {"account": account})
 
 
+def reset_second_factor(request: SignedInRequest, user_id: int) -> HttpResponse:
+    account = get_object_or_404(User, pk=user_id)
+    if account == request.user:
+        return redirect("accounts:second-factor")
+    if not account.second_factor_since:
+        return redirect("administration:edit-user", account.pk)
+    if request.method == "POST":
+        services.reset_second_factor(request.user, account)
+        messages.success(request, "The second factor is removed. They can sign in and set up a new one.")
+        return redirect("administration:users")
+    return render(request, "administration/reset_second_factor.html", {"account": account})
+
+
 def teams(request: SignedInRequest) -> HttpResponse:
     form = TeamForm(posted(request))
     if form.is_valid():
