@@ -26,7 +26,7 @@ class TokenForm(forms.Form):
         coerce=int,
         initial=tokens.USUAL_DAYS,
         required=False,
-        empty_value=tokens.USUAL_DAYS,
+        empty_value=tokens.USUAL_DAYS,  # type: ignore[arg-type]
     )
 
 

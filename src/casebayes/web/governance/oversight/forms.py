@@ -26,11 +26,13 @@ class LogForm(PeriodForm):
     case = forms.CharField(
         label="Case reference or #number", required=False, max_length=60, widget=forms.TextInput({"size": 18})
     )
-    action = forms.CharField(
-        required=False, max_length=60, widget=forms.Select(choices=lambda: [("", "Any"), *action_choices()])
-    )
+    action = forms.CharField(required=False, max_length=60, widget=forms.Select)
 
     field_order = ["user", "case", "action"]
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["action"].widget.choices = [("", "Any"), *action_choices()]
 
     def clean_case(self) -> int | None:
         if not (text := self.cleaned_data["case"]):

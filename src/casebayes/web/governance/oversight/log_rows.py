@@ -69,7 +69,7 @@ def log_rows(entries: Sequence[Entry]) -> list[dict[str, Any]]:
                     (worded(_table_of(entry, name), each) for each in _listed(value)), _LISTED
                 )
                 for name, value in entry.particulars.items()
-                if value not in (None, [])
+                if value not in (None, [], "")
             },
         }
         for entry in entries

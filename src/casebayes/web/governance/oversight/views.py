@@ -43,8 +43,12 @@ def people(request: SignedInRequest) -> HttpResponse:
         chain.record(
             request.user, "person.search", sorted(shown.union(*(each.case_ids for each in mentions)))
         )
-    context = {"form": form, "found": found, "most": person_search.MOST_FOUND}
-    context["mentions"] = mention_rows(mentions)
+    context = {
+        "form": form,
+        "found": found,
+        "most": person_search.MOST_FOUND,
+        "mentions": mention_rows(mentions),
+    }
     return render(request, "oversight/people.html", context)
 
 
