@@ -127,6 +127,16 @@ def time_zone() -> str:
     return _setting("TZ", parse, "a time zone such as Europe/London") or get_localzone_name() or "UTC"
 
 
+def second_factor_required() -> bool:
+    """Whether a password alone is refused. By default it is, once the app is offered beyond loopback."""
+
+    def parse(text: str) -> bool:
+        return bool(["optional", "required"].index(text.strip().lower()))
+
+    chosen = _setting("CASEBAYES_SECOND_FACTOR", parse, "required or optional")
+    return public_url() is not None if chosen is None else chosen
+
+
 def idle_minutes() -> int:
     return _whole_number("CASEBAYES_IDLE_MINUTES", 2, 1440) or 30
 
