@@ -13,6 +13,7 @@ import pyrage
 import pytest
 from django.core.management import call_command
 from django.db import OperationalError, connection
+from django_otp.oath import TOTP
 
 from casebayes.errors import InputError
 from casebayes.web import startup
@@ -20,6 +21,7 @@ from casebayes.web.api import tokens
 from casebayes.web.cases.models import Case, Note
 from casebayes.web.cases.services.lifecycle import edit_case
 from casebayes.web.core import environment
+from casebayes.web.core.accounts import second_factor
 from casebayes.web.core.accounts.models import Team, User
 from casebayes.web.core.auditlog.chain import record, verify
 from casebayes.web.core.auditlog.models import Entry
@@ -103,6 +105,22 @@ def test_a_restore_brings_back_no_erased_case_and_no_lost_access(backup, unit, c
     assert references() == {kept.reference}
     assert (tokens.holder_of(secret), unit.analyst.is_active, unit.analyst.teams.count()) == (None, False, 0)
     assert client.get("/api/cases").status_code == 401
+
+
+def test_a_restore_brings_back_no_lost_authenticator_or_used_recovery_code(backup, unit):
+    def enrol(user, key):
+        return second_factor.enrol(user, key.hex(), f"{TOTP(key).token():06}")
+
+    enrol(unit.analyst, b"old phone")
+    enrol(unit.auditor, b"stolen phone")
+    file = backup()
+    used, *left = enrol(unit.analyst, b"new phone")
+    second_factor.verify(unit.analyst, used)
+    second_factor.remove(unit.administrator, unit.auditor)
+    services.restore(file)
+    kept = second_factor.stored(unit.analyst.pk)
+    assert (kept.key, set(kept.recovery_codes)) == (b"new phone".hex(), set(left))
+    assert second_factor.stored(unit.auditor.pk) is None
 
 
 def test_what_is_not_a_whole_backup_changes_nothing(backup, unit, run, tmp_path):

@@ -19,6 +19,7 @@ from casebayes.web.api import tokens
 from casebayes.web.api.models import Token
 from casebayes.web.cases.models import Case
 from casebayes.web.core import environment
+from casebayes.web.core.accounts import second_factor
 from casebayes.web.core.accounts.models import Team, User
 from casebayes.web.core.auditlog.chain import record
 from casebayes.web.core.auditlog.models import Entry, Head
@@ -47,6 +48,7 @@ class Present(BaseModel):
     live_tokens: set[str]
     teams: list[Row]
     users: list[Row]
+    second_factors: dict[int, second_factor.FactorSecrets | None]
     memberships: set[tuple[int, int]]
     cases: list[tuple[int, datetime, int, int, bool]]
     readers: set[tuple[int, int]]
@@ -79,6 +81,7 @@ def set_aside(backup_log_end: LogPosition) -> None:
         live_tokens=set(Token.objects.filter(revoked_at=None).values_list("digest", flat=True)),
         teams=[dict(row) for row in Team.objects.values()],
         users=[dict(row) for row in User.objects.values()],
+        second_factors={pk: second_factor.stored(pk) for pk in User.objects.values_list("pk", flat=True)},
         memberships=set(User.teams.through.objects.values_list("user", "team")),
         cases=list(Case.objects.values_list("pk", "created_at", *_CASE_ACCESS)),
         readers=set(Case.readers.through.objects.values_list("case", "user")),
@@ -139,6 +142,8 @@ def _replace_staff(present: Present) -> None:
     """Accounts and teams stay as they are now, with those added since, whom later log entries name."""
     _overwrite(Team, "name", present.teams)
     _overwrite(User, "username", present.users)
+    for pk, secrets in present.second_factors.items():
+        second_factor.store(pk, secrets)
     membership = User.teams.through
     membership.objects.all().delete()
     membership.objects.bulk_create(
@@ -159,7 +164,9 @@ def _limit_staff(present: Present) -> None:
         if (account := User.objects.filter(pk=row["id"], created_at=row["created_at"])).exists():
             teams = [team for user, team in present.memberships if user == row["id"]]
             User.teams.through.objects.filter(user=row["id"]).exclude(team__in=teams).delete()
-            if not row["is_active"]:
+            if roles := [role for role in account.get().roles if role in row["roles"]]:
+                account.update(roles=roles)
+            if not (roles and row["is_active"]):
                 account.update(is_active=False)
 
 
