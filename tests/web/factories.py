@@ -29,7 +29,9 @@ def days_ago(days):
 
 def make_user(role, *teams, **fields):
     number = next(_numbers)
-    user = User(**{"username": f"{role}{number}", "name": f"{role.title()} {number}", "roles": [role]} | fields)
+    user = User(
+        **{"username": f"{role}{number}", "name": f"{role.title()} {number}", "roles": [role]} | fields
+    )
     user.set_password(PASSWORD)
     user.save()
     user.teams.set(teams)

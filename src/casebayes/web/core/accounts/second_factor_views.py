@@ -35,6 +35,8 @@ def ask_for_code(request: HttpRequest, user: User, destination: str) -> HttpResp
 
 
 def give_code(request: HttpRequest) -> HttpResponse:
+    if request.user.is_authenticated:
+        return redirect("home")
     pk, credentials, deadline, destination = request.session.get(_AWAITING_CODE, [None, "", 0, ""])
     user = User.objects.filter(pk=pk, is_active=True).first()
     is_current = user and constant_time_compare(credentials, user.get_session_auth_hash())
