@@ -61,6 +61,10 @@ def assert_matches(assessment, expected, horizon):
             assert result.states == close(case.states), name
             assert result.regimes == close(case.regimes), name
             assert result.risk == close(case.risk(horizon)), name
+            assert result.risk_at_large == close(case.risk_at_large(horizon)), name
+            assert set(result.circumstances) == set(case.circumstances), name
+            assert set(result.restraints_in_doubt) == case.in_doubt, name
+            assert result.override_overtaken == case.overtaken, name
             assert result.log_likelihood == pytest.approx(case.log_likelihood, rel=1e-9, abs=1e-12), name
 
 
@@ -109,7 +113,7 @@ def test_risk_without_each_row(seed):
         assert found == close(
             {
                 row.position: expected_risk(problem, name, lambda at, _, row=row: at != row.position)
-                for row in case.rows
+                for row in case.listed
             }
         ), name
 
@@ -120,7 +124,7 @@ def test_risk_without_override(seed):
     assessment = assess(problem)
     for name, case in expect(problem).items():
         if case.possible:
-            overridden = any(row.signal == "override" for row in case.rows)
+            overridden = any(row.signal == "override" for row in case.listed)
             without = expected_risk(problem, name, lambda _, row: row["signal"] != "override")
             if all(row.signal == "override" for row in case.rows):
                 without = assessment.no_evidence_risk
@@ -146,6 +150,7 @@ def test_history_is_the_assessment_as_of_each_date(seed):
         for row in explanation.history.iter_rows(named=True):
             then = expect(problem, own, row["date"])[name]
             assert row["risk"] == close(then.risk(problem.horizon)), (name, row["date"])
+            assert row.get("risk_at_large") == close(then.risk_at_large(problem.horizon)), (name, row["date"])
             assert states_in(row) == close(then.states), (name, row["date"])
 
 
@@ -156,8 +161,8 @@ def test_forecast(seed):
         curves = explanation.forecast
         assert curves["days"][-1] == problem.horizon
         for point in (curves.row(at, named=True) for at in (1, curves.height // 2, -1)):
-            days = point.pop("days")
-            expected = {"risk": case.risk(days)}
+            days = case.days_ahead(problem.horizon)[: point.pop("days")]
+            expected = {"risk": sum(case.incident_risks(days).values())}
             expected |= {f"incident:{name}": risk for name, risk in case.incident_risks(days).items()}
             expected |= {f"reach:{name}": case.reach(name, days) for name in problem.model["states"]}
             assert point == close(expected)
@@ -176,8 +181,10 @@ def test_change_since_an_earlier_date(seed):
     for name, change in changes.items():
         then = earlier[name]
         assert change.risk_then == close(then.risk(problem.horizon)), name
-        # Watches and counts would go on gathering evidence, which is not the passing of time.
-        if not any(kind_of(problem.model, row.signal) in ("watch", "count") for row in then.rows):
+        # Watches, counts and logs would go on gathering evidence, which is not the passing of time.
+        logged = any(signal.get("complete") for signal in problem.model["signals"].values())
+        kinds = {kind_of(problem.model, row.signal) for row in then.listed}
+        if not logged and not then.plans and not kinds & {"watch", "count"} and kinds != {"circumstance"}:
             waited = reference.Case(problem.model, then.rows, problem.as_of).risk(problem.horizon)
             assert change.risk_then + change.time == pytest.approx(waited, rel=1e-9), name
         assert change.risk_then + change.time + change.evidence == pytest.approx(assessment[name].risk)

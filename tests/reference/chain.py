@@ -1,7 +1,11 @@
 """The hidden chain of one regime: cells of (state, phase), and the chances of moving between them."""
 
+import math
+
 import numpy as np
 from scipy.linalg import expm
+
+from tests.reference.likelihood import event_rate
 
 HALVINGS = 8
 
@@ -18,9 +22,15 @@ def exponential(generator, days):
 
 
 class Chain:
-    def __init__(self, model, regime):
+    """Under the named ``circumstances``."""
+
+    def __init__(self, model, regime, circumstances=()):
+        self.model, self.regime = model, regime
+        self.circumstances = [model["circumstances"][name] for name in circumstances]
+        self.multiplier = math.prod(each.get("incidents", 1) for each in self.circumstances)
+        self.events = [name for name, signal in model.get("signals", {}).items() if signal.get("incident")]
         self.states = model["states"]
-        self.pace = regime.get("pace", 1)
+        self.pace = regime.get("pace", 1) * math.prod(each.get("pace", 1) for each in self.circumstances)
         self.cells = [(name, phase) for name in self.states for phase in range(self.phases(name))]
         self.incidents = [name for name, state in self.states.items() if state.get("incident")]
         self.prior_shares = {name: state.get("prior", 0) for name, state in self.states.items()}
@@ -34,19 +44,28 @@ class Chain:
         return np.array([shares.get(name, 0) / self.phases(name) for name, _ in self.cells])
 
     def generator(self, diverted):
-        """Rates between the cells, then one sink for each state in ``diverted``."""
+        """Rates between the cells, then one sink for each state or incident event in ``diverted``."""
         size = len(self.cells) + len(diverted)
         rates = np.zeros((size, size))
         for here, (name, phase) in enumerate(self.cells):
             state = self.states[name]
+            for event in set(self.events) & set(diverted):
+                daily = self.multiplier * event_rate(self.model, self.regime, name, event) / 365.25
+                rates[here, len(self.cells) + diverted.index(event)] += daily
+                rates[here, here] -= daily
             if not state.get("next"):
                 continue
             rate = self.phases(name) * self.pace / state["stay_days"]
-            rates[here, here] -= rate
             if phase + 1 < self.phases(name):
+                rates[here, here] -= rate
                 rates[here, here + 1] += rate
                 continue
-            for target, chance in state["next"].items():
+            for target, usual in state["next"].items():
+                chance = usual * (self.multiplier if target in self.incidents else 1)
+                chance *= math.prod(
+                    each.get("rates", {}).get(name, {}).get(target, 1) for each in self.circumstances
+                )
+                rates[here, here] -= rate * chance
                 if target in diverted:
                     rates[here, len(self.cells) + diverted.index(target)] += rate * chance
                 else:

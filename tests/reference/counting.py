@@ -1,22 +1,30 @@
-"""Which rows are in force, when a case is open, and the four rules for counting once."""
+"""Which rows are in force, when a case is open, and the five rules for counting once."""
 
 from dataclasses import replace
+from datetime import timedelta
 
+from tests.reference.circumstances import is_circumstance, is_restrained
 from tests.reference.rows import Row, first_day, kind_of, last_day, period_of, read_row
 
-EVIDENCE = ("binary", "category", "count", "measure", "task", "judgement")
+EVIDENCE = ("binary", "category", "count", "measure", "event", "task", "judgement")
+
+
+def is_plan(row, as_of):
+    return is_circumstance(row) and row.date > as_of and not (row.has_recorded and row.recorded > as_of)
 
 
 def rows_in_force(model, reports, as_of, known_at=None):
+    """Plans among them."""
     rows = [read_row(model, position, cells) for position, cells in enumerate(reports)]
-    rows = [row for row in rows if row.date <= as_of]
+    rows = [row for row in rows if row.date <= as_of or is_plan(row, as_of)]
     if known_at is None:
         return [row for row in rows if row.withdrawn is None]
     return [r for r in rows if r.recorded <= known_at and (r.withdrawn is None or r.withdrawn > known_at)]
 
 
-def open_at_start_of(rows, day):
-    openings = {row.date for row in rows if row.signal == "opened"} or {min(row.recorded for row in rows)}
+def open_at_start_of(rows, day, as_of):
+    assumed = min((row.recorded for row in rows if not is_circumstance(row)), default=as_of)
+    openings = {row.date for row in rows if row.signal == "opened"} or {assumed}
     closings = {row.date for row in rows if row.signal == "closed"}
     changes = [change for change in openings ^ closings if change < day]
     return bool(changes) and max(changes) in openings
@@ -60,7 +68,8 @@ def silence(model, rows, name, period):
     stopped = any(row.value == "stop" and start.date <= row.date <= last for row in watches)
     closed = any(row.signal == "closed" and start.date < row.date <= last for row in rows)
     reported = any(row.signal == name and first <= row.date <= last for row in rows)
-    if lapsed or stopped or closed or reported:
+    days = (first + timedelta(offset) for offset in range(-1, model["period_days"]))
+    if lapsed or stopped or closed or reported or any(is_restrained(model, rows, day) for day in days):
         return None
     return Row(None, last, name, 0, start.credibility, start.coverage)
 
@@ -80,12 +89,22 @@ def with_counts_pooled(model, rows, as_of):
     for name in sorted({row.signal for row in rows if kind_of(model, row.signal) == "count"}):
         counts = [row for row in rows if row.signal == name]
         days_begun = (as_of - first_day(model, period_of(model, counts[0].date))).days + 1
-        coverage = min(sum(row.coverage for row in counts), days_begun / model["period_days"], 1)
-        if total := sum(row.value for row in counts):
-            credibility = sum(row.value * row.credibility for row in counts) / total
-        else:
-            credibility = max(row.credibility for row in counts)
-        pooled.append(
-            replace(counts[0], position=None, value=total, credibility=credibility, coverage=coverage)
-        )
+        layers = []
+        for credibility in sorted({row.credibility for row in counts}, reverse=True):
+            believed = [row for row in counts if row.credibility >= credibility]
+            coverage = min(sum(row.coverage for row in believed), days_begun / model["period_days"], 1)
+            layers.append(
+                Row(None, counts[0].date, name, sum(row.value for row in believed), credibility, coverage)
+            )
+        pooled.append(replace(layers[-1], layers=tuple(layers)))
     return pooled
+
+
+def counted_events(model, rows):
+    """The fifth rule, for rows of one period: a row for each event that counts."""
+    counted = []
+    for name, signal in model.get("signals", {}).items():
+        if signal["kind"] == "event":
+            each = [row for row in rows if row.signal == name for _ in range(int(row.value))]
+            counted += sorted(each, key=lambda row: -row.credibility)[: signal.get("most_per_period", 3)]
+    return counted

@@ -17,6 +17,7 @@ COLUMNS = (
     "coverage",
     "recorded",
     "withdrawn",
+    "sequence",
 )
 KINDS = ("binary", "category", "count", "measure")
 LEVELS = ["low", "mid", "high"]
@@ -34,9 +35,14 @@ class Problem:
 
 
 def random_problem(seed, cases=3):
-    """A model, a few cases' reports in random order, and the dates to assess them at."""
+    """A model, a few cases' reports in random order, and the dates to assess them at.
+
+    Two seeds in three give a model with events and circumstances.
+    """
     rng = random.Random(seed)
     model = random_model(rng)
+    if seed % 3:
+        model = with_events_and_circumstances(rng, model)
     as_of = rng.choice([date(2026, 6, 1)] * 9 + [date(1970, 1, 1)]) + timedelta(rng.randrange(60))
     reports = [row for number in range(cases) for row in random_history(rng, model, f"c{number}", as_of)]
     rng.shuffle(reports)
@@ -156,6 +162,34 @@ def random_model(rng, zeros=None):
     return model
 
 
+def with_events_and_circumstances(rng, model):
+    """The model in format 2, with some of each."""
+    states, length = model["states"], model["period_days"]
+    events = {}
+    for number in range(rng.choice([0, 1, 2, 3])):
+        events[f"event{number}"] = {
+            "kind": "event",
+            "given": state_table(rng, states, lambda: rng.choice([0.002, 0.05, 0.3, 0.6]) * 365.25 / length),
+            "complete": (complete := rng.random() < 0.6),
+            "most_per_period": rng.choice([2, 3, 5] if complete else [1, 3]),
+            "incident": (incident := rng.random() < 0.5),
+        } | ({"harm": rng.choice([1, 20])} if incident else {})
+    circumstances = {}
+    for number in range(rng.choice([0, 2, 3, 3])):
+        moves = [(name, to) for name, state in states.items() for to in state.get("next", {})]
+        own = {"restrains": number == 0 or rng.random() < 0.2, "rates": {}}
+        own |= {key: rng.choice([0.1, 0.5, 3.0]) for key in ("pace", "incidents") if rng.random() < 0.6}
+        for name, to in rng.sample(moves, min(len(moves), rng.randint(0, 2))):
+            own["rates"].setdefault(name, {})[to] = rng.choice([0.2, 4.0])
+        if rng.random() < 0.5:
+            own["lasts_days"] = rng.choice([1, length, 3 * length + 1, 60])
+        circumstances[f"fact{number}"] = own
+    model = model | {"format": 2, "signals": model["signals"] | events, "circumstances": circumstances}
+    for regime in model.get("regimes", {}).values():
+        regime["scales"] = {name: rng.choice([0.3, 4.0]) for name in events if rng.random() < 0.5}
+    return model
+
+
 def random_value(rng, signal):
     """Some of these are two spellings of one meaning."""
     values = {
@@ -163,6 +197,7 @@ def random_value(rng, signal):
         "category": ["low", "high", "high=1", "low=0.25 mid=0.75", "mid=0.75 low=0.25"],
         "count": ["0", "0", "1", "1", "2", "2.0", "7"],
         "measure": ["-1.5", "0", "2.5", "2.50"],
+        "event": ["", "", "yes", "1", "2", "2.0", "9", "no", "0"],
     }[signal["kind"]]
     if signal["kind"] in WILD and rng.random() < 0.03:
         return WILD[signal["kind"]]
@@ -194,6 +229,10 @@ def random_subject(rng, model, favourite):
         choices.append((1, "incident", rng.choice(incidents)))
     if model["tasks"]:
         choices.append((2, f"task:{rng.choice(list(model['tasks']))}", rng.choice(["yes", "no"])))
+    if circumstances := list(model.get("circumstances", {})):
+        choices.append(
+            (7, f"circumstance:{rng.choice(circumstances)}", rng.choice(["start", "start", "stop"]))
+        )
     if watchable:
         watched = favourite if favourite in watchable else rng.choice(watchable)
         choices.append((3, f"watch:{watched}", rng.choice(["start", "start", "start", "stop"])))
@@ -234,9 +273,17 @@ def random_history(rng, model, case, as_of, most_rows=16):
         row = dict.fromkeys(COLUMNS, "") | {"case": case, "date": str(day), "signal": signal, "value": value}
         row |= random_source(rng, model, signal)
         recorded = day
-        if rng.random() < 0.25:
+        if signal.startswith("circumstance:") and rng.random() < 0.3:
+            recorded = day = day + timedelta(rng.choice([1, length, 5 * length, 40]))
+            row |= {
+                "date": str(day),
+                "recorded": rng.choice(["", str(as_of), str(as_of - timedelta(length))]),
+            }
+        elif rng.random() < 0.25:
             recorded = max(day, rng.choice([*days, as_of + timedelta(2)]))
             row["recorded"] = str(recorded)
+        if "circumstances" in model:
+            row["sequence"] = rng.choice(["", "1", "2"])
         if rng.random() < 0.08:
             row["withdrawn"] = str(max(recorded, as_of + timedelta(rng.randint(-4, 5))))
         rows.append(row)

@@ -27,9 +27,7 @@ def density(signal, given, row):
     return ways * (k / (k + mean)) ** k * (mean / (k + mean)) ** count
 
 
-def report_likelihood(model, regime, state, active, row):
-    if row.signal.startswith("judgement:"):
-        return row.value if row.signal == f"judgement:{state}" else 1
+def truthful_and_noise(model, regime, state, active, row):
     if row.signal.startswith("task:"):
         truthful, noise = float(active[row.signal.removeprefix("task:")] == row.value), 0.5
     elif (signal := model["signals"][row.signal]).get("tasks"):
@@ -41,7 +39,46 @@ def report_likelihood(model, regime, state, active, row):
         by_state = {name: density(signal, for_state(signal["given"], name), row) for name in model["states"]}
         truthful = by_state[state]
         noise = sum(about.get("prior", 0) * by_state[name] for name, about in model["states"].items())
-    return row.credibility * truthful + (1 - row.credibility) * noise
+    return truthful, noise
+
+
+def report_likelihood(model, regime, state, active, row):
+    if row.signal.startswith("judgement:"):
+        return row.value if row.signal == f"judgement:{state}" else 1
+    layers = row.layers or [row]
+    truthful, noise_of_all = truthful_and_noise(model, regime, state, active, layers[-1])
+    total = layers[-1].credibility * truthful + (1 - layers[0].credibility) * noise_of_all
+    for layer, weaker in itertools.pairwise(layers):
+        truthful, noise = truthful_and_noise(model, regime, state, active, layer)
+        if noise > 0:
+            total += (layer.credibility - weaker.credibility) * truthful / noise * noise_of_all
+    return total
+
+
+def event_rate(model, regime, state, name):
+    """Events a year."""
+    return for_state(model["signals"][name]["given"], state) * regime.get("scales", {}).get(name, 1)
+
+
+def event_likelihood(model, regime, state, row, multiplier):
+    """Of one event. ``multiplier`` is that on incidents, or None if the period is not exposed."""
+    signal, rate = model["signals"][row.signal], event_rate(model, regime, state, row.signal)
+    mean = sum(
+        about.get("prior", 0) * for_state(signal["given"], name) for name, about in model["states"].items()
+    )
+    if multiplier is None or not signal.get("complete"):
+        return row.credibility * rate / mean + 1 - row.credibility
+    trust = min(1, row.credibility / model["default_credibility"])
+    return (multiplier if signal.get("incident") else 1) * (trust * rate + (1 - trust) * mean)
+
+
+def exposure_likelihood(model, regime, state, days, multiplier):
+    yearly = sum(
+        event_rate(model, regime, state, name) * (multiplier if signal.get("incident") else 1)
+        for name, signal in model.get("signals", {}).items()
+        if signal.get("complete")
+    )
+    return np.exp(np.longdouble(-yearly * days / 365.25))
 
 
 def chance_active(model, regime, task, state):

@@ -19,6 +19,10 @@ class Row:
     origin: str = ""
     recorded: date | None = None
     withdrawn: date | None = None
+    sequence: float = 0.0
+    has_recorded: bool = False
+    layers: tuple = ()
+    """Of a pooled count: the pool of each credibility or more, strongest first."""
 
 
 def period_of(model, day):
@@ -67,6 +71,8 @@ def meaning(model, signal, text):
             return {"yes": True, "y": True, "no": False, "n": False}[text.lower()]
         case "count" | "measure" | "judgement":
             return float(text)
+        case "event":
+            return float({"": 1, "yes": 1, "no": 0}.get(text.lower(), text))
         case "category":
             return level_shares(model["signals"][signal], text)
         case "override":
@@ -94,4 +100,6 @@ def read_row(model, position, cells):
         origin=cells.get("origin") or "",
         recorded=as_date(cells.get("recorded") or cells["date"]),
         withdrawn=as_date(cells.get("withdrawn")),
+        sequence=float(cells.get("sequence") or 0),
+        has_recorded=given("recorded"),
     )

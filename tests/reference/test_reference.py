@@ -33,10 +33,11 @@ def daily(model, values):
     return reference.assess(model, rows, START + timedelta(len(values) - 1))["c"]
 
 
-def test_the_worked_example(examples):
-    model = tomllib.loads((examples / "worked.toml").read_text())
-    reports = list(csv.DictReader((examples / "worked.csv").read_text().splitlines()))
-    expected = json.loads((examples / "worked.expected.json").read_text())
+@pytest.mark.parametrize("name", ["worked", "lives"])
+def test_the_examples(examples, name):
+    model = tomllib.loads((examples / f"{name}.toml").read_text())
+    reports = list(csv.DictReader((examples / f"{name}.csv").read_text().splitlines()))
+    expected = json.loads((examples / f"{name}.expected.json").read_text())
     cases = reference.assess(model, reports, date(2026, 6, 30))
     assert list(cases) == [result["case"] for result in expected]
     for result in expected:
@@ -44,6 +45,7 @@ def test_the_worked_example(examples):
         assert case.states == pytest.approx(result["states"], rel=1e-9, abs=0)
         assert case.regimes == pytest.approx(result["regimes"], rel=1e-9, abs=0)
         assert case.risk(90) == pytest.approx(result["risk"], rel=1e-9)
+        assert (case.risk_at_large(90) or 0) == pytest.approx(result.get("risk_at_large", 0), rel=1e-9)
         assert case.log_likelihood == pytest.approx(result["log_likelihood"], rel=1e-9)
 
 

@@ -18,6 +18,7 @@ from casebayes.assessment.intervals import LEVEL, intervals_of
 from casebayes.assessment.serialization import heading_to_dict, result_to_dict
 from casebayes.errors import InputError, quote, suggest
 from casebayes.evidence import REPORT_COLUMNS, Histories, Reports, read_reports
+from casebayes.evidence.circumstances import Outlook
 from casebayes.evidence.splitting import under
 from casebayes.inference import Engine
 from casebayes.kernels import Floats, Records
@@ -128,6 +129,12 @@ class Assessment(Result):
         """For each case, the model's arrays with the case's adjustments. Like cases share one object."""
         engines = [engine for part in self._parts for engine in part.engines()]
         return [engines[place] for place in self._current]
+
+    @cached_property
+    def outlooks(self) -> list[Outlook]:
+        """For each case, the circumstances that its forecast goes by at any horizon."""
+        outlooks = [outlook for part in self._parts for outlook in part.outlooks()]
+        return [outlooks[place] for place in self._current]
 
     def history_of(self, case: str) -> Histories:
         """One case's rows as the counting rules see them, for analyses that go back to the evidence."""

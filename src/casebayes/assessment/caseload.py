@@ -15,9 +15,10 @@ from casebayes.assessment.findings import CaseResult, Change
 from casebayes.errors import InputError, quote
 from casebayes.evidence import Histories, Reports, views_of
 from casebayes.evidence.adjustments import group_by_adjustments
+from casebayes.evidence.circumstances import Outlook, names_in
 from casebayes.evidence.reading import reread
 from casebayes.evidence.rows import LONG_AGO, NEVER, Kind, date_of, day_of, period_of
-from casebayes.inference import Engine, engine_for, replay
+from casebayes.inference import Engine, engine_for, replay, settle_overrides
 from casebayes.kernels import Floats, Ints, Records
 from casebayes.model import Model
 
@@ -29,6 +30,11 @@ _SCALARS = (
     "closed",
     "counted_reports",
     "last_evidence",
+    "risk_at_large",
+    "circumstances",
+    "restraints_in_doubt",
+    "release",
+    "override_overtaken",
 )
 
 
@@ -51,6 +57,10 @@ class Question:
 
     def views(self, cases: Ints) -> Records:
         return views_of(cases, day_of(self.as_of), day_of(self.known_at) if self.known_at else None)
+
+    def history(self, reports: Reports, case: int) -> Histories:
+        """One case's rows, without its overrides if they are overtaken."""
+        return Histories(reports, settle_overrides(self.engine, reports, self.views(np.array([case]))))
 
     def risks(self, reports: Reports, views: Records) -> Floats:
         return replay(self.engine, reports, views, self.horizon).risks
@@ -83,8 +93,21 @@ class Caseload:
             engines[places] = self.question.engine.adjusted(adjustments)
         return list(engines)
 
+    def outlooks(self) -> list[Outlook]:
+        """The circumstances ahead of each case."""
+        cases = self.figures.cases["case"]
+        outlooks = [Outlook()] * len(cases)
+        (places,) = np.diff(self.reports.circumstance_rows[1])[cases].nonzero()
+        if len(places):
+            distinct, of_view = Histories(
+                self.reports, self.question.views(cases[places])
+            ).circumstances.outlooks
+            for place, own in zip(places.tolist(), of_view.tolist(), strict=True):
+                outlooks[place] = distinct[own]
+        return outlooks
+
     def history_of(self, case: str) -> Histories:
-        history = Histories(self.reports, self.question.views(np.array([self.reports.number_of(case)])))
+        history = self.question.history(self.reports, self.reports.number_of(case))
         if not history.has_rows[0]:
             raise InputError(
                 f"Case {quote(case)} has no rows as of {self.question.as_of}: all are later, or withdrawn."
@@ -96,7 +119,7 @@ class Caseload:
         question, case = self.question, row["case"][0]
         earlier = [self.reports.frame_of(case)] if case in self.reports else []
         reports = reread(pl.concat([*earlier, row]), self.reports.model)
-        history = Histories(reports, question.views(np.zeros(1, np.int64)))
+        history = question.history(reports, 0)
         resume = self._checkpoint(case, history, len(reports.rows) - 1)
         return Caseload(
             question,
@@ -117,7 +140,8 @@ class Caseload:
             | np.isin(rows["kind"], (Kind.OPENED, Kind.ADJUSTMENT))
             | ((opening != NEVER) & (rows["recorded"] == opening))
         )
-        if figure["checkpoint_period"] == LONG_AGO or reaches_back.any():
+        overtaken = figure["override_overtaken"] or history.views["overtaken"][0]
+        if figure["checkpoint_period"] == LONG_AGO or overtaken or reaches_back.any():
             return None
         return Checkpoint(int(figure["checkpoint_period"]), figure["checkpoint"])
 
@@ -147,8 +171,26 @@ class Caseload:
                 closed=closed,
                 counted_reports=counted,
                 last_evidence=None if latest == LONG_AGO else date_of(latest),
+                risk_at_large=None if math.isnan(at_large) else at_large,
+                circumstances=names_in(model, in_force) if in_force else (),
+                restraints_in_doubt=names_in(model, in_doubt) if in_doubt else (),
+                release_date=None if release == NEVER else date_of(release),
+                override_overtaken=overtaken,
             )
-            for at, (case, risk, own_risk, log_likelihood, closed, counted, latest) in enumerate(scalars)
+            for at, (
+                case,
+                risk,
+                own_risk,
+                log_likelihood,
+                closed,
+                counted,
+                latest,
+                at_large,
+                in_force,
+                in_doubt,
+                release,
+                overtaken,
+            ) in enumerate(scalars)
         ]
 
     def to_polars(self) -> pl.DataFrame:
@@ -179,8 +221,23 @@ class Caseload:
                 pl.Series(
                     "error", [self._error(row) for row in figures["impossible_row"].tolist()], pl.String
                 ),
+                *self._circumstance_columns(),
             ]
         )
+
+    def _circumstance_columns(self) -> list[pl.Series]:
+        """Only a model with circumstances has them."""
+        model, figures = self.reports.model, self.figures.cases
+        if not model.circumstances:
+            return []
+        sets = figures["circumstances"].tolist()
+        names = {each: " ".join(names_in(model, each)) for each in set(sets)}
+        release = np.where(figures["release"] == NEVER, np.nan, figures["release"])
+        return [
+            pl.Series("risk_at_large", figures["risk_at_large"], nan_to_null=True),
+            pl.Series("circumstances", [names[each] for each in sets], pl.String),
+            pl.Series("release_date", release, nan_to_null=True).cast(pl.Int32).cast(pl.Date),
+        ]
 
     def risk_history(self, dates: Sequence[date]) -> pl.DataFrame:
         views = np.repeat(self.question.views(self.figures.cases["case"]), len(dates))

@@ -2,21 +2,30 @@
 
 from dataclasses import asdict, dataclass
 from datetime import date, timedelta
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from casebayes.assessment.caseload import Caseload, Question
-from casebayes.assessment.findings import CaseResult, Change, Counting, ReportEffect, RiskInterval
+from casebayes.assessment.findings import (
+    CaseResult,
+    Change,
+    Counting,
+    ForecastStep,
+    ReportEffect,
+    RiskInterval,
+)
 from casebayes.assessment.intervals import intervals_of
 from casebayes.assessment.serialization import heading_to_dict, iso, result_to_dict
 from casebayes.errors import NoResultError, quote
 from casebayes.evidence import Histories
+from casebayes.evidence.circumstances import Schedule, names_in
 from casebayes.evidence.deduplication import Fate
 from casebayes.evidence.rows import Kind, first_day_of, period_of
-from casebayes.inference import Engine, engine_for, replay, smooth
-from casebayes.inference.explanation import risks_without, task_probabilities
+from casebayes.inference import Engine, engine_for, replay, schedule_for, smooth
+from casebayes.inference.explanation import listed_rows, risks_without, task_probabilities
 from casebayes.inference.forecast import forecast
 from casebayes.kernels import Floats, Ints
 from casebayes.model import Model
@@ -51,13 +60,18 @@ class Explanation(Result):
     """The chance that each task is under way in the current period."""
     change: Change | None
     history: pl.DataFrame
-    """``date``, ``risk`` and ``state:NAME`` for each state: the figures as of each date."""
+    """``date``, ``risk`` and ``state:NAME`` for each state: the figures as of each date.
+
+    If the model has circumstances, also ``risk_at_large``, which is null while no restraint is in force.
+    """
     hindsight: pl.DataFrame
     """``date`` and ``state:NAME``: the smoothed probabilities, given all the evidence."""
     forecast: pl.DataFrame
     """``days``, ``risk``, ``incident:NAME`` (the next incident is of that kind) and ``reach:NAME``."""
     interval: RiskInterval | None = None
     """``None`` if the model's numbers have no weights."""
+    forecast_steps: tuple[ForecastStep, ...] = ()
+    """The dates at which the circumstances of the forecast change."""
 
     def __repr__(self) -> str:
         return f"<Explanation of case {self.result.case!r} as of {self.as_of}>"
@@ -78,6 +92,15 @@ class Explanation(Result):
             "reports": [{**asdict(report), "date": iso(report.date)} for report in self.reports],
             "change": self.change and {**asdict(self.change), "since": iso(self.change.since)},
             "tasks": self.tasks,
+            "forecast_steps": [
+                {
+                    **asdict(step),
+                    "date": iso(step.date),
+                    "started": list(step.started),
+                    "ended": list(step.ended),
+                }
+                for step in self.forecast_steps
+            ],
             **{
                 name: getattr(self, name).with_columns(pl.selectors.date().cast(pl.String)).to_dicts()
                 for name in ("history", "hindsight", "forecast")
@@ -109,6 +132,8 @@ def explain(caseload: Caseload, case: str, since: date | None) -> Explanation:
     if result.error:
         raise NoResultError(f"Case {quote(case)} has no result: {result.error}")
     since = since or question.as_of - timedelta(model.flags.recent_days)
+    belief, (outlook,) = caseload.figures.cases["belief"][place], history.circumstances.outlooks.distinct
+    schedule = schedule_for(engine, belief, outlook, question.horizon)
     return Explanation(
         model=model,
         as_of=question.as_of,
@@ -121,27 +146,34 @@ def explain(caseload: Caseload, case: str, since: date | None) -> Explanation:
         change=caseload.changes(since, own).get(case),
         history=_as_of_each_date(question, history),
         hindsight=_hindsight(engine, history),
-        forecast=_forecast(engine, caseload.figures.cases["belief"][place], question.horizon),
+        forecast=_forecast(engine, belief, question.horizon, schedule),
+        forecast_steps=_forecast_steps(engine, belief, result, question.as_of, schedule),
         interval=intervals_of([(history.reports, history.views)], question.horizon).get(case),
     )
 
 
 def _effects(engine: Engine, history: Histories, horizon: int) -> tuple[ReportEffect, ...]:
-    written = history.rows["position"] >= 0
-    rows = history.rows[written]
+    if history.views["overtaken"][0]:
+        views = history.views.copy()
+        views["overtaken"] = False
+        history = Histories(history.reports, views)
+    rows, circumstances = listed_rows(history), history.circumstances
+    fates = history.fates.fate[history.rows["position"] >= 0].tolist()
+    ignored = set(circumstances.rows["position"][circumstances.is_ignored].tolist())
+    countings = [
+        Counting.NO_EVIDENCE if position in ignored else _counting(kind, fate)
+        for (kind, position), fate in zip_longest(rows[["kind", "position"]].tolist(), fates)
+    ]
     cells = history.reports.frame[rows["position"]].select(
         "line", "date", "signal", pl.col("value").fill_null("")
     )
-    risks = risks_without(engine, history, horizon)[written]
+    risks = risks_without(engine, history, horizon)
     return tuple(
-        ReportEffect(
-            line, day, signal, value, credibility, _counting(kind, fate), None if np.isnan(risk) else risk
-        )
-        for (line, day, signal, value), credibility, kind, fate, risk in zip(
+        ReportEffect(line, day, signal, value, credibility, counting, None if np.isnan(risk) else risk)
+        for (line, day, signal, value), credibility, counting, risk in zip(
             cells.iter_rows(),
             rows["credibility"].tolist(),
-            rows["kind"].tolist(),
-            history.fates.fate[written].tolist(),
+            countings,
             risks.tolist(),
             strict=True,
         )
@@ -165,9 +197,12 @@ def _as_of_each_date(question: Question, history: Histories) -> pl.DataFrame:
     )
     views = np.repeat(history.views, len(days := days[days >= first]))
     views["as_of"] = views["until"] = days
-    beliefs, risks = replay(engine, history.reports, views, question.horizon)
+    beliefs, risks, at_large = replay(engine, history.reports, views, question.horizon)
     states = engine.cells.gather(beliefs.sum(axis=1))
-    return _by_date(engine, days, states, risk=risks).drop_nans()
+    figures = _by_date(engine, days, states, risk=risks)
+    if engine.model.circumstances:
+        figures = figures.with_columns(pl.Series("risk_at_large", at_large, nan_to_null=True))
+    return figures.filter(pl.col("risk").is_not_nan())
 
 
 def _hindsight(engine: Engine, history: Histories) -> pl.DataFrame:
@@ -187,13 +222,29 @@ def _by_date(engine: Engine, days: Ints, states: Floats, **more: Floats) -> pl.D
     return pl.DataFrame({"date": days.astype("datetime64[D]"), **more, **by_state})
 
 
-def _forecast(engine: Engine, belief: Floats, horizon: int) -> pl.DataFrame:
-    model, curves = engine.model, forecast(engine, belief, horizon)
+def _forecast_steps(
+    engine: Engine, belief: Floats, result: CaseResult, as_of: date, schedule: Schedule
+) -> tuple[ForecastStep, ...]:
+    model, steps = engine.model, []
+    holding = set(result.circumstances) - set(result.restraints_in_doubt)
+    before = sum(1 << bit for bit, name in enumerate(model.circumstances) if name in holding)
+    for passed, after in ({0: 0} | dict(schedule)).items():
+        if after != before:
+            daily = (float(engine.risk(belief, 1, ((0, each),))) for each in (before, after))
+            started, ended = names_in(model, after & ~before), names_in(model, before & ~after)
+            steps.append(ForecastStep(as_of + timedelta(passed + 1), started, ended, *daily))
+        before = after
+    return tuple(steps)
+
+
+def _forecast(engine: Engine, belief: Floats, horizon: int, schedule: Schedule) -> pl.DataFrame:
+    model, curves = engine.model, forecast(engine, belief, horizon, schedule)
+    kinds = [*model.incident_states, *model.incident_events]
     return pl.DataFrame(
         {
             "days": curves.days,
             "risk": np.minimum(curves.incidents.sum(axis=1), 1),
-            **{f"incident:{name}": curves.incidents[:, at] for at, name in enumerate(model.incident_states)},
+            **{f"incident:{name}": curves.incidents[:, at] for at, name in enumerate(kinds)},
             **{f"reach:{name}": curves.reach[:, at] for at, name in enumerate(model.states)},
         }
     )

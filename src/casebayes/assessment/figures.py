@@ -8,9 +8,9 @@ import numpy as np
 
 from casebayes.assessment import flags, overrides
 from casebayes.evidence import Evidence, Histories, Reports
-from casebayes.evidence.rows import LONG_AGO, period_of
+from casebayes.evidence.rows import LONG_AGO, NEVER, period_of
 from casebayes.evidence.tally import on_file
-from casebayes.inference import Engine, filter_histories, over_views
+from casebayes.inference import Engine, filter_histories, over_views, risks_at_large, risks_of
 from casebayes.inference.arithmetic import normalise
 from casebayes.inference.impossible import first_impossible_row
 from casebayes.kernels import Floats, Ints, Records, owners
@@ -37,6 +37,7 @@ def figure_dtype(regimes: int, cells: int) -> np.dtype[np.void]:
         [
             ("case", np.int64),
             ("risk", np.float64),
+            ("risk_at_large", np.float64),
             ("risk_without_override", np.float64),
             ("log_likelihood", np.float64),
             ("belief", np.float64, (regimes, cells)),
@@ -45,7 +46,11 @@ def figure_dtype(regimes: int, cells: int) -> np.dtype[np.void]:
             ("impossible_row", np.int64),  # a position, or -1
             ("checkpoint_period", np.int64),  # LONG_AGO where there is none
             ("checkpoint", np.float64, (regimes, cells)),
+            ("circumstances", np.int64),  # the set in force, as a bit mask
+            ("restraints_in_doubt", np.int64),  # likewise
+            ("release", np.int64),  # a day, or NEVER
             ("closed", np.bool_),
+            ("override_overtaken", np.bool_),
         ],
         align=True,
     )
@@ -73,7 +78,7 @@ def figures_of(
     figures = np.zeros(len(histories), figure_dtype(*engine.prior.shape))
     figures["case"] = histories.views["case"]
     recent, before_recent = _filter(engine, histories, evidence, resume, figures)
-    figures["risk"] = engine.risk(figures["belief"], horizon)
+    _forecast(engine, histories, horizon, figures)
 
     possible = figures["log_likelihood"] > -np.inf
     figures["impossible_row"] = -1
@@ -98,6 +103,18 @@ def figures_of(
     return Figures(figures[histories.has_rows], raised)
 
 
+def _forecast(engine: Engine, histories: Histories, horizon: int, figures: Records) -> None:
+    """Fill in the risks, and the facts about circumstances and overrides that they rest on."""
+    circumstances = histories.circumstances
+    figures["risk"] = risks_of(engine, figures["belief"], circumstances.outlooks, horizon)
+    figures["risk_at_large"], figures["release"] = np.nan, NEVER
+    figures["override_overtaken"] = histories.views["overtaken"]
+    if len(circumstances.rows):
+        figures["risk_at_large"] = risks_at_large(engine, figures["belief"], circumstances.outlooks, horizon)
+        figures["circumstances"], figures["release"] = circumstances.in_force, circumstances.release
+        figures["restraints_in_doubt"] = circumstances.in_doubt
+
+
 def _filter(
     engine: Engine, histories: Histories, evidence: Evidence, resume: Checkpoint | None, figures: Records
 ) -> tuple[Ints, Floats]:
@@ -114,7 +131,7 @@ def _filter(
     figures["checkpoint_period"] = LONG_AGO
 
     skipped, start = 0, None
-    if resume is not None:
+    if resume is not None and resume.period in period:
         skipped, start = int(np.searchsorted(period, resume.period, "right")), resume.masses[None]
         evidence, is_checkpoint[:skipped] = evidence.part(np.array([skipped, len(period)])), False
         figures["checkpoint_period"], figures["checkpoint"] = resume

@@ -49,6 +49,28 @@ class CaseResult:
     closed: bool = False
     counted_reports: int = 0
     last_evidence: datetime.date | None = None
+    risk_at_large: float | None = None
+    """The risk with every restraint left out of the forecast; given only while one is in force."""
+    circumstances: tuple[str, ...] = ()
+    """The names of those in force."""
+    restraints_in_doubt: tuple[str, ...] = ()
+    """Those in force that an incident has followed. The forecast leaves them out."""
+    release_date: datetime.date | None = None
+    """The first day on which a person who is held is due not to be."""
+    override_overtaken: bool = False
+    """Rows that the override's author had not seen have put it aside, and the figures are the model's own."""
+
+
+@dataclass(frozen=True, slots=True)
+class ForecastStep:
+    """A day within the horizon from which the forecast is under other circumstances."""
+
+    date: datetime.date
+    started: tuple[str, ...]
+    ended: tuple[str, ...]
+    daily_risk_before: float
+    """The chance of an incident on this day, for the case as it stands now, had nothing changed."""
+    daily_risk_after: float
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,9 +96,9 @@ class Counting(StrEnum):
     REPEATED = "repeated"
     """Another report of the same standing fact counts instead."""
     NO_EVIDENCE = "no_evidence"
-    """A half-answered lookup, or an option."""
+    """A half-answered lookup, a report of no events, an option, or a restraint not known to hold."""
     EVENT = "event"
-    """An opening, closing, watch, incident, override or adjustment."""
+    """An opening, closing, watch, incident, override, adjustment or circumstance."""
 
 
 @dataclass(frozen=True, slots=True)

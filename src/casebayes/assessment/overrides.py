@@ -18,7 +18,7 @@ def review(engine: Engine, histories: Histories, risk: Floats, horizon: int) -> 
     dated or recorded later, has moved the risk by ``CONTRADICTING_FACTOR`` against the way the override
     moved it, or has lifted the model's own figure that far above the overridden one.
     """
-    own_risk = np.full(len(histories), np.nan)
+    own_risk = np.where(histories.views["overtaken"], risk, np.nan)
     rows = of_kind(histories.rows, Kind.OVERRIDE)
     if not len(rows):
         return own_risk, rows
@@ -33,7 +33,9 @@ def review(engine: Engine, histories: Histories, risk: Floats, horizon: int) -> 
         override["sequence"],
     )
     views[:2]["without_overrides"] = True
-    own, own_unmoved, unmoved = replay(engine, histories.reports, views.ravel(), horizon).risks.reshape(3, -1)
+    own, own_unmoved, unmoved = replay(
+        engine, histories.reports, views.ravel(), horizon, settle=False
+    ).risks.reshape(3, -1)
     # With nothing on file but overrides, the model's own figure is that of a case with no evidence.
     blank = engine.risk(engine.prior, horizon)
     others = (histories.rows["kind"] != Kind.OVERRIDE) & (histories.rows["position"] >= 0)

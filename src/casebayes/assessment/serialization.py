@@ -31,6 +31,7 @@ def result_to_dict(result: CaseResult) -> dict[str, Any]:
     return {
         "case": result.case,
         "risk": result.risk,
+        "risk_at_large": result.risk_at_large,
         "risk_without_override": result.risk_without_override,
         "states": result.states,
         "regimes": result.regimes,
@@ -41,4 +42,8 @@ def result_to_dict(result: CaseResult) -> dict[str, Any]:
         "closed": result.closed,
         "counted_reports": result.counted_reports,
         "last_evidence": iso(result.last_evidence),
+        "circumstances": list(result.circumstances),
+        "restraints_in_doubt": list(result.restraints_in_doubt),
+        "release_date": iso(result.release_date),
+        "override_overtaken": result.override_overtaken,
     }

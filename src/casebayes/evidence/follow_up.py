@@ -10,7 +10,7 @@ import polars as pl
 
 from casebayes.evidence import Evidence, Histories, Reports, views_of
 from casebayes.evidence.rows import LONG_AGO, NEVER, Kind, period_of
-from casebayes.kernels import Bools, Ints, Records, offsets_of
+from casebayes.kernels import Bools, Ints, Records, offsets_of, owners
 from casebayes.model.names import fold
 
 ROUTINE_OPTIONS = ("routine", "routine_review", "none", "no_action", "do_nothing")
@@ -112,7 +112,8 @@ def spells_of(reports: Reports, as_of: int, routine: Collection[str] | None = RO
     treated = ~outside & ((day > ended[spell]) | (ended < opened)[spell])
     kept = ~(is_opinion | outside | treated)
     lengths = np.bincount(spell[kept], minlength=len(firsts))
-    used, written = lengths > 0, (rows["position"] >= 0) & ~is_opinion
+    is_circumstance = rows["kind"] == Kind.CIRCUMSTANCE
+    used, written = lengths > 0, (rows["position"] >= 0) & ~is_opinion & ~is_circumstance
 
     cutting = np.flatnonzero(intervening & (day == ended[spell]) & (ended < closed)[spell] & ~outside)
     cutting = cutting[np.unique(spell[cutting], return_index=True)[1]]
@@ -126,7 +127,24 @@ def spells_of(reports: Reports, as_of: int, routine: Collection[str] | None = RO
     )
     names = [reports.cases[number] for number in case[firsts[used]].tolist()]
     own = replace(reports, cases=names, rows=rows.compress(kept), offsets=offsets_of(lengths[used]))
+    if is_circumstance.any():
+        first_kept = np.flatnonzero(kept)[own.offsets[:-1]]
+        own = _with_earlier_circumstances(own, cases, np.flatnonzero(is_circumstance), first_kept)
     return Spells(own, opened[used], ended[used], left_out)
+
+
+def _with_earlier_circumstances(spells: Reports, cases: Histories, places: Ints, first_rows: Ints) -> Reports:
+    """Put before each spell its case's earlier circumstance rows: a weapon outlasts the closing of a file.
+
+    ``places`` are those of all circumstance rows in ``cases.rows``, and ``first_rows`` of each spell's first.
+    """
+    first, end = places.searchsorted([cases.offsets[cases.view_of_row[first_rows]], first_rows])
+    offsets = offsets_of(end - first)
+    spell = owners(offsets)
+    earlier = cases.rows[places[np.arange(len(spell)) - offsets[spell] + first[spell]]]
+    earlier["kind"] = Kind.EARLIER_CIRCUMSTANCE
+    rows = np.insert(spells.rows, spells.offsets[spell], earlier)
+    return replace(spells, rows=rows, offsets=spells.offsets + offsets)
 
 
 def _intervening(reports: Reports, rows: Records, routine: Collection[str] | None) -> Bools:

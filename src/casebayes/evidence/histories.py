@@ -8,14 +8,19 @@ from typing import Any
 import numpy as np
 
 from casebayes.evidence import steps as stepping
+from casebayes.evidence.circumstances import Circumstances
 from casebayes.evidence.deduplication import count_once
 from casebayes.evidence.interning import intern
+from casebayes.evidence.model_cache import derived
+from casebayes.evidence.pooling import OBSERVATION, SOURCE
 from casebayes.evidence.reports import Reports
-from casebayes.evidence.rows import LONG_AGO, NEVER, period_of
+from casebayes.evidence.rows import LONG_AGO, NEVER, first_day_of, period_of
 from casebayes.evidence.spells import find_watches, mark_open
-from casebayes.evidence.steps import OBSERVATION, SOURCE, STEP, WINDOW
+from casebayes.evidence.steps import STEP, WAYS, WINDOW, CountingRules, StepArrays
 from casebayes.evidence.views import select
+from casebayes.evidence.vocabulary import Vocabulary
 from casebayes.kernels import Floats, Ints, Records, offsets_of, owners
+from casebayes.model import Model
 
 
 @dataclass(frozen=True)
@@ -36,6 +41,10 @@ class Evidence:
     """The rows that steps and sources point to."""
     shares: Floats
     """What the values of categories and overrides point to."""
+    layers: Records
+    """What counts of mixed credibility point to."""
+    sets: Ints
+    """The sets of circumstances that steps and events point to, as bit masks. The first is empty."""
 
     def __len__(self) -> int:
         return len(self.step_offsets) - 1
@@ -54,6 +63,11 @@ class Evidence:
     def longest_gap(self) -> int:
         return int(self.steps["gap"].max(initial=0))
 
+    @property
+    def circumstances(self) -> Ints:
+        """By step: the set under which its periods pass, as a bit mask."""
+        return self.sets[self.steps["move"] // WAYS]
+
     def part(self, step_offsets: Ints) -> "Evidence":
         """Some consecutive steps, cut into histories at these offsets."""
         first, end = step_offsets[0], step_offsets[-1]
@@ -69,7 +83,13 @@ class Evidence:
         )
 
     def retake(self, steps: Ints, kept: Ints, extra: Records | None = None) -> "Evidence":
-        """Each of ``steps`` as a history, with its first ``kept`` observations and an ``extra`` one."""
+        """Each of ``steps`` as a history, with its first ``kept`` observations and an ``extra`` one.
+
+        The extra one stands alone: its ``detail`` is not read.
+        """
+        if extra is not None:
+            extra = extra.copy()
+            extra["detail"] = 0
         offsets = offsets_of(kept + (extra is not None))
         history = owners(offsets)
         taken = np.arange(offsets[-1]) - offsets[history] + self.observation_offsets[steps][history]
@@ -112,6 +132,7 @@ class Histories:
             model.period_days,
             model.watch_days,
         )
+        self.circumstances = Circumstances(reports, views, self.rows, self.offsets)
 
     def __len__(self) -> int:
         return len(self.views)
@@ -130,57 +151,64 @@ class Histories:
         windows["was_open"] = np.concatenate([self._open_at_start, self.is_open])[first_row]
         windows["first_watch"] = np.searchsorted(np.maximum.accumulate(self.watches["last"]), after, "right")
         windows["end_watch"] = np.searchsorted(self.watches["first"], until, "right")
+        changed_in = period_of(self.circumstances.changes["day"], period_days)
+        windows["first_change"] = np.maximum(np.searchsorted(changed_in, after, "right") - 1, 0)
+        windows["end_change"] = np.searchsorted(changed_in, until, "right")
         windows["after"], windows["until"], windows["without"] = after, until, without
         windows["stand_in"] = np.where(without >= 0, self.fates.stand_in[without], -1)
         return self._assemble(windows, NEVER)
 
     def _whole(self) -> Records:
-        windows = np.empty(len(self), WINDOW)
+        windows, period_days = np.empty(len(self), WINDOW), self.reports.model.period_days
+        changes = self.circumstances.change_offsets
+        windows["first_change"], windows["end_change"] = changes[:-1], changes[1:]
+        windows["opened_early"] = self.assumed_opening < first_day_of(
+            period_of(self.first_day, period_days), period_days
+        )
         windows["first_row"], windows["end_row"] = self.offsets[:-1], self.offsets[1:]
         windows["first_watch"], windows["end_watch"] = self._watch_offsets[:-1], self._watch_offsets[1:]
         windows["after"], windows["as_of"] = LONG_AGO, self.views["as_of"]
-        windows["until"] = period_of(self.views["until"], self.reports.model.period_days)
+        windows["until"] = period_of(self.views["until"], period_days)
         windows["without"] = windows["stand_in"] = -1
         windows["was_open"] = self._open_at_start
         return windows
 
     def _assemble(self, windows: Records, stride: int) -> Evidence:
-        period_days = self.reports.model.period_days
-        bound = stepping.measure(self.rows, self.watches, windows, period_days, stride)
-        steps, observations, sources = (
-            np.empty(bound, STEP),
-            np.empty(bound, OBSERVATION),
-            np.empty(bound, SOURCE),
+        rules, changes = derived(self.reports.model, _counting_rules), self.circumstances.changes
+        bound = stepping.measure(self.rows, self.watches, windows, rules.period_days, stride)
+        bound *= 2 if rules.first_log >= 0 else 1
+        out = StepArrays(
+            steps=np.empty(bound, STEP),
+            step_offsets=np.zeros(len(windows) + 1, np.int64),
+            observations=np.empty(bound, OBSERVATION),
+            sources=np.empty(bound, SOURCE),
+            observation_offsets=np.zeros(bound + 1, np.int64),
+            layers=np.empty(bound + 1, OBSERVATION),
         )
-        step_offsets, observation_offsets = (
-            np.zeros(len(windows) + 1, np.int64),
-            np.zeros(bound + 1, np.int64),
+        layers = stepping.assemble(
+            self.rows, self.fates.fate, self.is_open, self.watches, changes, windows, rules, stride, out
         )
-        stepping.assemble(
-            self.rows,
-            self.fates.fate,
-            self.is_open,
-            self.watches,
-            windows,
-            self.reports.vocabulary.is_count,
-            period_days,
-            stride,
-            steps,
-            step_offsets,
-            observations,
-            sources,
-            observation_offsets,
-        )
-        step_count = step_offsets[-1]
-        made = observation_offsets[step_count]
-        observed, firsts = intern(observations[:made].view(np.int64).reshape(made, OBSERVATION.itemsize // 8))
+        step_count = out.step_offsets[-1]
+        made = out.observation_offsets[step_count]
+        words = out.observations[:made].view(np.int64).reshape(made, OBSERVATION.itemsize // 8)
+        observed, firsts = intern(words)
         return Evidence(
-            steps=steps[:step_count],
-            step_offsets=step_offsets,
-            observation_offsets=observation_offsets[: step_count + 1],
+            steps=out.steps[:step_count],
+            step_offsets=out.step_offsets,
+            observation_offsets=out.observation_offsets[: step_count + 1],
             observed=observed,
-            distinct=observations[firsts],
-            sources=sources[:made],
+            distinct=out.observations[firsts],
+            sources=out.sources[:made],
             rows=self.rows,
             shares=self.reports.shares,
+            layers=out.layers[:layers].copy(),
+            sets=self.circumstances.sets,
         )
+
+
+def _counting_rules(model: Model) -> CountingRules:
+    vocabulary = Vocabulary.of(model)
+    first_log = min(np.flatnonzero(vocabulary.is_complete).tolist(), default=-1)
+    return CountingRules(
+        vocabulary.forms, vocabulary.most_per_period, vocabulary.is_complete, first_log, model.period_days
+    )

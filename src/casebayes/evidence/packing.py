@@ -81,7 +81,7 @@ def _fill(order: Ints, columns: Columns, legend: Legend, rows: Records) -> None:
             _at(columns.withdrawn, position),
         )
         recorded = _at(columns.recorded, position)
-        row.recorded = row.day if recorded == NEVER else recorded
+        row.recorded, row.has_recorded = row.day if recorded == NEVER else recorded, recorded != NEVER
         row.origin = legend.origins[_at(columns.origin, position)]
         row.coverage = _or(_at(columns.coverage, position), 1.0)
         row.sequence = _or(_at(columns.sequence, position), 0.0)

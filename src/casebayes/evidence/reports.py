@@ -10,7 +10,7 @@ import polars as pl
 from casebayes.errors import InputError, quote, suggest
 from casebayes.evidence.rows import Kind, of_kind
 from casebayes.evidence.vocabulary import Vocabulary
-from casebayes.kernels import Floats, Ints, Records
+from casebayes.kernels import Bools, Floats, Ints, Records
 from casebayes.model import Model
 
 _MOST_CASES_TO_SUGGEST_FROM = 5_000
@@ -44,7 +44,19 @@ class Reports:
     @cached_property
     def adjusting(self) -> tuple[Records, Ints]:
         """Just the rows that adjust the model, and their offsets by case."""
-        places = of_kind(self.rows, Kind.ADJUSTMENT)
+        return self._only(of_kind(self.rows, Kind.ADJUSTMENT))
+
+    @cached_property
+    def circumstance_rows(self) -> tuple[Records, Ints]:
+        """Just the rows that start or stop a circumstance, and their offsets by case."""
+        return self._only(np.flatnonzero(self.rows["kind"] >= Kind.CIRCUMSTANCE.value))
+
+    @cached_property
+    def has_override(self) -> Bools:
+        """By case."""
+        return np.diff(np.searchsorted(of_kind(self.rows, Kind.OVERRIDE), self.offsets)) > 0
+
+    def _only(self, places: Ints) -> tuple[Records, Ints]:
         return self.rows[places], np.searchsorted(places, self.offsets)
 
     @cached_property

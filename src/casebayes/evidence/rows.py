@@ -22,7 +22,7 @@ class Kind(IntEnum):
     """What a row says. The comments give the meaning of its ``target`` and ``value``."""
 
     REPORT = 0  # a channel; 1 or 0, a number, or a row of the shares table
-    HALF_ANSWER = 1  # a channel
+    HALF_ANSWER = 1  # a channel; no evidence, being half of a lookup or a report of no events
     OPTION = 2
     OPENED = 3
     CLOSED = 4
@@ -31,6 +31,8 @@ class Kind(IntEnum):
     INCIDENT = 7  # a state
     OVERRIDE = 8  # no target; a row of the shares table
     ADJUSTMENT = 9  # PRIOR and a row of the shares table, PACE and a factor, or a channel and its rate
+    CIRCUMSTANCE = 10  # a circumstance; 1 for its start and 0 for its stop
+    EARLIER_CIRCUMSTANCE = 11  # the same, carried into a later spell, whose history it does not begin
 
 
 ROW = np.dtype(
@@ -47,13 +49,14 @@ ROW = np.dtype(
         ("target", np.int32),
         ("kind", np.int8),
         ("flagged", np.bool_),  # a lookup answer that the model asks to have flagged
+        ("has_recorded", np.bool_),  # the date of recording was given, and not assumed
     ],
     align=True,
 )
 
 
 def of_kind(rows: Records, kind: Kind) -> Ints:
-    """Their places."""
+    """The places of the rows of this kind."""
     # Compared with the member itself, NumPy would first widen every row's kind.
     places: Ints = (rows["kind"] == kind.value).nonzero()[0]
     return places

@@ -7,8 +7,16 @@ import polars as pl
 
 from casebayes.errors import quote
 from casebayes.evidence.interning import intern
-from casebayes.evidence.values import ShareTable, UnreadableValueError, in_words, read_words
-from casebayes.evidence.vocabulary import Form, Vocabulary
+from casebayes.evidence.values import (
+    Meaning,
+    ShareTable,
+    UnreadableValueError,
+    in_words,
+    is_word_for_events,
+    read_events,
+    read_words,
+)
+from casebayes.evidence.vocabulary import Form, Topic, Vocabulary
 from casebayes.kernels import Bools, Floats, Ints
 from casebayes.tables import Codes
 
@@ -23,6 +31,7 @@ NumberReader = Callable[[pl.Series], pl.Series]
 
 _NUMBERS = {
     Form.COUNT: (0, LARGEST_COUNT, f"a whole number from 0 to {LARGEST_COUNT:,}"),
+    Form.EVENT: (0, LARGEST_COUNT, f"a blank, yes, no or a whole number of events up to {LARGEST_COUNT:,}"),
     Form.MEASURE: (-LARGEST_NUMBER, LARGEST_NUMBER, f"a number within ±{LARGEST_NUMBER:g}"),
     Form.RATIO: (1e-300, LARGEST_NUMBER, f"a likelihood ratio above 0 and up to {LARGEST_NUMBER:g}"),
     Form.CHANCE: (0, 1, "a chance from 0 to 1"),
@@ -50,8 +59,14 @@ class Meanings:
         self._is_number = np.array([bool(topic and topic.form in _NUMBERS) for topic in self._topics], bool)[
             self._signal
         ]
+        events = self._event_pairs()
+        for pair in events:
+            self._is_number[pair] = not is_word_for_events(self._value_texts[self._value[pair]])
         if self._is_number.any():
             self._read_numbers(self._is_number.nonzero()[0], read_numbers)
+        for pair, topic in events.items():
+            if self._is_number[pair] and not self.is_faulty[pair]:
+                self._keep(pair, read_events(topic, float(self.meaning["value"][pair])))
         self.shares = self._read_words((~(self._is_number | self.is_faulty)).nonzero()[0])
 
     def fault(self, pair: int) -> tuple[str, str]:
@@ -79,7 +94,7 @@ class Meanings:
         numbers = read_numbers(texts).to_numpy() + 0.0  # Adding zero turns -0 into 0.
         signal = self._signal[pairs]
         rules = [
-            (*_NUMBERS[topic.form][:2], topic.form == Form.COUNT)
+            (*_NUMBERS[topic.form][:2], topic.form in (Form.COUNT, Form.EVENT))
             if topic and topic.form in _NUMBERS
             else (0, 0, 0)
             for topic in self._topics
@@ -104,6 +119,15 @@ class Meanings:
             except UnreadableValueError as problem:
                 self.is_faulty[pair], self._problems[pair] = True, str(problem)
             else:
-                self.meaning[pair] = read.value, read.target, read.kind.value, read.flagged
-                self._spellings[pair] = read.spelling
+                self._keep(pair, read)
         return table.to_array()
+
+    def _event_pairs(self) -> dict[int, Topic]:
+        """The pairs of event signals, whose values may be words or numbers."""
+        events = {at: topic for at, topic in enumerate(self._topics) if topic and topic.form == Form.EVENT}
+        pairs = np.flatnonzero(np.isin(self._signal, list(events))).tolist() if events else []
+        return {pair: events[self._signal[pair]] for pair in pairs}
+
+    def _keep(self, pair: int, read: Meaning) -> None:
+        self.meaning[pair] = read.value, read.target, read.kind.value, read.flagged
+        self._spellings[pair] = read.spelling

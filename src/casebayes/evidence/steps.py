@@ -1,11 +1,18 @@
-"""Counted rows to steps: silences on watched channels, pooled counts, periods split by overrides."""
+"""Counted rows to the steps of a hidden Markov chain: one for each period with news.
+
+This adds silences on watched channels and the exposure of complete logs, and splits periods at overrides.
+"""
 
 from enum import IntEnum
+from typing import NamedTuple
 
 import numpy as np
 
 from casebayes.evidence.deduplication import Fate
-from casebayes.evidence.rows import LONG_AGO, Kind, first_day_at, period_at
+from casebayes.evidence.pooling import OBSERVATION as OBSERVATION
+from casebayes.evidence.pooling import observe, pool, rank, write_events, write_layers
+from casebayes.evidence.rows import LONG_AGO, NEVER, Kind, first_day_at, period_at
+from casebayes.evidence.vocabulary import Form
 from casebayes.kernels import Bools, Ints, Records, inner, kernel
 
 WINDOW = np.dtype(
@@ -14,12 +21,15 @@ WINDOW = np.dtype(
         ("end_row", np.int64),
         ("first_watch", np.int64),
         ("end_watch", np.int64),
+        ("first_change", np.int64),  # of the circumstances in force
+        ("end_change", np.int64),
         ("after", np.int64),  # the period to go on from, or LONG_AGO to begin at the first row
         ("until", np.int64),  # the period of the last step
         ("as_of", np.int64),  # a day
         ("without", np.int64),  # a report to leave out, or -1
         ("stand_in", np.int64),  # a retelling to count in its place, or -1
         ("was_open", np.bool_),  # before the first row
+        ("opened_early", np.bool_),  # before the history's first period
     ],
     align=True,
 )
@@ -27,37 +37,62 @@ WINDOW = np.dtype(
 
 
 class Event(IntEnum):
+    """What replaces the state distribution in a step. An event *signal* is an observation, and not this."""
+
     NONE = 0
     INCIDENT = 1
     FIRST_INCIDENT = 2  # in a history's first period, where nothing moves
     OVERRIDE = 3
 
 
+OPEN, ANCHORED, SILENT, WAYS = range(4)
+"""The ways in which a period can pass: with the case open, not open, or open and every complete log empty."""
+
 STEP = np.dtype(
     [
         ("period", np.int32),
         ("gap", np.int32),  # periods that pass with no incident before the event
         ("row", np.int32),  # the event's
+        ("move", np.uint32),  # how they pass: the way, plus WAYS × the circumstances' place in Evidence.sets
         ("event", np.int8),
-        ("anchored", np.int8),  # 1 if the case was not open while they passed
     ],
     align=True,
 )
-"""Time passes, then there may be an event, then the step's observations are weighed."""
+"""Time passes, then there may be an event, then the step's observations are weighed.
 
-OBSERVATION = np.dtype(
-    [("channel", np.int64), ("value", np.float64), ("credibility", np.float64), ("coverage", np.float64)]
-)
-SOURCE = np.dtype([("row", np.int32), ("day", np.int32)])
-"""The row behind an observation (a watch's start, for a silence) and the last day that it speaks of."""
+A run of exposed periods with no news is one ``SILENT`` step. The period after it has a step of its own, with
+its exposure as an observation.
+"""
+
+
+class CountingRules(NamedTuple):
+    """What a model says about counting. The arrays are by channel."""
+
+    forms: Ints
+    most_per_period: Ints
+    is_complete: Bools
+    first_log: int
+    """The channel that exposure is observed on: that of the first complete log, or -1 if there is none."""
+    period_days: int
+
+
+class StepArrays(NamedTuple):
+    """Room for what ``assemble`` writes. The fields are those of ``Evidence``."""
+
+    steps: Records
+    step_offsets: Ints
+    observations: Records
+    sources: Records
+    observation_offsets: Ints
+    layers: Records
 
 
 @kernel
 def measure(rows: Records, watches: Records, windows: Records, period_days: int, stride: int) -> int:
-    """A bound on the number of steps, and of observations, in the windows."""
+    """A bound on the number of steps, and of observations, in the windows. Complete logs can double it."""
     bound = 0
     for window in windows:
-        bound += 2 * (window.end_row - window.first_row) + 1
+        bound += 2 * (window.end_row - window.first_row) + window.end_change - window.first_change + 2
         after = window.after
         if after == LONG_AGO:
             if window.first_row == window.end_row:
@@ -70,33 +105,41 @@ def measure(rows: Records, watches: Records, windows: Records, period_days: int,
 
 
 @inner
-def _observe(
-    observations: Records, sources: Records, at: int, rows: Records, row: int, value: float, day: int
-) -> None:
-    observation = observations[at]
-    observation.channel, observation.value = rows[row].target, value
-    observation.credibility, observation.coverage = rows[row].credibility, rows[row].coverage
-    sources[at].row, sources[at].day = row, day
-
-
-@inner
-def _pool(observations: Records, sources: Records, at: int, rows: Records, row: int) -> None:
-    pool, count = observations[at], rows[row]
-    if pool.value == 0 and count.value > 0:
-        pool.credibility, sources[at].row = count.credibility, row
-    elif pool.value == 0:
-        pool.credibility = max(pool.credibility, count.credibility)
-    else:
-        pool.credibility += (count.credibility - pool.credibility) * count.value / (pool.value + count.value)
-    pool.value += count.value
-    pool.coverage += count.coverage
-    sources[at].day = count.day
-
-
-@inner
-def _begin_step(step: np.void, period: int, gap: int, is_open: bool, event: Event, row: int) -> None:
-    step["period"], step["gap"], step["anchored"] = period, gap, 0 if is_open else 1
+def _begin_step(step: np.void, period: int, gap: int, move: int, event: Event, row: int) -> None:
+    step["period"], step["gap"], step["move"] = period, gap, move
     step["event"], step["row"] = event.value, row
+
+
+@inner
+def _count_together(
+    members: Ints,
+    rows: Records,
+    rules: CountingRules,
+    pooled_at: Ints,
+    begun: float,
+    exposed_under: int,
+    out: StepArrays,
+    made: int,
+    layers_made: int,
+) -> tuple[int, int]:
+    """Write the events and the layers of a step's counts and events. Gives the two new totals."""
+    rank(members, rows)
+    first = 0
+    while first < len(members):
+        channel, end = rows[members[first]].target, first
+        while end < len(members) and rows[members[end]].target == channel:
+            end += 1
+        own = members[first:end]
+        if rules.forms[channel] == Form.EVENT:
+            most, is_complete = rules.most_per_period, rules.is_complete
+            made = write_events(
+                own, rows, most, is_complete, exposed_under, out.observations, out.sources, made
+            )
+        elif rows[own[0]].credibility != rows[own[-1]].credibility:
+            out.observations[pooled_at[channel]].detail = layers_made
+            layers_made = write_layers(own, rows, begun, out.layers, layers_made)
+        first = end
+    return made, layers_made
 
 
 @kernel
@@ -105,29 +148,43 @@ def assemble(
     fate: Records,
     is_open: Bools,
     watches: Records,
+    changes: Records,
     windows: Records,
-    is_count: Bools,
-    period_days: int,
+    rules: CountingRules,
     stride: int,
-    steps: Records,
-    step_offsets: Ints,
-    observations: Records,
-    sources: Records,
-    observation_offsets: Ints,
-) -> None:
-    """Fill in the last five arrays: a step for each period with news, and one at least every stride."""
-    reported_in = np.full(len(is_count), -1)  # by channel: the first step of the last period with a row
-    pooled_at = np.full(len(is_count), -1)
+    out: StepArrays,
+) -> int:
+    """Fill in ``out``: a step for each period with news, and one at least every ``stride`` periods.
+
+    Gives the number of places used in ``out.layers``, of which the first stays empty.
+    """
+    steps, observations, sources, period_days = out.steps, out.observations, out.sources, rules.period_days
+    reported_in = np.full(len(rules.forms), -1)  # by channel: the first step of the last period with a row
+    pooled_at, members = np.full(len(rules.forms), -1), np.empty(len(rows), np.int64)
     step = made = 0
+    layers_made = 1
     for number, window in enumerate(windows):
         start, live, previous, now_open = window.first_row, window.first_watch, window.after, window.was_open
+        change, in_force, restrained = window.first_change, 0, False
         is_first = previous == LONG_AGO
         if is_first:
             previous = period_at(rows[start].day, period_days) - 1 if start < window.end_row else window.until
+        logged_until = period_at(window.as_of, period_days) if rules.first_log >= 0 else LONG_AGO
         while previous < window.until:
             period = min(window.until, previous + stride)
             if start < window.end_row:
                 period = min(period, period_at(rows[start].day, period_days))
+            while change < window.end_change and changes[change].day < first_day_at(
+                previous + 1, period_days
+            ):
+                in_force, restrained = changes[change].set, changes[change].restrained
+                change += 1
+            if change < window.end_change:
+                period = min(period, period_at(changes[change].day, period_days))
+            is_exposed = previous < logged_until and not restrained
+            is_exposed &= window.opened_early if is_first else now_open
+            if is_exposed:
+                period = min(period, logged_until)
             while live < window.end_watch and watches[live].last <= previous:
                 live += 1
             end_live = live
@@ -138,6 +195,26 @@ def assemble(
                 end_live += 1
             last_day = first_day_at(period + 1, period_days) - 1
             begun = min(1.0, (window.as_of - last_day + period_days) / period_days)
+            restrained_from = LONG_AGO if restrained else NEVER
+            for coming in range(change, window.end_change):
+                if changes[coming].day > last_day:
+                    break
+                if changes[coming].restrained:
+                    restrained_from = min(restrained_from, changes[coming].day)
+
+            move = WAYS * in_force + OPEN if now_open else ANCHORED
+            exposed_under = in_force + 1 if is_exposed else 0
+            if is_exposed:
+                if period > previous + 1:
+                    silent = WAYS * in_force + SILENT
+                    _begin_step(steps[step], period - 1, period - 1 - previous, silent, Event.NONE, -1)
+                    step, previous = step + 1, period - 1
+                    out.observation_offsets[step] = made
+                exposed_to, exposure = min(last_day, window.as_of, restrained_from), observations[made]
+                observe(observations, sources, made, rows, window.first_row, 0.0, exposed_to)
+                exposure.channel, exposure.detail, exposure.credibility = rules.first_log, exposed_under, 0.0
+                exposure.coverage = exposed_to - last_day + period_days
+                made += 1
 
             end, incident = start, -1
             while end < window.end_row and rows[end].day <= last_day:
@@ -148,13 +225,14 @@ def assemble(
                 end += 1
             gap = 0 if is_first else period - previous
             if incident < 0:
-                _begin_step(steps[step], period, gap, now_open, Event.NONE, -1)
+                _begin_step(steps[step], period, gap, move, Event.NONE, -1)
             else:
                 event = Event.FIRST_INCIDENT if is_first else Event.INCIDENT
-                _begin_step(steps[step], period, max(gap - 1, 0), now_open, event, incident)
+                _begin_step(steps[step], period, max(gap - 1, 0), move, event, incident)
 
             # Overrides come last in their day, and silences are dated on the period's last day.
-            first_step, silences_due = step, True
+            first_step, silences_due = step, restrained_from == NEVER
+            held, needs_ranking = 0, False
             for at in range(start, end + 1):
                 splits = (
                     at < end
@@ -166,26 +244,46 @@ def assemble(
                     for watch in watches[live:end_live]:
                         channel = rows[watch.row].target
                         if watch.first <= period <= watch.last and reported_in[channel] != first_step:
-                            _observe(observations, sources, made, rows, watch.row, 0.0, last_day)
+                            observe(observations, sources, made, rows, watch.row, 0.0, last_day)
                             made += 1
                 if splits or at == end:
-                    step += 1
-                    observation_offsets[step] = made
+                    if needs_ranking:
+                        made, layers_made = _count_together(
+                            members[:held],
+                            rows,
+                            rules,
+                            pooled_at,
+                            begun,
+                            exposed_under,
+                            out,
+                            made,
+                            layers_made,
+                        )
+                    step, held, needs_ranking = step + 1, 0, False
+                    out.observation_offsets[step] = made
                     if splits:
-                        _begin_step(steps[step], period, 0, now_open, Event.OVERRIDE, at)
+                        _begin_step(steps[step], period, 0, move, Event.OVERRIDE, at)
                 elif rows[at].kind == Kind.REPORT and (
                     at == window.stand_in or (fate[at] == Fate.COUNTED and at != window.without)
                 ):
                     channel = rows[at].target
-                    if is_count[channel] and pooled_at[channel] >= observation_offsets[step]:
-                        _pool(observations, sources, pooled_at[channel], rows, at)
+                    form = rules.forms[channel]
+                    if form in (Form.COUNT.value, Form.EVENT.value):
+                        members[held] = at
+                        held += 1
+                    if form == Form.EVENT:
+                        needs_ranking = True
+                        continue
+                    if form == Form.COUNT and pooled_at[channel] >= out.observation_offsets[step]:
+                        needs_ranking |= pool(observations, sources, pooled_at[channel], rows, at)
                     else:
-                        _observe(observations, sources, made, rows, at, rows[at].value, rows[at].day)
+                        observe(observations, sources, made, rows, at, rows[at].value, rows[at].day)
                         pooled_at[channel] = made
                         made += 1
-                    pool = observations[pooled_at[channel]]
-                    pool.coverage = min(pool.coverage, begun)
+                    pooled = observations[pooled_at[channel]]
+                    pooled.coverage = min(pooled.coverage, begun)
             if end > start:
                 now_open = is_open[end - 1]
             start, previous, is_first = end, period, False
-        step_offsets[number + 1] = step
+        out.step_offsets[number + 1] = step
+    return layers_made

@@ -63,6 +63,8 @@ def read_words(model: Model, topic: Topic, text: str, table: ShareTable) -> Mean
                 f"{in_words(topic)} takes no value, but {quote(text)} seems to deny it"
             )
         return Meaning("", topic.kind)
+    if topic.form == Form.EVENT:
+        return read_events(topic, float(answer is not False))
     if not text:
         raise UnreadableValueError(f"is blank; {in_words(topic)} needs a value")
     match topic.form:
@@ -70,6 +72,9 @@ def read_words(model: Model, topic: Topic, text: str, table: ShareTable) -> Mean
             if answer is None:
                 raise UnreadableValueError(f"{in_words(topic)} takes yes or no, not {quote(text)}")
             return Meaning("yes" if answer else "no", Kind.REPORT, topic.target, float(answer))
+        case Form.START_OR_STOP if topic.kind == Kind.CIRCUMSTANCE:
+            word = _one_of(text, ("start", "stop"), "a value of a circumstance")
+            return Meaning(word, Kind.CIRCUMSTANCE, topic.target, float(word == "start"))
         case Form.START_OR_STOP:
             word = _one_of(text, ("start", "stop"), "a value of a watch")
             return Meaning(word, Kind.WATCH_START if word == "start" else Kind.WATCH_STOP, topic.target)
@@ -84,6 +89,17 @@ def read_words(model: Model, topic: Topic, text: str, table: ShareTable) -> Mean
         case Form.CATEGORY:
             return _read_category(model, topic, text, table)
     return Meaning(text, Kind.OPTION)
+
+
+def is_word_for_events(text: str) -> bool:
+    """Whether an event signal's value is blank, yes or no, and so is not to be read as a number."""
+    return not text or parse_boolean(text) is not None
+
+
+def read_events(topic: Topic, events: float) -> Meaning:
+    """The meaning of a report of so many events."""
+    spelling = {0.0: "no", 1.0: "yes"}.get(events, f"{events:.0f}")
+    return Meaning(spelling, Kind.REPORT if events else Kind.HALF_ANSWER, topic.target, events)
 
 
 def _read_category(model: Model, topic: Topic, text: str, table: ShareTable) -> Meaning:

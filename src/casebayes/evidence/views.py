@@ -8,13 +8,18 @@ from casebayes.kernels import Ints, Records, inner, kernel
 VIEW = np.dtype(
     [
         ("case", np.int64),
-        ("as_of", np.int64),  # rows dated later are left out
+        ("as_of", np.int64),  # rows dated later are left out, plans aside
         ("until", np.int64),  # the day of the result; past as_of, only time passes
         ("recorded_by", np.int64),
         ("sequence_by", np.float64),  # of the rows recorded on that last day
         ("withdrawn_by", np.int64),
         ("without_row", np.int64),  # a row's position, or -1
+        ("seen_by", np.int64),  # the place of an override whose unseen rows are left out, or -1
         ("without_overrides", np.bool_),
+        (
+            "overtaken",
+            np.bool_,
+        ),  # unseen rows have put the overrides aside; see inference.views.settle_overrides
     ],
     align=True,
 )
@@ -28,7 +33,7 @@ def views_of(cases: Ints, as_of: int | Ints, known_at: int | Ints | None = None)
     views["as_of"] = views["until"] = as_of
     views["recorded_by"] = views["withdrawn_by"] = NEVER - 1 if known_at is None else known_at
     views["sequence_by"] = np.inf
-    views["without_row"] = -1
+    views["without_row"] = views["seen_by"] = -1
     return views
 
 
@@ -44,18 +49,42 @@ def select(rows: Records, offsets: Ints, views: Records) -> tuple[Records, Ints,
     return selected[: ends[-1]], ends, openings
 
 
+def select_circumstances(rows: Records, offsets: Ints, views: Records) -> tuple[Records, Ints]:
+    """Of some circumstance rows: those in each view, with the later ones known by then; and their offsets."""
+    selected = np.empty((offsets[views["case"] + 1] - offsets[views["case"]]).sum(), ROW)
+    ends = np.zeros(len(views) + 1, np.int64)
+    _select_circumstances(rows, offsets, views, selected, ends)
+    return selected[: ends[-1]], ends
+
+
 @inner
-def _shows(view: np.void, row: np.void) -> bool:
+def _is_known(view: np.void, row: np.void) -> bool:
     recorded = row["recorded"] < view["recorded_by"] or (
         row["recorded"] == view["recorded_by"] and row["sequence"] <= view["sequence_by"]
     )
     return bool(
-        recorded
-        and row["day"] <= view["as_of"]
-        and row["withdrawn"] > view["withdrawn_by"]
-        and row["position"] != view["without_row"]
-        and not (view["without_overrides"] and row["kind"] == Kind.OVERRIDE)
+        recorded and row["withdrawn"] > view["withdrawn_by"] and row["position"] != view["without_row"]
     )
+
+
+@inner
+def _shows(view: np.void, row: np.void) -> bool:
+    return bool(
+        _is_known(view, row)
+        and row["day"] <= view["as_of"]
+        and row["kind"] != Kind.EARLIER_CIRCUMSTANCE
+        and not (row["kind"] == Kind.OVERRIDE and (view["without_overrides"] or view["overtaken"]))
+    )
+
+
+@inner
+def _is_unseen(row: np.void, override: np.void) -> bool:
+    """Whether the row is evidence that the override replaces, although its author cannot have seen it."""
+    later = row["recorded"] > override["recorded"] or (
+        row["recorded"] == override["recorded"] and row["sequence"] > override["sequence"]
+    )
+    is_evidence = row["kind"] in (Kind.REPORT.value, Kind.HALF_ANSWER.value, Kind.INCIDENT.value)
+    return bool(later and is_evidence and row["day"] <= override["day"])
 
 
 @kernel
@@ -67,11 +96,16 @@ def _select(
         start = end
         opening, was_opened = NEVER, False
         for at in range(offsets[view.case], offsets[view.case + 1]):
-            if _shows(view, rows[at]):
+            if _shows(view, rows[at]) and not (
+                view.seen_by >= 0 and _is_unseen(rows[at], rows[view.seen_by])
+            ):
                 selected[end] = rows[at]
                 end += 1
-                opening = min(opening, rows[at].recorded)
+                if rows[at].kind != Kind.CIRCUMSTANCE:
+                    opening = min(opening, rows[at].recorded)
                 was_opened |= rows[at].kind == Kind.OPENED
+        if opening == NEVER and end > start:
+            opening = view.as_of
         openings[number] = NEVER if was_opened else opening
         if end > start and selected[start].day <= openings[number] <= view.as_of:
             at = end
@@ -84,3 +118,36 @@ def _select(
             assumed.day = assumed.recorded = opening
             end += 1
         ends[number + 1] = end
+
+
+@kernel
+def _select_circumstances(
+    rows: Records, offsets: Ints, views: Records, selected: Records, ends: Ints
+) -> None:
+    end = 0
+    for number, view in enumerate(views):
+        for row in rows[offsets[view.case] : offsets[view.case + 1]]:
+            not_yet_made = row.day > view.as_of and row.has_recorded and row.recorded > view.as_of
+            if _is_known(view, row) and not not_yet_made:
+                selected[end] = row
+                end += 1
+        ends[number + 1] = end
+
+
+@kernel
+def find_unseen(rows: Records, offsets: Ints, views: Records) -> tuple[Ints, Ints, Ints]:
+    """Each view's latest override (or -1); then the offsets and places of the rows that it had not seen."""
+    latest, ends, most = np.full(len(views), -1), np.zeros(len(views) + 1, np.int64), 0
+    for view in views:
+        most += offsets[view.case + 1] - offsets[view.case]
+    unseen, end = np.empty(most, np.int64), 0
+    for number, view in enumerate(views):
+        for at in range(offsets[view.case], offsets[view.case + 1]):
+            if rows[at].kind == Kind.OVERRIDE and _shows(view, rows[at]):
+                latest[number] = at
+        for at in range(offsets[view.case], latest[number]):
+            if _is_unseen(rows[at], rows[latest[number]]) and _shows(view, rows[at]):
+                unseen[end] = at
+                end += 1
+        ends[number + 1] = end
+    return latest, ends, unseen[:end]

@@ -8,8 +8,8 @@ import numpy as np
 
 from casebayes.errors import quote, suggest
 from casebayes.evidence.model_cache import derived
-from casebayes.evidence.rows import Kind
-from casebayes.kernels import Bools, Ints
+from casebayes.evidence.rows import NEVER, Kind
+from casebayes.kernels import Bools, Ints, Records
 from casebayes.model import Model, names
 
 
@@ -29,6 +29,7 @@ class Form(IntEnum):
     STATE_SHARES = 10
     START_OR_STOP = 11
     OPTION = 12
+    EVENT = 13
 
 
 PRIOR, PACE = -1, -2
@@ -87,7 +88,14 @@ class Vocabulary:
                 if topic.form in _INNOCENT_FORMS and (signal.tasks or has_dropout)
             ),
         ]
-        self.topics = {topic.name: topic for topic in (*self.channels, *watches, *events, *adjustments)}
+        self.circumstances = [
+            Topic(f"circumstance:{name}", Form.START_OR_STOP, Kind.CIRCUMSTANCE, at)
+            for at, name in enumerate(model.circumstances)
+        ]
+        topics = (*self.channels, *watches, *self.circumstances, *events, *adjustments)
+        self.topics = {topic.name: topic for topic in topics}
+        self.restraints = sum(each.restrains << at for at, each in enumerate(model.circumstances.values()))
+        """The circumstances under which a person is held, as a bit mask."""
 
     @staticmethod
     def of(model: Model) -> "Vocabulary":
@@ -106,14 +114,61 @@ class Vocabulary:
     @cached_property
     def once_per_days(self) -> Ints:
         """By channel."""
-        days = np.zeros(len(self.channels), np.int64)
-        days[: self.first_task] = [signal.once_per_days for signal in self.model.signals.values()]
-        return days
+        return self._by_channel("once_per_days")
+
+    @cached_property
+    def most_per_period(self) -> Ints:
+        """By channel; it applies to event signals."""
+        return self._by_channel("most_per_period")
+
+    @cached_property
+    def is_complete(self) -> Bools:
+        """By channel: it is a complete log of events."""
+        return self._by_channel("complete").astype(bool)
+
+    @cached_property
+    def is_incident(self) -> Bools:
+        """By channel: its events are incidents."""
+        return self._by_channel("incident").astype(bool)
+
+    @cached_property
+    def event_channels(self) -> Ints:
+        return np.flatnonzero(self.forms == Form.EVENT.value)
+
+    @cached_property
+    def lasts_days(self) -> Ints:
+        """By circumstance; ``NEVER`` twice over for one that lasts until it is stopped, whatever its date."""
+        return np.array(
+            [each.lasts_days or 2 * NEVER for each in self.model.circumstances.values()], np.int64
+        )
+
+    def are_incidents(self, rows: Records) -> Bools:
+        """By row: it is an incident, or a report of an incident event."""
+        found: Bools = rows["kind"] == Kind.INCIDENT.value
+        if self.is_incident.any():
+            reports = rows["kind"] == Kind.REPORT.value
+            found[reports] = self.is_incident[rows["target"][reports]]
+        return found
+
+    def _by_channel(self, key: str) -> Ints:
+        values = np.zeros(len(self.channels), np.int64)
+        values[: self.first_task] = [getattr(signal, key) for signal in self.model.signals.values()]
+        return values
 
     @cached_property
     def _by_spelling(self) -> dict[str, Topic]:
         labels = [fold(signal.label) for signal in self.model.signals.values()]
         spellings = {label: self.channels[at] for at, label in enumerate(labels) if labels.count(label) == 1}
+        for topic, circumstance in zip(self.circumstances, self.model.circumstances.values(), strict=True):
+            spelling = fold(f"circumstance:{circumstance.label}")
+            if (
+                sum(
+                    fold(other.label) == fold(circumstance.label)
+                    for other in self.model.circumstances.values()
+                )
+                == 1
+            ):
+                spellings[spelling] = topic
         return spellings | {fold(name): topic for name, topic in self.topics.items()}
 
     def topic(self, text: str) -> Topic | None:
@@ -132,8 +187,10 @@ class Vocabulary:
         prefix, _, name = fold(text).partition(":")
         if prefix == "watch" and self.topic(name):
             return f"{quote(name)} cannot be watched; only a binary or count signal can"
-        if prefix == "innocent" and self.topic(name):
-            return (
-                f"{quote(name)} has no innocent rate: it is a category, or has no tasks and no drop-out state"
-            )
+        if prefix == "innocent" and (topic := self.topic(name)):
+            reason = "it is a category, or has no tasks and no drop-out state"
+            reason = "it is an event" if topic.form == Form.EVENT else reason
+            return f"{quote(name)} has no innocent rate: {reason}"
+        if circumstance := self.topic(f"circumstance:{text}"):
+            return f"{quote(text)} is a circumstance; write {circumstance.name}, with start or stop"
         return f"{quote(text)} is not a signal of this model; {suggest(text, self.topics)}"

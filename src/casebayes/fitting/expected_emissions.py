@@ -1,6 +1,5 @@
 """Expected causes of the reports: which tasks were active, and what each report was a true word on."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +7,7 @@ import numpy as np
 from casebayes.evidence.vocabulary import Form
 from casebayes.inference.arithmetic import Logs, add_product, share, to_plain
 from casebayes.inference.bundles import Bundles
-from casebayes.inference.densities import Signals, log_density
+from casebayes.inference.densities import Signals, layer_log_weight, layered_log_likelihood, log_densities
 from casebayes.inference.elimination import TaskPlan
 from casebayes.inference.emissions import Tasks, last_node, room_for, sum_over_tasks
 from casebayes.inference.parameters import OFF, ON, ON_CONCEALED
@@ -60,6 +59,7 @@ def count_conditions(
     table: Floats,
     tasks: Tasks,
     occupied: Floats,
+    by_regime: bool,
     logs: Logs,
     task_counts: Floats,
     counts: Floats,
@@ -79,7 +79,7 @@ def count_conditions(
         if group < 0:
             for entry in members:
                 for regime, state in np.ndindex(regimes, states):
-                    counts[entry, state] += posterior[regime, state]
+                    counts[entry, regime * states * by_regime + state] += posterior[regime, state]
             continue
         last = last_node(plan, group)
         for node in range(last):
@@ -113,7 +113,7 @@ def _credit(
     if form == Form.COUNT:
         mean = terms[0] * observation["coverage"]
         score[0] += count * (value - mean) / (1 + mean / dispersion)
-        seen[0] += count * max(value, mean) / (1 + max(value, mean) / dispersion)
+        seen[0] += max(count, 0) * max(value, mean) / (1 + max(value, mean) / dispersion)
     elif form == Form.MEASURE:
         distance = (value - terms[0]) / terms[1]
         score[0] += count * distance / terms[1]
@@ -133,45 +133,74 @@ def _credit(
             seen[level] += part
 
 
+@inner
+def _credit_mixture(
+    signals: Signals,
+    observation: np.void,
+    shares: Floats,
+    densities: Floats,
+    noise: float,
+    true_words: Floats,
+    as_noise: float,
+    credits: Credits,
+) -> None:
+    """Credit the terms of one value, given how often it was a true word under each condition, and noise.
+
+    ``densities`` and ``noise`` are as ``log_densities`` gives them. ``true_words`` is overwritten.
+    """
+    channel = observation["channel"]
+    by_task = signals.factor_of_channel[channel] >= 0
+    if by_task:
+        concealable = signals.concealable[channel]
+        showing, hiding = np.log(1 - concealable) + densities[ON], np.log(concealable) + densities[OFF]
+        for hidden, (condition, part) in enumerate(((ON, showing), (OFF, hiding))):
+            count = true_words[ON_CONCEALED] * share(part, densities[ON_CONCEALED], True)
+            true_words[condition] += count
+            credits.disguise[channel, hidden] += count
+    for condition in range(2 if by_task else len(signals.prior)):
+        chance = 0.5 if by_task else signals.prior[condition]
+        echo = as_noise * share(np.log(chance) + densities[condition], noise, True)
+        if not by_task:
+            credits.noise_by_state[condition] += echo
+        if true_words[condition] + echo != 0:
+            _credit(signals, observation, condition, shares, true_words[condition] + echo, credits)
+
+
 @kernel
 def credit_densities(bundles: Bundles, counts: Floats, signals: Signals, credits: Credits) -> None:
     """Undo ``densities.tabulate``: split each count into truth, disguise and noise, and credit the terms.
 
-    It takes that mixture apart, so the two must change together.
+    It takes that mixture apart, so the two must change together. A report of one credibility is a single
+    layer. Any layer but the last is divided by its own noise, which is therefore credited a negative count.
     """
-    densities, credited = np.empty(counts.shape[1]), np.empty(counts.shape[1])
-    log_prior, concealable = np.log(signals.prior), signals.concealable
+    width, shares = counts.shape[1], bundles.shares
+    densities, whole, true_words = np.empty(width), np.empty(width), np.empty(width)
     for at, observation in enumerate(bundles.observations):
-        if not counts[at].sum():
+        channel, own = observation.channel, counts[at]
+        if signals.forms[channel] == Form.EVENT or not own.sum():
             continue
-        channel, trust = observation.channel, observation.credibility
-        by_task = signals.factor_of_channel[channel] >= 0
-        conditions = 2 if by_task else len(log_prior)
-        noise = -np.inf
+        conditions = 3 if signals.factor_of_channel[channel] >= 0 else len(signals.prior)
+        layer = bundles.layers[observation.detail] if observation.detail else observation
+        noise = noise_of_all = log_densities(signals, layer, shares, densities)
+        if observation.detail:
+            noise_of_all = layered_log_likelihood(
+                signals, bundles, observation, conditions, true_words, whole
+            )
+        doubt, as_noise = np.log(1 - observation.credibility) + noise_of_all, 0.0
         for condition in range(conditions):
-            densities[condition] = log_density(signals, observation, condition, bundles.shares)
-            if trust < 1:
-                odds = math.log(0.5) if by_task else log_prior[condition]
-                noise = add_product(noise, odds, densities[condition], True)
-        hiding = np.log(concealable[channel]) + densities[OFF]
-        showing = np.log(1 - concealable[channel]) + densities[ON]
-        densities[conditions : conditions + by_task] = add_product(hiding, showing, 0.0, True)
-
-        as_noise, doubt, belief = 0.0, np.log(1 - trust) + noise, np.log(trust)
-        for condition in range(conditions + by_task):
-            truth = belief + densities[condition]
-            either = add_product(doubt, truth, 0.0, True)
-            credited[condition] = counts[at, condition] * share(truth, either, True)
-            as_noise += counts[at, condition] * share(doubt, either, True)
-        if by_task:
-            for hidden, (condition, part) in enumerate(((ON, showing), (OFF, hiding))):
-                count = credited[ON_CONCEALED] * share(part, densities[ON_CONCEALED], True)
-                credited[condition] += count
-                credits.disguise[channel, hidden] += count
-        for condition in range(conditions):
-            odds = math.log(0.5) if by_task else log_prior[condition]
-            echo = as_noise * share(odds + densities[condition], noise, True)
-            if not by_task:
-                credits.noise_by_state[condition] += echo
-            if credited[condition] + echo > 0:
-                _credit(signals, observation, condition, bundles.shares, credited[condition] + echo, credits)
+            if not observation.detail:
+                whole[condition] = add_product(doubt, np.log(layer.credibility), densities[condition], True)
+            as_noise += own[condition] * share(doubt, whole[condition], True)
+        while True:
+            weight, believed = layer_log_weight(layer, noise, noise_of_all), 0.0
+            for condition in range(conditions):
+                true_words[condition] = own[condition] * share(
+                    weight + densities[condition], whole[condition], True
+                )
+                believed += true_words[condition]
+            own_noise = -believed if layer.detail else as_noise
+            _credit_mixture(signals, layer, shares, densities, noise, true_words, own_noise, credits)
+            if not layer.detail:
+                break
+            layer, as_noise = bundles.layers[layer.detail], as_noise + believed
+            noise = log_densities(signals, layer, shares, densities)

@@ -136,14 +136,13 @@ def _count_history(
                 worth = times(load(here[AHEAD, regime], cell, logs), factor, logs)
                 store(after, cell, worth)
                 store(posterior[regime], cell, product(load(predicted, cell, logs), worth, logs))
-            anchored = np.uint8(step.anchored)
-            used = flows.pairs[regime, anchored]
+            used = flows.pairs[regime, step.move]
             if step.gap < RUNGS and not step.event:
                 _tally(before, after, logs, used[0, np.uint8(step.gap)])
             else:
                 event, powers = (
                     event_at(chain, first + last) if step.event else -1,
-                    chain.ladder[regime, anchored],
+                    chain.ladder[regime, step.move],
                 )
                 _back_over_step(
                     before, step.gap, powers, event, regime, chain, logs, waited, after, used, flows.taken
@@ -175,9 +174,9 @@ def count_flows(
 @kernel
 def descend(ladder: Floats, logs: Logs, moves: Floats) -> None:
     """Undo ``ladder.climb``: hand each power's moves to its factors, until one period's rung has all."""
-    regimes, _, levels, _, cells, _ = ladder.shape
-    for regime, anchored in np.ndindex(regimes, 2):
-        powers, used = ladder[regime, anchored], moves[regime, anchored]
+    regimes, kinds, levels, _, cells, _ = ladder.shape
+    for regime, kind in np.ndindex(regimes, kinds):
+        powers, used = ladder[regime, kind], moves[regime, kind]
         for level in range(levels - 1, -1, -1):
             for digit in range(RUNGS - 1, 0 if level else 1, -1):
                 left, right = factors_of(level, digit)

@@ -4,13 +4,16 @@ By Fisher's identity the gradient is the posterior's expectation of the score of
 part of the engine is undone in turn, in expected counts. Counts are bounded, and so cannot overflow.
 """
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from casebayes.evidence import Evidence
-from casebayes.evidence.steps import Event
+from casebayes.evidence.circumstances import members_of
+from casebayes.evidence.steps import ANCHORED, SILENT, Event
 from casebayes.fitting.expected_emissions import Credits, count_conditions, credit_densities
+from casebayes.fitting.expected_events import EventStatistics, event_statistics, silence_statistics
 from casebayes.fitting.expected_transitions import Flows, count_flows, descend
 from casebayes.inference import Engine, filter_histories
 from casebayes.inference.arithmetic import normalise
@@ -31,10 +34,10 @@ class Step(NamedTuple):
 
 
 class _Counts(NamedTuple):
+    """Expected counts that add up over batches."""
+
     begun: Floats
     """``[regimes, cells]``"""
-    moves: Floats
-    """``[regimes, anchored, from, to]``: in one period, to a cell or an incident's sink."""
     tasks: Floats
     given_score: Floats
     given_seen: Floats
@@ -42,13 +45,32 @@ class _Counts(NamedTuple):
     noise_by_state: Floats
 
 
+_Moves = dict[tuple[int, int], Floats]
+"""By kind of move, ``[regimes, from, to]``: expected moves in one period, to a cell or a sink."""
+
+
 def fitting_step(engine: Engine, evidence: Evidence) -> Step:
     """For evidence with no overrides or judgements, such as that of ``Spells``."""
     log_likelihoods = np.empty(len(evidence))
     parts = sweep(engine, evidence, lambda swept: _count(swept, log_likelihoods[swept.histories]))
     # Summed in a fixed order, so that a fit repeats to the last digit.
-    counts = _Counts._make(map(sum, zip(*parts, strict=True)))
-    return Step(_zero_if_empty(log_likelihoods, evidence), *_statistics(engine, counts))
+    counts = _Counts._make(map(sum, zip(*(part[0] for part in parts), strict=True)))
+    moves: _Moves = {}
+    for _, own, _ in parts:
+        for kind, made in own.items():
+            moves[kind] = moves.get(kind, 0) + made
+    statistics = _statistics(engine, counts, moves)
+    if engine.has_events:
+        silences = [
+            silence_statistics(engine, on, made) for (on, way), made in moves.items() if way == SILENT
+        ]
+        for events in (*(part[2] for part in parts), *silences):
+            statistics = _add(statistics[0], events[0]), _add(statistics[1], events[1])
+    return Step(_zero_if_empty(log_likelihoods, evidence), *statistics)
+
+
+def _add(tables: Tables, more: Mapping[str, Floats]) -> Tables:
+    return tables._replace(**{name: getattr(tables, name) + table for name, table in more.items()})
 
 
 def log_likelihoods_of(engine: Engine, evidence: Evidence) -> Floats:
@@ -60,7 +82,7 @@ def _zero_if_empty(log_likelihoods: Floats, evidence: Evidence) -> Floats:
     return np.where(np.diff(evidence.step_offsets), log_likelihoods, 0)
 
 
-def _count(swept: Sweep, log_likelihoods: Floats) -> _Counts:
+def _count(swept: Sweep, log_likelihoods: Floats) -> tuple[_Counts, _Moves, EventStatistics]:
     engine, evidence, chain, logs = swept.engine, swept.evidence, swept.chain, swept.logs
     cells, ladder = engine.cells, chain.ladder
     flows = Flows._make(
@@ -79,30 +101,41 @@ def _count(swept: Sweep, log_likelihoods: Floats) -> _Counts:
     events = evidence.steps[evidence.eventful]
     moved = events["event"] == Event.INCIDENT
     sinks = cells.sink[evidence.rows["target"][events["row"][moved]]]
-    np.add.at(moves.transpose(1, 3, 0, 2), (events["anchored"][moved], sinks), taken[moved])
+    np.add.at(moves.transpose(1, 3, 0, 2), (events["move"][moved], sinks), taken[moved])
     by_state = occupied @ np.eye(len(cells.phases))[cells.state]
-    return _Counts(begun, moves, *_count_reports(swept, by_state))
+    reports, events = _count_reports(swept, by_state)
+    return _Counts(begun, *reports), dict(zip(swept.kinds, moves.swapaxes(0, 1), strict=True)), events
 
 
-def _count_reports(swept: Sweep, occupied: Floats) -> tuple[Floats, Floats, Floats, Floats, Floats]:
+def _count_reports(swept: Sweep, occupied: Floats) -> tuple[tuple[Floats, ...], EventStatistics]:
     engine, (_, regimes, states) = swept.engine, occupied.shape
     tasks, given = engine.tasks(swept.logs), engine.parameters.given
     by_task, counts = np.zeros((len(tasks.odds), 2, regimes * states)), np.zeros(swept.table.shape)
-    count_conditions(swept.bundles, swept.table, tasks, occupied, swept.logs, by_task, counts)
+    count_conditions(
+        swept.bundles, swept.table, tasks, occupied, engine.has_events, swept.logs, by_task, counts
+    )
     credits = Credits(
         np.zeros(given.shape), np.zeros(given.shape), np.zeros((len(given), 2)), np.zeros(states)
     )
+    events: EventStatistics = {}, {}
+    if engine.has_events:
+        observations, by_regime = swept.bundles.observations, counts[:, : regimes * states]
+        events = event_statistics(
+            engine, observations, by_regime.reshape(-1, regimes, states), swept.evidence.sets
+        )
+        on_state = engine.plan.factor_of_channel[observations["channel"]] < 0
+        counts[on_state, :states] = by_regime[on_state].reshape(-1, regimes, states).sum(axis=1)
     credit_densities(swept.bundles, counts, engine.signals, credits)
-    return by_task.reshape(len(by_task), 2, regimes, states), *credits
+    return (by_task.reshape(len(by_task), 2, regimes, states), *credits), events
 
 
-def _statistics(engine: Engine, counts: _Counts) -> tuple[Tables, Tables]:
+def _statistics(engine: Engine, counts: _Counts, moves: _Moves) -> tuple[Tables, Tables]:
     cells, size = engine.cells, len(engine.cells)
     period = engine.moves.period
     prior = cells.spread(engine.parameters.prior)
 
     # An anchor is the prior over the prior moved, so what it multiplies counts for one and against the other.
-    arrivals = counts.moves[:, 1].sum(axis=1)
+    arrivals = moves[0, ANCHORED].sum(axis=1)
     anchored = arrivals[:, :size].copy()
     anchored[:, cells.first[cells.incident]] += arrivals[:, size:]
     ways = prior[:, None] * period[..., :size]
@@ -112,45 +145,67 @@ def _statistics(engine: Engine, counts: _Counts) -> tuple[Tables, Tables]:
     anchored *= ways.sum(axis=1) > 0
     on_prior = counts.begun + anchored - against.sum(axis=2)
 
+    by_set: dict[int, Floats] = {}
+    for (circumstances, _), made in moves.items():
+        by_set[circumstances] = by_set.get(circumstances, 0) + made
+    # The anchor's own moves come last, under no circumstances, and count against the rest.
+    sets = [*by_set, 0]
     jumps, exposure, phase_score, phase_seen = _within_periods(
-        engine, np.stack([counts.moves.sum(axis=1), against])
+        engine, sets, np.stack([*by_set.values(), against])
     )
-    by_edge = np.subtract(*(jumps - exposure))
-    by_state = by_edge.sum(axis=2) + np.subtract(*phase_score)
-    edges_seen = np.maximum(jumps[0], exposure[0])
-    states_seen = edges_seen.sum(axis=2) + phase_seen[0]
-    regimes = counts.begun.sum(axis=1)
+    sign = np.append(np.ones(len(by_set)), -1)[:, None, None]
+    by_edge = (jumps - exposure) * sign[..., None]
+    by_state = by_edge.sum(axis=3) + phase_score * sign
+    edges_seen = np.maximum(jumps, exposure)[:-1]
+    states_seen = edges_seen.sum(axis=3) + phase_seen[:-1]
+    members = members_of(np.array(sets), len(engine.model.circumstances))
+
+    def by_circumstance(edges: Floats, states: Floats) -> dict[str, Floats]:
+        own = members[: len(edges)].T.astype(float)
+        rates = np.tensordot(own, edges.sum(axis=1), 1)
+        return {
+            "circumstance_rates": rates,
+            "circumstance_pace": own @ states.sum(axis=(1, 2)),
+            "circumstance_incidents": rates[..., cells.incident].sum(axis=(1, 2)),
+        }
+
     score = Tables(
-        cells.gather(on_prior.sum(axis=0)) + counts.noise_by_state,
-        -by_state.sum(axis=0),
-        by_edge.sum(axis=0),
-        regimes,
-        by_state.sum(axis=1),
-        counts.tasks,
-        counts.given_score,
-        counts.disguise,
+        prior=cells.gather(on_prior.sum(axis=0)) + counts.noise_by_state,
+        stay=-by_state.sum(axis=(0, 1)),
+        next=by_edge.sum(axis=(0, 1)),
+        regime_prior=counts.begun.sum(axis=1),
+        pace=by_state.sum(axis=(0, 2)),
+        active=counts.tasks,
+        given=counts.given_score,
+        concealable=counts.disguise,
+        scales=np.zeros(engine.parameters.scales.shape),
+        **by_circumstance(by_edge, by_state),
     )
     return score, score._replace(
         prior=cells.gather(counts.begun.sum(axis=0)),
-        stay=states_seen.sum(axis=0),
-        next=jumps[0].sum(axis=0),
-        pace=states_seen.sum(axis=1),
+        stay=states_seen.sum(axis=(0, 1)),
+        next=jumps[:-1].sum(axis=(0, 1)),
+        pace=states_seen.sum(axis=(0, 2)),
         given=counts.given_seen,
+        **by_circumstance(edges_seen, states_seen),
     )
 
 
-def _within_periods(engine: Engine, moves: Floats) -> tuple[Floats, Floats, Floats, Floats]:
-    """From moves over whole periods, ``[n, regimes, from, to]``, to what happened in continuous time.
+def _within_periods(engine: Engine, sets: list[int], moves: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+    """From moves over whole periods under some sets, ``[sets, regimes, from, to]``, to continuous time.
 
     Gives the jumps along each edge and the number that the time spent would lead one to expect, both
-    ``[n, regimes, from, to]`` by state; then, by state, the score and the count of steps between its phases.
+    ``[sets, regimes, from, to]`` by state; then, by state, the score and count of steps between its phases.
     """
-    cells, rates, days = engine.cells, engine.until_incident, engine.model.period_days
+    cells, days = engine.cells, engine.model.period_days
+    rates = np.stack(
+        [engine.dynamics.generator(on, cells.incident) if on else engine.until_incident for on in sets]
+    )
     size, width = len(cells), rates.shape[-1]
     # Van Loan: the corner of this exponential is the integral over the time of a jump.
     block = np.zeros((*moves.shape[:2], 2 * width, 2 * width))
-    block[..., :width, :width] = block[..., width:, width:] = rates.swapaxes(1, 2)
-    block[..., :size, width:] = _ratio(moves, engine.moves.period)
+    block[..., :width, :width] = block[..., width:, width:] = rates.swapaxes(2, 3)
+    block[..., :size, width:] = _ratio(moves, np.stack([engine.moves.period_under(on) for on in sets]))
     integral = transition(block, days)[..., :width, width:]
     jumps, exposure = rates * integral, rates * np.diagonal(integral, axis1=-2, axis2=-1)[..., None]
 

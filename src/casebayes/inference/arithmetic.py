@@ -147,12 +147,16 @@ def hold(probabilities: Floats, logs: Logs) -> Floats:
     return log(probabilities) if logs else np.where(probabilities > 0, np.maximum(probabilities, FLOOR), 0.0)
 
 
+def hold_logarithms(logarithms: Floats, logs: Logs) -> Floats:
+    """An array of log probabilities as the kernels hold them."""
+    return logarithms if logs else np.where(logarithms > -np.inf, np.maximum(np.exp(logarithms), FLOOR), 0.0)
+
+
 def hold_scaled(logarithms: Floats, logs: Logs) -> tuple[Floats, Floats]:
     """Vectors of logarithms as the passes hold them, each with the log of the scale taken out of it."""
     scale = logarithms.max(axis=-1)
     scaled = logarithms - np.where(scale > -np.inf, scale, 0)[..., None]
-    held = scaled if logs else np.where(scaled > -np.inf, np.maximum(np.exp(scaled), FLOOR), 0.0)
-    return pad(held, logs), scale
+    return pad(hold_logarithms(scaled, logs), logs), scale
 
 
 @inner

@@ -27,6 +27,8 @@ class Bundles(NamedTuple):
     observations: Records
     """The distinct ones."""
     shares: Floats
+    """As in ``Evidence``, like the next."""
+    layers: Records
 
 
 def bundle(evidence: Evidence, group_of_channel: Ints) -> Bundles:
@@ -40,7 +42,13 @@ def bundle(evidence: Evidence, group_of_channel: Ints) -> Bundles:
     members, examples = intern(used[:, None])
     observations = evidence.distinct[used[examples]]
     return Bundles(
-        step_offsets, numbers.astype(np.uint32), member_offsets, members, observations, evidence.shares
+        step_offsets,
+        numbers.astype(np.uint32),
+        member_offsets,
+        members,
+        observations,
+        evidence.shares,
+        evidence.layers,
     )
 
 

@@ -66,16 +66,76 @@ def _mix(share: float, a: float, b: float, logs: Logs) -> float:
     return floored(add_product(part, from_plain(1 - share, logs), b, logs), logs)
 
 
+@inner
+def log_densities(signals: Signals, observation: np.void, shares: Floats, densities: Floats) -> float:
+    """Fill in the log density under each condition, a concealed one included. Gives that of noise."""
+    channel = observation["channel"]
+    by_task, noise = signals.factor_of_channel[channel] >= 0, -np.inf
+    for condition in range(2 if by_task else len(signals.prior)):
+        densities[condition] = log_density(signals, observation, condition, shares)
+        chance = 0.5 if by_task else signals.prior[condition]
+        noise = add_product(noise, np.log(chance), densities[condition], True)
+    if by_task:
+        densities[ON_CONCEALED] = _mix(signals.concealable[channel], densities[OFF], densities[ON], True)
+    return noise
+
+
+@inner
+def layer_log_weight(layer: np.void, noise: float, noise_of_all: float) -> float:
+    """The log of what multiplies a layer's density in the likelihood of a count of mixed credibility."""
+    if not layer["detail"]:
+        return float(np.log(layer["credibility"]))
+    return float(np.log(layer["credibility"])) + noise_of_all - noise if noise > -np.inf else -np.inf
+
+
+@inner
+def layered_log_likelihood(
+    signals: Signals, bundles: Bundles, observation: np.void, conditions: int, spare: Floats, row: Floats
+) -> float:
+    """Fill in ``row`` by condition, for a count of mixed credibility. Gives the log noise of all its rows."""
+    noise_of_all = log_densities(signals, observation, bundles.shares, spare)
+    for condition in range(conditions):
+        row[condition] = np.log(1 - observation["credibility"]) + noise_of_all
+    place = observation["detail"]
+    while place:
+        layer = bundles.layers[place]
+        weight = layer_log_weight(layer, log_densities(signals, layer, bundles.shares, spare), noise_of_all)
+        for condition in range(conditions):
+            row[condition] = add_product(row[condition], weight, spare[condition], True)
+        place = layer.detail
+    return noise_of_all
+
+
+@inner
+def scale_row(row: Floats, logs: Logs) -> float:
+    """Turn log likelihoods into ones of at most 1, held as ``logs`` says. Gives the log of their scale."""
+    peak = -np.inf
+    for logarithm in row:
+        peak = max(peak, logarithm)
+    peak = peak if peak > -np.inf else 0.0
+    for at in range(len(row)):
+        row[at] = from_log(row[at] - peak, logs)
+    return peak
+
+
 @kernel
 def tabulate(bundles: Bundles, signals: Signals, logs: Logs, table: Floats, log_scale: Floats) -> None:
-    """Fill in ``table[observations, conditions]``, scaled to at most 1, and the log of each row's scale."""
-    prior = signals.prior
+    """Fill in ``table[observations, conditions]``, scaled to at most 1, and the log of each row's scale.
+
+    Event signals are left to ``events.tabulate_events``.
+    """
+    prior, spare = signals.prior, np.empty(table.shape[1])
     first_judgement = len(signals.forms) - len(prior)
     for at, observation in enumerate(bundles.observations):
         row, channel = table[at], observation.channel
         by_task = signals.factor_of_channel[channel] >= 0
         conditions = 2 if by_task else len(prior)
-        peak = -np.inf
+        if signals.forms[channel] == Form.EVENT:
+            continue
+        if observation.detail:
+            layered_log_likelihood(signals, bundles, observation, conditions + by_task, spare, row)
+            log_scale[at] = scale_row(row[: conditions + by_task], logs)
+            continue
         for condition in range(conditions):
             if channel >= first_judgement:
                 row[condition] = (
@@ -83,12 +143,10 @@ def tabulate(bundles: Bundles, signals: Signals, logs: Logs, table: Floats, log_
                 )
             else:
                 row[condition] = log_density(signals, observation, condition, bundles.shares)
-            peak = max(peak, row[condition])
-        log_scale[at] = peak if peak > -np.inf else 0.0
+        log_scale[at] = scale_row(row[:conditions], logs)
 
         noise = zero(logs)
         for condition in range(conditions):
-            row[condition] = from_log(row[condition] - log_scale[at], logs)
             noise = add_product(
                 noise, from_plain(0.5 if by_task else prior[condition], logs), row[condition], logs
             )

@@ -107,13 +107,15 @@ def weigh(
     table_scale: Floats,
     tasks: Tasks,
     cell_state: Ints,
+    by_regime: bool,
     logs: Logs,
     likelihood: Floats,
     log_scale: Floats,
 ) -> None:
     """Fill in ``likelihood[bundles, regimes, cells]``, at most 1, and the log of its scale.
 
-    ``table`` is by distinct observation, as ``densities.tabulate`` gives it.
+    ``table`` is by distinct observation, as ``densities.tabulate`` gives it. With ``by_regime``, the rows of
+    observations of the state run over regimes and then states.
     """
     factors, nodes, passing = room_for(tasks, logs)
     _, regimes, width = likelihood.shape
@@ -125,8 +127,8 @@ def weigh(
             log_scale[number] += table_scale[entry]
         group = sum_over_tasks(tasks, bundles, number, table, logs, factors, nodes, passing)
         if group < 0:
-            by_state, regime_stride = nodes[0], 0
-            for state in range(states):
+            by_state, regime_stride = nodes[0], states if by_regime else 0
+            for state in range(regimes * states if by_regime else states):
                 by_state[state] = one(logs)
                 for entry in members:
                     by_state[state] = times(by_state[state], table[entry, state], logs)

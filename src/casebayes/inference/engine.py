@@ -6,18 +6,23 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from casebayes.evidence.adjustments import Adjustments
+from casebayes.evidence.circumstances import Schedule
 from casebayes.evidence.model_cache import derived
 from casebayes.evidence.vocabulary import Vocabulary
 from casebayes.inference.arithmetic import Logs, hold, hold_scaled, log, pad
 from casebayes.inference.densities import Signals
+from casebayes.inference.dynamics import Dynamics
 from casebayes.inference.elimination import plan_tasks
 from casebayes.inference.emissions import Tasks, task_odds
-from casebayes.inference.generator import Cells, generator, transition
-from casebayes.inference.matrix_powers import RUNGS, climb, empty_ladder
+from casebayes.inference.events import EventSignals
+from casebayes.inference.generator import Cells
+from casebayes.inference.matrix_powers import climb, empty_ladder, levels_for
 from casebayes.inference.parameters import Parameters
-from casebayes.inference.transitions import Moves
+from casebayes.inference.transitions import PLAIN_MOVES, MoveKinds, Moves
 from casebayes.kernels import Floats
 from casebayes.model import Model
+
+_LARGEST_LADDER_KEPT = 500_000
 
 
 class Engine:
@@ -31,10 +36,10 @@ class Engine:
         self.plan = derived(model, plan_tasks)
         self.conceals = np.array([regime.conceals for regime in model.regimes.values()])
         self._unadjusted: Engine | None = None
-        self._ladders: dict[tuple[Logs, bool], Floats] = {}
+        self._ladders: dict[tuple[Logs, bool, bool], tuple[MoveKinds, Floats]] = {}
         self._held_priors: dict[Logs, tuple[Floats, Floats]] = {}
         self._tasks: dict[Logs, Tasks] = {}
-        self._last_risk: tuple[float, Floats] | None = None
+        self.dynamics = Dynamics(model, self.parameters)
 
     @staticmethod
     def of(model: Model) -> "Engine":
@@ -76,6 +81,19 @@ class Engine:
             parameters.concealable,
         )
 
+    @cached_property
+    def event_signals(self) -> EventSignals:
+        vocabulary = self.vocabulary
+        credibility = float(self.model.default_credibility)
+        return EventSignals(
+            vocabulary.is_complete, vocabulary.is_incident, credibility, self.parameters.scales
+        )
+
+    @property
+    def has_events(self) -> bool:
+        """Whether the model has event signals, whose likelihoods differ by regime."""
+        return len(self.vocabulary.event_channels) > 0
+
     def tasks(self, logs: Logs) -> Tasks:
         if logs not in self._tasks:
             hides = self.conceals.repeat(len(self.cells.phases))
@@ -85,13 +103,12 @@ class Engine:
 
     @cached_property
     def until_incident(self) -> Floats:
-        """The generator in which the next incident ends the story, in a sink for its kind."""
-        return generator(self.cells, self.parameters.rates, self.parameters.pace, self.cells.incident)
+        """The generator, under no circumstances, in which each incident state is a sink."""
+        return self.dynamics.generator(diverted=self.cells.incident)
 
     @cached_property
     def moves(self) -> Moves:
-        period = transition(self.until_incident, self.model.period_days)[:, : len(self.cells)]
-        return Moves(self.cells, self.parameters.prior, period)
+        return Moves(self.dynamics, self.parameters.prior, self.dynamics.period())
 
     @cached_property
     def looks_on(self) -> Floats:
@@ -105,28 +122,26 @@ class Engine:
         on *= 1 - parameters.concealable[:, None, None] * self.conceals[:, None]
         return on
 
-    def ladder(self, longest_gap: int, logs: Logs, forwards: bool) -> Floats:
-        """``[regimes, anchored, levels, RUNGS, cells, cells]``: powers of the quiet move, for a pass."""
-        ladder = self._ladders.get((logs, forwards))
-        if ladder is None or RUNGS ** ladder.shape[2] <= longest_gap:
-            ladder = empty_ladder(len(self.conceals), len(self.cells), longest_gap, logs)
-            move = self.moves.quiet if forwards else self.moves.quiet.swapaxes(2, 3)
-            climb(pad(hold(move, logs), logs), logs, ladder)
-            self._ladders[logs, forwards] = ladder
+    def ladder(self, kinds: MoveKinds, longest_gap: int, logs: Logs, forwards: bool) -> Floats:
+        """``[regimes, kinds, levels, RUNGS, cells, cells]``: powers of each kind of move, for a pass."""
+        key = (logs, forwards, kinds == PLAIN_MOVES)
+        known = self._ladders.get(key)
+        if known is not None and known[0] == kinds and known[1].shape[2] >= levels_for(longest_gap):
+            return known[1]
+        ladder = empty_ladder(len(self.conceals), len(kinds), len(self.cells), longest_gap, logs)
+        moves = self.moves.held(kinds, logs)
+        climb(pad(moves if forwards else moves.swapaxes(2, 3), logs), logs, ladder)
+        if kinds == PLAIN_MOVES or ladder.size <= _LARGEST_LADDER_KEPT:
+            self._ladders[key] = kinds, ladder
         return ladder
 
-    def risk_by_cell(self, horizon: float) -> Floats:
-        """``[regimes, cells]``: the chance of an incident within ``horizon`` days."""
-        known = self._last_risk
-        if known is None or known[0] != horizon:
-            cells = len(self.cells)
-            risk = transition(self.until_incident, horizon)[:, :cells, cells:].sum(axis=2)
-            known = self._last_risk = horizon, np.minimum(risk, 1)
-        return known[1]
+    def risk_by_cell(self, horizon: float, schedule: Schedule = ()) -> Floats:
+        """``[regimes, cells]``: the chance of an incident within ``horizon`` days, under a schedule."""
+        return self.dynamics.risks_by_cell(horizon, [schedule])[0]
 
-    def risk(self, beliefs: Floats, horizon: float) -> Floats:
-        """For normalised ``[..., regimes, cells]``."""
-        return np.asarray(np.minimum((beliefs * self.risk_by_cell(horizon)).sum(axis=(-2, -1)), 1))
+    def risk(self, beliefs: Floats, horizon: float, schedule: Schedule = ()) -> Floats:
+        """For normalised ``[..., regimes, cells]``. For cases' own circumstances, see ``risks_of``."""
+        return np.asarray(np.minimum((beliefs * self.risk_by_cell(horizon, schedule)).sum(axis=(-2, -1)), 1))
 
 
 @lru_cache(maxsize=32)

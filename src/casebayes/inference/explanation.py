@@ -4,31 +4,79 @@ import numpy as np
 
 from casebayes.errors import InputError
 from casebayes.evidence import Evidence, Histories
+from casebayes.evidence.pooling import OBSERVATION
 from casebayes.evidence.rows import LONG_AGO, NEVER, Kind, period_of
-from casebayes.evidence.steps import OBSERVATION
+from casebayes.evidence.views import find_unseen
 from casebayes.inference.arithmetic import normalise
 from casebayes.inference.engine import Engine
 from casebayes.inference.filtering import filter_histories
+from casebayes.inference.forecast import risk_tables, risks_of
 from casebayes.inference.smoothing import look_ahead
-from casebayes.inference.views import replay
-from casebayes.kernels import Bools, Floats, Ints, batches, offsets_of
+from casebayes.inference.views import OVERTAKING_HORIZON, is_overtaken, replay, rival_views, settle_overrides
+from casebayes.kernels import Bools, Floats, Ints, Records, batches, offsets_of
 
 _ROWS_PER_BATCH = 200_000
 MAX_ROWS_RECOUNTED = 500_000_000
 
 
+def listed_rows(history: Histories) -> Records:
+    """The written rows of a single history, and then its plans."""
+    circumstances = history.circumstances
+    return np.concatenate(
+        [history.rows[history.rows["position"] >= 0], circumstances.rows[circumstances.is_plan]]
+    )
+
+
 def risks_without(engine: Engine, history: Histories, horizon: float) -> Floats:
-    """By row of a single possible history: the risk had it been withdrawn (NaN if that leaves no result).
+    """By ``listed_rows`` of a single history: the risk had it been withdrawn (NaN if that leaves no result).
+
+    ``history`` has its overrides, even if they are overtaken, since a withdrawal may change that.
+    """
+    reports, listed = history.reports, listed_rows(history)
+    unseen = np.empty(0, np.int64)
+    if reports.has_override[history.views["case"][0]]:
+        latest, _, unseen = find_unseen(reports.rows, reports.offsets, history.views)
+    if not len(unseen):
+        return _risks_without(engine, history, listed, horizon)
+
+    rivals = [Histories(reports, view) for view in rival_views(history.views, latest)]
+    judged = np.stack([_risks_without(engine, each, listed, OVERTAKING_HORIZON) for each in rivals])
+    overridden, own = judged[:2]
+    if horizon != OVERTAKING_HORIZON:
+        overridden, own = (_risks_without(engine, each, listed, horizon) for each in rivals[:2])
+    incidents = reports.rows["position"][unseen][reports.vocabulary.are_incidents(reports.rows[unseen])]
+    has_incident = len(incidents) > np.isin(listed["position"], incidents)
+    risks = np.where(is_overtaken(engine, judged, has_incident), own, overridden)
+    overrides = listed["kind"] == Kind.OVERRIDE
+    risks[overrides] = _replayed_without(engine, history, listed[overrides], horizon)
+    return risks
+
+
+def _replayed_without(engine: Engine, history: Histories, rows: Records, horizon: float) -> Floats:
+    """Only the withdrawal of an override is settled anew, since it changes which rows are unseen."""
+    views, risks = np.repeat(history.views, len(rows)), np.empty(len(rows))
+    views["without_row"] = rows["position"]
+    overrides = rows["kind"] == Kind.OVERRIDE
+    if overrides.any():
+        views[overrides] = settle_overrides(engine, history.reports, views[overrides])
+    if len(views):
+        risks[:] = replay(engine, history.reports, views, horizon, settle=False).risks
+    return risks
+
+
+def _risks_without(engine: Engine, history: Histories, listed: Records, horizon: float) -> Floats:
+    """By row of ``listed``, with the history's overrides standing. A row that it lacks changes nothing.
 
     Most withdrawals change one period only. For those, the period is counted and weighed again between the
     forward pass up to it and the backward pass from it, so all of them together cost a few passes.
     """
+    if not history.has_rows[0]:
+        return np.full(len(listed), np.nan)
     rows = history.rows
-    risks = np.full(len(rows), np.nan)
-    far_reaching = _reaches_other_periods(history)
-
-    replayed = np.flatnonzero(far_reaching & (rows["position"] >= 0))
-    local = np.flatnonzero(~far_reaching)
+    local = np.flatnonzero(~_reaches_other_periods(history))
+    is_replayed = np.isin(listed["position"], listed_rows(history)["position"])
+    is_replayed &= ~np.isin(listed["position"], rows["position"][local])
+    replayed = listed[is_replayed]
     row_periods = _periods(history)
     period = row_periods[local]
     neighbours = np.searchsorted(row_periods, period, "right") - np.searchsorted(row_periods, period)
@@ -39,19 +87,22 @@ def risks_without(engine: Engine, history: Histories, horizon: float) -> Floats:
             f"The limit is {MAX_ROWS_RECOUNTED:,} rows recounted. Give counts as one row a day."
         )
 
-    views = np.repeat(history.views, len(replayed))
-    views["without_row"] = rows["position"][replayed]
-    risks[replayed] = replay(engine, history.reports, views, horizon).risks
-
     evidence = history.evidence()
     every_step = np.arange(len(evidence.steps))
     masses = np.concatenate(
         [engine.log_prior[None], filter_histories(engine, evidence, keep=every_step).after]
     )
-    mass_ahead, risk_ahead = (
+    outlooks = history.circumstances.outlooks
+    risks = np.repeat(risks_of(engine, normalise(masses[-1:])[0], outlooks, horizon), len(listed))
+    risks[is_replayed] = _replayed_without(engine, history, replayed, horizon)
+
+    choices = np.moveaxis(risk_tables(engine.dynamics, outlooks.distinct, horizon)[0], -1, 0)
+    mass_ahead, risks_ahead = (
         look_ahead(engine, evidence),
-        look_ahead(engine, evidence, engine.risk_by_cell(horizon)),
+        [look_ahead(engine, evidence, each) for each in choices],
     )
+    order = listed["position"].argsort()
+    places = order[listed["position"].searchsorted(rows["position"][local], sorter=order)]
     step_periods = evidence.steps["period"]
     previous_period = np.concatenate([[LONG_AGO], step_periods])
 
@@ -63,12 +114,10 @@ def risks_without(engine: Engine, history: Histories, horizon: float) -> Floats:
         first, last = first_step[batch], last_step[batch]
         stretches = history.stretches(previous_period[first], period[batch], local[batch])
         without = filter_histories(engine, stretches, start=masses[first]).final
-        log_risk, log_mass = (
-            normalise(without + risk_ahead[last])[1],
-            normalise(without + mass_ahead[last])[1],
-        )
+        log_risk = np.max([normalise(without + ahead[last])[1] for ahead in risks_ahead], axis=0)
+        log_mass = normalise(without + mass_ahead[last])[1]
         with np.errstate(invalid="ignore"):
-            risks[local[batch]] = np.minimum(np.exp(log_risk - log_mass), 1)
+            risks[places[batch]] = np.minimum(np.exp(log_risk - log_mass), 1)
     return risks
 
 
@@ -77,14 +126,18 @@ def _periods(history: Histories) -> Ints:
 
 
 def _reaches_other_periods(history: Histories) -> Bools:
-    """By row: withdrawing it may change the counting elsewhere, the start of the history or the opening."""
+    """By row: withdrawing it may change the counting elsewhere, the history's start, or the forecast."""
     rows = history.rows
     written = rows["position"] >= 0
     reaches = ~np.isin(rows["kind"], (Kind.REPORT, Kind.HALF_ANSWER, Kind.OPTION)) | history.fates.pivotal
+    if history.circumstances.rows.size and history.circumstances.in_doubt[0]:
+        reaches |= history.reports.vocabulary.are_incidents(rows)
     periods = _periods(history)
     anchors = [written & (periods == periods[0])]
     if history.assumed_opening[0] != NEVER:
-        anchors.append(written & (rows["recorded"] == history.assumed_opening[0]))
+        anchors.append(
+            written & (rows["recorded"] == history.assumed_opening[0]) & (rows["kind"] != Kind.CIRCUMSTANCE)
+        )
     for anchor in anchors:
         if anchor.sum() == 1:
             reaches |= anchor

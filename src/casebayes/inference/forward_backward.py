@@ -46,6 +46,7 @@ class Chain(NamedTuple):
     """Histories' steps under one model's numbers, ready for a pass."""
 
     steps: Records
+    """Here a step's ``move`` is its place in the ladder."""
     offsets: Ints
     bundle_offsets: Records
     bundles: Records
@@ -132,7 +133,7 @@ def step_forward(chain: Chain, first: int, done: int, logs: Logs, trace: Trace) 
     step, here, scales = chain.steps[np.uint64(first + done)], trace.masses[done + 1], trace.scales[done + 1]
     fragile = False
     for regime in range(here.shape[1]):
-        predicted, powers = here[PREDICTED, regime], chain.ladder[regime, np.uint8(step.anchored)]
+        predicted, powers = here[PREDICTED, regime], chain.ladder[regime, step.move]
         fragile |= wait(
             trace.masses[done, FILTERED, regime], step.gap, powers, logs, trace.spare[0], predicted
         )
@@ -161,7 +162,7 @@ def _step_back(chain: Chain, first: int, left: int, ladder: Floats, logs: Logs, 
             event = event_at(chain, first + left)
             dealt = dot(weighed, chain.dealt[event, regime], logs)
             fragile |= rescale(chain.gathered[event, regime], dealt, logs, weighed)
-        powers, ahead = ladder[regime, np.uint8(step.anchored)], trace.masses[place, AHEAD, regime]
+        powers, ahead = ladder[regime, step.move], trace.masses[place, AHEAD, regime]
         fragile |= too_much | wait(weighed, step.gap, powers, logs, trace.spare[0], ahead)
     return fragile
 

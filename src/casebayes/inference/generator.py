@@ -61,24 +61,24 @@ class Cells:
 def generator(
     cells: Cells, rates: Floats, pace: Floats, diverted: Bools | None = None, factors: Floats | None = None
 ) -> Floats:
-    """The rates a day, ``[regimes, n, n]``, over the cells and then a sink for each ``diverted`` state.
+    """The rates a day, ``[..., regimes, n, n]``, over the cells and then a sink for each ``diverted`` state.
 
-    Entries into a diverted state go to its sink instead. ``factors[from, to]`` multiplies the rate from
-    the last phase of one state to another, as an intervention does.
+    Entries into a diverted state go to its sink instead. ``factors[..., from, to]`` multiplies the rate from
+    the last phase of one state to another, as a circumstance or an intervention does.
     """
     size = len(cells)
     entrances = cells.first.copy()
     if diverted is not None:
         entrances[diverted] = np.arange(size, size := size + int(diverted.sum()))
-    matrix = np.zeros((size, size))
+    matrix, diagonal = np.zeros((*rates.shape[:-2], size, size)), np.arange(size)
     inside = np.flatnonzero(cells.state[:-1] == cells.state[1:])
-    matrix[inside, inside + 1] = (cells.phases * rates.sum(axis=1))[cells.state[inside]]
-    matrix[cells.last[:, None], entrances] = (
+    matrix[..., inside, inside + 1] = (cells.phases * rates.sum(axis=-1))[..., cells.state[inside]]
+    matrix[..., cells.last[:, None], entrances] = (
         cells.phases[:, None] * rates * (1 if factors is None else factors)
     )
-    np.fill_diagonal(matrix, 0)
-    np.fill_diagonal(matrix, -matrix.sum(axis=1))
-    return pace[:, None, None] * matrix
+    matrix[..., diagonal, diagonal] = 0
+    matrix[..., diagonal, diagonal] = -matrix.sum(axis=-1)
+    return pace[..., None, None] * matrix[..., None, :, :]
 
 
 def transition(rates: Floats, days: float) -> Floats:

@@ -19,12 +19,17 @@ RUNGS = 16
 """A gap is written in this base, and each digit costs one product with a stored power."""
 
 
-def empty_ladder(regimes: int, cells: int, longest_gap: int, logs: Logs) -> Floats:
-    """``[regimes, anchored, levels, RUNGS, from, to]``, with only the zeroth power in place."""
+def levels_for(longest_gap: int) -> int:
+    """How many digits the gap has."""
     levels = 1
     while RUNGS**levels <= longest_gap:
         levels += 1
-    ladder = padded(regimes, 2, levels, RUNGS, cells, cells)
+    return levels
+
+
+def empty_ladder(regimes: int, moves: int, cells: int, longest_gap: int, logs: Logs) -> Floats:
+    """``[regimes, moves, levels, RUNGS, from, to]``, with only the zeroth power in place."""
+    ladder = padded(regimes, moves, levels_for(longest_gap), RUNGS, cells, cells)
     ladder[:, :, 0, 0] = pad(hold(np.eye(cells), logs), logs)
     return ladder
 
@@ -41,13 +46,13 @@ def factors_of(level: int, digit: int) -> tuple[tuple[int, int], tuple[int, int]
 
 @kernel
 def climb(move: Floats, logs: Logs, ladder: Floats) -> None:
-    """Fill in ``ladder[regime, anchored, level, digit]`` with the move to the power digit × RUNGS^level."""
+    """Fill in ``ladder[regime, kind, level, digit]`` with each move to the power digit × RUNGS^level."""
     stay_compact()
-    regimes, _, levels, _, cells, _ = ladder.shape
-    for regime, anchored in np.ndindex(regimes, 2):
-        powers = ladder[regime, anchored]
+    regimes, kinds, levels, _, cells, _ = ladder.shape
+    for regime, kind in np.ndindex(regimes, kinds):
+        powers = ladder[regime, kind]
         for row in range(cells):
-            rescale(move[regime, anchored, row], one(logs), logs, powers[0, 1, row])
+            rescale(move[regime, kind, row], one(logs), logs, powers[0, 1, row])
         for level in range(levels):
             for digit in range(0 if level else 2, RUNGS):
                 left, right = factors_of(level, digit)

@@ -1,5 +1,6 @@
 """A model's numbers as arrays, which fitting and what-ifs can vary without a model file."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -29,11 +30,19 @@ class Parameters:
     """``[tasks, regimes, states]``"""
     given: Floats
     """``[channels, conditions, terms]``. Conditions are the states, or off and on. Terms are P(yes), the
-    levels' probabilities, a count's mean, or a measure's mean and standard deviation."""
+    levels' probabilities, a count's mean, a measure's mean and standard deviation, or events a year."""
     dispersion: Floats
     """``[channels]``; infinite for a Poisson count."""
     concealable: Floats
     """``[channels]``"""
+    scales: Floats
+    """``[channels, regimes]``: what an event signal's rates are multiplied by."""
+    circumstance_rates: Floats
+    """``[circumstances, from, to]``: multipliers, as are the next two."""
+    circumstance_pace: Floats
+    """``[circumstances]``"""
+    circumstance_incidents: Floats
+    """``[circumstances]``"""
 
     @staticmethod
     def of(model: Model) -> "Parameters":
@@ -59,6 +68,9 @@ class Parameters:
                 values = _terms(entry)
                 given[channel, condition, : len(values)] = values
             dispersion[channel], concealable[channel] = signal.dispersion or np.inf, signal.concealable
+        scales = [[regime.scales.get(topic.name, 1) for regime in regimes] for topic in vocabulary.channels]
+        circumstances = model.circumstances.values()
+        multipliers = np.array([rate_multipliers(model, each.rates) for each in circumstances], float)
         return Parameters(
             prior=_to_one([state.prior for state in states]),
             rates=rates,
@@ -68,6 +80,10 @@ class Parameters:
             given=given,
             dispersion=dispersion,
             concealable=concealable,
+            scales=np.array(scales, float),
+            circumstance_rates=multipliers.reshape(len(circumstances), *rates.shape),
+            circumstance_pace=np.array([each.pace for each in circumstances], float),
+            circumstance_incidents=np.array([each.incidents for each in circumstances], float),
         )
 
     def adjusted(self, model: Model, adjustments: Adjustments) -> "Parameters":
@@ -84,6 +100,11 @@ class Parameters:
             rates[:] = np.where(innocent, rate, kept_on_its_side)
         prior = self.prior if adjustments.prior is None else np.array(adjustments.prior)
         return replace(self, prior=prior, pace=self.pace * adjustments.pace, given=given)
+
+
+def rate_multipliers(model: Model, rates: Mapping[str, Mapping[str, float]]) -> Floats:
+    """``[from, to]``, from the ``rates`` table of a circumstance or a policy option."""
+    return np.array([[rates.get(source, {}).get(to, 1.0) for to in model.states] for source in model.states])
 
 
 def _terms(entry: float | list[float] | Normal) -> Floats:

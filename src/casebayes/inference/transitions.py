@@ -6,21 +6,35 @@ from functools import cached_property
 import numpy as np
 
 from casebayes.evidence import Evidence
-from casebayes.evidence.steps import Event
-from casebayes.inference.arithmetic import Logs, hold, pad
+from casebayes.evidence.steps import ANCHORED, OPEN, SILENT, Event
+from casebayes.inference.arithmetic import Logs, hold, hold_logarithms, log, pad
+from casebayes.inference.dynamics import Dynamics
 from casebayes.inference.generator import Cells
 from casebayes.kernels import Floats
+
+MoveKinds = tuple[tuple[int, int], ...]
+"""Ways for a period to pass: each a set of circumstances and one of ``OPEN``, ``ANCHORED``, ``SILENT``."""
+
+PLAIN_MOVES: MoveKinds = ((0, OPEN), (0, ANCHORED))
+"""All that a case needs without circumstances or complete logs. Every list of kinds begins with these."""
 
 
 @dataclass(frozen=True)
 class Moves:
     """The arrays may share leading axes, to hold many versions of a model at once."""
 
-    cells: Cells
+    dynamics: Dynamics
     prior: Floats
     """``[..., states]``"""
     period: Floats
-    """``[..., regimes, cells, cells and then sinks]``: one period, before any anchoring."""
+    """``[..., regimes, cells, cells and then sinks]``: one period under no circumstances, not anchored."""
+
+    @property
+    def cells(self) -> Cells:
+        return self.dynamics.cells
+
+    def period_under(self, circumstances: int) -> Floats:
+        return self.dynamics.period(circumstances) if circumstances else self.period
 
     @cached_property
     def _anchors(self) -> Floats:
@@ -36,8 +50,21 @@ class Moves:
         """``[..., regimes, anchored, from, to]``: one period with no incident."""
         return self.period[..., None, :, : len(self.cells)] * self._anchors[..., None, :]
 
-    def events(self, evidence: Evidence, logs: Logs) -> tuple[Floats, Floats]:
-        """``[..., events, regimes, cells]``: what each event gathers, and where it deals it."""
+    def held(self, kinds: MoveKinds, logs: Logs) -> Floats:
+        """``[..., regimes, kinds, from, to]``: one period with no incident, held as ``logs`` says."""
+        matrices = [hold(self.quiet, logs)]
+        for circumstances, way in kinds[len(PLAIN_MOVES) :]:
+            matrix = log(self.period_under(circumstances)[..., : len(self.cells)])
+            if way == SILENT:
+                matrix -= self.dynamics.logged_events(circumstances)[..., None, :]
+            matrices.append(hold_logarithms(matrix, logs)[..., None, :, :])
+        return np.concatenate(matrices, axis=-3)
+
+    def events(self, evidence: Evidence, kinds: MoveKinds, logs: Logs) -> tuple[Floats, Floats]:
+        """``[..., events, regimes, cells]``: what each event gathers, and where it deals it.
+
+        Each step's ``move`` is its place in ``kinds``.
+        """
         cells, (*versions, regimes, size, _) = self.cells, self.period.shape
         shape = (*versions, len(evidence.eventful), regimes, size)
         gathered, dealt = np.ones(shape), np.zeros(shape)
@@ -47,10 +74,12 @@ class Moves:
         rows = evidence.rows[events["row"]]
 
         moved, overridden = events["event"] == Event.INCIDENT, events["event"] == Event.OVERRIDE
-        state = rows["target"][moved]
-        sunk = np.moveaxis(self.period[..., cells.sink[state]], -1, -3)
-        anchor = np.moveaxis(self._anchors[..., events["anchored"][moved], cells.first[state]], -1, -2)
-        gathered[..., moved, :, :] = sunk * anchor[..., None]
+        for kind in set(events["move"][moved].tolist()):
+            (circumstances, way), own = kinds[kind], moved & (events["move"] == kind)
+            state = rows["target"][own]
+            sunk = np.moveaxis(self.period_under(circumstances)[..., cells.sink[state]], -1, -3)
+            anchor = np.moveaxis(self._anchors[..., int(way == ANCHORED), cells.first[state]], -1, -2)
+            gathered[..., own, :, :] = sunk * anchor[..., None]
         dealt[..., ~overridden, :, :] = np.eye(size)[cells.first[rows["target"][~overridden]], None]
         if overridden.any():
             trust = rows["credibility"][overridden, None]

@@ -8,6 +8,7 @@ from casebayes.inference.arithmetic import Logs, share
 from casebayes.inference.bundles import Bundles
 from casebayes.inference.densities import Signals, tabulate
 from casebayes.inference.emissions import Tasks, weigh
+from casebayes.inference.events import EventSignals, tabulate_events
 from casebayes.inference.filtering import carry_forward
 from casebayes.inference.forward_backward import Chain, Trace, regime_odds
 from casebayes.inference.matrix_powers import climb
@@ -17,16 +18,15 @@ from casebayes.kernels import Bools, Floats, Ints, inner, kernel
 
 
 class Versions(NamedTuple):
-    """Each array has a leading axis of versions. Those after ``concealable`` are held as ``logs`` says."""
+    """Each array has a leading axis of versions. Those after ``scales`` are held as ``logs`` says."""
 
     prior: Floats
     given: Floats
     concealable: Floats
+    scales: Floats
     task_odds: Floats
     start: Floats
     start_scale: Floats
-    quiet_move: Floats
-    """``[versions, regimes, anchored, from, to]``"""
 
 
 @inner
@@ -49,10 +49,15 @@ def _conclude(
 @kernel
 def rerun(
     versions: Versions,
+    quiet_moves: Floats,
+    incident_multipliers: Floats,
     gathered: Floats,
     dealt: Floats,
     rewards: Floats,
+    rewards_of_history: Ints,
     signals: Signals,
+    events: EventSignals,
+    has_events: bool,
     tasks: Tasks,
     cell_state: Ints,
     bundles: Bundles,
@@ -66,7 +71,8 @@ def rerun(
 ) -> None:
     """Fill in, by history and version, the log likelihood and the mean of ``rewards`` over the last cell.
 
-    ``rewards`` is ``[versions, regimes, cells, kinds]``. Versions that are ``due`` for no history are
+    ``rewards`` is ``[tables, versions, regimes, cells, kinds]``. The four arrays before it lead with the
+    versions. Versions that are ``due`` for no history are
     skipped, and a result stays due if it is fragile. ``signals`` and ``tasks`` give the structure, and the
     numbers in ``table`` and ``room`` are overwritten.
     """
@@ -86,9 +92,26 @@ def rerun(
             versions.concealable[at],
         )
         tabulate(bundles, own, logs, table, table_scale)
+        if has_events:
+            own_events = EventSignals(
+                events.is_complete, events.is_incident, events.default_credibility, versions.scales[at]
+            )
+            tabulate_events(
+                bundles.observations, own, own_events, incident_multipliers[at], logs, table, table_scale
+            )
         own_tasks = Tasks(tasks.plan, versions.task_odds[at], tasks.manner)
-        weigh(bundles, table, table_scale, own_tasks, cell_state, logs, room.likelihood, room.log_scale)
-        climb(versions.quiet_move[at], logs, room.ladder)
+        weigh(
+            bundles,
+            table,
+            table_scale,
+            own_tasks,
+            cell_state,
+            has_events,
+            logs,
+            room.likelihood,
+            room.log_scale,
+        )
+        climb(quiet_moves[at], logs, room.ladder)
         for history in range(len(fragile)):
             copy(versions.start[at], versions.start_scale[at], logs, belief[history], scale[history])
             fragile[history] = False
@@ -97,5 +120,10 @@ def rerun(
         for history in range(len(fragile)):
             due[history, at] = fragile[history]
             log_likelihoods[history, at] = _conclude(
-                belief[history], scale[history], rewards[at], logs, odds, expected[history, at]
+                belief[history],
+                scale[history],
+                rewards[rewards_of_history[history], at],
+                logs,
+                odds,
+                expected[history, at],
             )

@@ -10,7 +10,7 @@ from casebayes.evidence import Histories, Reports
 from casebayes.evidence.adjustments import Adjustments, group_by_adjustments
 from casebayes.evidence.model_cache import derived
 from casebayes.evidence.rows import Kind
-from casebayes.inference import Engine
+from casebayes.inference import Engine, settle_overrides
 from casebayes.kernels import Floats, Ints, Records, batches, offsets_of, spread
 from casebayes.model import Model
 from casebayes.progress import Progress, silent
@@ -28,6 +28,8 @@ MOST_ENTRIES = 40_000_000
 _ROW_VERSIONS_PER_BATCH = 4_000_000
 _ROWS_PER_EVENT = 25
 """An incident or override has masses of its own in each version, so it counts as this many rows."""
+_ROWS_PER_CIRCUMSTANCE = 200
+"""Likewise for a circumstance's row, which may bring transition matrices of its own."""
 _BATCHES_PER_REPORT = 8
 _Result = TypeVar("_Result")
 
@@ -87,11 +89,12 @@ def risk_intervals(
     result, done = np.empty((3, len(views))), 0
     for adjustments, places in group_by_adjustments(reports, views).items():
         ensemble = plain if adjustments == Adjustments() else _adjusted(plain, adjustments)
-        risks = ensemble.risk_by_cell(horizon)
 
-        def summarise(own: Records, ensemble: Ensemble = ensemble, risks: Floats = risks) -> Floats:
-            reruns = ensemble.run(Histories(reports, own).evidence(), risks)
-            return _summarise(reruns.log_likelihoods, reruns.expected[..., 0], level)
+        def summarise(own: Records, ensemble: Ensemble = ensemble) -> Floats:
+            histories = Histories(reports, own)
+            return _summarise(
+                *ensemble.risks(histories.evidence(), histories.circumstances.outlooks, horizon), level
+            )
 
         for batch, figures in in_batches(reports, views, places, draws, summarise):
             result[:, batch], done = figures, done + len(batch)
@@ -102,14 +105,20 @@ def risk_intervals(
 def in_batches(
     reports: Reports, views: Records, places: Ints, versions: int, work: Callable[[Records], _Result]
 ) -> Iterator[tuple[Ints, _Result]]:
-    """Do ``work`` on some of the views, a few at a time on all cores, coming back to this thread often."""
+    """Do ``work`` on some of the views, a few at a time on all cores, coming back to this thread often.
+
+    Whether an override is overtaken is settled once, by the model's own numbers.
+    """
+    chosen = settle_overrides(Engine.of(reports.model), reports, views[places])
     is_event = np.isin(reports.rows["kind"], (Kind.INCIDENT, Kind.OVERRIDE))
     work_before = reports.offsets + _ROWS_PER_EVENT * is_event.nonzero()[0].searchsorted(reports.offsets)
-    sizes = np.diff(work_before)[views["case"][places]] * versions
-    jobs = [places[batch] for batch in batches(offsets_of(sizes), _ROW_VERSIONS_PER_BATCH)]
+    if reports.model.circumstances:
+        work_before += _ROWS_PER_CIRCUMSTANCE * reports.circumstance_rows[1]
+    jobs = batches(offsets_of(np.diff(work_before)[chosen["case"]] * versions), _ROW_VERSIONS_PER_BATCH)
     for start in range(0, len(jobs), _BATCHES_PER_REPORT):
         some = jobs[start : start + _BATCHES_PER_REPORT]
-        yield from zip(some, spread(lambda batch: work(views[batch]), some), strict=True)
+        results = spread(lambda batch: work(chosen[batch]), some)
+        yield from zip((places[batch] for batch in some), results, strict=True)
 
 
 def effective_size(weights: Floats) -> Floats:

@@ -15,6 +15,7 @@ ASSUMED_WEIGHT = 10.0
 """Stands in where a fit or a ranking needs a weight that the file does not give."""
 
 _LEAST_FACTOR = 1e-12
+_MULTIPLIERS = ("scales", "circumstance_rates", "circumstance_pace", "circumstance_incidents")
 
 
 class Tables(NamedTuple):
@@ -31,6 +32,10 @@ class Tables(NamedTuple):
     """As in ``Parameters``; a binary signal's second term is the chance of no."""
     concealable: Floats
     """``[channels, shown or hidden]``"""
+    scales: Floats
+    circumstance_rates: Floats
+    circumstance_pace: Floats
+    circumstance_incidents: Floats
 
     @staticmethod
     def of(model: Model) -> "Tables":
@@ -38,7 +43,10 @@ class Tables(NamedTuple):
         stay = np.array([state.stay_days or 1.0 for state in model.states.values()])
         active, concealable = (np.stack([1 - on, on], axis=1) for on in (own.active, own.concealable))
         moves = own.rates * stay[:, None]
-        return Tables(own.prior, stay, moves, own.regime_prior, own.pace, active, own.given, concealable)
+        multipliers = (getattr(own, name) for name in _MULTIPLIERS)
+        return Tables(
+            own.prior, stay, moves, own.regime_prior, own.pace, active, own.given, concealable, *multipliers
+        )
 
     def flat(self) -> Floats:
         return np.concatenate([table.ravel() for table in self])
@@ -119,6 +127,7 @@ class Space:
             active=tables.active[..., 1, :, :].copy(),
             given=tables.given,
             concealable=tables.concealable[..., 1].copy(),
+            **{name: getattr(tables, name) for name in _MULTIPLIERS},
         )
 
     def engine(self, point: Floats) -> Engine:
