@@ -98,6 +98,7 @@ def figures_of(
         possible,
         flags.about_the_file(histories, weight, figures["last_evidence"]),
         flags.about_rows(histories, contradicted),
+        flags.about_overtaken_overrides(histories),
         flags.about_surprises(engine, histories, evidence, recent, before_recent),
     )
     return Figures(figures[histories.has_rows], raised)

@@ -9,6 +9,7 @@ import numpy as np
 from casebayes.assessment.findings import Flag, FlagKind
 from casebayes.evidence import Evidence, Histories
 from casebayes.evidence.rows import LONG_AGO, NEVER, Kind, date_of, of_kind
+from casebayes.evidence.views import find_unseen
 from casebayes.evidence.vocabulary import Vocabulary
 from casebayes.inference import Engine
 from casebayes.inference.arithmetic import normalise
@@ -58,6 +59,16 @@ def about_rows(histories: Histories, contradicted_overrides: Ints) -> Iterator[R
         yield Raised(
             FlagKind.LAPSED_WATCH, view[lapsed["row"]], lapsed["lapsed"], rows["target"][lapsed["row"]]
         )
+
+
+def about_overtaken_overrides(histories: Histories) -> Iterator[Raised]:
+    """The histories leave such overrides out, so their dates come from the reports."""
+    (overtaken,) = histories.views["overtaken"].nonzero()
+    if len(overtaken):
+        reports, views = histories.reports, histories.views[overtaken]
+        views["overtaken"] = False
+        latest = find_unseen(reports.rows, reports.offsets, views)[0]
+        yield Raised(FlagKind.CONTRADICTED_OVERRIDE, overtaken, reports.rows["day"][latest])
 
 
 def about_surprises(
