@@ -9,9 +9,10 @@ import numpy as np
 import polars as pl
 
 from casebayes.evidence import read_reports, views_of
+from casebayes.evidence.circumstances import Schedule
 from casebayes.evidence.rows import day_of, first_day_of, period_of
 from casebayes.inference import Engine, replay
-from casebayes.inference.generator import generator, transition
+from casebayes.inference.generator import transition
 from casebayes.kernels import Bools, Floats
 from casebayes.model import Model, Normal, Signal
 
@@ -60,6 +61,8 @@ class Implications:
     safest: str
     riskiest: str
     signals: list[ReportWeight]
+    circumstances: dict[str, float]
+    """A newly opened case's risk if that circumstance, alone, starts on the day."""
 
 
 class Extremes(NamedTuple):
@@ -84,12 +87,12 @@ def implications(model: Model, horizon: int) -> Implications:
     entries = np.vstack([cells.spread(parameters.prior), np.eye(len(cells))[cells.first]])
     starts = entries[:, None, :] * parameters.regime_prior[:, None]
     dropouts = np.array([state.dropout for state in model.states.values()]) & ~cells.incident
-    stopping = generator(cells, parameters.rates, parameters.pace, cells.incident)
+    stopping = engine.dynamics.until_incident().copy()
     stopping[:, np.flatnonzero(dropouts[cells.state])] = 0
     reach, days = _reaching(stopping, len(cells))
     share, total_days, ever = (
         np.einsum("src,rc->s", starts, worth)
-        for worth in (reach, days, _reaching(engine.until_incident, len(cells))[0])
+        for worth in (reach, days, _reaching(engine.dynamics.until_incident(), len(cells))[0])
     )
     means = np.divide(total_days, share, out=np.zeros_like(share), where=share > 0)
     medians = _medians(stopping, starts, share, means)
@@ -105,7 +108,18 @@ def implications(model: Model, horizon: int) -> Implications:
         names[ends.safest],
         names[ends.riskiest],
         _meanings(model, ends, horizon),
+        {
+            name: float(engine.risk(engine.prior, horizon, _starting_today(1 << bit, one.lasts_days)))
+            for bit, (name, one) in enumerate(model.circumstances.items())
+        },
     )
+
+
+def _starting_today(circumstances: int, lasts_days: int | None) -> Schedule:
+    """The forecast begins tomorrow, so today's part of ``lasts_days`` is already spent."""
+    if lasts_days is None:
+        return ((0, circumstances),)
+    return ((0, circumstances), (lasts_days - 1, 0)) if lasts_days > 1 else ()
 
 
 def _certain_if_near(chances: Floats) -> Floats:

@@ -12,7 +12,7 @@ from casebayes.errors import InputError
 from casebayes.evidence import Histories, Reports, views_of
 from casebayes.evidence.follow_up import ROUTINE_OPTIONS, spells_of
 from casebayes.evidence.rows import LONG_AGO, NEVER
-from casebayes.inference import Engine, filter_histories, over_views
+from casebayes.inference import Engine, filter_histories, over_views, risks_of
 from casebayes.inference.arithmetic import normalise
 from casebayes.kernels import Bools, Floats, Records, batches, offsets_of, owners
 from casebayes.parts import Parts
@@ -134,7 +134,7 @@ def _risks(reports: Reports, looks: Records, schedule: Schedule) -> tuple[Floats
     def look(engine: Engine, histories: Histories) -> tuple[Floats, Bools]:
         beliefs, _ = normalise(filter_histories(engine, histories.evidence()).final)
         is_open = np.append(False, histories.is_open)[histories.offsets[1:]] & histories.has_rows
-        return engine.risk(beliefs, schedule.horizon), is_open
+        return risks_of(engine, beliefs, histories.circumstances.outlooks, schedule.horizon), is_open
 
     views = views_of(looks["case"], looks["day"], looks["day"])
     views["without_overrides"] = schedule.without_overrides

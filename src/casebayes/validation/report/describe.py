@@ -316,6 +316,19 @@ def describe_document(model: Model, found: Implications) -> Document:
             ),
             Table(["Signal", "Value", "Ratio if certain", "Ratio if ungraded", "Risk"], rows, (2, 3, 4)),
         ]
+    if found.circumstances:
+        rows = [
+            [model.circumstances[name].label, percent(risk), multiple(risk, found.new_case.risk)]
+            for name, risk in found.circumstances.items()
+        ]
+        blocks += [
+            Heading("What it implies: the effect of each circumstance"),
+            Table(
+                ["A new case, from today with", f"Risk in {counted(found.horizon, 'day')}", "Change"],
+                rows,
+                (1, 2),
+            ),
+        ]
     said = statements(model)
     for topic, title in _TOPICS.items():
         if texts := [statement.text for statement in said if statement.topic == topic]:

@@ -7,6 +7,8 @@ from django.urls import reverse
 from django.utils import timezone
 
 from casebayes.web.cases.models import Case, Decision, Estimate
+from casebayes.web.catalogue.models import Activation
+from casebayes.web.catalogue.versions import add_version
 from casebayes.web.core.auditlog.models import Entry
 from casebayes.web.core.jobs.models import Job, JobFile
 from tests.web.factories import days_ago
@@ -117,3 +119,12 @@ def test_a_report_is_withheld_once_a_case_in_its_totals_is_hidden(unit, audit, p
 
 def test_a_new_unit_is_told_that_there_is_nothing_to_judge(unit, audit):
     assert "nothing to judge yet" in audit(unit.auditor, "audit-estimates").error
+
+
+def test_an_incident_event_is_an_outcome(unit, audit, past, examples):
+    version = add_version(None, "lives", (examples / "lives.toml").read_text())
+    Activation.objects.create(version=version, date=days_ago(1000))
+    for risk, signal, value in [(0.3, "assault", ""), (0.2, "assault", "0"), (0.1, "order_breached", "yes")]:
+        unit.add_report(past(risk, model=version.model), signal, value, days_ago(100))
+    found = figures(audit(unit.supervisor, "audit-estimates"))
+    assert (found["people"], found["with_outcome"], found["auc"]) == (3, 1, 1)
