@@ -6,7 +6,7 @@ python benchmarks/policy_trial.py [--model TEMPLATE] [--caseloads N] [--first-se
 import argparse
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,14 +15,15 @@ from scipy.special import stdtrit
 
 from casebayes import allocate, load_model, load_policy
 from casebayes.decision.cases import CaseBelief
-from casebayes.decision.losses import stakes_of
+from casebayes.decision.losses import loss_matrix, losses_of
 from casebayes.decision.policy import Policy, build_policy
 from casebayes.errors import InputError
-from casebayes.evidence import read_reports, views_of
+from casebayes.evidence import Histories, read_reports, views_of
 from casebayes.evidence.rows import date_of
 from casebayes.inference import Engine, replay
 from casebayes.kernels import Floats, Ints
 from casebayes.model import Model, build_model
+from casebayes.model.schema import MOST_PER_PERIOD
 from casebayes.simulation import Calendar, Reporting, draw_paths, draw_reports, reports_frame
 
 ALLOCATION, NO_ACTION = "allocation", "lightest option for all"
@@ -97,10 +98,12 @@ def _run(
     drawn = draw_reports(world, paths, Reporting.of(model, rate, credibilities))
     reports = read_reports(reports_frame(world, paths, drawn, pl.Series("credibility", credibilities)), model)
 
-    beliefs = replay(Engine.of(model), reports, views_of(np.arange(cases), _LAST_DAY), 1).beliefs
+    views = views_of(np.arange(cases), _LAST_DAY)
+    beliefs = replay(Engine.of(model), reports, views, 1).beliefs
+    outlooks, own_outlook = Histories(reports, views).circumstances.outlooks
     known = [
-        CaseBelief(case, model, None if np.isnan(belief).any() else belief)
-        for case, belief in zip(reports.cases, beliefs, strict=True)
+        CaseBelief(case, model, None if np.isnan(belief).any() else belief, outlook=outlooks[own])
+        for case, belief, own in zip(reports.cases, beliefs, own_outlook, strict=True)
     ]
     plan = allocate(known, policy, what_ifs=False)
     names, strongest_first = list(policy.options), _by_strength(model, policy)
@@ -115,17 +118,19 @@ def _run(
         choices[f"{name}, whole budget"], choices[f"{name}, same places"] = spent[rank], places[rank]
     choices[NO_ACTION] = np.full(cases, strongest_first[-1])
 
-    engine = Engine.of(world)
-    truth, stakes = paths.regime * len(engine.cells) + paths.last_cell, stakes_of(engine, effects)
-    return {
-        name: [stakes.harm[truth, own].sum(), stakes.intrusion[truth, own].sum(), stakes.cost[own].sum()]
-        for name, own in choices.items()
-    }
+    regimes, cells = Engine.of(world).prior.shape
+    certain = np.eye(regimes * cells)[paths.regime * cells + paths.last_cell]
+    truths = [replace(case, model=world, belief=truth) for case, truth in zip(known, certain, strict=True)]
+    costs = [option.cost for option in effects.options.values()]
+    parts = np.array(
+        [(each.harm, each.intrusion, costs) for each in losses_of(truths, {world.name: effects})]
+    )
+    return {name: parts[np.arange(cases), :, own].sum(axis=0).tolist() for name, own in choices.items()}
 
 
 def _by_strength(model: Model, policy: Policy) -> Ints:
     """The options, from the one that leaves least harm in the worst case to the one that leaves most."""
-    return np.argsort(stakes_of(Engine.of(model), policy).harm.max(axis=0), kind="stable")
+    return np.argsort(loss_matrix(Engine.of(model), policy).harm.max(axis=0), kind="stable")
 
 
 def spend(policy: Policy, strongest_first: Ints, cases: int) -> Ints:
@@ -154,7 +159,7 @@ def rival_scores(model: Model, rows: pl.DataFrame, cases: Sequence[str], horizon
     if len(kinds):
         views = views_of(np.arange(len(kinds)), _LAST_DAY)
         risks = np.nan_to_num(replay(engine, read_reports(alone, model), views, horizon).risks, nan=baseline)
-    rows = rows.join(kinds.with_columns(risk=risks), on=["signal", "value"])
+    rows = rows.join(kinds.with_columns(risk=risks), on=["signal", "value"], nulls_equal=True)
     scores = rows.group_by("case").agg(
         checklist=pl.col("signal").filter(pl.col("risk") >= WARNING_SIGN * baseline).n_unique(),
         latest=pl.col("risk").sort_by("date", "risk").last(),
@@ -204,7 +209,11 @@ def distorted(model: Model, policy: Policy, off_by: float, rng: np.random.Genera
         task["active"] = chances(task["active"])
     for signal in world.get("signals", {}).values():
         signal["given"] = {key: entry(signal["kind"], given) for key, given in signal["given"].items()}
+        if signal.get("complete"):
+            signal["most_per_period"] = math.ceil(signal.get("most_per_period", MOST_PER_PERIOD) * off_by)
     for option in effects["options"].values():
+        if "incidents" in option:
+            option["incidents"] *= factor()
         for moves in option.get("rates", {}).values():
             moves.update({target: effect * factor() for target, effect in moves.items()})
     return build_model(world), build_policy(effects)

@@ -7,9 +7,8 @@ from scipy import integrate, stats
 
 from casebayes import InputError, advise, assess
 from casebayes.decision.advice import Advice
-from casebayes.decision.cases import cohorts_of
 from casebayes.decision.inputs import open_cases
-from casebayes.decision.losses import stakes_of
+from casebayes.decision.losses import losses_of
 from casebayes.decision.policy import build_policy
 from casebayes.model import build_model
 from tests import tiny
@@ -40,8 +39,8 @@ def asking(policy, signal, **more):
 
 
 def losses(assessment, policy):
-    ((engine, _, (belief,)),) = cohorts_of(open_cases(assessment))
-    return belief @ stakes_of(engine, policy).total
+    (case,) = losses_of(open_cases(assessment), {assessment.model.name: policy})
+    return np.add(case.harm, case.intrusion) + [option.cost for option in policy.options.values()]
 
 
 def really_added(assessment, policy, signal, value, **columns):
@@ -108,8 +107,10 @@ def test_each_answer_does_what_the_counting_rules_make_of_it(model, policy, sign
     (found,) = advise(assessment, "c", asking(policy, signal)).enquiries
     assert found.caveat == caveat
     assert sum(answer.probability for answer in found.answers) == pytest.approx(1)
+    # The enquiry counts just the days that have begun and that no count covers.
+    rest = {"coverage": 6 / 7 - 0.4} if signal == "map_searches" else {}
     for answer in (answer for answer in found.answers if " " not in answer.answer):
-        _, after, added = really_added(assessment, policy, signal, answer.answer)
+        _, after, added = really_added(assessment, policy, signal, answer.answer, **rest)
         assert answer.risk == pytest.approx(added["c"].risk, rel=1e-9)
         assert answer.option == list(policy.options)[after.argmin()]
 

@@ -32,7 +32,7 @@ def check_ensemble(model, reports, as_of, adjustments=None):
     evidence = Histories(read, views[Histories(read, views).has_rows]).evidence()
     plain = Ensemble(model, space.parameters(space.draw(3, seed=0)))
     ensemble = plain.adjusted(adjustments or Adjustments())
-    reruns = ensemble.run(evidence, ensemble.risk_by_cell(60))
+    reruns = ensemble.run(evidence, ensemble.dynamics.risks_by_cell(60, [()])[0, ..., None])
     for at in range(3):
         engine = Engine(model, plain.version(at)).adjusted(adjustments or Adjustments())
         beliefs, log_likelihoods = normalise(filter_histories(engine, evidence).final)

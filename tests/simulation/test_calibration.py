@@ -117,3 +117,14 @@ def test_whole_histories_are_as_common_as_the_reference_says(lively):
         case = reference.assess(lively, [row | {"case": "c"} for row in history], AS_OF)["c"]
         expected = cases * np.exp(case.log_likelihood)
         assert abs(seen - expected) < LIMIT * np.sqrt(expected), history
+
+
+def test_calibrated_with_complete_logs_and_circumstances(examples):
+    lives = tomllib.loads((examples / "lives.toml").read_text())
+    rates = {f"circumstance:{name}": 0.05 for name in lives["circumstances"]} | {"unwanted_contact": 0}
+    drawn = casebayes.simulate(
+        build_model(lives), 20_000, 200, 1, AS_OF, rate=0.1, rates=rates, stagger_days=150
+    )
+    assert max(gaps(drawn, drawn.model).values()) < LIMIT
+    lives["circumstances"]["custody"]["incidents"] = 1.0
+    assert gaps(drawn, build_model(lives))["risk"] > LIMIT

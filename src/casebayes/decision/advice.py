@@ -1,26 +1,22 @@
 """The options for one case: which is best, how firmly, and until when."""
 
 from dataclasses import asdict, dataclass
-from datetime import date, timedelta
-from typing import Any, Literal
+from datetime import date
+from typing import Any
 
 import numpy as np
 
 from casebayes.decision.enquiries import EnquiryValue
-from casebayes.decision.losses import TIE, LossMatrix
+from casebayes.decision.losses import TIE, LossMatrix, best_of
 from casebayes.decision.policy import Policy
 from casebayes.decision.result import StoredResult
-from casebayes.evidence.rows import date_of, day_of, first_day_of, period_of
-from casebayes.inference import Engine
+from casebayes.decision.review import NextReview
 from casebayes.inference.arithmetic import log, normalise
-from casebayes.inference.generator import transition
 from casebayes.kernels import Floats
 from casebayes.reporting.document import Document
 
 _TILTS = np.geomspace(1e-3, 1e3, 600)
 _LEAST_RISK = 1e-12
-
-ReviewReason = Literal["routine", "advice_changes", "risk_builds", "evidence_stale", "override_contradicted"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,14 +47,6 @@ class Switches:
     above: Switch | None
 
 
-@dataclass(frozen=True, slots=True)
-class NextReview:
-    by: date
-    reason: ReviewReason
-    option: str | None = None
-    """What the advice becomes then, if that is the reason."""
-
-
 @dataclass(frozen=True, repr=False)
 class Advice(StoredResult):
     """The options for one case taken alone, the enquiries worth making, and the date to look again."""
@@ -84,7 +72,12 @@ class Advice(StoredResult):
     """Best first."""
     look_again: NextReview
     panel: tuple[str, ...]
-    """The kinds of flag that send the case to the panel."""
+    """Why the case goes to the panel: ``held``, or kinds of flag."""
+    risk_at_large: float | None = None
+    """For a person who is held: the risk if they were not."""
+    release_date: date | None = None
+    option_at_large: str | None = None
+    """What the advice would be if they were not held."""
 
     def summary(self) -> str:
         from casebayes.decision.report.advice import summary
@@ -100,13 +93,8 @@ class Advice(StoredResult):
         return [asdict(option) for option in self.options]
 
 
-def best_of(losses: Floats) -> int:
-    """The position of the least loss; on a tie, the first."""
-    return int((losses <= losses.min() * (1 + TIE)).argmax())
-
-
-def option_losses(belief: Floats, stakes: LossMatrix, policy: Policy) -> tuple[OptionLoss, ...]:
-    harm, intrusion, total = belief @ stakes.harm, belief @ stakes.intrusion, belief @ stakes.total
+def option_losses(belief: Floats, matrix: LossMatrix, policy: Policy) -> tuple[OptionLoss, ...]:
+    harm, intrusion, total = belief @ matrix.harm, belief @ matrix.intrusion, belief @ matrix.total
     rows = []
     for at, (name, option) in enumerate(policy.options.items()):
         switch = float(option.cost + np.delete(total, at).min(initial=np.inf) - total[at])
@@ -115,8 +103,8 @@ def option_losses(belief: Floats, stakes: LossMatrix, policy: Policy) -> tuple[O
     return tuple(rows)
 
 
-def intrusion_switches(belief: Floats, stakes: LossMatrix, names: list[str]) -> Switches:
-    total, intrusion = belief @ stakes.total, belief @ stakes.intrusion
+def intrusion_switches(belief: Floats, matrix: LossMatrix, names: list[str]) -> Switches:
+    total, intrusion = belief @ matrix.total, belief @ matrix.intrusion
     best = best_of(total)
     extra = intrusion - intrusion[best]
     crossings = [
@@ -131,9 +119,9 @@ def intrusion_switches(belief: Floats, stakes: LossMatrix, names: list[str]) -> 
     )
 
 
-def risk_switches(belief: Floats, stakes: LossMatrix, risks: Floats, names: list[str]) -> Switches:
+def risk_switches(belief: Floats, matrix: LossMatrix, risks: Floats, names: list[str]) -> Switches:
     """Move the risk as evidence would: weigh each hidden condition by a power of its own risk."""
-    total, danger = stakes.total, np.log(np.maximum(risks, _LEAST_RISK))
+    total, danger = matrix.total, np.log(np.maximum(risks, _LEAST_RISK))
     best = best_of(belief @ total)
 
     def tilted(powers: Floats) -> Floats:
@@ -153,35 +141,3 @@ def risk_switches(belief: Floats, stakes: LossMatrix, risks: Floats, names: list
         return found
 
     return Switches(nearest(-_TILTS), nearest(_TILTS))
-
-
-def look_again(
-    engine: Engine, belief: Floats, stakes: LossMatrix, policy: Policy, as_of: date, stale_on: date | None
-) -> NextReview:
-    """The first date on which, with no news at all, there is a reason to look."""
-    reviews = [NextReview(as_of + timedelta(policy.review_days), "routine")]
-    if stale_on is not None:
-        reviews.append(NextReview(max(stale_on, as_of), "evidence_stale"))
-
-    by_regime = belief.reshape(len(engine.prior), 1, -1)
-    cells, a_day = len(engine.cells), transition(engine.until_incident, 1)
-    masses = by_regime @ a_day[:, :cells]
-    for days in range(1, policy.review_days):
-        if masses[..., cells:].sum() >= policy.review_risk:
-            reviews.append(NextReview(as_of + timedelta(days), "risk_builds"))
-            break
-        masses = masses @ a_day
-
-    length, total = engine.model.period_days, stakes.total
-    best, today = best_of(belief @ total), day_of(as_of)
-    for start in range(
-        first_day_of(period_of(today, length) + 1, length), today + policy.review_days, length
-    ):
-        by_regime = by_regime @ engine.moves.quiet[:, 0]
-        if not by_regime.any():
-            break
-        by_regime /= by_regime.sum()
-        if (then := best_of(by_regime.ravel() @ total)) != best:
-            reviews.append(NextReview(date_of(start), "advice_changes", list(policy.options)[then]))
-            break
-    return min(reviews, key=lambda review: review.by)

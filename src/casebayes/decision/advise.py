@@ -1,21 +1,20 @@
 """What to do about one case, what to ask next, and when to look again."""
 
-from datetime import timedelta
-
 import numpy as np
 
 from casebayes.assessment.assess import Assessment
-from casebayes.assessment.findings import FlagKind
 from casebayes.decision import advice
 from casebayes.decision.advice import Advice
 from casebayes.decision.answers import CurrentHistory
 from casebayes.decision.cases import CaseBelief, cohorts_of, panel_reasons
 from casebayes.decision.enquiries import DecisionProblem, rank_enquiries
 from casebayes.decision.inputs import pace_of
-from casebayes.decision.losses import stakes_of
+from casebayes.decision.losses import LossMatrix, best_of, loss_matrix
 from casebayes.decision.policy import PolicySource, load_policy
+from casebayes.decision.review import next_review
 from casebayes.errors import InputError, NoResultError, quote
-from casebayes.inference import Engine, engine_for
+from casebayes.evidence.circumstances import Outlook
+from casebayes.inference import Engine, engine_for, schedule_for
 
 
 def advise(assessment: Assessment, case: str, policy: PolicySource) -> Advice:
@@ -56,19 +55,23 @@ def advise(assessment: Assessment, case: str, policy: PolicySource) -> Advice:
     flags = [flag.kind for flag in result.flags]
     model, as_of, horizon = assessment.model, assessment.as_of, assessment.horizon
     today = CurrentHistory(engine, history)
-    stored = CaseBelief(case, model, assessment.beliefs[assessment.cases.index(case)], flags, pace_of(engine))
+    belief, outlook = (
+        assessment.beliefs[assessment.cases.index(case)],
+        history.circumstances.outlooks.distinct[0],
+    )
     # The same engine and belief as in an allocation, so that the two agree to the last digit.
-    ((engine, _, (belief,)),) = cohorts_of([stored])
-    stakes, risks = stakes_of(engine, policy), engine.risk_by_cell(horizon).ravel()
-    losses, names = belief @ stakes.total, list(policy.options)
-    best = advice.best_of(losses)
+    (cohort,) = cohorts_of([CaseBelief(case, model, belief, pace=pace_of(engine))], lambda _: horizon)
+    engine, (flat,), names = cohort.engine, cohort.beliefs, list(policy.options)
+
+    def matrix_for(outlook: Outlook) -> LossMatrix:
+        return loss_matrix(engine, policy, schedule_for(engine, belief, outlook, policy.horizon_days))
+
+    matrix, at_large = matrix_for(outlook), None
+    risks = engine.risk_by_cell(horizon, schedule_for(engine, belief, outlook, horizon)).ravel()
+    best = best_of(losses := flat @ matrix.total)
     rivals = [at for at in np.argsort(losses, kind="stable").tolist() if at != best]
-    if FlagKind.CONTRADICTED_OVERRIDE in flags:
-        review = advice.NextReview(as_of, "override_contradicted")
-    else:
-        stale_on = result.last_evidence and result.last_evidence + timedelta(model.flags.stale_days + 1)
-        stale_on = as_of if FlagKind.STALE in flags else stale_on
-        review = advice.look_again(engine, belief, stakes, policy, as_of, stale_on)
+    if outlook.restrained:
+        at_large = names[best_of(flat @ matrix_for(outlook.at_large(engine.vocabulary.restraints)).total)]
     return Advice(
         case=case,
         model=model.name,
@@ -76,15 +79,18 @@ def advise(assessment: Assessment, case: str, policy: PolicySource) -> Advice:
         illustrative=model.illustrative or policy.illustrative,
         as_of=as_of,
         horizon_days=policy.horizon_days,
-        risk=min(float(belief @ risks), 1),
+        risk=min(float(flat @ risks), 1),
         risk_horizon_days=horizon,
         option=names[best],
         runner_up=names[rivals[0]] if rivals else None,
         margin=max(float(losses[rivals[0]] - losses[best]), 0) if rivals else None,
-        options=advice.option_losses(belief, stakes, policy),
-        risk_switches=advice.risk_switches(belief, stakes, risks, names),
-        intrusion_switches=advice.intrusion_switches(belief, stakes, names),
-        enquiries=rank_enquiries(today, DecisionProblem(belief, stakes.total, risks, best), policy),
-        look_again=review,
-        panel=panel_reasons(flags, has_result=True),
+        options=advice.option_losses(flat, matrix, policy),
+        risk_switches=advice.risk_switches(flat, matrix, risks, names),
+        intrusion_switches=advice.intrusion_switches(flat, matrix, names),
+        enquiries=rank_enquiries(today, DecisionProblem(flat, matrix.total, risks, best), policy),
+        look_again=next_review(engine, history, result, belief, policy, names[best]),
+        panel=panel_reasons(flags, has_result=True, held=outlook.restrained),
+        risk_at_large=result.risk_at_large,
+        release_date=result.release_date,
+        option_at_large=at_large,
     )

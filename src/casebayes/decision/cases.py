@@ -1,8 +1,9 @@
 """What decisions need to know of a case: plain values that can be stored, so nothing is filtered again."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,12 +12,15 @@ from numpy.typing import ArrayLike
 from casebayes.decision.policy import Policy
 from casebayes.errors import InputError, quote
 from casebayes.evidence.adjustments import Adjustments
+from casebayes.evidence.circumstances import Outlook, Outlooks, Schedule, within
 from casebayes.inference import Engine
-from casebayes.kernels import Floats
+from casebayes.inference.forecast import risk_tables
+from casebayes.kernels import Floats, Ints
 from casebayes.model import Model
 
-NO_RESULT = "no_result"
-PANEL_FLAGS = ("thin_evidence", "stale_evidence", "contradicted_override")
+NO_RESULT, HELD, RED_FLAG = "no_result", "held", "red_flag"
+NO_CIRCUMSTANCES = Outlook()
+PANEL_FLAGS = (RED_FLAG, "thin_evidence", "stale_evidence", "contradicted_override")
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +39,8 @@ class CaseBelief:
     option: str = ""
     """The option in force."""
     error: str | None = None
+    outlook: Outlook = NO_CIRCUMSTANCES
+    """Its entry of ``Assessment.outlooks``: the circumstances ahead of it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +56,9 @@ class CaseLosses:
     """The chance of an incident within the policy's horizon if nothing is done."""
     flags: Sequence[str] = ()
     error: str | None = None
+    risk_at_large: float | None = None
+    """For a person who is held: the risk if they were not."""
+    release_days: int | None = None
 
 
 class Cohort(NamedTuple):
@@ -59,17 +68,47 @@ class Cohort(NamedTuple):
     places: list[int]
     beliefs: Floats
     """``[cases, regimes × cells]``"""
+    outlooks: Outlooks
+    schedules: list[Schedule]
+    followed: Ints
+    """By case: the place among ``schedules`` of the one that its risk goes by."""
+
+    @staticmethod
+    def of(engine: Engine, places: list[int], beliefs: Floats, outlooks: Outlooks, horizon: int) -> "Cohort":
+        """Each case follows its plans, unless its risk at this horizon is higher with none of them."""
+        distinct, own = outlooks
+        schedules: dict[Schedule, int] = {}
+        choices = np.array(
+            [
+                [schedules.setdefault(within(s, horizon), len(schedules)) for s in each[:2]]
+                for each in distinct
+            ]
+        )
+        tables = risk_tables(engine.dynamics, distinct, horizon).reshape(len(distinct), engine.prior.size, -1)
+        followed = choices[own, np.einsum("vc,vck->vk", beliefs, tables[own]).argmax(axis=1)]
+        return Cohort(engine, places, beliefs, outlooks, list(schedules), followed)
+
+    def expected(self, tables_for: Callable[[Sequence[Schedule]], Floats]) -> Floats:
+        """``[cases, n]``: the mean of a table ``[schedules, regimes, cells, n]`` under each case's belief."""
+        tables = tables_for(self.schedules).reshape(len(self.schedules), self.engine.prior.size, -1)
+        means, order = np.empty((len(self.beliefs), tables.shape[2])), self.followed.argsort(kind="stable")
+        for own in np.split(order, np.flatnonzero(np.diff(self.followed[order])) + 1):
+            means[own] = self.beliefs[own] @ tables[self.followed[own[0]]]
+        return means
+
+    def risks(self, horizon: int) -> Floats:
+        return np.minimum(self.expected(partial(self.engine.dynamics.risks_by_cell, horizon))[:, 0], 1)
 
 
-def cohorts_of(cases: Sequence[CaseBelief]) -> list[Cohort]:
+def cohorts_of(cases: Sequence[CaseBelief], horizon_of: Callable[[Model], int]) -> list[Cohort]:
     groups = defaultdict(list)
     for place, case in enumerate(cases):
         if case.belief is not None:
             groups[id(case.model), case.pace].append(place)
-    return [_cohort(cases, places) for places in groups.values()]
+    return [_cohort(cases, places, horizon_of(cases[places[0]].model)) for places in groups.values()]
 
 
-def _cohort(cases: Sequence[CaseBelief], places: list[int]) -> Cohort:
+def _cohort(cases: Sequence[CaseBelief], places: list[int], horizon: int) -> Cohort:
     first = cases[places[0]]
     if not 0 < first.pace < np.inf:
         raise InputError(f"Case {quote(first.case)} has pace {first.pace}; expected a number above 0.")
@@ -82,12 +121,22 @@ def _cohort(cases: Sequence[CaseBelief], places: list[int]) -> Cohort:
             f"The belief of case {quote(cases[places[bad]].case)} does not suit {quote(first.model.name)}: "
             f"expected {size} probabilities that sum to 1. Assess the case again."
         )
-    return Cohort(engine, places, beliefs)
+    distinct: dict[Outlook, int] = {}
+    own = np.array([distinct.setdefault(cases[place].outlook, len(distinct)) for place in places])
+    return Cohort.of(engine, places, beliefs, Outlooks(list(distinct), own), horizon)
 
 
-def panel_reasons(flags: Iterable[str], has_result: bool) -> tuple[str, ...]:
+def days_to_release(engine: Engine, outlook: Outlook) -> int | None:
+    """For a person who is held: how many days ahead the first day is on which the forecast has them free."""
+    changes = dict([(0, 0), *outlook.planned])
+    return next((day + 1 for day, on in changes.items() if not on & engine.vocabulary.restraints), None)
+
+
+def panel_reasons(flags: Iterable[str], has_result: bool, held: bool = False) -> tuple[str, ...]:
     """Why people must look at a case, whatever the figures say."""
-    return tuple(str(flag) for flag in flags if flag in PANEL_FLAGS) if has_result else (NO_RESULT,)
+    if not has_result:
+        return (NO_RESULT,)
+    return tuple(str(flag) for flag in flags if flag in PANEL_FLAGS) + (HELD,) * held
 
 
 def refuse_repeats(references: Sequence[str]) -> None:

@@ -4,26 +4,24 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
-from functools import cache
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from casebayes.decision.cases import Cohort
-from casebayes.decision.losses import accumulate, by_cell, generators
+from casebayes.decision.incident_counts import incident_chances, state_chances
 from casebayes.decision.poisson_binomial import (
     Count,
     Total,
     add,
     compound_poisson,
     how_many,
-    incident_chances,
     poisson,
     total_of,
 )
 from casebayes.inference import Engine
-from casebayes.inference.generator import transition
-from casebayes.kernels import Floats
+from casebayes.kernels import Floats, Ints
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,6 +59,7 @@ class CaseGroup:
 @dataclass(frozen=True, slots=True)
 class IncidentKind:
     state: str
+    """The name of an incident state or of an incident event."""
     label: str
     incidents: Count
 
@@ -70,107 +69,105 @@ class Inflow(NamedTuple):
     per_day: float
 
 
+class _Cases(NamedTuple):
+    """Some cases of one model, with the distributions of each."""
+
+    engine: Engine
+    states: Floats
+    """``[cases, states]``"""
+    incidents: Floats
+    """``[cases, numbers]``: the chances of 0, 1, 2 and so on."""
+
+    def only(self, rows: Ints) -> "_Cases":
+        return _Cases(self.engine, self.states[rows], self.incidents[rows])
+
+
 class CaseloadCounter:
-    """Counts cases and incidents over cohorts, working out each engine's incident chances just once."""
+    """Counts over the cases that are open on one date, each under its own circumstances."""
 
-    def __init__(self, as_of: date, horizon: int) -> None:
-        self.as_of, self.horizon = as_of, horizon
-        self._chances = cache(incident_chances)
+    def __init__(self, as_of: date, horizon: int, cohorts: Sequence[Cohort]) -> None:
+        self.as_of, self.horizon, self.cohorts = as_of, horizon, cohorts
+        self._now = self._cases(0, horizon)
 
-    def snapshot(self, when: date, cohorts: Sequence[Cohort]) -> Snapshot:
-        return Snapshot(
-            when, _size(cohorts), _states(cohorts), self._incidents(cohorts, self.horizon).described()
-        )
+    def _cases(self, states_after: int, incidents_within: int) -> list[_Cases]:
+        return [
+            _Cases(
+                cohort.engine,
+                cohort.expected(partial(state_chances, cohort.engine, states_after)),
+                cohort.expected(partial(incident_chances, cohort.engine, incidents_within)),
+            )
+            for cohort in self.cohorts
+        ]
 
-    def _incidents(self, cohorts: Iterable[Cohort], days: int, state: str | None = None) -> Total:
-        totals = []
-        for engine, _, beliefs in cohorts:
-            kinds = engine.model.incident_states
-            if state is None or state in kinds:
-                chances = self._chances(engine, days, None if state is None else kinds.index(state))
-                totals.append(total_of(beliefs @ chances.whole))
-        return add(totals)
+    def snapshot(self) -> Snapshot:
+        return Snapshot(self.as_of, _size(self._now), _states(self._now), _incidents(self._now).described())
 
     def groups(
-        self,
-        cohorts: Sequence[Cohort],
-        names: list[str],
-        with_states: bool = False,
-        with_harmless: bool = False,
+        self, names: list[str], with_states: bool = False, with_harmless: bool = False
     ) -> tuple[CaseGroup, ...]:
+        """``names`` gives the group of each case, by its place."""
         parts = defaultdict(list)
-        for engine, places, beliefs in cohorts:
+        for cohort, cases in zip(self.cohorts, self._now, strict=True):
             rows = defaultdict(list)
-            for row, place in enumerate(places):
+            for row, place in enumerate(cohort.places):
                 rows[names[place]].append(row)
             for name, own in rows.items():
-                parts[name].append(Cohort(engine, [places[row] for row in own], beliefs[own]))
+                parts[name].append(cases.only(np.array(own)))
         return tuple(
             CaseGroup(
                 name,
                 _size(own),
-                self._incidents(own, self.horizon).described(),
+                _incidents(own).described(),
                 _states(own) if with_states else (),
-                self._harmless(own) if with_harmless else None,
+                add(how_many(each.incidents[:, 0]) for each in own).described() if with_harmless else None,
             )
             for name, own in sorted(parts.items(), key=lambda part: (not part[0], part[0].casefold()))
         )
 
-    def _harmless(self, cohorts: Sequence[Cohort]) -> Count:
-        risks = [beliefs @ engine.risk_by_cell(self.horizon).ravel() for engine, _, beliefs in cohorts]
-        return how_many(1 - np.concatenate(risks)).described()
+    def kinds(self) -> tuple[IncidentKind, ...]:
+        totals = defaultdict(list)
+        labels: dict[str, str] = {}
+        for cohort in self.cohorts:
+            model = cohort.engine.model
+            parts = [(name, model.states[name].label) for name in model.incident_states]
+            parts += [(name, model.signals[name].label) for name in model.incident_events]
+            labels |= dict(parts)
+            for kind, (name, _) in enumerate(parts):
+                chances = partial(incident_chances, cohort.engine, self.horizon, kind=kind)
+                totals[name].append(total_of(cohort.expected(chances)))
+        return tuple(IncidentKind(name, labels[name], add(own).described()) for name, own in totals.items())
 
-    def kinds(self, cohorts: Sequence[Cohort]) -> tuple[IncidentKind, ...]:
-        models = [cohort.engine.model for cohort in cohorts]
-        labels = {name: model.states[name].label for model in models for name in model.incident_states}
-        return tuple(
-            IncidentKind(name, label, self._incidents(cohorts, self.horizon, name).described())
-            for name, label in labels.items()
-        )
-
-    def forecast(self, cohorts: Sequence[Cohort], inflows: Sequence[Inflow], days: int) -> Snapshot:
-        arriving = [
-            compound_poisson(
-                per_day * days, engine.prior.ravel() @ self._chances(engine, days, None).arriving
+    def forecast(self, inflows: Sequence[Inflow], days: int) -> Snapshot:
+        cases, arriving, referred = self._cases(days, days), [], []
+        for engine, per_day in inflows:
+            incidents, states = (
+                np.tensordot(engine.prior, chances(engine, days, [()], arriving=True)[0])
+                for chances in (incident_chances, state_chances)
             )
-            for engine, per_day in inflows
-        ]
+            arriving.append(compound_poisson(per_day * days, incidents))
+            referred.append((engine, [poisson(mean) for mean in (per_day * days * states).tolist()]))
         return Snapshot(
             self.as_of + timedelta(days),
-            _size(cohorts) + days * sum(inflow.per_day for inflow in inflows),
-            _states(cohorts, days, inflows),
-            add([self._incidents(cohorts, days), *arriving]).described(),
+            _size(cases) + days * sum(inflow.per_day for inflow in inflows),
+            _states(cases, referred),
+            add([_incidents(cases), *arriving]).described(),
         )
 
 
-def _size(cohorts: Iterable[Cohort]) -> int:
-    return sum(len(cohort.beliefs) for cohort in cohorts)
+def _size(cases: Iterable[_Cases]) -> int:
+    return sum(len(each.states) for each in cases)
+
+
+def _incidents(cases: Iterable[_Cases]) -> Total:
+    return add(total_of(each.incidents) for each in cases)
 
 
 def _states(
-    cohorts: Iterable[Cohort], days: int = 0, inflows: Iterable[Inflow] = ()
+    cases: Iterable[_Cases], referred: Iterable[tuple[Engine, list[Total]]] = ()
 ) -> tuple[StateCount, ...]:
-    """The number in each state after some days."""
-    totals: dict[tuple[str, str], list[Total]] = defaultdict(list)
-    labels: dict[tuple[str, str], str] = {}
-
-    def note(engine: Engine, by_state: Iterable[Total]) -> None:
+    totals = defaultdict(list)
+    counts = [(each.engine, list(map(how_many, each.states.T))) for each in cases]
+    for engine, by_state in (*counts, *referred):
         for (name, state), total in zip(engine.model.states.items(), by_state, strict=True):
-            totals[engine.model.name, name].append(total)
-            labels[engine.model.name, name] = state.label
-
-    for engine, _, beliefs in cohorts:
-        note(engine, map(how_many, _in_state(engine, days).T @ beliefs.T))
-    for engine, per_day in inflows:
-        in_state = _in_state(engine, 0).reshape(*engine.prior.shape, -1)
-        stays = np.einsum("rc,rcs->s", engine.prior, accumulate(generators(engine)[0], in_state, days))
-        note(engine, map(poisson, (per_day * stays).tolist()))
-    return tuple(StateCount(*key, labels[key], add(own).described()) for key, own in totals.items())
-
-
-def _in_state(engine: Engine, days: int) -> Floats:
-    """``[regimes × cells, states]``: the chance of being in each state after the days."""
-    states = len(engine.model.states)
-    if not days:
-        return by_cell(engine, np.eye(states))
-    return engine.cells.gather(transition(generators(engine)[0], days)).reshape(-1, states)
+            totals[engine.model.name, name, state.label].append(total)
+    return tuple(StateCount(*key, add(own).described()) for key, own in totals.items())

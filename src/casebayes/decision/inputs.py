@@ -11,13 +11,11 @@ import polars as pl
 
 from casebayes.assessment.arguments import to_date
 from casebayes.assessment.assess import Assessment
-from casebayes.decision.cases import CaseBelief, Cohort
+from casebayes.decision.cases import CaseBelief
 from casebayes.errors import InputError, quote, trying_to
-from casebayes.evidence import Histories
-from casebayes.evidence.rows import Kind, day_of
+from casebayes.evidence.rows import Kind
 from casebayes.evidence.views import select
-from casebayes.inference import Engine, filter_histories, over_views
-from casebayes.inference.arithmetic import normalise
+from casebayes.inference import Engine
 from casebayes.model.names import fold, spaced
 from casebayes.reporting.text import sentence_case
 from casebayes.tables import Column, ReadOptions, Source, read_table
@@ -41,9 +39,10 @@ def open_cases(assessment: Assessment) -> list[CaseBelief]:
             "",
             options.get(case, ""),
             error,
+            outlook,
         )
-        for (case, flags, closed, error), belief, engine in zip(
-            rows, assessment.beliefs, assessment.engines, strict=True
+        for (case, flags, closed, error), belief, engine, outlook in zip(
+            rows, assessment.beliefs, assessment.engines, assessment.outlooks, strict=True
         )
         if not closed
     ]
@@ -64,22 +63,6 @@ def _options_in_force(assessment: Assessment) -> dict[str, str]:
         case: spellings.setdefault(fold(option), sentence_case(spaced(option)))
         for case, option in options.items()
     }
-
-
-def open_on(assessment: Assessment, when: date) -> list[Cohort]:
-    """The cases that were open and had a result on an earlier date, by the rows dated up to it."""
-
-    def believe(engine: Engine, histories: Histories) -> Cohort:
-        beliefs = normalise(filter_histories(engine, histories.evidence()).final)[0]
-        is_open = histories.has_rows & ~np.isnan(beliefs[:, 0, 0])
-        is_open[is_open] = histories.is_open[histories.offsets[1:][is_open] - 1]
-        return Cohort(engine, [], beliefs[is_open].reshape(-1, engine.prior.size))
-
-    cohorts = []
-    for reports, views in assessment.views():
-        views["as_of"] = views["until"] = day_of(when)
-        cohorts += [cohort for _, cohort in over_views(Engine.of(assessment.model), reports, views, believe)]
-    return [cohort for cohort in cohorts if len(cohort.beliefs)]
 
 
 def pace_of(engine: Engine) -> float:

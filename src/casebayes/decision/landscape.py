@@ -11,11 +11,13 @@ from casebayes.assessment.arguments import to_days
 from casebayes.assessment.assess import Assessment
 from casebayes.decision.cases import CaseBelief, cohorts_of, refuse_repeats
 from casebayes.decision.counts import CaseGroup, CaseloadCounter, IncidentKind, Inflow, Snapshot, StateCount
-from casebayes.decision.inputs import gather, open_on, read_by_case
+from casebayes.decision.inputs import gather, read_by_case
 from casebayes.decision.plan import Allocation
 from casebayes.decision.poisson_binomial import Count
+from casebayes.decision.replay import cohorts_in
 from casebayes.decision.result import StoredResult
 from casebayes.errors import InputError, quote, suggest
+from casebayes.evidence.rows import day_of
 from casebayes.inference import Engine
 from casebayes.model import Model
 from casebayes.reporting.document import Document
@@ -30,7 +32,8 @@ HISTORY_POINTS = FORECAST_POINTS = 6
 class Landscape(StoredResult):
     """How many cases are in each state and how many incidents to expect, as exact distributions.
 
-    Cases are treated as independent, and as left to their course. Only ``forecast`` includes referrals.
+    Cases are treated as independent, and as left to their course under their own circumstances.
+    Only ``forecast`` includes referrals.
     """
 
     as_of: date
@@ -129,13 +132,13 @@ def landscape(
         beliefs = [replace(case, option=labels[choices.get(case.case)]) for case in beliefs]
 
     models = {each.model.name: each.model for each in assessments} | {c.model.name: c.model for c in beliefs}
-    inflows, counter = _inflows(inflow, models, beliefs), CaseloadCounter(day, horizon)
+    inflows = _inflows(inflow, models, beliefs)
     if past is None:
         assessed = {case for assessment in assessments for case in assessment.cases}
         can_replay = assessments and all(case.case in assessed for case in beliefs)
-        past = _replayed(counter, assessments, history_days) if can_replay else ()
-    cohorts = cohorts_of(beliefs)
-    now, earlier = counter.snapshot(day, cohorts), [snapshot for snapshot in past if snapshot.date < day]
+        past = history_of(assessments, day, horizon, history_days) if can_replay else ()
+    counter = CaseloadCounter(day, horizon, cohorts_of(beliefs, lambda _: horizon))
+    now, earlier = counter.snapshot(), [snapshot for snapshot in past if snapshot.date < day]
     steps = sorted({round(point * (horizon / FORECAST_POINTS)) for point in range(FORECAST_POINTS + 1)} - {0})
     places, options = [case.area for case in beliefs], [case.option for case in beliefs]
     return Landscape(
@@ -146,13 +149,13 @@ def landscape(
         no_result=tuple(case.case for case in beliefs if case.belief is None),
         incidents=now.incidents,
         states=now.states,
-        by_area=counter.groups(cohorts, places, with_states=True) if any(places) else (),
-        by_model=counter.groups(cohorts, [case.model.name for case in beliefs]),
-        by_kind=counter.kinds(cohorts),
-        by_option=counter.groups(cohorts, options, with_harmless=True) if any(options) else (),
+        by_area=counter.groups(places, with_states=True) if any(places) else (),
+        by_model=counter.groups([case.model.name for case in beliefs]),
+        by_kind=counter.kinds(),
+        by_option=counter.groups(options, with_harmless=True) if any(options) else (),
         history=(*sorted(earlier, key=lambda snapshot: snapshot.date), now),
         referrals_per_week={each.engine.model.name: 7 * each.per_day for each in inflows},
-        forecast=tuple(counter.forecast(cohorts, inflows, days) for days in steps),
+        forecast=tuple(counter.forecast(inflows, days) for days in steps),
     )
 
 
@@ -189,13 +192,14 @@ def history_of(
     assessments: Sequence[Assessment], as_of: date, horizon: int, days: int = 180
 ) -> list[Snapshot]:
     """The caseload on earlier dates, to give to ``landscape`` as ``past``."""
-    return _replayed(CaseloadCounter(as_of, horizon), assessments, days)
-
-
-def _replayed(counter: CaseloadCounter, assessments: Sequence[Assessment], days: int) -> list[Snapshot]:
     gaps = {round(days * point / HISTORY_POINTS) for point in range(1, HISTORY_POINTS + 1)} - {0}
     snapshots = []
-    for when in (counter.as_of - timedelta(gap) for gap in gaps if gap < counter.as_of.toordinal()):
-        if cohorts := [cohort for assessment in assessments for cohort in open_on(assessment, when)]:
-            snapshots.append(counter.snapshot(when, cohorts))
+    for when in (as_of - timedelta(gap) for gap in gaps if gap < as_of.toordinal()):
+        cohorts = []
+        for assessment in assessments:
+            for reports, views in assessment.views():
+                views["as_of"] = views["until"] = day_of(when)
+                cohorts += cohorts_in(reports, views, horizon)
+        if cohorts:
+            snapshots.append(CaseloadCounter(when, horizon, cohorts).snapshot())
     return snapshots

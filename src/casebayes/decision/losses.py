@@ -1,16 +1,18 @@
 """The expected loss of each option: its cost, its intrusion, and the harm that still happens under it."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from casebayes.decision.cases import CaseBelief, CaseLosses, cohorts_of
-from casebayes.decision.policy import Option, Policy
-from casebayes.inference import Engine
-from casebayes.inference.generator import generator, transition
+from casebayes.decision.cases import CaseBelief, CaseLosses, Cohort, cohorts_of, days_to_release
+from casebayes.decision.policy import Policy
+from casebayes.evidence.circumstances import Schedule
+from casebayes.inference import Engine, risks_at_large
+from casebayes.inference.dynamics import Dynamics, Multipliers
+from casebayes.inference.parameters import rate_multipliers
 from casebayes.kernels import Floats
-from casebayes.model import Model
 
 TIE = 1e-12
 """Losses within this share of each other are taken as equal."""
@@ -29,15 +31,45 @@ class LossMatrix(NamedTuple):
         return self.harm + self.intrusion + self.cost
 
 
-def stakes_of(engine: Engine, policy: Policy) -> LossMatrix:
-    model, options = engine.model, policy.options.values()
-    harms = np.array([model.states[name].harm for name in model.incident_states])
-    entries = [expected_entries(engine, policy.horizon_days, _factors(model, option)) for option in options]
+def loss_matrix(engine: Engine, policy: Policy, schedule: Schedule = ()) -> LossMatrix:
+    """Under one schedule of circumstances."""
+    options = policy.options.values()
     return LossMatrix(
-        (np.array(entries) @ harms).reshape(len(options), -1).T,
-        by_cell(engine, np.array([option.intrusion_by_state(model) for option in options]).T),
+        expected_harms(engine.dynamics, policy, [schedule]).reshape(-1, len(options)),
+        _intrusions(engine, policy),
         np.array([option.cost for option in options]),
     )
+
+
+def expected_harms(dynamics: Dynamics, policy: Policy, schedules: Sequence[Schedule]) -> Floats:
+    """``[schedules, ..., regimes, cells, options]``: the harm of every incident within the horizon."""
+    effects = [
+        Multipliers(rate_multipliers(dynamics.model, option.rates), incidents=option.incidents)
+        for option in policy.options.values()
+    ]
+    incidents = (dynamics.expected_incidents(policy.horizon_days, schedules, effect) for effect in effects)
+    return np.stack([by_kind @ dynamics.harms for by_kind in incidents], axis=-1)
+
+
+def _harm_and_intrusion(cohort: Cohort, policy: Policy) -> tuple[Floats, Floats]:
+    harm = cohort.expected(partial(expected_harms, cohort.engine.dynamics, policy))
+    return harm, cohort.beliefs @ _intrusions(cohort.engine, policy)
+
+
+def _intrusions(engine: Engine, policy: Policy) -> Floats:
+    by_state = [option.intrusion_by_state(engine.model) for option in policy.options.values()]
+    return by_cell(engine, np.array(by_state).T)
+
+
+def option_totals(cohort: Cohort, policy: Policy) -> Floats:
+    """``[cases, options]``: the whole expected loss."""
+    harm, intrusion = _harm_and_intrusion(cohort, policy)
+    return harm + intrusion + np.array([option.cost for option in policy.options.values()])
+
+
+def best_of(losses: Floats) -> int:
+    """The position of the least loss; on a tie, the first."""
+    return int((losses <= losses.min() * (1 + TIE)).argmax())
 
 
 def by_cell(engine: Engine, by_state: Floats) -> Floats:
@@ -45,45 +77,21 @@ def by_cell(engine: Engine, by_state: Floats) -> Floats:
     return by_state[np.tile(engine.cells.state, len(engine.prior))]
 
 
-def generators(engine: Engine, factors: Floats | None = None) -> tuple[Floats, Floats]:
-    """The generator ``[regimes, cells, cells]``, and the rates into each kind of incident from each cell."""
-    cells, rates, pace = engine.cells, engine.parameters.rates, engine.parameters.pace
-    into_incidents = generator(cells, rates, pace, cells.incident, factors)[:, : len(cells), len(cells) :]
-    return generator(cells, rates, pace, factors=factors), into_incidents
-
-
-def accumulate(moves: Floats, rewards: Floats, days: float) -> Floats:
-    """``∫ exp(moves × t) @ rewards dt`` over the days, as a corner of one larger exponential (Van Loan)."""
-    regimes, cells, kinds = rewards.shape
-    joined = np.zeros((regimes, cells + kinds, cells + kinds))
-    joined[:, :cells, :cells], joined[:, :cells, cells:] = moves, rewards
-    return transition(joined, days)[:, :cells, cells:]
-
-
-def expected_entries(engine: Engine, days: float, factors: Floats | None = None) -> Floats:
-    """``[regimes, cells, incident states]``: incidents within the days, counting repeats."""
-    return accumulate(*generators(engine, factors), days)
-
-
-def _factors(model: Model, option: Option) -> Floats:
-    return np.array(
-        [
-            [option.rates.get(source, {}).get(target, 1.0) for target in model.states]
-            for source in model.states
-        ]
-    )
-
-
 def losses_of(cases: Sequence[CaseBelief], policies: Mapping[str, Policy]) -> list[CaseLosses]:
     """Each case's losses under the policy that goes by its model's name."""
     weighed: dict[int, CaseLosses] = {}
-    for engine, places, beliefs in cohorts_of(cases):
-        policy = policies[engine.model.name]
-        stakes = stakes_of(engine, policy)
-        risks = np.minimum(beliefs @ engine.risk_by_cell(policy.horizon_days).ravel(), 1)
-        figures = (beliefs @ stakes.harm).tolist(), (beliefs @ stakes.intrusion).tolist(), risks.tolist()
-        for place, harm, intrusion, risk in zip(places, *figures, strict=True):
-            weighed[place] = CaseLosses(cases[place].case, policy, harm, intrusion, risk, cases[place].flags)
+    for cohort in cohorts_of(cases, lambda model: policies[model.name].horizon_days):
+        engine, policy = cohort.engine, policies[cohort.engine.model.name]
+        beliefs = cohort.beliefs.reshape(-1, *engine.prior.shape)
+        figures = (
+            *(part.tolist() for part in _harm_and_intrusion(cohort, policy)),
+            cohort.risks(policy.horizon_days).tolist(),
+            risks_at_large(engine, beliefs, cohort.outlooks, policy.horizon_days).tolist(),
+        )
+        for place, harm, intrusion, risk, at_large in zip(cohort.places, *figures, strict=True):
+            case = cases[place]
+            held = (None, at_large, days_to_release(engine, case.outlook)) if case.outlook.restrained else ()
+            weighed[place] = CaseLosses(case.case, policy, harm, intrusion, risk, case.flags, *held)
     return [
         weighed.get(place) or CaseLosses(case.case, policies[case.model.name], None, None, error=case.error)
         for place, case in enumerate(cases)

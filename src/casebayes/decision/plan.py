@@ -9,6 +9,7 @@ from typing import Any
 import polars as pl
 
 from casebayes.assessment.arguments import to_date
+from casebayes.decision.cases import HELD
 from casebayes.decision.result import StoredResult
 from casebayes.errors import InputError
 from casebayes.reporting.document import Document
@@ -45,8 +46,12 @@ class Placement:
     risk: float | None
     """The chance of an incident within the policy's horizon if nothing is done."""
     panel: tuple[str, ...]
-    """Why it goes to the panel: ``no_result``, or kinds of flag."""
+    """Why it goes to the panel: ``no_result``, ``held``, or kinds of flag."""
     error: str | None
+    risk_at_large: float | None = None
+    """For a person who is held: the risk if they were not."""
+    release_days: int | None = None
+    """How many days ahead their release is due."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -199,7 +204,8 @@ class Allocation(StoredResult):
             "panel": [" ".join(each.panel) or None for each in cases],
             "ruling": [rulings.get(each.case) for each in cases],
         }
-        numbers = {"risk": [each.risk for each in cases]} | {
+        risks = ["risk", "risk_at_large"] if any(HELD in each.panel for each in cases) else ["risk"]
+        numbers = {name: [getattr(each, name) for each in cases] for name in risks} | {
             f"loss:{total.option}": [(each.expected_loss or {}).get(total.option) for each in cases]
             for total in self.options
         }

@@ -29,8 +29,10 @@ def placements_of(
             None if choices[at] == NO_OPTION else names[choices[at]],
             dict(zip(names, losses[at * width : (at + 1) * width], strict=False)) if has_result else None,
             case.risk,
-            panel_reasons(case.flags, has_result),
+            panel_reasons(case.flags, has_result, held=case.risk_at_large is not None),
             case.error,
+            case.risk_at_large,
+            case.release_days,
         )
 
     return tuple(map(place, cases))

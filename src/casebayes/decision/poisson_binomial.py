@@ -6,17 +6,11 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from casebayes.decision.losses import accumulate, generators
-from casebayes.errors import InputError
-from casebayes.inference import Engine
 from casebayes.kernels import Floats, kernel
 
 NEGLIGIBLE = 1e-18
-MAX_INCIDENTS = 2048
-"""The most incidents that one case may have within the horizon."""
-_NOISE = 1e-15
+NOISE = 1e-15
 _BLOCK = 256
 
 
@@ -45,7 +39,7 @@ class Total(NamedTuple):
     def described(self) -> Count:
         chances = self.chances / self.chances.sum()
         low, high = np.searchsorted(chances.cumsum(), [0.05, 0.95]).tolist()
-        start, last = np.flatnonzero(chances >= _NOISE)[[0, -1]].tolist()
+        start, last = np.flatnonzero(chances >= NOISE)[[0, -1]].tolist()
         expected = self.first + float(chances @ np.arange(len(chances)))
         shown = tuple(chances[start : last + 1].tolist())
         return Count(expected, self.first + low, self.first + high, self.first + start, shown)
@@ -116,59 +110,3 @@ def poisson(mean: float, step: int = 1) -> Total:
 def compound_poisson(arrivals: float, chances: Floats) -> Total:
     """The sum over a Poisson number of arrivals, each with these chances of 0, 1, 2 and so on."""
     return add(poisson(arrivals * chance, number) for number, chance in enumerate(chances.tolist()) if number)
-
-
-class IncidentChances(NamedTuple):
-    """``[regimes × cells, numbers]``: the chances of 0, 1, 2 and so on incidents within some days."""
-
-    whole: Floats
-    arriving: Floats
-    """For a case that arrives at a random moment within them."""
-
-
-def incident_chances(engine: Engine, days: float, kind: int | None = None) -> IncidentChances:
-    """The distribution of the number of incidents of one ``kind``, or of any, counting repeats.
-
-    The number's generating function is one matrix exponential. It is evaluated at roots of unity and
-    inverted, with more roots until the mean agrees with the exact one, which shows that none wrapped round.
-    """
-    moves, into = generators(engine)
-    regimes, cells, _ = moves.shape
-    kinds = np.arange(into.shape[2]) if kind is None else np.array([kind])
-    counted = np.zeros_like(moves)
-    counted[:, :, engine.cells.first[engine.cells.incident][kinds]] = into[:, :, kinds]
-    mean = accumulate(moves, counted.sum(axis=2, keepdims=True), days).ravel()
-    size = 16
-    while size <= MAX_INCIDENTS:
-        roots = np.exp(-2j * np.pi * np.arange(size // 2 + 1) / size)
-        joined = np.zeros((len(roots), regimes, cells + 1, cells + 1), complex)
-        joined[..., :cells, :cells] = (moves + (roots - 1)[:, None, None, None] * counted) * days
-        joined[..., :cells, cells] = 1
-        power = _exponential(joined)[..., :cells, :].reshape(len(roots), regimes * cells, cells + 1)
-        whole, arriving = (
-            np.fft.irfft(values, size, axis=0).T
-            for values in (power[..., :cells].sum(axis=2), power[..., cells])
-        )
-        if np.allclose(whole @ np.arange(size), mean, rtol=1e-9, atol=1e-11):
-            whole, arriving = (np.where(part > _NOISE, part, 0) for part in (whole, arriving))
-            width = int(np.flatnonzero((whole + arriving).any(axis=0))[-1]) + 1
-            return IncidentChances(whole[:, :width], arriving[:, :width])
-        size *= 2
-    raise InputError(
-        f"One case could have more than {MAX_INCIDENTS:,} incidents in {days:g} days, which is the limit. "
-        "Use a shorter horizon."
-    )
-
-
-def _exponential(matrices: NDArray[np.complex128]) -> NDArray[np.complex128]:
-    """By scaling and squaring, all at once. SciPy's wakes a thread pool for each small complex matrix."""
-    halvings = math.ceil(math.log2(np.abs(matrices).sum(axis=-1).max()))
-    scaled = matrices / 2**halvings
-    # The identity is kept apart, or it would swallow the digits of slow moves.
-    term, growth = scaled, scaled.copy()
-    for order in range(2, 20):
-        term = term @ scaled / order
-        growth += term
-    for _ in range(halvings):
-        growth = 2 * growth + growth @ growth
-    return np.asarray(growth + np.eye(matrices.shape[-1]))

@@ -30,6 +30,7 @@ MAX_RESOURCES = 12
 MAX_ENQUIRIES = 100
 
 Amount = Annotated[float, Field(ge=0, le=LARGEST)]
+Effect = Annotated[float, Field(ge=0, le=1000)]
 
 
 class PolicyAction(Part):
@@ -46,7 +47,9 @@ class Option(PolicyAction):
     """A way of handling a case. ``rates[from][to]`` multiplies the rate of that move."""
 
     uses: dict[str, Amount] = {}
-    rates: dict[str, dict[str, Annotated[float, Field(ge=0, le=1000)]]] = {}
+    rates: dict[str, dict[str, Effect]] = {}
+    incidents: Effect = 1.0
+    """Multiplies every rate into an incident state, and the rates of incident events."""
 
 
 class Enquiry(PolicyAction):
@@ -170,7 +173,18 @@ def _model_faults(draft: Draft, model: Model) -> Iterator[Fault]:
             for target in (state for state in moves[source] if state not in onward):
                 problem = f"the model has no move from {source} to {quote(target)}; {suggest(target, onward)}"
                 yield Fault(key_text("options", name, "rates", source), problem)
-    askable = [*model.signals, *(f"task:{task}" for task in model.tasks)]
     for name, enquiry in sections(draft, "enquiries").items():
-        if (signal := enquiry.get("signal")) is not None:
-            yield from unknown_faults(("enquiries", name, "signal"), [signal], askable, "signal")
+        signal = enquiry.get("signal")
+        if signal in model.signals and signal not in askable(model):
+            problem = (
+                f"{quote(signal)} is a log of events, which has no answer to ask for; use another signal"
+            )
+            yield Fault(key_text("enquiries", name, "signal"), problem)
+        elif signal is not None:
+            yield from unknown_faults(("enquiries", name, "signal"), [signal], askable(model), "signal")
+
+
+def askable(model: Model) -> list[str]:
+    """What an enquiry can find out: a signal that has answers, or a task."""
+    signals = [name for name, signal in model.signals.items() if signal.kind != "event"]
+    return [*signals, *(f"task:{task}" for task in model.tasks)]

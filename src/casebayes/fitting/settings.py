@@ -28,7 +28,8 @@ def routine_options(
     inert = [
         spelling
         for name, option in load_policy(policy).options.items()
-        if all(factor == 1 for factors in option.rates.values() for factor in factors.values())
+        if option.incidents == 1
+        and all(factor == 1 for factors in option.rates.values() for factor in factors.values())
         for spelling in (name, option.label)
     ]
     return [*inert, *listed_names(routine)]

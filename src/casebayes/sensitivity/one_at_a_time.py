@@ -1,18 +1,21 @@
 """Which assumptions the risk and the advice hang on: each number in turn at both ends of its range."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import betaincinv, gammaincinv, ndtri
 
-from casebayes.decision.losses import stakes_of
+from casebayes.decision.losses import expected_harms, loss_matrix
 from casebayes.decision.policy import Policy
 from casebayes.evidence import Histories, Reports
-from casebayes.evidence.adjustments import group_by_adjustments
+from casebayes.evidence.adjustments import Adjustments, group_by_adjustments
+from casebayes.evidence.circumstances import Outlook, Schedule
 from casebayes.evidence.model_cache import derived
-from casebayes.inference import Engine
+from casebayes.inference import Engine, filter_histories, schedule_for
+from casebayes.inference.arithmetic import normalise
 from casebayes.kernels import Floats, Ints, Records
 from casebayes.model import Model
 from casebayes.progress import Progress, silent
@@ -183,29 +186,48 @@ def _expectations(
 ) -> Iterator[tuple[Ints, Floats]]:
     """In batches, ``[cases, versions, risk and then each option's loss]``."""
     for adjustments, places in group_by_adjustments(reports, views).items():
-        ensemble = plain.adjusted(adjustments)
-        rewards = ensemble.risk_by_cell(horizon)
-        if policy:
-            rewards = np.concatenate([rewards, _losses(ensemble, policy)], axis=-1)
-
-        def run(own: Records, ensemble: Ensemble = ensemble, rewards: Floats = rewards) -> Floats:
-            return ensemble.run(Histories(reports, own).evidence(), rewards).expected
-
-        yield from in_batches(reports, views, places, len(plain), run)
+        work = _expectation_work(plain.adjusted(adjustments), reports, adjustments, horizon, policy)
+        yield from in_batches(reports, views, places, len(plain), work)
 
 
-def _losses(ensemble: Ensemble, policy: Policy) -> Floats:
-    """``[versions, regimes, cells, options]``. Most versions move as the model does, and share its losses."""
-    known: dict[bytes, Floats] = {}
-    speeds = [
-        rates.tobytes() + pace.tobytes()
-        for rates, pace in zip(ensemble.stack.rates, ensemble.stack.pace, strict=True)
-    ]
-    for at, speed in enumerate(speeds):
-        if speed not in known:
-            engine = Engine(ensemble.model, ensemble.version(at))
-            known[speed] = stakes_of(engine, policy).total.reshape(*engine.prior.shape, -1)
-    return np.stack([known[speed] for speed in speeds])
+def _expectation_work(
+    ensemble: Ensemble, reports: Reports, adjustments: Adjustments, horizon: int, policy: Policy | None
+) -> Callable[[Records], Floats]:
+    """Whether a case's plans count is settled once, by the model's own numbers."""
+    engine = Engine.of(reports.model).adjusted(adjustments)
+    horizons = (horizon, policy.horizon_days if policy else horizon)
+
+    @lru_cache(maxsize=64)
+    def rewards(for_risk: Schedule, for_losses: Schedule) -> Floats:
+        """``[versions, regimes, cells, risk and then each option's loss]``"""
+        risks = ensemble.dynamics.risks_by_cell(horizon, [for_risk])[0, ..., None]
+        if not policy:
+            return risks
+        own = loss_matrix(engine, policy)
+        prices = (own.intrusion + own.cost).reshape(*engine.prior.shape, -1)
+        return np.concatenate(
+            [risks, expected_harms(ensemble.dynamics, policy, [for_losses])[0] + prices], -1
+        )
+
+    def work(views: Records) -> Floats:
+        histories = Histories(reports, views)
+        evidence, outlooks = histories.evidence(), histories.circumstances.outlooks
+        if outlooks.distinct == [Outlook()]:
+            return ensemble.run(evidence, rewards((), ())).expected
+        beliefs = normalise(filter_histories(engine, evidence).final)[0]
+        places: dict[tuple[Schedule, ...], int] = {}
+        of_view = [
+            places.setdefault(
+                tuple(schedule_for(engine, belief, outlooks.distinct[own], days) for days in horizons),
+                len(places),
+            )
+            for belief, own in zip(beliefs, outlooks.of_view, strict=True)
+        ]
+        return ensemble.run(
+            evidence, np.stack([rewards(*pair) for pair in places]), np.array(of_view)
+        ).expected
+
+    return work
 
 
 def _add(sums: _Sums, versions: Ints, expected: Floats, with_base: bool) -> None:

@@ -2,12 +2,19 @@
 
 import numpy as np
 
-from casebayes.kernels import Ints
+from casebayes.inference import Engine
+from casebayes.kernels import Floats, Ints
 from casebayes.model import Model
 from casebayes.simulation.draws import between, branch, uniform
-from casebayes.simulation.dynamics import event_rates
 from casebayes.simulation.paths import Paths
 from casebayes.simulation.values import draw_counts
+
+
+def event_rates(model: Model, name: str) -> Floats:
+    """``[regimes, states]``: an event signal's events a day, under no circumstances."""
+    engine = Engine.of(model)
+    own = np.array([channel.name == name for channel in engine.vocabulary.channels])
+    return engine.dynamics.event_rates(own)[..., 0]
 
 
 def draw_events(model: Model, paths: Paths, name: str, share: float = 1) -> tuple[Ints, Ints, Ints]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from casebayes.errors import InputError
-from casebayes.evidence.model_cache import derived
+from casebayes.inference import Engine
 from casebayes.kernels import Bools, Floats, Ints
 from casebayes.model import Model
 from casebayes.simulation.calendar import Calendar
@@ -20,7 +20,6 @@ from casebayes.simulation.draws import (
     case_keys,
     uniform,
 )
-from casebayes.simulation.dynamics import Dynamics
 
 
 @dataclass(frozen=True)
@@ -59,7 +58,7 @@ def draw_paths(
     model: Model, calendar: Calendar, seed: int, numbers: Ints, rates: Mapping[str, float] | None = None
 ) -> Paths:
     """Draw the numbered cases. ``rates`` may give ``circumstance:NAME`` its chance of starting."""
-    dynamics, keys = derived(model, Dynamics), case_keys(seed, numbers)
+    dynamics, keys = Engine.of(model).dynamics, case_keys(seed, numbers)
     cells = dynamics.cells
     landing = np.concatenate([np.arange(len(cells)), cells.first[cells.incident]])
     shape = (len(calendar.periods), len(numbers))
@@ -74,7 +73,7 @@ def draw_paths(
     sets = np.union1d(in_force[in_force > 0], [0])
     if len(sets) * len(model.regimes) * len(cells) > MAX_CATEGORICAL_ROWS:
         raise InputError(f"{len(sets):,} sets of circumstances are too many to simulate. Lower their rates.")
-    step = Categorical([dynamics.period_moves(one) for one in sets.tolist()])
+    step = Categorical([dynamics.period(one) for one in sets.tolist()])
     first_row = (np.searchsorted(sets, in_force) * len(model.regimes) + regime) * len(cells)
     luck = uniform(period_keys, "move")
     outcome = np.empty(shape, np.int64)
@@ -95,12 +94,18 @@ def draw_futures(model: Model, paths: Paths, horizon: int) -> tuple[Floats, Bool
 
     What is in force on the last day lasts until it lapses, and nothing else starts.
     """
-    dynamics, today = derived(model, Dynamics), paths.calendar.last_day
+    dynamics, today = Engine.of(model).dynamics, paths.calendar.last_day
     days_left = np.zeros((len(paths.numbers), len(model.circumstances) + 1), np.int64)
     for name, bit, case, _, end in paths.episodes:
         left = np.minimum(end - today - 1, horizon) if model.circumstances[name].lasts_days else horizon
         np.maximum.at(days_left[:, bit], case, np.where(end > today, left, 0))
     futures, own = np.unique(days_left, axis=0, return_inverse=True)
-    risks = np.array([dynamics.risk_by_cell(left, horizon) for left in futures.tolist()])
+    schedules = [
+        tuple(
+            (day, sum(1 << bit for bit, days in enumerate(left) if days > day)) for day in sorted({0, *left})
+        )
+        for left in futures.tolist()
+    ]
+    risks = dynamics.risks_by_cell(horizon, schedules)
     risk = risks[own, paths.regime, paths.last_cell]
     return risk, uniform(paths.keys[-1], "future") < risk

@@ -31,7 +31,7 @@ from casebayes.simulation import (
     truth_frame,
 )
 from casebayes.simulation.circumstances import CIRCUMSTANCE_PREFIX
-from casebayes.simulation.dynamics import event_rates
+from casebayes.simulation.events import event_rates
 from casebayes.simulation.reports import TASK_PREFIX
 
 DEFAULT_RATE = 0.25

@@ -60,10 +60,6 @@ class Ensemble:
         # The dynamics are the slow part, and only the pace changes them.
         return Ensemble(self.model, stack, self.dynamics if adjustments.pace == 1 else None)
 
-    def risk_by_cell(self, horizon: int) -> Floats:
-        """``[versions, regimes, cells, 1]``, under no circumstances."""
-        return self.dynamics.risks_by_cell(horizon, [()])[0, ..., None]
-
     def risks(self, evidence: Evidence, outlooks: Outlooks, horizon: int) -> tuple[Floats, Floats]:
         """``[histories, versions]``: the log likelihood, and the risk under each history's circumstances."""
         reruns = self.run(evidence, risk_tables(self.dynamics, outlooks.distinct, horizon), outlooks.of_view)

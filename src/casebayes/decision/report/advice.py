@@ -1,13 +1,14 @@
 """The report on one case's options and enquiries. A page can be built from the same parts."""
 
 from casebayes.decision.advice import Advice, Switch
+from casebayes.decision.cases import RED_FLAG
 from casebayes.decision.enquiries import EnquiryValue
 from casebayes.decision.report.charts import options_chart
 from casebayes.decision.report.wording import amount, caution, panel_words
 from casebayes.model.names import spaced
 from casebayes.reporting.cautions import footer
 from casebayes.reporting.document import Block, Bullets, Chart, Document, Heading, Notice, Paragraph, Table
-from casebayes.reporting.quantities import common_total, counted, day, out_of, percent, two_figures
+from casebayes.reporting.quantities import common_total, counted, day, frequency, out_of, percent, two_figures
 from casebayes.reporting.text import one_line, sentence_case
 
 _CAVEATS = {
@@ -20,6 +21,12 @@ _REVIEWS = {
     "advice_changes": "when, with no news, the advice becomes {option}",
     "risk_builds": "when the chance of an incident will have reached the policy's limit",
     "evidence_stale": "when the evidence goes stale",
+    "release_due": "to prepare for the release",
+}
+_REVIEWS_NOW = {
+    "evidence_stale": "the evidence is stale",
+    "override_contradicted": "an override is contradicted",
+    "release_due": "the release is near",
 }
 
 
@@ -32,8 +39,30 @@ def summary(advice: Advice) -> str:
     if advice.margin is not None:
         rival = f"“{_label(advice, advice.runner_up)}”"
         first += f", {amount(advice.margin)} less than {rival}" if advice.margin else f", equal to {rival}"
+    if RED_FLAG in advice.panel:
+        first = f"This case has a red flag, which comes before any figure. {first}"
     panel = "The case must go to the panel." if advice.panel else ""
-    return " ".join(filter(None, [f"{first}.", panel, _enquiry_sentence(advice), _review_sentence(advice)]))
+    sentences = [
+        f"{first}.",
+        _held_sentence(advice),
+        panel,
+        _enquiry_sentence(advice),
+        _review_sentence(advice),
+    ]
+    return " ".join(filter(None, sentences))
+
+
+def _held_sentence(advice: Advice) -> str:
+    if advice.risk_at_large is None:
+        return ""
+    release = (
+        f"release is due on {day(advice.release_date)}" if advice.release_date else "no release is recorded"
+    )
+    within, option = counted(advice.risk_horizon_days, "day"), _label(advice, advice.option_at_large)
+    return (
+        f"The person is recorded as held, and {release}. At large, the risk within {within} would be "
+        f"{frequency(advice.risk_at_large)}, and the advice “{option}”."
+    )
 
 
 def _enquiry_sentence(advice: Advice) -> str:
@@ -50,8 +79,7 @@ def _enquiry_sentence(advice: Advice) -> str:
 def _review_sentence(advice: Advice) -> str:
     review = advice.look_again
     if review.by <= advice.as_of:
-        why = "the evidence is stale" if review.reason == "evidence_stale" else "an override is contradicted"
-        return f"Look at the case now: {why}."
+        return f"Look at the case now: {_REVIEWS_NOW[review.reason]}."
     why = _REVIEWS[review.reason].format(option=f"“{_label(advice, review.option)}”")
     return f"Look again by {day(review.by)}, {why}."
 
@@ -59,7 +87,7 @@ def _review_sentence(advice: Advice) -> str:
 def advice_report(advice: Advice) -> Document:
     blocks: list[Block] = [Paragraph(summary(advice), lead=True)]
     if advice.panel:
-        text = f"This advice rests on weak ground: {panel_words(advice.panel)}. People must judge the case."
+        text = f"The figures alone cannot settle this case: {panel_words(advice.panel)}."
         blocks.append(Notice(text, "For the panel"))
     blocks += [*caution(advice.illustrative), *options_section(advice), *enquiries_section(advice)]
     subtitle = f"As of {day(advice.as_of)}. Model: {advice.model}."

@@ -1,10 +1,10 @@
 """The panel's pack: what was decided last time, what has moved since, and what is proposed."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
-from casebayes.decision.cases import panel_reasons
+from casebayes.decision.cases import HELD, panel_reasons
 from casebayes.decision.plan import Allocation
 from casebayes.decision.report import plan as sections
 from casebayes.decision.report.wording import caution, panel_words
@@ -57,7 +57,7 @@ def panel_pack(agenda: Agenda, proposal: Allocation) -> Document:
     blocks = [
         *caution(proposal.illustrative),
         *_last_time(agenda),
-        *_movements(agenda),
+        *_movements(agenda, {case.case for case in proposal.cases if HELD in case.panel}),
         Heading("3. What is proposed", key="proposed"),
         Paragraph(proposal.summary()),
         *sections.status_section(proposal),
@@ -131,7 +131,7 @@ def _against_advice(decided: Decided) -> str:
     return "Followed" if decided.option == decided.advised else f"Overruled: was {spaced(decided.advised)}"
 
 
-def _movements(agenda: Agenda) -> list[Block]:
+def _movements(agenda: Agenda, held: Collection[str]) -> list[Block]:
     moved = [
         (each.after - each.before, each)
         for each in agenda.movements
@@ -154,7 +154,7 @@ def _movements(agenda: Agenda) -> list[Block]:
         ("fallen", "Largest falls", fallen),
         ("new", "With no figure then", new),
     ):
-        if rows := [[each.case, *_risks(each), _weakness(each)] for each in some]:
+        if rows := [[each.case, *_risks(each), _weakness(each, each.case in held)] for each in some]:
             blocks += [Paragraph(f"{title}:"), Table.keyed(key, columns, rows, ("then", "now"))]
     if not (moved or new):
         blocks.append(Paragraph("No figure has moved by more than a tenth."))
@@ -168,8 +168,8 @@ def _risks(movement: Movement) -> list[str]:
     return ["–" if risk is None else out_of(risk, total) for risk in (movement.before, movement.after)]
 
 
-def _weakness(movement: Movement) -> str:
-    return sentence_case(panel_words(panel_reasons(movement.flags, movement.after is not None)))
+def _weakness(movement: Movement, held: bool) -> str:
+    return sentence_case(panel_words(panel_reasons(movement.flags, movement.after is not None, held)))
 
 
 def _references(key: str, cases: Iterable[str]) -> Table:

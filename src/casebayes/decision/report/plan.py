@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
+from casebayes.decision.cases import RED_FLAG
 from casebayes.decision.plan import Allocation, Move, Placement
 from casebayes.decision.report.charts import budget_chart
 from casebayes.decision.report.policy import options_table
@@ -115,12 +116,12 @@ def panel_section(plan: Allocation) -> list[Block]:
     rows = [
         [
             case.case,
-            sentence_case(panel_words(case.panel)) + (f": {case.error}" if case.error else ""),
+            sentence_case(panel_words(case.panel)) + _particulars(case),
             labels[case.option],
         ]
         for case in sorted((case for case in plan.cases if case.panel), key=_by_need)
     ]
-    text = "The figures for these cases cannot be relied on, so people must decide what each one gets."
+    text = "The figures alone cannot settle these cases, so people must decide what each one gets."
     table = Table.keyed("referred", {"case": "Case", "why": "Why", "option": "Option in this plan"}, rows)
     return [Heading("For the panel", key="panel"), Paragraph(text), table] if rows else []
 
@@ -280,8 +281,18 @@ def inputs_section(plan: Allocation) -> list[Block]:
     ]
 
 
-def _by_need(case: Placement) -> tuple[bool, str]:
-    return case.expected_loss is not None, case.case.casefold()
+def _particulars(case: Placement) -> str:
+    if case.risk_at_large is None:
+        return f": {case.error}" if case.error else ""
+    release = f"free in {counted(case.release_days, 'day')}" if case.release_days else "no release recorded"
+    if case.release_days == 1:
+        # As is someone whose restraint is in doubt.
+        release = "counted as free from tomorrow"
+    return f" ({release}; at large, {out_of(case.risk_at_large)})"
+
+
+def _by_need(case: Placement) -> tuple[bool, bool, str]:
+    return RED_FLAG not in case.panel, case.expected_loss is not None, case.case.casefold()
 
 
 def _figure(number: float | None) -> str:

@@ -34,6 +34,7 @@ def option_terms(option: Option, model: Model | None = None) -> Terms:
         for source, factors in option.rates.items()
         for target, factor in factors.items()
     ]
+    effects += [f"all incidents ×{plain_number(option.incidents)}"] * (option.incidents != 1)
     uses = [f"{spaced(name)} {plain_number(amount)}" for name, amount in option.uses.items()]
     cost, intrusion = _prices(option, model)
     return _stated([cost, ("Uses", uses), intrusion, ("Effect on rates", effects)])

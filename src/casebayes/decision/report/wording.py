@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from casebayes.assessment.findings import FlagKind
 from casebayes.assessment.report.labels import flag_label
-from casebayes.decision.cases import NO_RESULT
+from casebayes.decision.cases import HELD, NO_RESULT
 from casebayes.reporting.document import Block, Notice
 from casebayes.reporting.quantities import two_figures
 
@@ -30,9 +30,8 @@ def plain_number(number: float) -> str:
 
 
 def panel_words(reasons: Iterable[str]) -> str:
-    return ", ".join(
-        "no result" if why == NO_RESULT else flag_label(FlagKind(why)).lower() for why in reasons
-    )
+    own = {NO_RESULT: "no result", HELD: "held"}
+    return ", ".join(own.get(why) or flag_label(FlagKind(why)).lower() for why in reasons)
 
 
 def caution(illustrative: bool) -> list[Block]:

@@ -41,6 +41,8 @@ class Estimate(WrittenOnce):
     pace = models.FloatField(default=1.0)
     option = models.TextField(blank=True)
     """The option in force, folded."""
+    outlook = models.JSONField(null=True)
+    """The circumstances ahead, as the fields of an ``Outlook``; null where there are none."""
 
     class Meta:
         indexes = [
@@ -72,7 +74,14 @@ class Estimate(WrittenOnce):
     def belief_of(case: CaseBelief) -> dict[str, object]:
         """This model's field values for the belief state that planning needs."""
         belief = b"" if case.belief is None else np.asarray(case.belief, BELIEF_TYPE).tobytes()
-        return {"belief": belief, "pace": case.pace, "option": fold(case.option)}
+        planned, unplanned, restrained = case.outlook
+        outlook = [list(map(list, planned)), list(map(list, unplanned)), restrained]
+        return {
+            "belief": belief,
+            "pace": case.pace,
+            "option": fold(case.option),
+            "outlook": outlook if any(outlook) else None,
+        }
 
     def as_result(self, case: Case) -> CaseResult:
         """The figures in the form that ``casebayes.reporting`` takes."""

@@ -80,4 +80,5 @@ def _as_then(estimate: Estimate) -> OpenCase:
         pace=estimate.pace,
         option=estimate.option,
         error=estimate.error,
+        outlook=estimate.outlook,
     )

@@ -8,6 +8,7 @@ from django import forms
 from django.http import QueryDict
 
 from casebayes.assessment.report.labels import signal_label
+from casebayes.decision.policy import askable
 from casebayes.errors import Fault, InputError
 from casebayes.model import Model
 from casebayes.model.editing import as_written, value_at
@@ -163,10 +164,9 @@ class PolicyActionForm(KeyedForm):
             self._add_effects(model)
 
     def _add_question(self, model: Model) -> None:
-        signals = [*model.signals, *(f"task:{task}" for task in model.tasks)]
         choices = [
             ("", "Choose one"),
-            *((name, sentence_case(signal_label(name, model))) for name in signals),
+            *((name, sentence_case(signal_label(name, model))) for name in askable(model)),
         ]
         self.add(("signal",), forms.ChoiceField(label="What it finds out", choices=choices))
         usual = f"{model.default_credibility:g}"
@@ -175,6 +175,7 @@ class PolicyActionForm(KeyedForm):
 
     def _add_effects(self, model: Model) -> None:
         self.group("Effects", "2 doubles how fast a move happens, 0.5 halves it, and 1 leaves it alone.")
+        self.add_number(("incidents",), "Incidents of every kind", blank="1")
         for source, state in model.states.items():
             for target in state.next:
                 label = f"{sentence_case(state.label)} → {model.states[target].label.lower()}"

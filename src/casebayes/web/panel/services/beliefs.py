@@ -4,14 +4,16 @@ from collections import Counter
 from collections.abc import Iterable
 from datetime import date
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from django.db.models import Q, QuerySet
 from django.utils import timezone
+from pydantic import TypeAdapter
 
 from casebayes.decision.cases import CaseBelief
 from casebayes.errors import InputError
+from casebayes.evidence.circumstances import Outlook
 from casebayes.model import Model, build_model, parse_model
 from casebayes.web.cases.models import Case, Status
 from casebayes.web.cases.models.estimate import BELIEF_TYPE
@@ -21,6 +23,7 @@ from casebayes.web.catalogue.versions import live_version, usable_models
 
 MOST_WHILE_WAITING = 3_000
 _ATTEMPTS = 5
+_OUTLOOK = TypeAdapter(Outlook)
 
 
 class NotReadyError(InputError):
@@ -42,16 +45,18 @@ class OpenCase(NamedTuple):
     pace: float
     option: str
     error: str
+    outlook: list[Any] | None
 
     def as_belief(self, model: Model, option: str = "") -> CaseBelief:
         belief = np.frombuffer(self.belief, BELIEF_TYPE) if self.belief else None
         flags, error = self.flags.split(), self.error or None
-        return CaseBelief(self.reference, model, belief, flags, self.pace, self.area, option, error)
+        outlook = _OUTLOOK.validate_python(self.outlook) if self.outlook else Outlook()
+        return CaseBelief(self.reference, model, belief, flags, self.pace, self.area, option, error, outlook)
 
 
 _FIELDS = (
     *("pk", "reference", "model", "area", "estimate", "flag_kinds"),
-    *(f"estimate__{name}" for name in ("belief", "pace", "option", "error")),
+    *(f"estimate__{name}" for name in ("belief", "pace", "option", "error", "outlook")),
 )
 
 

@@ -108,15 +108,12 @@ def _effects(snapshot: CaseSnapshot, assessed: CaseAssessment, explanation: Expl
     )
     ids = {row: report_id(assessed.frame, row.row) for row in listed}
     table, stored = reports_table(explanation, listed), snapshot.reports.in_bulk(ids.values())
-    without, effect = table.columns.index("Without it"), table.columns.index("Effect")
+    without, effect = table.column("risk_without"), table.column("effect")
     return {
         "effects_chart": [
             block for block in SECTIONS["reports"](explanation, True) if isinstance(block, Chart)
         ],
-        "effects": [
-            Effect(stored[ids[row]], cells[without], cells[effect])
-            for row, cells in zip(listed, table.rows, strict=True)
-        ],
+        "effects": [Effect(stored[ids[row]], without[str(row.row)], effect[str(row.row)]) for row in listed],
         "unlisted": len(ranked) - len(listed),
     }
 
