@@ -9,7 +9,7 @@ from casebayes.accuracy import kernels
 from casebayes.accuracy.figures import Interval, ratio
 from casebayes.accuracy.intervals import Proportion
 from casebayes.accuracy.roc import Roc
-from casebayes.accuracy.scales import Scale, Score
+from casebayes.accuracy.scales import Score, ScoreScale
 
 BANDS = 10
 _FEW_SCORES = 12
@@ -46,13 +46,13 @@ class Calibration:
 class Banding:
     """Bands of scores, riskiest first, shared by all groups so that like is compared with like."""
 
-    scale: Scale
+    scale: ScoreScale
     floors: list[float]
     ceilings: list[float]
     probabilities: bool
 
     @classmethod
-    def of(cls, roc: Roc, scale: Scale, probabilities: bool) -> "Banding":
+    def of(cls, roc: Roc, scale: ScoreScale, probabilities: bool) -> "Banding":
         """A band for each score if they are few; otherwise tenths of the people, with ties kept together."""
         last = len(roc.scores) - 1
         if last <= _FEW_SCORES:

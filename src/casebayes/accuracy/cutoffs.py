@@ -7,7 +7,7 @@ import numpy as np
 
 from casebayes.accuracy.figures import ratio
 from casebayes.accuracy.roc import Roc
-from casebayes.accuracy.scales import Scale, Score
+from casebayes.accuracy.scales import Score, ScoreScale
 from casebayes.accuracy.stakes import HeadCount, Rates, best_beta, head_count, population_for
 from casebayes.kernels import Ints
 
@@ -47,7 +47,7 @@ class NetBenefit:
     everybody: float
 
 
-def curve_points(roc: Roc, scale: Scale, levels: Ints) -> tuple[CurvePoint, ...]:
+def curve_points(roc: Roc, scale: ScoreScale, levels: Ints) -> tuple[CurvePoint, ...]:
     columns = (values[levels].tolist() for values in (roc.scores, roc.hits, roc.alarms))
     had, had_not = roc.with_outcome, roc.without_outcome
     return tuple(
@@ -70,7 +70,7 @@ def best_score(roc: Roc, base_rate: float | None, miss_cost: float | None) -> fl
 
 
 def carry(
-    roc: Roc, scale: Scale, score: float | None, base_rate: float | None, miss_cost: float | None
+    roc: Roc, scale: ScoreScale, score: float | None, base_rate: float | None, miss_cost: float | None
 ) -> CarriedCutoff | None:
     if score is None or base_rate is None or not roc.has_both_outcomes:
         return None

@@ -22,7 +22,7 @@ class Labels:
 
 
 @dataclass(frozen=True)
-class Scale:
+class ScoreScale:
     """``levels`` names a rating's steps, least risky first. It is empty where scores are numbers."""
 
     levels: tuple[str, ...] = ()

@@ -9,7 +9,7 @@ from casebayes.reporting.graph_layout import Edge, Point, lay_out
 from casebayes.reporting.quantities import percent
 from casebayes.reporting.svg import STAGE_FILLS, arrow_line, element, picture, text
 from casebayes.reporting.text import one_line
-from casebayes.structure.tree import Situation, StagedTree, Step
+from casebayes.structure.tree import PathStep, Situation, StagedTree
 
 MOST_LEAVES = 40
 MOST_ROWS = 64
@@ -19,7 +19,7 @@ _LONGEST = 28
 _LINE_COLOUR = "#7d8995"
 
 
-def value_words(step: Step) -> str:
+def value_words(step: PathStep) -> str:
     return step.value or "(ends here)"
 
 
@@ -30,7 +30,7 @@ def tree_svg(tree: StagedTree) -> str | None:
     if not with_leaves and not 1 < sum(not one.children for one in situations) <= MOST_ROWS:
         return None
 
-    def branches(situation: Situation) -> list[Step]:
+    def branches(situation: Situation) -> list[PathStep]:
         return list(situation.counts if with_leaves else situation.children)
 
     # A column for each variable, so that a path which skips a step passes under its heading.

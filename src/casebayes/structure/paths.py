@@ -7,7 +7,7 @@ import polars as pl
 
 from casebayes.accuracy.audits.columns import check_counts, read_columns
 from casebayes.errors import InputError, Parameter, Remedy, quote
-from casebayes.structure.tree import Path, Step
+from casebayes.structure.tree import Path, PathStep
 from casebayes.tables import Column, ReadOptions, Source, fold_label, preview_table, raise_faults
 
 MAX_VARIABLES = 40
@@ -58,7 +58,7 @@ def read_paths(
         raise InputError(f"{table.name} has {counted.height:,} different paths; the limit is {MAX_PATHS:,}.")
     paths: dict[Path, float] = {}
     for *values, count in counted.iter_rows():
-        path = tuple(Step(*step) for step in zip(variables, values, strict=True) if step[1] is not None)
+        path = tuple(PathStep(*step) for step in zip(variables, values, strict=True) if step[1] is not None)
         paths[path] = paths.get(path, 0) + count
     if not any(paths.values()):
         raise InputError(f"Every weight in {table.name} is 0.")

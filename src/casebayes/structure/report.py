@@ -11,7 +11,7 @@ from casebayes.reporting.quantities import counted, day, listed, percent
 from casebayes.structure.drawing import chain_svg, tree_svg, value_words
 from casebayes.structure.rdceg import LearnedState, Rdceg
 from casebayes.structure.rules import Rule, stage_rules
-from casebayes.structure.tree import StagedTree, Step
+from casebayes.structure.tree import PathStep, StagedTree
 
 _MOST_STAGES = 200
 _MOST_RULES = 6
@@ -75,7 +75,7 @@ def _stage_sentence(tree: StagedTree, number: int) -> str:
     where += [f"in {counted(left_over, 'more situation')}"] * bool(left_over)
     chances = [
         (f"{edge.variable} " if edge.variable not in ("", variables[0]) else "")
-        + f"{quoted(value_words(Step(edge.variable, edge.value)))} "
+        + f"{quoted(value_words(PathStep(edge.variable, edge.value)))} "
         + percent_within(edge.probability, edge.probability_interval)
         for edge in stage.edges
     ]

@@ -21,6 +21,8 @@ HISTORY_COLUMNS = (replace(REPORT_COLUMNS[0], role="reference"), Column("date", 
 
 
 class Stays(NamedTuple):
+    """The stays read from a table of state histories."""
+
     source: str
     as_of: date
     cases: int

@@ -11,15 +11,17 @@ from casebayes.structure.florets import Floret, stage_florets
 MAX_SITUATIONS = 50_000
 
 
-class Step(NamedTuple):
+class PathStep(NamedTuple):
+    """One edge of an event tree: a variable and the value that it took."""
+
     variable: str
     value: str
 
 
-END = Step("", "")
+END = PathStep("", "")
 """The edge of a path that stops where others go on."""
 
-Path = tuple[Step, ...]
+Path = tuple[PathStep, ...]
 
 
 @dataclass
@@ -27,8 +29,8 @@ class Situation:
     """A point in the tree where something has yet to happen. An edge with no child leads to a leaf."""
 
     path: Path
-    counts: dict[Step, float] = field(default_factory=dict)
-    children: dict[Step, int] = field(default_factory=dict)
+    counts: dict[PathStep, float] = field(default_factory=dict)
+    children: dict[PathStep, int] = field(default_factory=dict)
     stage: int = 0
     position: int = 0
 
@@ -110,7 +112,7 @@ def _grow(paths: Mapping[Path, float]) -> list[Situation]:
     situations, below = [Situation(())], [list(paths)]
     for situation, through in zip(situations, below, strict=True):
         depth = len(situation.path)
-        branches: dict[Step, list[Path]] = {}
+        branches: dict[PathStep, list[Path]] = {}
         for path in through:
             branches.setdefault(path[depth] if len(path) > depth else END, []).append(path)
         for step in sorted(branches, key=lambda step: (step.value.casefold(), step.variable)):

@@ -11,7 +11,7 @@ from casebayes.accuracy.figures import Interval
 from casebayes.accuracy.intervals import IntervalEstimate
 from casebayes.accuracy.performance import SMALL_BELOW, Performance, measure
 from casebayes.accuracy.roc import Roc
-from casebayes.accuracy.scales import Scale
+from casebayes.accuracy.scales import ScoreScale
 from casebayes.errors import InputError
 from casebayes.evidence.rows import NEVER
 from casebayes.kernels import Bools, Floats, Ints, Records
@@ -100,7 +100,7 @@ def score_looks(replay: Replay, schedule: Schedule, threshold: float | None = No
     numbers, case = np.unique(looks["case"][judged], return_inverse=True)
     cases, roc = Cases(case, len(numbers)), Roc.of(risks, outcomes, weights)
     cutoff = cutoff_for(roc, FLAGGED_SHARE) if threshold is None else threshold
-    banding = Banding.of(roc, Scale(), probabilities=True)
+    banding = Banding.of(roc, ScoreScale(), probabilities=True)
     naive = measure(roc, banding, cutoff)
     with_outcome, without = (int(np.count_nonzero(cases.totals(side))) for side in (outcomes, ~outcomes))
     figures: dict[str, Any] = vars(naive) | _intervals(
@@ -127,7 +127,7 @@ def score_looks(replay: Replay, schedule: Schedule, threshold: float | None = No
         looks_without_result=int(impossible.sum()),
         incidents_outside_follow_up=replay.incidents_outside,
         interventions=replay.interventions,
-        curve=curve_points(roc, Scale(), roc.outline(100)),
+        curve=curve_points(roc, ScoreScale(), roc.outline(100)),
         warning=_warning(looks, comparable(looks["risk"]) >= cutoff, replay.incidents),
     )
 

@@ -10,8 +10,8 @@ import polars as pl
 from casebayes import checks
 from casebayes.accuracy.audits.analysis import Provenance
 from casebayes.accuracy.audits.columns import check_counts, labels, outcome_column, outcomes, read_columns
-from casebayes.accuracy.audits.sample import Rating, Sample
-from casebayes.accuracy.scales import Labels, Scale
+from casebayes.accuracy.audits.sample import Sample, ScoreColumn
+from casebayes.accuracy.scales import Labels, ScoreScale
 from casebayes.errors import InputError, Parameter, Remedy, quote, suggest
 from casebayes.kernels import Bools
 from casebayes.tables import Column, ReadOptions, RowFaults, Source, Table, raise_faults
@@ -152,7 +152,7 @@ def _read(
         raise InputError(error.summary, faults, error.total, remedies=remedies) from None
 
 
-def _scores(table: Table, name: str, layout: Layout) -> tuple[pl.Series, Scale]:
+def _scores(table: Table, name: str, layout: Layout) -> tuple[pl.Series, ScoreScale]:
     """A column as numbers on which higher is riskier. Beside ratings in words, others may be numbers."""
     cells = table.frame[name]
     reverse = layout.lower_is_riskier and name == "score"
@@ -162,7 +162,7 @@ def _scores(table: Table, name: str, layout: Layout) -> tuple[pl.Series, Scale]:
         if ranks.null_count() == cells.null_count():
             if reverse:
                 checks.refuse("lower_is_riskier", "the levels already give the order, least risky first")
-            return ranks, Scale(levels=tuple(layout.levels))
+            return ranks, ScoreScale(levels=tuple(layout.levels))
         numbers = table.numbers(cells)
         likelier = min(numbers, ranks, key=pl.Series.null_count)
         raise_faults(
@@ -172,13 +172,13 @@ def _scores(table: Table, name: str, layout: Layout) -> tuple[pl.Series, Scale]:
             table.found[name],
         )
         cells = numbers.alias(name)
-    return -cells if reverse else cells, Scale(lower_is_riskier=reverse)
+    return -cells if reverse else cells, ScoreScale(lower_is_riskier=reverse)
 
 
-def _rating(heading: str, cells: pl.Series, scale: Scale) -> Rating:
+def _rating(heading: str, cells: pl.Series, scale: ScoreScale) -> ScoreColumn:
     lowest, highest = cells.min(), cells.max()
     bounded = isinstance(lowest, float) and isinstance(highest, float) and lowest >= 0 and highest <= 1
-    return Rating(heading, cells.to_numpy(), scale, probabilities=bounded and scale == Scale())
+    return ScoreColumn(heading, cells.to_numpy(), scale, probabilities=bounded and scale == ScoreScale())
 
 
 def _periods(dates: pl.Series, period: Period) -> Labels:

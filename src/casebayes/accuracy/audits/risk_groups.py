@@ -15,7 +15,6 @@ from casebayes.accuracy.stakes import best_beta, cost_of_a_miss
 from casebayes.errors import InputError, Parameter, Remedy
 from casebayes.frontends import params
 from casebayes.frontends.params import Param
-from casebayes.reporting.document import Document
 from casebayes.reporting.result import Result, plain
 from casebayes.tables import Column, ReadOptions, Source, Table, raise_faults
 
@@ -42,11 +41,8 @@ class RiskGroups(Result):
     groups: tuple[RiskGroup, ...]
     rows_left_out: int
 
-    def summary(self) -> str:
-        return risk_groups_summary(self)
-
-    def to_document(self) -> Document:
-        return risk_groups_document(self)
+    summary = risk_groups_summary
+    to_document = risk_groups_document
 
     def _rows(self) -> list[dict[str, Any]]:
         return [plain(group) for group in self.groups]

@@ -5,17 +5,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from casebayes.accuracy.roc import Roc
-from casebayes.accuracy.scales import Labels, Scale
+from casebayes.accuracy.scales import Labels, ScoreScale
 from casebayes.kernels import Bools, Floats
 
 
 @dataclass(frozen=True)
-class Rating:
+class ScoreColumn:
     """One column of scores. Only a rating that is being compared may hold NaN, for a blank."""
 
     name: str
     scores: Floats
-    scale: Scale
+    scale: ScoreScale
     probabilities: bool
 
 
@@ -23,7 +23,7 @@ class Rating:
 class Sample:
     """The people of an audit. The first of ``ratings`` is the score under audit."""
 
-    ratings: tuple[Rating, ...]
+    ratings: tuple[ScoreColumn, ...]
     outcomes: Bools
     weights: Floats | None = None
     groups: Labels | None = None
