@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from casebayes.errors import quote, suggest
+from casebayes.evidence.layouts import report_table
 from casebayes.evidence.packing import Columns, Legend, pack
 from casebayes.evidence.reports import Reports
 from casebayes.evidence.rows import NEVER
@@ -14,7 +15,7 @@ from casebayes.evidence.signal_values import Meanings
 from casebayes.evidence.vocabulary import Vocabulary
 from casebayes.kernels import Bools, Floats, Ints, Records
 from casebayes.model import Model
-from casebayes.tables import Codes, Column, ReadOptions, Source, Table, read_table
+from casebayes.tables import Codes, Column, ReadOptions, Source, Table
 from casebayes.tables.faults import FAULTS_KEPT, RowFaults, row_fault
 from casebayes.tables.schema import Excerpt
 
@@ -39,14 +40,15 @@ _Check = tuple[Bools, Records | None, Callable[[int], tuple[str, str]]]
 
 
 def read_reports(source: Source, model: Model, options: ReadOptions | None = None) -> Reports:
-    """Read and check a file or frame of reports.
+    """Read and check a file or frame of reports, in any of the shapes that ``layouts`` describes.
 
     Raises
     ------
     InputError
         With a fault for each row that the model cannot read.
     """
-    return _check(read_table(source, REPORT_COLUMNS, options), model)
+    table = report_table(source, REPORT_COLUMNS, Vocabulary.of(model), options or ReadOptions())
+    return _check(table, model)
 
 
 def reread(frame: pl.DataFrame, model: Model) -> Reports:

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from casebayes.errors import InputError, quote
+from casebayes.evidence.layouts import file_columns
 from casebayes.evidence.reading import REPORT_COLUMNS, fold_reference, read_reports, reread
 from casebayes.evidence.reports import Reports
 from casebayes.kernels import batches, offsets_of
@@ -32,7 +33,7 @@ def reports_in_parts(
 ) -> Parts[Reports]:
     """A folder of Parquet files is never read whole. Anything else is read here, and then shared out."""
     if isinstance(source, str | Path) and Path(source).is_dir():
-        files = parquet_files(Path(source), REPORT_COLUMNS, options)
+        files = parquet_files(Path(source), file_columns(REPORT_COLUMNS), options)
         return Parts(_plan(files, cluster), partial(_read, model, options or ReadOptions()), cluster)
     reports = under(model, source, options)
     if cluster is None:

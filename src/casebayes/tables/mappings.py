@@ -22,15 +22,20 @@ def load_mapping(path: Path) -> ReadOptions:
     with trying_to(f"read {path}"), path.open("rb") as file:
         data = file.read(limits.MAPPING_BYTES + 1)
     limits.check_limit(str(path), len(data), limits.MAPPING_BYTES, "bytes or more")
+    return parse_mapping(as_utf8(str(path), data, None).decode(), str(path), path.stem)
+
+
+def parse_mapping(text: str, source: str, name: str) -> ReadOptions:
+    """``source`` names it in messages, and ``name`` is for a mapping that gives none."""
     try:
-        given = {"name": path.stem} | tomllib.loads(as_utf8(str(path), data, None).decode())
+        given = {"name": name} | tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"{path} is not valid TOML: {error}.") from error
+        raise InputError(f"{source} is not valid TOML: {error}.") from error
     known = [field.name for field in fields(ReadOptions)]
     if unknown := next((key for key in given if key not in known), None):
-        raise InputError(f"{path} has the unknown key {quote(unknown)}; {suggest(unknown, known)}")
+        raise InputError(f"{source} has the unknown key {quote(unknown)}; {suggest(unknown, known)}")
     try:
         return TypeAdapter(ReadOptions).validate_python(given)
     except ValidationError as error:
         faults = [Fault(".".join(map(str, each["loc"])), each["msg"]) for each in error.errors()]
-        raise InputError(f"{path} is not a mapping that can be used.", faults) from error
+        raise InputError(f"{source} is not a mapping that can be used.", faults) from error

@@ -36,19 +36,22 @@ def check_dates(
         if name not in table.found or not table.doubts(name):
             continue
         days = table.series(name)
-        distinct = days.unique().drop_nulls()
-        if distinct.is_empty():
-            continue
-        placeholders = distinct.filter(distinct.is_in(_PLACEHOLDERS))
-        for day in placeholders:
-            blank = Remedy("to read it as blank, use", Parameter("missing", str(day)))
-            _add(table, name, days == day, "is a placeholder for a missing date", faults, blank)
-        early = _early_strays(days) if placeholders.is_empty() else {}
+        early = {} if check_placeholders(table, name, faults) else _early_strays(days)
         if early:
             strays = days.is_in(list(early))
             if may_be_old is not None:
                 strays &= ~may_be_old | days.is_in([day for day, gap in early.items() if gap > _ABSURD])
             _add(table, name, strays, "is years before the other dates, so its year looks mistyped", faults)
+
+
+def check_placeholders(table: Table, name: str, faults: RowFaults, before: date = date.max) -> bool:
+    """Whether a column has placeholders, of those ``before`` a date: 1 January 1970 may be a birthday."""
+    days = table.series(name)
+    found = days.filter(days.is_in([day for day in _PLACEHOLDERS if day < before])).unique()
+    for day in found if table.doubts(name) else ():
+        blank = Remedy("to read it as blank, use", Parameter("missing", str(day)))
+        _add(table, name, days == day, "is a placeholder for a missing date", faults, blank)
+    return not found.is_empty()
 
 
 def check_not_future(

@@ -33,6 +33,8 @@ def recoded(cells: pl.Series, column: Column, words: Mapping[str, str], missing:
     meanings = word_meanings(words, () if column.role == "reference" else missing)
     if column.role == "verbatim" or not (meanings or column.role == "category"):
         return cells
+    if not meanings and cells.null_count() == len(cells):
+        return cells
     # A placeholder is one date, however the file and the option spell it.
     blank_days = {day for code in missing for day in possible_dates(code)} if column.kind == "date" else set()
 
