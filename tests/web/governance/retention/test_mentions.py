@@ -5,7 +5,7 @@ from zipfile import ZipFile
 import pytest
 from django.db import models
 
-from casebayes.web.cases.models import Case, Note
+from casebayes.web.cases.models import Case, Edit, Note
 from casebayes.web.cases.services.lifecycle import edit_case
 from casebayes.web.casework.people.models import KeyDate, Party
 from casebayes.web.casework.search.query import search
@@ -110,6 +110,16 @@ def test_every_free_text_is_searched_and_redacted_and_a_restore_can_repeat_it(un
             Entry.objects.filter(action=redaction.REDACT_ACTION).values_list("details", flat=True)
         )
         assert Note.objects.get().text == made[Note].text.replace("Ann Maple", "[erased]")
+
+
+def test_text_at_any_depth_of_json_is_found_and_redacted(unit, case, ann):
+    edit = Edit.objects.create(
+        case=case, author=unit.analyst, before={"notes": [{"n": 1, "text": "Ann Maple came."}]}
+    )
+    found = redaction.survey(unit.supervisor, ann)
+    erase(unit.supervisor, [ann], Ground.ORDER, found, found.visible)
+    assert Edit.objects.get(pk=edit.pk).before == {"notes": [{"n": 1, "text": "[erased] came."}]}
+    assert verify().fault is None
 
 
 def test_a_former_name_finds_the_person_and_their_mentions(unit, ann, dissent):

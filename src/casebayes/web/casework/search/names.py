@@ -15,7 +15,7 @@ _EVERYDAY = re.compile("an|at|by|can|do|for|from|he|in|is|it|known|may|no|not|on
 _GAP_IN_A_NAME = re.compile("[ ,-]*")
 
 
-class NameMatch(NamedTuple):
+class NameSpan(NamedTuple):
     start: int
     end: int
     is_full: bool
@@ -34,7 +34,7 @@ class NameFinder:
         self._full = [set(words) for name in names if len(words := words_of(name)) > 1]
         self._references = {"".join(words_of(each)) for each in references}
 
-    def find(self, text: str) -> list[NameMatch]:
+    def find(self, text: str) -> list[NameSpan]:
         if not self._pattern.search(fold(text)):
             return []
         # Folding can change a text's length, so each folded letter remembers where it came from.
@@ -50,7 +50,7 @@ class NameFinder:
             if spans and (start < spans[-1][1] or _GAP_IN_A_NAME.fullmatch(text[spans[-1][1] : start])):
                 start = spans.pop()[0]
             spans.append((start, end))
-        return [NameMatch(start, end, self._is_full(text[start:end])) for start, end in spans]
+        return [NameSpan(start, end, self._is_full(text[start:end])) for start, end in spans]
 
     def _is_full(self, found: str) -> bool:
         words = words_of(found)

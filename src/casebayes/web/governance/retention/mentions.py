@@ -16,7 +16,7 @@ from django.utils.text import capfirst
 from casebayes.model.names import spaced
 from casebayes.web.cases.models import Alias, Case, Edit, Subject
 from casebayes.web.casework.people.models import Party
-from casebayes.web.casework.search.names import NameFinder, NameMatch, former_names
+from casebayes.web.casework.search.names import NameFinder, NameSpan, former_names
 from casebayes.web.core.accounts.models import Team
 from casebayes.web.governance.retention.holdings import Holdings, rows_of
 from casebayes.web.intake.referrals.models import Referral
@@ -45,24 +45,29 @@ _EXCERPT_MARGIN = 80
 
 @dataclass(frozen=True)
 class TextPlace:
-    """One text: a field of a row or, where the field holds a JSON object, the value under ``key``."""
+    """One text: a field of a row or, where the field holds JSON, the string that ``path`` leads to."""
 
     table: str
     row: int
     field: str
-    key: str = ""
+    path: tuple[str | int, ...] = ()
+
+    @property
+    def name(self) -> str:
+        """The innermost JSON key, or else the field's name."""
+        return next((step for step in reversed(self.path) if isinstance(step, str)), self.field)
 
     @property
     def label(self) -> str:
         table = capfirst(str(apps.get_model(self.table)._meta.verbose_name))
-        return table if self.field == "text" else f"{table}, {spaced(self.key or self.field)}"
+        return table if self.field == "text" else f"{table}, {spaced(self.name)}"
 
 
 @dataclass(frozen=True)
 class Mention:
     place: TextPlace
     text: str
-    match: NameMatch
+    match: NameSpan
     case_ids: tuple[int, ...]
     """The cases that the row is on. Whoever reads it must be able to see them all."""
     team_id: int | None
@@ -102,9 +107,9 @@ def find_mentions(finder: NameFinder, held: Holdings) -> list[Mention]:
         own, label = held.get(model, ()), model._meta.label
         if not model.__module__.startswith("casebayes.") or {label, model._meta.app_label} & _NOT_SEARCHED:
             continue
-        for row, field, key, text in _texts(model):
+        for row, field, path, text in _texts(model):
             if row not in own and (matches := finder.find(text)):
-                place, owners = TextPlace(label, row, field, key), _owners(model, row)
+                place, owners = TextPlace(label, row, field, path), _owners(model, row)
                 found += [Mention(place, text, match, *owners) for match in matches]
     return sorted(found, key=lambda each: (not each.match.is_full, each.place.table, each.place.row))
 
@@ -115,7 +120,7 @@ def mention_rows(mentions: Sequence[Mention]) -> list[dict[str, Any]]:
     return [{"mention": each, "case": cases.get(min(each.case_ids, default=0))} for each in mentions]
 
 
-def _texts(model: type[models.Model]) -> Iterator[tuple[int, str, str, str]]:
+def _texts(model: type[models.Model]) -> Iterator[tuple[int, str, tuple[str | int, ...], str]]:
     for field in model._meta.concrete_fields:
         is_json = isinstance(field, models.JSONField)
         is_text = isinstance(field, models.CharField | models.TextField) and not field.choices
@@ -123,9 +128,17 @@ def _texts(model: type[models.Model]) -> Iterator[tuple[int, str, str, str]]:
             continue
         rows = model._base_manager.exclude(Q() if is_json else Q(**{field.name: ""}))
         for pk, value in rows.values_list("pk", field.name).iterator():
-            for key, text in value.items() if isinstance(value, dict) else [("", value)]:
-                if isinstance(text, str) and key not in _NOT_SEARCHED:
-                    yield pk, field.name, key, text
+            for path, text in _strings(value):
+                yield pk, field.name, path, text
+
+
+def _strings(value: object, path: tuple[str | int, ...] = ()) -> Iterator[tuple[tuple[str | int, ...], str]]:
+    if isinstance(value, str):
+        yield path, value
+    elif isinstance(value, dict | list):
+        for step, part in value.items() if isinstance(value, dict) else enumerate(value):
+            if step not in _NOT_SEARCHED:
+                yield from _strings(part, (*path, step))
 
 
 def _owners(model: type[models.Model], pk: int) -> tuple[tuple[int, ...], int | None]:

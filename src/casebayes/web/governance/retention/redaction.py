@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import reduce
+from operator import getitem
 from typing import Any
 from zlib import crc32
 
@@ -51,7 +53,7 @@ def survey(user: User, case: Case) -> MentionSurvey:
 
 def why_fixed(place: TextPlace) -> str | None:
     """Why a text cannot be redacted, if it cannot."""
-    return _WHY_FIXED.get(place.key or place.field) or _WHY_FIXED.get(place.table)
+    return _WHY_FIXED.get(place.name) or _WHY_FIXED.get(place.table)
 
 
 def redact(user: User, mentions: Iterable[Mention]) -> None:
@@ -65,14 +67,15 @@ def redact(user: User, mentions: Iterable[Mention]) -> None:
             raise EditConflictError("Nothing was erased: a text that you ticked has just changed.")
         spans = sorted([each.match.start, each.match.end] for each in some)
         _write(place, left := _without(place, text, spans), case_ids)
-        where = {name: Code(getattr(place, name)) for name in ("table", "field", "key")}
+        path = [Code(step) if isinstance(step, str) else step for step in place.path]
+        where = {"table": Code(place.table), "field": Code(place.field), "path": path}
         record(user, REDACT_ACTION, case_ids, **where, row=place.row, spans=spans, checksum=_checksum(left))
 
 
 def redact_again(logged: Iterable[Mapping[str, Any]]) -> None:
     """Repeat redactions on a restored database, from the details of their log entries, oldest first."""
     for details in logged:
-        place = TextPlace(details["table"], details["row"], details["field"], details["key"])
+        place = TextPlace(details["table"], details["row"], details["field"], tuple(details["path"]))
         if text := _read(place):
             left = _without(place, text, details["spans"])
             if _checksum(left) == details["checksum"]:
@@ -97,13 +100,18 @@ def _row(place: TextPlace) -> Any:
 
 
 def _read(place: TextPlace) -> Any:
-    value = _row(place).values_list(place.field, flat=True).first()
-    return value.get(place.key) if isinstance(value, dict) else value
+    try:
+        text = reduce(getitem, place.path, _row(place).values_list(place.field, flat=True).first())
+    except (LookupError, TypeError):  # The row is gone, or its JSON has another shape now.
+        return None
+    return text if isinstance(text, str) else None
 
 
 def _write(place: TextPlace, text: str, case_ids: Sequence[int]) -> None:
     row = _row(place)
-    value = row.values_list(place.field, flat=True).get() | {place.key: text} if place.key else text
-    row.update(**{place.field: value})
+    values = row.values(place.field).get()
+    *outer, last = place.field, *place.path
+    reduce(getitem, outer, values)[last] = text
+    row.update(**values)
     for pk in Case.objects.filter(pk__in=case_ids).values_list("pk", flat=True):
         forget(pk)
