@@ -163,6 +163,8 @@ def test_held_people_are_kept_in_sight(assessed):
     held = {case.case: case for case in plan.cases if "held" in case.panel}
     assert {case: held[case].release_days for case in held} == {"held": None, "due out": 40, "in doubt": 1}
     assert held["held"].risk_at_large == pytest.approx(assessed["held"].risk_at_large)
+    found = landscape(assessed, history_days=0)
+    assert (found.held, "held" in {block.key for block in found.to_document().blocks}) == (3, True)
     assert Allocation.from_dict(plan.to_dict()) == plan
     patient = build_policy(POLICY.to_dict() | {"review_risk": 1.0, "options": {"wait": {}}})
     review = advise(assessed, "due out", patient).look_again

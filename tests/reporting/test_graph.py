@@ -7,7 +7,7 @@ import pytest
 from casebayes.model import build_model, load_model, template_names
 from casebayes.reporting import graph_layout
 from casebayes.reporting.graph import graph_dot, graph_svg
-from casebayes.reporting.graph_layout import Edge, _program, lay_out
+from casebayes.reporting.graph_layout import LayoutEdge, _program, lay_out
 from tests.reporting.reading import AWKWARD, flowing
 
 
@@ -46,7 +46,7 @@ def test_probabilities_are_written_as_well_as_shaded():
 
 
 def test_arrows_point_at_their_targets():
-    links = (Edge(0, 1, ""), Edge(1, 0, ""), Edge(2, 0, "5%"), Edge(1, 2, ""))
+    links = (LayoutEdge(0, 1, ""), LayoutEdge(1, 0, ""), LayoutEdge(2, 0, "5%"), LayoutEdge(1, 2, ""))
     layout = lay_out((100, 40), 3, links)
 
     def nearest(point):
@@ -83,5 +83,5 @@ def test_a_layout_that_takes_too_long_gives_way_to_a_ring(tmp_path, monkeypatch)
     stuck.chmod(0o700)
     monkeypatch.setattr(graph_layout, "_program", lambda: str(stuck))
     monkeypatch.setattr(graph_layout, "_MOST_SECONDS", 0.05)
-    layout = lay_out((77, 33), 3, (Edge(0, 1, ""), Edge(1, 2, "")))
+    layout = lay_out((77, 33), 3, (LayoutEdge(0, 1, ""), LayoutEdge(1, 2, "")))
     assert (len(set(layout.centres)), len(layout.arrows)) == (3, 2)

@@ -52,6 +52,8 @@ class Landscape(StoredResult):
     """Oldest first, ending with the as-of date."""
     referrals_per_week: dict[str, float]
     forecast: tuple[Snapshot, ...]
+    held: int = 0
+    """How many of the people are held. Their incidents are forecast under the restraint until its end."""
 
     def summary(self) -> str:
         from casebayes.decision.report.landscape import summary
@@ -156,6 +158,7 @@ def landscape(
         history=(*sorted(earlier, key=lambda snapshot: snapshot.date), now),
         referrals_per_week={each.engine.model.name: 7 * each.per_day for each in inflows},
         forecast=tuple(counter.forecast(inflows, days) for days in steps),
+        held=sum(case.outlook.restrained for case in beliefs),
     )
 
 

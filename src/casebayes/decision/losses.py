@@ -64,7 +64,7 @@ def _intrusions(engine: Engine, policy: Policy) -> Floats:
 def option_totals(cohort: Cohort, policy: Policy) -> Floats:
     """``[cases, options]``: the whole expected loss."""
     harm, intrusion = _harm_and_intrusion(cohort, policy)
-    return harm + intrusion + np.array([option.cost for option in policy.options.values()])
+    return np.asarray(harm + intrusion + [option.cost for option in policy.options.values()])
 
 
 def best_of(losses: Floats) -> int:

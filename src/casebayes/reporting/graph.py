@@ -10,7 +10,7 @@ from rich.cells import cell_len
 
 from casebayes.model import Model, State
 from casebayes.reporting import theme
-from casebayes.reporting.graph_layout import Arrow, Edge, Point, Size, lay_out
+from casebayes.reporting.graph_layout import Arrow, LayoutEdge, Point, Size, lay_out
 from casebayes.reporting.quantities import counted, listed, percent, two_figures
 from casebayes.reporting.svg import STAGE_FILLS, arrow_line, element, picture, text
 from casebayes.reporting.text import one_line, sentence_case
@@ -44,7 +44,7 @@ def graph_svg(
     states = _drawn(model, show_dropout)
     position = {name: at for at, name in enumerate(states)}
     links = tuple(
-        Edge(position[source], position[target], _chance(share) if probabilities is None else "")
+        LayoutEdge(position[source], position[target], _chance(share) if probabilities is None else "")
         for source, target, share in _moves(states)
     )
     texts = _texts(model, states, probabilities)
@@ -203,7 +203,7 @@ def _box(
     return element("g", "".join([*frames, *words, figure]))
 
 
-def _arrow(link: Edge, arrow: Arrow) -> str:
+def _arrow(link: LayoutEdge, arrow: Arrow) -> str:
     line = arrow_line(arrow, "#7d8995", "4 3") if link.backward else arrow_line(arrow, theme.INK)
     if arrow.label_at is None:
         return line

@@ -17,7 +17,7 @@ _MOST_RANKED_LINKS = 120
 _MOST_SECONDS = 5
 
 
-class Edge(NamedTuple):
+class LayoutEdge(NamedTuple):
     source: int
     target: int
     label: str
@@ -41,7 +41,7 @@ class GraphLayout(NamedTuple):
 
 
 @lru_cache(maxsize=64)
-def lay_out(box: Size, boxes: int, links: tuple[Edge, ...]) -> GraphLayout:
+def lay_out(box: Size, boxes: int, links: tuple[LayoutEdge, ...]) -> GraphLayout:
     """Left to right where that fits a page, and otherwise top to bottom; in a ring if that is too slow."""
     if len(links) > _MOST_RANKED_LINKS:
         return _ring(box, boxes, links)
@@ -54,7 +54,7 @@ def lay_out(box: Size, boxes: int, links: tuple[Edge, ...]) -> GraphLayout:
         return _ring(box, boxes, links)
 
 
-def _ring(box: Size, boxes: int, links: tuple[Edge, ...]) -> GraphLayout:
+def _ring(box: Size, boxes: int, links: tuple[LayoutEdge, ...]) -> GraphLayout:
     reach = abs(complex(*box)) / 2
     radius = 1.2 * reach * boxes / cmath.pi
     middle = complex(radius + reach, radius + reach)
@@ -63,7 +63,7 @@ def _ring(box: Size, boxes: int, links: tuple[Edge, ...]) -> GraphLayout:
     def point(place: complex) -> Point:
         return place.real, place.imag
 
-    def arrow(link: Edge) -> Arrow:
+    def arrow(link: LayoutEdge) -> Arrow:
         source, target = centres[link.source], centres[link.target]
         along = cmath.rect(1, cmath.phase(target - source))
         start, end = point(source + reach * along), point(target - (reach + 8) * along)
@@ -72,7 +72,7 @@ def _ring(box: Size, boxes: int, links: tuple[Edge, ...]) -> GraphLayout:
     return GraphLayout(point(2 * middle), list(map(point, centres)), list(map(arrow, links)))
 
 
-def _run_graphviz(box: Size, boxes: int, links: tuple[Edge, ...], direction: str) -> GraphLayout:
+def _run_graphviz(box: Size, boxes: int, links: tuple[LayoutEdge, ...], direction: str) -> GraphLayout:
     width, height = (side / _POINTS_PER_INCH for side in box)
     lines = [
         f"rankdir={direction}; nodesep=0.3; ranksep=0.42",

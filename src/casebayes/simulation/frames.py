@@ -52,8 +52,8 @@ def reports_frame(
         parts.append(rows(*date_events(paths, name, *draw_events(model, paths, name)), name))
     for name, _, case, start, end in paths.episodes:
         stopped = (end <= paths.calendar.last_day) & (model.circumstances[name].lasts_days is None)
-        for value, *when in (("start", case, start), ("stop", case[stopped], end[stopped])):
-            parts.append(rows(*when, CIRCUMSTANCE_PREFIX + name).with_columns(value=pl.lit(value)))
+        for value, own, day in (("start", case, start), ("stop", case[stopped], end[stopped])):
+            parts.append(rows(own, day, CIRCUMSTANCE_PREFIX + name).with_columns(value=pl.lit(value)))
     for some in drawn:
         if channel(model, some.signal).kind == "event":
             # Ungraded, since an event signal's rates are those of reports at the default credibility.

@@ -16,7 +16,7 @@ from casebayes.evidence.rows import day_of
 from casebayes.kernels import spread
 from casebayes.model import Model, load_model
 from casebayes.model.names import fold
-from casebayes.model.schema import MAX_DAYS
+from casebayes.model.schema import MAX_DAYS, Part
 from casebayes.reporting.document import Document, Paragraph, Table
 from casebayes.reporting.quantities import day
 from casebayes.reporting.result import Result
@@ -253,7 +253,11 @@ def plan_simulation(
 
 def _rated_names(model: Model) -> dict[str, str]:
     """What can be given a rate, by its folded name or label."""
-    kinds = {"": model.signals, TASK_PREFIX: model.tasks, CIRCUMSTANCE_PREFIX: model.circumstances}
+    kinds: dict[str, Mapping[str, Part]] = {
+        "": model.signals,
+        TASK_PREFIX: model.tasks,
+        CIRCUMSTANCE_PREFIX: model.circumstances,
+    }
     labels = {prefix + name: prefix + parts[name].label for prefix, parts in kinds.items() for name in parts}
     return {fold(label): name for name, label in labels.items()} | {fold(name): name for name in labels}
 

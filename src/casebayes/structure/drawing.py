@@ -5,7 +5,7 @@ from itertools import cycle
 from rich.cells import cell_len
 
 from casebayes.reporting import theme
-from casebayes.reporting.graph_layout import Edge, Point, lay_out
+from casebayes.reporting.graph_layout import LayoutEdge, Point, lay_out
 from casebayes.reporting.quantities import percent
 from casebayes.reporting.svg import STAGE_FILLS, arrow_line, element, picture, text
 from casebayes.reporting.text import one_line
@@ -86,7 +86,7 @@ def chain_svg(tree: StagedTree) -> str | None:
         return None
     # The layout is told only how much room each label takes.
     links = tuple(
-        Edge(*ends, "\\n".join("n" * (cell_len(line) + 1) for line in lines))
+        LayoutEdge(*ends, "\\n".join("n" * (cell_len(line) + 1) for line in lines))
         for ends, lines in labels.items()
     )
     layout = lay_out((28, 28), len(positions) + 1, links)

@@ -37,6 +37,9 @@ def landscape_report(landscape: Landscape) -> Document:
     if landscape.no_result:
         text = f"No figure here includes these open cases: {', '.join(landscape.no_result)}."
         blocks.append(Notice(text, f"{counted(len(landscape.no_result), 'case')} with no result"))
+    if landscape.held:
+        text = "They add little to the figures until a recorded release, and more if released sooner."
+        blocks.append(Notice(text, f"The person is held in {counted(landscape.held, 'case')}", key="held"))
     blocks += caution(landscape.illustrative)
     if landscape.cases:
         chart = count_chart(landscape.incidents, title)

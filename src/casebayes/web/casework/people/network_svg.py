@@ -3,7 +3,7 @@
 from django.urls import reverse
 
 from casebayes.reporting import svg
-from casebayes.reporting.graph_layout import Arrow, Edge, Point, lay_out
+from casebayes.reporting.graph_layout import Arrow, LayoutEdge, Point, lay_out
 from casebayes.web.cases.models import Case
 from casebayes.web.casework.people.links import Network
 
@@ -12,7 +12,7 @@ _INK, _MUTED, _BLUE = "#1c2733", "#55626f", "#1d5f96"
 
 
 def network_svg(network: Network) -> str:
-    links = tuple(Edge(*ends, ", ".join(kinds)) for ends, kinds in sorted(network.ties.items()))
+    links = tuple(LayoutEdge(*ends, ", ".join(kinds)) for ends, kinds in sorted(network.ties.items()))
     layout = lay_out((_WIDTH, _HEIGHT), len(network.cases), links)
     ties = [_tie(arrow, link.label) for arrow, link in zip(layout.arrows, links, strict=True)]
     boxes = [_box(case, layout.centres[place], place == 0) for place, case in enumerate(network.cases)]
