@@ -10,10 +10,10 @@ from casebayes.evidence import read_reports
 from casebayes.evidence.follow_up import spells_of
 from casebayes.evidence.rows import day_of
 from casebayes.fitting.estimation import possible
+from casebayes.fitting.gradient import log_likelihoods_of
 from casebayes.fitting.optimiser import Surface
 from casebayes.fitting.training_data import Pool
-from casebayes.inference import Engine, filter_histories
-from casebayes.inference.arithmetic import normalise
+from casebayes.inference import Engine
 from casebayes.model import build_model, load_model, template_names
 from casebayes.uncertainty.parameter_space import Space
 from casebayes.uncertainty.parameters import groups_of
@@ -31,8 +31,7 @@ def check_gradient(model, reports, as_of, seed=0):
     point = np.random.default_rng(seed).normal(scale=0.3, size=len(space))
 
     def height(at):
-        final = filter_histories(space.engine(at), spells.evidence).final
-        return normalise(final)[1].sum() + space.log_prior(at)[0]
+        return log_likelihoods_of(space.engine(at), spells.evidence).sum() + space.log_prior(at)[0]
 
     found = Surface(space, Pool.of(spells), with_prior=True).at(point)
     assert found.value == pytest.approx(height(point), rel=1e-12)

@@ -25,6 +25,8 @@ class Basis(StrEnum):
     MOSTLY_PRIOR = "mostly_prior"
     """The data took less than a tenth off its variance."""
     NO_DATA = "no_data"
+    ONE_SIDED = "one_sided"
+    """It was held, since its signal is only ever reported when it happens."""
     UNDETERMINED = "undetermined"
     """Other values fit as well, alone or traded against other numbers."""
     AT_LIMIT = "at_limit"
@@ -120,12 +122,10 @@ def _inverse_link_slopes(space: Space, values: Floats) -> Floats:
     return np.select([space.is_share, space.is_location], [values * (1 - values), space.unit], values)
 
 
-def prior_estimates(group: Group) -> Iterator[ParameterEstimate]:
+def prior_estimates(group: Group, basis: Basis) -> Iterator[ParameterEstimate]:
     for entry in group.entries:
         if entry.key:
-            yield ParameterEstimate(
-                entry.key, group.sort, entry.value, entry.value, None, None, Basis.NO_DATA, None
-            )
+            yield ParameterEstimate(entry.key, group.sort, entry.value, entry.value, None, None, basis, None)
 
 
 def rates_of(surface: Surface, peak: Peak, level: float) -> Iterator[Rate]:

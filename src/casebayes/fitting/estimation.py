@@ -10,6 +10,7 @@ from casebayes.errors import Fault, InputError
 from casebayes.evidence import Histories
 from casebayes.evidence.follow_up import LeftOut, Spells
 from casebayes.evidence.rows import Kind
+from casebayes.evidence.vocabulary import Form
 from casebayes.fitting.gradient import log_likelihoods_of
 from casebayes.fitting.optimiser import Surface
 from casebayes.fitting.training_data import Pool
@@ -50,13 +51,19 @@ class Used:
 
     @staticmethod
     def of(spells: Spells, as_of: date, impossible: int) -> "Used":
+        vocabulary, observations = (
+            spells.reports.vocabulary,
+            spells.evidence.distinct[spells.evidence.observed],
+        )
+        is_event = vocabulary.forms[observations["channel"]] == Form.EVENT
+        incident_events = observations["value"][vocabulary.is_incident[observations["channel"]]]
         return Used(
             as_of,
             len(set(spells.reports.cases)),
             len(spells),
             int((spells.ended - spells.opened).sum()),
-            len(spells.evidence.observed),
-            int((spells.reports.rows["kind"] == Kind.INCIDENT).sum()),
+            int((~is_event | (observations["value"] > 0)).sum()),
+            int((spells.reports.rows["kind"] == Kind.INCIDENT).sum() + incident_events.sum()),
             impossible,
             spells.left_out,
         )

@@ -13,7 +13,10 @@ EventStatistics = tuple[dict[str, Floats], dict[str, Floats]]
 
 
 def event_statistics(engine: Engine, observations: Records, occupied: Floats, sets: Ints) -> EventStatistics:
-    """From the expected times that each observation was made in each ``[regime, state]``."""
+    """From the expected times that each observation was made in each ``[regime, state]``.
+
+    Exposed events are taken at their word, as ``event_likelihood.with_logs_believed`` leaves them.
+    """
     own, vocabulary = engine.parameters, engine.vocabulary
     members, states = members_of(sets, len(engine.model.circumstances)), len(own.prior)
     is_event = vocabulary.forms[observations["channel"]] == Form.EVENT
@@ -28,11 +31,10 @@ def event_statistics(engine: Engine, observations: Records, occupied: Floats, se
     channel, exposed, credibility = events["channel"], events["detail"] > 0, events["credibility"]
     counts = occupied[is_event & ~is_exposure] * events["value"][:, None, None]
     yearly = own.given[channel, :states, 0]
-    mean, usual = yearly @ own.prior, engine.model.default_credibility
-    trust = np.where(exposed, np.minimum(credibility / usual, 1) if usual else 1, credibility)
+    mean, trust = yearly @ own.prior, np.where(exposed, 1, credibility)
     truth = trust[:, None, None] * own.scales[channel, :, None] * yearly[:, None]
     believed = counts * truth / (truth + ((1 - trust) * mean)[:, None, None])
-    # The mean rate stands in for an event that is not believed. Where there is no exposure, it divides too.
+    # Where there is no exposure, the mean rate divides the rate of an event that is believed.
     total = counts.sum(axis=(1, 2))
     on_mean = (total * exposed - believed.sum(axis=(1, 2)))[:, None] * own.prior * yearly / mean[:, None]
 

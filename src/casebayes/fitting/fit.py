@@ -19,8 +19,9 @@ from casebayes.errors import InputError, quote, suggest
 from casebayes.evidence import Reports
 from casebayes.evidence.follow_up import spells_of
 from casebayes.evidence.rows import day_of
-from casebayes.evidence.splitting import reports_in_parts
+from casebayes.evidence.splitting import reports_in_parts, under
 from casebayes.fitting.estimates import (
+    Basis,
     ParameterEstimate,
     Rate,
     covariance_root,
@@ -37,7 +38,8 @@ from casebayes.fitting.estimation import (
     surface_over,
 )
 from casebayes.fitting.influence import DominantRow, dominant_rows
-from casebayes.fitting.model_changes import applied, changes_for, sources_for
+from casebayes.fitting.model_changes import applied, changes_for, raised_caps, sources_for
+from casebayes.fitting.one_sided import one_sided_parts, split_one_sided
 from casebayes.fitting.optimiser import MAX_STEPS, find_peak, one_blas_thread
 from casebayes.fitting.overlap import fitted_cases
 from casebayes.fitting.report.fit import estimates_text, fit_report, fit_summary
@@ -49,13 +51,13 @@ from casebayes.inference import Engine
 from casebayes.kernels import Floats
 from casebayes.model import Model, build_model, model_text, parse_model
 from casebayes.model.editing import edit_text
-from casebayes.parts import cluster_at
+from casebayes.parts import Parts, cluster_at
 from casebayes.progress import Progress, silent, within
 from casebayes.reporting.result import Result
 from casebayes.tables import ReadOptions, Source
 from casebayes.uncertainty.parameters import Group, Key, Sort, groups_of
 
-LEARNED = (Sort.STAYS, Sort.NEXT, Sort.TASKS, Sort.SIGNALS, Sort.CONCEALABLE)
+LEARNED = (Sort.STAYS, Sort.NEXT, Sort.TASKS, Sort.SIGNALS, Sort.CONCEALABLE, Sort.SCALES, Sort.CIRCUMSTANCES)
 """The sorts of number that a fit learns unless told otherwise."""
 _HOLD = Param(
     "WHAT",
@@ -87,6 +89,8 @@ class Fit(Result):
     rates: list[Rate]
     assumed_weights: int
     """The number of priors for which the file gave no weight."""
+    one_sided: list[str]
+    """The signals and tasks that were held, as ``signals.NAME``: they are only reported when they happen."""
     dominant_rows: list[DominantRow]
     impossible_rows: list[ImpossibleRow]
     used: Used
@@ -153,7 +157,10 @@ def fit(
     scheduler: Annotated[str | None, params.SCHEDULER] = None,
     progress: Progress = silent,
 ) -> Fit:
-    """Learn a model's stays, moves, tasks and signals from case histories.
+    """Learn a model's stays, moves, tasks, signals and multipliers from case histories.
+
+    A signal that is only ever reported when it happens cannot be learned, and is held: an event signal that
+    is not a complete log, or a binary signal or count with no ``no`` or 0 and no watch.
 
     Parameters
     ----------
@@ -192,19 +199,24 @@ def fit(
     with cluster_at(scheduler) as cluster, one_blas_thread():
         parts = reports_in_parts(reports, model, options, cluster)
         day = last_date(parts, as_of)
-        spells = parts.map(partial(spells_of, as_of=day_of(day), routine=harmless))
-        sifted = spells.map(partial(drop_impossible, day)).held()
-        accounts = list(sifted.map(itemgetter(1)))
-        used: Used = reduce(add, (own for own, _ in accounts))
-        impossible = [row for _, rows in accounts for row in rows][:IMPOSSIBLE_LISTED]
-        require_histories(used, impossible)
-        pool = Pool(model, sifted.map(itemgetter(0)))
-        surface, uninformed = surface_over(pool, groups, with_prior=not max_likelihood)
-        peak = find_peak(surface, max_steps, within(progress, 0, 0.95))
+        caps: dict[Key, int] = {}
+        while True:
+            pool, used, impossible = _histories(model, parts, day, harmless)
+            one_sided = one_sided_parts(pool)
+            learnable, held = split_one_sided(groups, one_sided)
+            surface, uninformed = surface_over(pool, learnable, with_prior=not max_likelihood)
+            peak = find_peak(surface, max_steps, within(progress, 0, 0.95))
+            estimates = list(estimates_of(surface, peak, level))
+            changes = changes_for(surface.space, surface.space.values(peak.height.point).tolist(), estimates)
+            if not (raised := raised_caps(model, changes)):
+                break
+            # A cap that cut the counts short has biased the rates, so count and fit again under a higher one.
+            caps |= raised
+            model = build_model(applied(model.to_dict(), raised))
+            parts = parts.map(partial(under, model))
+        changes |= caps
         progress(0.95, "Looking for rows that dominate")
 
-        estimates = list(estimates_of(surface, peak, level))
-        changes = changes_for(surface.space, surface.space.values(peak.height.point).tolist(), estimates)
         how = "by maximum likelihood" if max_likelihood else "with the earlier numbers as priors"
         caveat = " The fit did not converge." if peak.problem else ""
         changes |= sources_for(
@@ -216,8 +228,8 @@ def fit(
         return Fit(
             model=fitted,
             max_likelihood=max_likelihood,
-            log_likelihood=float(pool.log_likelihoods(Engine.of(fitted)).sum()),
-            log_likelihood_before=float(pool.log_likelihoods(Engine.of(model)).sum()),
+            log_likelihood=float(pool.log_likelihoods(Engine.of(fitted), as_assessed=True).sum()),
+            log_likelihood_before=float(pool.log_likelihoods(Engine.of(model), as_assessed=True).sum()),
             converged=peak.problem is None,
             problem=peak.problem,
             remaining=peak.remaining,
@@ -225,10 +237,12 @@ def fit(
             level=level,
             estimates=[
                 *estimates,
-                *(estimate for group in uninformed for estimate in prior_estimates(group)),
+                *(estimate for group in uninformed for estimate in prior_estimates(group, Basis.NO_DATA)),
+                *(estimate for group in held for estimate in prior_estimates(group, Basis.ONE_SIDED)),
             ],
             rates=list(rates_of(surface, peak, level)),
             assumed_weights=0 if max_likelihood else sum(not group.weight for group in surface.space.groups),
+            one_sided=[".".join(key) for key in one_sided if any(split_one_sided(held, [key])[1])],
             dominant_rows=dominant_rows(surface, peak),
             impossible_rows=impossible,
             used=used,
@@ -236,6 +250,19 @@ def fit(
             _text=text,
             _covariance_root=covariance_root(surface, peak),
         )
+
+
+def _histories(
+    model: Model, parts: Parts[Reports], as_of: date, routine: list[str] | None
+) -> tuple[Pool, Used, list[ImpossibleRow]]:
+    """The spells that the model allows, an account of them, and the rows that rule out the rest."""
+    spells = parts.map(partial(spells_of, as_of=day_of(as_of), routine=routine))
+    sifted = spells.map(partial(drop_impossible, as_of)).held()
+    accounts = list(sifted.map(itemgetter(1)))
+    used: Used = reduce(add, (own for own, _ in accounts))
+    impossible = [row for _, rows in accounts for row in rows][:IMPOSSIBLE_LISTED]
+    require_histories(used, impossible)
+    return Pool(model, sifted.map(itemgetter(0))), used, impossible
 
 
 def _chosen(groups: list[Group], learn: list[str], hold: list[str]) -> list[Group]:

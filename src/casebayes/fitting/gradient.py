@@ -12,6 +12,7 @@ import numpy as np
 from casebayes.evidence import Evidence
 from casebayes.evidence.circumstances import members_of
 from casebayes.evidence.steps import ANCHORED, SILENT, Event
+from casebayes.fitting.event_likelihood import scale_normaliser, with_logs_believed
 from casebayes.fitting.expected_emissions import Credits, count_conditions, credit_densities
 from casebayes.fitting.expected_events import EventStatistics, event_statistics, silence_statistics
 from casebayes.fitting.expected_transitions import Flows, count_flows, descend
@@ -51,7 +52,7 @@ _Moves = dict[tuple[int, int], Floats]
 
 def fitting_step(engine: Engine, evidence: Evidence) -> Step:
     """For evidence with no overrides or judgements, such as that of ``Spells``."""
-    log_likelihoods = np.empty(len(evidence))
+    evidence, log_likelihoods = with_logs_believed(engine, evidence), np.empty(len(evidence))
     parts = sweep(engine, evidence, lambda swept: _count(swept, log_likelihoods[swept.histories]))
     # Summed in a fixed order, so that a fit repeats to the last digit.
     counts = _Counts._make(map(sum, zip(*(part[0] for part in parts), strict=True)))
@@ -64,7 +65,9 @@ def fitting_step(engine: Engine, evidence: Evidence) -> Step:
         silences = [
             silence_statistics(engine, on, made) for (on, way), made in moves.items() if way == SILENT
         ]
-        for events in (*(part[2] for part in parts), *silences):
+        normaliser, its_score = scale_normaliser(engine, evidence)
+        log_likelihoods += normaliser
+        for events in (*(part[2] for part in parts), *silences, (its_score, {})):
             statistics = _add(statistics[0], events[0]), _add(statistics[1], events[1])
     return Step(_zero_if_empty(log_likelihoods, evidence), *statistics)
 
@@ -73,9 +76,12 @@ def _add(tables: Tables, more: Mapping[str, Floats]) -> Tables:
     return tables._replace(**{name: getattr(tables, name) + table for name, table in more.items()})
 
 
-def log_likelihoods_of(engine: Engine, evidence: Evidence) -> Floats:
-    """By history, from the forward sweep alone."""
-    return _zero_if_empty(normalise(filter_histories(engine, evidence).final)[1], evidence)
+def log_likelihoods_of(engine: Engine, evidence: Evidence, as_assessed: bool = False) -> Floats:
+    """By history, from the forward pass alone. Unless ``as_assessed``, see ``event_likelihood``."""
+    if as_assessed or not engine.has_events:
+        return _zero_if_empty(normalise(filter_histories(engine, evidence).final)[1], evidence)
+    evidence = with_logs_believed(engine, evidence)
+    return log_likelihoods_of(engine, evidence, as_assessed=True) + scale_normaliser(engine, evidence)[0]
 
 
 def _zero_if_empty(log_likelihoods: Floats, evidence: Evidence) -> Floats:

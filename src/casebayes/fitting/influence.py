@@ -79,6 +79,7 @@ def _dominant_in(
         ]
     )
     positions = np.unique(evidence.rows["position"][rows[rows >= 0][:_ROWS_SEARCHED]]).astype(np.int64)
+    positions = positions[positions >= 0]
     views = np.repeat(own, len(positions) + 1)
     views["without_row"][1:] = positions
     without = Histories(spells.reports, views).evidence()

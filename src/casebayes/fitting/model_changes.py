@@ -5,12 +5,25 @@ from typing import Any
 
 from casebayes.fitting.estimates import ParameterEstimate
 from casebayes.model import Model
+from casebayes.model.checks import least_cap
 from casebayes.model.editing import to_figures
-from casebayes.model.schema import LARGEST, LEAST_WEIGHT, MAX_PACE, SHORTEST_STAY
+from casebayes.model.schema import (
+    LARGEST,
+    LEAST_MULTIPLIER,
+    LEAST_WEIGHT,
+    MAX_EVENTS_PER_PERIOD,
+    MAX_PACE,
+    SHORTEST_STAY,
+)
 from casebayes.uncertainty.parameter_space import Space
 from casebayes.uncertainty.parameters import Family, Key, Sort
 
-_RANGES = {Sort.STAYS: (SHORTEST_STAY, LARGEST), Sort.PACE: (0, MAX_PACE)}
+_RANGES = {
+    Sort.STAYS: (SHORTEST_STAY, LARGEST),
+    Sort.PACE: (0, MAX_PACE),
+    Sort.SCALES: (LEAST_MULTIPLIER, MAX_PACE),
+    Sort.CIRCUMSTANCES: (LEAST_MULTIPLIER, MAX_PACE),
+}
 _LEAST_SHARE = 1e-14
 _LONGEST_SOURCE = 4000
 
@@ -37,6 +50,21 @@ def changes_for(space: Space, values: list[float], estimates: Iterable[Parameter
         else:
             changes |= numbers
     return changes | _weights(model, estimates)
+
+
+def raised_caps(model: Model, changes: Mapping[Key, Any]) -> dict[Key, int]:
+    """The ``most_per_period`` of each complete log whose changed rates have outgrown it."""
+    caps: dict[Key, int] = {}
+    for name, signal in model.signals.items():
+        if signal.complete:
+            rates = [
+                changes.get(("signals", name, "given", state), rate) for state, rate in signal.given.items()
+            ]
+            if (
+                cap := min(least_cap(max(rates), model.period_days), MAX_EVENTS_PER_PERIOD)
+            ) > signal.most_per_period:
+                caps["signals", name, "most_per_period"] = cap
+    return caps
 
 
 def sources_for(model: Model, changes: Iterable[Key], note: str) -> dict[Key, str]:
@@ -96,6 +124,10 @@ def _weight_key(key: Key) -> Key:
             return "weights", "prior"
         case ("regimes", _, "prior"):
             return "weights", "regimes"
+        case ("regimes", name, "scales", _):
+            return "regimes", name, "scale_weight"
+        case ("circumstances", name, *_):
+            return "circumstances", name, "weight"
         case ("regimes", name, "active", _, state):
             return "regimes", name, "weight", state
         case (section, name, "active" | "given", entry, *_):

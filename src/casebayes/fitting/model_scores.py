@@ -11,6 +11,7 @@ from casebayes.evidence.follow_up import Spells
 from casebayes.fitting.estimation import ImpossibleRow, Used, possible, require_histories, surface_over
 from casebayes.fitting.gradient import log_likelihoods_of
 from casebayes.fitting.marginal_likelihood import Marginal, folds_of, held_out_scores, marginal_likelihood
+from casebayes.fitting.one_sided import one_sided_parts, split_one_sided
 from casebayes.fitting.optimiser import find_peak
 from casebayes.fitting.training_data import Pool
 from casebayes.inference import Engine
@@ -80,7 +81,9 @@ def score_rivals(
             held_out.append(as_written)
             found.append((name, model.illustrative, 0, True, total, Marginal.exactly(total)))
             continue
-        surface, _ = surface_over(Pool.of(spells), weighted_space(model).groups, with_prior=True)
+        pool = Pool.of(spells)
+        groups, _ = split_one_sided(weighted_space(model).groups, one_sided_parts(pool))
+        surface, _ = surface_over(pool, groups, with_prior=True)
         peak = find_peak(surface, progress=within(own, 0, 0.6))
         marginal = marginal_likelihood(surface, peak, draws, seed, within(own, 0.6, 0.85))
         held_out.append(held_out_scores(surface, peak, spells, fold, within(own, 0.85, 1)))

@@ -38,8 +38,8 @@ class Pool:
         score, seen = (Tables._make(map(sum, zip(*each, strict=True))) for each in tables)
         return Step(np.concatenate(likelihoods), score, seen)
 
-    def log_likelihoods(self, engine: Engine) -> Floats:
-        return np.concatenate(list(self.parts.map(partial(_log_likelihoods, engine))))
+    def log_likelihoods(self, engine: Engine, as_assessed: bool = False) -> Floats:
+        return np.concatenate(list(self.parts.map(partial(_log_likelihoods, engine, as_assessed))))
 
     def with_history(self, history: int, work: Callable[..., _Result]) -> _Result:
         """``work(spells, history=its number there)``, done where that history lies."""
@@ -53,5 +53,5 @@ def _step(engine: Engine, spells: Spells) -> Step:
         return fitting_step(engine, spells.evidence)
 
 
-def _log_likelihoods(engine: Engine, spells: Spells) -> Floats:
-    return log_likelihoods_of(engine, spells.evidence)
+def _log_likelihoods(engine: Engine, as_assessed: bool, spells: Spells) -> Floats:
+    return log_likelihoods_of(engine, spells.evidence, as_assessed)

@@ -26,6 +26,7 @@ _CELLS_PER_BATCH = 12_000_000
 """Over its steps and observations, any of which may need a likelihood of its own."""
 _POWERS_PER_BATCH, MOST_POWERS = 4_000_000, 150_000_000
 """Entries of the stored matrix powers: for a batch that can be split, and for a single history."""
+_FEWEST_KINDS_TO_SPLIT = 6
 _Result = TypeVar("_Result")
 
 
@@ -170,7 +171,7 @@ def _with_few_moves(engine: Engine, evidence: Evidence, histories: slice) -> lis
         engine.held_prior(None)[0].size * len(engine.cells) * RUNGS * levels_for(batch.evidence.longest_gap)
     )
     first, end = histories.start, histories.stop
-    if end - first > 1 and len(batch.kinds) > max(_POWERS_PER_BATCH // each, 2 * WAYS):
+    if end - first > 1 and len(batch.kinds) > max(_POWERS_PER_BATCH // each, _FEWEST_KINDS_TO_SPLIT):
         halves = slice(first, (first + end) // 2), slice((first + end) // 2, end)
         return [batch for half in halves for batch in _with_few_moves(engine, evidence, half)]
     if len(batch.kinds) > MOST_POWERS // each:

@@ -26,6 +26,7 @@ LARGEST = 1e12
 SHORTEST_STAY = 0.001
 MAX_PACE = 1000
 LEAST_WEIGHT = 0.01
+LEAST_MULTIPLIER = 1e-9
 
 DEFAULT = "default"
 DAYS_PER_YEAR = 365.25
@@ -35,7 +36,7 @@ _PARTS = ("state", "task", "signal", "regime", "circumstance")
 _WORDS = {"label", "description", "source", "prompt", "red_flag", "wording", "questionnaire"}
 
 Days = Annotated[int, Field(ge=0, le=MAX_DAYS)]
-Multiplier = Annotated[float, Field(ge=1e-9, le=MAX_PACE)]
+Multiplier = Annotated[float, Field(ge=LEAST_MULTIPLIER, le=MAX_PACE)]
 Names = Annotated[list[str], Field(max_length=MAX_LEVELS)]
 Entry = TypeVar("Entry")
 AnyPart = TypeVar("AnyPart", bound="Part")

@@ -28,6 +28,8 @@ class Sort(StrEnum):
     CONCEALABLE = "concealable"
     REGIMES = "regimes"
     PACE = "pace"
+    SCALES = "scales"
+    CIRCUMSTANCES = "circumstances"
 
 
 class Family(Enum):
@@ -65,7 +67,7 @@ class Group:
 
 def groups_of(model: Model) -> list[Group]:
     """Every number that could be other than it is, in the order of the file's sections."""
-    found = [*_states(model), *_tasks(model), *_signals(model), *_regimes(model)]
+    found = [*_states(model), *_tasks(model), *_signals(model), *_regimes(model), *_circumstances(model)]
     return [group for group in found if group and group.entries[0].slots]
 
 
@@ -173,6 +175,8 @@ def _given(model: Model, key: Key, signal: Signal, terms: Sequence[Sequence[Slot
         yield _shares(model, key, sort, entries)
     elif signal.kind == "binary":
         yield _chance(model, key, sort, given, terms[0], terms[1])
+    elif signal.kind == "event":
+        yield _single(model, sort, Family.SCALE, key, given, terms[0])
     elif given > 0:
         events = given / (1 + given / signal.dispersion) if signal.dispersion else given
         yield _single(model, sort, Family.SCALE, key, given, terms[0], per_observation=events)
@@ -185,3 +189,28 @@ def _regimes(model: Model) -> Iterator[Group | None]:
         if regime.pace not in (0, 1):
             key = ("regimes", name, "pace")
             yield _single(model, Sort.PACE, Family.SCALE, key, regime.pace, [("pace", (at,))])
+        for signal, scale in regime.scales.items():
+            if scale != 1:
+                key, slot = ("regimes", name, "scales", signal), (list(model.signals).index(signal), at)
+                yield _single(model, Sort.SCALES, Family.SCALE, key, scale, [("scales", slot)])
+
+
+def _circumstances(model: Model) -> Iterator[Group]:
+    """A multiplier of 1 says that the circumstance has no such effect, and is not in doubt."""
+    place = list(model.states).index
+    for at, (name, own) in enumerate(model.circumstances.items()):
+        numbers: list[tuple[Key, float, tuple[int, ...]]] = [
+            (("rates", source, to), value, (at, place(source), place(to)))
+            for source, targets in own.rates.items()
+            for to, value in targets.items()
+        ]
+        for key, value, slot in [
+            *numbers,
+            (("pace",), own.pace, (at,)),
+            (("incidents",), own.incidents, (at,)),
+        ]:
+            if value != 1:
+                slots = [(f"circumstance_{key[0]}", slot)]
+                yield _single(
+                    model, Sort.CIRCUMSTANCES, Family.SCALE, ("circumstances", name, *key), value, slots
+                )

@@ -20,7 +20,7 @@ from casebayes.fitting.report.wording import (
 from casebayes.model.tomlfile import key_text
 from casebayes.reporting.cautions import footer
 from casebayes.reporting.document import Block, Chart, Document, Heading, Notice, Paragraph, Table
-from casebayes.reporting.quantities import counted, day
+from casebayes.reporting.quantities import counted, day, listed
 from casebayes.reporting.text import sentence_case
 from casebayes.uncertainty.parameter_space import ASSUMED_WEIGHT
 from casebayes.uncertainty.parameters import Sort
@@ -29,17 +29,20 @@ if TYPE_CHECKING:
     from casebayes.fitting.fit import Fit
 
 _MOVES_DRAWN = 12
+_HELD_NAMED = 5
 _YEAR = 365
 _SECTIONS = {
     "Stays and moves": (Sort.PRIOR, Sort.STAYS, Sort.NEXT),
     "Tasks": (Sort.TASKS,),
     "Signals": (Sort.SIGNALS, Sort.CONCEALABLE),
-    "Regimes": (Sort.REGIMES, Sort.PACE),
+    "Regimes": (Sort.REGIMES, Sort.PACE, Sort.SCALES),
+    "Circumstances": (Sort.CIRCUMSTANCES,),
 }
 _WHY_NOT = {
     Basis.AT_LIMIT: "Ran to its limit: do not use",
     Basis.UNDETERMINED: "Other values fit as well",
     Basis.NO_DATA: "No data bore on it; unchanged",
+    Basis.ONE_SIDED: "Only reported when it happens; unchanged",
     Basis.MOSTLY_PRIOR: "Rests mostly on the number before",
 }
 
@@ -51,7 +54,15 @@ def fit_summary(fit: "Fit") -> str:
         f"The fit to {counted(fit.used.cases, 'case')} {outcome}. The data informed {learned:,} of "
         f"{counted(len(fit.estimates), 'number')}, and the log likelihood went from "
         f"{fit.log_likelihood_before:,.3f} to {fit.log_likelihood:,.3f}."
-    )
+    ) + (f" {_one_sided_words(fit)}" if fit.one_sided else "")
+
+
+def _one_sided_words(fit: "Fit") -> str:
+    parts = (key.split(".", 1) for key in fit.one_sided)
+    labels = [f"‘{getattr(fit.model, section)[name].label}’" for section, name in parts]
+    if len(labels) > _HELD_NAMED + 1:
+        labels[_HELD_NAMED:] = [f"{len(labels) - _HELD_NAMED} more"]
+    return f"Left unchanged, being only ever reported when they happen: {listed(labels)}."
 
 
 def estimates_text(fit: "Fit") -> str:
@@ -110,6 +121,14 @@ def _notices(fit: "Fit") -> list[Notice]:
             "something not yet seen. Fit with priors before using this model on people."
         )
         notices.append(Notice(text, "At a limit"))
+    if fit.one_sided:
+        text = (
+            "Nothing says when these did not happen, so a fit would conclude that they always do. Their "
+            "reports can also make the fitted stays and moves look worse than they are. To learn them, "
+            "record ‘no’ or 0 when you looked and found nothing, or start a watch. If the unit logs every "
+            "such event for every open case, make it an event signal that is a complete log."
+        )
+        notices.append(Notice(text, "Only reported when they happen"))
     if fit.assumed_weights:
         text = (
             f"The file gives no weight for {counted(fit.assumed_weights, 'prior')}, "
