@@ -8,7 +8,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.db.models.expressions import RawSQL
 from django.http import Http404
 
-from casebayes.web.cases.models import Case
+from casebayes.web.cases.models import Case, ShadowPeriod
 from casebayes.web.core.accounts.models import Role, User
 
 
@@ -120,3 +120,8 @@ def stored_case_id(case_id: int | None) -> int | None:
 def may_manage(user: User, case: Case) -> bool:
     """Whether a user who can work on a case may also hand it over, or change who sees it."""
     return user.pk == case.owner_id or SUPERVISORS.admits(user)
+
+
+def figures_hidden(user: User | AnonymousUser) -> bool:
+    """Whether shadow mode keeps from a user the risk and stages of cases, and all that rests on them."""
+    return CASEWORKERS.admits(user) and ShadowPeriod.objects.filter(ended_at=None).exists()

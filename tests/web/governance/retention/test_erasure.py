@@ -36,7 +36,7 @@ IMPERSONAL = {
     "auditlog": "Entry Head",
     "auth": "Group Group_permissions Permission",
     "axes": "AccessAttempt AccessAttemptExpiration AccessFailureLog AccessLog",
-    "cases": "Batch",
+    "cases": "ShadowPeriod Batch",
     "catalogue": "Activation CaseModel ModelVersion ModelVersion_editors Verdict",
     "contenttypes": "ContentType",
     "intake": "RoutePrior",

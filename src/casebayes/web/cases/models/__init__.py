@@ -1,6 +1,7 @@
 """Whatever is held about a person hangs from ``Subject`` by cascades, so deleting it leaves no copy."""
 
-from casebayes.web.cases.models.case import Alias, Case, Status, Subject, fold_name, reference_key
+from casebayes.web.cases.models.attention import ConcernRating, ReasonKind, ReasonRecord, ShadowPeriod
+from casebayes.web.cases.models.case import Alias, Case, Concern, Status, Subject, fold_name, reference_key
 from casebayes.web.cases.models.estimate import Estimate, LastLook
 from casebayes.web.cases.models.management import (
     Action,
@@ -30,6 +31,8 @@ __all__ = [
     "Alias",
     "Batch",
     "Case",
+    "Concern",
+    "ConcernRating",
     "Decision",
     "Disclosure",
     "Dissent",
@@ -41,8 +44,11 @@ __all__ = [
     "Nature",
     "Note",
     "Plan",
+    "ReasonKind",
+    "ReasonRecord",
     "Report",
     "Review",
+    "ShadowPeriod",
     "Status",
     "Subject",
     "field_names",

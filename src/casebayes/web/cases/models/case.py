@@ -61,6 +61,15 @@ class Status(models.TextChoices):
     CLOSED = "closed"
 
 
+class Concern(models.IntegerChoices):
+    """The team's own judgement of a case."""
+
+    LOW = 1
+    MODERATE = 2
+    HIGH = 3
+    IMMINENT = 4
+
+
 class Case(models.Model):
     """Change a case through the services: a plain ``save()`` would overwrite a colleague's work."""
 
@@ -82,6 +91,9 @@ class Case(models.Model):
     opened_on = models.DateField(default=timezone.localdate)
     closed_on = models.DateField(null=True, blank=True)
     review_on = models.DateField(null=True, blank=True)
+    # Copied from the latest ``ConcernRating``.
+    concern = models.PositiveSmallIntegerField(choices=Concern.choices, null=True, blank=True)
+    concern_on = models.DateField(null=True, blank=True)
     merged_into = models.ForeignKey("self", models.CASCADE, null=True, blank=True, related_name="absorbed")
     """The case that carries on for this one, which is closed. Reports sent here go there."""
     created_at = models.DateTimeField(default=timezone.now)
@@ -96,6 +108,7 @@ class Case(models.Model):
     """The day for which the estimate was last found right; empty once the revision has moved on."""
     # Copied from the estimate, so that a caseload sorts and filters without a join.
     risk = models.FloatField(null=True, blank=True)
+    risk_at_large = models.FloatField(null=True, blank=True)
     flag_kinds = models.TextField(blank=True)
 
     class Meta:
@@ -103,6 +116,7 @@ class Case(models.Model):
             models.Index(fields=["status", "risk"]),
             models.Index(fields=["status", "estimated_on"]),
             models.Index(fields=["status", "review_on"]),
+            models.Index(fields=["status", "concern"]),
             models.Index(fields=["changed_at"]),
         ]
         constraints = [

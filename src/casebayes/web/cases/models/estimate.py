@@ -29,6 +29,9 @@ class Estimate(WrittenOnce):
     error = models.TextField(blank=True)
     risk = models.FloatField(null=True)
     risk_without_override = models.FloatField(null=True)
+    risk_at_large = models.FloatField(null=True)
+    """Given only while the person is held."""
+    release_date = models.DateField(null=True)
     # Lists of pairs, because PostgreSQL would reorder an object's keys.
     states = models.JSONField(default=list)
     regimes = models.JSONField(default=list)
@@ -61,6 +64,8 @@ class Estimate(WrittenOnce):
             "error": result.error or "",
             "risk": result.risk,
             "risk_without_override": result.risk_without_override,
+            "risk_at_large": result.risk_at_large,
+            "release_date": result.release_date,
             "states": [list(pair) for pair in result.states.items()],
             "regimes": [list(pair) for pair in result.regimes.items()],
             "flags": [
@@ -90,6 +95,8 @@ class Estimate(WrittenOnce):
             error=self.error or None,
             risk=self.risk,
             risk_without_override=self.risk_without_override,
+            risk_at_large=self.risk_at_large,
+            release_date=self.release_date,
             states=dict(self.states),
             regimes=dict(self.regimes),
             flags=self.raised_flags,

@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from casebayes.errors import Fault, InputError
 from casebayes.web.cases.models import Alias, Case, Report, Status
+from casebayes.web.cases.services.concern import review_date_faults
 from casebayes.web.cases.services.details import details_of, record_former_details
 from casebayes.web.cases.services.estimates import refresh_after_write
 from casebayes.web.cases.services.opening import members_by_team, placement_faults
@@ -42,7 +43,7 @@ def edit_case(
         case = workable_case(user, case.pk)
         if case.edits != edits_seen:
             raise EditConflictError("Someone else changed this case while you were editing it.")
-        former = details_of(case)
+        former, former_review = details_of(case), case.review_on
         moved = {name for name in _ACCESS_FIELDS & changes.keys() if changes[name] != getattr(case, name)}
         named = None if readers is None or (chosen := set(readers)) == set(case.readers.all()) else chosen
         if (moved or named is not None) and user != case.owner:
@@ -56,6 +57,8 @@ def edit_case(
                 value.strip() if isinstance(value, str) else value,
             )
         faults = [*field_faults(case), *field_faults(case.subject)]
+        if case.review_on != former_review:
+            faults += review_date_faults(case)
         if moved - {"restricted"}:
             faults += placement_faults(user, case, members_by_team())
         if not all(map(CASEWORKERS.admits, named or ())):

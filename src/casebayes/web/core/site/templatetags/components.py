@@ -8,7 +8,7 @@ from django.core.paginator import Page
 from django.template.loader import render_to_string
 from django.utils.html import format_html
 
-from casebayes.web.core.access import ABILITIES
+from casebayes.web.core.access import ABILITIES, figures_hidden
 from casebayes.web.core.accounts.models import User
 from casebayes.web.core.routing import address_for
 from casebayes.web.core.site.navigation import links_for
@@ -23,8 +23,8 @@ def navigation(context: template.RequestContext) -> dict[str, Any]:
 
 @register.filter
 def may(user: User, ability: str) -> bool:
-    """Whether the user has one of ``access.ABILITIES``."""
-    return ABILITIES[ability].admits(user)
+    """Whether the user has one of ``access.ABILITIES``, or may "see_figures"."""
+    return not figures_hidden(user) if ability == "see_figures" else ABILITIES[ability].admits(user)
 
 
 @register.simple_tag

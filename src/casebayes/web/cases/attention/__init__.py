@@ -1,0 +1,35 @@
+"""The one list of reasons for which a case needs attention. Every page and the API read it here.
+
+A reason is either a record that waits, such as an overdue action, or an event that raised a
+``ReasonRecord``. Either way it stays until a named person deals with it.
+"""
+
+from casebayes.web.cases.attention.dealing import deal_with, dealt_with, raise_reason
+from casebayes.web.cases.attention.queries import (
+    by_urgency,
+    count_by_holder,
+    needing_attention,
+    reasons_for,
+    reasons_of,
+    with_urgency,
+)
+from casebayes.web.cases.attention.reason import ACT_NOW, PRESSING, Reason, Source, register
+from casebayes.web.cases.models import ReasonKind
+
+__all__ = [
+    "ACT_NOW",
+    "PRESSING",
+    "Reason",
+    "ReasonKind",
+    "Source",
+    "by_urgency",
+    "count_by_holder",
+    "deal_with",
+    "dealt_with",
+    "needing_attention",
+    "raise_reason",
+    "reasons_for",
+    "reasons_of",
+    "register",
+    "with_urgency",
+]

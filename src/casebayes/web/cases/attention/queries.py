@@ -1,0 +1,148 @@
+"""Reading reasons: in words for a page of cases, and as a filter and an order for any number."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from datetime import date
+from typing import Any
+
+from django.db import models
+from django.db.models import F, Q, QuerySet, Value, When
+from django.db.models.functions import Coalesce
+from django.utils import timezone
+
+from casebayes.web.cases.attention.reason import DEAL_ROUTE, FROM_FIGURES, Reason, Step, all_sources
+from casebayes.web.cases.models import Case, ReasonKind, ReasonRecord
+from casebayes.web.core.access import figures_hidden
+from casebayes.web.core.accounts.models import User
+from casebayes.web.core.database import chunks
+
+Kinds = Collection[ReasonKind] | None
+
+_RECORDED_STEPS = {
+    ReasonKind.RED_FLAG: "Review the red flag",
+    ReasonKind.KEY_DATE: "Say what is in place",
+    ReasonKind.RESTRAINT_IN_DOUBT: "Check that it still holds",
+    ReasonKind.OVERRIDE: "Look again at the override",
+    ReasonKind.SAFETY_PLAN: "Review the safety plan",
+    ReasonKind.SHARP_RISE: "Review the rise",
+    ReasonKind.ESCALATION_ANSWERED: "Read the answer",
+    ReasonKind.CLOSURE_REFUSED: "Read why",
+}
+"""The kinds that events raise as a ``ReasonRecord``, and the next step for each."""
+
+
+def reasons_for(user: User, case_ids: Iterable[int], kinds: Kinds = None) -> dict[int, list[Reason]]:
+    """Each case's waiting reasons, most urgent first. The caller has found the cases to be visible."""
+    found: dict[int, list[Reason]] = {pk: [] for pk in case_ids}
+    wanted = _shown_to(user, kinds)
+    for ids in chunks(list(found)):
+        for source in all_sources():
+            if source.kind in wanted:
+                for each in _placed(source.waiting(user), source.case).filter(on_case__in=ids):
+                    identity, *rest = source.describe(each, user)
+                    found[each.on_case].append(Reason(each.on_case, source.kind, str(identity), *rest))
+        for each in _placed(waiting_records(user), "case").filter(on_case__in=ids, kind__in=wanted):
+            reason = reason_from(each, each.on_case)
+            # A release can be both a key date and a planned end of custody.
+            if reason.key not in (other.key for other in found[each.on_case]):
+                found[each.on_case].append(reason)
+    for reasons in found.values():
+        reasons.sort(key=lambda each: (each.kind.rank, each.since or date.max, each.identity))
+    return found
+
+
+def reasons_of(user: User, case: Case) -> list[Reason]:
+    return reasons_for(user, [case.pk])[case.pk]
+
+
+def needing_attention(
+    user: User, cases: QuerySet[Case], kinds: Kinds = None, *, holder: User | None = None
+) -> QuerySet[Case]:
+    """The cases that have a reason: of one of the ``kinds``, and that falls to ``holder``, if given."""
+    if not (ids := [rows.values("on_case") for _, rows in _waiting(user, kinds, holder, by_kind=False)]):
+        return cases.none()
+    return cases.filter(pk__in=ids[0].union(*ids[1:], all=True))
+
+
+def with_urgency(user: User, cases: QuerySet[Case]) -> QuerySet[Case]:
+    """Makes ``urgency`` available to order by: the rank of the first reason. It is null without one."""
+    ranks = [
+        When(pk__in=rows.values("on_case"), then=Value(kind.rank))
+        for kind, rows in sorted(_waiting(user), key=lambda pair: pair[0].rank)
+    ]
+    return cases.alias(urgency=models.Case(*ranks, output_field=models.IntegerField()))
+
+
+def by_urgency(user: User, cases: QuerySet[Case]) -> QuerySet[Case]:
+    """In the order of every list: by first reason, then by concern, then by the figure when at large."""
+    order = [F("urgency").asc(nulls_last=True), F("concern").desc(nulls_last=True)]
+    if not figures_hidden(user):
+        order.append(Coalesce("risk_at_large", "risk").desc(nulls_first=True))
+    return with_urgency(user, cases).order_by(*order, "pk")
+
+
+def count_by_holder(user: User, cases: QuerySet[Case]) -> dict[ReasonKind, Counter[int]]:
+    """For each kind, on how many of the cases it falls to each user, by their id."""
+    pairs: dict[ReasonKind, set[tuple[int, int]]] = {}
+    for kind, rows in _waiting(user):
+        among = rows.filter(models.Exists(cases.filter(pk=models.OuterRef("on_case"))))
+        pairs.setdefault(kind, set()).update(among.annotate(who=F("held_by")).values_list("who", "on_case"))
+    return {kind: Counter(holder for holder, _ in found) for kind, found in pairs.items()}
+
+
+def waiting_records(user: User) -> QuerySet[ReasonRecord]:
+    for_them = Q(addressee=None) | Q(addressee=user)
+    return ReasonRecord.objects.filter(for_them, dealt_at=None, report__withdrawn=None)
+
+
+def reason_from(record: ReasonRecord, case_id: int) -> Reason:
+    kind = ReasonKind(record.kind)
+    return Reason(
+        case_id,
+        kind,
+        record.identity,
+        record.words,
+        record.since,
+        Step(_RECORDED_STEPS[kind], DEAL_ROUTE),
+        record.dealt_by,
+        timezone.localdate(record.dealt_at) if record.dealt_at else None,
+        record.outcome,
+    )
+
+
+def _shown_to(user: User, kinds: Kinds) -> set[ReasonKind]:
+    return set(ReasonKind if kinds is None else kinds) - (FROM_FIGURES if figures_hidden(user) else set())
+
+
+def _placed(records: QuerySet[Any], case: str) -> QuerySet[Any]:
+    """Adds ``on_case``. What waits on a merged case belongs to the case that carries on."""
+    on_case = (
+        Coalesce(f"{case}__merged_into", case, output_field=models.BigIntegerField()) if case else F("pk")
+    )
+    placed: QuerySet[Any] = records.annotate(on_case=on_case)
+    return placed
+
+
+def _waiting(
+    user: User, kinds: Kinds = None, holder: User | None = None, *, by_kind: bool = True
+) -> Iterator[tuple[ReasonKind, QuerySet[Any]]]:
+    """Queries of all that waits, with ``on_case`` and ``held_by``. Unless ``by_kind``, some mix kinds."""
+    wanted = _shown_to(user, kinds)
+    found = [
+        (each.kind, _held(each.waiting(user), each.case, each.holder))
+        for each in all_sources()
+        if each.kind in wanted
+    ]
+    records = _held(waiting_records(user), "case", "addressee")
+    if recorded := [kind for kind in _RECORDED_STEPS if kind in wanted]:
+        groups = [[kind] for kind in recorded] if by_kind else [recorded]
+        found += [(group[0], records.filter(kind__in=group)) for group in groups]
+    for kind, rows in found:
+        yield kind, rows.filter(held_by=holder.pk) if holder else rows
+
+
+def _held(records: QuerySet[Any], case: str, holder: str) -> QuerySet[Any]:
+    owners = [f"{case}__owner" if case else "owner"]
+    names = [holder, *owners] if holder else owners
+    held_by = Coalesce(*names, output_field=models.BigIntegerField()) if len(names) > 1 else F(names[0])
+    return _placed(records, case).alias(held_by=held_by).order_by()
