@@ -37,7 +37,7 @@ class Site:
         return Visitor(self.url, username)
 
     def cpu(self):
-        return sum(self.process.cpu_times()[:2])
+        return sum(sum(each.cpu_times()[:2]) for each in (self.process, *self.process.children()))
 
 
 @contextmanager

@@ -8,8 +8,7 @@ import pytest
 
 from casebayes.errors import InputError
 from casebayes.web.core import environment
-from casebayes.web.core.proxy import BehindProxy
-from casebayes.web.server import taking_turns
+from casebayes.web.server.proxy import BehindProxy
 
 
 def own_installation(home, **variables):
@@ -18,15 +17,6 @@ def own_installation(home, **variables):
         | {"CASEBAYES_HOME": str(home)}
         | variables
     )
-
-
-def test_turns_are_long_only_while_a_crowd_is_being_answered(monkeypatch):
-    turns = []
-    monkeypatch.setattr(sys, "setswitchinterval", turns.append)
-    answer = taking_turns(lambda others, _: answer(others - 1, None) if others else 1 / 0)
-    with pytest.raises(ZeroDivisionError):
-        answer(2, None)
-    assert [seconds > min(turns) for seconds in turns] == [False, False, True, False, False, False]
 
 
 def test_a_first_run_serves_the_set_up_page_from_private_files(tmp_path):

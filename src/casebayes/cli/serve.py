@@ -24,6 +24,10 @@ def serve(
         option("ADDRESS", "The address to listen on. Beyond loopback, set CASEBAYES_URL."),
     ] = "127.0.0.1",
     jobs: Annotated[bool, typer.Option(help="Run background jobs in this server.")] = True,
+    processes: Annotated[
+        int | None,
+        typer.Option(metavar="N", min=1, max=64, help="Processes for pages. By default one a core, up to 8."),
+    ] = None,
 ) -> None:
     """Run the web app, with its data under CASEBAYES_HOME."""
     from casebayes.web import server
@@ -34,7 +38,7 @@ def serve(
         print(f"casebayes is running, with its files in {environment.home()}. Ctrl+C stops it.")
         print(f"{invitation} {url}", flush=True)
 
-    server.serve(host, port, on_ready=announce, run_jobs=jobs)
+    server.serve(host, port, on_ready=announce, run_jobs=jobs, processes=processes)
 
 
 def recover(username: Annotated[str, typer.Argument(help="The administrator's username.")]) -> None:

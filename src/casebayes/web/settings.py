@@ -44,6 +44,7 @@ INSTALLED_APPS = [
     "casebayes.web.api",
     "casebayes.web.governance.administration",
     "casebayes.web.governance.retention",
+    "casebayes.web.governance.backup",
     "casebayes.web.governance.oversight",
     "casebayes.web.casework.casefile",
     "casebayes.web.panel",
@@ -163,6 +164,7 @@ AXES_DISABLE_ACCESS_LOG = True
 AXES_ENABLE_ADMIN = False
 AXES_SENSITIVE_PARAMETERS = ["username", "ip_address", "next"]  # "next" can hold a search for a name.
 
+SESSION_ENGINE = "casebayes.web.core.accounts.sessions"
 SESSION_COOKIE_AGE = environment.idle_minutes() * 60
 SESSION_EXPIRE_AT_BROWSER_CLOSE = True
 SESSION_COOKIE_NAME = "casebayes_session"

@@ -59,6 +59,7 @@ def upgrade() -> "Carried | None":
     """Bring the database up to this release. Finish any restore, and say what it carried forward."""
     from casebayes.web.catalogue.versions import install_templates
     from casebayes.web.core import postgresql
+    from casebayes.web.core.auditlog.chain import chain_spooled
     from casebayes.web.core.database import migrating
     from casebayes.web.governance.backup import carry_forward
     from casebayes.web.panel.services.policies import install_policies
@@ -68,6 +69,7 @@ def upgrade() -> "Carried | None":
     with migrating():
         call_command("migrate", interactive=False, verbosity=0)
     carried = carry_forward.finish_restore()  # Before anything else adds to the audit log.
+    chain_spooled()
     install_templates()
     install_policies()
     return carried

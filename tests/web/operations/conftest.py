@@ -8,8 +8,8 @@ def serve(transactional_db, tmp_path):
     """``serve()`` starts ``casebayes serve`` on loopback, and the test's end kills it."""
     started = []
 
-    def start(first="", **more):
-        started.append(Server(variables(tmp_path / "home", **more), first))
+    def start(first="", options=("--processes", 1), **more):
+        started.append(Server(variables(tmp_path / "home", **more), first, options))
         return started[-1]
 
     yield start

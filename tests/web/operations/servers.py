@@ -2,14 +2,19 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
+import tempfile
 import time
+from contextlib import suppress
 from http.client import HTTPConnection
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from django.db import connection
+
+from casebayes.web.core import environment
 
 ROOT = Path(__file__).parents[3]
 
@@ -28,24 +33,24 @@ def variables(home, **more):
 
 
 def command(*arguments, first=""):
-    """A command line. ``first`` is Python to run once Django is loaded."""
-    start = "from casebayes.web.startup import configure; configure()"
-    return [
-        sys.executable,
-        "-c",
-        f"{start}\n{first}\nfrom casebayes.cli import main; main()",
-        *map(str, arguments),
-    ]
+    """A command line. ``first`` is Python to run once Django is loaded, in each of its processes."""
+    script = Path(tempfile.mkdtemp(dir=environment.home()), "command.py")
+    script.write_text(
+        f"import sys; sys.path.append({str(ROOT)!r})\n"
+        f"from casebayes.web.startup import configure; configure()\n{first}\n"
+        "if __name__ == '__main__':\n    from casebayes.cli import main; main()\n"
+    )
+    return [sys.executable, str(script), *map(str, arguments)]
 
 
 class Server:
-    def __init__(self, environment, first=""):
+    def __init__(self, variables, first="", options=("--processes", 1)):
         self.process = subprocess.Popen(
-            command("serve", "--port", 0, first=first),
-            env=environment,
-            cwd=ROOT,
+            command("serve", "--port", 0, *options, first=first),
+            env=variables,
             stdout=subprocess.PIPE,
             text=True,
+            start_new_session=True,
         )
         self._port = None
 
@@ -72,7 +77,9 @@ class Server:
             link.close()
 
     def kill(self):
-        self.process.kill()
+        with suppress(ProcessLookupError):
+            if not self.process.stdout.closed:
+                os.killpg(self.process.pid, signal.SIGKILL)
         self.process.wait()
         self.process.stdout.close()
 

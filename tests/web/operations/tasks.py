@@ -1,3 +1,4 @@
+import os
 import threading
 
 import polars as pl
@@ -21,3 +22,12 @@ def import_visits(run, reference):
     cells = {"case": reference, "date": timezone.localdate(), "signal": "venue_visit", "value": "no"}
     rows = pl.DataFrame({"origin": ["one story"] * ROWS} | cells)
     import_rows(run.user, check_rows(run.user, rows), "digest", progress)
+
+
+@task("test.where")
+def say_where(run, hang=False):
+    """Gives its process's id. It may stand still in its first attempt, to be killed there."""
+    run.progress(None, str(os.getpid()))
+    if hang and run.job.attempts == 1:
+        threading.Event().wait()
+    return {"process": os.getpid()}

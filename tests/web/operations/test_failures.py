@@ -98,7 +98,9 @@ def test_a_full_disk_refuses_whole_batches_and_recovers(own_postgresql, serve, p
     assert set(statuses) - {200} == {503}
     accepted = [str(number) for number, status in enumerate(statuses) if status == 200]
     assert stored_batches() == dict.fromkeys(["before", *accepted], BATCH)
+    assert server.ask("", "/healthz")[0] == 503
     limit_files(resource.RLIM_INFINITY)
+    assert server.ask("", "/healthz")[0] == 200
     assert post(server, statuses.index(503), note)[1]["added"] == BATCH
     assert verify().fault is None
 

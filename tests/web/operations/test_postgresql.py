@@ -9,6 +9,7 @@ from django.db import connection
 
 from casebayes.errors import InputError
 from casebayes.web import startup
+from casebayes.web.api.tokens import issue
 from casebayes.web.cases.models import Case
 from casebayes.web.core import postgresql
 from casebayes.web.core.database import execute
@@ -68,6 +69,27 @@ def test_a_role_that_cannot_rewrite_the_statistics_claims_no_erasure(own_postgre
     assert not erase(unit.supervisor, [case], Ground.REQUEST)
     with pytest.raises(InputError, match="OWNER TO casebayes"):
         startup.prepare()
+
+
+def test_two_servers_backup_and_restore_share_a_small_pool(own_postgresql, serve, unit, case, tmp_path):
+    token = issue(unit.analyst, "Feed")
+    connection.close()
+    with own_postgresql.pgbouncer("session", pool_size=6) as url:
+
+        def run(*arguments):
+            pooled = variables(tmp_path / "home", CASEBAYES_DATABASE_URL=url)
+            return subprocess.run(command(*arguments), env=pooled, timeout=100).returncode
+
+        servers = []
+        for _ in range(2):
+            servers.append(server := serve(CASEBAYES_DATABASE_URL=url))
+            assert {server.ask(token, "/api/cases")[0] for _ in range(20)} == {200}
+        assert run("backup", tmp_path / "backup") == 0
+        assert run("restore", tmp_path / "backup", "--yes") == 2
+        for server in servers:
+            server.kill()
+        assert run("restore", tmp_path / "backup", "--yes") == 0
+    assert Case.objects.get() == case
 
 
 def test_a_pooler_that_shares_sessions_is_refused(own_postgresql, tmp_path):

@@ -18,7 +18,7 @@ from casebayes.web.core.accounts.models import User
 from casebayes.web.core.accounts.sign_in import password_changed
 from casebayes.web.core.auditlog.chain import Code, record
 from casebayes.web.core.auditlog.refusals import record_refusal
-from casebayes.web.core.database import save_checked, writing
+from casebayes.web.core.database import save_checked, write_soon, writing
 
 MOST_TOKENS = 50
 USUAL_DAYS = 90
@@ -63,8 +63,7 @@ def holder_of(secret: str) -> User | None:
         record_refusal(None, "access.bad_token", account=token.user, token=token, reason=reason)
         return None
     if token.used_on != today:
-        with writing():
-            found.update(used_on=today)
+        write_soon(lambda: found.update(used_on=today))
     return token.user
 
 

@@ -2,9 +2,8 @@
 
 import json
 import re
-import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from datetime import date
 from itertools import chain
 from operator import attrgetter
@@ -13,30 +12,17 @@ from typing import Any, NoReturn, TypeVar
 import polars as pl
 from django import forms
 from django.core.exceptions import EmptyResultSet, ValidationError
-from django.db import connection, models, transaction
+from django.db import connection, models
 
 from casebayes.errors import Fault, InputError
 from casebayes.web.core.dates import date_range_problem
+from casebayes.web.core.write_lock import write_soon as write_soon
+from casebayes.web.core.write_lock import writing as writing
 
 T = TypeVar("T")
 
 LONGEST_TEXT = 20_000
 _ROWS_A_STATEMENT = 40
-WRITE_LOCK, REWRITE_LOCK = 0xCA5E_0001, 0xCA5E_0002  # PostgreSQL's advisory locks.
-# SQLite's waiters poll with growing sleeps; threads that queue here are woken at once instead.
-turn = threading.Lock()
-
-
-@contextmanager
-def writing() -> Iterator[None]:
-    """A transaction with no other writer beside it, on any server. Keep it short; it may be nested.
-
-    What is read inside stays true until it ends, so checks need no row locks and cannot deadlock.
-    """
-    with nullcontext() if connection.in_atomic_block else turn, transaction.atomic():
-        if connection.vendor == "postgresql":
-            execute("SELECT pg_advisory_xact_lock(%s)", WRITE_LOCK)
-        yield
 
 
 @contextmanager

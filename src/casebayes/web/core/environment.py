@@ -73,6 +73,16 @@ def scratch_folder() -> Path:
     return home() / "scratch"
 
 
+def log_spool() -> Path:
+    """Where entries of the audit log wait while another writer holds the database."""
+    return home() / "unchained-entries"
+
+
+def failed_write_file() -> Path:
+    """It exists from when the database refuses a write until the health check finds that it takes one."""
+    return home() / "write-failed"
+
+
 def secret_key() -> str | None:
     """The key that signs sessions, or ``None`` before the first run."""
 
@@ -194,6 +204,7 @@ def _sqlite() -> dict[str, Any]:
         "temp_store=MEMORY",
         "cache_size=-32000",
         "journal_size_limit=0",
+        "wal_autocheckpoint=0",  # See write_lock.sqlite_writers_stopped.
     )
     return {
         "ENGINE": "django.db.backends.sqlite3",

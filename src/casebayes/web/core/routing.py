@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Any
+from typing import Any, cast
 
 from django.contrib.auth.models import AnonymousUser
 from django.contrib.auth.views import redirect_to_login
@@ -10,11 +10,11 @@ from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseNotAllowed
 from django.shortcuts import redirect
 from django.urls import URLPattern, path, resolve, reverse
-from django.utils import timezone
 from django.utils.deprecation import MiddlewareMixin
 
 from casebayes.web.core.access import Rule, visible_case
 from casebayes.web.core.accounts.models import User
+from casebayes.web.core.accounts.sessions import SessionStore
 
 View = Callable[..., HttpResponseBase]
 
@@ -50,7 +50,7 @@ def route(
             if "case_id" in arguments:
                 arguments["case"] = visible_case(user, arguments.pop("case_id"))
             if not polled:
-                _note_activity(request)
+                cast(SessionStore, request.session).renew()
         if request.method not in methods:
             return HttpResponseNotAllowed(methods)
         return view(request, **arguments)
@@ -79,13 +79,6 @@ class DenyUndeclared(MiddlewareMixin):
     def process_view(self, request: HttpRequest, view: View, *_: object) -> None:
         if rule_of(view) is None:
             raise PermissionDenied
-
-
-def _note_activity(request: HttpRequest) -> None:
-    # Saving a session renews it. Once a minute is enough, and spares most pages a write.
-    minute = int(timezone.now().timestamp() // 60)
-    if request.session.get("active") != minute:
-        request.session["active"] = minute
 
 
 def _to_sign_in(request: HttpRequest) -> HttpResponse:

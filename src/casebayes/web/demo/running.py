@@ -36,7 +36,7 @@ def serve_demo(port: int, tokens: Path | None, on_ready: Callable[[str, Sequence
         unit = build()
         if tokens:
             _write_tokens(tokens, unit.issue_tokens())
-        server.serve("127.0.0.1", port, on_ready=lambda url: on_ready(url, unit.logins))
+        server.serve("127.0.0.1", port, on_ready=lambda url: on_ready(url, unit.logins), processes=1)
 
 
 def _start_apart(home: str) -> None:

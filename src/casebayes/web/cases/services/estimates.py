@@ -4,7 +4,6 @@ Writers refresh the cases they touch, readers those they show, and a chore the r
 """
 
 import logging
-import threading
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
@@ -24,16 +23,16 @@ from casebayes.web.cases.services.assessment import assess_rows
 from casebayes.web.cases.services.frames import frame_for
 from casebayes.web.catalogue.models import ModelVersion
 from casebayes.web.catalogue.versions import live_version
+from casebayes.web.core import environment
 from casebayes.web.core.accounts.models import User
-from casebayes.web.core.database import chunks, insert_objects, writing
+from casebayes.web.core.database import chunks, insert_objects, write_soon, writing
+from casebayes.web.core.locks import ProcessLock, process_lock
 
 logger = logging.getLogger(__name__)
 
 WHILE_WAITING = 300
 """The most cases that are refreshed while a user waits."""
 _CASES_AT_ONCE = 1000
-_sweeping = threading.Lock()
-"""Held over each part of a long refresh, so that a job and the chore share the work."""
 
 
 class _OutdatedCase(NamedTuple):
@@ -62,7 +61,7 @@ def current_estimate(case: Case) -> Estimate:
 def refresh_some(cases: QuerySet[Case]) -> int:
     """Refresh up to ``WHILE_WAITING`` estimates, riskiest first. Returns how many are still out of date."""
     waiting = out_of_date(cases).count()
-    if waiting > WHILE_WAITING and _sweeping.locked():
+    if waiting > WHILE_WAITING and _sweeping().is_held():
         return waiting
     if waiting:
         _refresh(_riskiest(cases))
@@ -93,7 +92,7 @@ def refresh(cases: QuerySet[Case], progress: Callable[[float], None] = lambda _:
         progress(done / len(parts))
         still_due = out_of_date(Case.objects.filter(pk__in=[case.pk for case in some]))
         # Whoever holds the write lock must not wait for a thread that wants it.
-        with nullcontext() if connection.in_atomic_block else _sweeping:
+        with nullcontext() if connection.in_atomic_block else _sweeping().held():
             _refresh(_due(still_due))
 
 
@@ -107,10 +106,21 @@ def invalidate(cases: QuerySet[Case], **also: object) -> None:
 
 def mark_looked(user: User, case: Case) -> LastLook | None:
     """Note that a user has seen a case as it stands. Returns their look before this one."""
-    with writing():
-        previous = LastLook.objects.filter(user=user, case=case).first()
-        LastLook(pk=previous.pk if previous else None, user=user, case=case, risk=case.risk).save()
+    looks = LastLook.objects.filter(user=user, case=case)
+    previous, look = looks.first(), LastLook(user=user, case=case, risk=case.risk)
+
+    def store() -> None:
+        if Case.objects.filter(pk=case.pk).exists():
+            look.pk = looks.values_list("pk", flat=True).first()
+            look.save()
+
+    write_soon(store)
     return previous
+
+
+def _sweeping() -> ProcessLock:
+    """Held over each part of a long refresh, so that a job and the chore share the work."""
+    return process_lock(environment.home() / "refresh")
 
 
 def _due(cases: QuerySet[Case]) -> list[_OutdatedCase]:

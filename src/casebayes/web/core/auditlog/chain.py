@@ -4,16 +4,21 @@ import hashlib
 import json
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, date
 from enum import Enum
 
+from django.db import OperationalError, connection, transaction
 from django.db.models import Model
 from django.utils import timezone
 
+from casebayes.errors import InputError
 from casebayes.web.core.accounts.models import User
+from casebayes.web.core.auditlog import spool
 from casebayes.web.core.auditlog.models import SEVERAL_CASES, Entry, Head
-from casebayes.web.core.database import writing
+from casebayes.web.core.database import chunks, write_soon, writing
+from casebayes.web.core.write_lock import READERS_PATIENCE
 
 _ACTION = re.compile(r"[a-z_]+\.[a-z_]+")
 
@@ -32,25 +37,61 @@ def record(
     ``case`` may be a list of ids, for a search, an export or an import.
     Details are whole numbers, booleans, dates, enum members, ``Code``, stored objects (kept as their ids)
     and lists of these. Text is refused. Inside ``writing()``, the entry stands or falls with the change.
+    Outside, it never waits for another writer: it is then kept on disk, and gets its number a moment later.
     """
     if not _ACTION.fullmatch(action):
         raise ValueError("an action is written like 'case.read'")
     if isinstance(case, Sequence):
         details["cases"], case = list(case), SEVERAL_CASES
     entry = Entry(
+        at=timezone.now(),
         user=user,
         action=action,
         case_id=case.pk if isinstance(case, Model) else case,
         details={name: _impersonal(value) for name, value in details.items()},
     )
+    try:
+        with writing(READERS_PATIENCE):
+            _append([entry])
+    except OperationalError as error:
+        if connection.in_atomic_block:
+            raise
+        try:
+            spool.put(entry)
+        except (OSError, InputError):
+            raise error from None
+        write_soon(chain_spooled)
+    return entry
+
+
+def chain_spooled() -> None:
+    """Add the entries that wait in this server's data folder. Each keeps the time of its act."""
+    if not spool.files():
+        return
     with writing():
-        head = Head.objects.first() or Head(pk=1)
-        entry.number, entry.at = head.number + 1, timezone.now()
+        files, entries = spool.files(), []
+        for file in files:
+            with suppress(FileNotFoundError):  # Another process has just chained it.
+                entries.append(spool.read(file))
+        users = {None, *User.objects.values_list("pk", flat=True)}
+        for entry in entries:
+            if entry.user_id not in users:  # The database has been changed for another.
+                entry.details["unknown_user"], entry.user_id = entry.user_id, None
+        # A file outlives its entry's commit if the process is killed between the two.
+        moments = (Entry.objects.filter(at__in=some) for some in chunks([entry.at for entry in entries]))
+        chained = {(entry.at, entry.user_id, entry.action) for found in moments for entry in found}
+        _append([entry for entry in entries if (entry.at, entry.user_id, entry.action) not in chained])
+        transaction.on_commit(lambda: [file.unlink(missing_ok=True) for file in files])
+
+
+def _append(entries: Sequence[Entry]) -> None:
+    head = Head.objects.first() or Head(pk=1)
+    for entry in entries:
+        entry.number = head.number + 1
         entry.digest = _digest(entry, head.digest)
         entry.save(force_insert=True)
         head.number, head.digest = entry.number, entry.digest
-        head.save()
-    return entry
+    head.save()
 
 
 def _impersonal(value: object) -> object:
@@ -85,6 +126,7 @@ class ChainCheck:
 
 def verify(expected: str | None = None) -> ChainCheck:
     """Check the chain. ``expected`` is a digest noted earlier: it exposes a chain rewritten whole."""
+    chain_spooled()
     with writing():
         head = Head.objects.first() or Head()
         overrun = Entry.objects.filter(number__gt=head.number).exists()

@@ -7,8 +7,9 @@ from typing import Any, TypeVar
 
 from django.db.models import QuerySet
 
+from casebayes.errors import InputError
 from casebayes.web.core.accounts.models import User
-from casebayes.web.core.database import writing
+from casebayes.web.core.database import insert_objects, writing
 from casebayes.web.core.jobs.models import Job, JobFile
 
 Task = Callable[..., Mapping[str, Any] | None]
@@ -19,6 +20,7 @@ TASKS: dict[str, Task] = {}
 _NAMES: dict[Task, str] = {}
 CHORES: dict[Chore, float] = {}
 _SECONDS_BETWEEN_UPDATES = 0.5
+LARGEST_FILE_BYTES = 500 * 2**20  # PostgreSQL cannot send or back up a value of 512 MiB.
 
 
 class SupersededError(Exception):
@@ -58,7 +60,8 @@ class Run:
         with writing():
             if not self.claim.exists():
                 raise SupersededError
-            JobFile.objects.update_or_create(job=self.job, name=name, is_input=False, defaults={"data": data})
+            self.job.files.filter(name=name, is_input=False).only("pk").delete()
+            _store_file(JobFile(job=self.job, name=name, data=data))
 
 
 def task(name: str) -> Callable[[T], T]:
@@ -101,5 +104,14 @@ def enqueue(
     with writing():
         job = Job.objects.create(kind=kind_of(function), title=title, user=user, arguments=arguments)
         for name, data in (files or {}).items():
-            JobFile.objects.create(job=job, name=name, data=data, is_input=True)
+            _store_file(JobFile(job=job, name=name, data=data, is_input=True))
     return job
+
+
+def _store_file(file: JobFile) -> None:
+    if (size := len(file.data)) > LARGEST_FILE_BYTES:
+        raise InputError(
+            f"The file would take {size / 2**20:,.0f} MiB; the most is {LARGEST_FILE_BYTES // 2**20} MiB. "
+            "Ask for fewer cases at a time."
+        )
+    insert_objects([file])  # As part of a statement, PostgreSQL takes no more than 256 MiB.

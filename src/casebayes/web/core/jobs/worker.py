@@ -21,6 +21,7 @@ logger = logging.getLogger(__name__)
 
 PRESUMED_DEAD = timedelta(seconds=30)
 MOST_ATTEMPTS = 3
+_POLL_SECONDS = 0.25
 _RUNNERS = 2  # So that one long fit does not hold up every import.
 
 
@@ -31,7 +32,7 @@ class Worker:
         self._runs: dict[int, Run] = {}
 
     def start(self) -> None:
-        loops = [*[(self.run_waiting, 0.25)] * _RUNNERS, (self._show_life, 5.0), *CHORES.items()]
+        loops = [*[(self.run_waiting, _POLL_SECONDS)] * _RUNNERS, (self._show_life, 5.0), *CHORES.items()]
         for loop in loops:
             threading.Thread(target=self._repeat, args=loop, daemon=True).start()
 
@@ -39,7 +40,8 @@ class Worker:
         """Hand unfinished jobs back, so that the next start takes them up at once."""
         self._stopping.set()
         for run in list(self._runs.values()):
-            run.claim.update(state=Job.State.WAITING)
+            with writing():
+                run.claim.update(state=Job.State.WAITING)
 
     def run_waiting(self) -> None:
         """Run jobs in this thread until none is waiting."""
@@ -57,13 +59,17 @@ class Worker:
 
     def _repeat(self, work: Callable[[], object], seconds: float) -> None:
         while not self._stopping.is_set():
+            pause = seconds
             try:
-                close_old_connections()
                 work()
             except Exception:
                 logger.exception("background work failed, and will be tried again")
-                self._stopping.wait(5)
-            self._stopping.wait(seconds)
+                pause += 5
+            # A dozen sleeping threads would otherwise use up a pooler's connections.
+            if pause > _POLL_SECONDS:
+                connection.close()
+            close_old_connections()
+            self._stopping.wait(pause)
         connection.close()
 
 

@@ -117,7 +117,7 @@ def finish_restore() -> Carried | None:
             _replace_staff(present)
             engine().skip_ids(present.last_ids)  # Or the log would seem to speak of new cases.
             Entry.objects.bulk_create((Entry(**row) for row in later), batch_size=1000)
-            Head(1, *present.log_end).save()
+            Head(pk=1, number=present.log_end[0], digest=present.log_end[1]).save()
         else:
             _limit_staff(present)
         record(None, "backup.restore", entries_in_backup=head.number, log_carried=later is not None)

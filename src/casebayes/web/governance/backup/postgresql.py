@@ -15,7 +15,8 @@ from psycopg.conninfo import make_conninfo
 
 from casebayes.errors import InputError
 from casebayes.web.core import environment, postgresql
-from casebayes.web.core.database import WRITE_LOCK, execute
+from casebayes.web.core.database import execute
+from casebayes.web.core.write_lock import WRITE_LOCK
 
 SIGNATURE = b"PGDMP"
 # A session that waits in a pooler has run nothing, or has just been reset.

@@ -1,6 +1,5 @@
 """A backup is one file that holds the whole database, attachments included."""
 
-import os
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
@@ -16,6 +15,7 @@ from django.utils import timezone
 from filelock import FileLock, Timeout
 
 from casebayes.errors import InputError
+from casebayes.files import flush
 from casebayes.web import startup
 from casebayes.web.core import environment
 from casebayes.web.core.accounts.models import User
@@ -48,7 +48,7 @@ def back_up(target: Path, public_keys: Sequence[str] = ()) -> BackedUp:
         _write(target, recipients)
     try:
         record(None, "backup.make", encrypted=bool(recipients))
-    except (Error, OSError):
+    except Error:
         return BackedUp(bool(recipients), is_logged=False)
     return BackedUp(bool(recipients), is_logged=True)
 
@@ -156,24 +156,15 @@ def _write(target: Path, recipients: Sequence[Any]) -> None:
                 archive.encrypt(scratch / "dump", draft, recipients)
         else:
             _dump(draft)
-        _flush(draft)
+        flush(draft)
         draft.replace(target)
-    if os.name == "posix":
-        _flush(target.parent)
+    flush(target.parent)
 
 
 def _dump(file: Path) -> None:
     engine().dump(file)
     archive.add_checksum(file)
     engine().check(file)
-
-
-def _flush(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY if path.is_dir() else os.O_RDWR)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
 
 
 @contextmanager

@@ -4,12 +4,16 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from django.db import connection
+from django.db import OperationalError, connection
 
 from casebayes.web.core import postgresql
-from casebayes.web.core.database import REWRITE_LOCK, execute, turn
+from casebayes.web.core.auditlog.models import Entry
+from casebayes.web.core.database import execute
+from casebayes.web.governance.retention import postgresql_rebuild, sqlite_scrub
 
-_SECONDS_OF_PATIENCE = 3
+_REWRITE_LOCK = 0xCA5E_0002  # PostgreSQL's advisory lock.
+_SECONDS_OF_PATIENCE = 10
+_LARGE_TABLE_BYTES = 16 * 2**20
 # What the oldest snapshot, of a session or a replica, may still see is kept even by VACUUM FULL.
 _ALL_HAVE_MOVED_ON = """
     SELECT bool_and(age(oldest) < age(%s::xid8::xid)) FROM (
@@ -30,34 +34,26 @@ def rewrite_files() -> bool:
     """Returns False if a long read, or another rewrite, was in the way."""
     if connection.in_atomic_block:
         return False
-    return _rewrite_sqlite() if connection.vendor == "sqlite" else _rewrite_postgresql()
-
-
-def _rewrite_sqlite() -> bool:
-    """``secure_delete`` is not enough: a page keeps stale copies of rows that moved to another."""
-    with turn:
-        # A full-text index keeps deleted words until it is merged.
-        execute("INSERT INTO search_index (search_index) VALUES ('optimize')")
-        execute("PRAGMA temp_store=FILE")  # With attachments, the copy may not fit in memory.
-        try:
-            execute("VACUUM")
-        finally:
-            execute("PRAGMA temp_store=MEMORY")
-        ((blocked, _, _),) = execute("PRAGMA wal_checkpoint(TRUNCATE)")
-    return not blocked
+    return (
+        sqlite_scrub.scrub(_SECONDS_OF_PATIENCE) if connection.vendor == "sqlite" else _rewrite_postgresql()
+    )
 
 
 def _rewrite_postgresql() -> bool:
     if not postgresql.owns_database():
         return False
-    tables = postgresql.tables()
+    tables = [name for name in postgresql.tables() if name != Entry._meta.db_table]  # The log has no text.
     with _rewriting_alone() as alone:
         if not alone:
             return False
         _replace_samples(tables)
         if not _wait_for_older_snapshots():
             return False
-        execute(f"VACUUM FULL {', '.join(tables)}, pg_catalog.pg_statistic")
+        for table in tables:
+            is_large = execute("SELECT pg_total_relation_size(%s)", table)[0][0] > _LARGE_TABLE_BYTES
+            if not (is_large and postgresql_rebuild.rebuild(table)):
+                _vacuum_full(table)
+        _vacuum_full("pg_catalog.pg_statistic")
         if execute(_MAY_END_THE_LOG)[0][0]:
             execute("SELECT pg_switch_wal()")
             execute("CHECKPOINT")
@@ -66,15 +62,27 @@ def _rewrite_postgresql() -> bool:
 
 @contextmanager
 def _rewriting_alone() -> Iterator[bool]:
-    if not execute("SELECT pg_try_advisory_lock(%s)", REWRITE_LOCK)[0][0]:
+    if not execute("SELECT pg_try_advisory_lock(%s)", _REWRITE_LOCK)[0][0]:
         yield False
         return
     try:
-        # Everyone else queues behind a wait for a table's lock, so that wait is kept short.
-        execute(f"SET lock_timeout = '{_SECONDS_OF_PATIENCE}s'")
+        # Everyone else queues behind a wait for a table's lock. Autovacuum gives way after one second.
+        execute("SET lock_timeout = '1200ms'")
         yield True
     finally:
-        execute("RESET lock_timeout; SELECT pg_advisory_unlock(%s)", REWRITE_LOCK)
+        execute("RESET lock_timeout; SELECT pg_advisory_unlock(%s)", _REWRITE_LOCK)
+
+
+def _vacuum_full(table: str) -> None:
+    deadline = time.monotonic() + _SECONDS_OF_PATIENCE
+    while True:
+        try:
+            execute(f"VACUUM FULL {table}")
+            return
+        except OperationalError:
+            if time.monotonic() > deadline:
+                raise
+            time.sleep(1)
 
 
 def _replace_samples(tables: list[str]) -> None:
