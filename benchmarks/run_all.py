@@ -13,8 +13,9 @@ HERE = Path(__file__).parent
 if __name__ == "__main__":
     data = Path(sys.argv[1]) if len(sys.argv) > 1 else HERE.parent.parent / "shared" / "outside"
     runs = [["engine.py"], ["commands.py"], ["audit.py"], ["allocation.py"], ["app.py"]]
+    runs += [["learning.py", data]] * data.is_dir()
     if not data.is_dir():
-        print(f"Leaving out cegpy and msm: there are no data sets in {data}.")
+        print(f"Leaving out learning, cegpy and msm: there are no data sets in {data}.")
     elif shutil.which("Rscript"):
         runs += [["stages.py", data], ["fit.py", "msm", data]]
     else:

@@ -22,6 +22,8 @@ from .errors import NoResultError as NoResultError
 from .fitting.compare import compare as compare
 from .fitting.fit import Fit as Fit
 from .fitting.fit import fit as fit
+from .learning.learn import LearnedModel as LearnedModel
+from .learning.learn import learn as learn
 from .model import Model as Model
 from .model import build_model as build_model
 from .model import load_model as load_model

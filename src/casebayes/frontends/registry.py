@@ -65,6 +65,14 @@ STUDIES = {
         "person, name its columns with --group and --outcome.",
     ),
     "audit": Study("audit", "accuracy", "Audit a risk instrument: does it work, and for whom?"),
+    "learn": Study(
+        "learn",
+        "models",
+        "Learn a model from a unit's own log, and check it against a count of records.",
+        "Learn from our records",
+        "What model do our own records give, and does it beat counting them? The result can become a draft.",
+        makes_model=True,
+    ),
     "fit": Study(
         "fit",
         "models",
