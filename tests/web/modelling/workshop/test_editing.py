@@ -11,7 +11,7 @@ from casebayes.web.modelling.workshop import drafts
 from casebayes.web.modelling.workshop.elicitation.questions import SECTIONS
 from casebayes.web.modelling.workshop.models import Draft
 from casebayes.web.modelling.workshop.toml_merge import merge
-from casebayes.web.modelling.workshop.views.editor import address
+from casebayes.web.modelling.workshop.views.editor import questions_url
 from tests.web.factories import WORKED_MODEL, at_once
 
 
@@ -19,7 +19,7 @@ class Page:
     """A page of questions, filled in as a browser would, by the keys of the file."""
 
     def __init__(self, client, draft, section, part=""):
-        self.client, self.url = client, address(draft, section, part)
+        self.client, self.url = client, questions_url(draft, section, part)
         response = client.get(self.url)
         self.form, self.html = response.context["answers"], response.text
         self.data = {

@@ -14,7 +14,7 @@ from casebayes.validation.report.card import ModelCheck
 from casebayes.web.catalogue.models import ModelVersion
 from casebayes.web.core.database import writing
 from casebayes.web.modelling.workshop.models import CheckRun
-from casebayes.web.modelling.workshop.version_status import standing_of
+from casebayes.web.modelling.workshop.version_status import status_of
 
 
 def run_checks(version: ModelVersion, reports: pl.DataFrame | None, progress: Progress) -> None:
@@ -34,7 +34,7 @@ def card_of(version: ModelVersion) -> Document:
 
 def _details(version: ModelVersion) -> dict[str, str]:
     details = {
-        "Version": f"{version.number} of {version.model.name} ({standing_of(version).label.lower()})",
+        "Version": f"{version.number} of {version.model.name} ({status_of(version).label.lower()})",
         "Written by": listed(
             [user.name for user in version.editors.order_by("name")] or ["the makers of casebayes"]
         ),

@@ -17,7 +17,7 @@ from casebayes.web.core.site.reading import reading_fields
 from casebayes.web.modelling.question_form import Ask, Fieldset, QuestionForm, text_box
 from casebayes.web.modelling.workshop.models import Revision
 from casebayes.web.modelling.workshop.studies import StudiedModel, function_of
-from casebayes.web.modelling.workshop.version_status import LIVE, standing_of, versions
+from casebayes.web.modelling.workshop.version_status import LIVE, status_of, versions
 
 _RECENT = 50
 _SKETCH = (
@@ -32,7 +32,7 @@ def subjects(shown: Iterable[str] = ()) -> dict[str, str]:
     Those that a page has ``shown`` stay on offer, even if the draft has since been saved or put away.
     """
     listed = versions().defer("text")
-    live = [one for one in listed.filter(activations__isnull=False).distinct() if standing_of(one) == LIVE]
+    live = [one for one in listed.filter(activations__isnull=False).distinct() if status_of(one) == LIVE]
     latest = (
         Revision.objects.filter(draft__is_open=True)
         .values("draft", "draft__name")
@@ -44,7 +44,7 @@ def subjects(shown: Iterable[str] = ()) -> dict[str, str]:
             f"revision:{one['last']}": f"{one['draft__name']}, draft {one['draft']}, save {one['saves']}"
             for one in latest.order_by("-last")[:_RECENT]
         }
-        | {f"version:{one.pk}": f"{one} ({standing_of(one).label.lower()})" for one in listed[:_RECENT]}
+        | {f"version:{one.pk}": f"{one} ({status_of(one).label.lower()})" for one in listed[:_RECENT]}
     )
     for choice in set(shown) - current.keys():
         with suppress(ObjectDoesNotExist, ValueError):

@@ -21,7 +21,7 @@ SENT_BACK = VersionStatus("Sent back", "grey")
 
 
 def versions() -> QuerySet[ModelVersion]:
-    """Newest first, with all that ``standing_of`` needs."""
+    """Newest first, with all that ``status_of`` needs."""
     latest = Activation.objects.filter(version__model=OuterRef("model")).order_by("-pk").values("version")[:1]
     return (
         ModelVersion.objects.select_related("model", "author", "verdict__user")
@@ -32,7 +32,7 @@ def versions() -> QuerySet[ModelVersion]:
     )
 
 
-def standing_of(version: ModelVersion) -> VersionStatus:
+def status_of(version: ModelVersion) -> VersionStatus:
     if vars(version)["was_live"]:
         return LIVE if vars(version)["live_id"] == version.pk else REPLACED
     if verdict := getattr(version, "verdict", None):

@@ -12,7 +12,11 @@ from casebayes.errors import Fault
 from casebayes.model.editing import as_written
 from casebayes.model.schema import LARGEST
 from casebayes.model.tomlfile import MAX_LABEL, Key
-from casebayes.web.modelling.workshop.elicitation.partial_model import Sketch, lies_under, plainly
+from casebayes.web.modelling.workshop.elicitation.partial_model import (
+    PartialModel,
+    fault_in_words,
+    lies_under,
+)
 
 Kind = Literal["text", "prose", "share", "number", "whole", "tick", "sure", "names", "one", "some"]
 
@@ -50,27 +54,29 @@ class Group:
     key: Key = ()
 
 
-class Shown(NamedTuple):
+class BoundGroup(NamedTuple):
     group: Group
     fields: list[forms.BoundField]
     faults: list[str]
 
 
-class Answers(forms.Form):
-    def __init__(self, data: QueryDict | None, sketch: Sketch, groups: Sequence[Group]) -> None:
+class AnswersForm(forms.Form):
+    """A field for each question, which starts at what the draft holds under the question's key."""
+
+    def __init__(self, data: QueryDict | None, partial: PartialModel, groups: Sequence[Group]) -> None:
         super().__init__(data)
-        self.sketch, self.groups = sketch, groups
+        self.partial, self.groups = partial, groups
         asked = [question for group in groups for question in group.questions]
         self.questions = {f"q{at}": question for at, question in enumerate(asked)}
         self._group_faults: list[list[str]] = [[] for _ in groups]
         for name, question in self.questions.items():
-            own = self.fields[name] = _field(question, sketch.get(*question.key))
+            own = self.fields[name] = _field(question, partial.get(*question.key))
             own.label, own.help_text = question.label, question.hint
 
-    def shown(self) -> Iterator[Shown]:
+    def shown(self) -> Iterator[BoundGroup]:
         names = iter(self.questions)
         for group, faults in zip(self.groups, self._group_faults, strict=True):
-            yield Shown(group, [self[next(names)] for _ in group.questions], faults)
+            yield BoundGroup(group, [self[next(names)] for _ in group.questions], faults)
 
     def place(self, faults: Sequence[Fault]) -> list[Fault]:
         """Put a draft's faults beside the questions that they concern. Returns the others."""
@@ -79,16 +85,16 @@ class Answers(forms.Form):
             names = [name for name, question in self.questions.items() if lies_under(fault, question.key)]
             rows = [at for at, row in enumerate(self.groups) if row.key and _concerns(fault, row.key)]
             if names:
-                self.add_error(names[0], plainly(fault))
+                self.add_error(names[0], fault_in_words(fault))
             elif rows:
-                self._group_faults[rows[0]].append(plainly(fault))
+                self._group_faults[rows[0]].append(fault_in_words(fault))
             else:
                 elsewhere.append(fault)
         return elsewhere
 
     def answered(self) -> dict[str, Any]:
         """The draft with each valid answer that was changed. Other numbers keep all their digits."""
-        data = copy.deepcopy(self.sketch.data)
+        data = copy.deepcopy(self.partial.data)
         lists: dict[Key, None] = {}
         for name in self.changed_data:
             if name in self.cleaned_data:
@@ -102,7 +108,7 @@ class Answers(forms.Form):
             entries = [
                 _value(question, self.cleaned_data.get(name))
                 if name in self.changed_data
-                else self.sketch.get(*question.key)
+                else self.partial.get(*question.key)
                 for name, question in self.questions.items()
                 if question.key[:-1] == key
             ]

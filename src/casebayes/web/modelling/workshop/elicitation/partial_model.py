@@ -22,12 +22,14 @@ _UNSAID = {
 }
 
 
-class Sketch:
+class PartialModel:
+    """The keys of a model file, read without checking. ``model`` is ``None`` while it has ``faults``."""
+
     def __init__(self, data: dict[str, Any]) -> None:
         self.data = data
 
     @classmethod
-    def of(cls, text: str) -> "Sketch":
+    def of(cls, text: str) -> "PartialModel":
         return cls(parse_toml(text, "The file"))
 
     def get(self, *key: str | int) -> Any:
@@ -94,7 +96,7 @@ def lies_under(fault: Fault, key: Key) -> bool:
     return fault.key[: len(key)] == key
 
 
-def plainly(fault: Fault) -> str:
+def fault_in_words(fault: Fault) -> str:
     """A fault in the terms of the questions, which count people out of 100."""
     if fault.code == "sum" and (words := percentages_fault([100 * float(fault.found or 0)])):
         return words

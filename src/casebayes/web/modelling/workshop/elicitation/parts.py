@@ -9,7 +9,7 @@ from django.http import QueryDict
 from casebayes.model.names import MAX_NAME, fold, name_from
 from casebayes.model.protected import protected_trait
 from casebayes.web.modelling.workshop.elicitation.answers import split_names
-from casebayes.web.modelling.workshop.elicitation.partial_model import Sketch
+from casebayes.web.modelling.workshop.elicitation.partial_model import PartialModel
 
 _KINDS = {
     "binary": "Yes or no",
@@ -19,7 +19,7 @@ _KINDS = {
 }
 
 
-class NewPart(forms.Form):
+class NewPartForm(forms.Form):
     label = forms.CharField(label="What is it called?", max_length=MAX_NAME)
     kind = forms.ChoiceField(label="What does a report of it say?", choices=_KINDS.items())
     levels = forms.CharField(
@@ -29,10 +29,10 @@ class NewPart(forms.Form):
         label="Of 100 such reports, how many reflect what happened?", min_value=0, max_value=100
     )
 
-    def __init__(self, data: QueryDict | None, sketch: Sketch, section: str) -> None:
+    def __init__(self, data: QueryDict | None, partial: PartialModel, section: str) -> None:
         super().__init__(data)
-        self.sketch, self.section, self.name = sketch, section, ""
-        tasks = sketch.labels("tasks")
+        self.partial, self.section, self.name = partial, section, ""
+        tasks = partial.labels("tasks")
         self.fields["tasks"] = forms.MultipleChoiceField(
             label="Which tasks can set it off?",
             help_text="With none, it depends on the stage directly.",
@@ -48,7 +48,7 @@ class NewPart(forms.Form):
         self.name = label if self.section == "grades" else name_from(label)
         if not self.name:
             raise forms.ValidationError("Use at least one letter or digit.")
-        if fold(self.name) in map(fold, self.sketch.table(self.section)):
+        if fold(self.name) in map(fold, self.partial.table(self.section)):
             raise forms.ValidationError("There is one with that name already.")
         if trait := protected_trait(label):
             raise forms.ValidationError(f"That names {trait}. A model may predict only from conduct.")
@@ -64,18 +64,18 @@ class NewPart(forms.Form):
 
     def added(self) -> dict[str, Any]:
         """The draft with the new part. Its numbers are left to be asked for, never made up."""
-        answers, parts = self.cleaned_data, self.sketch.table(self.section)
+        answers, parts = self.cleaned_data, self.partial.table(self.section)
         part: Any = {key: answers[key] for key in ("label", "kind", "tasks", "levels") if answers.get(key)}
         if self.section == "grades":
             part = float(f"{answers['share'] / 100:.12g}")
         elif self.section == "regimes":
             part["prior"] = 0.0 if parts else 1.0
-        return self.sketch.data | {self.section: parts | {self.name: part}}
+        return self.partial.data | {self.section: parts | {self.name: part}}
 
 
-def without(sketch: Sketch, section: str, name: str) -> dict[str, Any]:
+def without_part(partial: PartialModel, section: str, name: str) -> dict[str, Any]:
     """The draft less a part and each mention of it. Shares that no longer add up are left as faults."""
-    left = Sketch(copy.deepcopy(sketch.data))
+    left = PartialModel(copy.deepcopy(partial.data))
     tables = [left.table(section)]
     if section == "states":
         tables += [left.table("weights", sort) for sort in ("stays", "next", "tasks", "signals")]
@@ -98,7 +98,7 @@ def without(sketch: Sketch, section: str, name: str) -> dict[str, Any]:
     return left.data
 
 
-def follow_levels(before: Sketch, after: Sketch, signal: str) -> None:
+def follow_levels(before: PartialModel, after: PartialModel, signal: str) -> None:
     """Keep each share and wording with its level, when levels are added, removed, reordered or renamed."""
     key = ("signals", signal)
     old, new = before.names(*key, "levels"), after.names(*key, "levels")

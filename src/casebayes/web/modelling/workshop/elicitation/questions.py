@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from casebayes.model.schema import DEFAULT
 from casebayes.model.tomlfile import Key
 from casebayes.web.modelling.workshop.elicitation.answers import Group, Kind, Question
-from casebayes.web.modelling.workshop.elicitation.partial_model import Sketch
+from casebayes.web.modelling.workshop.elicitation.partial_model import PartialModel
 
 _WEIGHTS = {
     "prior": ("the stages of new cases", "cases"),
@@ -21,13 +21,13 @@ _WEIGHTS = {
 _OTHER_STAGES = "A stage left blank takes the figure for any other stage."
 
 
-def _sure(sketch: Sketch, key: Key, sort: str, label: str = "How sure are you?") -> Question:
-    usual = "As for the model as a whole" if sketch.get("weights", sort) else "Not stated: taken as exact"
+def _sure(partial: PartialModel, key: Key, sort: str, label: str = "How sure are you?") -> Question:
+    usual = "As for the model as a whole" if partial.get("weights", sort) else "Not stated: taken as exact"
     return Question(key, "sure", label, counted_in=_WEIGHTS[sort][1], unanswered=usual)
 
 
 def _model_sure(sort: str, label: str = "How sure are you?") -> Question:
-    return _sure(Sketch({}), ("weights", sort), sort, label)
+    return _sure(PartialModel({}), ("weights", sort), sort, label)
 
 
 def _alone(*questions: Question) -> Group:
@@ -38,12 +38,12 @@ def _row(legend: str, key: Key, labels: Mapping[str, str], hint: str = "", kind:
     return Group(legend, [Question((*key, name), kind, label) for name, label in labels.items()], hint, key)
 
 
-def _stages(sketch: Sketch) -> dict[str, str]:
-    return sketch.labels("states") | {DEFAULT: "Any other stage"}
+def _stages(partial: PartialModel) -> dict[str, str]:
+    return partial.labels("states") | {DEFAULT: "Any other stage"}
 
 
-def _period(sketch: Sketch) -> str:
-    days = str(sketch.get("period_days"))
+def _period(partial: PartialModel) -> str:
+    days = str(partial.get("period_days"))
     return {"1": "day", "7": "week"}.get(days, f"period of {days} days")
 
 
@@ -58,7 +58,7 @@ def _wording(*key: str) -> Group:
     )
 
 
-def _about(sketch: Sketch) -> Iterator[Group]:
+def _about(partial: PartialModel) -> Iterator[Group]:
     yield _alone(
         Question(("name",), "text", "What is the model’s title?"),
         Question(("description",), "prose", "What is it for?"),
@@ -79,9 +79,9 @@ def _about(sketch: Sketch) -> Iterator[Group]:
     )
 
 
-def _priors(section: str, legend: str, sort: str) -> Callable[[Sketch], Iterator[Group]]:
-    def ask(sketch: Sketch) -> Iterator[Group]:
-        if labels := sketch.labels(section):
+def _priors(section: str, legend: str, sort: str) -> Callable[[PartialModel], Iterator[Group]]:
+    def ask(partial: PartialModel) -> Iterator[Group]:
+        if labels := partial.labels(section):
             shares = [Question((section, name, "prior"), "share", label) for name, label in labels.items()]
             yield Group(legend, shares, key=(section,))
             yield _alone(_model_sure(sort))
@@ -89,17 +89,17 @@ def _priors(section: str, legend: str, sort: str) -> Callable[[Sketch], Iterator
     return ask
 
 
-def _state(sketch: Sketch, name: str) -> Iterator[Group]:
-    key, label = ("states", name), sketch.label("states", name)
-    onward = sketch.labels("states")
-    if name not in sketch.table(*key, "next"):
+def _state(partial: PartialModel, name: str) -> Iterator[Group]:
+    key, label = ("states", name), partial.label("states", name)
+    onward = partial.labels("states")
+    if name not in partial.table(*key, "next"):
         del onward[name]
     legend = f"Of 100 people who leave ‘{label}’, how many go on to each stage?"
     yield _row(legend, (*key, "next"), onward, "Leave all blank if nobody ever leaves it.")
     yield _alone(
-        _sure(sketch, (*key, "next_weight"), "next", "How sure are you of where they go?"),
+        _sure(partial, (*key, "next_weight"), "next", "How sure are you of where they go?"),
         Question((*key, "stay_days"), "number", "For how many days does a person stay, on average?"),
-        _sure(sketch, (*key, "stay_weight"), "stays", "How sure are you of that stay?"),
+        _sure(partial, (*key, "stay_weight"), "stays", "How sure are you of that stay?"),
         Question(
             (*key, "phases"),
             "whole",
@@ -120,17 +120,17 @@ def _state(sketch: Sketch, name: str) -> Iterator[Group]:
     yield _wording(*key)
 
 
-def _task(sketch: Sketch, name: str) -> Iterator[Group]:
-    legend = f"Of 100 people at each stage, how many are doing this in any one {_period(sketch)}?"
-    yield _row(legend, ("tasks", name, "active"), _stages(sketch), _OTHER_STAGES)
-    yield _alone(_sure(sketch, ("tasks", name, "weight"), "tasks"))
+def _task(partial: PartialModel, name: str) -> Iterator[Group]:
+    legend = f"Of 100 people at each stage, how many are doing this in any one {_period(partial)}?"
+    yield _row(legend, ("tasks", name, "active"), _stages(partial), _OTHER_STAGES)
+    yield _alone(_sure(partial, ("tasks", name, "weight"), "tasks"))
     yield _wording("tasks", name)
 
 
-def _given(sketch: Sketch, name: str, conditions: Mapping[str, str], hint: str) -> Iterator[Group]:
-    key, kind = ("signals", name, "given"), sketch.get("signals", name, "kind")
+def _given(partial: PartialModel, name: str, conditions: Mapping[str, str], hint: str) -> Iterator[Group]:
+    key, kind = ("signals", name, "given"), partial.get("signals", name, "kind")
     if kind == "count":
-        legend = f"How many would be seen, on average, in a fully watched {_period(sketch)}?"
+        legend = f"How many would be seen, on average, in a fully watched {_period(partial)}?"
         yield _row(legend, key, conditions, hint, "number")
     elif kind not in ("category", "measure"):
         yield _row("Of 100 people checked, for how many would the answer be yes?", key, conditions, hint)
@@ -141,20 +141,20 @@ def _given(sketch: Sketch, name: str, conditions: Mapping[str, str], hint: str) 
             yield _row(label, (*key, condition), terms, kind="number")
     else:
         yield Group("Of 100 people, how many would be reported at each level?", [], hint)
-        levels = list(enumerate(sketch.names("signals", name, "levels")))
+        levels = list(enumerate(partial.names("signals", name, "levels")))
         for condition, label in conditions.items():
             shares = [Question((*key, condition, at), "share", level) for at, level in levels]
             yield Group(label, shares, key=(*key, condition))
 
 
-def _levels(sketch: Sketch, *key: str) -> Iterator[Group]:
-    levels, lookup = sketch.names(*key, "levels"), (*key, "lookup")
-    rows, columns = sketch.names(*lookup, "rows"), sketch.names(*lookup, "columns")
+def _levels(partial: PartialModel, *key: str) -> Iterator[Group]:
+    levels, lookup = partial.names(*key, "levels"), (*key, "lookup")
+    rows, columns = partial.names(*lookup, "rows"), partial.names(*lookup, "columns")
     hint = "With commas between. Save to be asked about a new one."
     yield _alone(Question((*key, "levels"), "names", "Which levels can be reported?", hint))
     values = [*levels, *rows, *columns]
     yield Group("What does each mean?", [Question((*key, "wording", one), "text", one) for one in values])
-    if rows and all(isinstance(sketch.get(*lookup, "table", at), list) for at in range(len(rows))):
+    if rows and all(isinstance(partial.get(*lookup, "table", at), list) for at in range(len(rows))):
         yield Group("Which level does each pair of answers give?", [])
         for at, row in enumerate(rows):
             cells: Key = (*lookup, "table", at)
@@ -163,25 +163,25 @@ def _levels(sketch: Sketch, *key: str) -> Iterator[Group]:
             yield Group(row, asked, key=cells)
 
 
-def _signal(sketch: Sketch, name: str) -> Iterator[Group]:
+def _signal(partial: PartialModel, name: str) -> Iterator[Group]:
     key = ("signals", name)
-    by_task = bool(sketch.get(*key, "tasks")) or "on" in sketch.table(*key, "given")
+    by_task = bool(partial.get(*key, "tasks")) or "on" in partial.table(*key, "given")
     if by_task:
-        tasks = sketch.labels("tasks")
+        tasks = partial.labels("tasks")
         yield _alone(Question((*key, "tasks"), "some", "Which tasks can set it off?", choices=tasks))
-        yield from _given(sketch, name, {"on": "If doing one of them", "off": "If doing none"}, "")
+        yield from _given(partial, name, {"on": "If doing one of them", "off": "If doing none"}, "")
     else:
-        yield from _given(sketch, name, _stages(sketch), _OTHER_STAGES)
-    yield _alone(_sure(sketch, (*key, "weight"), "signals"))
+        yield from _given(partial, name, _stages(partial), _OTHER_STAGES)
+    yield _alone(_sure(partial, (*key, "weight"), "signals"))
     if by_task:
         hidden = "Of 100 times that a person tries to hide it, how many times does that work?"
         yield _alone(
             Question((*key, "concealable"), "share", hidden),
-            _sure(sketch, (*key, "concealable_weight"), "concealable", "How sure are you of that?"),
+            _sure(partial, (*key, "concealable_weight"), "concealable", "How sure are you of that?"),
         )
-    if sketch.get(*key, "kind") == "category":
-        yield from _levels(sketch, *key)
-    if sketch.get(*key, "kind") == "count":
+    if partial.get(*key, "kind") == "category":
+        yield from _levels(partial, *key)
+    if partial.get(*key, "kind") == "count":
         hint = "The dispersion: the smaller, the burstier. Blank if they come steadily."
         yield _alone(Question((*key, "dispersion"), "number", "Do they come in bursts?", hint))
     yield _alone(
@@ -196,26 +196,26 @@ def _signal(sketch: Sketch, name: str) -> Iterator[Group]:
     yield _wording(*key)
 
 
-def _regime(sketch: Sketch, name: str) -> Iterator[Group]:
+def _regime(partial: PartialModel, name: str) -> Iterator[Group]:
     key = ("regimes", name)
     yield _alone(
         Question((*key, "pace"), "number", "How many times faster than usual do they move?", "1 if blank."),
-        _sure(sketch, (*key, "pace_weight"), "pace", "How sure are you of that pace?"),
+        _sure(partial, (*key, "pace_weight"), "pace", "How sure are you of that pace?"),
         Question((*key, "conceals"), "tick", "They hide what can be hidden"),
     )
     yield _wording(*key)
-    if tasks := sketch.labels("tasks"):
-        legend = f"Of 100 such people at each stage, how many do each task in any one {_period(sketch)}?"
+    if tasks := partial.labels("tasks"):
+        legend = f"Of 100 such people at each stage, how many do each task in any one {_period(partial)}?"
         yield Group(legend, [], "Answer only where they differ from other people.")
         for task, label in tasks.items():
-            yield _row(label, (*key, "active", task), _stages(sketch))
-        yield _alone(_sure(sketch, (*key, "weight"), "tasks", "How sure are you of those differences?"))
+            yield _row(label, (*key, "active", task), _stages(partial))
+        yield _alone(_sure(partial, (*key, "weight"), "tasks", "How sure are you of those differences?"))
 
 
-def _grades(sketch: Sketch) -> Iterator[Group]:
+def _grades(partial: PartialModel) -> Iterator[Group]:
     ungraded = "Of 100 reports with no grade, how many reflect what happened?"
     yield _alone(Question(("default_credibility",), "share", ungraded))
-    if grades := {grade: grade for grade in sketch.table("grades")}:
+    if grades := {grade: grade for grade in partial.table("grades")}:
         legend = "Of 100 reports with each grade, how many reflect what happened?"
         yield _row(legend, ("grades",), grades, "Clear a box to remove its grade.")
 
@@ -227,8 +227,8 @@ class Section:
     title: str
     noun: str = ""
     intro: str = ""
-    whole: Callable[[Sketch], Iterator[Group]] = lambda _: iter(())
-    part: Callable[[Sketch, str], Iterator[Group]] | None = None
+    whole: Callable[[PartialModel], Iterator[Group]] = lambda _: iter(())
+    part: Callable[[PartialModel, str], Iterator[Group]] | None = None
 
 
 SECTIONS = {

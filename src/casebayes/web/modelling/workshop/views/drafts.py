@@ -17,12 +17,12 @@ from casebayes.web.core.site import downloads
 from casebayes.web.core.site.forms import errors_shown_on, number_in, posted
 from casebayes.web.core.site.paging import page_of
 from casebayes.web.modelling.workshop import drafts, tasks
-from casebayes.web.modelling.workshop.elicitation.partial_model import lies_under, plainly
+from casebayes.web.modelling.workshop.elicitation.partial_model import fault_in_words, lies_under
 from casebayes.web.modelling.workshop.elicitation.questions import SECTIONS
 from casebayes.web.modelling.workshop.forms import FileForm, NewModelForm, SubmitForm
 from casebayes.web.modelling.workshop.models import Draft
 from casebayes.web.modelling.workshop.version_status import live_or_none
-from casebayes.web.modelling.workshop.views.editor import Editing, address
+from casebayes.web.modelling.workshop.views.editor import DraftRequest, questions_url
 
 
 def new_model(request: SignedInRequest) -> HttpResponse:
@@ -40,7 +40,7 @@ def draft_from(request: SignedInRequest, version_id: int) -> HttpResponse:
 
 
 def overview(request: SignedInRequest, draft_id: int) -> HttpResponse:
-    editing, form = Editing(request, draft_id), SubmitForm(posted(request))
+    editing, form = DraftRequest(request, draft_id), SubmitForm(posted(request))
     if form.is_valid():
         with errors_shown_on(form):
             version = drafts.submit(request.user, editing.base, form.cleaned_data["comment"])
@@ -49,41 +49,41 @@ def overview(request: SignedInRequest, draft_id: int) -> HttpResponse:
             return redirect("workshop:version", version.pk)
     editing.catch_up()
     known = CaseModel.objects.filter(name=editing.draft.name).first()
-    live, model = known and live_or_none(known), editing.sketch.model
+    live, model = known and live_or_none(known), editing.partial.model
     return editing.page(
         "draft",
         form=form,
         live=live,
-        graph=editing.sketch.graph(editing.show_dropout),
-        faults=[_to_do(editing, fault) for fault in editing.sketch.faults],
+        graph=editing.partial.graph(editing.show_dropout),
+        faults=[_to_do(editing, fault) for fault in editing.partial.faults],
         changes=diff_models(live.definition, model, settings.HORIZON_DAYS).to_document()
         if live and model
         else None,
     )
 
 
-def _to_do(editing: Editing, fault: Fault) -> tuple[str, str, str]:
+def _to_do(editing: DraftRequest, fault: Fault) -> tuple[str, str, str]:
     """Where a fault can be put right, what that page is called, and the fault."""
-    draft, sketch = editing.draft, editing.sketch
+    draft, partial = editing.draft, editing.partial
     for key, section in SECTIONS.items():
         if lies_under(fault, (key,)):
-            for name in sketch.table(key) if section.part else ():
+            for name in partial.table(key) if section.part else ():
                 if lies_under(fault, (key, name)):
-                    return address(draft, key, name), sketch.label(key, name), plainly(fault)
-            return address(draft, key), section.title, plainly(fault)
-    return reverse("workshop:file", args=[draft.pk]), fault.where, plainly(fault)
+                    return questions_url(draft, key, name), partial.label(key, name), fault_in_words(fault)
+            return questions_url(draft, key), section.title, fault_in_words(fault)
+    return reverse("workshop:file", args=[draft.pk]), fault.where, fault_in_words(fault)
 
 
 def statements(request: SignedInRequest, draft_id: int) -> HttpResponse:
-    editing = Editing(request, draft_id)
-    model = editing.sketch.model
+    editing = DraftRequest(request, draft_id)
+    model = editing.partial.model
     return editing.page(
         "draft_statements", content=model and describe_model(model, settings.HORIZON_DAYS).to_document()
     )
 
 
 def file(request: SignedInRequest, draft_id: int) -> HttpResponse:
-    editing = Editing(request, draft_id)
+    editing = DraftRequest(request, draft_id)
     form = FileForm(posted(request), request.FILES or None, initial={"text": editing.base.text})
     if form.is_valid():
         uploaded, typed = form.cleaned_data["file"], form.cleaned_data["text"]
@@ -101,7 +101,7 @@ def download(request: SignedInRequest, draft_id: int) -> FileResponse:
 
 
 def history(request: SignedInRequest, draft_id: int) -> HttpResponse:
-    editing, form = Editing(request, draft_id), forms.Form(posted(request))
+    editing, form = DraftRequest(request, draft_id), forms.Form(posted(request))
     if form.is_valid():
         old = get_object_or_404(editing.draft.revisions, number=number_in(request.POST, "restore") or 0)
         if editing.save(form, old.text, f"Went back to save {old.number}"):

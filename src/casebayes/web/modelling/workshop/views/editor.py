@@ -13,9 +13,9 @@ from casebayes.model.editing import edit_text
 from casebayes.web.core.routing import SignedInRequest
 from casebayes.web.core.site.forms import errors_shown_on, number_in, posted
 from casebayes.web.modelling.workshop import drafts
-from casebayes.web.modelling.workshop.elicitation.answers import Answers
-from casebayes.web.modelling.workshop.elicitation.partial_model import Sketch, plainly
-from casebayes.web.modelling.workshop.elicitation.parts import NewPart, follow_levels, without
+from casebayes.web.modelling.workshop.elicitation.answers import AnswersForm
+from casebayes.web.modelling.workshop.elicitation.partial_model import PartialModel, fault_in_words
+from casebayes.web.modelling.workshop.elicitation.parts import NewPartForm, follow_levels, without_part
 from casebayes.web.modelling.workshop.elicitation.questions import SECTIONS, Section
 from casebayes.web.modelling.workshop.models import Draft, Revision
 from casebayes.web.modelling.workshop.toml_merge import changes_between
@@ -24,19 +24,19 @@ from casebayes.web.modelling.workshop.toml_merge import changes_between
 _MOST_QUESTIONS = 780
 
 
-class Editing:
+class DraftRequest:
     """A request about a draft. A form that is sent back is read against the revision that it showed."""
 
     def __init__(self, request: SignedInRequest, draft_id: int) -> None:
         self.request, self.draft = request, get_object_or_404(Draft, pk=draft_id)
         seen = number_in(request.POST, "revision")
         self.base = get_object_or_404(self.draft.revisions, number=seen) if seen else self.draft.latest()
-        self.sketch, self.overrule = Sketch.of(self.base.text), number_in(request.POST, "overrule")
+        self.partial, self.overrule = PartialModel.of(self.base.text), number_in(request.POST, "overrule")
 
     def catch_up(self) -> None:
         """Show the draft as it now stands, whatever the form saw."""
         if (latest := self.draft.latest()) != self.base:
-            self.base, self.sketch = latest, Sketch.of(latest.text)
+            self.base, self.partial = latest, PartialModel.of(latest.text)
 
     def save(self, form: forms.Form, new: str | dict[str, Any], summary: str) -> Revision | None:
         """Save a new text or new keys, or put on the form why not."""
@@ -44,7 +44,7 @@ class Editing:
             text = (
                 new
                 if isinstance(new, str)
-                else edit_text(self.base.text, changes_between(self.sketch.data, new))
+                else edit_text(self.base.text, changes_between(self.partial.data, new))
             )
             try:
                 return drafts.save(self.request.user, self.base, text, summary, self.overrule)
@@ -58,12 +58,14 @@ class Editing:
         return bool(self.request.session.get("show_dropout"))
 
     def page(self, template: str, **context: Any) -> HttpResponse:
-        tabs = [(key, section.title, len(self.sketch.faults_under(key))) for key, section in SECTIONS.items()]
+        tabs = [
+            (key, section.title, len(self.partial.faults_under(key))) for key, section in SECTIONS.items()
+        ]
         usual = {"editing": self, "draft": self.draft, "sections": tabs}
         return render(self.request, f"workshop/{template}.html", usual | context)
 
 
-def address(draft: Draft, section: str, part: str = "") -> str:
+def questions_url(draft: Draft, section: str, part: str = "") -> str:
     # A name may hold a slash or be all dots, so it cannot go in the path.
     return reverse("workshop:questions", args=[draft.pk, section]) + (
         f"?{urlencode({'part': part})}" if part else ""
@@ -77,27 +79,27 @@ def _section(key: str) -> Section:
 
 
 def questions(request: SignedInRequest, draft_id: int, section: str) -> HttpResponse:
-    editing, about, part = Editing(request, draft_id), _section(section), request.GET.get("part", "")
-    sketch = editing.sketch
-    if part and (about.part is None or part not in sketch.table(section)):
+    editing, about, part = DraftRequest(request, draft_id), _section(section), request.GET.get("part", "")
+    partial = editing.partial
+    if part and (about.part is None or part not in partial.table(section)):
         raise Http404
-    groups = list(about.part(sketch, part) if about.part and part else about.whole(sketch))
+    groups = list(about.part(partial, part) if about.part and part else about.whole(partial))
     too_many = sum(len(group.questions) for group in groups) > _MOST_QUESTIONS
-    answers = Answers(posted(request), sketch, [] if too_many else groups)
-    title = sketch.label(section, part) if part else about.title
+    answers = AnswersForm(posted(request), partial, [] if too_many else groups)
+    title = partial.label(section, part) if part else about.title
     valid = answers.is_valid()
-    after = Sketch(answers.answered()) if answers.is_bound else sketch
+    after = PartialModel(answers.answered()) if answers.is_bound else partial
     if section == "signals" and part:
-        follow_levels(sketch, after, part)
+        follow_levels(partial, after, part)
     if answers.is_bound and "HX-Request" in request.headers:
         request.session["show_dropout"] = "show_dropout" in request.POST
         return render(request, "workshop/graph.html", {"graph": after.graph(editing.show_dropout)})
     if valid and (saved := editing.save(answers, after.data, f"Answered questions on ‘{title}’")):
-        faulty = bool(part) and bool(Sketch.of(saved.text).faults_under(section, part))
-        stay = faulty or after.get(section, part, "levels") != sketch.get(section, part, "levels")
+        faulty = bool(part) and bool(PartialModel.of(saved.text).faults_under(section, part))
+        stay = faulty or after.get(section, part, "levels") != partial.get(section, part, "levels")
         messages.success(request, "Saved. Some answers below still need work." if faulty else "Saved.")
-        return redirect(address(editing.draft, section, part if stay else ""))
-    own = sketch.faults_under(section, part) if part else sketch.faults
+        return redirect(questions_url(editing.draft, section, part if stay else ""))
+    own = partial.faults_under(section, part) if part else partial.faults
     unplaced = [] if answers.is_bound else answers.place(own)
     return editing.page(
         "questions",
@@ -108,44 +110,44 @@ def questions(request: SignedInRequest, draft_id: int, section: str) -> HttpResp
         title=title,
         too_many=too_many,
         parts=_parts(editing, section) if about.part and not part else None,
-        faults=[plainly(fault) for fault in unplaced if part or fault.where == section],
+        faults=[fault_in_words(fault) for fault in unplaced if part or fault.where == section],
         graph=after.graph(editing.show_dropout) if section == "states" else None,
     )
 
 
-def _parts(editing: Editing, section: str) -> list[dict[str, Any]]:
-    sketch = editing.sketch
+def _parts(editing: DraftRequest, section: str) -> list[dict[str, Any]]:
+    partial = editing.partial
     return [
         {
             "label": label,
-            "url": address(editing.draft, section, name),
-            "description": sketch.get(section, name, "description") or "",
-            "faults": len(sketch.faults_under(section, name)),
+            "url": questions_url(editing.draft, section, name),
+            "description": partial.get(section, name, "description") or "",
+            "faults": len(partial.faults_under(section, name)),
         }
-        for name, label in sketch.labels(section).items()
+        for name, label in partial.labels(section).items()
     ]
 
 
 def add_part(request: SignedInRequest, draft_id: int, section: str) -> HttpResponse:
-    editing, about = Editing(request, draft_id), _section(section)
+    editing, about = DraftRequest(request, draft_id), _section(section)
     if not about.noun:
         raise Http404
-    form = NewPart(posted(request), editing.sketch, section)
+    form = NewPartForm(posted(request), editing.partial, section)
     if form.is_valid() and editing.save(
         form, form.added(), f"Added the {about.noun} ‘{form.cleaned_data['label']}’"
     ):
-        return redirect(address(editing.draft, section, form.name if about.part else ""))
+        return redirect(questions_url(editing.draft, section, form.name if about.part else ""))
     return editing.page("add_part", form=form, section=section, about=about)
 
 
 def remove_part(request: SignedInRequest, draft_id: int, section: str) -> HttpResponse:
-    editing, about, part = Editing(request, draft_id), _section(section), request.GET.get("part", "")
-    if about.part is None or part not in editing.sketch.table(section):
+    editing, about, part = DraftRequest(request, draft_id), _section(section), request.GET.get("part", "")
+    if about.part is None or part not in editing.partial.table(section):
         raise Http404
-    form, label = forms.Form(posted(request)), editing.sketch.label(section, part)
+    form, label = forms.Form(posted(request)), editing.partial.label(section, part)
     summary = f"Removed the {about.noun} ‘{label}’"
-    if form.is_valid() and editing.save(form, without(editing.sketch, section, part), summary):
+    if form.is_valid() and editing.save(form, without_part(editing.partial, section, part), summary):
         messages.success(request, f"{summary}.")
-        return redirect(address(editing.draft, section))
-    back = address(editing.draft, section, part)
+        return redirect(questions_url(editing.draft, section))
+    back = questions_url(editing.draft, section, part)
     return editing.page("remove_part", form=form, section=section, about=about, label=label, back=back)

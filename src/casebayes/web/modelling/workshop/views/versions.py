@@ -24,7 +24,7 @@ from casebayes.web.modelling.workshop import tasks, version_status
 from casebayes.web.modelling.workshop.cards import card_of
 from casebayes.web.modelling.workshop.forms import VerdictForm
 from casebayes.web.modelling.workshop.models import Draft, Revision
-from casebayes.web.modelling.workshop.version_status import live_or_none, standing_of, versions
+from casebayes.web.modelling.workshop.version_status import live_or_none, status_of, versions
 
 _LISTED = 100
 
@@ -34,7 +34,7 @@ def models(request: SignedInRequest) -> HttpResponse:
     waiting = listed.filter(was_live=False).exclude(verdict__approved=False)  # type: ignore[misc]
     context: dict[str, Any] = {
         "live": versions().filter(pk=F("live_id")).order_by("model__name")[:_LISTED],
-        "waiting": [(one, standing_of(one)) for one in waiting[:_LISTED]],
+        "waiting": [(one, status_of(one)) for one in waiting[:_LISTED]],
     }
     if MODELLERS.admits(request.user):
         last = Revision.objects.filter(draft=OuterRef("pk")).order_by("-number")
@@ -51,7 +51,7 @@ def _version(version_id: int) -> ModelVersion:
 
 
 def _page(request: SignedInRequest, template: str, version: ModelVersion, **context: Any) -> HttpResponse:
-    usual = {"version": version, "standing": standing_of(version)}
+    usual = {"version": version, "status": status_of(version)}
     return render(request, f"workshop/{template}.html", usual | context)
 
 
@@ -62,7 +62,7 @@ def overview(request: SignedInRequest, version_id: int) -> HttpResponse:
     if form.is_valid():
         with errors_shown_on(form):
             return _decide(request, version, form.cleaned_data["reason"])
-    live, now = live_or_none(version.model), standing_of(version)
+    live, now = live_or_none(version.model), status_of(version)
     others = version.model.versions.exclude(pk=version.pk).order_by("-number")
     usual = live if live != version else version.based_on or others.filter(number__lt=version.number).first()
     against = others.filter(number=number_in(request.GET, "against") or 0).first() or usual
@@ -122,7 +122,7 @@ def history(request: SignedInRequest, version_id: int) -> HttpResponse:
         "versions",
         version,
         page=page,
-        rows=[(one, standing_of(one)) for one in page],
+        rows=[(one, status_of(one)) for one in page],
         activations=activations.defer("version__text").order_by("-pk")[:_LISTED],
     )
 
