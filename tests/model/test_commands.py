@@ -10,6 +10,7 @@ def test_list(run):
         "lone-actor",
         "vehicle-attack",
         "targeted-violence",
+        "stalking",
     ]
     assert "campus" in run("model", "list").out
 

@@ -49,7 +49,7 @@ def failing(figures, holds):
 
 
 def every_report(model):
-    values = {"binary": ["yes", "no"], "count": ["0", "1", "4", "10", "500"]}
+    values = {"binary": ["yes", "no"], "count": ["0", "1", "4", "10", "500"], "event": ["yes"]}
     reports = [(f"task:{task}", answer) for task in model.tasks for answer in values["binary"]]
     for name, signal in model.signals.items():
         reports += [(name, value) for value in signal.levels or values[signal.kind]]
@@ -59,7 +59,7 @@ def every_report(model):
 def signs_of(model, tasks):
     """A report of each of these tasks, and of each of their signals."""
     return [(f"task:{task}", "yes") for task in tasks] + [
-        (name, "yes" if signal.kind == "binary" else "4")
+        (name, "4" if signal.kind == "count" else "no" if name in PROTECTIVE else "yes")
         for name, signal in model.signals.items()
         if set(signal.tasks) & set(tasks)
     ]
@@ -68,7 +68,7 @@ def signs_of(model, tasks):
 def preparation_signs(model):
     (stage,) = LAST_STAGE & set(model.states)
     tasks = [name for name, task in model.tasks.items() if stage in task.active]
-    assert len(tasks) == 3
+    assert len(tasks) in (3, 4)
     return signs_of(model, tasks)
 
 
@@ -93,8 +93,9 @@ def months_of_preparation(model):
     return months
 
 
-def test_a_fresh_case_is_between_2_in_10000_and_5_in_1000(model):
-    assert 0.0002 < no_evidence(model) < 0.005
+def test_a_fresh_case_is_near_the_base_rate_of_its_incidents(model):
+    low, high = (0.01, 0.04) if model.incident_events else (0.0002, 0.005)
+    assert low < no_evidence(model) < high
 
 
 def test_one_untested_rumour_at_most_triples_the_risk(model):

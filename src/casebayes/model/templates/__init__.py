@@ -11,7 +11,7 @@ _INCLUDE = re.compile(r"^# include ([\w-]+)\n", re.MULTILINE)
 
 def template_names() -> list[str]:
     """The names of the bundled models."""
-    return ["lone-actor", "vehicle-attack", "targeted-violence"]
+    return ["lone-actor", "vehicle-attack", "targeted-violence", "stalking"]
 
 
 def template_text(name: str) -> str:

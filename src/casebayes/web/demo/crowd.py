@@ -1,4 +1,4 @@
-"""The bulk of the caseload: cases drawn from the three models, with reports that come late."""
+"""The bulk of the caseload: cases drawn from three of the templates, with reports that come late."""
 
 from functools import partial
 from itertools import product
@@ -91,6 +91,9 @@ def _live_through(unit: Unit, case: Case, rows: pl.DataFrame, chance: Random) ->
         arrives = chance.random() < (at_first if age - ago < 56 else later)
         if signal == "incident":
             unit.report(case, ago, signal, value)
+        elif signal.startswith("circumstance:"):
+            if ago > closing:
+                unit.report(case, ago, signal, value, grade="1A")
         elif signal != "opened" and ago - late > closing and arrives:
             unit.report(
                 case,
