@@ -98,21 +98,25 @@ def hire(offset, **more):
 
 
 @pytest.mark.parametrize(
-    ("rows", "contradicted"),
+    ("rows", "raised"),
     [
-        ([CALMING], False),
-        ([hire(185), CALMING], False),
-        ([CALMING, hire(197)], True),
-        ([CALMING, hire(185, recorded=day(198))], True),
-        ([CALMING, hire(190, sequence=4)], False),
-        ([CALMING, hire(190, sequence=6)], True),
-        ([CALMING, (197, "motivation", "m0", SOUND)], False),
-        ([ALARMING, hire(197)], False),
-        ([ALARMING, *((offset, "map_searches", 0, SOUND) for offset in (177, 184, 191))], True),
+        ([CALMING], []),
+        ([hire(185), CALMING], []),
+        ([CALMING, hire(197)], [FlagKind.CONTRADICTED_OVERRIDE]),
+        ([CALMING, hire(185, recorded=day(198))], [FlagKind.OVERTAKEN_OVERRIDE]),
+        ([CALMING, hire(190, sequence=4)], []),
+        ([CALMING, hire(190, sequence=6)], [FlagKind.OVERTAKEN_OVERRIDE]),
+        ([CALMING, (197, "motivation", "m0", SOUND)], []),
+        ([ALARMING, hire(197)], []),
+        (
+            [ALARMING, *((offset, "map_searches", 0, SOUND) for offset in (177, 184, 191))],
+            [FlagKind.CONTRADICTED_OVERRIDE],
+        ),
     ],
 )
-def test_an_override_is_contradicted_only_by_evidence_its_author_had_not_seen(flags, rows, contradicted):
-    assert bool(flags(FlagKind.CONTRADICTED_OVERRIDE, *rows)) == contradicted
+def test_an_override_is_flagged_only_for_evidence_its_author_had_not_seen(flags, rows, raised):
+    kinds = (FlagKind.CONTRADICTED_OVERRIDE, FlagKind.OVERTAKEN_OVERRIDE)
+    assert [kind for kind in kinds if flags(kind, *rows)] == raised
 
 
 def test_the_figure_without_the_override_is_always_given(worked):

@@ -52,10 +52,10 @@ def test_a_whole_report_on_weak_evidence_says_so(caseload, case, weakness):
     assert not REASSURING.search(shown)
 
 
-def test_every_summary_is_two_or_three_sentences_and_says_illustrative(caseload):
+def test_every_summary_is_two_or_three_sentences_after_any_red_flags_and_says_illustrative(caseload):
     for result in caseload:
         summary = caseload.explain(result.case).summary()
-        assert len(re.findall(r"\.( |$)", summary)) in {2, 3}
+        assert len(re.findall(r"\.( |$)", summary)) - bool(result.red_flags) in {2, 3}
         assert "illustrative" in summary
         assert quantities.frequency(result.risk) in summary
 
@@ -92,7 +92,16 @@ def test_a_change_too_small_to_show_is_not_called_a_fall():
     assert "would have left it much the same" in sentence
 
 
-def test_the_example_raises_every_flag_and_each_is_explained(caseload):
+def test_the_example_can_raise_every_flag_and_each_is_explained(caseload):
+    for row, columns in [
+        (("Cedar", "2026-06-29", "collaborator_calls", 90), {}),
+        (("Cedar", "2026-06-29", "sudden_calm", "yes"), {}),
+        (("Birch", "2026-06-29", "trial_journey", "yes"), {}),
+        (("Maple", "2026-05-01", "circumstance:custody", "start"), {}),
+        (("Holly", "2026-06-01", "override", "immune"), {}),
+        (("Holly", "2026-05-30", "threat_made", "yes"), {"recorded": "2026-06-05"}),
+    ]:
+        caseload = caseload.add_report(*row, **columns)
     flags = [flag for result in caseload for flag in result.flags]
     assert {flag.kind for flag in flags} == set(FlagKind)
     for flag in flags:

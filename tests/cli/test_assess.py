@@ -72,7 +72,8 @@ def test_options_reach_the_explanation(run):
     shown = flowing(run("explain", *EXAMPLE, "--case", "Alder", *options).out)
     assert "On 1 Mar 2026 the risk within 30 days" in shown
     assert "as known on 10 Jun 2026" in shown
-    assert "US yardstick" in shown
+    assert "US yardstick" not in shown  # no soothing words beside a red flag
+    assert "US yardstick" in flowing(run("explain", *EXAMPLE, "--case", "Cedar", *options).out)
     assert "Hired a vehicle" not in shown
 
 

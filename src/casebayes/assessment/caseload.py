@@ -158,7 +158,11 @@ class Caseload:
         labels = [named[flag] for flag in shown]
         scalars = zip(*(figures[name].tolist() for name in _SCALARS), strict=True)
         return [
-            CaseResult(self.reports.cases[case], error=self._error(int(figures["impossible_row"][at])))
+            CaseResult(
+                self.reports.cases[case],
+                error=self._error(int(figures["impossible_row"][at])),
+                flags=tuple(labels[firsts[at] - first : ends[at] - first]),
+            )
             if math.isnan(risk)
             else CaseResult(
                 case=self.reports.cases[case],

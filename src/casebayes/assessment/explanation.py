@@ -12,6 +12,7 @@ from casebayes.assessment.caseload import Caseload, Question
 from casebayes.assessment.findings import (
     CaseResult,
     Change,
+    CircumstanceSpan,
     Counting,
     ForecastStep,
     ReportEffect,
@@ -23,7 +24,7 @@ from casebayes.errors import NoResultError, quote
 from casebayes.evidence import Histories
 from casebayes.evidence.circumstances import Schedule, names_in
 from casebayes.evidence.deduplication import Fate
-from casebayes.evidence.rows import Kind, first_day_of, period_of
+from casebayes.evidence.rows import Kind, date_of, first_day_of, period_of
 from casebayes.inference import Engine, engine_for, replay, schedule_for, smooth
 from casebayes.inference.explanation import listed_rows, risks_without, task_probabilities
 from casebayes.inference.forecast import forecast
@@ -72,6 +73,8 @@ class Explanation(Result):
     """``None`` if the model's numbers have no weights."""
     forecast_steps: tuple[ForecastStep, ...] = ()
     """The dates at which the circumstances of the forecast change."""
+    circumstance_spans: tuple[CircumstanceSpan, ...] = ()
+    """When each circumstance has been in force, by its start."""
 
     def __repr__(self) -> str:
         return f"<Explanation of case {self.result.case!r} as of {self.as_of}>"
@@ -92,6 +95,10 @@ class Explanation(Result):
             "reports": [{**asdict(report), "date": iso(report.date)} for report in self.reports],
             "change": self.change and {**asdict(self.change), "since": iso(self.change.since)},
             "tasks": self.tasks,
+            "circumstance_spans": [
+                {"name": span.name, "start": iso(span.start), "end": iso(span.end)}
+                for span in self.circumstance_spans
+            ],
             "forecast_steps": [
                 {
                     **asdict(step),
@@ -148,6 +155,7 @@ def explain(caseload: Caseload, case: str, since: date | None) -> Explanation:
         hindsight=_hindsight(engine, history),
         forecast=_forecast(engine, belief, question.horizon, schedule),
         forecast_steps=_forecast_steps(engine, belief, result, question.as_of, schedule),
+        circumstance_spans=_circumstance_spans(history),
         interval=intervals_of([(history.reports, history.views)], question.horizon).get(case),
     )
 
@@ -220,6 +228,21 @@ def _hindsight(engine: Engine, history: Histories) -> pl.DataFrame:
 def _by_date(engine: Engine, days: Ints, states: Floats, **more: Floats) -> pl.DataFrame:
     by_state = {f"state:{name}": states[:, at] for at, name in enumerate(engine.model.states)}
     return pl.DataFrame({"date": days.astype("datetime64[D]"), **more, **by_state})
+
+
+def _circumstance_spans(history: Histories) -> tuple[CircumstanceSpan, ...]:
+    circumstances, model = history.circumstances, history.reports.model
+    changes = circumstances.changes[circumstances.changes["day"] <= history.views["as_of"][0]]
+    spans: list[CircumstanceSpan] = []
+    since: dict[str, date] = {}
+    for day, in_force in zip(changes["day"], circumstances.sets[changes["set"]].tolist(), strict=True):
+        names = names_in(model, in_force)
+        spans += [
+            CircumstanceSpan(name, start, date_of(day)) for name, start in since.items() if name not in names
+        ]
+        since = {name: since.get(name, date_of(day)) for name in names}
+    spans += [CircumstanceSpan(name, start, None) for name, start in since.items()]
+    return tuple(sorted(spans, key=lambda span: span.start))
 
 
 def _forecast_steps(

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from casebayes.assessment import flags, overrides
+from casebayes.assessment.red_flags import alarms_in
 from casebayes.evidence import Evidence, Histories, Reports
 from casebayes.evidence.rows import LONG_AGO, NEVER, period_of
 from casebayes.evidence.tally import on_file
@@ -87,19 +88,24 @@ def figures_of(
             first_impossible_row(engine, evidence, view)
         ]
 
-    weight, figures["counted_reports"], figures["last_evidence"], figures["closed"] = on_file(
-        histories, evidence
-    )
+    tally, alarms = on_file(histories, evidence), alarms_in(histories)
+    for name in ("counted_reports", "last_evidence", "closed"):
+        figures[name] = getattr(tally, name)
     figures["risk_without_override"], contradicted = overrides.review(
         engine, histories, figures["risk"], horizon
     )
     raised = flags.collect(
         histories,
         possible,
-        flags.about_the_file(histories, weight, figures["last_evidence"]),
+        flags.about_alarms(histories, alarms),
+        flags.about_restraints(histories),
+        flags.about_the_file(histories, tally, alarms),
+        flags.about_weak_reports(
+            engine, histories, np.fmax(figures["risk"], figures["risk_at_large"]), horizon
+        ),
         flags.about_rows(histories, contradicted),
         flags.about_overtaken_overrides(histories),
-        flags.about_surprises(engine, histories, evidence, recent, before_recent),
+        flags.about_surprises(engine, histories, evidence, recent, before_recent, alarms),
     )
     return Figures(figures[histories.has_rows], raised)
 

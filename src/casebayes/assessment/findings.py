@@ -6,11 +6,16 @@ from enum import StrEnum
 
 
 class FlagKind(StrEnum):
-    """A reason to look behind a figure."""
+    """A reason to look behind a figure. A case's flags come in this order, most urgent first."""
 
+    RED_FLAG = "red_flag"
+    RESTRAINT_IN_DOUBT = "restraint_in_doubt"
+    OVERTAKEN_OVERRIDE = "overtaken_override"
+    PROMPT = "prompt"
     THIN = "thin_evidence"
     STALE = "stale_evidence"
     RECENT_INCIDENT = "recent_incident"
+    WEAK_REPORTS = "weak_reports"
     SURPRISE = "surprising_report"
     RETELLING = "possible_retelling"
     LAPSED_WATCH = "lapsed_watch"
@@ -23,8 +28,8 @@ class FlagKind(StrEnum):
 class Flag:
     """A flag on a case, with the date and the row's ``signal`` that it is about, where it has them.
 
-    The date is that of the last evidence (stale), the lapse (watch), the opening (assumed), or else
-    the row's own.
+    The date is that of the last evidence (stale), the lapse (watch), the opening (assumed), the
+    incident (restraint), or else the row's own.
     """
 
     kind: FlagKind
@@ -34,7 +39,7 @@ class Flag:
 
 @dataclass(frozen=True, slots=True)
 class CaseResult:
-    """One case as of a date. With an ``error`` there are no figures."""
+    """One case as of a date. With an ``error`` there are no figures, and only red flags."""
 
     case: str
     error: str | None = None
@@ -49,6 +54,7 @@ class CaseResult:
     closed: bool = False
     counted_reports: int = 0
     last_evidence: datetime.date | None = None
+    """The date of the latest counted report or incident. A watch's silence is neither."""
     risk_at_large: float | None = None
     """The risk with every restraint left out of the forecast; given only while one is in force."""
     circumstances: tuple[str, ...] = ()
@@ -59,6 +65,32 @@ class CaseResult:
     """The first day on which a person who is held is due not to be."""
     override_overtaken: bool = False
     """Rows that the override's author had not seen have put it aside, and the figures are the model's own."""
+
+    @property
+    def is_held(self) -> bool:
+        """A restraint is in force, so ``risk`` alone understates the case."""
+        return self.risk_at_large is not None
+
+    @property
+    def red_flags(self) -> tuple[Flag, ...]:
+        """Latest first."""
+        found = (flag for flag in self.flags if flag.kind == FlagKind.RED_FLAG)
+        return tuple(sorted(found, key=lambda flag: flag.date or datetime.date.min, reverse=True))
+
+    @property
+    def ranking_risk(self) -> float:
+        """The figure to rank by: for a held person, the risk at large. It is 0 with no result."""
+        return max(self.risk or 0.0, self.risk_at_large or 0.0)
+
+
+@dataclass(frozen=True, slots=True)
+class CircumstanceSpan:
+    """A stretch of a case's past in which a circumstance was in force."""
+
+    name: str
+    start: datetime.date
+    end: datetime.date | None
+    """The first day on which it was not; ``None`` if it still is."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,6 +103,10 @@ class ForecastStep:
     daily_risk_before: float
     """The chance of an incident on this day, for the case as it stands now, had nothing changed."""
     daily_risk_after: float
+
+    @property
+    def raises_risk(self) -> bool:
+        return self.daily_risk_after > self.daily_risk_before
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,17 +7,26 @@ from typing import NamedTuple
 import numpy as np
 
 from casebayes.assessment.findings import Flag, FlagKind
+from casebayes.assessment.red_flags import Alarms
 from casebayes.evidence import Evidence, Histories
-from casebayes.evidence.rows import LONG_AGO, NEVER, Kind, date_of, of_kind
+from casebayes.evidence.circumstances import members_of
+from casebayes.evidence.deduplication import Fate
+from casebayes.evidence.rows import LONG_AGO, NEVER, Kind, date_of
+from casebayes.evidence.tally import OnFile
 from casebayes.evidence.views import find_unseen
 from casebayes.evidence.vocabulary import Vocabulary
-from casebayes.inference import Engine
+from casebayes.inference import Engine, replay
 from casebayes.inference.arithmetic import normalise
 from casebayes.inference.surprise import tail_probabilities
 from casebayes.kernels import Bools, Floats, Ints, Records, offsets_of, owners, take_ragged
 
 KINDS = tuple(FlagKind)
 FLAG = np.dtype([("case", np.int64), ("kind", np.int64), ("channel", np.int64), ("day", np.int64)])
+"""Circumstances are numbered on from the last channel."""
+
+WEAK_BELOW = 0.5
+"""A report with less credibility is likelier than not to be noise."""
+WEAK_FACTOR = 2.0
 
 
 class Raised(NamedTuple):
@@ -29,20 +38,63 @@ class Raised(NamedTuple):
     channel: Records | int = -1
 
 
-def about_the_file(histories: Histories, weight: Floats, last_evidence: Ints) -> Iterator[Raised]:
+def about_alarms(histories: Histories, alarms: Alarms) -> Iterator[Raised]:
+    """A report that comes in late is as urgent as a fresh one, so its days run from its recording."""
+    rows, view = histories.rows[alarms.rows], histories.view_of_row[alarms.rows]
+    as_of = histories.views["as_of"][view]
+    since = np.where(rows["recorded"] <= as_of, np.maximum(rows["day"], rows["recorded"]), rows["day"])
+    is_recent = as_of - since <= histories.reports.model.flags.recent_days
+    for kind, found in ((FlagKind.RED_FLAG, alarms.is_red), (FlagKind.PROMPT, ~alarms.is_red)):
+        shown = found & is_recent
+        yield Raised(kind, view[shown], rows["day"][shown], alarms.subjects[shown])
+
+
+def about_restraints(histories: Histories) -> Iterator[Raised]:
+    circumstances, vocabulary = histories.circumstances, histories.reports.vocabulary
+    if len(circumstances.rows):
+        view, restraint = members_of(circumstances.in_doubt, len(vocabulary.circumstances)).nonzero()
+        subject = len(vocabulary.channels) + restraint
+        yield Raised(FlagKind.RESTRAINT_IN_DOUBT, view, circumstances.last_incident[view], subject)
+
+
+def about_weak_reports(engine: Engine, histories: Histories, risk: Floats, horizon: int) -> Iterator[Raised]:
+    """Where weak reports have more than doubled ``risk``, the risk at large, to above a new case's."""
+    rows, blank = histories.rows, engine.risk(engine.prior, horizon)
+    weak = (rows["kind"] == Kind.REPORT.value) & (rows["credibility"] < WEAK_BELOW)
+    doubted = np.flatnonzero(
+        (np.bincount(histories.view_of_row[weak], minlength=len(risk)) > 0) & (risk > blank)
+    )
+    if len(doubted):
+        views = histories.views[doubted]
+        views["least_credibility"] = WEAK_BELOW
+        sound = replay(engine, histories.reports, views, horizon, settle=False)
+        without = np.nan_to_num(np.fmax(sound.risks, sound.risks_at_large), nan=float(blank))
+        yield Raised(FlagKind.WEAK_REPORTS, doubted[risk[doubted] > WEAK_FACTOR * without])
+
+
+def about_the_file(histories: Histories, tally: OnFile, alarms: Alarms) -> Iterator[Raised]:
     limits = histories.reports.model.flags
+    # A grave report weighs double, so that two credible ones are never called thin.
+    grave = alarms.rows[alarms.is_red]
+    grave = grave[
+        (histories.rows["kind"][grave] == Kind.REPORT.value) & (histories.fates.fate[grave] == Fate.COUNTED)
+    ]
+    weight = tally.weight + np.bincount(
+        histories.view_of_row[grave], histories.rows["credibility"][grave], len(histories)
+    )
     yield Raised(FlagKind.THIN, np.flatnonzero(weight < limits.thin_below))
     stale = np.flatnonzero(
-        (last_evidence > LONG_AGO) & (histories.views["as_of"] - last_evidence > limits.stale_days)
+        (tally.last_observed > LONG_AGO)
+        & (histories.views["as_of"] - tally.last_observed > limits.stale_days)
     )
-    yield Raised(FlagKind.STALE, stale, last_evidence[stale])
+    yield Raised(FlagKind.STALE, stale, tally.last_observed[stale])
     assumed = np.flatnonzero(histories.assumed_opening != NEVER)
     yield Raised(FlagKind.ASSUMED_OPENING, assumed, histories.assumed_opening[assumed])
 
 
 def about_rows(histories: Histories, contradicted_overrides: Ints) -> Iterator[Raised]:
     rows, view = histories.rows, histories.view_of_row
-    incidents = of_kind(rows, Kind.INCIDENT)
+    (incidents,) = histories.reports.vocabulary.are_incidents(rows).nonzero()
     if len(incidents):
         age = histories.views["as_of"][view[incidents]] - rows["day"][incidents]
         incidents = incidents[age <= histories.reports.model.flags.incident_days]
@@ -68,13 +120,16 @@ def about_overtaken_overrides(histories: Histories) -> Iterator[Raised]:
         reports, views = histories.reports, histories.views[overtaken]
         views["overtaken"] = False
         latest = find_unseen(reports.rows, reports.offsets, views)[0]
-        yield Raised(FlagKind.CONTRADICTED_OVERRIDE, overtaken, reports.rows["day"][latest])
+        yield Raised(FlagKind.OVERTAKEN_OVERRIDE, overtaken, reports.rows["day"][latest])
 
 
 def about_surprises(
-    engine: Engine, histories: Histories, evidence: Evidence, steps: Ints, before: Floats
+    engine: Engine, histories: Histories, evidence: Evidence, steps: Ints, before: Floats, alarms: Alarms
 ) -> Iterator[Raised]:
-    """``before`` holds the log masses ahead of the reports of each of the recent ``steps``."""
+    """``before`` holds the log masses ahead of the reports of each of the recent ``steps``.
+
+    An alarm is left to its own flag, which says what to do and casts no doubt on it.
+    """
     limits = engine.model.flags
     offsets, places = take_ragged(evidence.observation_offsets, steps)
     sources, observed = evidence.sources.take(places), evidence.observed[places]
@@ -82,6 +137,7 @@ def about_surprises(
     (judged,) = (
         (histories.rows["kind"][sources["row"]] == Kind.REPORT)
         & (channel < engine.vocabulary.first_judgement)
+        & ~np.isin(sources["row"], alarms.rows)
         & (histories.views["as_of"][view] - sources["day"] <= limits.recent_days)
     ).nonzero()
     if len(judged):
@@ -92,7 +148,7 @@ def about_surprises(
 
 
 def collect(histories: Histories, has_result: Bools, *found: Iterable[Raised]) -> Records:
-    """The latest flag of each kind and channel, on the cases that have a result."""
+    """The latest flag of each kind and channel, on the cases that have a result. Any case keeps red flags."""
     raised = [some for some in chain(*found) if len(some.view)]
     if not raised:
         return np.empty(0, FLAG)
@@ -106,7 +162,7 @@ def collect(histories: Histories, has_result: Bools, *found: Iterable[Raised]) -
             some.channel,
             some.day,
         )
-    flags = flags[has_result[flags["case"]]]
+    flags = flags[has_result[flags["case"]] | (flags["kind"] == KINDS.index(FlagKind.RED_FLAG))]
     flags["case"] = histories.views["case"][flags["case"]]
     flags = flags[np.lexsort([flags[field] for field in ("day", "channel", "kind", "case")])]
     subject = flags.view(np.int64).reshape(-1, 4)[:, :3]
@@ -117,7 +173,7 @@ def collect(histories: Histories, has_result: Bools, *found: Iterable[Raised]) -
 
 def label(vocabulary: Vocabulary, kind: int, channel: int, day: int) -> Flag:
     """A ``FLAG`` record in the model's own names."""
-    signal = None if channel < 0 else vocabulary.channels[channel].name
+    signal = None if channel < 0 else [*vocabulary.channels, *vocabulary.circumstances][channel].name
     if KINDS[kind] == FlagKind.LAPSED_WATCH:
         signal = f"watch:{signal}"
     return Flag(KINDS[kind], None if day == LONG_AGO else date_of(day), signal)

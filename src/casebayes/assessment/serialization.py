@@ -26,8 +26,11 @@ def heading_to_dict(question: "Question | Explanation") -> dict[str, Any]:
 
 
 def result_to_dict(result: CaseResult) -> dict[str, Any]:
+    flags = [
+        {"kind": flag.kind.value, "date": iso(flag.date), "signal": flag.signal} for flag in result.flags
+    ]
     if result.error:
-        return {"case": result.case, "error": result.error}
+        return {"case": result.case, "error": result.error} | ({"flags": flags} if flags else {})
     return {
         "case": result.case,
         "risk": result.risk,
@@ -36,9 +39,7 @@ def result_to_dict(result: CaseResult) -> dict[str, Any]:
         "states": result.states,
         "regimes": result.regimes,
         "log_likelihood": result.log_likelihood,
-        "flags": [
-            {"kind": flag.kind.value, "date": iso(flag.date), "signal": flag.signal} for flag in result.flags
-        ],
+        "flags": flags,
         "closed": result.closed,
         "counted_reports": result.counted_reports,
         "last_evidence": iso(result.last_evidence),

@@ -20,7 +20,14 @@ from casebayes.model import Model
 
 NO_RESULT, HELD, RED_FLAG = "no_result", "held", "red_flag"
 NO_CIRCUMSTANCES = Outlook()
-PANEL_FLAGS = (RED_FLAG, "thin_evidence", "stale_evidence", "contradicted_override")
+PANEL_FLAGS = (
+    RED_FLAG,
+    "restraint_in_doubt",
+    "overtaken_override",
+    "thin_evidence",
+    "stale_evidence",
+    "contradicted_override",
+)
 
 
 @dataclass(frozen=True, slots=True)

@@ -39,7 +39,7 @@ def next_review(
 ) -> NextReview:
     """The first date on which, with no news, there is a reason to look. ``option`` is today's advice."""
     as_of, flags = date_of(int(history.views["as_of"][0])), [flag.kind for flag in result.flags]
-    if FlagKind.CONTRADICTED_OVERRIDE in flags:
+    if FlagKind.CONTRADICTED_OVERRIDE in flags or FlagKind.OVERTAKEN_OVERRIDE in flags:
         return NextReview(as_of, "override_contradicted")
     reviews = [NextReview(as_of + timedelta(policy.review_days), "routine")]
     if result.release_date:
@@ -50,7 +50,8 @@ def next_review(
         reviews.append(NextReview(as_of, "evidence_stale"))
     elif result.last_evidence:
         stale_on = result.last_evidence + timedelta(engine.model.flags.stale_days + 1)
-        reviews.append(NextReview(max(stale_on, as_of), "evidence_stale"))
+        if stale_on > as_of:  # Otherwise a watch is keeping the evidence fresh.
+            reviews.append(NextReview(stale_on, "evidence_stale"))
 
     belief = belief.reshape(engine.prior.shape)
     schedule = schedule_for(engine, belief, history.circumstances.outlooks.distinct[0], policy.review_days)

@@ -17,13 +17,16 @@ class OnFile(NamedTuple):
     """The summed credibility of its observations."""
     counted_reports: Ints
     last_evidence: Ints
-    """A day, or ``LONG_AGO``."""
+    """The day of the latest counted report or incident, or ``LONG_AGO``."""
+    last_observed: Ints
+    """The same, but a watch's silence counts too."""
     closed: Bools
 
 
 def on_file(histories: Histories, evidence: Evidence) -> OnFile:
     size, first_judgement = len(histories), histories.reports.vocabulary.first_judgement
-    found = OnFile(np.zeros(size), np.zeros(size, np.int64), np.full(size, LONG_AGO), np.zeros(size, bool))
+    never = np.full(size, LONG_AGO)
+    found = OnFile(np.zeros(size), np.zeros(size, np.int64), never, never.copy(), np.zeros(size, bool))
     _tally(
         histories.rows,
         histories.view_of_row,
@@ -54,11 +57,13 @@ def _tally(
         view = view_of_row[at]
         found.closed[view] = not is_open[at] and (found.closed[view] or row.kind == Kind.CLOSED)
         if row.kind == Kind.INCIDENT:
-            found.last_evidence[view] = row.day
+            found.last_evidence[view] = found.last_observed[view] = row.day
         elif row.kind == Kind.REPORT and fate[at] == Fate.COUNTED and row.target < first_judgement:
             found.counted_reports[view] += 1
+            if row.credibility > 0:
+                found.last_evidence[view] = row.day
     for at, source in enumerate(sources):
         observation, view = distinct[observed[at]], view_of_row[source.row]
         if observation.credibility > 0 and observation.channel < first_judgement:
             found.weight[view] += observation.credibility
-            found.last_evidence[view] = max(found.last_evidence[view], source.day)
+            found.last_observed[view] = max(found.last_observed[view], source.day)

@@ -15,6 +15,7 @@ VIEW = np.dtype(
         ("withdrawn_by", np.int64),
         ("without_row", np.int64),  # a row's position, or -1
         ("seen_by", np.int64),  # the place of an override whose unseen rows are left out, or -1
+        ("least_credibility", np.float64),  # less credible reports are left out
         ("without_overrides", np.bool_),
         (
             "overtaken",
@@ -73,6 +74,7 @@ def _shows(view: np.void, row: np.void) -> bool:
         _is_known(view, row)
         and row["day"] <= view["as_of"]
         and row["kind"] != Kind.EARLIER_CIRCUMSTANCE
+        and not (row["kind"] == Kind.REPORT and row["credibility"] < view["least_credibility"])
         and not (row["kind"] == Kind.OVERRIDE and (view["without_overrides"] or view["overtaken"]))
     )
 

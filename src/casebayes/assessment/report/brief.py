@@ -7,7 +7,7 @@ from datetime import date
 from casebayes.assessment.explanation import Explanation
 from casebayes.assessment.findings import Counting, FlagKind, ReportEffect
 from casebayes.assessment.report import charts, wording
-from casebayes.assessment.report.cases import headline_figures
+from casebayes.assessment.report.cases import headline_figures, red_flag_notices
 from casebayes.assessment.report.intervals import interval_words, level_words
 from casebayes.assessment.report.labels import (
     flag_label,
@@ -29,14 +29,23 @@ from casebayes.reporting.document import (
     Paragraph,
     Table,
 )
-from casebayes.reporting.quantities import common_total, counted, day, frequency, out_of
+from casebayes.reporting.quantities import common_total, counted, day, out_of
 from casebayes.reporting.text import one_line
 
 MOST_REPORTS = 8
 MOST_NOTES = 3
 
 # The other flags ask the unit to tidy its own file, so a partner gets just their names.
-_SPELT_OUT = (FlagKind.THIN, FlagKind.STALE, FlagKind.RECENT_INCIDENT, FlagKind.WILLING_BUT_IMMUNE)
+_SPELT_OUT = (
+    FlagKind.RESTRAINT_IN_DOUBT,
+    FlagKind.PROMPT,
+    FlagKind.WEAK_REPORTS,
+    FlagKind.THIN,
+    FlagKind.STALE,
+    FlagKind.RECENT_INCIDENT,
+    FlagKind.WILLING_BUT_IMMUNE,
+)
+_TOLD = ("incident", "override", "circumstance")
 _PARTIAL = (
     "This brief, figures included, rests only on reports that may be shared. Every such brief says so, "
     "whether or not the unit holds others. The unit's own assessment may be higher or lower: "
@@ -66,13 +75,14 @@ def brief(explanation: Explanation, cover: Cover) -> Document:
     blocks: list[Block] = [
         Paragraph(f"For {one_line(cover.recipient).rstrip('.')}.{purpose}"),
         Paragraph(wording.summary(explanation), lead=True),
+        *red_flag_notices(explanation.result, explanation.model),
         _figures(explanation),
         Notice(_CONDITIONS, "Handling C") if cover.with_conditions else Notice(_PARTIAL, "What it rests on"),
         *_warnings(explanation),
         Heading("How the figure has moved"),
         Chart(
             charts.risk_chart(explanation, 740, 130),
-            f"The risk over time, ending at {frequency(explanation.result.risk or 0)}.",
+            charts.risk_description(explanation),
         ),
         *_reports(explanation, cover),
     ]
@@ -95,8 +105,9 @@ def brief(explanation: Explanation, cover: Cover) -> Document:
 
 def _figures(explanation: Explanation) -> Figures:
     risk, *others = headline_figures(explanation).items
-    if not (interval := explanation.interval):
-        return Figures([risk, *others])
+    # For a held person, the second figure is the risk at large.
+    if not (interval := explanation.interval) or explanation.result.is_held:
+        return Figures([risk, *others][:4])
     note = f"{level_words(interval.level)} credible interval" + ", rough" * interval.rough
     return Figures(
         [risk, Figure("Plausible range", interval_words(interval, explanation.result.risk), note), *others][
@@ -106,7 +117,7 @@ def _figures(explanation: Explanation) -> Figures:
 
 
 def _warnings(explanation: Explanation) -> list[Block]:
-    flags = {flag.kind: flag for flag in explanation.result.flags}
+    flags = {flag.kind: flag for flag in explanation.result.flags if flag.kind != FlagKind.RED_FLAG}
     blocks: list[Block] = [
         Notice(flag_text(flags[kind], explanation.model), flag_label(kind))
         for kind in _SPELT_OUT
@@ -120,7 +131,7 @@ def _warnings(explanation: Explanation) -> list[Block]:
 
 def _reports(explanation: Explanation, cover: Cover) -> list[Block]:
     ranked = dict.fromkeys([*wording.by_influence(explanation), *reversed(explanation.reports)])
-    telling = [r for r in ranked if r.counting == Counting.COUNTED or r.signal in ("incident", "override")]
+    telling = [r for r in ranked if r.counting == Counting.COUNTED or r.signal.partition(":")[0] in _TOLD]
     heading = Heading("The reports that matter most")
     if not telling:
         return [heading, Paragraph("There are none to list.")]

@@ -4,10 +4,11 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from casebayes.assessment.caseload import Question
 from casebayes.assessment.explanation import Explanation
-from casebayes.assessment.findings import CaseResult, RiskInterval
+from casebayes.assessment.findings import CaseResult, Flag, FlagKind, RiskInterval
 from casebayes.assessment.report import wording
+from casebayes.assessment.report.circumstances import release_words
 from casebayes.assessment.report.intervals import interval_sentence, with_intervals
-from casebayes.assessment.report.labels import flag_label, flag_text
+from casebayes.assessment.report.labels import flag_label, flag_prompt, flag_subject, flag_text
 from casebayes.assessment.report.sections import case_sections
 from casebayes.model import Model
 from casebayes.reporting.cautions import footer, illustrative
@@ -40,6 +41,7 @@ def case_report(explanation: Explanation, yardstick: str | None = None, pictures
     """Everything behind one case's figure. Without ``pictures``, tables stand in for the charts."""
     model, result = explanation.model, explanation.result
     blocks: list[Block] = [Paragraph(wording.summary(explanation, yardstick), lead=True)]
+    blocks += red_flag_notices(result, model)
     if result.risk is not None and pictures:
         blocks.append(headline_figures(explanation, yardstick))
     if explanation.interval:
@@ -60,27 +62,52 @@ def headline_figures(explanation: Explanation, yardstick: str | None = None) -> 
     result = explanation.result
     within = f"within {counted(explanation.horizon, 'day')}"
     risk = "no result" if result.risk is None else frequency(result.risk, about=False)
-    times = multiple(result.risk or 0, explanation.no_evidence_risk)
+    times = multiple(result.ranking_risk, explanation.no_evidence_risk)
     words = sentence_case(wording.risk_words(result, yardstick))
     items = [Figure(f"Risk {within}", risk, words)]
-    if result.risk_without_override is not None:
+    if result.risk_at_large is not None:
+        items = [
+            Figure(f"Risk {within}, as held", risk, sentence_case(release_words(result))),
+            Figure("Risk at large", frequency(result.risk_at_large, about=False), words),
+        ]
+    if result.risk_without_override is not None and not result.override_overtaken:
         own = frequency(result.risk_without_override, about=False)
         items.append(Figure("Without the override", own, "The model's own figure"))
     items.append(
         Figure(
             "With no evidence",
             frequency(explanation.no_evidence_risk, about=False),
-            f"This case: {times} of that" if times else "",
+            f"{'At large' if result.is_held else 'This case'}: {times} of that" if times else "",
         )
     )
     latest = f"Latest {day(result.last_evidence)}" if result.last_evidence else ""
     return Figures([*items, Figure("Evidence counted", counted(result.counted_reports, "report"), latest)])
 
 
+def red_flag_notices(result: CaseResult, model: Model) -> list[Notice]:
+    """Every red flag, latest first. Those with one prompt share a notice."""
+    by_prompt: dict[str, list[Flag]] = {}
+    for flag in result.red_flags:
+        by_prompt.setdefault(flag_prompt(flag, model), []).append(flag)
+    return [
+        Notice(
+            f"{'; '.join(_dated(flag, model) for flag in flags)}. {prompt or 'Act whatever the figure.'}",
+            flag_label(FlagKind.RED_FLAG),
+        )
+        for prompt, flags in by_prompt.items()
+    ]
+
+
+def _dated(flag: Flag, model: Model) -> str:
+    return flag_subject(flag, model) + (f", {day(flag.date)}" if flag.date else "")
+
+
 def notices(explanation: Explanation) -> list[Notice]:
-    """The case's flags, and the warning that goes with illustrative parameters."""
+    """The case's flags other than red ones, and the warning that goes with illustrative parameters."""
     shown = []
-    for kind in dict.fromkeys(flag.kind for flag in explanation.result.flags):
+    for kind in dict.fromkeys(
+        flag.kind for flag in explanation.result.flags if flag.kind != FlagKind.RED_FLAG
+    ):
         alike = [flag for flag in explanation.result.flags if flag.kind == kind]
         texts = [flag_text(flag, explanation.model) for flag in alike[:_MOST_ALIKE_FLAGS]]
         if len(alike) > len(texts):
@@ -97,6 +124,14 @@ def caseload_summary(results: Sequence[CaseResult], question: Question) -> str:
         sentences.append(
             f"Among open cases, the highest risk of an incident within {counted(question.horizon, 'day')} "
             f"is {frequency(max(risks))}; with no evidence it is {frequency(question.no_evidence_risk)}."
+        )
+    if red := sum(bool(result.red_flags) for result in results):
+        sentences.insert(
+            1, f"{red:,} {'has' if red == 1 else 'have'} a red flag, which is urgent whatever the figure."
+        )
+    if held := [result.ranking_risk for result in live if result.is_held]:
+        sentences.append(
+            f"In {len(held):,} the person is held, with a risk at large of up to {frequency(max(held))}."
         )
     if weak := sum(bool(wording.weak_evidence(result)) for result in live):
         sentences.append(
@@ -115,9 +150,14 @@ def caseload_report(
     yardstick: str | None = None,
     intervals: Mapping[str, RiskInterval] | None = None,
 ) -> Document:
-    """One row for each case: open cases by risk, then closed ones. Cases with no result come last."""
+    """One row for each case: red flags, then open cases, then closed ones, each by the risk at large.
+
+    Cases with no result come last.
+    """
     model, horizon, no_evidence_risk = question.model, question.horizon, question.no_evidence_risk
-    cases = sorted(results, key=lambda result: (result.closed, -(result.risk or 0), result.case))
+    cases = sorted(
+        results, key=lambda result: (not result.red_flags, result.closed, -result.ranking_risk, result.case)
+    )
     failed = [result for result in cases if result.risk is None]
     rows = [
         _caseload_row(result, model, no_evidence_risk, yardstick)
@@ -133,6 +173,10 @@ def caseload_report(
     if rows:
         weak = any(wording.weak_evidence(result) for result in cases)
         caption = "On thin or stale evidence, a small figure is no reassurance." if weak else ""
+        if any(result.red_flags for result in cases):
+            caption += " Red flags come first, whatever the figure."
+        if any(result.is_held for result in cases):
+            caption += " A held person's place and ratio go by their risk at large."
         if yardstick:
             caption += (
                 f" {yardstick.upper()} yardstick words describe the chance, not how much a case matters."
@@ -141,7 +185,10 @@ def caseload_report(
         table = Table(columns, rows, (1, 2), caption.strip())
         blocks.append(with_intervals(table, intervals) if intervals else table)
     if failed:
-        causes = [(result.case, result.error or "") for result in failed]
+        causes = [
+            (result.case, f"{wording.red_flag_sentence(result, model)} {result.error}".strip())
+            for result in failed
+        ]
         blocks += [
             Heading(f"{counted(len(failed), 'case')} with no result"),
             Table(("Case", "Cause"), causes),
@@ -157,17 +204,28 @@ def caseload_report(
 def _caseload_row(
     result: CaseResult, model: Model, no_evidence_risk: float, yardstick: str | None
 ) -> tuple[str, ...]:
-    likeliest = max(result.states, key=result.states.__getitem__)
-    notes = ["closed"] if result.closed else []
+    likeliest = wording.likeliest_stage(result, model)
+    notes = [f"RED FLAG: {flag_subject(flag, model)}" for flag in result.red_flags[:1]]
+    if len(result.red_flags) > 1:
+        notes[0] += f" and {len(result.red_flags) - 1:,} more"
+    if result.risk_at_large is not None:
+        notes.append(f"held, {release_words(result)}; {out_of(result.risk_at_large)} at large")
+    notes += ["closed"] if result.closed else []
     notes.append(wording.risk_words(result, yardstick))
-    if result.risk_without_override is not None:
+    if result.risk_without_override is not None and not result.override_overtaken:
         notes.append(f"{out_of(result.risk_without_override)} without override")
-    notes += [flag_label(flag.kind).lower() for flag in result.flags if flag.kind not in wording.WEAKNESSES]
+    notes += [
+        flag_label(flag.kind).lower()
+        for flag in result.flags
+        if flag.kind not in (*wording.WEAKNESSES, FlagKind.RED_FLAG)
+    ]
     return (
         result.case,
         count_in(result.risk or 0, CASELOAD_TOTAL),
-        multiple(result.risk or 0, no_evidence_risk),
-        f"{sentence_case(model.states[likeliest].label)} {percent(result.states[likeliest])}",
+        multiple(result.ranking_risk, no_evidence_risk),
+        f"{sentence_case(model.states[likeliest].label)} {percent(result.states[likeliest])}"
+        if likeliest
+        else "See notes",
         "; ".join(dict.fromkeys(filter(None, notes))),
     )
 

@@ -3,12 +3,32 @@
 from typing import Protocol
 
 from casebayes.assessment.findings import Flag, FlagKind
+from casebayes.assessment.red_flags import alarms_on_no
 from casebayes.model import Model
 from casebayes.model.names import spaced
 from casebayes.reporting.quantities import day, percent
 from casebayes.reporting.text import one_line, sentence_case
 
 _FLAGS = {
+    FlagKind.RED_FLAG: (
+        "Red flag",
+        "“{signal}”, {when}. This is urgent whatever the figure or the grade. {prompt}",
+    ),
+    FlagKind.RESTRAINT_IN_DOUBT: (
+        "Restraint in doubt",
+        "The file says “{signal}”, yet there was an incident on {when}, so the figure treats the person as "
+        "at large. Find out where they are, and record the restraint again if it holds.",
+    ),
+    FlagKind.OVERTAKEN_OVERRIDE: (
+        "Override overtaken",
+        "The override of {when} would hide reports that its author had not seen, so it is set aside and the "
+        "figure is the model's own. Read them, and enter the override again if it still stands.",
+    ),
+    FlagKind.PROMPT: ("Follow up", "“{signal}”, {when}. {prompt}"),
+    FlagKind.WEAK_REPORTS: (
+        "Rests on weak reports",
+        "Untested or unreliable reports have more than doubled the figure. Try to corroborate them.",
+    ),
     FlagKind.THIN: (
         "Thin evidence",
         "Too little credible evidence counts. The figure is no reassurance: find out more.",
@@ -70,6 +90,8 @@ def signal_label(signal: str, model: Model) -> str:
     kind, _, name = signal.partition(":")
     if signal in model.signals:
         return sentence_case(model.signals[signal].label)
+    if kind == "circumstance" and name in model.circumstances:
+        return sentence_case(model.circumstances[name].label)
     if kind == "task" and name in model.tasks:
         return f"Task {model.tasks[name].label}"
     if kind == "judgement" and name in model.states:
@@ -81,6 +103,12 @@ def signal_label(signal: str, model: Model) -> str:
     return _ADJUSTMENTS.get(signal) or sentence_case(signal)
 
 
+def incident_labels(model: Model) -> dict[str, str]:
+    """Every kind of incident by name: the states, then the events."""
+    states = {name: model.states[name].label for name in model.incident_states}
+    return states | {name: model.signals[name].label for name in model.incident_events}
+
+
 def report_label(report: SignalAndValue, model: Model, longest: int | None = None) -> str:
     """A row in a few words, such as "Venue visit: yes". To fit ``longest``, the signal is cut first."""
     value = one_line(_value_words(report, model), longest and longest // 2)
@@ -89,7 +117,8 @@ def report_label(report: SignalAndValue, model: Model, longest: int | None = Non
 
 
 def _value_words(report: SignalAndValue, model: Model) -> str:
-    if report.signal == "option":
+    signal = model.signals.get(report.signal)
+    if report.signal == "option" or (signal and signal.kind == "category"):
         return spaced(report.value)
     if report.signal not in {"incident", "override", "adjust:prior"}:
         return report.value
@@ -123,7 +152,24 @@ def flag_label(kind: FlagKind) -> str:
 
 def flag_text(flag: Flag, model: Model) -> str:
     """What a flag means for this case, and what to do about it."""
-    return _FLAGS[flag.kind][1].format(
+    text = _FLAGS[flag.kind][1].format(
         when=day(flag.date) if flag.date else "an unknown date",
-        signal=signal_label((flag.signal or "report").removeprefix("watch:"), model),
+        signal=flag_subject(flag, model),
+        prompt=flag_prompt(flag, model),
     )
+    return text.strip()
+
+
+def flag_subject(flag: Flag, model: Model) -> str:
+    """The signal or circumstance that a flag is about, such as "Made a threat"."""
+    label = signal_label((flag.signal or "report").removeprefix("watch:"), model)
+    signal = model.signals.get(flag.signal or "")
+    is_alarm = flag.kind in (FlagKind.RED_FLAG, FlagKind.PROMPT)
+    return f"{label}: no" if is_alarm and signal and alarms_on_no(signal) else label
+
+
+def flag_prompt(flag: Flag, model: Model) -> str:
+    """The model's advice to whoever reads the flagged report; empty where it has none."""
+    name = flag.signal or ""
+    part = model.signals.get(name) or model.circumstances.get(name.removeprefix("circumstance:"))
+    return part.prompt if part else ""

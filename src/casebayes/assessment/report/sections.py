@@ -6,10 +6,12 @@ from casebayes.assessment.explanation import Explanation
 from casebayes.assessment.findings import Counting, ReportEffect
 from casebayes.assessment.report import charts, wording
 from casebayes.assessment.report.charts.parts import noticeable
-from casebayes.assessment.report.labels import report_label, report_meaning
+from casebayes.assessment.report.circumstances import step_words
+from casebayes.assessment.report.labels import incident_labels, report_label, report_meaning
 from casebayes.model import Model
 from casebayes.reporting.document import (
     Block,
+    Bullets,
     Chart,
     Drawing,
     Heading,
@@ -21,7 +23,6 @@ from casebayes.reporting.quantities import (
     common_total,
     counted,
     day,
-    frequency,
     listed,
     multiple,
     out_of,
@@ -104,7 +105,7 @@ def _over_time(explanation: Explanation, pictures: bool) -> list[Block]:
     if explanation.change:
         blocks.append(Paragraph(wording.change_sentence(explanation.change, explanation.horizon)))
     if pictures:
-        description = f"The risk over time, ending at {frequency(explanation.result.risk or 0)}."
+        description = charts.risk_description(explanation)
         caption = "The risk as of each date. Equal steps up the scale are equal multiples."
         blocks.append(Chart(charts.risk_chart(explanation, _WIDTH), description, caption))
     return [Heading("How the case has moved"), *blocks] if blocks else []
@@ -189,13 +190,16 @@ def _tasks(explanation: Explanation, pictures: bool) -> list[Block]:
 
 def _forecast(explanation: Explanation, pictures: bool) -> list[Block]:
     model = explanation.model
-    if not model.incident_states or not (pictures or len(model.incident_states) > 1):
+    labels, steps = incident_labels(model), explanation.forecast_steps
+    if not labels or not (pictures or steps or len(labels) > 1):
         return []
-    chances = {name: explanation.forecast[f"incident:{name}"][-1] for name in model.incident_states}
+    chances = {name: explanation.forecast[f"incident:{name}"][-1] for name in labels}
     total = common_total(chances.values())
-    kinds = [f"{model.states[name].label}, {out_of(chance, total)}" for name, chance in chances.items()]
+    kinds = [f"{labels[name]}, {out_of(chance, total)}" for name, chance in chances.items()]
     sentence = f"The next incident, within {counted(explanation.horizon, 'day')}: {'; '.join(kinds)}."
     blocks: list[Block] = [Heading("Forecast"), Paragraph(sentence)]
+    if steps:
+        blocks.append(Bullets([step_words(step, model) for step in steps]))
     if pictures:
         blocks.append(
             Chart(charts.forecast_chart(explanation, _WIDTH), f"The chance of an incident by day. {sentence}")

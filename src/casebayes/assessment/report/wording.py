@@ -3,7 +3,9 @@
 from typing import TYPE_CHECKING
 
 from casebayes.assessment.findings import CaseResult, Change, FlagKind, ReportEffect
-from casebayes.assessment.report.labels import report_label
+from casebayes.assessment.report.circumstances import release_words
+from casebayes.assessment.report.labels import flag_subject, report_label
+from casebayes.model import Model
 from casebayes.reporting.cautions import ADVICE_ONLY as ADVICE_ONLY
 from casebayes.reporting.cautions import ILLUSTRATIVE as ILLUSTRATIVE
 from casebayes.reporting.quantities import (
@@ -24,6 +26,7 @@ WEAKNESSES = {FlagKind.THIN: "thin", FlagKind.STALE: "stale"}
 
 _REASSURING_BELOW = 0.45
 _SAME_WITHIN = 1.05
+_MOST_RED_FLAGS_NAMED = 3
 
 
 def weak_evidence(result: CaseResult) -> str:
@@ -32,11 +35,37 @@ def weak_evidence(result: CaseResult) -> str:
     return " and ".join(word for kind, word in WEAKNESSES.items() if kind in kinds)
 
 
+def _is_urgent(result: CaseResult) -> bool:
+    return result.is_held or bool(result.red_flags)
+
+
+def likeliest_stage(result: CaseResult, model: Model) -> str | None:
+    """The stage to name, or ``None`` where naming a harmless one would speak over custody or a red flag."""
+    likeliest = max(result.states, key=result.states.__getitem__)
+    return None if model.states[likeliest].dropout and _is_urgent(result) else likeliest
+
+
+def red_flag_sentence(result: CaseResult, model: Model) -> str:
+    """The latest red flags, for the start of a summary; empty where there are none."""
+    named = [
+        f"“{flag_subject(flag, model)}”" + (f" ({day(flag.date)})" if flag.date else "")
+        for flag in result.red_flags[:_MOST_RED_FLAGS_NAMED]
+    ]
+    if more := len(result.red_flags) - len(named):
+        named.append(f"{more:,} more")
+    return f"Red flag{'s' * (len(named) > 1)}, whatever the figure: {listed(named)}." if named else ""
+
+
 def risk_words(result: CaseResult, scale: str | None) -> str:
-    """The words to set beside a case's figure. On weak evidence they say that, and never reassure."""
+    """The words to set beside a case's figure. On weak evidence they say that, and never reassure.
+
+    Nor is a small chance put into words for a person who is held or red-flagged.
+    """
     if result.risk is None:
         return ""
     words = yardstick(result.risk, scale) if scale else ""
+    if _is_urgent(result) and result.risk < _REASSURING_BELOW:
+        words = ""
     if not (weak := weak_evidence(result)):
         return words
     return (
@@ -52,13 +81,21 @@ def risk_sentence(
         return f"This case has no result: {(result.error or 'the cause is unknown').rstrip('.')}."
     weak = weak_evidence(result)
     words = risk_words(result, yardstick)
-    aside = f" ({yardstick.upper()} yardstick: {words})" if yardstick and words != f"{weak} evidence" else ""
-    opening = "If this closed case were reopened, the" if result.closed else "The"
-    sentence = (
-        f"{opening} model expects an incident within {counted(horizon, 'day')} in {frequency(result.risk)} "
-        f"cases like this{aside}, {_beside(result.risk, no_evidence_risk)}"
+    aside = (
+        f" ({yardstick.upper()} yardstick: {words})"
+        if yardstick and words not in ("", f"{weak} evidence")
+        else ""
     )
-    if result.risk_without_override is not None:
+    opening = "If this closed case were reopened, the" if result.closed else "The"
+    risk, held = result.risk, ""
+    if result.risk_at_large is not None and not result.restraints_in_doubt:
+        opening = f"This person is held ({release_words(result)}). At large, the"
+        risk, held = result.risk_at_large, f". Allowing for the time held, it is {frequency(result.risk)}"
+    sentence = (
+        f"{opening} model expects an incident within {counted(horizon, 'day')} in {frequency(risk)} "
+        f"cases like this{aside}, {_beside(risk, no_evidence_risk)}{held}"
+    )
+    if result.risk_without_override is not None and not result.override_overtaken:
         own = _against(result.risk_without_override, result.risk)
         sentence += f"; without the analyst's override it would be {own}"
     return f"{sentence}."
@@ -88,7 +125,7 @@ def _much_the_same(one: float, other: float) -> bool:
 
 
 def summary(explanation: "Explanation", yardstick: str | None = None) -> str:
-    """Two or three sentences that an analyst could read aloud."""
+    """A few sentences that an analyst could read aloud. Red flags come first."""
     result = explanation.result
     risk = risk_sentence(result, explanation.horizon, explanation.no_evidence_risk, yardstick)
     if result.risk is None:
@@ -96,6 +133,7 @@ def summary(explanation: "Explanation", yardstick: str | None = None) -> str:
     if explanation.model.illustrative:
         risk = risk.replace("he model expects", "he model, whose parameters are illustrative, expects", 1)
     sentences = [
+        red_flag_sentence(result, explanation.model),
         risk,
         _weakness_sentence(result) or _state_sentence(explanation),
         _report_sentence(explanation),
@@ -112,12 +150,14 @@ def _weakness_sentence(result: CaseResult) -> str:
         basis = f"nothing since {day(result.last_evidence)}"
     else:
         basis = counted(result.counted_reports, "report")
-    return f"The evidence is {weak} ({basis}), so the figure says little about this person now."
+    verdict = "may understate the danger" if result.red_flags else "says little about this person now"
+    return f"The evidence is {weak} ({basis}), so the figure {verdict}."
 
 
 def _state_sentence(explanation: "Explanation") -> str:
     model, states = explanation.model, explanation.result.states
-    likeliest = max(states, key=states.__getitem__)
+    if (likeliest := likeliest_stage(explanation.result, model)) is None:
+        return ""
     sentence = f"The likeliest stage is “{model.states[likeliest].label}” ({percent(states[likeliest])})"
     if tasks := [f"“{model.tasks[name].label}”" for name in tasks_under_way(explanation)[:3]]:
         sentence += f", and {listed(tasks)} {'is' if len(tasks) == 1 else 'are'} probably under way"
@@ -126,15 +166,21 @@ def _state_sentence(explanation: "Explanation") -> str:
 
 def _report_sentence(explanation: "Explanation") -> str:
     risk = explanation.result.risk
-    # The risk sentence has already given the figure without the override.
-    ranked = [report for report in by_influence(explanation) if report.signal != "override"]
+    # The risk sentence has already given the figures without the override and at large.
+    restraints = [
+        f"circumstance:{name}" for name, each in explanation.model.circumstances.items() if each.restrains
+    ]
+    ranked = [
+        report for report in by_influence(explanation) if report.signal not in {"override", *restraints}
+    ]
     if risk is None or not ranked or (without := ranked[0].risk_without) is None:
         return ""
     if _much_the_same(risk, without):
         return "No single report changes the figure much."
+    figure = "the figure that allows for the time held" if explanation.result.is_held else "the figure"
     return (
         f"The report that matters most is “{report_label(ranked[0], explanation.model)}” of "
-        f"{day(ranked[0].date)}: without it the figure would be {_against(without, risk)}."
+        f"{day(ranked[0].date)}: without it {figure} would be {_against(without, risk)}."
     )
 
 

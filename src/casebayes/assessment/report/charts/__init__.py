@@ -4,6 +4,13 @@ Users' text goes only in a spec's data values and scale domains, never in a fiel
 """
 
 from casebayes.assessment.report.charts.case import effects_chart, forecast_chart, tasks_chart
-from casebayes.assessment.report.charts.history import history_chart, risk_chart
+from casebayes.assessment.report.charts.history import history_chart, risk_chart, risk_description
 
-__all__ = ["effects_chart", "forecast_chart", "history_chart", "risk_chart", "tasks_chart"]
+__all__ = [
+    "effects_chart",
+    "forecast_chart",
+    "history_chart",
+    "risk_chart",
+    "risk_description",
+    "tasks_chart",
+]

@@ -16,13 +16,15 @@ from casebayes.assessment.report.charts.parts import (
     risk_scale,
     row_labels,
 )
-from casebayes.assessment.report.labels import report_label
+from casebayes.assessment.report.circumstances import step_label
+from casebayes.assessment.report.labels import incident_labels, report_label
 from casebayes.reporting import theme
 from casebayes.reporting.quantities import counted, day, frequency, percent
 from casebayes.reporting.text import one_line, sentence_case
 from casebayes.reporting.theme import Spec, themed
 
 _EFFECT_LABEL_WIDTH = 310
+_MOST_STEPS = 5
 
 
 def effects_chart(explanation: Explanation, width: int = theme.WIDTH, most: int = 10) -> Spec:
@@ -113,11 +115,8 @@ def forecast_chart(explanation: Explanation, width: int = theme.WIDTH, height: i
     """The chance of an incident by each day of the horizon, in all and by the kind of the first."""
     model, forecast = explanation.model, explanation.forecast
     columns = {"risk": "Any incident"}
-    if len(model.incident_states) > 1:
-        columns |= {
-            f"incident:{name}": sentence_case(one_line(model.states[name].label))
-            for name in model.incident_states
-        }
+    if len(labels := incident_labels(model)) > 1:
+        columns |= {f"incident:{name}": sentence_case(one_line(label)) for name, label in labels.items()}
     rows: list[Spec] = [
         {"days": days, "chance": chance, "curve": at, "kind": label}
         for at, (column, label) in enumerate(columns.items())
@@ -152,4 +151,39 @@ def forecast_chart(explanation: Explanation, width: int = theme.WIDTH, height: i
         "encoding": {**placed, "text": nominal("words")},
     }
     lines = {"data": data(rows), "mark": "line", "encoding": {**placed, **looks, "detail": nominal("curve")}}
-    return themed({"width": width - 150, "height": height, "layer": [lines, end]})
+    return themed(
+        {"width": width - 150, "height": height, "layer": [*_steps_up(explanation, placed["x"]), lines, end]}
+    )
+
+
+def _steps_up(explanation: Explanation, x: Spec) -> list[Spec]:
+    """A rule at each date on which the daily risk steps up. Labels are stacked above, so none overlap."""
+    steps = [step for step in explanation.forecast_steps if step.raises_risk][:_MOST_STEPS]
+    layers: list[Spec] = []
+    for at, step in enumerate(steps):
+        days, top = (step.date - explanation.as_of).days - 1, -15 * (len(steps) - at)
+        on_the_right = days > 0.6 * explanation.horizon
+        words = f"{day(step.date)}: {one_line(step_label(step, explanation.model), 50)}"
+        marks = [
+            {
+                "mark": {
+                    "type": "rule",
+                    "color": theme.MUTED,
+                    "strokeDash": [2, 2],
+                    "y": top,
+                    "y2": "height",
+                },
+                "encoding": {"x": x},
+            },
+            {
+                "mark": {
+                    "type": "text",
+                    "y": top + 4,
+                    "align": "right" if on_the_right else "left",
+                    "dx": -4 if on_the_right else 4,
+                },
+                "encoding": {"x": x, "text": nominal("words")},
+            },
+        ]
+        layers.append({"data": data([{"days": days, "words": words}]), "layer": marks})
+    return layers

@@ -6,6 +6,7 @@ from math import floor, log10
 import polars as pl
 
 from casebayes.assessment.explanation import Explanation
+from casebayes.assessment.findings import CircumstanceSpan, ReportEffect
 from casebayes.assessment.report.charts.parts import (
     ROW,
     data,
@@ -31,10 +32,15 @@ _SMALLEST_TOP = 0.001
 
 
 def risk_chart(explanation: Explanation, width: int = theme.WIDTH, height: int = 170) -> Spec:
-    """The risk as it stood on each date, against the no-evidence figure."""
+    """The risk as it stood on each date, against the no-evidence figure.
+
+    Time held is shaded, and the line there is the risk at large, since a dip would read as recovery.
+    """
+    figure = pl.coalesce(pl.col("^risk_at_large$"), "risk")
+    suffix = " at large" if explanation.result.is_held else ""
     points = [
-        {"date": when.isoformat(), "risk": drawable(risk), "words": frequency(risk, about=False)}
-        for when, risk in explanation.history.select("date", "risk").drop_nulls().drop_nans().rows()
+        {"date": when.isoformat(), "risk": drawable(risk), "words": frequency(risk, about=False) + suffix}
+        for when, risk in explanation.history.select("date", figure).drop_nulls().drop_nans().rows()
     ]
     reference = {"risk": drawable(explanation.no_evidence_risk)}
     risks = [point["risk"] for point in (*points, reference)]
@@ -44,6 +50,7 @@ def risk_chart(explanation: Explanation, width: int = theme.WIDTH, height: int =
     lean = 6 if points and points[-1]["risk"] < reference["risk"] else -6
     beside = {"type": "text", "align": "left", "dx": 8}
     layers = [
+        *_time_held(explanation),
         {"data": data([reference]), "mark": {"type": "rule", "strokeDash": [4, 3]}, "encoding": {"y": y}},
         {
             "data": data([reference]),
@@ -58,22 +65,71 @@ def risk_chart(explanation: Explanation, width: int = theme.WIDTH, height: int =
             "encoding": {**placed, "text": nominal("words")},
         },
     ]
-    return themed({"width": width - 170, "height": height, "layer": layers})
+    return themed({"width": width - (210 if suffix else 170), "height": height, "layer": layers})
+
+
+def risk_description(explanation: Explanation) -> str:
+    """``risk_chart`` in words, for those who cannot see it."""
+    result = explanation.result
+    return f"The risk over time, ending at {frequency(result.ranking_risk)}{' at large' * result.is_held}."
+
+
+def _time_held(explanation: Explanation) -> list[Spec]:
+    parts, x = explanation.model.circumstances, time_scale(explanation)
+    held = [
+        _dates(span, explanation) for span in explanation.circumstance_spans if parts[span.name].restrains
+    ]
+    if not held:
+        return []
+    band = {"type": "rect", "color": theme.GRID, "opacity": 0.7, "aria": False}
+    words = {
+        "type": "text",
+        "align": "right",
+        "y": -7,
+        "color": theme.MUTED,
+        "text": "Shaded: held, with the risk at large",
+    }
+    return [
+        {"data": data(held), "mark": band, "encoding": {"x": x, "x2": {"field": "end"}}},
+        {"data": data([{}]), "mark": {**words, "x": "width"}},
+    ]
+
+
+def _dates(span: CircumstanceSpan, explanation: Explanation) -> Spec:
+    return {"date": span.start.isoformat(), "end": (span.end or explanation.as_of).isoformat()}
 
 
 def history_chart(explanation: Explanation, width: int = theme.WIDTH) -> Spec:
-    """The reports, over a strip for each state. Each has its own scale, so that rare states show."""
+    """The reports and circumstances, over a strip for each state.
+
+    Each strip has its own scale, so that rare states show.
+    """
     plot_width = width - _LABEL_WIDTH - 60
     shown = [name for name in explanation.model.states if _peak(explanation, name) > 0]
-    strips = [_report_strip(explanation)] if explanation.reports else []
+    reports = [report for report in explanation.reports if not report.signal.startswith("circumstance:")]
+    strips = [_report_strip(explanation, reports)] if reports else []
+    strips += [_circumstance_strip(explanation)] if explanation.circumstance_spans else []
     strips += [_state_strip(explanation, name, labelled=name == shown[-1]) for name in shown]
     return themed({"vconcat": [{**strip, "width": plot_width} for strip in strips], "spacing": 14})
 
 
-def _report_strip(explanation: Explanation) -> Spec:
-    commonest = Counter(report.signal for report in explanation.reports).most_common(_MOST_SIGNAL_ROWS)
+def _circumstance_strip(explanation: Explanation) -> Spec:
+    """A bar for each stretch in force."""
+    spans, parts = explanation.circumstance_spans, explanation.model.circumstances
+    rows = {name: at for at, name in enumerate(dict.fromkeys(span.name for span in spans))}
+    labels = [{"row": at, "label": sentence_case(one_line(parts[name].label))} for name, at in rows.items()]
+    bars = {
+        "data": data({"row": rows[span.name], **_dates(span, explanation)} for span in spans),
+        "mark": {"type": "rule", "strokeWidth": 7, "strokeCap": "round", "color": theme.MUTED, "aria": False},
+        "encoding": {"x": time_scale(explanation, labelled=False), "x2": {"field": "end"}},
+    }
+    return _lanes(labels, bars)
+
+
+def _report_strip(explanation: Explanation, reports: list[ReportEffect]) -> Spec:
+    commonest = Counter(report.signal for report in reports).most_common(_MOST_SIGNAL_ROWS)
     named = {signal for signal, _ in commonest}
-    in_order = sorted(explanation.reports, key=lambda report: report.date)
+    in_order = sorted(reports, key=lambda report: report.date)
     rows = {s: at for at, s in enumerate(dict.fromkeys(r.signal for r in in_order if r.signal in named))}
     labels = [{"row": at, "label": one_line(signal_label(s, explanation.model))} for s, at in rows.items()]
     if any(report.signal not in rows for report in in_order):
@@ -90,11 +146,15 @@ def _report_strip(explanation: Explanation) -> Spec:
             **effect_channels(way for *_, way in marks),
         },
     }
+    return _lanes(labels, points)
+
+
+def _lanes(labels: list[Spec], marks: Spec) -> Spec:
     lanes = {"data": data(labels), "mark": {"type": "rule", "color": theme.GRID, "aria": False}}
     return {
         "height": 17 * len(labels),
         "encoding": {"y": ROW},
-        "layer": [lanes, points, row_labels(labels, _LABEL_WIDTH)],
+        "layer": [lanes, marks, row_labels(labels, _LABEL_WIDTH)],
     }
 
 
@@ -109,7 +169,9 @@ def _state_strip(explanation: Explanation, name: str, labelled: bool) -> Spec:
     # Hindsight is dated at the end of each period.
     back = step | {"interpolate": "step-before"}
     then, hindsight = (data(_series(frame, name)) for frame in (explanation.history, explanation.hindsight))
-    dates = sorted(day.isoformat() for day in {report.date for report in explanation.reports})
+    dates = sorted(
+        day.isoformat() for day in {report.date for report in explanation.reports} if day <= explanation.as_of
+    )
     label = sentence_case(one_line(explanation.model.states[name].label))
     now = f"now {percent(explanation.result.states.get(name, 0.0))}"
     words = {"type": "text", "align": "right", "x": -10, "limit": _LABEL_WIDTH}

@@ -88,10 +88,12 @@ def _retention(cases: QuerySet[Case]) -> list[QuerySet[Any]]:
 
 
 def _describe_overrides(cases: Sequence[Case]) -> dict[int, tuple[str, date | None]]:
-    contradicted = {case.pk for case in cases if FlagKind.CONTRADICTED_OVERRIDE in case.flag_kinds}
-    warning = f"{flag_label(FlagKind.CONTRADICTED_OVERRIDE)}. "
+    doubts = (FlagKind.CONTRADICTED_OVERRIDE, FlagKind.OVERTAKEN_OVERRIDE)
+    warnings = {
+        case.pk: f"{flag_label(kind)}. " for case in cases for kind in doubts if kind in case.flag_kinds
+    }
     standing = Report.objects.filter(case__in=cases, signal="override", withdrawn=None).order_by("date", "pk")
-    return {row.case_id: (warning * (row.case_id in contradicted) + row.note, row.date) for row in standing}
+    return {row.case_id: (warnings.get(row.case_id, "") + row.note, row.date) for row in standing}
 
 
 def _describe_watches(cases: Sequence[Case]) -> dict[int, tuple[str, date | None]]:
