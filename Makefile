@@ -1,15 +1,25 @@
 PYTHON ?= python3
 VENV ?= .venv
 BENCH_VENV ?= .venv-bench
+TESTS ?= -n auto --dist loadfile
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test oldest lint bench
 
 demo: $(VENV)/with-app
 	$(BIN)/casebayes demo
 
 test: $(VENV)/with-test
-	$(BIN)/pytest -n auto --dist loadfile
+	$(BIN)/pytest $(TESTS)
+
+# Every dependency at its floor. The tools that test them stay current.
+oldest:
+	$(PYTHON) -m venv --clear .venv-oldest
+	.venv-oldest/bin/python -m pip install --quiet uv
+	.venv-oldest/bin/uv pip compile --quiet --python .venv-oldest/bin/python --resolution lowest-direct \
+		--extra cluster --extra oidc --extra postgres --output-file .venv-oldest/floors.txt pyproject.toml >/dev/null
+	.venv-oldest/bin/uv pip install --quiet --python .venv-oldest/bin/python -c .venv-oldest/floors.txt -e '.[test]'
+	.venv-oldest/bin/pytest $(TESTS)
 
 lint: $(VENV)/with-test $(VENV)/with-lint
 	$(BIN)/ruff check .

@@ -11,8 +11,8 @@ from threading import Event
 import numpy as np
 import polars as pl
 
-from served import fiction
-from served.site import ANALYSTS, CASES_A_PLACE, PANEL_SHARE, REPORTS_A_CASE
+from served import fiction, upkeep
+from served.site import ANALYSTS, CASES_A_PLACE, PANEL_SHARE, REPORTS_A_CASE, apart
 
 _REPEATS = 30
 draw = random.Random(3)
@@ -45,7 +45,7 @@ def measure(site, what, job, target=200, repeats=_REPEATS, prepare=tuple):
 
 
 def any_case(site):
-    return f"/cases/{site.ids['case_id'] + draw.randrange(site.size)}/"
+    return f"/cases/{site.ids['case_id'] + draw.randrange(site.size - 1)}/"  # The last may be erased.
 
 
 def case_page(site, user):
@@ -151,6 +151,30 @@ def crowd(site, rounds=3):
         f"{ANALYSTS} analysts at once, with no pauses: no error; {rate:.0f} steps a second; "
         f"{spread(seconds)}; server CPU {cpu * 1000:,.0f} ms a step"
     )
+
+
+def erasure(site):
+    """The longest that one analyst's reading, and another's saving, take while a case is erased."""
+    reader, writer, done = site.sign_in("analyst"), site.sign_in("analyst1"), Event()
+    steps = {
+        "reading a case": lambda: case_page(site, reader),
+        "saving a report": lambda: save_report(writer, *report_form(site, writer)),
+    }
+
+    def repeat(step):
+        seconds = []
+        while not seconds or not done.wait(0.1):
+            seconds.append(seconds_for(step))
+        return seconds
+
+    with ThreadPoolExecutor(len(steps)) as pool:
+        meanwhile = pool.map(repeat, steps.values())
+        try:
+            print(f"Erasing a case: {apart(site.settings, upkeep.__name__, 'erase_one'):.1f} s")
+        finally:
+            done.set()
+        for what, seconds in zip(steps, meanwhile, strict=True):
+            print(f"  meanwhile, {what}: {spread(seconds)}{against(2, max(seconds), 's')}")
 
 
 @contextmanager

@@ -32,6 +32,7 @@ class Site:
     process: psutil.Process
     started_in: float
     ids: dict
+    settings: dict
 
     def sign_in(self, username):
         return Visitor(self.url, username)
@@ -53,7 +54,9 @@ def serving(home, size):
                 url = next(
                     found[0] for line in server.stdout if (found := re.search(r"http://[\d.:]+", line))
                 )
-                yield Site(url, size, psutil.Process(server.pid), time.perf_counter() - started, ids)
+                yield Site(
+                    url, size, psutil.Process(server.pid), time.perf_counter() - started, ids, settings
+                )
             finally:
                 server.terminate()
 
