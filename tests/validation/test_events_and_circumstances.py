@@ -87,3 +87,16 @@ def test_a_complete_log_is_not_compared_with_a_patchy_one(lives, past):
     with pytest.raises(casebayes.InputError) as refusal:
         casebayes.compare(past, {"complete": lives, "patchy": build_model(patchy)}, as_given=True)
     assert [fault.where for fault in refusal.value.faults] == ["complete logs"]
+
+
+def test_doubt_ranks_rates_and_multipliers_by_their_exact_effect():
+    rows = tiny.reports((0, "opened", ""), (1, "circumstance:drinking", "start"))
+    found = casebayes.doubt(casebayes.assess(rows, ASSAULTS, as_of=tiny.day(5)), "c")
+    ranked = {one.key: one for one in found.by_risk}
+    for key, other in [
+        (("circumstances", "drinking", "incidents"), 2),
+        (("signals", "assault", "given", "default"), 3),
+    ]:
+        end = ranked[key].low
+        assert end.risk == pytest.approx(1 - math.exp(-end.value * other * 90 / 365.25))
+    assert "multiplier of incidents" in found.to_html()
