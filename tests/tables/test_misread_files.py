@@ -267,3 +267,54 @@ def test_a_surveys_extra_headers():
 def test_a_frame_is_not_second_guessed():
     frame = pl.DataFrame({"case": ["K"], "date": [date(1970, 1, 1)], "signal": ["opened"], "value": [None]})
     assert len(reports(frame)) == 1
+
+
+@pytest.mark.parametrize("as_of", ["2026-03-31", None])
+def test_a_year_mistyped_into_the_future(as_of):
+    assert refused(casebayes.assess, FILES / "mistyped-year.csv", MODEL, as_of=as_of)[0] == [3, 4]
+    assert refused(casebayes.fit, FILES / "mistyped-year.csv", MODEL, as_of=as_of)[0] == [3, 4]
+
+
+def test_later_rows_are_counted_and_plans_are_not(run, tmp_path, examples):
+    rows = [
+        "K,2026-03-02,opened,",
+        "K,2026-04-02,seen_nearby,yes",
+        "K,2062-01-01,circumstance:hearing,start",
+    ]
+    (path := tmp_path / "reports.csv").write_bytes(upload(HEADER, *rows).data)
+    assert casebayes.assess(path, examples / "lives.toml", as_of="2026-04-02").later_rows == 0
+    command = ("assess", path, "--model", examples / "lives.toml", "--as-of", "2026-03-31")
+    assert run(*command, "--format", "json").json["later_rows"] == 1
+    assert "1 row" in run(*command).out
+
+
+def test_one_stray_date_does_not_stretch_a_fit():
+    rows = [f"c{at},2025-0{month}-01,threat_made,no" for at in range(9) for month in range(1, 6)]
+    file = upload(HEADER, *rows, "c0,2026-05-01,threat_made,no")
+    assert refused(casebayes.fit, file, MODEL) == ([47], {"as_of"})
+
+
+def test_a_case_opened_and_closed_on_one_day_is_learned_from(run, tmp_path):
+    files = (
+        FILES / "same-day-cases.csv",
+        "--model",
+        FILES / "same-day-cases.toml",
+        "--out",
+        tmp_path / "m.toml",
+    )
+    assert run("fit", *files, "--max-likelihood", "--hold", "stays").status == 0
+    assert casebayes.load_model(tmp_path / "m.toml").signals["threat"].given["default"] == pytest.approx(
+        0.5, abs=1e-3
+    )
+
+
+def test_a_step_that_may_be_skipped_keeps_its_own_chances(run):
+    command = ("stages", FILES / "blank-step.csv", "--weight", "n")
+    [stage] = [
+        one
+        for one in run(*command, "--format", "json").json["stages"]
+        if one["situations"] == [{"Site": "public"}]
+    ]
+    assert stage["probabilities"]["Guard=yes"] == pytest.approx(0.387, abs=1e-3)
+    assert sum(stage["probabilities"].values()) == pytest.approx(1)
+    assert "Guard “yes” 39%" in " ".join(run(*command).out.split())

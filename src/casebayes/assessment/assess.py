@@ -19,6 +19,7 @@ from casebayes.assessment.serialization import heading_to_dict, result_to_dict
 from casebayes.errors import InputError, quote, suggest
 from casebayes.evidence import REPORT_COLUMNS, Histories, Reports, read_reports
 from casebayes.evidence.circumstances import Outlook
+from casebayes.evidence.later_rows import count_later_rows
 from casebayes.evidence.splitting import under
 from casebayes.inference import Engine
 from casebayes.kernels import Floats, Records
@@ -47,7 +48,8 @@ def assess(
     model
         A model, a model file or a template's name.
     as_of
-        The date of the assessment; today by default. Rows dated later are ignored.
+        The date of the assessment; today by default. Rows dated later are left out and counted, plans
+        aside; one that is also after tomorrow is refused as mistyped.
     known_at
         Use just the rows that were recorded, and not yet withdrawn, by this date.
     horizon
@@ -70,7 +72,9 @@ def assess(
     ['thin_evidence']
     """
     question = question_for(model, as_of, known_at, horizon)
-    return Assessment(Caseload.assess(question, under(question.engine.model, reports, options)))
+    read = under(question.engine.model, reports, options)
+    later_rows = count_later_rows(read, question.as_of)
+    return Assessment(Caseload.assess(question, read), later_rows=later_rows)
 
 
 def question_for(
@@ -92,6 +96,8 @@ class Assessment(Result):
     _amended: Mapping[str, Caseload] = field(default_factory=dict)
     """Cases that have had reports added, each of which stands in for its entry in the first."""
     _rows_added: int = 0
+    later_rows: int = 0
+    """How many rows were left out for being dated after ``as_of``."""
 
     @property
     def model(self) -> Model:
@@ -211,11 +217,17 @@ class Assessment(Result):
         for name in columns.keys() - names:
             raise InputError(f"{quote(name)} is not a column of a report; {suggest(name, names)}")
         cells = {"case": case, "date": date, "signal": signal, "value": value, **columns}
-        row = read_reports(pl.DataFrame({name: [cell] for name, cell in cells.items()}), self.model).frame
+        read = read_reports(pl.DataFrame({name: [cell] for name, cell in cells.items()}), self.model)
+        row, later_rows = read.frame, self.later_rows + count_later_rows(read, self.as_of)
         line = max(self._first.reports.lines.tail(1), default=1) + self._rows_added + 1
         reference = row["case"][0]
         amended = self._part_with(reference).with_row(row.with_columns(line=pl.lit(line, pl.Int64)))
-        return replace(self, _amended={**self._amended, reference: amended}, _rows_added=self._rows_added + 1)
+        return replace(
+            self,
+            _amended={**self._amended, reference: amended},
+            _rows_added=self._rows_added + 1,
+            later_rows=later_rows,
+        )
 
     def changes(self, since: date | str) -> dict[str, Change]:
         """How each case that had a figure on that date has moved, split into time and evidence."""
@@ -237,7 +249,11 @@ class Assessment(Result):
 
     def to_dict(self) -> dict[str, Any]:
         """What ``casebayes assess --format json`` prints."""
-        return {**heading_to_dict(self._first.question), "cases": [result_to_dict(result) for result in self]}
+        return {
+            **heading_to_dict(self._first.question),
+            "later_rows": self.later_rows,
+            "cases": [result_to_dict(result) for result in self],
+        }
 
     def summary(self) -> str:
         """The highest risk among the open cases, and how many figures are weak or missing."""
@@ -247,8 +263,9 @@ class Assessment(Result):
 
     def to_document(self) -> Document:
         from casebayes.assessment.report.cases import caseload_report
+        from casebayes.assessment.report.later_rows import with_later_rows
 
-        return caseload_report(self, self._first.question)
+        return with_later_rows(caseload_report(self, self._first.question), self.later_rows, self.as_of)
 
     @property
     def _parts(self) -> list[Caseload]:

@@ -134,14 +134,19 @@ def explain(
 
 def _caseload(outcome: "BulkAssessment", yardstick: Yardstick | None) -> "Document":
     from casebayes.assessment.report.cases import caseload_report
+    from casebayes.assessment.report.later_rows import with_later_rows
 
-    return caseload_report(outcome.results, outcome.question, yardstick, outcome.intervals)
+    report = caseload_report(outcome.results, outcome.question, yardstick, outcome.intervals)
+    return with_later_rows(report, outcome.later_rows, outcome.question.as_of)
 
 
 def _say_written(outcome: "BulkAssessment", out: Path) -> None:
+    from casebayes.assessment.report.later_rows import later_rows_sentence
     from casebayes.reporting.cautions import ILLUSTRATIVE
     from casebayes.reporting.quantities import counted, day
 
     print(f"Wrote {counted(len(outcome.table), 'case')}, as of {day(outcome.question.as_of)}, to {out}.")
+    if outcome.later_rows:
+        print(later_rows_sentence(outcome.later_rows, outcome.question.as_of))
     if outcome.question.engine.model.illustrative:
         print(ILLUSTRATIVE)

@@ -19,6 +19,7 @@ from casebayes.assessment.intervals import why_no_intervals, with_interval_colum
 from casebayes.assessment.serialization import heading_to_dict, result_to_dict
 from casebayes.errors import InputError, trying_to
 from casebayes.evidence import Reports
+from casebayes.evidence.later_rows import count_later_rows
 from casebayes.evidence.splitting import ROWS_PER_PART, reports_in_parts
 from casebayes.model import Model
 from casebayes.parts import Parts, cluster_at
@@ -37,6 +38,7 @@ class BulkAssessment:
     table: pl.DataFrame
     results: list[CaseResult] = field(default_factory=list)
     intervals: dict[str, RiskInterval] = field(default_factory=dict)
+    later_rows: int = 0
 
     def to_json(self) -> str:
         """What ``casebayes assess --format json`` prints."""
@@ -46,7 +48,9 @@ class BulkAssessment:
                 case["interval"] = asdict(self.intervals[case["case"]])
         # Several times as fast as the standard library at writing numbers.
         return to_json(
-            {**heading_to_dict(self.question), "cases": cases}, ensure_ascii=True, inf_nan_mode="null"
+            {**heading_to_dict(self.question), "later_rows": self.later_rows, "cases": cases},
+            ensure_ascii=True,
+            inf_nan_mode="null",
         ).decode()
 
     def self_describing(self) -> pl.DataFrame:
@@ -79,7 +83,7 @@ def assess_in_parts(
     if with_intervals and (reason := why_no_intervals(question.engine.model)):
         raise InputError(reason)
     job = partial(_assess_part, question.as_of, question.known_at, horizon, with_results, with_intervals)
-    tables, results, intervals = [], [], dict[str, RiskInterval]()
+    tables, results, intervals, later_rows = [], [], dict[str, RiskInterval](), 0
     with cluster_at(scheduler) as cluster:
         parts = reports_in_parts(reports, question.engine.model, options, cluster)
         alone = len(parts) == 1 and cluster is None
@@ -87,8 +91,9 @@ def assess_in_parts(
             tables.append(part[0])
             results += part[1]
             intervals |= part[2]
+            later_rows += part[3]
             progress(done / len(parts), "Assessing")
-    return BulkAssessment(question, pl.concat(tables), results, intervals)
+    return BulkAssessment(question, pl.concat(tables), results, intervals, later_rows)
 
 
 def _assess_part(
@@ -99,13 +104,14 @@ def _assess_part(
     with_intervals: bool,
     progress: Progress,
     reports: Reports,
-) -> tuple[pl.DataFrame, list[CaseResult], dict[str, RiskInterval]]:
+) -> tuple[pl.DataFrame, list[CaseResult], dict[str, RiskInterval], int]:
+    later_rows = count_later_rows(reports, as_of)
     assessment = Assessment(Caseload.assess(question_for(reports.model, as_of, known_at, horizon), reports))
     table, intervals = assessment.to_polars(), {}
     if with_intervals:
         intervals = assessment.intervals(progress=progress)
         table = with_interval_columns(table, intervals)
-    return table, list(assessment) if with_results else [], intervals
+    return table, list(assessment) if with_results else [], intervals, later_rows
 
 
 class DrawnPart(NamedTuple):

@@ -87,7 +87,7 @@ def gather(
 
 def read_by_case(source: Source, column: str, options: ReadOptions | None = None) -> dict[str, str]:
     """A table's ``case`` and one other column. A case may have many rows if they agree or are blank."""
-    wanted = [Column("case", "text"), Column(column, "text", blank_ok=True)]
+    wanted = [Column("case", role="reference"), Column(column, "text", blank_ok=True)]
     table = read_table(source, wanted, options or ReadOptions())
     pairs = table.frame.drop_nulls(column).unique(["case", column], keep="first", maintain_order=True)
     clashes = pairs.filter(pl.col("case").is_duplicated()).sort("case", "line")

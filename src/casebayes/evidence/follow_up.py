@@ -87,7 +87,11 @@ def spells_of(reports: Reports, as_of: int, routine: Collection[str] | None = RO
     # A case recorded before the date of its first row is open from the start.
     was_open = np.where(new_case, cases.assumed_opening[case] < day, np.roll(is_open, 1))
     new_day = new_case | (np.diff(day, prepend=0) != 0)
-    closes = (was_open & ~is_open)[new_day][np.cumsum(new_day) - 1]
+    # A case that is opened and closed on one date was followed for that day.
+    opens = (
+        np.logical_or.reduceat(rows["kind"] == Kind.OPENED, np.flatnonzero(new_day)) if len(rows) else new_day
+    )
+    closes = ((was_open[new_day] | opens) & ~is_open[new_day])[np.cumsum(new_day) - 1]
     begins = new_case | (new_day & np.roll(closes, 1))
     spell, firsts = np.cumsum(begins) - 1, np.flatnonzero(begins)
 

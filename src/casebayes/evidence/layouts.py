@@ -35,7 +35,7 @@ _ROLES: dict[str, Role] = {
 }
 _VALUE_HEADINGS = {"answer", "count", "finding", "present", "response", "result"}
 _DENIAL = re.compile(r"no|not \w+|absent|false|negative|unconfirmed|unfounded")
-_QUANTITIES = (Form.COUNT, Form.MEASURE)
+_QUANTITIES = (Form.COUNT, Form.EVENT, Form.MEASURE)
 _NEAR_MISS = 0.85
 _CELLS_SAMPLED = 1_000
 _LONG_BEFORE = 2 * 365

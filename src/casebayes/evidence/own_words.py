@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from functools import cached_property
 
-from casebayes.evidence.values import ShareTable, UnreadableValueError, read_words
+from casebayes.evidence.values import ShareTable, UnreadableValueError, is_word_for_events, read_words
 from casebayes.evidence.vocabulary import Form, Topic, Vocabulary
 from casebayes.tables import ReadOptions, parse_boolean
 from casebayes.tables.recoding import word_key, word_meanings
@@ -73,6 +73,8 @@ def is_readable(vocabulary: Vocabulary, topic: Topic, text: str) -> bool:
     """Whether a topic takes this value. A number is judged later, with the file's decimal mark."""
     if topic.form in NUMERIC_FORMS:
         return any(map(str.isdigit, text))
+    if topic.form == Form.EVENT:
+        return is_word_for_events(text) or any(map(str.isdigit, text))
     try:
         read_words(vocabulary.model, topic, text, ShareTable())
     except UnreadableValueError:

@@ -2,19 +2,23 @@
 
 from collections.abc import Collection
 from datetime import date
+from functools import partial
 from pathlib import Path
 from typing import Any
+
+import polars as pl
 
 from casebayes.assessment.arguments import to_date
 from casebayes.decision.policy import Policy, load_policy
 from casebayes.errors import InputError
 from casebayes.evidence import Reports
 from casebayes.evidence.follow_up import ROUTINE_OPTIONS
-from casebayes.evidence.rows import LONG_AGO, date_of
+from casebayes.evidence.later_rows import count_later_rows, dates_followed
 from casebayes.frontends.params import listed_names
 from casebayes.model.tomlfile import key_text
 from casebayes.parts import Parts
 from casebayes.reporting.result import plain
+from casebayes.tables.outliers import last_followed
 
 
 def routine_options(
@@ -36,16 +40,15 @@ def routine_options(
 
 
 def last_date(parts: Parts[Reports], as_of: date | str | None) -> date:
+    """The end of follow-up: as given, or else the latest date. Dates that cannot be meant are refused."""
     if as_of is not None:
-        return to_date(as_of, "as-of")
-    day = max(parts.map(_last_day))
-    if day == LONG_AGO:
+        given = to_date(as_of, "as-of")
+        list(parts.map(partial(count_later_rows, as_of=given)))
+        return given
+    dated = pl.concat(parts.map(dates_followed))
+    if dated.is_empty():
         raise InputError("The reports have no rows, so there are no histories to use.")
-    return date_of(day)
-
-
-def _last_day(reports: Reports) -> int:
-    return int(reports.rows["day"].max(initial=LONG_AGO))
+    return last_followed(dated)
 
 
 def as_json(value: Any, name: str = "") -> Any:

@@ -73,14 +73,16 @@ def _stage_sentence(tree: StagedTree, number: int) -> str:
         for variable, rule in rules
     ]
     where += [f"in {counted(left_over, 'more situation')}"] * bool(left_over)
+    is_mixed = len({edge.variable for edge in stage.edges} - {""}) > 1
     chances = [
-        (f"{edge.variable} " if edge.variable not in ("", variables[0]) else "")
+        (f"{edge.variable} " if edge.variable and (is_mixed or edge.variable != variables[0]) else "")
         + f"{quoted(value_words(PathStep(edge.variable, edge.value)))} "
         + percent_within(edge.probability, edge.probability_interval)
         for edge in stage.edges
     ]
     seen = tally(sum(edge.seen for edge in stage.edges))
-    opening = f"Stage {number + 1}, seen {seen} times. {' or '.join(variables)} is {listed(chances)}"
+    subject = "The next step" if is_mixed else " or ".join(variables)
+    opening = f"Stage {number + 1}, seen {seen} times. {subject} is {listed(chances)}"
     return f"{opening}:\n" + ";\nor ".join(where) + "."
 
 

@@ -19,7 +19,11 @@ def stage_rules(tree: StagedTree, stage: int, most: int) -> tuple[list[tuple[str
     rules: list[tuple[str, Rule]] = []
     left_over = 0
     for variable in dict.fromkeys(asked[member] for member in members):
-        rivals = [one for one, own in zip(tree.situations, asked, strict=True) if own == variable]
+        rivals = [
+            one
+            for one, own in zip(tree.situations, asked, strict=True)
+            if own == variable or (variable and any(step.variable == variable for step in one.counts))
+        ]
         answers = [dict(one.path) for one in rivals]
         values = np.array([[given.get(name, "") for given in answers] for name in tree.variables])
         outside = np.array([one.stage != stage for one in rivals])

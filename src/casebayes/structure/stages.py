@@ -53,7 +53,13 @@ class Stages(Result):
             {
                 "stage": number,
                 "situations": [dict(tree.situations[at].path) for at in stage.situations],
-                "probabilities": {edge.value: edge.probability for edge in stage.edges},
+                "probabilities": {
+                    # Where a step may be skipped, two variables' values can have one name.
+                    f"{edge.variable}={edge.value}"
+                    if len({e.value for e in stage.edges}) < len(stage.edges)
+                    else edge.value: edge.probability
+                    for edge in stage.edges
+                },
                 "edges": plain(stage.edges),
             }
             for number, stage in enumerate(tree.stages, 1)

@@ -64,22 +64,28 @@ def check_not_future(
             _add(table, name, table.series(name) > latest, "is in the future", faults)
 
 
-def last_followed(days: pl.Series, lines: pl.Series) -> date:
-    """The latest date, as the end of everyone's follow-up, unless a few rows lie long after all the rest."""
-    distinct, counts = np.unique(days.to_numpy(), return_counts=True)
-    gaps, after = np.diff(distinct).astype(np.int64), len(days) - np.cumsum(counts)[:-1]
-    few = after <= max(2, len(days) // 100)
-    cuts = np.flatnonzero(few & (gaps > max(_YEAR // 2, 3 * gaps[~few].max(initial=0))))
-    if len(cuts) and len(days) >= 20 and len(distinct) >= 5:
-        end, faults = distinct[cuts[0]].item(), RowFaults()
+def last_followed(dated: pl.DataFrame) -> date:
+    """The latest date, as the end of everyone's follow-up, unless a few rows lie long after all the rest.
+
+    Each row of ``dated`` has a ``line``, a ``date`` and the number of ``rows`` that it stands for.
+    """
+    by_date = dated.group_by("date").agg(pl.col("rows").sum()).sort("date")
+    days, total = by_date["date"], int(by_date["rows"].sum())
+    gaps = np.diff(days.to_physical().to_numpy())
+    few = total - by_date["rows"].cum_sum().to_numpy()[:-1] <= max(2, total // 100)
+    cuts = np.flatnonzero(
+        few & (gaps > max(_YEAR // 2, 3 * gaps[~few].max(initial=0), gaps[~few].sum() // 10))
+    )
+    if len(cuts) and total >= 20 and len(days) >= 4:
+        end, faults = days[int(cuts[0])], RowFaults()
         faults.add(
-            pl.DataFrame([lines, days.alias("day")]).filter(pl.col("day") > end),
-            lambda row: f"{row['day']} is long after the other dates, which end on {end}; correct it",
+            dated.filter(pl.col("date") > end),
+            lambda row: f"{row['date']} is long after the other dates, which end on {end}; correct it",
             "date",
             Remedy("or give the day to which cases were followed with", Parameter("as_of")),
         )
         faults.raise_any("A stray date would stretch every open case's follow-up.")
-    latest: date = distinct[-1].item()
+    latest: date = days[-1]
     return latest
 
 
@@ -105,7 +111,7 @@ def _is_outside(code: float, count: int, low: float, high: float) -> bool:
 
 def _early_strays(days: pl.Series) -> dict[date, int]:
     """Dates that a wide gap cuts off from most rows, each with its distance in days from those."""
-    counted = days.drop_nulls().alias("day").value_counts().sort("day")
+    counted = days.filter(days <= date.today() + timedelta(1)).alias("day").value_counts().sort("day")
     distinct, before = counted["day"].to_list(), counted["count"].cum_sum().to_list()
     cuts = [
         at

@@ -202,7 +202,7 @@ def _names_of(ours: str, found: Mapping[str, str]) -> set[str]:
 def _words_by_column(
     options: ReadOptions, columns: Sequence[Column], found: Mapping[str, str]
 ) -> dict[str, Mapping[str, str]]:
-    by_column = {}
+    by_column: dict[str, Mapping[str, str]] = {}
     for given, words in options.words.items():
         named = [column.name for column in columns if fold_label(given) in _names_of(column.name, found)]
         if not named and options.name is None:
