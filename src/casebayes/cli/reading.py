@@ -79,7 +79,19 @@ def read_options(
 def _saved(mapping: str) -> "ReadOptions":
     from casebayes.tables import ReadOptions
 
-    return ReadOptions.load(mapping)
+    if Path(mapping).suffix == ".toml" or Path(mapping).is_file():
+        return ReadOptions.load(mapping)
+    from casebayes.web import startup
+
+    try:
+        startup.open_existing()
+    except InputError as error:
+        raise InputError(
+            f"There is no file {mapping}, and no app to hold a mapping of that name. {error}"
+        ) from error
+    from casebayes.web.intake.imports.mappings import named_mapping
+
+    return named_mapping(mapping)
 
 
 def reads_tables(command: Callable[..., None]) -> Callable[..., None]:

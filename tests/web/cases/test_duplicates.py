@@ -11,7 +11,7 @@ from casebayes.web.casework.people.merge import merge_cases
 from casebayes.web.intake.referrals.models import HeldReport, Referral
 from tests.web.api.test_api import faults, post, report
 from tests.web.factories import bearer, days_ago
-from tests.web.intake.imports.test_imports import Importer
+from tests.web.intake.imports.importer import Importer
 
 WHOLE = {"grade": "1A", "origin": "Log", "handling": "P", "nature": "fact", "note": "At the gate."}
 

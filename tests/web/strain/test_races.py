@@ -12,7 +12,7 @@ from casebayes.web.casework.people.merge import merge_cases
 from casebayes.web.governance.retention.erasure import Ground, delete_cases
 from tests.web.api.test_api import NEW_CASE, post, report
 from tests.web.factories import bearer, days_ago
-from tests.web.intake.imports.test_imports import Importer
+from tests.web.intake.imports.importer import Importer
 
 
 @contextmanager

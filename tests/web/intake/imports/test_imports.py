@@ -3,7 +3,6 @@ import io
 import polars as pl
 import pytest
 from django.core import serializers
-from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 from django.utils import timezone
 
@@ -20,6 +19,7 @@ from casebayes.web.intake.referrals import services as intake
 from casebayes.web.intake.referrals import triage
 from casebayes.web.intake.referrals.models import HeldReport, Referral
 from tests.web.factories import WORKED_MODEL, days_ago
+from tests.web.intake.imports.importer import Importer
 
 DAY = days_ago(3)
 REPORTS = f"""case,date,signal,value,note
@@ -32,36 +32,6 @@ CASES = """Ref,Full name,Lawful basis,Fact,AKA,DOB,Model,Opened,Closed,Restricte
 B-1,Ann Fictive,Policing,Sent a threat,Annie; A. F.,25/03/1990,Worked,2020-01-06,,yes
 B-2,Bo Fictive,Policing,Waited outside,,,worked,2020-01-06,2021-01-04,
 """
-
-
-class Importer:
-    """Goes through the pages as a user would."""
-
-    def __init__(self, client, run_jobs):
-        self.client, self.run_jobs = client, run_jobs
-
-    def send(self, data, kind="reports"):
-        file = SimpleUploadedFile("Exampleton.csv", data.encode() if isinstance(data, str) else data)
-        self.url = self.client.post(reverse("imports:start"), {"file": file, "kind": kind}).url
-        return self.outcome()
-
-    def send_again(self, text):
-        file = SimpleUploadedFile("Exampleton.csv", text.encode())
-        return self.client.post(self.url, {"file": file, "mended": ""})
-
-    def press(self, **changes):
-        form = self.client.get(self.url).context["form"]
-        self.client.post(self.url, {field.name: field.value() or "" for field in form} | changes)
-        return self.outcome()
-
-    def outcome(self):
-        self.run_jobs()
-        self.page = self.client.get(self.url)
-        return self.page.context["sent"]
-
-    def whole(self, data, kind="reports"):
-        assert self.send(data, kind).state == "ready", self.page.context["sent"].findings
-        return self.press(confirm="").counts
 
 
 @pytest.fixture
@@ -89,7 +59,7 @@ def test_a_mended_file_is_read_as_the_first_was(importer):
     send_again = importer.send_again
     importer.send(f"Who,date,signal,value\nA-1,{DAY},Maps,several\n")
     importer.press(**{"column:case": "Who"})
-    assert importer.press(**{"signal:0": "map_searches"}).state == "faulty"
+    assert importer.answer(Maps="map_searches").state == "faulty"
     assert "empty" in send_again("").text
 
     send_again(f"Who,date,signal,value\nA-1,{DAY},Maps,3\n")
@@ -154,8 +124,9 @@ def test_columns_signal_names_and_date_order_are_mapped(importer):
     assert "--" not in str(sent.findings["faults"])
     columns = {"column:case": "Who", "column:date": "When", "column:signal": "What", "column:value": "Answer"}
     assert "“Order of dates”" in importer.press(**columns).findings["summary"]
-    assert importer.press(date_order="mdy").findings["unknown"] == ["Seen there", "Admin"]
-    assert importer.press(**{"signal:0": "venue_visit", "signal:1": "-"}).counts["left_out"] == 1
+    importer.press(date_order="mdy")
+    assert importer.asked() == ["Seen there", "Admin"]
+    assert importer.answer(**{"Seen there": "venue_visit", "Admin": "-"}).counts["left_out"] == 1
     importer.press(confirm="")
     assert str(Report.objects.get(signal="venue_visit").date) == "2026-01-02"
 
@@ -226,7 +197,7 @@ def test_an_analyst_cannot_bring_cases_over(unit, client_for, run_jobs):
 
 def test_confirming_does_not_read_the_file_again(importer, monkeypatch):
     importer.send(REPORTS + f"A-1,{DAY},closed,,\n")
-    monkeypatch.delattr(tasks, "read_table")
+    monkeypatch.delattr(tasks, "load_grid")
     counts = importer.press(confirm="").counts
     assert (counts["new"], counts["unmatched"], counts["spells"]) == (3, 1, 1)
     assert set(HeldReport.objects.get().cells) == {"case", "date", "signal", "value", "note"}
@@ -262,7 +233,8 @@ def test_confirming_follows_the_model_and_the_day(importer, unit, travel):
     importer.send(REPORTS)
     renamed = add_version(None, "worked", WORKED_MODEL.replace("hours_away", "hours_out"))
     activate(unit.supervisor, renamed)
-    assert importer.press(confirm="").findings["unknown"] == ["hours_away"]
+    importer.press(confirm="")
+    assert importer.asked() == ["hours_away"]
     importer.send(f"case,date,signal,value\nA-1,{DAY},calls,4\n")
     services.confirm(Import.objects.latest("pk"))
     travel(1)

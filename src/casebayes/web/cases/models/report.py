@@ -36,6 +36,8 @@ class Batch(models.Model):
     touched_at = models.DateTimeField(default=timezone.now)
     published_at = models.DateTimeField(null=True, db_index=True)
     abandoned = models.BooleanField(default=False)
+    undoes = models.ForeignKey("self", models.PROTECT, null=True, related_name="+")
+    """If set, this batch holds the rows that were withdrawn when that one was undone."""
 
 
 class PublishedReports(models.Manager["Report"]):

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from casebayes.errors import InputError
 from casebayes.web.cases.models import Batch, Case, Report
-from casebayes.web.cases.services import held_reports, storage
+from casebayes.web.cases.services import held_reports, history, storage
 from casebayes.web.cases.services.duplicates import without_repeated_keys
 from casebayes.web.cases.services.reports import Added
 from casebayes.web.cases.services.validation import CheckedRows, StaleCheckError
@@ -48,11 +48,11 @@ def import_rows(
     checked: CheckedRows,
     digest: str = "",
     progress: Callable[[float], None] = lambda _: None,
-    alongside: Callable[[int], None] = lambda _: None,
+    alongside: Callable[[Batch, int], None] = lambda *_: None,
 ) -> Added:
     """Store all the rows or none. A ``digest`` that has been published before adds nothing.
 
-    ``alongside`` gets the number of rows stored, inside the transaction that publishes them.
+    ``alongside`` gets the batch and the number of rows stored, inside the transaction that publishes them.
     Estimates are left out of date: the chore refreshes them, or call ``estimates.refresh``.
     """
     offered = len(checked.frame)
@@ -78,9 +78,9 @@ def import_rows(
             rows = _without_keys_taken(batch, rows, started.later_reports())
             case_ids = rows["case_id"].unique().sort().to_list()
             Batch.objects.filter(pk=batch.pk).update(published_at=timezone.now(), rows=len(rows))
-            storage.note_arrivals(case_ids)
+            history.note_imported(rows)
             record(user, "report.import", case_ids, batch=batch, rows=len(rows))
-            alongside(len(rows))
+            alongside(batch, len(rows))
         return Added(len(rows), offered - len(rows))
     finally:
         discard(batch)

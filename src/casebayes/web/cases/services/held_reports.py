@@ -5,23 +5,29 @@ from collections.abc import Sequence
 import polars as pl
 from django.db.models import Q, QuerySet
 
-from casebayes.web.cases.models import REPORT_FIELDS, Case, Report
+from casebayes.web.cases.models import REPORT_FIELDS, Batch, Case, Report
 from casebayes.web.cases.services.frames import read_fields
 from casebayes.web.core.database import chunks, read_frame
 
 _CASES_AT_ONCE = 500
 
 
+def _held() -> QuerySet[Report]:
+    """Withdrawn reports too, so that resending cannot revive one; but not those of an undone import."""
+    undone = list(Batch.objects.exclude(undoes=None).values_list("pk", flat=True))
+    return Report.objects.exclude(batch__in=undone) if undone else Report.objects.all()
+
+
 def with_keys_of(rows: pl.DataFrame) -> pl.DataFrame:
     """The reports that have these rows' keys, and their corrections under the same keys."""
     keyed, names = rows.select("case_id", "key").drop_nulls(), list(REPORT_FIELDS)
     owners = _owners(keyed["case_id"])
-    keys = [keys_of(Report.objects.filter(case__in=some)) for some in chunks(list(owners))]
+    keys = [keys_of(_held().filter(case__in=some)) for some in chunks(list(owners))]
     taken = pl.concat([keyed.clear(), *keys]).with_columns(owner=pl.col("case_id").replace(owners))
     hit = taken.join(keyed, left_on=["owner", "key"], right_on=["case_id", "key"], how="semi")
     parts = [read_fields(Report.objects.none(), names)]
     for some in chunks(hit["case_id"].unique().sort().to_list(), _CASES_AT_ONCE):
-        reports = Report.objects.filter(case__in=some)
+        reports = _held().filter(case__in=some)
         parts.append(read_fields(reports.exclude(key="", corrects=None), names))
         if corrections := reports.exclude(corrects=None).order_by("pk").values_list("pk", "corrects"):
             key_of = dict(parts[-1].select("sequence", "key").iter_rows())
@@ -40,7 +46,7 @@ def on_dates_of(rows: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:
     """
     parts = [read_fields(Report.objects.none(), names).with_columns(listing=0)]
     for _, some in rows.select("case_id", "date").group_by(part=pl.col("case_id") // _CASES_AT_ONCE):
-        reports = Report.objects.filter(date__range=(some["date"].min(), some["date"].max()))
+        reports = _held().filter(date__range=(some["date"].min(), some["date"].max()))
         owners = _owners(some["case_id"])
         own = read_fields(reports.filter(case__in=set(owners.values())), names)
         parts.append(own.with_columns(listing=0))

@@ -30,6 +30,7 @@ LABELS = {
     "date_order": "Order of dates",
     "decimal": "Decimal mark",
     "missing": "Codes for a missing value",
+    "trust": "Columns whose unusual values are right",
     "levels": "Ratings in words",
     "positive": "Word for the outcome",
     "weight": "Column that counts people",
@@ -48,13 +49,22 @@ def reading_fields() -> dict[str, forms.Field]:
             for name in choices
         },
         "missing": forms.CharField(label=LABELS["missing"], help_text=hint, required=False, max_length=200),
+        "trust": forms.CharField(
+            label=LABELS["trust"],
+            help_text="Only if you are asked. Write “rows” if a row was taken for a total.",
+            required=False,
+            max_length=200,
+        ),
     }
 
 
 def read_options(answers: Mapping[str, Any]) -> ReadOptions:
     """From a form's answers to :func:`reading_fields`. Other answers are ignored."""
-    given = {name: answers.get(name) or None for name in ("sheet", "encoding", "date_order", "decimal")}
-    return ReadOptions(**given, missing=(answers.get("missing") or "").split(","))
+    given: dict[str, Any] = {
+        name: answers.get(name) or None for name in ("sheet", "encoding", "date_order", "decimal")
+    }
+    given |= {name: (answers.get(name) or "").split(",") for name in ("missing", "trust")}
+    return ReadOptions(**given)
 
 
 def for_a_page(error: InputError, labels: Mapping[str, object] | None = None) -> InputError:

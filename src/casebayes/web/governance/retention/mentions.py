@@ -24,7 +24,7 @@ from casebayes.web.intake.referrals.models import Referral
 # Apps, tables and fields, as Django labels them, or a field's name in any table.
 _NOT_SEARCHED = {
     *("accounts", "api", "auditlog"),  # About staff.
-    *("imports", "jobs"),  # Emptied by every erasure.
+    *("imports.Import", "imports.ImportFile", "jobs"),  # Emptied by every erasure.
     *("cases.Subject", "cases.Alias"),  # Another subject of the same name is no mention.
     *("search", "cases.Estimate", "panel.AdoptedPlan", "panel.PlanEntry", "workshop.CheckRun"),  # Derived.
     *("folded_name", "flag_kinds", "reference_key", "route_key", "digest", "identity", "sha256"),

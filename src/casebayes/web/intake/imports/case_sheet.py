@@ -1,23 +1,31 @@
 """A supervisor's spreadsheet of cases, with a lawful basis and its fact on every row."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from typing import Any, Generic, TypeVar
 
+from django.core.exceptions import PermissionDenied
+from django.http import Http404
 from django.utils import timezone
 
-from casebayes.errors import Fault, InputError, quote, suggest
-from casebayes.tables import Column, Table
+from casebayes.errors import Fault, InputError, Parameter, Remedy
+from casebayes.tables import Column, RowFaults, read_table
 from casebayes.tables.faults import FAULTS_KEPT, row_fault
-from casebayes.web.cases.models import Case, Report, Status, fold_name, reference_key
+from casebayes.tables.grid import Grid
+from casebayes.tables.outliers import check_dates, check_placeholders
+from casebayes.web.cases.models import Case, Edit, Report, Status, fold_name, reference_key
 from casebayes.web.cases.services.opening import NewCase, check_cases, open_cases
 from casebayes.web.catalogue.versions import usable_models
 from casebayes.web.core.access import CASEWORKERS, SUPERVISORS, visible_cases
 from casebayes.web.core.accounts.models import User
 from casebayes.web.core.database import chunks, update_rows, writing
-from casebayes.web.intake.imports.reading import ImportOptions, combine_errors
+from casebayes.web.intake.imports.questions import Questions
+from casebayes.web.intake.imports.reading import SAME_PERSON, Finish, ImportOptions, combine_errors
+from casebayes.web.intake.referrals import triage
+from casebayes.web.intake.referrals.models import Referral
 
 T = TypeVar("T")
 
@@ -26,22 +34,28 @@ COLUMNS = (
     Column(
         "reference",
         aliases=("case", "case id", "case ref", "case reference", "case number", "ref", "ref no.", "ref no"),
+        role="reference",
     ),
     Column("name", aliases=("full name", "subject", "person")),
     Column("lawful_basis", aliases=("basis", "legal basis"), blank_ok=True),
     Column("basis_fact", aliases=("fact", "verifiable fact", "grounds"), blank_ok=True),
     Column("aliases", required=False, aliases=("alias", "also known as", "aka")),
-    Column("date_of_birth", "date", required=False, aliases=("dob", "d.o.b.", "born", "birth date")),
+    Column(
+        "date_of_birth", "date", required=False, aliases=("dob", "d.o.b.", "born", "birth date"), role="birth"
+    ),
     Column("model", required=False),
     Column("team", required=False),
     Column("owner", required=False, aliases=("analyst", "officer", "case officer")),
     Column("area", required=False),
     Column("route", required=False, aliases=("referral route",)),
-    Column("restricted", "boolean", required=False, aliases=("restricted?",)),
+    Column("restricted", required=False, aliases=("restricted?",)),
+    Column("status", required=False, aliases=("case status", "open or closed")),
     Column("opened_on", "date", required=False, aliases=("opened", "date opened")),
     Column("review_on", "date", required=False, aliases=("review", "review date", "next review")),
     Column("closed_on", "date", required=False, aliases=("closed", "date closed")),
 )
+_WORDED_COLUMNS = ("team", "model", "owner", "status", "restricted", SAME_PERSON)
+_YES_AND_NO = {"yes": ["Yes", "y", "true", "t", "1"], "no": ["No", "n", "false", "f", "0"]}
 
 
 @dataclass(frozen=True)
@@ -51,12 +65,16 @@ class CheckedCases:
     closings: dict[int, date]
     """By place in ``news``."""
     repeats: int
+    waiting: dict[int, str]
+    """The ids of intake items that hold the user's own imported reports for these cases, with their keys."""
 
     @property
     def counts(self) -> dict[str, Any]:
-        return {"new": len(self.news), "closed": len(self.closings), "repeats": self.repeats}
+        return {"new": len(self.news), "closed": len(self.closings), "repeats": self.repeats} | (
+            {"waiting": len(self.waiting)} if self.waiting else {}
+        )
 
-    def store(self, progress: Callable[[float], None], finish: Callable[[dict[str, Any]], None]) -> None:
+    def store(self, progress: Callable[[float], None], finish: Finish) -> None:
         def alongside(cases: list[Case]) -> None:
             # These were closed before they came here, so there is no closure to sign off.
             closed = [(cases[place], day) for place, day in self.closings.items()]
@@ -66,62 +84,72 @@ class CheckedCases:
             )
             changes = [(Status.CLOSED.value, day.isoformat(), case.pk) for case, day in closed]
             update_rows(Case, ["status", "closed_on"], changes)
-            finish(self.counts)
+            finish(self.counts, None)
 
         if self.news:
-            open_cases(self.user, self.news, alongside)
+            cases = {case.reference_key: case for case in open_cases(self.user, self.news, alongside)}
+            for item, key in self.waiting.items():
+                # An item that someone has dealt with, or whose case is hidden from the user, stays as it is.
+                with suppress(InputError, Http404, PermissionDenied):
+                    triage.attach(self.user, Referral(pk=item), cases[key])
         else:
             with writing():
-                finish(self.counts)
+                finish(self.counts, None)
 
 
 class _ByName(Generic[T]):
-    """Finds what a cell names, whatever its letter case and accents."""
+    """Finds what a cell names, whatever its letter case and accents, and asks about a name that is not known.
 
-    def __init__(self, column: str, named: Iterable[tuple[str, T]], usual: T | None) -> None:
-        self._column, self._usual, self._names = column, usual, dict[str, str]()
-        self._found: dict[str, set[T]] = {}
-        for name, thing in named:
-            self._names[fold_name(name)] = name
-            self._found.setdefault(fold_name(name), set()).add(thing)
+    Each of ``things`` is under the key that a saved answer holds, with its names. The first is shown.
+    """
+
+    def __init__(
+        self, column: str, things: dict[str, tuple[T, list[str]]], usual: T | None, questions: Questions
+    ) -> None:
+        self._column, self._things, self._usual, self._questions = column, things, usual, questions
+        self._meanings = {key: names[0] for key, (_, names) in things.items()}
+        self._found: dict[str, set[str]] = {}
+        for key, (_, names) in things.items():
+            for name in names:
+                self._found.setdefault(fold_name(name), set()).add(key)
 
     def find(self, row: dict[str, Any], faults: list[Fault]) -> T | None:
-        text = row[self._column]
-        found = self._found.get(fold_name(text or ""), set())
-        if len(found) == 1 or (not text and self._usual):
-            return next(iter(found), self._usual)
-        if not text:
-            problem = f"is blank; fill it in, or choose a {self._column} for such rows on this page"
-        elif found:
-            problem = f"{quote(text)} could be more than one; give a username for a person"
-        else:
-            hint = suggest(text, self._names.values()) if len(faults) < FAULTS_KEPT else ""
-            problem = f"{quote(text)} is not known; {hint}"
-        faults.append(row_fault(row["line"], problem, self._column))
-        return None
+        if not (text := row[self._column]):
+            if self._usual is None:
+                problem = f"is blank; fill it in, or choose a {self._column} for such rows on this page"
+                faults.append(row_fault(row["line"], problem, self._column))
+            return self._usual
+        found = self._found.get(fold_name(text), set())
+        key = next(iter(found)) if len(found) == 1 else None
+        key = key or self._questions.ask(self._column, text, self._meanings, row["line"])
+        return None if key is None else self._things[key][0]
 
 
-def check(user: User, table: Table, choices: ImportOptions, findings: dict[str, Any]) -> CheckedCases:
-    """Check every row. One whose reference and name are already a case of the user's is left out."""
+def check(user: User, grid: Grid, choices: ImportOptions, questions: Questions) -> CheckedCases:
+    """Check every row. One that is already a case of the user's is left out."""
     SUPERVISORS.require(user)
+    table = read_table(grid, COLUMNS, choices.options_without(_WORDED_COLUMNS))
     if len(table.frame) > MOST_CASES:
         raise InputError(f"The file has {len(table.frame):,} cases; the most at once is {MOST_CASES:,}.")
-    teams, models, today = user.teams.all(), usable_models(), timezone.localdate()
-    staff = CASEWORKERS.users().filter(teams__in=teams)
-    finders: dict[str, _ByName[Any]] = {
-        "team": _ByName("team", ((t.name, t) for t in teams), choices.team_of(user)),
-        "model": _ByName(
-            "model", ((m.name, m) for m in models), models.filter(pk=choices.model or 0).first()
-        ),
-        "owner": _ByName("owner", ((name, u) for u in staff for name in (u.name, u.username)), user),
-    }
-    rows = _not_yet_held(user, table.frame.to_dicts())
+    check_dates(table, ["opened_on", "closed_on", "review_on"], outliers := RowFaults())
+    check_placeholders(table, "date_of_birth", outliers, before=date(1905, 1, 1))
+    outliers.raise_any("No case was opened:")
+    finders, today = _finders(user, choices, questions), timezone.localdate()
     news, closings, faults = list[NewCase](), dict[int, date](), list[Fault]()
+    rows = _not_yet_held(user, table.frame.to_dicts(), questions)
     for row in rows:
         named: dict[str, Any] = {name: finder.find(row, faults) for name, finder in finders.items()}
-        opened, closed = row["opened_on"] or today, row["closed_on"]
-        if closed and not opened < closed <= today:
-            problem = f"{closed} must be after the date opened ({opened}), and not in the future"
+        status, closed = named.pop("status"), row["closed_on"]
+        if status == Status.OPEN:
+            closed = None  # It was reopened, and must not drop out of sight.
+        elif status == Status.CLOSED and not closed:
+            closed = today
+            if not choices.close_today:
+                advice = Remedy("choose one under", Parameter("close_today"))
+                faults.append(row_fault(row["line"], "is closed, but gives no date", "status", advice))
+        opened = row["opened_on"] or closed or today
+        if closed and not opened <= closed <= today:
+            problem = f"{closed} must be from the date opened ({opened}) to today"
             faults.append(row_fault(row["line"], problem, "closed_on"))
         if all(named.values()):
             closings |= {len(news): closed} if closed else {}
@@ -131,9 +159,29 @@ def check(user: User, table: Table, choices: ImportOptions, findings: dict[str, 
         check_cases(user, news)
     except InputError as error:
         errors.append(error)
-    if errors:
+    if errors := errors + questions.errors:
         raise combine_errors(errors)
-    return CheckedCases(user, news, closings, len(table.frame) - len(rows))
+    return CheckedCases(user, news, closings, len(table.frame) - len(rows), _waiting_for(user, news))
+
+
+def _finders(user: User, choices: ImportOptions, questions: Questions) -> dict[str, _ByName[Any]]:
+    teams, models = user.teams.all(), usable_models()
+    staff = CASEWORKERS.users().filter(teams__in=teams).order_by("name", "username")
+    usual_model = models.filter(pk=choices.model or 0).first()
+    known: dict[str, tuple[dict[str, tuple[Any, list[str]]], Any]] = {
+        "team": ({team.name: (team, [team.name]) for team in teams}, choices.team_of(user)),
+        "model": ({model.name: (model, [model.name]) for model in models}, usual_model),
+        "owner": ({u.username: (u, [f"{u.name} ({u.username})", u.name, u.username]) for u in staff}, user),
+        "status": ({status.value: (status, [status.label]) for status in Status}, ""),
+        "restricted": ({word: (word, names) for word, names in _YES_AND_NO.items()}, "no"),
+    }
+    return {column: _ByName(column, *own, questions) for column, own in known.items()}
+
+
+def _waiting_for(user: User, news: list[NewCase]) -> dict[int, str]:
+    keys = {reference_key(new.reference) for new in news}
+    items = Referral.objects.filter(status=Referral.Status.WAITING, author=user, reports__batch__isnull=False)
+    return {pk: key for pk, key in items.values_list("pk", "reference_key").distinct() if key in keys}
 
 
 def _new_case(row: dict[str, Any], opened: date, named: dict[str, Any]) -> NewCase:
@@ -141,17 +189,29 @@ def _new_case(row: dict[str, Any], opened: date, named: dict[str, Any]) -> NewCa
     cells: dict[str, Any] = {name: row[name] or "" for name in texts}
     cells |= {name: row[name] for name in ("date_of_birth", "review_on", "line")}
     return NewCase(
-        **named,
+        **{**named, "restricted": named["restricted"] == "yes"},
         **cells,
         aliases=[alias for alias in re.split(r"\s*[;|\r\n]\s*", row["aliases"] or "") if alias],
-        restricted=bool(row["restricted"]),
         opened_on=opened,
         recorded=min(opened, timezone.localdate()),
     )
 
 
-def _not_yet_held(user: User, rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    cases = visible_cases(user).values_list("reference_key", "subject__folded_name")
+def _not_yet_held(user: User, rows: list[dict[str, Any]], questions: Questions) -> list[dict[str, Any]]:
+    """Leave out rows that have a case's reference. Ask about those with a name that it has never had."""
     keys = [reference_key(row["reference"]).replace("\0", " ") for row in rows]
-    held = {pair for some in chunks(keys) for pair in cases.filter(reference_key__in=some)}
-    return [row for row, key in zip(rows, keys, strict=True) if (key, fold_name(row["name"])) not in held]
+    current, names = dict[str, str](), set[tuple[str, str]]()
+    for some in chunks(keys):
+        cases = visible_cases(user).filter(reference_key__in=some)
+        current.update(cases.values_list("reference_key", "subject__name"))
+        names.update(cases.values_list("reference_key", "subject__aliases__folded_name"))
+        edits = Edit.objects.filter(case__in=cases, before__has_key="name").values_list(
+            "case__reference_key", "before"
+        )
+        names.update((key, fold_name(before["name"])) for key, before in edits)
+    names.update((key, fold_name(name)) for key, name in current.items())
+    for row, key in zip(rows, keys, strict=True):
+        if key in current and (key, fold_name(row["name"])) not in names:
+            same = {"yes": f"The same person as {current[key]}: leave the row out"}
+            questions.ask(SAME_PERSON, f"{row['reference']}, {row['name']}"[:200], same, row["line"])
+    return [row for row, key in zip(rows, keys, strict=True) if key not in current]

@@ -11,6 +11,7 @@ from casebayes.web.core.accounts.models import User
 from casebayes.web.core.auditlog.chain import record
 from casebayes.web.core.database import writing
 from casebayes.web.core.jobs.queue import enqueue
+from casebayes.web.intake.imports.mappings import save_mapping
 from casebayes.web.intake.imports.models import AT_WORK, ENDED, Import, ImportFile
 from casebayes.web.intake.imports.reading import ImportOptions
 from casebayes.web.intake.imports.tasks import run_import
@@ -52,10 +53,13 @@ def send_again(sent: Import, data: bytes) -> None:
             record(sent.user, "import.send", upload=sent, size=len(data))
 
 
-def confirm(sent: Import) -> None:
-    """Store a file that has no fault. A second call does nothing."""
+def confirm(sent: Import, save_as: str = "") -> None:
+    """Store a faultless file, keeping its choices under any name given. A second call does nothing."""
     with writing():
-        _start(Import.objects.filter(pk=sent.pk, state=Import.State.READY), Import.State.IMPORTING)
+        ready = Import.objects.filter(pk=sent.pk, state=Import.State.READY)
+        if save_as and (current := ready.first()):
+            save_mapping(current, save_as)
+        _start(ready, Import.State.IMPORTING)
 
 
 def _start(imports: QuerySet[Import], state: Import.State) -> None:

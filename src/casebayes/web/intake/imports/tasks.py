@@ -1,22 +1,35 @@
 """The job that checks and stores an imported file."""
 
+from contextlib import suppress
+from dataclasses import asdict, replace
+from functools import cache
 from typing import Any
 
 from django.utils import timezone
 
 from casebayes.errors import InputError
 from casebayes.reporting.text import sentence_case
-from casebayes.tables import Column, Upload, preview_table, read_table
+from casebayes.tables import Column, Upload, preview_table
 from casebayes.tables.faults import FAULTS_KEPT
+from casebayes.tables.grid import Grid
+from casebayes.tables.sources import load_grid
+from casebayes.web.cases.models import Batch
 from casebayes.web.cases.services.validation import retry_if_stale
 from casebayes.web.core.database import writing
 from casebayes.web.core.jobs.queue import Run, SupersededError, chore, task
 from casebayes.web.core.site.reading import for_a_page
 from casebayes.web.intake.imports import case_sheet, checked_rows, report_sheet
 from casebayes.web.intake.imports.cleanup import end
+from casebayes.web.intake.imports.mappings import headings_digest, mappings_of, options_of
 from casebayes.web.intake.imports.models import AT_WORK, KEPT_UNTOUCHED, Import
+from casebayes.web.intake.imports.questions import Questions
 from casebayes.web.intake.imports.reading import CheckedImport, ImportOptions
 
+PARAMETER_LABELS = {
+    "columns": "Columns",
+    "trust": "Unusual values",
+    "close_today": "Closed cases with no date",
+}
 _PREVIEW_ROWS, _PREVIEW_CHARACTERS = 5, 60
 
 
@@ -29,8 +42,8 @@ def run_import(run: Run, import_id: int) -> dict[str, str]:
     """Check a file and, if it was confirmed, store it. Faults go to the import, where erasure finds them."""
     own = Import.objects.filter(pk=import_id, job=run.job, state__in=AT_WORK)
 
-    def finish(counts: dict[str, Any]) -> None:
-        if not (run.claim.exists() and end(own, counts)):
+    def finish(counts: dict[str, Any], batch: Batch | None) -> None:
+        if not (run.claim.exists() and own.update(batch=batch) and end(own, counts)):
             raise SupersededError
 
     @retry_if_stale
@@ -58,7 +71,7 @@ def run_import(run: Run, import_id: int) -> dict[str, str]:
             if own.exists():
                 raise
         with writing():
-            if own.update(findings=findings, touched_at=timezone.now(), **outcome):
+            if own.update(findings=findings, choices=sent.choices, touched_at=timezone.now(), **outcome):
                 sent.files.filter(basis__isnull=False).delete()
                 if kept:
                     kept.save()
@@ -68,12 +81,9 @@ def run_import(run: Run, import_id: int) -> dict[str, str]:
 def _check(sent: Import, findings: dict[str, Any]) -> CheckedImport:
     if not (file := sent.files.filter(basis__isnull=True).first()):
         raise SupersededError
-    upload, choices, columns = (
-        Upload("the file", bytes(file.data)),
-        ImportOptions(**sent.choices),
-        columns_of(sent),
-    )
-    preview = preview_table(upload, columns, choices.options, _PREVIEW_ROWS)
+    grid = _load(sent, Upload("the file", bytes(file.data)))
+    choices = ImportOptions(**sent.choices)
+    preview = preview_table(grid, columns_of(sent), choices.options, _PREVIEW_ROWS)
     findings |= {
         "headings": [_storable(heading) for heading in preview.headings],
         "rows": [[_storable(cell)[:_PREVIEW_CHARACTERS] for cell in row] for row in preview.rows],
@@ -82,12 +92,39 @@ def _check(sent: Import, findings: dict[str, Any]) -> CheckedImport:
         "sheet": preview.sheet,
         "sheets": list(preview.sheets),
     }
-    table = read_table(upload, columns, choices.options)
-    if table.frame.is_empty():
+    if not preview.row_count:
         raise InputError("The file has headings but no rows.")
-    sheet = case_sheet if sent.kind == Import.Kind.CASES else report_sheet
-    checked: CheckedImport = sheet.check(sent.user, table, choices, findings)
+    sheet, questions = (
+        case_sheet if sent.kind == Import.Kind.CASES else report_sheet,
+        Questions(choices.words),
+    )
+    try:
+        checked: CheckedImport = sheet.check(sent.user, grid, choices, questions)
+    finally:
+        findings |= {
+            "questions": questions.for_the_page(),
+            "signal_headings": [*map(_storable, questions.signal_headings)],
+        }
     return checked
+
+
+def _load(sent: Import, upload: Upload) -> Grid:
+    """The file's cells. A new import takes on the newest saved mapping that was made for its headings."""
+    choices, columns = ImportOptions(**sent.choices), columns_of(sent)
+
+    @cache
+    def load(sheet: str | None, encoding: str | None) -> Grid:
+        return load_grid(upload, columns, replace(choices.options, sheet=sheet, encoding=encoding))
+
+    if choices.mapping is None:
+        sent.choices = {**sent.choices, "mapping": 0}
+        for mapping in mappings_of(sent.user).filter(kind=sent.kind):
+            with suppress(InputError):
+                saved = options_of(mapping)
+                if headings_digest((grid := load(saved.sheet, saved.encoding)).headings) == mapping.digest:
+                    sent.choices = asdict(saved)
+                    return grid
+    return load(choices.sheet, choices.encoding)
 
 
 def _storable(text: str) -> str:
@@ -95,12 +132,25 @@ def _storable(text: str) -> str:
 
 
 def _faults(error: InputError) -> dict[str, Any]:
-    error = for_a_page(error, {"columns": "Columns"})
+    doubted = {
+        str(remedy.parameter.value): None
+        for fault in error.faults
+        for remedy in fault.remedies
+        if remedy.parameter.name == "trust"
+    }
+    error = for_a_page(error, PARAMETER_LABELS)
     faults = [
         [fault.row, (fault.column or "") if fault.row else fault.where, sentence_case(fault.problem)]
         for fault in error.faults[:FAULTS_KEPT]
     ]
-    return {"summary": sentence_case(error.summary), "faults": faults, "total": error.total}
+    only_words = bool(faults) and all(fault.code == "unknown_word" for fault in error.faults)
+    return {
+        "summary": sentence_case(error.summary),
+        "faults": faults,
+        "total": error.total,
+        "doubted": list(doubted),
+        "only_words": only_words,
+    }
 
 
 @chore(every_seconds=600)

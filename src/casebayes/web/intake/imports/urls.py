@@ -7,4 +7,7 @@ urlpatterns = [
     route("", views.start, "start", CASEWORKERS, FORM),
     route("<int:import_id>/", views.review, "review", CASEWORKERS, FORM),
     route("<int:import_id>/discard/", views.discard, "discard", CASEWORKERS, ACTION),
+    route("<int:import_id>/undo/", views.undo, "undo", CASEWORKERS, FORM),
+    route("mappings/<int:mapping_id>/", views.download_mapping, "mapping", CASEWORKERS),
+    route("mappings/<int:mapping_id>/delete/", views.delete_mapping, "delete_mapping", CASEWORKERS, ACTION),
 ]

@@ -1,19 +1,23 @@
 from django.contrib import messages
-from django.http import HttpResponse
+from django.db.models import Count
+from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 
 from casebayes.web.core.auditlog.chain import record
 from casebayes.web.core.database import writing
 from casebayes.web.core.routing import SignedInRequest
+from casebayes.web.core.site import downloads
 from casebayes.web.core.site.forms import errors_shown_on, posted
-from casebayes.web.intake.imports import services
+from casebayes.web.intake.imports import services, undoing
 from casebayes.web.intake.imports.cleanup import end
 from casebayes.web.intake.imports.forms import (
     ImportFileForm,
     ImportOptionsForm,
     ReplacementFileForm,
+    UndoForm,
     column_label,
 )
+from casebayes.web.intake.imports.mappings import mappings_of
 from casebayes.web.intake.imports.models import AT_WORK, ENDED, KEPT_UNTOUCHED, Import
 
 _HOURS_KEPT = KEPT_UNTOUCHED.seconds // 3600
@@ -26,7 +30,15 @@ def start(request: SignedInRequest) -> HttpResponse:
             kind = Import.Kind(form.cleaned_data.get("kind", Import.Kind.REPORTS))
             return redirect(services.send(request.user, kind, form.cleaned_data["file"].read()))
     recent = request.user.imports.defer("findings", "choices").order_by("-pk")[:20]
-    return render(request, "imports/start.html", {"form": form, "recent": recent})
+    return render(
+        request,
+        "imports/start.html",
+        {
+            "form": form,
+            "recent": recent,
+            "mappings": mappings_of(request.user).select_related("team").defer("text"),
+        },
+    )
 
 
 def review(request: SignedInRequest, import_id: int) -> HttpResponse:
@@ -41,14 +53,15 @@ def review(request: SignedInRequest, import_id: int) -> HttpResponse:
     form = ImportOptionsForm(sent, None if is_mended else posted(request))
     if form.is_valid():
         # Settings that were changed since the check are never skipped over by pressing Import.
-        if "confirm" in request.POST and not form.has_changed():
-            services.confirm(sent)
+        if "confirm" in request.POST and not form.changes_reading():
+            services.confirm(sent, form.cleaned_data.get("save_as", ""))
         else:
             services.choose(sent, form.choices())
         return redirect(sent)
     record(request.user, "import.read", upload=sent)
     found = sent.findings.get("found", {})
     read_as = {heading: column_label(name) for name, heading in found.items()}
+    read_as |= dict.fromkeys(sent.findings.get("signal_headings", []), "Signal")
     context = {
         "sent": sent,
         "form": form,
@@ -68,6 +81,35 @@ def discard(request: SignedInRequest, import_id: int) -> HttpResponse:
     if not end(Import.objects.filter(pk=sent.pk)):
         return redirect(sent)
     messages.success(request, "The file is deleted. Nothing was imported.")
+    return redirect("imports:start")
+
+
+def undo(request: SignedInRequest, import_id: int) -> HttpResponse:
+    sent = _own(request, import_id)
+    if sent.state != Import.State.DONE or not sent.batch_id:
+        return redirect(sent)
+    form = UndoForm(posted(request))
+    if form.is_valid():
+        with errors_shown_on(form):
+            undoing.undo(sent, form.cleaned_data["reason"])
+            return redirect(sent)
+    counts = undoing.standing_reports(sent).aggregate(reports=Count("pk"), cases=Count("case", distinct=True))
+    context = {"sent": sent, "form": form, "waiting": undoing.waiting_reports(sent).count(), **counts}
+    return render(request, "imports/undo.html", context)
+
+
+def download_mapping(request: SignedInRequest, mapping_id: int) -> HttpResponseBase:
+    mapping = get_object_or_404(mappings_of(request.user), pk=mapping_id)
+    record(request.user, "import.download_mapping", mapping=mapping)
+    return downloads.download(mapping.text.encode(), downloads.file_name(mapping.name, "toml"))
+
+
+def delete_mapping(request: SignedInRequest, mapping_id: int) -> HttpResponse:
+    with writing():
+        mapping = get_object_or_404(mappings_of(request.user), pk=mapping_id)
+        record(request.user, "import.delete_mapping", mapping=mapping)
+        mapping.delete()
+    messages.success(request, f"The mapping “{mapping.name}” is deleted.")
     return redirect("imports:start")
 
 

@@ -7,7 +7,7 @@ from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
-from casebayes.web.cases.models import Case
+from casebayes.web.cases.models import Batch, Case
 from casebayes.web.cases.models.case import long_text
 from casebayes.web.catalogue.models import CaseModel
 from casebayes.web.core.accounts.models import Team, User
@@ -81,6 +81,8 @@ class HeldReport(models.Model):
 
     referral = models.ForeignKey(Referral, models.CASCADE, related_name="reports")
     cells = models.JSONField()
+    batch = models.ForeignKey(Batch, models.SET_NULL, null=True, related_name="+")
+    """The import that brought it, if one did."""
 
 
 class RoutePrior(models.Model):

@@ -15,7 +15,7 @@ from django.utils import timezone
 
 from casebayes.errors import Fault, InputError, quote
 from casebayes.tables import RowFaults
-from casebayes.web.cases.models import REPORT_FIELDS, Alias, Case, reference_key
+from casebayes.web.cases.models import REPORT_FIELDS, Alias, Batch, Case, reference_key
 from casebayes.web.cases.services.duplicates import ALL_COLUMNS, mark_duplicates
 from casebayes.web.cases.services.validation import apply_app_rules, parse_rows, with_case_ids, with_defaults
 from casebayes.web.core.accounts.models import Team, User
@@ -123,7 +123,11 @@ def check_unmatched(rows: pl.DataFrame) -> None:
 
 
 def hold_reports(
-    user: User, rows: pl.DataFrame, team: Team | None = None, columns: Collection[str] = ALL_COLUMNS
+    user: User,
+    rows: pl.DataFrame,
+    team: Team | None = None,
+    columns: Collection[str] = ALL_COLUMNS,
+    batch: Batch | None = None,
 ) -> QueuedReports:
     """Queue rows that match none of their sender's cases, with one waiting item for each reference.
 
@@ -159,7 +163,7 @@ def hold_reports(
                 items[key] = waiting.get((key, cases.get(key))) or Referral(
                     team=team, author=user, reference=cells["case"], reference_key=key, case_id=cases.get(key)
                 )
-            reports.append(HeldReport(referral=items[key], cells=cells))
+            reports.append(HeldReport(referral=items[key], cells=cells, batch=batch))
         Referral.objects.bulk_create([item for item in items.values() if item.pk is None])
         HeldReport.objects.bulk_create(reports, batch_size=2000)
         if ids := [item.pk for item in items.values()]:

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from casebayes.errors import Fault, InputError
 from casebayes.web.cases.models import REPORT_FIELDS, Case, Note
-from casebayes.web.cases.services import storage
+from casebayes.web.cases.services import history, storage
 from casebayes.web.cases.services.duplicates import check_duplicates
 from casebayes.web.cases.services.estimates import refresh_after_write
 from casebayes.web.cases.services.opening import NewCase, open_cases
@@ -67,13 +67,16 @@ def _decide(user: User, referral: Referral, status: Referral.Status) -> None:
 
 def _move_to(user: User, referral: Referral, case: Case, status: Referral.Status) -> int:
     """A summary becomes a note and held reports become reports. Those that do not fit become notes too."""
-    unread = _add_reports(user, referral, case)
+    added, unread = _add_reports(user, referral, case)
     if referral.summary:
         source = ", ".join(filter(None, [referral.referrer, referral.route]))
         _note(user, referral, case, f"Referral{source and f' ({source})'}: {referral.summary}")
     if unread:
         _note(user, referral, case, "\n".join(["Reports from intake that could not be added:", *unread]))
-    storage.note_arrivals([case.pk])
+    if added is None or referral.summary or unread:
+        storage.note_arrivals([case.pk])
+    if added is not None:
+        history.note_imported(added)
     referral.case = case
     _decide(user, referral, status)
     return len(unread)
@@ -85,14 +88,17 @@ def _note(user: User, referral: Referral, case: Case, text: str) -> None:
         Note.objects.create(case=case, author=user, date=referral.received_on, text=part)
 
 
-def _add_reports(user: User, referral: Referral, case: Case) -> list[str]:
+def _add_reports(user: User, referral: Referral, case: Case) -> tuple[pl.DataFrame | None, list[str]]:
+    """The rows that were stored, if any, and a line of text for each that could not be."""
     held = list(referral.reports.order_by("pk").values_list("cells", flat=True))
     rows = frame_of(held).with_row_index("line", 1).with_columns(case=pl.lit(case.reference))
+    dated = rows.with_columns(pl.col("date", "recorded").str.to_date(), case_id=pl.lit(case.pk, pl.Int64))
+    rows, added = history.with_dates_known(dated).drop("case_id"), None
     supplied = {name for cells in held for name in cells}
     problems: dict[int, list[str]] = defaultdict(list)
     while len(rows := rows.filter(~pl.col("line").is_in(list(problems)))):
         try:
-            new = check_duplicates(check_rows(user, rows), supplied).new
+            new = check_duplicates(check_rows(user, rows, keep_recorded=True), supplied).new
         except InputError as error:
             if not any(fault.row for fault in error.faults):
                 raise
@@ -100,8 +106,9 @@ def _add_reports(user: User, referral: Referral, case: Case) -> list[str]:
                 problems[fault.row or 0].append(fault.problem)
         else:
             storage.insert(user, new.frame)
+            added = new.frame if len(new.frame) else None
             break
-    return [
+    return added, [
         "; ".join(f"{name}: {held[line - 1][name]}" for name in REPORT_FIELDS if name in held[line - 1])
         + f" ({'; '.join(found)})"
         for line, found in sorted(problems.items())

@@ -17,7 +17,10 @@ from casebayes.web.core.database import chunks
 
 _LOOK = {"case": pl.Int64, "date": pl.Date, "risk": pl.Float64, "risk_without_override": pl.Float64}
 _EVENT = {"case": pl.Int64, "date": pl.Date, "signal": pl.String, "value": pl.String}
-_GROUPS = [Column("reference", aliases=("case", "case reference")), Column("group", blank_ok=True)]
+_GROUPS = [
+    Column("reference", aliases=("case", "case reference"), role="reference"),
+    Column("group", blank_ok=True, role="category"),
+]
 
 
 def looks_at(cases: QuerySet[Case], after: int) -> pl.DataFrame:
