@@ -19,6 +19,8 @@ def review(engine: Engine, histories: Histories, risk: Floats, horizon: int) -> 
     moved it, or has lifted the model's own figure that far above the overridden one.
     """
     own_risk = np.where(histories.views["overtaken"], risk, np.nan)
+    if not histories.reports.has_override[histories.views["case"]].any():
+        return own_risk, np.empty(0, np.int64)
     rows = of_kind(histories.rows, Kind.OVERRIDE)
     if not len(rows):
         return own_risk, rows

@@ -14,7 +14,7 @@ from casebayes.evidence.interning import intern
 from casebayes.evidence.model_cache import derived
 from casebayes.evidence.pooling import OBSERVATION, SOURCE
 from casebayes.evidence.reports import Reports
-from casebayes.evidence.rows import LONG_AGO, NEVER, first_day_of, period_of
+from casebayes.evidence.rows import LONG_AGO, NEVER, period_of
 from casebayes.evidence.spells import find_watches, mark_open
 from casebayes.evidence.steps import STEP, WAYS, WINDOW, CountingRules, StepArrays
 from casebayes.evidence.views import select
@@ -162,9 +162,7 @@ class Histories:
         windows, period_days = np.empty(len(self), WINDOW), self.reports.model.period_days
         changes = self.circumstances.change_offsets
         windows["first_change"], windows["end_change"] = changes[:-1], changes[1:]
-        windows["opened_early"] = self.assumed_opening < first_day_of(
-            period_of(self.first_day, period_days), period_days
-        )
+        windows["assumed_opening"] = self.assumed_opening
         windows["first_row"], windows["end_row"] = self.offsets[:-1], self.offsets[1:]
         windows["first_watch"], windows["end_watch"] = self._watch_offsets[:-1], self._watch_offsets[1:]
         windows["after"], windows["as_of"] = LONG_AGO, self.views["as_of"]

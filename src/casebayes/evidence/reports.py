@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from casebayes.errors import InputError, quote, suggest
-from casebayes.evidence.rows import Kind, of_kind
+from casebayes.evidence.rows import Kind
 from casebayes.evidence.vocabulary import Vocabulary
 from casebayes.kernels import Bools, Floats, Ints, Records
 from casebayes.model import Model
@@ -44,17 +44,23 @@ class Reports:
     @cached_property
     def adjusting(self) -> tuple[Records, Ints]:
         """Just the rows that adjust the model, and their offsets by case."""
-        return self._only(of_kind(self.rows, Kind.ADJUSTMENT))
+        return self._only(np.flatnonzero(self._kinds == Kind.ADJUSTMENT.value))
 
     @cached_property
     def circumstance_rows(self) -> tuple[Records, Ints]:
         """Just the rows that start or stop a circumstance, and their offsets by case."""
-        return self._only(np.flatnonzero(self.rows["kind"] >= Kind.CIRCUMSTANCE.value))
+        return self._only(np.flatnonzero(self._kinds >= Kind.CIRCUMSTANCE.value))
 
     @cached_property
     def has_override(self) -> Bools:
         """By case."""
-        return np.diff(np.searchsorted(of_kind(self.rows, Kind.OVERRIDE), self.offsets)) > 0
+        before = (self._kinds == Kind.OVERRIDE.value).nonzero()[0].searchsorted(self.offsets)
+        return before[1:] > before[:-1]
+
+    @cached_property
+    def _kinds(self) -> Records:
+        """A compact copy, which is much quicker to search than the rows."""
+        return self.rows["kind"].copy()
 
     def _only(self, places: Ints) -> tuple[Records, Ints]:
         return self.rows[places], np.searchsorted(places, self.offsets)

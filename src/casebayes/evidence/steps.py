@@ -28,8 +28,8 @@ WINDOW = np.dtype(
         ("as_of", np.int64),  # a day
         ("without", np.int64),  # a report to leave out, or -1
         ("stand_in", np.int64),  # a retelling to count in its place, or -1
+        ("assumed_opening", np.int64),  # a day, or NEVER
         ("was_open", np.bool_),  # before the first row
-        ("opened_early", np.bool_),  # before the history's first period
     ],
     align=True,
 )
@@ -182,7 +182,7 @@ def assemble(
             if change < window.end_change:
                 period = min(period, period_at(changes[change].day, period_days))
             is_exposed = previous < logged_until and not restrained
-            is_exposed &= window.opened_early if is_first else now_open
+            is_exposed &= window.assumed_opening < first_day_at(period, period_days) if is_first else now_open
             if is_exposed:
                 period = min(period, logged_until)
             while live < window.end_watch and watches[live].last <= previous:

@@ -43,14 +43,14 @@ class Batch(NamedTuple):
     @staticmethod
     def of(engine: Engine, evidence: Evidence, histories: slice) -> "Batch":
         offsets = evidence.step_offsets[histories.start : histories.stop + 1]
-        own, kinds = _renumber_moves(evidence.part(offsets))
+        own, kinds = _renumber_moves(engine, evidence.part(offsets))
         steps = slice(int(offsets[0]), int(offsets[-1]))
         return Batch(histories, steps, own, bundle(own, engine.plan.group_of_channel), kinds)
 
 
-def _renumber_moves(evidence: Evidence) -> tuple[Evidence, MoveKinds]:
+def _renumber_moves(engine: Engine, evidence: Evidence) -> tuple[Evidence, MoveKinds]:
     """Number just the kinds of move that are used, since each needs matrix powers of its own."""
-    if evidence.steps["move"].max(initial=0) <= ANCHORED:
+    if len(evidence.sets) == 1 and not engine.has_events:
         return evidence, PLAIN_MOVES
     steps, moves = evidence.steps.copy(), np.append([OPEN, ANCHORED], evidence.steps["move"])
     numbers, firsts = intern_columns(moves)

@@ -77,9 +77,11 @@ class Dynamics:
         self, circumstances: int = 0, diverted: Bools | None = None, option: Multipliers = NO_CHANGE
     ) -> Floats:
         """``[..., regimes, n, n]``: rates a day, over the cells and then a sink for each diverted state."""
+        own = self.parameters
+        if not circumstances and option is NO_CHANGE:
+            return generator(self.cells, own.rates, own.pace, diverted)
         rates, pace, incidents = map(np.asarray, self.multipliers(circumstances, option))
         factors = rates * np.where(self.cells.incident, incidents[..., None, None], 1)
-        own = self.parameters
         return generator(self.cells, own.rates, own.pace * pace[..., None], diverted, factors)
 
     def event_rates(self, channels: Bools, circumstances: int = 0, option: Multipliers = NO_CHANGE) -> Floats:

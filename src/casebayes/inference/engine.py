@@ -39,6 +39,7 @@ class Engine:
         self._ladders: dict[tuple[Logs, bool, bool], tuple[MoveKinds, Floats]] = {}
         self._held_priors: dict[Logs, tuple[Floats, Floats]] = {}
         self._tasks: dict[Logs, Tasks] = {}
+        self._last_risk: tuple[tuple[float, Schedule], Floats] | None = None
         self.dynamics = Dynamics(model, self.parameters)
 
     @staticmethod
@@ -89,7 +90,7 @@ class Engine:
             vocabulary.is_complete, vocabulary.is_incident, credibility, self.parameters.scales
         )
 
-    @property
+    @cached_property
     def has_events(self) -> bool:
         """Whether the model has event signals, whose likelihoods differ by regime."""
         return len(self.vocabulary.event_channels) > 0
@@ -137,7 +138,10 @@ class Engine:
 
     def risk_by_cell(self, horizon: float, schedule: Schedule = ()) -> Floats:
         """``[regimes, cells]``: the chance of an incident within ``horizon`` days, under a schedule."""
-        return self.dynamics.risks_by_cell(horizon, [schedule])[0]
+        known = self._last_risk
+        if known is None or known[0] != (horizon, schedule):
+            known = self._last_risk = (horizon, schedule), self.dynamics.risks_by_cell(horizon, [schedule])[0]
+        return known[1]
 
     def risk(self, beliefs: Floats, horizon: float, schedule: Schedule = ()) -> Floats:
         """For normalised ``[..., regimes, cells]``. For cases' own circumstances, see ``risks_of``."""

@@ -12,6 +12,8 @@ from casebayes.inference.engine import Engine
 from casebayes.inference.parameters import OFF, ON
 from casebayes.kernels import Floats, Ints, Records, kernel
 
+_THIS_AND_ONE_FEWER = np.array([0.0, 1.0])[:, None, None]
+
 
 def tail_probabilities(
     engine: Engine, evidence: Evidence, places: Ints, steps: Ints, beliefs: Floats
@@ -33,7 +35,8 @@ def tail_probabilities(
                 terms[..., 0] * own["coverage"][:, None],
                 signals.dispersion[own["channel"], None],
             )
-            below, above = _at_most(value, mean, dispersion), 1 - _at_most(value - 1, mean, dispersion)
+            below, short_of = _at_most(value - _THIS_AND_ONE_FEWER, mean, dispersion)
+            above = 1 - short_of
         else:
             below = _normal_below(value, terms[..., 0], terms[..., 1])
             above = 1 - below
@@ -87,9 +90,15 @@ def _average(
 def _at_most(count: Floats, mean: Floats, dispersion: Floats) -> Floats:
     from scipy import special  # Slow to import, and many models have no counts.
 
-    finite = np.where(np.isinf(dispersion), 1, dispersion)
-    spread = special.betainc(finite, count + 1, finite / (finite + mean))
-    return np.where(count < 0, 0, np.where(np.isinf(dispersion), special.pdtr(count, mean), spread))
+    is_poisson, possible = np.isinf(dispersion), count >= 0
+    finite = np.where(is_poisson, 1, dispersion)
+    chances = np.zeros((*count.shape[:-1], mean.shape[-1]))
+    if is_poisson.any():
+        chances = np.where(possible, special.pdtr(count, mean), 0)
+    if not is_poisson.all():
+        overdispersed = special.betainc(finite, count + 1, finite / (finite + mean))
+        chances = np.where(possible & ~is_poisson, overdispersed, chances)
+    return chances
 
 
 def _normal_below(value: Floats, mean: Floats, sd: Floats) -> Floats:

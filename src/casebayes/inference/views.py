@@ -81,7 +81,7 @@ def engine_for(engine: Engine, history: Histories) -> Engine:
 
 def settle_overrides(engine: Engine, reports: Reports, views: Records) -> Records:
     """The views with ``overtaken`` set where an override would hide rows that its author had not seen."""
-    places = np.flatnonzero(reports.has_override[views["case"]])
+    (places,) = reports.has_override[views["case"]].nonzero()
     if not len(places):
         return views
     views = views.copy()
