@@ -40,13 +40,13 @@ def track_record(
     ``after`` days into each case. ``events`` has ``case``, ``date``, ``signal`` and ``value`` for the
     standing rows among ``EVENTS``, in order of entry. ``settings`` are passed to `audit`.
     """
-    every = _with_what_followed(looks.sort("case"), events, horizon)
+    every = with_what_followed(looks.sort("case"), events, horizon)
     begun = every.filter(pl.col("date") <= end)
     open_then = begun.filter("was_open")
     scored = open_then.drop_nulls("risk")
     due = scored.filter(pl.col("date") + pl.duration(days=horizon) <= end)
     schedule = Schedule(day_of(end), horizon, horizon)
-    parts = [_weighted(part, schedule) for part in due.partition_by("intervened")]
+    parts = [weighted_for_closings(part, schedule) for part in due.partition_by("intervened")]
     judged = pl.concat(parts) if parts else due
     selection = Selection(
         horizon=horizon,
@@ -84,7 +84,7 @@ def track_record(
     return TrackRecord(**figures, selection=selection)
 
 
-def _with_what_followed(looks: pl.DataFrame, events: pl.DataFrame, horizon: int) -> pl.DataFrame:
+def with_what_followed(looks: pl.DataFrame, events: pl.DataFrame, horizon: int) -> pl.DataFrame:
     signal, when, look = pl.col("signal"), pl.col("when"), pl.col("date")
     options = events.filter(signal == "option")["value"].unique()
     routine = [name for name in options if fold(name) in ROUTINE_OPTIONS]
@@ -111,7 +111,7 @@ def _with_what_followed(looks: pl.DataFrame, events: pl.DataFrame, horizon: int)
     )
 
 
-def _weighted(due: pl.DataFrame, schedule: Schedule) -> pl.DataFrame:
+def weighted_for_closings(due: pl.DataFrame, schedule: Schedule) -> pl.DataFrame:
     """The looks that can be judged, with the backtest's weights for those that a closing cut short."""
     looks = np.zeros(len(due), LOOK)
     looks["risk"] = due["risk"].to_numpy()

@@ -40,6 +40,7 @@ INSTALLED_APPS = [
     "casebayes.web.intake.referrals",
     "casebayes.web.casework.caseload",
     "casebayes.web.intake.imports",
+    "casebayes.web.casework.attention",
     "casebayes.web.casework.today",
     "casebayes.web.api",
     "casebayes.web.governance.administration",

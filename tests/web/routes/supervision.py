@@ -20,7 +20,6 @@ def disclosure(unit, user):
 
 EXPECTED = {
     "supervision:home": Expect("supervisor"),
-    "supervision:check": Expect("supervisor", arguments=lambda unit, user: {"key": "reviews"}),
     "supervision:caseload": Expect(WORKERS, arguments=lambda unit, user: {"user_id": unit.case.owner_id}),
     "supervision:handover": Expect(WORKERS),
     "supervision:close": Expect(WORKERS),

@@ -10,15 +10,18 @@ from pydantic import BaseModel, Field
 
 from casebayes.errors import Fault, InputError, quote
 from casebayes.tables import table_bytes
+from casebayes.web.api.attention import Level, ReasonOut, level_name
 from casebayes.web.api.operations import operation
 from casebayes.web.api.shapes import Day, Page, Paging, RequestBody, ResponseBody, Text, named, page
-from casebayes.web.cases.models import Alias, Case, Estimate, fold_name, reference_key
+from casebayes.web.cases.attention import reasons_for
+from casebayes.web.cases.models import Alias, Case, Concern, Estimate, fold_name, reference_key
 from casebayes.web.cases.services import estimates, opening
 from casebayes.web.cases.services.assessment import assess_case
 from casebayes.web.cases.services.frames import EXPORTED_FIELDS, frame_for, report_id
+from casebayes.web.cases.shadow import require_figures
 from casebayes.web.catalogue.models import ModelVersion
 from casebayes.web.catalogue.versions import live_version, usable_models
-from casebayes.web.core.access import CASE_READERS, CASEWORKERS, visible_case, visible_cases
+from casebayes.web.core.access import CASE_READERS, CASEWORKERS, figures_hidden, visible_case, visible_cases
 from casebayes.web.core.accounts.models import User
 from casebayes.web.core.auditlog.chain import record
 from casebayes.web.core.routing import SignedInRequest
@@ -33,6 +36,8 @@ class FlagOut(ResponseBody):
 class EstimateOut(ResponseBody):
     risk: float | None = Field(description="The chance of an incident within the horizon.")
     risk_without_override: float | None = Field(description="The model's own figure, if it is overridden.")
+    risk_at_large: float | None = Field(description="While the person is held, the risk if they were not.")
+    release_date: datetime.date | None
     horizon_days: int
     as_of: datetime.date
     model_version: int
@@ -64,7 +69,11 @@ class CaseOut(ResponseBody):
     closed_on: datetime.date | None
     review_on: datetime.date | None
     changed_at: datetime.datetime
-    estimate: EstimateOut | None = Field(description="Today's, or for a closed case that at closure.")
+    concern: Level | None = Field(description="The team's level of concern.")
+    reasons: list[ReasonOut] = Field(description="Why the case needs attention, most urgent first.")
+    estimate: EstimateOut | None = Field(
+        description="Today's, or for a closed case that at closure. Shadow mode hides it from caseworkers."
+    )
 
 
 class NewCase(RequestBody):
@@ -86,6 +95,7 @@ class NewCase(RequestBody):
 
 class CaseFilter(Paging):
     status: Literal["open", "closed"] | None = None
+    concern: Level | None = None
     reference: Text | None = Field(None, description="A whole reference.")
     name: Text | None = Field(None, max_length=200, description="Part of a name or alias.")
 
@@ -111,12 +121,16 @@ def list_cases(request: SignedInRequest, query: Query[CaseFilter]) -> dict[str, 
     cases = visible_cases(request.user)
     if query.status:
         cases = cases.filter(status=query.status)
+    if query.concern:
+        cases = cases.filter(concern=Concern[query.concern.upper()])
     if query.reference is not None:
         cases = cases.filter(reference_key=reference_key(query.reference))
     if name := fold_name(query.name or ""):
         aliased = Alias.objects.filter(folded_name__contains=name).values("subject")
         cases = cases.filter(Q(subject__folded_name__contains=name) | Q(subject__in=aliased))
-    found = page(request, cases.only("pk"), query, lambda some: _shown([case.pk for case in some]))
+    found = page(
+        request, cases.only("pk"), query, lambda some: _shown(request.user, [case.pk for case in some])
+    )
     record(request.user, "api.list_cases", [case.id for case in found["items"]], searched=bool(name))
     return found
 
@@ -134,7 +148,7 @@ def open_case(request: SignedInRequest, body: NewCase) -> CaseOut:
         team=named("team", body.team, user.teams.all()),
         owner=owner,
     )
-    return _described(Case.objects.filter(pk=opening.open_case(user, new).pk))[0]
+    return _described(user, Case.objects.filter(pk=opening.open_case(user, new).pk))[0]
 
 
 @operation("GET", "/cases/{int:case_id}", CASE_READERS, CaseOut)
@@ -142,13 +156,14 @@ def read_case(request: SignedInRequest, case_id: int) -> CaseOut:
     """One case, with its estimate."""
     case = visible_case(request.user, case_id)
     record(request.user, "case.read", case)
-    return _shown([case.pk])[0]
+    return _shown(request.user, [case.pk])[0]
 
 
 @operation("GET", "/cases/{int:case_id}/explanation", CASE_READERS, dict[str, Any])
 def explain_case(request: SignedInRequest, case_id: int, query: Query[Dates]) -> dict[str, Any]:
     """What the explain command gives as JSON, with each report's id in place of its row."""
     case = visible_case(request.user, case_id)
+    require_figures(request.user)
     record(request.user, "case.explain", case, known_on=query.known_on)
     assessed = assess_case(case, query.known_on)
     explanation = assessed.explain().to_dict()
@@ -190,14 +205,16 @@ def list_models(request: SignedInRequest) -> dict[str, Any]:
     return {"items": items, "count": len(items), "next": None}
 
 
-def _shown(ids: list[int]) -> list[CaseOut]:
+def _shown(user: User, ids: list[int]) -> list[CaseOut]:
     cases = Case.objects.filter(pk__in=ids).order_by("pk")
     estimates.refresh(cases)
-    return _described(cases)
+    return _described(user, cases)
 
 
-def _described(cases: QuerySet[Case]) -> list[CaseOut]:
+def _described(user: User, cases: QuerySet[Case]) -> list[CaseOut]:
     full = cases.select_related("subject", "estimate", "owner", "team", "model")
+    found = list(full.prefetch_related("subject__aliases", "estimate__version"))
+    reasons, hidden = reasons_for(user, [case.pk for case in found]), figures_hidden(user)
     return [
         CaseOut.model_validate(
             vars(case)
@@ -208,10 +225,14 @@ def _described(cases: QuerySet[Case]) -> list[CaseOut]:
                 "model": case.model.name,
                 "team": case.team.name,
                 "owner": case.owner.username,
-                "estimate": case.estimate and _figures(case.estimate, case.estimate.version),
+                "concern": level_name(case.concern),
+                "reasons": list(map(ReasonOut.of, reasons[case.pk])),
+                "estimate": _figures(case.estimate, case.estimate.version)
+                if case.estimate and not hidden
+                else None,
             }
         )
-        for case in full.prefetch_related("subject__aliases", "estimate__version")
+        for case in found
     ]
 
 

@@ -20,6 +20,7 @@ from casebayes.tables.faults import FAULTS_KEPT
 from casebayes.web.api.guard import REQUESTS_A_MINUTE, Bearer
 from casebayes.web.api.shapes import Problem, with_schema_name
 from casebayes.web.cases.middleware import case_was_erased
+from casebayes.web.cases.shadow import FiguresHiddenError
 from casebayes.web.core.access import Rule
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -94,6 +95,8 @@ def refuse(request: HttpRequest, error: Any) -> HttpResponse:
         case AuthenticationError():
             challenge = {"WWW-Authenticate": "Bearer"}
             return _problem(401, "Send a live token, as 'Authorization: Bearer TOKEN'.", headers=challenge)
+        case FiguresHiddenError():
+            return _problem(403, str(error))
         case PermissionDenied():
             return _problem(403, "Your role may not do this.")
         case Http404():

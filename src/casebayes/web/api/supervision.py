@@ -10,7 +10,7 @@ from pydantic import AliasPath, Field
 from casebayes.errors import Fault, InputError, quote
 from casebayes.web.api.operations import operation
 from casebayes.web.api.shapes import Day, Id, Page, Paging, RequestBody, ResponseBody, Text, named, page
-from casebayes.web.casework.supervision import closure, escalation, handover, overview, partners
+from casebayes.web.casework.supervision import closure, escalation, handover, partners, workload
 from casebayes.web.casework.supervision.models import Closure, Escalation
 from casebayes.web.core.access import CASE_READERS, CASEWORKERS, SUPERVISORS, visible_case, visible_cases
 from casebayes.web.core.accounts.models import User
@@ -75,7 +75,7 @@ class WorkloadOut(ResponseBody):
     username: str
     open_cases: int
     counts: dict[str, int] = Field(
-        description="Overdue reviews and actions, overrides, lapsed watches, retention."
+        description=f"Numbers of cases, under the keys {', '.join(workload.COLUMNS)}."
     )
 
 
@@ -90,7 +90,7 @@ class PartnerOut(ResponseBody):
 def list_workloads(request: SignedInRequest) -> dict[str, Any]:
     """Each analyst's open cases and matters outstanding."""
     return _whole(
-        [vars(each) | {"username": each.user.username} for each in overview.workloads(request.user)]
+        [vars(each) | {"username": each.user.username} for each in workload.workloads(request.user)]
     )
 
 

@@ -7,7 +7,17 @@ from casebayes.web.api.operations import RULES, api
 from casebayes.web.core.access import PUBLIC, SIGNED_IN
 from casebayes.web.core.routing import ACTION, FORM, declare, route
 
-for _module in ("cases", "reports", "referrals", "log", "people", "files", "supervision", "panel"):
+for _module in (
+    "cases",
+    "attention",
+    "reports",
+    "referrals",
+    "log",
+    "people",
+    "files",
+    "supervision",
+    "panel",
+):
     import_module(f"{__package__}.{_module}")  # Declares its operations.
 
 _generated = {pattern.name: pattern for pattern in api.urls[0] if isinstance(pattern, URLPattern)}

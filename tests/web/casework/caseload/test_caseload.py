@@ -38,7 +38,7 @@ def test_search_filter_and_sort(unit, client_for):
         {"q": "exampleton, ZOE"},
         {"q": "a-1"},
         {"area": "docks"},
-        {"show": "due"},
+        {"show": "review_overdue"},
         {"show": "weak"},
     ):
         assert listed(client, **query) == [zoe]

@@ -39,22 +39,21 @@ def test_the_page_counts_and_lists_what_is_outstanding(unit, colleague, client_f
     late.reviews.create(cause=Review.Cause.RETENTION, due_on=days_ago(3))
 
     items = bearer(unit.supervisor).get("/api/workload").json()["items"]
-    assert {each["username"]: [each["open_cases"], *each["counts"].values()] for each in items} == {
-        unit.analyst.username: [1, 1, 0, 0, 1, 1],
-        colleague.username: [1, 0, 1, 1, 0, 0],
-        unit.supervisor.username: [0] * 6,
+    counted = {
+        each["username"]: {key: count for key, count in each["counts"].items() if count} for each in items
+    }
+    assert counted == {
+        unit.analyst.username: {"reviews": 1, "watches": 1, "retention": 1, "unrated": 1},
+        colleague.username: {"actions": 1, "overrides": 1, "unrated": 1},
+        unit.supervisor.username: {},
     }
     client = client_for(unit.supervisor)
-    sections = client.get("/supervision/").context["sections"]
-    assert [(each.case, each.what, each.since) for _, some, _ in sections for each in some] == [
-        (late, "Routine review", days_ago(1)),
-        (late, "Ring the school", days_ago(2)),
-        (on_time, "The panel saw the letters.", days_ago(1)),
-        (late, "Calls", days_ago(60)),
-        (late, "Keep or erase", days_ago(3)),
-    ]
-    for user, count in ((colleague, 1), (unit.analyst, 0)):
-        assert len(client.get(f"/supervision/actions/?of={user.pk}").context["matters"]) == count
+    for each, cells in client.get("/supervision/").context["workloads"]:
+        for column, count in cells:
+            if each.user != unit.supervisor:
+                assert (
+                    len(client.get(f"/cases/?owner={each.user.pk}&{column.query}").context["rows"]) == count
+                )
 
 
 def test_closing_takes_two_people_and_one_is_a_supervisor(unit, case, colleague, client_for):
@@ -92,11 +91,11 @@ def test_an_escalation_stays_at_the_top_until_a_supervisor_acknowledges_it(unit,
     for _ in range(2):
         escalation = escalating.escalate(unit.analyst, case, "At the gate now.")
     travel(40)
-    client, paths = client_for(unit.supervisor), ("/", "/?whose=mine", "/supervision/", f"/cases/{case.pk}/")
+    client, paths = client_for(unit.supervisor), ("/", "/?whose=mine", f"/cases/{case.pk}/")
     for path in paths:
         text = client.get(path).text
         assert text.count("At the gate now.") == 1
-        assert text.index("At the gate now.") < text.index("<h2")
+    assert client.get("/").context["urgent"][0][0].reasons[0].kind == "escalation"
     assert "At the gate" not in client_for(unit.outsider).get("/").text
     with pytest.raises(InputError, match="escalation"):
         unit.close_case(case)

@@ -7,7 +7,9 @@ A reason is either a record that waits, such as an overdue action, or an event t
 from casebayes.web.cases.attention.dealing import deal_with, dealt_with, raise_reason
 from casebayes.web.cases.attention.queries import (
     by_urgency,
+    concerning,
     count_by_holder,
+    kinds_shown_to,
     needing_attention,
     reasons_for,
     reasons_of,
@@ -23,9 +25,11 @@ __all__ = [
     "ReasonKind",
     "Source",
     "by_urgency",
+    "concerning",
     "count_by_holder",
     "deal_with",
     "dealt_with",
+    "kinds_shown_to",
     "needing_attention",
     "raise_reason",
     "reasons_for",

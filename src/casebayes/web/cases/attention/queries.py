@@ -1,7 +1,7 @@
 """Reading reasons: in words for a page of cases, and as a filter and an order for any number."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 from datetime import date
 from typing import Any
 
@@ -29,12 +29,14 @@ _RECORDED_STEPS = {
     ReasonKind.CLOSURE_REFUSED: "Read why",
 }
 """The kinds that events raise as a ``ReasonRecord``, and the next step for each."""
+_FOR_ANYONE = (ReasonKind.ESCALATION, ReasonKind.CLOSURE_PROPOSED)
+"""The kinds that wait for whoever can answer, whosever case it is."""
 
 
 def reasons_for(user: User, case_ids: Iterable[int], kinds: Kinds = None) -> dict[int, list[Reason]]:
     """Each case's waiting reasons, most urgent first. The caller has found the cases to be visible."""
     found: dict[int, list[Reason]] = {pk: [] for pk in case_ids}
-    wanted = _shown_to(user, kinds)
+    wanted = kinds_shown_to(user, kinds)
     for ids in chunks(list(found)):
         for source in all_sources():
             if source.kind in wanted:
@@ -59,9 +61,20 @@ def needing_attention(
     user: User, cases: QuerySet[Case], kinds: Kinds = None, *, holder: User | None = None
 ) -> QuerySet[Case]:
     """The cases that have a reason: of one of the ``kinds``, and that falls to ``holder``, if given."""
-    if not (ids := [rows.values("on_case") for _, rows in _waiting(user, kinds, holder, by_kind=False)]):
-        return cases.none()
-    return cases.filter(pk__in=ids[0].union(*ids[1:], all=True))
+    found = [rows for _, rows in _waiting(user, kinds, by_kind=False)]
+    return _on_any(cases, [rows.filter(held_by=holder.pk) for rows in found] if holder else found)
+
+
+def concerning(user: User, cases: QuerySet[Case]) -> QuerySet[Case]:
+    """The cases with a reason that is this user's business: the case is theirs, or the step is."""
+    theirs = Q(held_by=user.pk) | Q(owned_by=user.pk)
+    found = _waiting(user, by_kind=False)
+    return _on_any(cases, [rows if kind in _FOR_ANYONE else rows.filter(theirs) for kind, rows in found])
+
+
+def _on_any(cases: QuerySet[Case], found: list[QuerySet[Any]]) -> QuerySet[Case]:
+    ids = [rows.values("on_case") for rows in found]
+    return cases.filter(pk__in=ids[0].union(*ids[1:], all=True)) if ids else cases.none()
 
 
 def with_urgency(user: User, cases: QuerySet[Case]) -> QuerySet[Case]:
@@ -81,13 +94,13 @@ def by_urgency(user: User, cases: QuerySet[Case]) -> QuerySet[Case]:
     return with_urgency(user, cases).order_by(*order, "pk")
 
 
-def count_by_holder(user: User, cases: QuerySet[Case]) -> dict[ReasonKind, Counter[int]]:
+def count_by_holder(user: User, cases: QuerySet[Case], kinds: Kinds = None) -> dict[ReasonKind, Counter[int]]:
     """For each kind, on how many of the cases it falls to each user, by their id."""
     pairs: dict[ReasonKind, set[tuple[int, int]]] = {}
-    for kind, rows in _waiting(user):
+    for kind, rows in _waiting(user, kinds):
         among = rows.filter(models.Exists(cases.filter(pk=models.OuterRef("on_case"))))
         pairs.setdefault(kind, set()).update(among.annotate(who=F("held_by")).values_list("who", "on_case"))
-    return {kind: Counter(holder for holder, _ in found) for kind, found in pairs.items()}
+    return {kind: Counter(who for who, _ in found if who) for kind, found in pairs.items()}
 
 
 def waiting_records(user: User) -> QuerySet[ReasonRecord]:
@@ -110,8 +123,10 @@ def reason_from(record: ReasonRecord, case_id: int) -> Reason:
     )
 
 
-def _shown_to(user: User, kinds: Kinds) -> set[ReasonKind]:
-    return set(ReasonKind if kinds is None else kinds) - (FROM_FIGURES if figures_hidden(user) else set())
+def kinds_shown_to(user: User, kinds: Kinds = None) -> list[ReasonKind]:
+    """The kinds, or those of them that were asked for, that shadow mode does not hide."""
+    hidden = FROM_FIGURES if figures_hidden(user) else frozenset()
+    return [kind for kind in ReasonKind if kind not in hidden and (kinds is None or kind in kinds)]
 
 
 def _placed(records: QuerySet[Any], case: str) -> QuerySet[Any]:
@@ -124,10 +139,10 @@ def _placed(records: QuerySet[Any], case: str) -> QuerySet[Any]:
 
 
 def _waiting(
-    user: User, kinds: Kinds = None, holder: User | None = None, *, by_kind: bool = True
-) -> Iterator[tuple[ReasonKind, QuerySet[Any]]]:
-    """Queries of all that waits, with ``on_case`` and ``held_by``. Unless ``by_kind``, some mix kinds."""
-    wanted = _shown_to(user, kinds)
+    user: User, kinds: Kinds = None, *, by_kind: bool = True
+) -> list[tuple[ReasonKind, QuerySet[Any]]]:
+    """Queries of all that waits, made by ``_held``. Unless ``by_kind``, the recorded kinds share one."""
+    wanted = kinds_shown_to(user, kinds)
     found = [
         (each.kind, _held(each.waiting(user), each.case, each.holder))
         for each in all_sources()
@@ -137,12 +152,11 @@ def _waiting(
     if recorded := [kind for kind in _RECORDED_STEPS if kind in wanted]:
         groups = [[kind] for kind in recorded] if by_kind else [recorded]
         found += [(group[0], records.filter(kind__in=group)) for group in groups]
-    for kind, rows in found:
-        yield kind, rows.filter(held_by=holder.pk) if holder else rows
+    return found
 
 
 def _held(records: QuerySet[Any], case: str, holder: str) -> QuerySet[Any]:
-    owners = [f"{case}__owner" if case else "owner"]
-    names = [holder, *owners] if holder else owners
-    held_by = Coalesce(*names, output_field=models.BigIntegerField()) if len(names) > 1 else F(names[0])
-    return _placed(records, case).alias(held_by=held_by).order_by()
+    """Adds ``on_case``, and for filters the case's owner as ``owned_by`` and who must act as ``held_by``."""
+    owner = F(f"{case}__owner" if case else "owner")
+    held_by = Coalesce(holder, owner, output_field=models.BigIntegerField()) if holder else owner
+    return _placed(records, case).alias(held_by=held_by, owned_by=owner).order_by()

@@ -13,12 +13,14 @@ from typing import Any, NamedTuple
 from django.conf import settings
 from django.db import DatabaseError, connection
 from django.db.models import F, OuterRef, Q, QuerySet, Subquery
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from casebayes.assessment.findings import CaseResult
 from casebayes.decision.inputs import open_cases
 from casebayes.errors import InputError
-from casebayes.web.cases.models import Case, Estimate, LastLook, Status
+from casebayes.web.cases.attention.raising import AssessedRows, find_reasons, store_reasons
+from casebayes.web.cases.models import Case, Estimate, LastLook, ReasonRecord, Status
 from casebayes.web.cases.services.assessment import assess_rows
 from casebayes.web.cases.services.frames import frame_for
 from casebayes.web.catalogue.models import ModelVersion
@@ -43,6 +45,12 @@ class _OutdatedCase(NamedTuple):
     estimate_id: int | None
 
 
+class _Assessed(NamedTuple):
+    results: dict[int, CaseResult]
+    beliefs: dict[int, dict[str, object]]
+    reasons: list[ReasonRecord]
+
+
 def out_of_date(cases: QuerySet[Case]) -> QuerySet[Case]:
     """The cases whose stored estimate may be wrong. A closed case keeps its figure at closure."""
     time_passed = Q(status=Status.OPEN, estimated_on__lt=timezone.localdate())
@@ -53,7 +61,7 @@ def current_estimate(case: Case) -> Estimate:
     """The case's estimate for today, or at closure."""
     this_case = Case.objects.filter(pk=case.pk)
     refresh(this_case)
-    case.refresh_from_db(fields=["estimate", "estimated_on", "risk", "flag_kinds"])
+    case.refresh_from_db(fields=["estimate", "estimated_on", "risk", "risk_at_large", "flag_kinds"])
     # A first estimate is dropped if a report arrives while it is being worked out.
     return case.estimate or current_estimate(case)
 
@@ -128,7 +136,9 @@ def _due(cases: QuerySet[Case]) -> list[_OutdatedCase]:
 
 
 def _riskiest(cases: QuerySet[Case]) -> list[_OutdatedCase]:
-    return _due(out_of_date(cases).order_by(F("risk").desc(nulls_first=True))[:WHILE_WAITING])
+    return _due(
+        out_of_date(cases).order_by(Coalesce("risk_at_large", "risk").desc(nulls_first=True))[:WHILE_WAITING]
+    )
 
 
 def _refresh(due: Sequence[_OutdatedCase]) -> None:
@@ -137,18 +147,25 @@ def _refresh(due: Sequence[_OutdatedCase]) -> None:
     for case in due:
         groups[case.model_id, case.closed_on or today].append(case)
     for (model_id, as_of), cases in groups.items():
-        fresh = _fresh_estimates(cases, live_version(model_id), as_of)
+        version = live_version(model_id)
+        assessed = _assessed(cases, version, as_of)
+        fresh = _fresh_estimates(cases, assessed, version, as_of)
         # The engine runs outside the transaction, so a case may have moved on by now.
         with writing():
             now = set(_due(Case.objects.filter(pk__in=[case.pk for case in cases])))
             unchanged = [case.pk for case in cases if case in now]
             _store([fresh[pk] for pk in unchanged if pk in fresh])
+            store_reasons(
+                assessed.reasons, [case.pk for case in cases if case in now and not case.closed_on], today
+            )
             Case.objects.filter(pk__in=unchanged).update(estimated_on=today)
 
 
-def _fresh_estimates(cases: list[_OutdatedCase], version: ModelVersion, as_of: date) -> dict[int, Estimate]:
+def _fresh_estimates(
+    cases: list[_OutdatedCase], assessed: _Assessed, version: ModelVersion, as_of: date
+) -> dict[int, Estimate]:
     """A new estimate for each case whose figures differ from those that stand."""
-    results, beliefs = _assessed([case.pk for case in cases], version, as_of)
+    results, beliefs, _ = assessed
     basis = {"version_id": version.pk, "horizon": settings.HORIZON_DAYS}
     standing = Estimate.objects.filter(
         pk__in=[case.estimate_id for case in cases if case.estimate_id], **basis
@@ -163,20 +180,25 @@ def _fresh_estimates(cases: list[_OutdatedCase], version: ModelVersion, as_of: d
     return fresh
 
 
-def _assessed(
-    ids: Sequence[int], version: ModelVersion, as_of: date
-) -> tuple[dict[int, CaseResult], dict[int, dict[str, object]]]:
-    """Results and beliefs by case. A case whose rows are refused gets an error, and spoils no other."""
+def _assessed(cases: Sequence[_OutdatedCase], version: ModelVersion, as_of: date) -> _Assessed:
+    """A case whose rows are refused gets an error, and spoils no other."""
+    frame = frame_for({case.pk: str(case.pk) for case in cases})
     try:
-        assessment = assess_rows(frame_for({pk: str(pk) for pk in ids}), version, as_of)
+        assessment = assess_rows(frame, version, as_of)
     except InputError as error:
-        if len(ids) == 1:
-            problem = error.faults[0].problem if error.faults else error.summary
-            return {ids[0]: CaseResult(str(ids[0]), error=f"its rows cannot be read: {problem}")}, {}
-        first, second = (_assessed(half, version, as_of) for half in chunks(ids, (len(ids) + 1) // 2))
-        return first[0] | second[0], first[1] | second[1]
+        if len(cases) == 1:
+            pk, problem = cases[0].pk, error.faults[0].problem if error.faults else error.summary
+            return _Assessed({pk: CaseResult(str(pk), error=f"its rows cannot be read: {problem}")}, {}, [])
+        one, other = (_assessed(half, version, as_of) for half in chunks(cases, (len(cases) + 1) // 2))
+        return _Assessed(
+            one.results | other.results, one.beliefs | other.beliefs, one.reasons + other.reasons
+        )
+    results = {int(result.case): result for result in assessment}
     beliefs = {int(case.case): Estimate.belief_of(case) for case in open_cases(assessment)}
-    return {int(result.case): result for result in assessment}, beliefs
+    any_open = any(not case.closed_on for case in cases)
+    return _Assessed(
+        results, beliefs, find_reasons(AssessedRows(frame, version, assessment, results)) if any_open else []
+    )
 
 
 def _store(fresh: list[Estimate]) -> None:
@@ -187,5 +209,8 @@ def _store(fresh: list[Estimate]) -> None:
     latest = Estimate.objects.filter(case=OuterRef("pk")).order_by("-pk")[:1]
     for kinds, ids in by_kinds.items():
         Case.objects.filter(pk__in=ids).update(
-            estimate=Subquery(latest.values("pk")), risk=Subquery(latest.values("risk")), flag_kinds=kinds
+            estimate=Subquery(latest.values("pk")),
+            risk=Subquery(latest.values("risk")),
+            risk_at_large=Subquery(latest.values("risk_at_large")),
+            flag_kinds=kinds,
         )

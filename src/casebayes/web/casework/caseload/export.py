@@ -11,11 +11,12 @@ from django.utils import timezone
 from django.utils.text import slugify
 
 from casebayes.tables import table_bytes
-from casebayes.web.cases.models import Case
+from casebayes.web.cases.attention import Reason, reasons_for
+from casebayes.web.cases.models import Case, Concern
 from casebayes.web.cases.services.estimates import out_of_date, refresh
 from casebayes.web.cases.services.frames import EXPORTED_FIELDS, frame_for
 from casebayes.web.catalogue.models import ModelVersion
-from casebayes.web.core.access import visible_cases
+from casebayes.web.core.access import figures_hidden, visible_cases
 from casebayes.web.core.accounts.models import User
 from casebayes.web.core.auditlog.chain import record
 from casebayes.web.core.database import chunks
@@ -33,7 +34,12 @@ _FIELDS = {
     "opened": "opened_on",
     "closed": "closed_on",
     "review": "review_on",
+    "concern": "concern",
+    "release_date": "estimate__release_date",
+}
+_FIGURE_FIELDS = {
     "risk": "risk",
+    "risk_at_large": "risk_at_large",
     "flags": "flag_kinds",
     **{
         name: f"estimate__{name}"
@@ -63,17 +69,26 @@ def export(
     versions = ModelVersion.objects.select_related("model")
     figures: list[dict[str, Any]] = []
     rows: dict[ModelVersion, list[pl.DataFrame]] = {}
-    exported = []
+    exported, hidden = [], figures_hidden(user)
     for done, ids in enumerate(chunks(case_ids, _CASES_AT_ONCE)):
         progress(done * _CASES_AT_ONCE / len(case_ids))
         found, frames = _snapshot(user, ids, with_rows=format == "zip")
         used = versions.in_bulk({case["estimate__version"] for case in found.values()})
-        figures += [_figures(found[pk], used[found[pk]["estimate__version"]]) for pk in ids if pk in found]
+        reasons = reasons_for(user, found)
+        figures += [
+            _facts(case, reasons[pk]) | ({} if hidden else _figures(case, used[case["estimate__version"]]))
+            for pk in ids
+            if (case := found.get(pk))
+        ]
         exported += list(found)
         for version_id, frame in frames.items():
             rows.setdefault(used[version_id], []).append(frame)
     record(user, "case.export", exported, with_rows=format == "zip")
-    table = pl.DataFrame(figures, infer_schema_length=None) if figures else pl.DataFrame(schema=list(_FIELDS))
+    table = (
+        pl.DataFrame(figures, infer_schema_length=None)
+        if figures
+        else pl.DataFrame(schema=[*_FIELDS, *([] if hidden else _FIGURE_FIELDS)])
+    )
     return (
         _archive(table, rows) if format == "zip" else table_bytes(table, "csv" if format == "csv" else "xlsx")
     )
@@ -88,7 +103,10 @@ def _snapshot(
     while True:
         revisions = dict(cases.values_list("pk", "revision"))
         refresh(cases)
-        found = {case["pk"]: case for case in cases.values("pk", *_FIELDS.values(), *extra)}
+        found = {
+            case["pk"]: case
+            for case in cases.values("pk", *_FIELDS.values(), *_FIGURE_FIELDS.values(), *extra)
+        }
         names: dict[int, dict[int, str]] = {}
         for pk, case in found.items() if with_rows else ():
             names.setdefault(case["estimate__version"], {})[pk] = case["reference"]
@@ -98,10 +116,21 @@ def _snapshot(
             return found, frames
 
 
+def _cells(case: dict[str, Any], fields: dict[str, str]) -> dict[str, Any]:
+    return {name: None if case[field] == "" else case[field] for name, field in fields.items()}
+
+
+def _facts(case: dict[str, Any], reasons: list[Reason]) -> dict[str, Any]:
+    return _cells(case, _FIELDS) | {
+        "concern": case["concern"] and Concern(case["concern"]).name.lower(),
+        "attention": " ".join(dict.fromkeys(reason.kind for reason in reasons)) or None,
+    }
+
+
 def _figures(case: dict[str, Any], version: ModelVersion) -> dict[str, Any]:
     today = timezone.localdate()
     return {
-        **{name: None if case[field] == "" else case[field] for name, field in _FIELDS.items()},
+        **_cells(case, _FIGURE_FIELDS),
         "model": version.model.name,
         "version": version.number,
         "illustrative": version.definition.illustrative,

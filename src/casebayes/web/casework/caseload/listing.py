@@ -1,42 +1,66 @@
 """Finding cases, and putting a page of them into rows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from datetime import date
+from dataclasses import dataclass, replace
+from itertools import groupby
 from typing import Any
 
 from django import forms
 from django.db.models import Q, QuerySet
-from django.http import QueryDict
+from django.db.models.functions import Coalesce
+from django.http import HttpRequest, QueryDict
 from django.utils import timezone
 
 from casebayes.assessment.findings import CaseResult, FlagKind
 from casebayes.assessment.report.labels import flag_label
 from casebayes.assessment.report.wording import WEAKNESSES
-from casebayes.web.cases.models import Alias, Case, Status, fold_name, reference_key
+from casebayes.reporting.cautions import illustrative
+from casebayes.reporting.document import Notice
+from casebayes.reporting.quantities import listed
+from casebayes.web.cases.attention import (
+    Reason,
+    ReasonKind,
+    by_urgency,
+    kinds_shown_to,
+    needing_attention,
+    reasons_for,
+)
+from casebayes.web.cases.models import Alias, Case, Concern, Status, fold_name, reference_key
 from casebayes.web.catalogue.versions import live_version, usable_models
-from casebayes.web.core.access import AUDITORS, CASEWORKERS, visible_cases
+from casebayes.web.core.access import AUDITORS, CASEWORKERS, figures_hidden, visible_cases
 from casebayes.web.core.accounts.models import Team, User
 from casebayes.web.core.database import in_any_case
+from casebayes.web.core.site.paging import sorted_by
 from casebayes.web.intake.referrals.matching import similar_cases
 
-SORTS = {
+USUAL_SORT = "attention"
+_SORTS = {
     "name": "subject__folded_name",
     "reference": "reference_key",
-    "risk": "risk",
+    "concern": "concern",
     "review": "review_on",
     "changed": "changed_at",
     "owner": "owner__name",
 }
 # Most cases have no flag, and are spared the search.
 WEAK = ~Q(flag_kinds="") & (Q(flag_kinds__contains=FlagKind.THIN) | Q(flag_kinds__contains=FlagKind.STALE))
-_SHOWS = {
-    "flagged": ("Any flag", ~Q(flag_kinds="")),
+_FACTS = {
+    "held": ("Held", Q(risk_at_large__isnull=False)),
     "weak": ("Thin or stale evidence", WEAK),
-    **{kind.value: (flag_label(kind), Q(flag_kinds__contains=kind)) for kind in FlagKind},
-    "overridden": ("Overridden", Q(estimate__risk_without_override__isnull=False)),
-    "no_result": ("No result", Q(risk=None, estimate__isnull=False)),
 }
+_SHOWN_AS_REASONS = {
+    FlagKind.RED_FLAG,
+    FlagKind.RESTRAINT_IN_DOUBT,
+    FlagKind.OVERTAKEN_OVERRIDE,
+    FlagKind.CONTRADICTED_OVERRIDE,
+    FlagKind.LAPSED_WATCH,
+}
+_OTHER_FLAGS = [kind for kind in FlagKind if kind not in _SHOWN_AS_REASONS and kind not in WEAKNESSES]
+_ABOUT_THE_FIGURE = {
+    "overridden": ("Overridden", Q(estimate__risk_without_override__isnull=False)),
+    **{kind.value: (flag_label(kind), Q(flag_kinds__contains=kind)) for kind in _OTHER_FLAGS},
+}
+_ANY_REASON, _UNRATED = "attention", "none"
 
 
 def only_open(cases: QuerySet[Case]) -> QuerySet[Case]:
@@ -52,9 +76,13 @@ class FilterForm(forms.Form):
     )
     status = forms.ChoiceField(choices=[("", "Open"), ("closed", "Closed"), ("all", "Open and closed")])
     owner = forms.ModelChoiceField(User.objects.none(), empty_label="Anyone")
-    show = forms.ChoiceField(
-        label="Needing attention",
-        choices=[("", "All cases"), ("due", "Review due"), *((key, show[0]) for key, show in _SHOWS.items())],
+    show = forms.ChoiceField()
+    concern = forms.ChoiceField(
+        choices=[
+            ("", "Any"),
+            *((level.name.lower(), level.label) for level in reversed(Concern)),
+            (_UNRATED, "Not set"),
+        ]
     )
     team = forms.ModelChoiceField(Team.objects.none(), empty_label="Any")
     model = forms.ModelChoiceField(usable_models(), empty_label="Any")
@@ -64,6 +92,10 @@ class FilterForm(forms.Form):
     def __init__(self, user: User, data: QueryDict) -> None:
         super().__init__(data)
         self.user, self.by_spelling = user, False
+        self.figures_hidden = figures_hidden(user)
+        show = self.fields["show"]
+        assert isinstance(show, forms.ChoiceField)
+        show.choices = self._things_to_show()
         teams = Team.objects.all() if AUDITORS.admits(user) else user.teams.all()
         owners = User.objects.filter(CASEWORKERS.held_by(), teams__in=teams).distinct()
         choices: dict[str, QuerySet[Any]] = {"owner": owners, "team": teams}
@@ -72,25 +104,42 @@ class FilterForm(forms.Form):
             if isinstance(field, forms.ModelChoiceField) and name in choices:
                 field.queryset = choices[name]
 
+    def _things_to_show(self) -> list[tuple[str, Any]]:
+        reasons = [(kind.value, kind.label) for kind in kinds_shown_to(self.user)]
+        others = _FACTS | ({} if self.figures_hidden else _ABOUT_THE_FIGURE)
+        return [
+            ("", "All cases"),
+            ("Needing attention", [(_ANY_REASON, "For any reason"), *reasons]),
+            ("Other", [(key, label) for key, (label, _) in others.items()]),
+        ]
+
     @property
     def uses_more(self) -> bool:
-        return any(self.data.get(name) for name in ("team", "model", "area", "route"))
+        return any(self.data.get(name) for name in ("status", "team", "model", "area", "route"))
 
     def cases(self) -> QuerySet[Case]:
         """The cases asked for. A search that finds nothing as spelt falls back on similar names."""
         if not self.is_valid():
             return Case.objects.none()
         data, cases = self.cleaned_data, visible_cases(self.user)
-        if data["status"] != "all":
-            cases = cases.filter(status=Status.CLOSED) if data["status"] else only_open(cases)
+        show, by_reason = data["show"], data["show"] in (_ANY_REASON, *ReasonKind)
+        # A closed case can need attention, so asking for a reason finds it too.
+        if data["status"] == "closed":
+            cases = cases.filter(status=Status.CLOSED)
+        elif not data["status"] and not by_reason:
+            cases = only_open(cases)
         cases = cases.filter(
             *(in_any_case(name, data[name], whole=False) for name in ("area", "route") if data[name]),
-            **{name: data[name] for name in ("owner", "team", "model") if data[name]},
+            **{name: data[name] for name in ("team", "model") if data[name]},
         )
-        if data["show"] == "due":
-            cases = cases.filter(review_on__lte=timezone.localdate())
-        elif data["show"]:
-            cases = cases.filter(_SHOWS[data["show"]][1])
+        if data["concern"]:
+            cases = cases.filter(concern=Concern.__members__.get(data["concern"].upper()))
+        if by_reason:
+            kinds = None if show == _ANY_REASON else [ReasonKind(show)]
+            cases = needing_attention(self.user, cases, kinds, holder=data["owner"])
+        else:
+            cases = cases.filter(owner=data["owner"]) if data["owner"] else cases
+            cases = cases.filter((_FACTS | _ABOUT_THE_FIGURE)[show][1]) if show else cases
         if not data["q"]:
             return cases
         if (found := cases.filter(_containing(data["q"]))).exists():
@@ -98,6 +147,19 @@ class FilterForm(forms.Form):
         similar = [case.pk for case, _ in similar_cases(cases, [data["q"]], None, 50)]
         self.by_spelling = bool(similar)
         return cases.filter(pk__in=similar)
+
+    def ordered(self, request: HttpRequest) -> tuple[QuerySet[Case], str]:
+        """The cases in the order asked for, and its key. A held person ranks by their risk at large."""
+        sorts = _SORTS | ({} if self.figures_hidden else {"risk": "ranking_risk"})
+        if request.GET.get("sort", "").removeprefix("-") not in sorts:
+            ordered = by_urgency(self.user, self.cases())
+            return (
+                (ordered.reverse(), f"-{USUAL_SORT}")
+                if request.GET.get("sort") == f"-{USUAL_SORT}"
+                else (ordered, USUAL_SORT)
+            )
+        cases = self.cases().alias(ranking_risk=Coalesce("risk_at_large", "risk"))
+        return sorted_by(request, cases, sorts, USUAL_SORT)
 
     def closed_matches(self) -> int:
         """How many closed cases a search of the open ones has passed over."""
@@ -124,29 +186,39 @@ class CaseRow:
 
     case: Case
     result: CaseResult | None
-    illustrative: bool
+    reasons: list[Reason]
 
     @property
     def other_flags(self) -> list[str]:
-        """Those that are not already beside the figure."""
-        kinds = dict.fromkeys(flag.kind for flag in self.result.flags) if self.result else {}
-        return [flag_label(kind) for kind in kinds if kind not in WEAKNESSES]
+        """Those that are neither beside the figure already nor a reason for attention."""
+        kinds = {flag.kind for flag in self.result.flags} if self.result else set()
+        return [flag_label(kind) for kind in _OTHER_FLAGS if kind in kinds]
 
     @property
-    def review_overdue(self) -> bool:
-        return not self.case.is_closed and (self.case.review_on or date.max) < timezone.localdate()
+    def kinds_of_reason(self) -> list[Reason]:
+        """The first reason of each kind."""
+        return [next(alike) for _, alike in groupby(self.reasons, lambda reason: reason.kind)]
 
 
-def rows_for(case_ids: Sequence[int]) -> list[CaseRow]:
+def rows_for(user: User, case_ids: Sequence[int]) -> list[CaseRow]:
     """Rows in the order given, for cases that the caller has found to be visible."""
     cases = Case.objects.select_related("subject", "owner", "estimate", "model").in_bulk(case_ids)
-    illustrative = {
-        pk: live_version(pk).definition.illustrative for pk in {c.model_id for c in cases.values()}
-    }
+    reasons = reasons_for(user, cases)
+    return [CaseRow(cases[pk], _result(cases[pk]), reasons[pk]) for pk in case_ids if pk in cases]
+
+
+def provenance_of(rows: Sequence[CaseRow]) -> list[Notice]:
+    """Where the numbers of the rows' models came from, each statement once. Among several, it names them."""
+    models = sorted({row.case.model for row in rows}, key=str)
+    named: dict[Notice, list[str]] = {}
+    for model in models:
+        for notice in illustrative(live_version(model.pk).definition):
+            named.setdefault(notice, []).append(model.name)
     return [
-        CaseRow(cases[pk], _result(cases[pk]), illustrative[cases[pk].model_id])
-        for pk in case_ids
-        if pk in cases
+        notice
+        if len(models) == 1
+        else replace(notice, title=listed(names) + (f": {notice.title}" if notice.title else ""))
+        for notice, names in named.items()
     ]
 
 

@@ -9,7 +9,7 @@ from django.utils import timezone
 from django.utils.html import format_html
 
 from casebayes.assessment.report.wording import weak_evidence
-from casebayes.reporting.quantities import frequency
+from casebayes.reporting.quantities import out_of
 from casebayes.web.cases.services.assessment import assess_rows
 from casebayes.web.cases.services.frames import frame_for
 from casebayes.web.casework.caseload.listing import CaseRow
@@ -22,10 +22,15 @@ _LEAST_SPAN = 1.0
 
 
 def sparklines(rows: Sequence[CaseRow]) -> dict[int, str]:
-    """By case id, for the open cases that have a figure."""
+    """By case id, for the open cases that have a figure and are not held."""
     today = timezone.localdate()
     dates = [today - timedelta(weeks=back) for back in range(WEEKS, -1, -1)]
-    rows = [row for row in rows if row.case.risk is not None and not row.case.is_closed]
+    # While someone is held their line would dip, and be read as a recovery.
+    rows = [
+        row
+        for row in rows
+        if row.case.risk is not None and row.case.risk_at_large is None and not row.case.is_closed
+    ]
     results = {row.case.pk: row.result for row in rows if row.result}
     drawn = {}
     for model_id in {row.case.model_id for row in rows if row.case.pk in results}:
@@ -57,8 +62,8 @@ def sparkline(risks: Sequence[float | None], *, weak: bool) -> str:
         " weak" if weak else "",
         _WIDTH,
         _HEIGHT,
-        frequency(known[min(known)]),
-        frequency(known[max(known)]),
+        out_of(known[min(known)]),
+        out_of(known[max(known)]),
         " ".join(map(",".join, points)),
         *points[-1],
     )

@@ -8,6 +8,7 @@ from django.utils import timezone
 from casebayes.errors import Fault, InputError
 from casebayes.web.cases.models import Case, Report, Status
 from casebayes.web.cases.services import estimates, storage
+from casebayes.web.cases.services.concern import set_concern
 from casebayes.web.cases.services.lifecycle import change_status
 from casebayes.web.casework.people.merge_plan import copies_on, is_evidence, plan_merge
 from casebayes.web.casework.people.merge_records import bring_records, return_records
@@ -19,6 +20,7 @@ from casebayes.web.core.auditlog.chain import record
 from casebayes.web.core.database import chunks, require_reason, writing
 
 # These stay on a case whoever may see it later, so they name no other case.
+_HIGHER_CONCERN = "The level of a case that was merged into this one."
 _MERGED = "Merged into another case."
 _DISPLACED = "A merged case held this report too, and the two were combined."
 _UNDONE = "A merge was undone."
@@ -68,6 +70,8 @@ def merge_cases(
         merge.duplicates = [pair.ids for pair, one in combined if not one]
         merge.brought = bring_records(user, merge)
         merge.save()
+        if merge.was_open and (absorbed.concern or 0) > (kept.concern or 0) and not kept.is_closed:
+            set_concern(user, kept, absorbed.concern or 0, _HIGHER_CONCERN)
         if merge.was_open:
             change_status(user, absorbed, Status.CLOSED, _MERGED, timezone.localdate())
         absorbed.closures.filter(answered_at=None).update(

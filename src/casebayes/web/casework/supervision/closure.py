@@ -7,10 +7,11 @@ from django.utils import timezone
 
 from casebayes.errors import Fault, InputError
 from casebayes.reporting.quantities import day
-from casebayes.web.cases.models import Case, Report, Status
+from casebayes.web.cases.models import Case, ReasonKind, Report, Status
 from casebayes.web.cases.services.estimates import refresh_after_write
 from casebayes.web.cases.services.lifecycle import close_case, require_spell_date
 from casebayes.web.cases.services.validation import SPELL_SIGNALS
+from casebayes.web.casework.supervision.answers import tell_of_answer
 from casebayes.web.casework.supervision.models import Closure
 from casebayes.web.core.access import SUPERVISORS, among, visible_cases, workable_case
 from casebayes.web.core.accounts.models import User
@@ -40,11 +41,15 @@ def waiting_closure(case: Case) -> Closure | None:
     return Closure.objects.filter(case=case, answered_at=None).select_related("author").first()
 
 
-def closures_to_sign(user: User) -> QuerySet[Closure]:
-    """The proposals for which this user can be the second person."""
-    waiting = Closure.objects.filter(among(visible_cases(user)), answered_at=None, case__status=Status.OPEN)
-    others = waiting.exclude(author=user).select_related("case__subject", "author").order_by("pk")
+def signable_closures(user: User) -> QuerySet[Closure]:
+    """The proposals, on any case, for which this user's role and name would do as the second person's."""
+    waiting = Closure.objects.filter(answered_at=None, case__status=Status.OPEN)
+    others = waiting.exclude(author=user).select_related("author")
     return others if SUPERVISORS.admits(user) else others.filter(SUPERVISORS.held_by("author"))
+
+
+def closures_to_sign(user: User) -> QuerySet[Closure]:
+    return signable_closures(user).filter(among(visible_cases(user))).select_related("case").order_by("pk")
 
 
 def reports_since(closure: Closure) -> QuerySet[Report]:
@@ -81,7 +86,7 @@ def keep_open(user: User, closure: Closure, reason: str) -> None:
     reason = require_reason(reason)
     with writing():
         case = workable_case(user, closure.case_id)
-        _answer(user, closure, reason, agreed=False)
+        tell_of_answer(_answer(user, closure, reason, agreed=False), ReasonKind.CLOSURE_REFUSED)
         record(user, "closure.refuse", case, closure=closure)
 
 
@@ -96,10 +101,11 @@ def _require_nothing_after(case: Case, closed_on: date) -> None:
         raise InputError("The case stays open:", [Fault("on", problem)])
 
 
-def _answer(user: User, closure: Closure, answer: str, *, agreed: bool) -> None:
+def _answer(user: User, closure: Closure, answer: str, *, agreed: bool) -> Closure:
     waiting = Closure.objects.filter(pk=closure.pk, answered_at=None).first()
     if waiting is None:
         raise InputError("Someone has already answered this proposal. Look at the case again.")
     waiting.answered_at, waiting.answered_by = timezone.now(), user
     waiting.answer, waiting.agreed = answer.strip(), agreed
     save_checked(waiting)
+    return waiting

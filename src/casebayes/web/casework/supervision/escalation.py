@@ -4,7 +4,8 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from casebayes.errors import InputError
-from casebayes.web.cases.models import Case
+from casebayes.web.cases.models import Case, ReasonKind
+from casebayes.web.casework.supervision.answers import tell_of_answer
 from casebayes.web.casework.supervision.models import Escalation
 from casebayes.web.core.access import SUPERVISORS, visible_cases, workable_case
 from casebayes.web.core.accounts.models import User
@@ -35,6 +36,7 @@ def acknowledge(user: User, escalation: Escalation, reason: str) -> None:
             raise InputError("Another supervisor has just acknowledged this. See the timeline.")
         waiting.answered_at, waiting.answered_by, waiting.answer = timezone.now(), user, reason
         waiting.save()
+        tell_of_answer(waiting, ReasonKind.ESCALATION_ANSWERED)
         record(user, "escalation.acknowledge", case, escalation=escalation)
 
 

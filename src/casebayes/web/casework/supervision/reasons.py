@@ -5,7 +5,8 @@ from django.utils import timezone
 
 from casebayes.reporting.quantities import day
 from casebayes.web.cases.attention.reason import Description, Source, Step, register
-from casebayes.web.cases.models import Case, Disclosure, ReasonKind, Status
+from casebayes.web.cases.models import Case, Disclosure, ReasonKind
+from casebayes.web.casework.supervision.closure import signable_closures
 from casebayes.web.casework.supervision.handover import unread_handovers
 from casebayes.web.casework.supervision.models import Closure, Escalation, Handover
 from casebayes.web.casework.supervision.partners import to_tell
@@ -22,13 +23,6 @@ def _describe_escalation(each: Escalation, user: User) -> Description:
     if SUPERVISORS.admits(user):
         step = Step("Answer the escalation", "supervision:acknowledge", (each.pk,))
     return Description(each.pk, f"{each.author}: {each.reason}", timezone.localdate(each.created_at), step)
-
-
-def _closures(user: User) -> QuerySet[Closure]:
-    """The proposals for which this user can be the second person."""
-    others = Closure.objects.filter(answered_at=None, case__status=Status.OPEN).exclude(author=user)
-    signable = others if SUPERVISORS.admits(user) else others.filter(SUPERVISORS.held_by("author"))
-    return signable.select_related("author")
 
 
 def _describe_closure(each: Closure, user: User) -> Description:
@@ -55,7 +49,7 @@ def _describe_misinformed(each: Disclosure, user: User) -> Description:
 
 register(
     Source(ReasonKind.ESCALATION, _escalations, _describe_escalation),
-    Source(ReasonKind.CLOSURE_PROPOSED, _closures, _describe_closure),
+    Source(ReasonKind.CLOSURE_PROPOSED, signable_closures, _describe_closure),
     Source(ReasonKind.HANDOVER, unread_handovers, _describe_handover, holder="taker"),
     Source(ReasonKind.PARTNER_TO_TELL, _misinformed, _describe_misinformed),
 )

@@ -7,7 +7,6 @@ _CASE = "cases/<int:case_id>/"
 app_name = "supervision"
 urlpatterns = [
     route("supervision/", views.home, "home", SUPERVISORS),
-    route("supervision/<slug:key>/", views.one_check, "check", SUPERVISORS),
     route("supervision/handover/<int:user_id>/", views.caseload_handover, "caseload", CASEWORKERS, FORM),
     route(f"{_CASE}handover/", case_views.hand_over, "handover", CASEWORKERS, FORM),
     route(f"{_CASE}escalate/", case_views.escalate, "escalate", CASEWORKERS, FORM),

@@ -1,56 +1,60 @@
 """What has changed on a user's cases since they last looked, and why."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
 
 import polars as pl
-from django.db.models import F, FilteredRelation, Q, QuerySet, Value
+from django.db.models import Exists, F, FilteredRelation, OuterRef, Q, QuerySet
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from casebayes.assessment.findings import Change
-from casebayes.assessment.report.labels import report_label, report_meaning, signal_label
-from casebayes.model import Model
-from casebayes.reporting.quantities import frequency, pair_total
+from casebayes.reporting.quantities import counted, out_of
 from casebayes.web.cases.models import Case, LastLook, Report
 from casebayes.web.cases.services.assessment import assess_rows
 from casebayes.web.cases.services.frames import frame_for
-from casebayes.web.casework.caseload.listing import CaseRow, only_open, rows_for
+from casebayes.web.cases.services.validation import SPELL_SIGNALS
+from casebayes.web.cases.services.wording import report_words
+from casebayes.web.casework.caseload.listing import CaseRow, only_open
 from casebayes.web.catalogue.models import ModelVersion
 from casebayes.web.catalogue.versions import live_version
-from casebayes.web.core.access import visible_cases
+from casebayes.web.core.access import figures_hidden, visible_cases
 from casebayes.web.core.accounts.models import User
 from casebayes.web.core.auditlog.chain import record
+from casebayes.web.core.auditlog.models import Entry
 from casebayes.web.core.database import writing
 
 UNSEEN_WINDOW = timedelta(days=7)
 """How far back to look on a case that the user has never seen."""
 DRIFT_WORTH_SHOWING = 1.25
 _REPORTS_NAMED = 3
+_WITHDRAWALS = ("report.withdraw", "report.correct")
+_OTHER_ACTS = {
+    "case.reopen": "The case was reopened.",
+    "concern.set": "The level of concern was set.",
+    "note.add": "A note was added.",
+    "plan.set": "The plan was revised.",
+    "decision.add": "A decision was recorded.",
+    "dissent.add": "Dissent was recorded.",
+}
 
 
 @dataclass(frozen=True)
-class Moved:
-    row: CaseRow
-    since: datetime
-    seen: bool
+class News:
+    """What has happened on a case since a user's last look."""
+
     change: Change | None
     arrivals: list[str]
     more_arrivals: int
-    withdrawals: int
+    acts: Counter[str]
+    """By the audit log's name for each, since a row records only the day of its withdrawal."""
     new_version: bool
 
     @property
-    def after_time(self) -> float | None:
-        return self.change.risk_then + self.change.time if self.change else None
-
-    @property
-    def total(self) -> int:
-        """What the row's figures are out of: the caseload's total, or more where they are tiny."""
-        now = self.row.result.risk if self.row.result else None
-        then = self.change.risk_then if self.change else None
-        return pair_total(then, now)
+    def withdrawals(self) -> int:
+        return sum(self.acts[name] for name in _WITHDRAWALS)
 
     @property
     def by_time(self) -> str:
@@ -58,44 +62,67 @@ class Moved:
 
     @property
     def by_evidence(self) -> str:
-        return _direction(self.after_time or 0, self.change.evidence) if self.change else ""
+        return (
+            _direction(self.change.risk_then + self.change.time, self.change.evidence) if self.change else ""
+        )
+
+    @property
+    def sentences(self) -> list[str]:
+        found = []
+        if self.arrivals:
+            more = [f"and {self.more_arrivals:,} more"] if self.more_arrivals else []
+            found.append(f"New: {'; '.join(self.arrivals + more)}.")
+        if self.withdrawals:
+            found.append(f"{counted(self.withdrawals, 'report')} withdrawn or corrected.")
+        found += [words for name, words in _OTHER_ACTS.items() if self.acts[name]]
+        if self.change and (self.by_time or self.by_evidence):
+            found.append(self._movement(self.change))
+        return found
+
+    def _movement(self, change: Change) -> str:
+        cause = " with time alone"
+        if self.by_evidence and self.new_version:
+            cause = " under a new model version"
+        elif self.by_evidence:
+            cause = "" if self.arrivals or self.withdrawals else " with silence under a watch"
+        way = "rose" if change.time + change.evidence > 0 else "fell"
+        return f"The figure {way} from {out_of(change.risk_then)}{cause}."
 
 
 def _direction(start: float, step: float) -> str:
     end = min(max(start + step, 0), 1)
-    if abs(step) <= 0.05 * min(start, end) or frequency(min(start, 1)) == frequency(end):
+    if abs(step) <= 0.05 * min(start, end) or out_of(min(start, 1)) == out_of(end):
         return ""
     return "Rose" if step > 0 else "Fell"
 
 
-def with_looks(user: User, cases: QuerySet[Case]) -> QuerySet[Case]:
-    return cases.alias(look=FilteredRelation("looks", condition=Q(looks__user=user)))
-
-
-def has_changed() -> Q:
-    """Of cases ``with_looks``: those that were changed since, or whose figure has drifted."""
-    return (
-        Q(changed_at__gt=Coalesce("look__at", Value(timezone.now() - UNSEEN_WINDOW)))
-        | Q(risk__gt=F("look__risk") * DRIFT_WORTH_SHOWING)
-        | Q(risk__lt=F("look__risk") / DRIFT_WORTH_SHOWING)
-    )
-
-
 def changed_cases(user: User, cases: QuerySet[Case]) -> QuerySet[Case]:
-    """The open ones that have changed. The greatest rise comes first."""
-    rise = F("risk") - Coalesce("look__risk", 0.0)
+    """The open ones that were changed since the user's last look, or whose figure has drifted.
+
+    The greatest rise comes first or, in shadow mode, the latest change. A case that the user has never
+    seen counts if it has had a row recorded lately, which imported history has not.
+    """
+    start = timezone.now() - UNSEEN_WINDOW
+    recorded = Report.objects.filter(case=OuterRef("pk"), recorded__gte=timezone.localdate(start))
+    is_news = Q(opened_on__gte=timezone.localdate(start)) | Exists(recorded.exclude(signal__in=SPELL_SIGNALS))
+    changed = Q(changed_at__gt=F("look__at")) | (Q(look__at=None, changed_at__gt=start) & is_news)
+    order = F("changed_at").desc()
+    if not figures_hidden(user):
+        changed |= Q(risk__gt=F("look__risk") * DRIFT_WORTH_SHOWING)
+        changed |= Q(risk__lt=F("look__risk") / DRIFT_WORTH_SHOWING)
+        order = (Coalesce("risk_at_large", "risk") - Coalesce("look__risk", 0.0)).desc(nulls_first=True)
+    looked = only_open(cases).alias(look=FilteredRelation("looks", condition=Q(looks__user=user)))
     # Named first, because a filter that joined the looks itself would drop the cases never seen.
-    changed = only_open(with_looks(user, cases)).alias(changed=has_changed()).filter(changed=True)
-    return changed.order_by(rise.desc(nulls_first=True), "pk")
+    return looked.alias(changed=changed).filter(changed=True).order_by(order, "pk")
 
 
-def explain_moves(user: User, case_ids: Sequence[int]) -> list[Moved]:
-    rows = rows_for(case_ids)
-    looks = {look.case_id: look for look in LastLook.objects.filter(user=user, case__in=case_ids)}
-    moved: dict[int, Moved] = {}
+def news_of(user: User, rows: Sequence[CaseRow], *, with_figures: bool) -> dict[int, News]:
+    """By case id."""
+    seen = LastLook.objects.filter(user=user, case__in=[row.case.pk for row in rows])
+    looks, news = {look.case_id: look for look in seen}, dict[int, News]()
     for model_id in {row.case.model_id for row in rows}:
-        moved |= _under_one_model([row for row in rows if row.case.model_id == model_id], looks)
-    return [moved[row.case.pk] for row in rows]
+        news |= _under_one_model([row for row in rows if row.case.model_id == model_id], looks, with_figures)
+    return news
 
 
 def mark_seen(user: User, case_ids: Sequence[int], shown_at: datetime) -> None:
@@ -109,7 +136,7 @@ def mark_seen(user: User, case_ids: Sequence[int], shown_at: datetime) -> None:
         record(user, "case.mark_seen", [look.case_id for look in looks])
 
 
-def _under_one_model(rows: list[CaseRow], looks: dict[int, LastLook]) -> dict[int, Moved]:
+def _under_one_model(rows: list[CaseRow], looks: dict[int, LastLook], with_figures: bool) -> dict[int, News]:
     now, version = timezone.now(), live_version(rows[0].case.model_id)
     since = {
         row.case.pk: looks[row.case.pk].at if row.case.pk in looks else now - UNSEEN_WINDOW for row in rows
@@ -118,26 +145,32 @@ def _under_one_model(rows: list[CaseRow], looks: dict[int, LastLook]) -> dict[in
     reports = Report.objects.annotate(arrived=Coalesce("batch__published_at", "created_at"))
     late = reports.filter(Q(*(Q(case=pk, arrived__gt=at) for pk, at in since.items()), _connector=Q.OR))
     arrivals = list(late.order_by("-date", "-pk").values_list("case", "pk", "signal", "value", "withdrawn"))
-    frame = frame_for({row.case.pk: str(row.case.pk) for row in rows if row.case.risk is not None})
-    changes = _changes(frame, version, days, [pk for _, pk, *_ in arrivals]) if len(frame) else {}
-    live_since = version.activations.latest("pk")
-    moved = {}
-    for row in rows:
-        pk, look = row.case.pk, looks.get(row.case.pk)
-        standing = [each for each in arrivals if each[0] == pk and not each[4]]
-        labels = [
-            row_label(signal, value, version.definition)
-            for _, _, signal, value, _ in standing[:_REPORTS_NAMED]
+    logged = Entry.objects.filter(
+        Q(*(Q(case_id=pk, at__gt=at) for pk, at in since.items()), _connector=Q.OR),
+        action__in=[*_WITHDRAWALS, *_OTHER_ACTS],
+    )
+    acts = list(logged.values_list("case_id", "action"))
+    figured = {row.case.pk: str(row.case.pk) for row in rows if with_figures and row.case.risk is not None}
+    changes = _changes(frame_for(figured), version, days, [pk for _, pk, *_ in arrivals]) if figured else {}
+    live_since, news = version.activations.latest("pk"), {}
+    for pk in since:
+        standing = [
+            (signal, value)
+            for case, _, signal, value, withdrawn in arrivals
+            if case == pk and not withdrawn and (signal not in SPELL_SIGNALS or pk not in looks)
         ]
-        change = changes.get(pk)
+        labels = [report_words(*each, version.definition) for each in standing[:_REPORTS_NAMED]]
+        change, look = changes.get(pk), looks.get(pk)
         if change and look and look.risk is not None:
             change = _from_what_was_seen(change, look.risk)
-        withdrawals = len(frame.filter(pl.col("case") == str(pk), pl.col("withdrawn") >= days[pk]))
-        new_version = version.number > 1 and live_since.date >= days[pk]
-        moved[pk] = Moved(
-            row, since[pk], bool(look), change, labels, len(standing) - len(labels), withdrawals, new_version
+        news[pk] = News(
+            change,
+            labels,
+            len(standing) - len(labels),
+            Counter(action for case, action in acts if case == pk),
+            version.number > 1 and live_since.date >= days[pk],
         )
-    return moved
+    return news
 
 
 def _changes(
@@ -163,12 +196,3 @@ def _from_what_was_seen(change: Change, seen: float) -> Change:
     now = change.risk_then + change.time + change.evidence
     time = min(change.time * seen / change.risk_then, 1 - seen) if change.risk_then else change.time
     return replace(change, risk_then=seen, time=time, evidence=now - seen - time)
-
-
-def row_label(signal: str, value: str, model: Model) -> str:
-    """A row in plain words: a coded answer is spelt out, and shares are left to the case's page."""
-    if "=" in value:
-        return signal_label(signal, model)
-    row = Report(signal=signal, value=value)
-    meaning = report_meaning(row, model)
-    return f"{signal_label(signal, model)}: {meaning}" if meaning else report_label(row, model)

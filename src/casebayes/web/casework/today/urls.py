@@ -4,6 +4,5 @@ from casebayes.web.core.routing import ACTION, route
 
 urlpatterns = [
     route("", views.today, "home", SIGNED_IN),
-    route("today/due/", views.all_due, "all-due", CASEWORKERS),
     route("today/seen/", views.mark_seen, "mark-seen", CASEWORKERS, ACTION),
 ]

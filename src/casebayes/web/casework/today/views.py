@@ -2,77 +2,66 @@ from datetime import datetime
 
 from django import forms
 from django.conf import settings
-from django.db.models import Count, QuerySet
+from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils import timezone
 
-from casebayes.reporting.cautions import ILLUSTRATIVE
+from casebayes.web.cases.attention import by_urgency, concerning, needing_attention
 from casebayes.web.cases.models import Case
-from casebayes.web.cases.services.estimates import refresh_some
-from casebayes.web.casework.caseload.listing import WEAK, only_open
-from casebayes.web.casework.today import changes, sections
+from casebayes.web.cases.services.estimates import refresh, refresh_some
+from casebayes.web.casework.caseload.listing import only_open, provenance_of, rows_for
+from casebayes.web.casework.today import changes
 from casebayes.web.casework.today.landing import landing
-from casebayes.web.core.access import CASEWORKERS, SUPERVISORS, visible_cases
-from casebayes.web.core.accounts.models import User
+from casebayes.web.core.access import CASEWORKERS, SUPERVISORS, figures_hidden, visible_cases
 from casebayes.web.core.auditlog.chain import record
-from casebayes.web.core.auditlog.pages import render_logged
 from casebayes.web.core.routing import SignedInRequest
+from casebayes.web.core.site.paging import page_of
 from casebayes.web.intake.referrals.access import visible_referrals
 from casebayes.web.intake.referrals.models import Referral
 
-_ALL_DUE_SHOWN = 500
+PAGE_SIZE, CHANGES_SHOWN = 20, 8
 
 
 def today(request: SignedInRequest) -> HttpResponse:
+    """Each case once: those with a reason for attention, most urgent first, then others that have changed."""
     user = request.user
     if not CASEWORKERS.admits(user):
         return landing(request)
     shown_at, (mine, cases) = timezone.now(), _scope(request)
     waiting = refresh_some(cases)
-    counts = _counts(user, cases)
-    changed = changes.changed_cases(user, cases).values_list("pk", flat=True)
-    moves = changes.explain_moves(user, list(changed[: sections.SHOWN])) if counts["changed_count"] else []
-    flagged = sections.flagged(cases) if counts["flagged_count"] else []
-    due, returned = sections.due(user, cases), sections.returned(cases)
-    rows = [*(move.row for move in moves), *(row for row, _ in flagged)]
-    shown = {row.case.pk for row in rows} | {each.case.pk for each in (*due.items, *returned.items)}
+    found = concerning(user, visible_cases(user)) if mine else needing_attention(user, cases)
+    urgent = list(by_urgency(user, found).values_list("pk", flat=True))
+    page = page_of(request, urgent, PAGE_SIZE)
+    changed, listed = (
+        dict.fromkeys(changes.changed_cases(user, cases).values_list("pk", flat=True)),
+        set(urgent),
+    )
+    others = [pk for pk in changed if pk not in listed]
+    ids = [*page, *(others[:CHANGES_SHOWN] if page.number == 1 else ())]
+    if waiting or mine:
+        refresh(Case.objects.filter(pk__in=ids))
+    rows, hidden = rows_for(user, ids), figures_hidden(user)
+    news = changes.news_of(user, [row for row in rows if row.case.pk in changed], with_figures=not hidden)
+    record(user, "case.today", sorted(ids))
     context = {
-        "cases": cases,
         "mine": mine,
         "today": timezone.localdate(),
         "shown_at": shown_at.isoformat(),
         "waiting": waiting,
-        "moves": sections.Some(moves, counts["changed_count"]),
-        "due": due,
-        "returned": returned,
-        "flagged": sections.Some(flagged, counts["flagged_count"]),
-        **counts,
+        "page": page,
+        "urgent": [(row, news.get(row.case.pk)) for row in rows if row.case.pk in listed],
+        "changed": [(row, news[row.case.pk]) for row in rows if row.case.pk not in listed],
+        "more_changed": len(others[CHANGES_SHOWN:]),
+        "open_count": only_open(cases).count(),
         "intake_count": visible_referrals(user).filter(status=Referral.Status.WAITING).count(),
         "caseload_url": f"{reverse('caseload:list')}?owner={user.pk if mine else ''}",
-        "illustrative": ILLUSTRATIVE if any(row.illustrative for row in rows) else "",
+        "figures": not hidden,
+        "provenance": [] if hidden else provenance_of(rows),
         "horizon": settings.HORIZON_DAYS,
     }
-    return render_logged(request, "today/today.html", context, "case.today", shown)
-
-
-def _counts(user: User, cases: QuerySet[Case]) -> dict[str, int]:
-    """How many open cases are weakly evidenced, flagged or changed, in one query."""
-    return only_open(changes.with_looks(user, cases)).aggregate(
-        open_count=Count("pk"),
-        weak_count=Count("pk", filter=WEAK),
-        flagged_count=Count("pk", filter=sections.FLAGGED),
-        changed_count=Count("pk", filter=changes.has_changed()),
-    )
-
-
-def all_due(request: SignedInRequest) -> HttpResponse:
-    _, cases = _scope(request)
-    due = sections.due(request.user, cases, _ALL_DUE_SHOWN)
-    returned = sections.returned(cases, _ALL_DUE_SHOWN // 2)
-    record(request.user, "case.today", sorted({each.case.pk for each in (*due.items, *returned.items)}))
-    return render(request, "today/all_due.html", {"due": due, "returned": returned, "whole": True})
+    return render(request, "today/today.html", context)
 
 
 class _SeenForm(forms.Form):

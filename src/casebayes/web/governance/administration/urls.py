@@ -15,6 +15,7 @@ urlpatterns = [
         ADMINISTRATORS,
         FORM,
     ),
+    route("shadow-mode/", views.shadow_mode, "shadow", ADMINISTRATORS, FORM),
     route("teams/", views.teams, "teams", ADMINISTRATORS, FORM),
     route("teams/<int:team_id>/", views.rename_team, "rename-team", ADMINISTRATORS, FORM),
 ]

@@ -4,6 +4,7 @@ from django.forms.models import model_to_dict
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
+from casebayes.web.cases import shadow
 from casebayes.web.core.access import ANALYSTS, SUPERVISORS
 from casebayes.web.core.accounts.models import Team, User
 from casebayes.web.core.routing import SignedInRequest
@@ -92,6 +93,14 @@ def rename_team(request: SignedInRequest, team_id: int) -> HttpResponse:
             messages.success(request, "The team is renamed.")
             return redirect("administration:teams")
     return render(request, "administration/rename_team.html", {"form": form})
+
+
+def shadow_mode(request: SignedInRequest) -> HttpResponse:
+    if (mode := request.POST.get("mode")) in ("on", "off"):
+        shadow.set_shadow_mode(request.user, mode == "on")
+        messages.success(request, f"Shadow mode is {mode}.")
+        return redirect("administration:shadow")
+    return render(request, "administration/shadow.html", {"period": shadow.current_period()})
 
 
 def _show_password(request: SignedInRequest, account: User, password: str) -> HttpResponse:

@@ -16,6 +16,7 @@ from casebayes.reporting.document import Document
 from casebayes.reporting.quantities import CASELOAD_TOTAL, out_of
 from casebayes.reporting.serialisation import to_json
 from casebayes.reporting.theme import themed
+from casebayes.web.core.access import figures_hidden
 
 register = template.Library()
 
@@ -45,14 +46,27 @@ def signal_label(signal: str, model: Model) -> str:
     return labels.signal_label(signal, model)
 
 
-@register.inclusion_tag("components/risk.html")
-def risk(result: CaseResult | None, listed: bool = False, total: int = CASELOAD_TOTAL) -> dict[str, Any]:
-    """A case's figure, never without the mark of thin or stale evidence. ``listed`` ones share a total."""
+@register.inclusion_tag("components/risk.html", takes_context=True)
+def risk(
+    context: template.RequestContext,
+    result: CaseResult | None,
+    listed: bool = False,
+    total: int = CASELOAD_TOTAL,
+) -> dict[str, Any]:
+    """A case's figure, never without the mark of weak evidence, nor a held person's figure at large.
+
+    ``listed`` ones share a total. Shadow mode hides it.
+    """
+    request = vars(context.request)
+    if "figures_hidden" not in request:
+        request["figures_hidden"] = figures_hidden(context.request.user)
+    if request["figures_hidden"]:
+        return {"hidden": True}
+    risks = (result.risk, result.risk_without_override, result.risk_at_large) if result else (None,) * 3
     words = partial(out_of, total=total) if listed else quantities.frequency
-    risks = (result.risk, result.risk_without_override) if result else (None, None)
-    figure, own = (None if p is None else words(p) for p in risks)
+    figure, own, at_large = (None if p is None else words(p) for p in risks)
     weakness = wording.risk_words(result, None) if result else ""
-    return {"result": result, "figure": figure, "own": own, "weakness": weakness}
+    return {"result": result, "figure": figure, "own": own, "at_large": at_large, "weakness": weakness}
 
 
 @register.simple_tag

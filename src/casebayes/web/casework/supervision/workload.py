@@ -1,0 +1,74 @@
+"""Each analyst's open cases, and their share of the reasons for attention."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from django.db.models import Count, QuerySet
+
+from casebayes.web.cases.attention import ReasonKind, count_by_holder
+from casebayes.web.cases.models import Case, Estimate, Status
+from casebayes.web.core.access import CASEWORKERS, SUPERVISORS, figures_hidden, visible_cases
+from casebayes.web.core.accounts.models import User
+
+
+class Column(NamedTuple):
+    title: str
+    query: str
+    """What finds these cases in the caseload."""
+
+
+_REASONS = {
+    "escalations": ("Escalations", ReasonKind.ESCALATION),
+    "red_flags": ("Red flags", ReasonKind.RED_FLAG),
+    "key_dates": ("Key dates", ReasonKind.KEY_DATE),
+    "reviews": ("Overdue reviews", ReasonKind.REVIEW_OVERDUE),
+    "actions": ("Overdue actions", ReasonKind.ACTION_OVERDUE),
+    "watches": ("Lapsed watches", ReasonKind.LAPSED_WATCH),
+    "retention": ("Retention due", ReasonKind.RETENTION),
+}
+COLUMNS = {
+    **{key: Column(title, f"show={kind}") for key, (title, kind) in _REASONS.items()},
+    "overrides": Column("Overrides in force", "show=overridden"),
+    "unrated": Column("No level of concern", "concern=none"),
+}
+
+
+@dataclass(frozen=True)
+class Workload:
+    user: User
+    open_cases: int
+    owns_cases: bool
+    counts: dict[str, int]
+    """Numbers of cases, by the keys of ``COLUMNS``."""
+
+
+def workloads(user: User) -> list[Workload]:
+    """In order of name: everyone in the supervisor's teams, and anyone else who still holds their work."""
+    SUPERVISORS.require(user)
+    cases = visible_cases(user)
+    owned = {status: _by_owner(cases.filter(status=status)) for status in Status}
+    held, still_open = (
+        count_by_holder(user, cases, [kind for _, kind in _REASONS.values()]),
+        cases.filter(closed_on=None),
+    )
+    counts = {key: held[kind] for key, (_, kind) in _REASONS.items()}
+    if not figures_hidden(user):
+        overridden = Estimate.objects.filter(risk_without_override__isnull=False)
+        counts["overrides"] = _by_owner(still_open.filter(estimate__in=overridden))
+    counts["unrated"] = _by_owner(still_open.filter(concern=None))
+    colleagues = CASEWORKERS.users().filter(teams__in=user.teams.all())
+    holders = {pk for counted in (*owned.values(), *counts.values()) for pk in counted}
+    return [
+        Workload(
+            each,
+            owned[Status.OPEN][each.pk],
+            any(each.pk in some for some in owned.values()),
+            {key: counted[each.pk] for key, counted in counts.items()},
+        )
+        for each in User.objects.filter(pk__in=holders | set(colleagues.values_list("pk", flat=True)))
+    ]
+
+
+def _by_owner(cases: QuerySet[Case]) -> Counter[int]:
+    return Counter(dict(cases.order_by().values_list("owner").annotate(count=Count("pk"))))
