@@ -22,7 +22,7 @@ def backup(
     """Copy all the web app's data to a file. The app may be running."""
     from casebayes.web import startup
 
-    startup.open_existing()
+    startup.open_existing(even_if_full=True)
     from casebayes.web.governance.backup import services
 
     made = services.back_up(file, recipient or ())

@@ -2,6 +2,8 @@
 
 import os
 import secrets
+import sqlite3
+from contextlib import closing
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
@@ -36,14 +38,28 @@ def configure() -> None:
     django.setup()
 
 
-def open_existing() -> None:
+def open_existing(*, even_if_full: bool = False) -> None:
     """Load the app over a database that is already there."""
     expected = environment.database()["NAME"]
     if not apps.ready and expected == environment.sqlite_file() and not expected.exists():
         raise InputError(f"There is no database in {environment.home()}. Is CASEBAYES_HOME set rightly?")
+    configure()
+    if even_if_full and connection.vendor == "sqlite":
+        _do_without_shared_memory()
     connect()
     if "auditlog_entry" not in connection.introspection.table_names():
         raise InputError("The database is empty: `casebayes serve` has not been run on it")
+
+
+def _do_without_shared_memory() -> None:
+    """SQLite's first connection makes a file of shared memory. With no room for it, lock the others out."""
+    try:
+        with closing(sqlite3.connect(connection.settings_dict["NAME"], timeout=0)) as probe:
+            probe.execute("PRAGMA schema_version")
+    except sqlite3.Error as error:
+        if error.sqlite_errorname.startswith("SQLITE_IOERR_SHM"):
+            options = connection.settings_dict["OPTIONS"]
+            options["init_command"] = f"PRAGMA locking_mode=EXCLUSIVE;{options['init_command']}"
 
 
 def prepare() -> None:

@@ -170,6 +170,20 @@ def test_a_backup_needs_no_room_in_the_database(backup, run, tmp_path, monkeypat
     assert run("restore", tmp_path / "b", "--yes").status == 0
 
 
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="needs SQLite")
+def test_a_stopped_server_s_database_is_backed_up_from_a_full_disk(transactional_db, case, tmp_path):
+    connection.close()
+    no_room_but_for_the_backup = """
+from resource import *; from casebayes.web.governance.backup import services
+write = services._write
+setrlimit(RLIMIT_FSIZE, (1000, RLIM_INFINITY))
+services._write = lambda *given: (setrlimit(RLIMIT_FSIZE, (RLIM_INFINITY,) * 2), write(*given))"""
+    arguments = command("backup", tmp_path / "b", first=no_room_but_for_the_backup)
+    finished = subprocess.run(arguments, env=variables(tmp_path), capture_output=True, text=True)
+    assert finished.returncode == 0, finished.stderr
+    assert services.restore(tmp_path / "b").had_checksum
+
+
 def test_a_restore_keeps_later_limits_on_cases(backup, unit, case, run):
     read, moved = unit.open_case(), unit.open_case()
     read.readers.add(unit.outsider)
