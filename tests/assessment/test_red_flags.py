@@ -1,6 +1,7 @@
 """Urgent facts, and people who are held, are never spoken over by a figure."""
 
 import json
+import re
 
 import polars as pl
 import pytest
@@ -176,6 +177,13 @@ def test_charts_mark_circumstances_and_the_dates_at_which_risk_steps_up():
     assert "In custody" in json.dumps(charts.history_chart(explanation))
     forecast = json.dumps(charts.forecast_chart(explanation))
     assert [quantities.day(day(offset)) in forecast for offset in (102, 130, 144)] == [True, True, False]
+
+
+def test_an_old_circumstance_does_not_stretch_the_charts():
+    explanation = assess(*PURSUIT, (-4000, "circumstance:past_violence", "start")).explain("c")
+    drawn = json.dumps([charts.risk_chart(explanation), charts.history_chart(explanation)])
+    assert "Has been violent before" in drawn
+    assert min(re.findall(r"\d{4}-\d\d-\d\d", drawn)) == day(0).isoformat()
 
 
 def test_every_kind_of_flag_has_words():

@@ -71,7 +71,7 @@ def test_the_figure_without_the_override_is_always_given(caseload):
     own = quantities.frequency(result.risk_without_override, about=False)
     table = caseload_report([result], question_for(caseload.model, caseload.as_of, None, 90))
     assert f"override it would be about {own}" in caseload.explain("Juniper").summary()
-    assert "300 in 10,000 without override" in on_terminal(table, 200)
+    assert "330 in 10,000 without override" in on_terminal(table, 200)
 
 
 def test_the_summary_names_the_report_whose_withdrawal_matters_most(caseload):

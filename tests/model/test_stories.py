@@ -66,8 +66,11 @@ def test_a_month_of_breaches_gives_four_times_a_blank_case(model, breach):
 
 
 @personal_templates
-def test_more_messages_give_a_higher_figure(model):
-    risks = {n: result(model, (28, "hostile_messages", n, SOUND)).risk for n in (0, 1, 2, 3, 150, 200)}
+@pytest.mark.parametrize("as_of", [28, 30, 34, 42])  # a week that has only begun expects fewer
+def test_more_messages_give_a_higher_figure(model, as_of):
+    risks = {
+        n: result(model, (28, "hostile_messages", n, SOUND), as_of=as_of).risk for n in (0, 1, 2, 3, 150, 200)
+    }
     assert list(risks.values()) == pytest.approx(sorted(risks.values()))
     assert risks[150] >= 1.5 * risks[2]
     assert risks[200] >= 1.2 * risks[3]

@@ -130,7 +130,9 @@ def _warnings(explanation: Explanation) -> list[Block]:
 
 
 def _reports(explanation: Explanation, cover: Cover) -> list[Block]:
-    ranked = dict.fromkeys([*wording.by_influence(explanation), *reversed(explanation.reports)])
+    red = {(flag.date, flag.signal) for flag in explanation.result.red_flags}
+    urgent = [report for report in explanation.reports if (report.date, report.signal) in red]
+    ranked = dict.fromkeys([*urgent, *wording.by_influence(explanation), *reversed(explanation.reports)])
     telling = [r for r in ranked if r.counting == Counting.COUNTED or r.signal.partition(":")[0] in _TOLD]
     heading = Heading("The reports that matter most")
     if not telling:

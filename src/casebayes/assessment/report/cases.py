@@ -67,7 +67,7 @@ def headline_figures(explanation: Explanation, yardstick: str | None = None) -> 
     items = [Figure(f"Risk {within}", risk, words)]
     if result.risk_at_large is not None:
         items = [
-            Figure(f"Risk {within}, as held", risk, sentence_case(release_words(result))),
+            Figure(f"Risk {within}", risk, f"Held; {release_words(result)}"),
             Figure("Risk at large", frequency(result.risk_at_large, about=False), words),
         ]
     if result.risk_without_override is not None and not result.override_overtaken:

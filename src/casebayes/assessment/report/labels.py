@@ -117,6 +117,8 @@ def report_label(report: SignalAndValue, model: Model, longest: int | None = Non
 
 
 def _value_words(report: SignalAndValue, model: Model) -> str:
+    if report.signal.startswith("circumstance:"):
+        return "ends" if report.value == "stop" else ""
     signal = model.signals.get(report.signal)
     if report.signal == "option" or (signal and signal.kind == "category"):
         return spaced(report.value)

@@ -103,7 +103,8 @@ def _effect_words(report: ReportEffect, risk: float | None) -> str:
 def _over_time(explanation: Explanation, pictures: bool) -> list[Block]:
     blocks: list[Block] = []
     if explanation.change:
-        blocks.append(Paragraph(wording.change_sentence(explanation.change, explanation.horizon)))
+        held = " A fall that comes from being held is not recovery." * explanation.result.is_held
+        blocks.append(Paragraph(wording.change_sentence(explanation.change, explanation.horizon) + held))
     if pictures:
         description = charts.risk_description(explanation)
         caption = "The risk as of each date. Equal steps up the scale are equal multiples."

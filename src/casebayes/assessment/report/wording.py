@@ -36,11 +36,12 @@ def weak_evidence(result: CaseResult) -> str:
 
 
 def _is_urgent(result: CaseResult) -> bool:
-    return result.is_held or bool(result.red_flags)
+    urgent = (FlagKind.RED_FLAG, FlagKind.RECENT_INCIDENT)
+    return result.is_held or any(flag.kind in urgent for flag in result.flags)
 
 
 def likeliest_stage(result: CaseResult, model: Model) -> str | None:
-    """The stage to name, or ``None`` where naming a harmless one would speak over custody or a red flag."""
+    """The stage to name, or ``None`` where naming a harmless one would speak over an urgent fact."""
     likeliest = max(result.states, key=result.states.__getitem__)
     return None if model.states[likeliest].dropout and _is_urgent(result) else likeliest
 
@@ -59,7 +60,7 @@ def red_flag_sentence(result: CaseResult, model: Model) -> str:
 def risk_words(result: CaseResult, scale: str | None) -> str:
     """The words to set beside a case's figure. On weak evidence they say that, and never reassure.
 
-    Nor is a small chance put into words for a person who is held or red-flagged.
+    Nor is a small chance put into words beside custody, a red flag or a recent incident.
     """
     if result.risk is None:
         return ""

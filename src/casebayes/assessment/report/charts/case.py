@@ -25,6 +25,7 @@ from casebayes.reporting.theme import Spec, themed
 
 _EFFECT_LABEL_WIDTH = 310
 _MOST_STEPS = 5
+_STEP_LINE = 15
 
 
 def effects_chart(explanation: Explanation, width: int = theme.WIDTH, most: int = 10) -> Spec:
@@ -132,12 +133,19 @@ def forecast_chart(explanation: Explanation, width: int = theme.WIDTH, height: i
         ),
         "y": quantity("chance", title="Chance by that day", axis={"format": ".2~p", "tickCount": 4}),
     }
+    steps = _steps_up(explanation, placed["x"])
+    above_steps = {"offset": 12 + _STEP_LINE * len(steps)} if steps else {}
     looks = {
         channel: nominal(
             "kind",
             title=None,
             scale={"domain": kinds, "range": list(islice(cycle(choices), len(kinds)))},
-            legend={"symbolType": "stroke", "symbolSize": 500, "columns": max(width // 160, 1)},
+            legend={
+                "symbolType": "stroke",
+                "symbolSize": 500,
+                "columns": max(width // 160, 1),
+                **above_steps,
+            },
         )
         for channel, choices in (
             ("color", theme.PALETTE),
@@ -151,18 +159,17 @@ def forecast_chart(explanation: Explanation, width: int = theme.WIDTH, height: i
         "encoding": {**placed, "text": nominal("words")},
     }
     lines = {"data": data(rows), "mark": "line", "encoding": {**placed, **looks, "detail": nominal("curve")}}
-    return themed(
-        {"width": width - 150, "height": height, "layer": [*_steps_up(explanation, placed["x"]), lines, end]}
-    )
+    return themed({"width": width - 150, "height": height, "layer": [*steps, lines, end]})
 
 
 def _steps_up(explanation: Explanation, x: Spec) -> list[Spec]:
     """A rule at each date on which the daily risk steps up. Labels are stacked above, so none overlap."""
     steps = [step for step in explanation.forecast_steps if step.raises_risk][:_MOST_STEPS]
     layers: list[Spec] = []
-    for at, step in enumerate(steps):
-        days, top = (step.date - explanation.as_of).days - 1, -15 * (len(steps) - at)
-        on_the_right = days > 0.6 * explanation.horizon
+    # Labels run away from the nearer edge, each above the rules that it would otherwise cross.
+    on_the_right = bool(steps) and (steps[-1].date - explanation.as_of).days > 0.6 * explanation.horizon
+    for at, step in enumerate(reversed(steps) if on_the_right else steps):
+        days, top = (step.date - explanation.as_of).days - 1, -_STEP_LINE * (len(steps) - at)
         words = f"{day(step.date)}: {one_line(step_label(step, explanation.model), 50)}"
         marks = [
             {

@@ -13,6 +13,7 @@ from casebayes.assessment.report.charts.parts import (
     drawable,
     effect,
     effect_channels,
+    first_day_shown,
     nominal,
     quantity,
     risk_scale,
@@ -40,7 +41,11 @@ def risk_chart(explanation: Explanation, width: int = theme.WIDTH, height: int =
     suffix = " at large" if explanation.result.is_held else ""
     points = [
         {"date": when.isoformat(), "risk": drawable(risk), "words": frequency(risk, about=False) + suffix}
-        for when, risk in explanation.history.select("date", figure).drop_nulls().drop_nans().rows()
+        for when, risk in _shown(explanation.history, explanation)
+        .select("date", figure)
+        .drop_nulls()
+        .drop_nans()
+        .rows()
     ]
     reference = {"risk": drawable(explanation.no_evidence_risk)}
     risks = [point["risk"] for point in (*points, reference)]
@@ -76,9 +81,7 @@ def risk_description(explanation: Explanation) -> str:
 
 def _time_held(explanation: Explanation) -> list[Spec]:
     parts, x = explanation.model.circumstances, time_scale(explanation)
-    held = [
-        _dates(span, explanation) for span in explanation.circumstance_spans if parts[span.name].restrains
-    ]
+    held = [_dates(span, explanation) for span in _spans_shown(explanation) if parts[span.name].restrains]
     if not held:
         return []
     band = {"type": "rect", "color": theme.GRID, "opacity": 0.7, "aria": False}
@@ -95,8 +98,18 @@ def _time_held(explanation: Explanation) -> list[Spec]:
     ]
 
 
+def _shown(frame: pl.DataFrame, explanation: Explanation) -> pl.DataFrame:
+    return frame.filter(pl.col("date") >= first_day_shown(explanation))
+
+
+def _spans_shown(explanation: Explanation) -> list[CircumstanceSpan]:
+    first = first_day_shown(explanation)
+    return [span for span in explanation.circumstance_spans if span.end is None or span.end > first]
+
+
 def _dates(span: CircumstanceSpan, explanation: Explanation) -> Spec:
-    return {"date": span.start.isoformat(), "end": (span.end or explanation.as_of).isoformat()}
+    start = max(span.start, first_day_shown(explanation))
+    return {"date": start.isoformat(), "end": (span.end or explanation.as_of).isoformat()}
 
 
 def history_chart(explanation: Explanation, width: int = theme.WIDTH) -> Spec:
@@ -108,14 +121,14 @@ def history_chart(explanation: Explanation, width: int = theme.WIDTH) -> Spec:
     shown = [name for name in explanation.model.states if _peak(explanation, name) > 0]
     reports = [report for report in explanation.reports if not report.signal.startswith("circumstance:")]
     strips = [_report_strip(explanation, reports)] if reports else []
-    strips += [_circumstance_strip(explanation)] if explanation.circumstance_spans else []
+    strips += [_circumstance_strip(explanation)] if _spans_shown(explanation) else []
     strips += [_state_strip(explanation, name, labelled=name == shown[-1]) for name in shown]
     return themed({"vconcat": [{**strip, "width": plot_width} for strip in strips], "spacing": 14})
 
 
 def _circumstance_strip(explanation: Explanation) -> Spec:
     """A bar for each stretch in force."""
-    spans, parts = explanation.circumstance_spans, explanation.model.circumstances
+    spans, parts = _spans_shown(explanation), explanation.model.circumstances
     rows = {name: at for at, name in enumerate(dict.fromkeys(span.name for span in spans))}
     labels = [{"row": at, "label": sentence_case(one_line(parts[name].label))} for name, at in rows.items()]
     bars = {
@@ -168,9 +181,15 @@ def _state_strip(explanation: Explanation, name: str, labelled: bool) -> Spec:
     step = {"interpolate": "step-after", "aria": False}
     # Hindsight is dated at the end of each period.
     back = step | {"interpolate": "step-before"}
-    then, hindsight = (data(_series(frame, name)) for frame in (explanation.history, explanation.hindsight))
+    then, hindsight = (
+        data(_series(_shown(frame, explanation), name))
+        for frame in (explanation.history, explanation.hindsight)
+    )
+    first = first_day_shown(explanation)
     dates = sorted(
-        day.isoformat() for day in {report.date for report in explanation.reports} if day <= explanation.as_of
+        day.isoformat()
+        for day in {report.date for report in explanation.reports}
+        if first <= day <= explanation.as_of
     )
     label = sentence_case(one_line(explanation.model.states[name].label))
     now = f"now {percent(explanation.result.states.get(name, 0.0))}"
@@ -221,7 +240,7 @@ def _series(frame: pl.DataFrame, state: str) -> list[Spec]:
 
 
 def _peak(explanation: Explanation, state: str) -> float:
-    frames = (explanation.history, explanation.hindsight)
+    frames = (_shown(explanation.history, explanation), _shown(explanation.hindsight, explanation))
     return float(max((p for frame in frames for p in frame[f"state:{state}"] if p and p > 0), default=0))
 
 

@@ -60,10 +60,15 @@ def drawable(risk: float) -> float:
     return max(risk, _RAREST_DRAWN)
 
 
+def first_day_shown(explanation: Explanation) -> date:
+    """Circumstances do not count: a conviction of years ago would squeeze the case into a corner."""
+    dates = (report.date for report in explanation.reports if not report.signal.startswith("circumstance:"))
+    return min([explanation.as_of - _SHORTEST_SPAN, *dates])
+
+
 def time_scale(explanation: Explanation, labelled: bool = True) -> Spec:
     """The case's whole history, in UTC so that a reader's time zone moves nothing."""
-    dates: list[date] = [*explanation.history["date"], *(report.date for report in explanation.reports)]
-    start = min([explanation.as_of - _SHORTEST_SPAN, *dates])
+    start = first_day_shown(explanation)
     days = (explanation.as_of - start).days
     style = "%-d %b %Y" if days < 150 else "%b %Y" if days < 2200 else "%Y"
     axis = {
