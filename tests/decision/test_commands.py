@@ -102,7 +102,7 @@ def test_a_caseload_with_nothing_open(run, tmp_path):
 def test_advice_as_a_page(run, tmp_path):
     out = tmp_path / "advice.html"
     finished = run("advise", *EXAMPLE, "--policy", "vehicle-attack", "--case", "Alder", "--out", out)
-    assert "Investigation has the least expected loss" in finished.out
+    assert "favour “Investigation”" in finished.out
     assert "What each answer would do" in out.read_text()
 
 

@@ -1,5 +1,6 @@
 """The options for one case: which is best, how firmly, and until when."""
 
+from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass
 from datetime import date
 from typing import Any
@@ -8,6 +9,7 @@ import numpy as np
 
 from casebayes.decision.enquiries import EnquiryValue
 from casebayes.decision.losses import TIE, LossMatrix, best_of
+from casebayes.decision.plan import Pin
 from casebayes.decision.policy import Policy
 from casebayes.decision.result import StoredResult
 from casebayes.decision.review import NextReview
@@ -29,6 +31,10 @@ class OptionLoss:
     cost: float
     switch_cost: float | None
     """The cost at which it would stop being, or become, the best; ``None`` if no cost would do that."""
+    incidents: float | None = None
+    """How many incidents the case is expected to bring under it, within the policy's horizon."""
+    ruled_out: bool = False
+    """A supervisor has forbidden it, or pinned another."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,15 +75,21 @@ class Advice(StoredResult):
     intrusion_switches: Switches
     """The multiples of the policy's intrusions at which the advice would change."""
     enquiries: tuple[EnquiryValue, ...]
-    """Best first."""
+    """Basic checks first, then the best first."""
     look_again: NextReview
     panel: tuple[str, ...]
-    """Why the case goes to the panel: ``held``, or kinds of flag."""
+    """Why the case goes to the panel: its reasons for attention, and ``held``."""
     risk_at_large: float | None = None
     """For a person who is held: the risk if they were not."""
     release_date: date | None = None
     option_at_large: str | None = None
     """What the advice would be if they were not held."""
+    incidents_if_left: float | None = None
+    """How many incidents the case is expected to bring within the policy's horizon, if nothing is done."""
+    act_now: tuple[str, ...] = ()
+    """The reasons to act today, whatever the figures say: ``escalation`` or ``red_flag``."""
+    pins: tuple[Pin, ...] = ()
+    """The supervisors' rulings that the advice keeps within."""
 
     def summary(self) -> str:
         from casebayes.decision.report.advice import summary
@@ -93,13 +105,16 @@ class Advice(StoredResult):
         return [asdict(option) for option in self.options]
 
 
-def option_losses(belief: Floats, matrix: LossMatrix, policy: Policy) -> tuple[OptionLoss, ...]:
+def option_losses(
+    belief: Floats, matrix: LossMatrix, policy: Policy, allowed: Collection[str], incidents: Sequence[float]
+) -> tuple[OptionLoss, ...]:
     harm, intrusion, total = belief @ matrix.harm, belief @ matrix.intrusion, belief @ matrix.total
-    rows = []
+    rivals, rows = np.where([name in allowed for name in policy.options], total, np.inf), []
     for at, (name, option) in enumerate(policy.options.items()):
-        switch = float(option.cost + np.delete(total, at).min(initial=np.inf) - total[at])
+        switch = float(option.cost + np.delete(rivals, at).min(initial=np.inf) - total[at])
         parts = float(total[at]), float(harm[at]), float(intrusion[at]), option.cost
-        rows.append(OptionLoss(name, option.label, *parts, switch if 0 <= switch < np.inf else None))
+        switch_cost = switch if name in allowed and 0 <= switch < np.inf else None
+        rows.append(OptionLoss(name, option.label, *parts, switch_cost, incidents[at], name not in allowed))
     return tuple(rows)
 
 

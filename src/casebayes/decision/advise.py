@@ -1,23 +1,37 @@
 """What to do about one case, what to ask next, and when to look again."""
 
+from collections.abc import Iterable
+from datetime import date
+
 import numpy as np
 
 from casebayes.assessment.assess import Assessment
 from casebayes.decision import advice
 from casebayes.decision.advice import Advice
 from casebayes.decision.answers import CurrentHistory
-from casebayes.decision.cases import CaseBelief, cohorts_of, panel_reasons
+from casebayes.decision.cases import ACT_NOW, HELD, CaseBelief, cohorts_of, panel_reasons
 from casebayes.decision.enquiries import DecisionProblem, rank_enquiries
 from casebayes.decision.inputs import pace_of
-from casebayes.decision.losses import LossMatrix, best_of, loss_matrix
-from casebayes.decision.policy import PolicySource, load_policy
-from casebayes.decision.review import next_review
+from casebayes.decision.losses import LossMatrix, best_of, incidents_under, loss_matrix
+from casebayes.decision.plan import Pin
+from casebayes.decision.policy import Option, PolicySource, load_policy
+from casebayes.decision.review import deadlines, next_review
+from casebayes.decision.rulings import within_rulings
 from casebayes.errors import InputError, NoResultError, quote
 from casebayes.evidence.circumstances import Outlook
 from casebayes.inference import Engine, engine_for, schedule_for
 
 
-def advise(assessment: Assessment, case: str, policy: PolicySource) -> Advice:
+def advise(
+    assessment: Assessment,
+    case: str,
+    policy: PolicySource,
+    *,
+    pins: Iterable[Pin] = (),
+    reasons: Iterable[str] | None = None,
+    key_dates: Iterable[date] = (),
+    review_by: date | None = None,
+) -> Advice:
     """Weigh the options and enquiries for one open case, as if no budget bound.
 
     Parameters
@@ -28,6 +42,15 @@ def advise(assessment: Assessment, case: str, policy: PolicySource) -> Advice:
         The case's reference.
     policy
         A policy, its file or a template's name.
+    pins
+        Options that cases must or must not get. The advice keeps within those on this case.
+    reasons
+        Why the case needs attention, if you keep your own list. Any of them sends it to the panel, and
+        ``escalation`` or ``red_flag`` means act now. By default they are drawn from the case's flags.
+    key_dates
+        Hearings and the like. The next look comes before them, and before any planned circumstance.
+    review_by
+        The latest date for the next look, if people have set one.
 
     Raises
     ------
@@ -49,10 +72,14 @@ def advise(assessment: Assessment, case: str, policy: PolicySource) -> Advice:
     result, engine = assessment[case], engine_for(Engine.of(assessment.model), history)
     if result.closed:
         raise InputError(f"Case {quote(case)} is closed, so there is nothing to advise. Reopen it first.")
-    policy = load_policy(policy, assessment.model)
+    whole, rulings = load_policy(policy, assessment.model), tuple(pin for pin in pins if pin.case == case)
+    policy = within_rulings(whole, rulings)
     if result.error:
         raise NoResultError(f"Case {quote(case)} has no result, so it goes to the panel. {result.error}")
-    flags = [flag.kind for flag in result.flags]
+    if reasons is None:
+        reasons = panel_reasons((flag.kind for flag in result.flags), has_result=True)
+    reasons = tuple(dict.fromkeys(map(str, reasons)))
+    act_now = tuple(reason for reason in ACT_NOW if reason in reasons)
     model, as_of, horizon = assessment.model, assessment.as_of, assessment.horizon
     today = CurrentHistory(engine, history)
     belief, outlook = (
@@ -72,6 +99,15 @@ def advise(assessment: Assessment, case: str, policy: PolicySource) -> Advice:
     rivals = [at for at in np.argsort(losses, kind="stable").tolist() if at != best]
     if outlook.restrained:
         at_large = names[best_of(flat @ matrix_for(outlook.at_large(engine.vocabulary.restraints)).total)]
+    schedule = schedule_for(engine, belief, outlook, policy.horizon_days)
+    if_left, *incidents = (
+        incidents_under(engine, flat, policy, schedule, each) for each in (Option(), *whole.options.values())
+    )
+    every_loss = loss_matrix(engine, whole, schedule) if rulings else matrix
+    reviews = [
+        next_review(engine, history, result, belief, policy, names[best]),
+        *deadlines(history, key_dates, review_by, urgent=bool(act_now)),
+    ]
     return Advice(
         case=case,
         model=model.name,
@@ -84,13 +120,16 @@ def advise(assessment: Assessment, case: str, policy: PolicySource) -> Advice:
         option=names[best],
         runner_up=names[rivals[0]] if rivals else None,
         margin=max(float(losses[rivals[0]] - losses[best]), 0) if rivals else None,
-        options=advice.option_losses(flat, matrix, policy),
+        options=advice.option_losses(flat, every_loss, whole, names, incidents),
         risk_switches=advice.risk_switches(flat, matrix, risks, names),
         intrusion_switches=advice.intrusion_switches(flat, matrix, names),
         enquiries=rank_enquiries(today, DecisionProblem(flat, matrix.total, risks, best), policy),
-        look_again=next_review(engine, history, result, belief, policy, names[best]),
-        panel=panel_reasons(flags, has_result=True, held=outlook.restrained),
+        look_again=min(reviews, key=lambda review: review.by),
+        panel=reasons + (HELD,) * outlook.restrained,
         risk_at_large=result.risk_at_large,
         release_date=result.release_date,
         option_at_large=at_large,
+        incidents_if_left=if_left,
+        act_now=act_now,
+        pins=rulings,
     )

@@ -19,6 +19,8 @@ from casebayes.kernels import Floats, Ints
 from casebayes.model import Model
 
 NO_RESULT, HELD, RED_FLAG = "no_result", "held", "red_flag"
+ACT_NOW = ("escalation", RED_FLAG)
+"""The reasons for attention that come before any figure."""
 NO_CIRCUMSTANCES = Outlook()
 PANEL_FLAGS = (
     RED_FLAG,
@@ -141,9 +143,8 @@ def days_to_release(engine: Engine, outlook: Outlook) -> int | None:
 
 def panel_reasons(flags: Iterable[str], has_result: bool, held: bool = False) -> tuple[str, ...]:
     """Why people must look at a case, whatever the figures say."""
-    if not has_result:
-        return (NO_RESULT,)
-    return tuple(str(flag) for flag in flags if flag in PANEL_FLAGS) + (HELD,) * held
+    flagged = tuple(dict.fromkeys(str(flag) for flag in flags if flag in PANEL_FLAGS))
+    return flagged + (NO_RESULT,) * (not has_result) + (HELD,) * held
 
 
 def refuse_repeats(references: Sequence[str]) -> None:

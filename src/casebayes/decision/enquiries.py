@@ -48,6 +48,8 @@ class EnquiryValue:
     answers: tuple[EnquiryAnswer, ...]
     caveat: Caveat | None
     """How the counting rules limit what the answer can do."""
+    basic: bool = False
+    """The policy lists it as a basic check, so it is advised whatever its value."""
 
 
 @dataclass(frozen=True)
@@ -72,7 +74,7 @@ def rank_enquiries(
     today: CurrentHistory, decision: DecisionProblem, policy: Policy
 ) -> tuple[EnquiryValue, ...]:
     values = [_value(today, decision, policy, name, enquiry) for name, enquiry in policy.enquiries.items()]
-    return tuple(sorted(values, key=lambda value: (-value.net_value, -value.value)))
+    return tuple(sorted(values, key=lambda value: (not value.basic, -value.net_value, -value.value)))
 
 
 def _value(
@@ -92,8 +94,9 @@ def _value(
         value, answers = _enumerate(predictive, decision, enquiry.signal, list(policy.options))
     intrusion = float(decision.belief @ by_cell(engine, np.array(enquiry.intrusion_by_state(model))))
     net = value - enquiry.cost - intrusion
+    figures = value, enquiry.cost, intrusion, net
     return EnquiryValue(
-        name, enquiry.label, enquiry.signal, value, enquiry.cost, intrusion, net, value > 0, answers, caveat
+        name, enquiry.label, enquiry.signal, *figures, value > 0, answers, caveat, enquiry.basic
     )
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from casebayes.decision.cases import CaseBelief, CaseLosses, Cohort, cohorts_of, days_to_release
-from casebayes.decision.policy import Policy
+from casebayes.decision.policy import Option, Policy
 from casebayes.evidence.circumstances import Schedule
 from casebayes.inference import Engine, risks_at_large
 from casebayes.inference.dynamics import Dynamics, Multipliers
@@ -43,12 +43,20 @@ def loss_matrix(engine: Engine, policy: Policy, schedule: Schedule = ()) -> Loss
 
 def expected_harms(dynamics: Dynamics, policy: Policy, schedules: Sequence[Schedule]) -> Floats:
     """``[schedules, ..., regimes, cells, options]``: the harm of every incident within the horizon."""
-    effects = [
-        Multipliers(rate_multipliers(dynamics.model, option.rates), incidents=option.incidents)
-        for option in policy.options.values()
-    ]
-    incidents = (dynamics.expected_incidents(policy.horizon_days, schedules, effect) for effect in effects)
+    incidents = (_incidents(dynamics, policy, schedules, option) for option in policy.options.values())
     return np.stack([by_kind @ dynamics.harms for by_kind in incidents], axis=-1)
+
+
+def incidents_under(
+    engine: Engine, belief: Floats, policy: Policy, schedule: Schedule, option: Option
+) -> float:
+    """How many incidents of any kind one case is expected to bring within the policy's horizon."""
+    return float(belief @ _incidents(engine.dynamics, policy, [schedule], option).sum(axis=-1).ravel())
+
+
+def _incidents(dynamics: Dynamics, policy: Policy, schedules: Sequence[Schedule], option: Option) -> Floats:
+    effect = Multipliers(rate_multipliers(dynamics.model, option.rates), incidents=option.incidents)
+    return dynamics.expected_incidents(policy.horizon_days, schedules, effect)
 
 
 def _harm_and_intrusion(cohort: Cohort, policy: Policy) -> tuple[Floats, Floats]:
@@ -93,6 +101,7 @@ def losses_of(cases: Sequence[CaseBelief], policies: Mapping[str, Policy]) -> li
             held = (None, at_large, days_to_release(engine, case.outlook)) if case.outlook.restrained else ()
             weighed[place] = CaseLosses(case.case, policy, harm, intrusion, risk, case.flags, *held)
     return [
-        weighed.get(place) or CaseLosses(case.case, policies[case.model.name], None, None, error=case.error)
+        weighed.get(place)
+        or CaseLosses(case.case, policies[case.model.name], None, None, None, case.flags, case.error)
         for place, case in enumerate(cases)
     ]

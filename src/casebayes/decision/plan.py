@@ -1,7 +1,7 @@
 """A plan, with its inputs and everything worked out from it, as plain values that can be stored."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any
@@ -9,7 +9,7 @@ from typing import Any
 import polars as pl
 
 from casebayes.assessment.arguments import to_date
-from casebayes.decision.cases import HELD
+from casebayes.decision.cases import HELD, NO_RESULT
 from casebayes.decision.result import StoredResult
 from casebayes.errors import InputError
 from casebayes.reporting.document import Document
@@ -179,6 +179,20 @@ class Allocation(StoredResult):
                 f"{labels[pin.option]} {'forbidden' if pin.forbid else 'pinned'}: {pin.reason}"
             )
         return {case: "; ".join(own) for case, own in rulings.items()}
+
+    def referring(self, reasons: Mapping[str, Sequence[str]]) -> "Allocation":
+        """This plan with your own reasons for attention, by case, in place of those drawn from flags.
+
+        Those who are held, and cases with no result, still go to the panel.
+        """
+
+        def referred(case: Placement) -> Placement:
+            kept = [why for why in case.panel if why in (NO_RESULT, HELD)]
+            panel = tuple(dict.fromkeys([*reasons.get(case.case, ()), *kept]))
+            return case if panel == case.panel else replace(case, panel=panel)
+
+        cases = tuple(map(referred, self.cases))
+        return replace(self, cases=cases, panel=tuple(case.case for case in cases if case.panel))
 
     def adopt(self, by: str, on: date | str | None = None, dissent: Sequence[str] = ()) -> "Allocation":
         """This plan with a record of who adopted it, when (default: today) and who disagreed."""

@@ -58,6 +58,8 @@ class Enquiry(PolicyAction):
     signal: Label
     credibility: Probability | None = None
     coverage: Annotated[float, Field(gt=0, le=1)] = 1.0
+    basic: bool = False
+    """A basic check is always advised, whatever it costs and whatever its answer could change."""
 
 
 class Policy(Section):

@@ -1,6 +1,6 @@
 """When to look at a case again."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import Literal
@@ -20,9 +20,19 @@ from casebayes.inference.generator import transition
 from casebayes.kernels import Floats
 
 DAYS_BEFORE_RELEASE = 14
+DAYS_BEFORE_KEY_DATE = 3
+DAYS_WHEN_URGENT = 3
 
 ReviewReason = Literal[
-    "routine", "advice_changes", "risk_builds", "evidence_stale", "override_contradicted", "release_due"
+    "routine",
+    "advice_changes",
+    "risk_builds",
+    "evidence_stale",
+    "override_contradicted",
+    "release_due",
+    "key_date",
+    "urgent",
+    "review_set",
 ]
 
 
@@ -61,6 +71,20 @@ def next_review(
             break
     reviews += _changes_of_advice(history, policy, option)
     return min(reviews, key=lambda review: review.by)
+
+
+def deadlines(
+    history: Histories, key_dates: Iterable[date], review_by: date | None, *, urgent: bool
+) -> Iterator[NextReview]:
+    """The dates that no figure can put off. Each planned circumstance counts as a key date."""
+    as_of, circumstances = date_of(int(history.views["as_of"][0])), history.circumstances
+    if urgent:
+        yield NextReview(as_of + timedelta(DAYS_WHEN_URGENT), "urgent")
+    planned = map(date_of, circumstances.rows["day"][circumstances.is_plan].tolist())
+    if coming := [each for each in (*key_dates, *planned) if each >= as_of]:
+        yield NextReview(max(min(coming) - timedelta(DAYS_BEFORE_KEY_DATE), as_of), "key_date")
+    if review_by:
+        yield NextReview(max(review_by, as_of), "review_set")
 
 
 def _risk_by_day(engine: Engine, belief: Floats, schedule: Schedule, days: int) -> Iterator[float]:

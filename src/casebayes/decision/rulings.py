@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from casebayes.decision.plan import Pin
+from casebayes.decision.policy import Policy
 from casebayes.decision.problem import AllocationProblem
 from casebayes.errors import Fault, InputError, quote, suggest
 
@@ -51,6 +52,21 @@ def ruling_faults(options: Sequence[str], pins: Sequence[Pin]) -> Iterator[str]:
         yield f"{quote(pinned[0])} is both pinned and forbidden"
     elif forbidden.issuperset(options):
         yield "every option is forbidden; leave at least one"
+
+
+def within_rulings(policy: Policy, pins: Sequence[Pin]) -> Policy:
+    """The policy with just the options that the rulings on one case leave open."""
+    if not pins:
+        return policy
+    if problems := list(ruling_faults(list(policy.options), pins)):
+        faults = [Fault(f"case {quote(pins[0].case)}", problem) for problem in problems]
+        raise InputError("These pins cannot be used.", faults)
+    allowed = {
+        name: option
+        for name, option in policy.options.items()
+        if all((pin.option == name) != pin.forbid for pin in pins)
+    }
+    return policy.model_copy(update={"options": allowed})
 
 
 def no_fit(problem: AllocationProblem, pins: Sequence[Pin], budgets: Mapping[str, float]) -> InputError:

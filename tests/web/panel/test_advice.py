@@ -24,7 +24,7 @@ def expected_advice(unit, case):
 
 def test_the_tab_gives_the_librarys_advice(unit, case, analyst):
     text, advice = words(analyst.get(url("advice", case))), expected_advice(unit, case)
-    assert advice.summary() in text
+    assert all(sentence in text for sentence in advice.summary().split(". "))
     for each in advice.options:
         assert " ".join(map(amount, (each.harm, each.intrusion, each.cost, each.expected_loss))) in text
     assert "What would change the advice" in text

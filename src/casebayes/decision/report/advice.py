@@ -1,14 +1,22 @@
 """The report on one case's options and enquiries. A page can be built from the same parts."""
 
 from casebayes.decision.advice import Advice, Switch
-from casebayes.decision.cases import RED_FLAG
 from casebayes.decision.enquiries import EnquiryValue
 from casebayes.decision.report.charts import options_chart
 from casebayes.decision.report.wording import amount, caution, panel_words
 from casebayes.model.names import spaced
 from casebayes.reporting.cautions import footer
 from casebayes.reporting.document import Block, Bullets, Chart, Document, Heading, Notice, Paragraph, Table
-from casebayes.reporting.quantities import common_total, counted, day, frequency, out_of, percent, two_figures
+from casebayes.reporting.quantities import (
+    count_in,
+    counted,
+    day,
+    listed,
+    out_of,
+    pair_total,
+    percent,
+    two_figures,
+)
 from casebayes.reporting.text import one_line, sentence_case
 
 _CAVEATS = {
@@ -22,12 +30,18 @@ _REVIEWS = {
     "risk_builds": "when the chance of an incident will have reached the policy's limit",
     "evidence_stale": "when the evidence goes stale",
     "release_due": "to prepare for the release",
+    "key_date": "to prepare for a key date",
+    "urgent": "to see that the action has been taken",
+    "review_set": "the date that the team has set",
 }
 _REVIEWS_NOW = {
     "evidence_stale": "the evidence is stale",
     "override_contradicted": "an override is contradicted",
     "release_due": "the release is near",
+    "key_date": "a key date is near",
+    "review_set": "a review is due",
 }
+_URGENT = {"escalation": "an unanswered escalation", "red_flag": "a red flag"}
 
 
 def _label(advice: Advice, name: str | None) -> str:
@@ -35,21 +49,38 @@ def _label(advice: Advice, name: str | None) -> str:
 
 
 def summary(advice: Advice) -> str:
-    first = f"{_label(advice, advice.option)} has the least expected loss"
-    if advice.margin is not None:
-        rival = f"“{_label(advice, advice.runner_up)}”"
-        first += f", {amount(advice.margin)} less than {rival}" if advice.margin else f", equal to {rival}"
-    if RED_FLAG in advice.panel:
-        first = f"This case has a red flag, which comes before any figure. {first}"
-    panel = "The case must go to the panel." if advice.panel else ""
+    """What to do, most urgent first, in words that need no table."""
     sentences = [
-        f"{first}.",
+        _urgent_sentence(advice),
+        _option_sentence(advice),
         _held_sentence(advice),
-        panel,
         _enquiry_sentence(advice),
         _review_sentence(advice),
     ]
     return " ".join(filter(None, sentences))
+
+
+def _total(advice: Advice) -> int:
+    """The one total out of which all of a report's chances are given."""
+    return pair_total(advice.risk, advice.risk_at_large)
+
+
+def _urgent_sentence(advice: Advice) -> str:
+    if advice.act_now:
+        why = listed([_URGENT[reason] for reason in advice.act_now])
+        return f"Act now, whatever the figures say: this case has {why}. It must go to the panel."
+    return f"The case must go to the panel: {panel_words(advice.panel)}." if advice.panel else ""
+
+
+def _option_sentence(advice: Advice) -> str:
+    option = f"“{_label(advice, advice.option)}”"
+    if any(not pin.forbid for pin in advice.pins):
+        return f"A supervisor has pinned {option}."
+    among = " among the options that a supervisor has not forbidden" * bool(advice.pins)
+    if advice.act_now:
+        return f"The figures alone would favour {option}{among}, which is no reason to wait."
+    rival = f", level with “{_label(advice, advice.runner_up)}”" if advice.margin == 0 else ""
+    return f"The figures favour {option}{among}{rival}."
 
 
 def _held_sentence(advice: Advice) -> str:
@@ -61,19 +92,25 @@ def _held_sentence(advice: Advice) -> str:
     within, option = counted(advice.risk_horizon_days, "day"), _label(advice, advice.option_at_large)
     return (
         f"The person is recorded as held, and {release}. At large, the risk within {within} would be "
-        f"{frequency(advice.risk_at_large)}, and the advice “{option}”."
+        f"{out_of(advice.risk_at_large, _total(advice))}, and the advice “{option}”."
     )
 
 
 def _enquiry_sentence(advice: Advice) -> str:
-    if not advice.enquiries:
+    basic = [f"“{sentence_case(each.label)}”" for each in advice.enquiries if each.basic]
+    others = [each for each in advice.enquiries if not each.basic]
+    worth = f"“{sentence_case(others[0].label)}”" if others and others[0].net_value > 0 else ""
+    if basic:
+        return f"Always make the basic checks: {listed(basic)}." + f" Also worth making: {worth}." * bool(
+            worth
+        )
+    if worth:
+        return f"The enquiry most worth making is {worth}."
+    if advice.act_now or not others:
         return ""
-    best = advice.enquiries[0]
-    if not any(enquiry.could_change_advice for enquiry in advice.enquiries):
+    if not any(enquiry.could_change_advice for enquiry in others):
         return "No answer to any one enquiry could change this advice."
-    if best.net_value <= 0:
-        return "An enquiry could change this advice, but none is worth its cost and intrusion."
-    return f"The enquiry most worth making is “{sentence_case(best.label)}”."
+    return "An enquiry could change this advice, but none is worth its cost and intrusion."
 
 
 def _review_sentence(advice: Advice) -> str:
@@ -85,19 +122,66 @@ def _review_sentence(advice: Advice) -> str:
 
 
 def advice_report(advice: Advice) -> Document:
-    blocks: list[Block] = [Paragraph(summary(advice), lead=True)]
-    if advice.panel:
-        text = f"The figures alone cannot settle this case: {panel_words(advice.panel)}."
-        blocks.append(Notice(text, "For the panel"))
-    blocks += [*caution(advice.illustrative), *options_section(advice), *enquiries_section(advice)]
+    blocks = [*main_section(advice), *workings_section(advice)]
     subtitle = f"As of {day(advice.as_of)}. Model: {advice.model}."
-    return Document(f"Advice on case {one_line(advice.case)}", blocks, subtitle, footer(advice.illustrative))
+    return Document(f"Advice on case {one_line(advice.case)}", blocks, subtitle, footer(False))
+
+
+def main_section(advice: Advice) -> list[Block]:
+    """The advice, and the options compared by the incidents that they avoid."""
+    blocks: list[Block] = [Notice(_urgent_sentence(advice), key="act_now")] if advice.act_now else []
+    first, *rest = filter(
+        None,
+        [
+            "" if advice.act_now else _urgent_sentence(advice),
+            *(words(advice) for words in (_option_sentence, _held_sentence, _enquiry_sentence)),
+            _review_sentence(advice),
+        ],
+    )
+    blocks += [Paragraph(first, lead=not advice.act_now), *map(Paragraph, rest)]
+    return [*blocks, *_comparison(advice), *caution(advice.illustrative)]
+
+
+def workings_section(advice: Advice) -> list[Block]:
+    """The expected losses behind the advice, and what would change it."""
+    return [*options_section(advice), *enquiries_section(advice)]
+
+
+def _comparison(advice: Advice) -> list[Block]:
+    if (if_left := advice.incidents_if_left) is None:
+        return []
+    total = _total(advice)
+
+    def count(incidents: float) -> str:
+        # Incidents can recur, so there may be more of them than cases.
+        return count_in(incidents, total) if incidents <= 0.99 else two_figures(incidents * total)
+
+    def avoided(fewer: float) -> str:
+        return count(fewer) if fewer > 0 else f"{count(-fewer)} more" if fewer < 0 else "None"
+
+    rows = [
+        [
+            sentence_case(each.label),
+            avoided(if_left - (each.incidents or 0)),
+            "Ruled out" if each.ruled_out else "Favoured" * (each.option == advice.option),
+        ]
+        for each in advice.options
+    ]
+    columns = {"option": "Option", "avoided": f"Incidents avoided in {total:,} like cases", "note": "Note"}
+    lead = (
+        f"If nothing were done, the incidents in {total:,} cases like this would number "
+        f"{count(if_left)} within {counted(advice.horizon_days, 'day')}"
+        f"{', counting the time held' * (advice.risk_at_large is not None)}. The advice sets those avoided "
+        "against each option's cost, and its intrusion on people who would have done no harm."
+    )
+    table = Table.keyed("comparison", columns, rows, ["avoided"], row_keys=[o.option for o in advice.options])
+    return [Heading("What each option would do", key="comparison"), Paragraph(lead), table]
 
 
 def options_section(advice: Advice) -> list[Block]:
     rows = [
         [
-            sentence_case(each.label) + (" (least)" if each.option == advice.option else ""),
+            sentence_case(each.label) + " (ruled out)" * each.ruled_out,
             *map(amount, (each.harm, each.intrusion, each.cost, each.expected_loss)),
         ]
         for each in advice.options
@@ -107,7 +191,7 @@ def options_section(advice: Advice) -> list[Block]:
         "is taken alone: when budgets are shared out, other cases may have a stronger claim."
     )
     return [
-        Heading("Options"),
+        Heading("Expected loss", key="losses"),
         Chart(options_chart(advice), "The expected loss of each option; the table gives the figures."),
         Table(["Option", "Harm to others", "Intrusion", "Cost", "Expected loss"], rows, (1, 2, 3, 4)),
         Paragraph(note, small=True),
@@ -123,7 +207,7 @@ def _becomes(advice: Advice, switch: Switch) -> str:
 def _risk_points(advice: Advice) -> list[str]:
     below, above = advice.risk_switches.below, advice.risk_switches.above
     within = counted(advice.risk_horizon_days, "day")
-    total = common_total([advice.risk, *(switch.at for switch in (above, below) if switch)])
+    total = _total(advice)
     points = [f"The risk within {within} is {out_of(advice.risk, total)}."]
     for way, switch in (("rose above", above), ("fell below", below)):
         if switch:
@@ -176,7 +260,7 @@ def enquiries_section(advice: Advice) -> list[Block]:
 
 
 def _answers_table(advice: Advice, enquiry: EnquiryValue) -> Table:
-    total = common_total(answer.risk for answer in enquiry.answers)
+    total = _total(advice)
     rows = [
         [
             spaced(answer.answer) + (f": {answer.meaning}" if answer.meaning else ""),
@@ -190,6 +274,8 @@ def _answers_table(advice: Advice, enquiry: EnquiryValue) -> Table:
 
 
 def _verdict(enquiry: EnquiryValue) -> str:
+    if enquiry.basic:
+        return "Always: a basic check"
     if not enquiry.could_change_advice:
         return "No answer changes the advice"
     return "Yes" if enquiry.net_value > 0 else "Costs more than it saves"

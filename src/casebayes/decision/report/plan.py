@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from casebayes.decision.cases import RED_FLAG
+from casebayes.decision.cases import ACT_NOW
 from casebayes.decision.plan import Allocation, Move, Placement
 from casebayes.decision.report.charts import budget_chart
 from casebayes.decision.report.policy import options_table
@@ -69,9 +69,7 @@ def plan_report(plan: Allocation, pictures: bool = True) -> Document:
     dated = f"As of {day(plan.as_of)}. " if plan.as_of else ""
     models = f" Model: {', '.join(plan.models)}." if plan.models else ""
     subtitle = f"{dated}Losses and risks cover {counted(plan.horizon_days, 'day')}.{models}"
-    return Document(
-        "Adopted plan" if plan.adoption else "Proposed plan", blocks, subtitle, footer(plan.illustrative)
-    )
+    return Document("Adopted plan" if plan.adoption else "Proposed plan", blocks, subtitle, footer(False))
 
 
 def status_section(plan: Allocation) -> list[Block]:
@@ -292,7 +290,7 @@ def _particulars(case: Placement) -> str:
 
 
 def _by_need(case: Placement) -> tuple[bool, bool, str]:
-    return RED_FLAG not in case.panel, case.expected_loss is not None, case.case.casefold()
+    return set(ACT_NOW).isdisjoint(case.panel), case.expected_loss is not None, case.case.casefold()
 
 
 def _figure(number: float | None) -> str:

@@ -46,6 +46,7 @@ def enquiry_terms(enquiry: Enquiry, model: Model) -> Terms:
     return _stated(
         [
             ("Finds out", [signal.label if signal else spaced(enquiry.signal.removeprefix("task:"))]),
+            ("Basic check", ["always advised"] * enquiry.basic),
             ("Credibility", [plain_number(credibility)]),
             ("Covers", [f"{plain_number(enquiry.coverage)} of a period"] if enquiry.coverage < 1 else []),
             *_prices(enquiry, model),

@@ -4,12 +4,12 @@ from collections.abc import Iterable
 
 from casebayes.assessment.findings import FlagKind
 from casebayes.assessment.report.labels import flag_label
-from casebayes.decision.cases import HELD, NO_RESULT
+from casebayes.model.names import spaced
 from casebayes.reporting.document import Block, Notice
 from casebayes.reporting.quantities import two_figures
 
 _ILLUSTRATIVE = (
-    "The model's or the policy's numbers are illustrative: they have not been fitted to real cases or "
+    "The model's or the policy's numbers have not been fitted to real cases or "
     "agreed by your team. Do not base a decision about a person on these figures."
 )
 
@@ -30,9 +30,9 @@ def plain_number(number: float) -> str:
 
 
 def panel_words(reasons: Iterable[str]) -> str:
-    own = {NO_RESULT: "no result", HELD: "held"}
-    return ", ".join(own.get(why) or flag_label(FlagKind(why)).lower() for why in reasons)
+    flags = {kind.value: flag_label(kind).lower() for kind in FlagKind}
+    return ", ".join(flags.get(why) or spaced(why) for why in reasons)
 
 
 def caution(illustrative: bool) -> list[Block]:
-    return [Notice(_ILLUSTRATIVE, "Illustrative numbers")] if illustrative else []
+    return [Notice(_ILLUSTRATIVE, "Illustrative numbers", key="provenance")] if illustrative else []
