@@ -167,6 +167,8 @@ def erasure(site):
             seconds.append(seconds_for(step))
         return seconds
 
+    for step in steps.values():
+        step()  # The first of each loads the engine.
     with ThreadPoolExecutor(len(steps)) as pool:
         meanwhile = pool.map(repeat, steps.values())
         try:
