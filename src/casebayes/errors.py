@@ -131,9 +131,13 @@ def trying_to(action: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        other_file = error.filename and str(error.filename) not in action
-        reason = f"{error.strerror or error}" + (f": {error.filename}" if other_file else "")
-        raise InputError(f"Cannot {action}: {reason}.") from error
+        raise InputError(f"Cannot {action}: {os_reason(error, action)}.") from error
+
+
+def os_reason(error: OSError, said: str = "") -> str:
+    """Why the operating system refused, with the file's name unless it has been ``said`` already."""
+    other_file = error.filename and str(error.filename) not in said
+    return f"{error.strerror or error}" + (f": {error.filename}" if other_file else "")
 
 
 def quote(text: object) -> str:

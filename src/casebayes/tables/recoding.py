@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import polars as pl
 
-from casebayes.tables.cells import fold_label, map_spellings, spelt_out, tidy
+from casebayes.tables.cells import FEW, fold_label, spelt_out, tidy
 from casebayes.tables.dates import possible_dates
 from casebayes.tables.schema import Column
 
@@ -33,20 +33,22 @@ def recoded(cells: pl.Series, column: Column, words: Mapping[str, str], missing:
     meanings = word_meanings(words, () if column.role == "reference" else missing)
     if column.role == "verbatim" or not (meanings or column.role == "category"):
         return cells
-    if not meanings and cells.null_count() == len(cells):
-        return cells
     # A placeholder is one date, however the file and the option spell it.
     blank_days = {day for code in missing for day in possible_dates(code)} if column.kind == "date" else set()
 
     def meaning(text: str) -> str | None:
-        if (meant := meanings.get(word_key(text))) is not None:
+        if meanings and (meant := meanings.get(word_key(text))) is not None:
             return meant
         if blank_days and not blank_days.isdisjoint(possible_dates(text)):
             return ""
         return "" if column.role == "category" and tidy(text).lower() in NA_IN_CATEGORIES else None
 
     text = spelt_out(cells)
-    meant = map_spellings(text, meaning, pl.String)
+    spellings = set((text if len(text) <= FEW else text.unique()).to_list()) - {None}
+    changes = {spelling: found for spelling in spellings if (found := meaning(spelling)) is not None}
+    if not changes:
+        return cells
+    meant = text.replace_strict(changes, default=None, return_dtype=pl.String)
     if not (meant != "").any():  # Typed cells keep their type.
         return cells.zip_with(meant.is_null(), cells.clear(len(cells)))
     return meant.fill_null(text).replace("", None)

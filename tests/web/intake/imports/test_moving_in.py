@@ -6,10 +6,12 @@ import pytest
 from django.urls import reverse
 
 import casebayes
+from casebayes.web.cases.attention import reasons_of
 from casebayes.web.cases.models import Case, Report, Review
 from casebayes.web.cases.services.estimates import current_estimate
 from casebayes.web.cases.services.lifecycle import edit_case
 from casebayes.web.cases.services.reports import correct_report, withdraw_report
+from casebayes.web.casework.people.merge import merge_cases
 from casebayes.web.intake.imports.models import SavedMapping
 from casebayes.web.intake.referrals.models import HeldReport, Referral
 from tests.web.factories import days_ago, template_model
@@ -208,6 +210,29 @@ def test_undoing_spares_a_correction_and_needs_every_case(importer, unit):
     moved.update(team=unit.team, owner=unit.analyst)
     importer.client.post(undo, {"reason": "Wrong."})
     assert [report.value for report in standing.all()] == ["8"]
+
+
+def test_old_red_flags_need_no_attention_but_recent_ones_do(importer, unit):
+    basis = f"Law,Wrote,{template_model(TEMPLATE).name},{days_ago(400)},"
+    importer.whole(f"{HEAD}\nOld,Bo Fictive,{basis}\nNew,Cy Fictive,{basis}\n", "cases")
+    rows = f"Old,{days_ago(300)},threat_made\nOld,{days_ago(290)},circumstance:key_date"
+    rows += f"\nNew,{days_ago(9)},threat_made"
+    importer.whole(f"case,date,signal\n{rows}\n")
+    flagged = {
+        case.reference: "red_flag" in [flag[0] for flag in current_estimate(case).flags]
+        for case in Case.objects.all()
+    }
+    assert flagged == {"Old": False, "New": True}
+    assert reasons_of(unit.supervisor, Case.objects.get(reference="Old")) == []
+
+
+def test_undoing_follows_a_report_through_a_merge(importer, unit):
+    kept, absorbed = (unit.open_case(reference=reference) for reference in ("A-1", "A-2"))
+    importer.whole(f"case,date,signal,value\nA-2,{days_ago(3)},calls,9\n")
+    merge_cases(unit.supervisor, kept, absorbed, "One person.")
+    assert kept.reports.filter(signal="calls", withdrawn=None).count() == 1
+    importer.client.post(reverse("imports:undo", args=[importer.outcome().pk]), {"reason": "Wrong."})
+    assert not Report.objects.filter(signal="calls", withdrawn=None).exists()
 
 
 def test_a_mapping_is_its_teams_alone(importer, unit, client_for):

@@ -14,7 +14,7 @@ from django.db.migrations.loader import MigrationLoader
 from django.utils import timezone
 from filelock import FileLock, Timeout
 
-from casebayes.errors import InputError
+from casebayes.errors import InputError, os_reason
 from casebayes.files import flush
 from casebayes.web import startup
 from casebayes.web.core import environment
@@ -172,7 +172,6 @@ def _failing_as(outcome: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        reason = ": ".join(str(part) for part in (error.strerror or error, error.filename) if part)
-        raise InputError(f"{outcome}: {reason}.") from error
+        raise InputError(f"{outcome}: {os_reason(error, outcome)}.") from error
     except (Error, InputError) as error:
         raise InputError(f"{outcome}: {str(error).rstrip('.')}.") from error

@@ -41,7 +41,8 @@ def column_label(name: str) -> str:
 def _is_deselected(column: Column, spare: list[str]) -> bool:
     """Whether an unchosen column would otherwise be read from one of these headings, or asked about."""
     try:
-        return not column.required and bool(Wanted([column], {}).locate("", spare))
+        # That a file has no values is too grave to infer: it makes every row a "yes".
+        return not column.required and column.name != "value" and bool(Wanted([column], {}).locate("", spare))
     except InputError:
         return True
 
@@ -145,7 +146,7 @@ class ImportOptionsForm(forms.Form):
             self._add("close_today", PARAMETER_LABELS["close_today"], undated, "today" * before.close_today)
         else:
             self._add("decimal", "Decimal mark", DECIMAL_MARKS, before.decimal)
-            known = {"": "Today, unless just brought over", "kept": "As in the file: it is all history"}
+            known = {"": "Work it out", "kept": "On their own dates"}
             self._add("recorded", "Reports became known", known, "kept" * before.keep_recorded)
         for heading in dict.fromkeys([*before.trust, *self._findings.get("doubted", [])]):
             label, answers = (

@@ -140,7 +140,7 @@ def _faults(error: InputError) -> dict[str, Any]:
     }
     error = for_a_page(error, PARAMETER_LABELS)
     faults = [
-        [fault.row, (fault.column or "") if fault.row else fault.where, sentence_case(fault.problem)]
+        [fault.row, fault.column or ("" if fault.row else fault.where), sentence_case(fault.problem)]
         for fault in error.faults[:FAULTS_KEPT]
     ]
     only_words = bool(faults) and all(fault.code == "unknown_word" for fault in error.faults)

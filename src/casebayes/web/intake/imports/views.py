@@ -68,7 +68,7 @@ def review(request: SignedInRequest, import_id: int) -> HttpResponse:
         "mended": mended,
         "headings": [(heading, read_as.get(heading)) for heading in sent.findings.get("headings", [])],
         "faults": [
-            (row, found.get(column) or column_label(column.removeprefix("column ")), problem)
+            (row, found.get(column) or column_label(column), problem)
             for row, column, problem in sent.findings.get("faults", [])
         ],
         "hours": _HOURS_KEPT,

@@ -1,6 +1,7 @@
 """The stored estimates and events that the audit of the app's own record needs."""
 
 from collections import defaultdict
+from dataclasses import replace
 from datetime import datetime, time, timedelta
 
 import polars as pl
@@ -67,7 +68,14 @@ def events_of(cases: QuerySet[Case], unnamed_decisions: bool) -> pl.DataFrame:
 
 def with_groups(looks: pl.DataFrame, cases: QuerySet[Case], file: Upload) -> pl.DataFrame:
     """Join a file of references and groups, in memory. No message repeats what is in its rows."""
-    table = read_table(file, _GROUPS).frame.drop_nulls("group")
+    try:
+        table = read_table(file, _GROUPS).frame.drop_nulls("group")
+    except InputError as error:
+        problem = "looks damaged; check it, and save the file as xlsx or as UTF-8"
+        faults = [
+            replace(f, problem=problem, remedies=()) if f.row and f.remedies else f for f in error.faults
+        ]
+        raise InputError(error.summary, faults, error.total, remedies=error.remedies) from None
     table = table.with_columns(key=pl.Series(map(reference_key, table["reference"]), dtype=pl.String))
     raise_faults(
         f"{file.name} puts a case in two groups.",
