@@ -87,7 +87,7 @@ def draw(states, cases, periods=104, signals=12, patchy=False, counts=False, see
             },
         }
     )
-    step = Engine.of(model).moves.quiet[0, 0]
+    step = Engine.of(model).transitions.no_incident[0, 0]
     values = np.empty((cases, periods, signals), np.uint8)
     state = random.choice(states, cases, p=start)
     for period in range(periods):

@@ -1,4 +1,4 @@
-"""How array kernels are compiled and spread over the cores."""
+"""How array kernels are compiled and run in parallel, and helpers for ragged arrays."""
 
 import logging
 import math
@@ -114,7 +114,7 @@ def _mark_worker() -> None:
     _thread.is_worker = True
 
 
-def spread(function: Callable[[_Item], _Result], items: Sequence[_Item]) -> list[_Result]:
+def parallel_map(function: Callable[[_Item], _Result], items: Sequence[_Item]) -> list[_Result]:
     """Map over the items on a thread per core, or in this thread if it is already one of those."""
     if len(items) < 2 or getattr(_thread, "is_worker", False):
         return [function(item) for item in items]

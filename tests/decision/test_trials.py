@@ -40,7 +40,7 @@ def test_a_distorted_world_is_off_by_at_most_the_factor(worked, policy):
     for name, state in world.states.items():
         assert 0.5 <= state.stay_days / worked.model.states[name].stay_days <= 2
         assert all(0.5 <= p / worked.model.states[name].next[to] <= 2 for to, p in state.next.items())
-    assert not np.allclose(Engine.of(world).parameters.given, Engine.of(worked.model).parameters.given)
+    assert not np.allclose(Engine.of(world).parameters.emission, Engine.of(worked.model).parameters.emission)
     assert effects.options["support"].rates != policy.options["support"].rates
 
 

@@ -11,11 +11,11 @@ from casebayes.evidence.follow_up import spells_of
 from casebayes.evidence.rows import day_of
 from casebayes.fitting.estimation import possible
 from casebayes.fitting.gradient import log_likelihoods_of
-from casebayes.fitting.optimiser import Surface
-from casebayes.fitting.training_data import Pool
+from casebayes.fitting.optimiser import Objective
+from casebayes.fitting.training_data import TrainingData
 from casebayes.inference import Engine
 from casebayes.model import build_model, load_model, template_names
-from casebayes.uncertainty.parameter_space import Space
+from casebayes.uncertainty.parameter_space import ParameterSpace
 from casebayes.uncertainty.parameters import groups_of
 from tests import tiny
 from tests.fitting.examples import variant
@@ -27,13 +27,13 @@ SEEDS = int(os.environ.get("CASEBAYES_TEST_SEEDS", 25))
 def check_gradient(model, reports, as_of, seed=0):
     spells = spells_of(read_reports(reports, model), day_of(as_of), routine=None)
     spells = spells.only(possible(spells)[0])
-    space = Space(model, groups_of(model))
+    space = ParameterSpace(model, groups_of(model))
     point = np.random.default_rng(seed).normal(scale=0.3, size=len(space))
 
     def height(at):
         return log_likelihoods_of(space.engine(at), spells.evidence).sum() + space.log_prior(at)[0]
 
-    found = Surface(space, Pool.of(spells), with_prior=True).at(point)
+    found = Objective(space, TrainingData.of(spells), with_prior=True).at(point)
     assert found.value == pytest.approx(height(point), rel=1e-12)
     differences = [
         (height(point + nudge) - height(point - nudge)) / 2e-5 for nudge in 1e-5 * np.eye(len(space))
@@ -79,9 +79,9 @@ def test_the_origin_is_the_model_and_every_template_number_has_a_weight(name):
     model = load_model(name)
     groups = groups_of(model)
     assert all(group.weight for group in groups)
-    space = Space(model, groups)
+    space = ParameterSpace(model, groups)
     own, rebuilt = Engine.of(model), space.engine(np.zeros(len(space)))
-    assert rebuilt.moves.quiet == pytest.approx(own.moves.quiet, rel=1e-12)
+    assert rebuilt.transitions.no_incident == pytest.approx(own.transitions.no_incident, rel=1e-12)
     assert rebuilt.looks_on == pytest.approx(own.looks_on, rel=1e-12)
     assert space.log_prior(np.zeros(len(space)))[1] == pytest.approx(0, abs=1e-9)
 

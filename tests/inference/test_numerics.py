@@ -13,7 +13,7 @@ from casebayes.evidence.interning import intern
 from casebayes.evidence.rows import day_of
 from casebayes.inference import Engine, batching, smooth
 from casebayes.inference.elimination import plan_tasks
-from casebayes.inference.generator import transition
+from casebayes.inference.generator import transition_matrix
 from tests.tiny import back_and_forth, binary, day, model, reports
 
 
@@ -22,7 +22,7 @@ def test_transition_is_the_matrix_exponential(seed, days):
     random = np.random.default_rng(seed)
     rates = random.exponential(0.1, (6, 6)) * (random.random((6, 6)) < 0.4) * (1 - np.eye(6))
     rates -= np.diag(rates.sum(axis=1))
-    assert transition(rates, days) == pytest.approx(linalg.expm(rates * days), abs=1e-11)
+    assert transition_matrix(rates, days) == pytest.approx(linalg.expm(rates * days), abs=1e-11)
 
 
 def test_an_incident_through_many_phases_in_one_day_is_accurate():

@@ -102,7 +102,9 @@ def test_zeros_in_the_smoother():
     )
     engine = Engine(chain)
     # No continuous-time chain has this step, so it is put in by hand.
-    engine.moves = replace(engine.moves, period=np.array([[[0.5, 0.5, 0], [0, 0.5, 0.5], [0, 0, 1]]]))
+    engine.transitions = replace(
+        engine.transitions, period=np.array([[[0.5, 0.5, 0], [0, 0.5, 0.5], [0, 0, 1]]])
+    )
     evidence = Histories(
         read_reports(daily("no", "yes", "yes"), chain), views_of([0], day_of(day(2)))
     ).evidence()

@@ -16,7 +16,7 @@ from casebayes.inference import Engine, filter_histories
 from casebayes.inference.arithmetic import normalise
 from casebayes.model import build_model
 from casebayes.uncertainty.ensemble import Ensemble
-from casebayes.uncertainty.parameter_space import Space
+from casebayes.uncertainty.parameter_space import ParameterSpace
 from casebayes.uncertainty.parameters import groups_of
 from tests import tiny
 from tests.fitting.examples import AS_OF, simulated, variant
@@ -27,7 +27,7 @@ HAZARD = tiny.model(STATES, weights={"stays": 6})
 
 
 def check_ensemble(model, reports, as_of, adjustments=None):
-    read, space = read_reports(reports, model), Space(model, groups_of(model))
+    read, space = read_reports(reports, model), ParameterSpace(model, groups_of(model))
     views = views_of(np.arange(len(read.cases)), day_of(as_of))
     evidence = Histories(read, views[Histories(read, views).has_rows]).evidence()
     plain = Ensemble(model, space.parameters(space.draw(3, seed=0)))
@@ -67,7 +67,7 @@ def test_versions_of_a_history_that_needs_logarithms():
 def test_only_the_versions_that_underflow_need_logarithms():
     model = tiny.model({"a": {"prior": 0.5}, "b": {"prior": 0.5}}, {"sign": tiny.binary(a=0.5, b=0.5)})
     own = Engine.of(model).parameters
-    versions = [replace(own, given=own.given * np.array([[1.0], [odds]])) for odds in (0.9, 0.01, 0.8)]
+    versions = [replace(own, emission=own.emission * np.array([[1.0], [odds]])) for odds in (0.9, 0.01, 0.8)]
     stack = {
         name: np.stack([vars(one)[name] for one in versions]) for name in vars(own).keys() - {"dispersion"}
     }

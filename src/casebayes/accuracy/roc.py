@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from casebayes.accuracy import kernels
 from casebayes.accuracy.intervals import IntervalEstimate, normal_interval
 from casebayes.accuracy.thresholds.detection import upper_tail
-from casebayes.kernels import Bools, Floats, Ints, spread
+from casebayes.kernels import Bools, Floats, Ints, parallel_map
 
 _LONG = 200_000
 
@@ -62,7 +62,7 @@ class Roc:
             had.sort()
             had_not.sort()
         else:
-            spread(np.ndarray.sort, (had, had_not))
+            parallel_map(np.ndarray.sort, (had, had_not))
         used = kernels.merge_sorted(had.copy(), distinct, hits, alarms)
         return cls(distinct[:used], hits[:used], alarms[:used])
 

@@ -20,7 +20,7 @@ from casebayes.errors import InputError, quote, suggest
 from casebayes.evidence import REPORT_COLUMNS, Histories, Reports, read_reports
 from casebayes.evidence.circumstances import Outlook
 from casebayes.evidence.later_rows import count_later_rows
-from casebayes.evidence.splitting import under
+from casebayes.evidence.splitting import as_reports
 from casebayes.inference import Engine
 from casebayes.kernels import Floats, Records
 from casebayes.model import Model, load_model
@@ -72,7 +72,7 @@ def assess(
     ['thin_evidence']
     """
     question = question_for(model, as_of, known_at, horizon)
-    read = under(question.engine.model, reports, options)
+    read = as_reports(question.engine.model, reports, options)
     later_rows = count_later_rows(read, question.as_of)
     return Assessment(Caseload.assess(question, read), later_rows=later_rows)
 

@@ -136,7 +136,7 @@ class Caseload:
         rows, opening = history.rows[added], history.assumed_opening[0]
         reaches_back = (
             (period_of(rows["day"], self.reports.model.period_days) <= figure["checkpoint_period"])
-            | history.fates.pivotal[added]
+            | history.duplicates.pivotal[added]
             | np.isin(rows["kind"], (Kind.OPENED, Kind.ADJUSTMENT))
             | ((opening != NEVER) & (rows["recorded"] == opening))
         )

@@ -23,7 +23,7 @@ from casebayes.assessment.serialization import heading_to_dict, iso, result_to_d
 from casebayes.errors import NoResultError, quote
 from casebayes.evidence import Histories
 from casebayes.evidence.circumstances import Schedule, names_in
-from casebayes.evidence.deduplication import Fate
+from casebayes.evidence.deduplication import DuplicateStatus
 from casebayes.evidence.rows import Kind, date_of, first_day_of, period_of
 from casebayes.inference import Engine, engine_for, replay, schedule_for, smooth
 from casebayes.inference.explanation import listed_rows, risks_without, task_probabilities
@@ -39,9 +39,9 @@ _FEWEST_POINTS = 12
 _ROWS_REPLAYED_FOR_POINTS = 200_000
 
 _COUNTING_BY_FATE = {
-    Fate.COUNTED: Counting.COUNTED,
-    Fate.RETOLD: Counting.RETOLD,
-    Fate.REPEATED: Counting.REPEATED,
+    DuplicateStatus.COUNTED: Counting.COUNTED,
+    DuplicateStatus.RETOLD: Counting.RETOLD,
+    DuplicateStatus.REPEATED: Counting.REPEATED,
 }
 
 
@@ -166,7 +166,7 @@ def _effects(engine: Engine, history: Histories, horizon: int) -> tuple[ReportEf
         views["overtaken"] = False
         history = Histories(history.reports, views)
     rows, circumstances = listed_rows(history), history.circumstances
-    fates = history.fates.fate[history.rows["position"] >= 0].tolist()
+    fates = history.duplicates.status[history.rows["position"] >= 0].tolist()
     ignored = set(circumstances.rows["position"][circumstances.is_ignored].tolist())
     countings = [
         Counting.NO_EVIDENCE if position in ignored else _counting(kind, fate)
@@ -188,10 +188,10 @@ def _effects(engine: Engine, history: Histories, horizon: int) -> tuple[ReportEf
     )
 
 
-def _counting(kind: Kind, fate: Fate) -> Counting:
+def _counting(kind: Kind, fate: DuplicateStatus) -> Counting:
     if kind == Kind.REPORT:
         return _COUNTING_BY_FATE[fate]
-    return Counting.NO_EVIDENCE if kind in (Kind.HALF_ANSWER, Kind.OPTION) else Counting.EVENT
+    return Counting.NO_EVIDENCE if kind in (Kind.NO_EVIDENCE, Kind.OPTION) else Counting.EVENT
 
 
 def _as_of_each_date(question: Question, history: Histories) -> pl.DataFrame:

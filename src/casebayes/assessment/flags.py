@@ -10,7 +10,7 @@ from casebayes.assessment.findings import Flag, FlagKind
 from casebayes.assessment.red_flags import Alarms
 from casebayes.evidence import Evidence, Histories
 from casebayes.evidence.circumstances import members_of
-from casebayes.evidence.deduplication import Fate
+from casebayes.evidence.deduplication import DuplicateStatus
 from casebayes.evidence.rows import LONG_AGO, NEVER, Kind, date_of
 from casebayes.evidence.tally import OnFile
 from casebayes.evidence.views import find_unseen
@@ -77,7 +77,8 @@ def about_the_file(histories: Histories, tally: OnFile, alarms: Alarms) -> Itera
     # A grave report weighs double, so that two credible ones are never called thin.
     grave = alarms.rows[alarms.is_red]
     grave = grave[
-        (histories.rows["kind"][grave] == Kind.REPORT.value) & (histories.fates.fate[grave] == Fate.COUNTED)
+        (histories.rows["kind"][grave] == Kind.REPORT.value)
+        & (histories.duplicates.status[grave] == DuplicateStatus.COUNTED)
     ]
     weight = tally.weight + np.bincount(
         histories.view_of_row[grave], histories.rows["credibility"][grave], len(histories)
@@ -101,7 +102,7 @@ def about_rows(histories: Histories, contradicted_overrides: Ints) -> Iterator[R
     for kind, found, on_a_signal in (
         (FlagKind.RECENT_INCIDENT, incidents, False),
         (FlagKind.CONTRADICTED_OVERRIDE, contradicted_overrides, False),
-        (FlagKind.RETELLING, histories.fates.echoed.nonzero()[0], True),
+        (FlagKind.RETELLING, histories.duplicates.echoed.nonzero()[0], True),
         (FlagKind.WILLING_BUT_IMMUNE, rows["flagged"].nonzero()[0], True),
     ):
         if len(found):

@@ -6,7 +6,7 @@ import numpy as np
 
 from casebayes.evidence import Histories, views_of
 from casebayes.evidence.rows import NEVER, ROW, Kind, first_day_of, period_of
-from casebayes.evidence.steps import OBSERVATION, Event
+from casebayes.evidence.steps import OBSERVATION, Reset
 from casebayes.evidence.vocabulary import Form
 from casebayes.inference import Engine, filter_histories
 from casebayes.inference.arithmetic import normalise
@@ -26,7 +26,7 @@ class CurrentHistory:
         # Today's reports count before today's overrides.
         self.step, steps = len(self.evidence.steps) - 1, self.evidence.steps
         while (
-            steps["event"][self.step] == Event.OVERRIDE
+            steps["reset"][self.step] == Reset.OVERRIDE
             and history.rows["day"][steps["row"][self.step]] == self.day
         ):
             self.step -= 1
@@ -85,7 +85,7 @@ class PosteriorPredictive:
         extra["credibility"], extra["coverage"] = self.credibility, self.coverage
         steps, kept = np.full(len(values), today.step), np.full(len(values), len(today.observed))
         retaken = replace(today.evidence.retake(steps, kept, extra), shares=self._shares)
-        retaken.steps["gap"], retaken.steps["event"] = 0, Event.NONE
+        retaken.steps["gap"], retaken.steps["reset"] = 0, Reset.NONE
         final = filter_histories(today.engine, retaken, np.repeat(today.before, len(values), axis=0)).final
         return np.exp(normalise(final)[1] - today.log_mass)
 

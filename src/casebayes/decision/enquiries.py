@@ -138,7 +138,7 @@ def _terms(predictive: PosteriorPredictive, signal: str) -> Floats:
     """``[conditions, terms]``, with the case's own adjustments."""
     engine = predictive.today.engine
     conditions = 2 if engine.model.signals[signal].tasks else len(engine.model.states)
-    return np.asarray(engine.parameters.given[predictive.channel, :conditions])
+    return np.asarray(engine.parameters.emission[predictive.channel, :conditions])
 
 
 def _most_counts(predictive: PosteriorPredictive, signal: str) -> int:

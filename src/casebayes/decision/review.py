@@ -16,7 +16,7 @@ from casebayes.evidence.circumstances import Schedule
 from casebayes.evidence.rows import date_of, first_day_of, period_of
 from casebayes.inference import Engine, schedule_for
 from casebayes.inference.dynamics import stretches_of
-from casebayes.inference.generator import transition
+from casebayes.inference.generator import transition_matrix
 from casebayes.kernels import Floats
 
 DAYS_BEFORE_RELEASE = 14
@@ -91,7 +91,7 @@ def _risk_by_day(engine: Engine, belief: Floats, schedule: Schedule, days: int) 
     masses, cells = belief[:, None], len(engine.cells)
     masses = np.pad(masses, ((0, 0), (0, 0), (0, len(engine.dynamics.harms))))
     for circumstances, length in stretches_of(schedule, days):
-        a_day = transition(engine.dynamics.until_incident(circumstances), 1)
+        a_day = transition_matrix(engine.dynamics.until_incident(circumstances), 1)
         for _ in range(int(length)):
             masses = masses @ a_day
             yield float(masses[..., cells:].sum())

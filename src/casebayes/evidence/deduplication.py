@@ -11,16 +11,18 @@ from casebayes.evidence.vocabulary import Vocabulary
 from casebayes.kernels import Bools, Ints, Records, inner, kernel
 
 
-class Fate(IntEnum):
+class DuplicateStatus(IntEnum):
+    """Whether a report counts, or another telling of it or report of its standing fact does instead."""
+
     COUNTED = 0
     RETOLD = 1
     REPEATED = 2
 
 
-class Fates(NamedTuple):
-    """By row."""
+class Duplicates(NamedTuple):
+    """What deduplication made of each row. Every array is by row."""
 
-    fate: Records
+    status: Records
     stand_in: Ints
     """The telling that would count if this one were withdrawn, or -1."""
     pivotal: Bools
@@ -29,10 +31,12 @@ class Fates(NamedTuple):
     """It counts, and so does a report of the same value and origin from an earlier date."""
 
 
-def count_once(rows: Records, view: Ints, vocabulary: Vocabulary) -> Fates:
+def count_once(rows: Records, view: Ints, vocabulary: Vocabulary) -> Duplicates:
     """Decide which reports count. ``view`` says, by row, which history the row belongs to."""
     size = len(rows)
-    fates = Fates(np.zeros(size, np.int8), np.full(size, -1), np.zeros(size, bool), np.zeros(size, bool))
+    duplicates = Duplicates(
+        np.zeros(size, np.int8), np.full(size, -1), np.zeros(size, bool), np.zeros(size, bool)
+    )
     reports = of_kind(rows, Kind.REPORT)
     channel, value = rows["target"], rows["value"]
 
@@ -42,27 +46,27 @@ def count_once(rows: Records, view: Ints, vocabulary: Vocabulary) -> Fates:
         story, _ = intern_columns(view[told], channel[told], value[told], rows["origin"][told])
         telling, firsts = intern_columns(story, rows["day"][told])
         best, second = _best_two(rows, told, telling, len(firsts))
-        fates.fate[told] = Fate.RETOLD
-        fates.fate[best] = Fate.COUNTED
-        fates.stand_in[best] = second
+        duplicates.status[told] = DuplicateStatus.RETOLD
+        duplicates.status[best] = DuplicateStatus.COUNTED
+        duplicates.stand_in[best] = second
 
     window = vocabulary.once_per_days
     standing = reports[window[channel[reports]] > 0] if window.any() else reports[:0]
-    standing = standing[fates.fate[standing] == Fate.COUNTED]
+    standing = standing[duplicates.status[standing] == DuplicateStatus.COUNTED]
     if len(standing):
         fact, firsts = intern_columns(view[standing], channel[standing], value[standing])
         run, firsts = _runs(rows["day"][standing], window[channel[standing]], fact, len(firsts))
         best, second = _best_two(rows, standing, run, len(firsts))
-        fates.fate[standing] = Fate.REPEATED
-        fates.fate[best] = Fate.COUNTED
-        fates.pivotal[standing] = fates.stand_in[standing] >= 0
-        fates.pivotal[best[second >= 0]] = fates.pivotal[standing[firsts[second >= 0]]] = True
+        duplicates.status[standing] = DuplicateStatus.REPEATED
+        duplicates.status[best] = DuplicateStatus.COUNTED
+        duplicates.pivotal[standing] = duplicates.stand_in[standing] >= 0
+        duplicates.pivotal[best[second >= 0]] = duplicates.pivotal[standing[firsts[second >= 0]]] = True
 
     if len(told):
-        counts = fates.fate[told] == Fate.COUNTED
+        counts = duplicates.status[told] == DuplicateStatus.COUNTED
         _, firsts = intern_columns(story[counts])
-        fates.echoed[np.delete(told[counts], firsts)] = True
-    return fates
+        duplicates.echoed[np.delete(told[counts], firsts)] = True
+    return duplicates
 
 
 @inner

@@ -15,10 +15,10 @@ from casebayes.evidence.model_cache import derived
 from casebayes.evidence.pooling import OBSERVATION, SOURCE
 from casebayes.evidence.reports import Reports
 from casebayes.evidence.rows import LONG_AGO, NEVER, period_of
-from casebayes.evidence.spells import find_watches, mark_open
 from casebayes.evidence.steps import STEP, WAYS, WINDOW, CountingRules, StepArrays
 from casebayes.evidence.views import select
 from casebayes.evidence.vocabulary import Vocabulary
+from casebayes.evidence.watches import find_watches, mark_open
 from casebayes.kernels import Floats, Ints, Records, offsets_of, owners
 from casebayes.model import Model
 
@@ -55,9 +55,9 @@ class Evidence:
         return {}
 
     @cached_property
-    def eventful(self) -> Ints:
+    def resets(self) -> Ints:
         """The steps with an incident or an override."""
-        return self.steps["event"].nonzero()[0]
+        return self.steps["reset"].nonzero()[0]
 
     @cached_property
     def longest_gap(self) -> int:
@@ -66,7 +66,7 @@ class Evidence:
     @property
     def circumstances(self) -> Ints:
         """By step: the set under which its periods pass, as a bit mask."""
-        return self.sets[self.steps["move"] // WAYS]
+        return np.asarray(self.sets[self.steps["move"] // WAYS])
 
     def part(self, step_offsets: Ints) -> "Evidence":
         """Some consecutive steps, cut into histories at these offsets."""
@@ -118,7 +118,7 @@ class Histories:
         self.rows, self.offsets, self.assumed_opening = select(reports.rows, reports.offsets, views)
         self.view_of_row = owners(self.offsets)
         self.has_rows = self.offsets[1:] > self.offsets[:-1]
-        self.fates = count_once(self.rows, self.view_of_row, reports.vocabulary)
+        self.duplicates = count_once(self.rows, self.view_of_row, reports.vocabulary)
         self.first_day = np.full(len(views), NEVER)
         self.first_day[self.has_rows] = self.rows["day"][self.offsets[:-1][self.has_rows]]
         self._open_at_start = self.assumed_opening < self.first_day
@@ -155,7 +155,7 @@ class Histories:
         windows["first_change"] = np.maximum(np.searchsorted(changed_in, after, "right") - 1, 0)
         windows["end_change"] = np.searchsorted(changed_in, until, "right")
         windows["after"], windows["until"], windows["without"] = after, until, without
-        windows["stand_in"] = np.where(without >= 0, self.fates.stand_in[without], -1)
+        windows["stand_in"] = np.where(without >= 0, self.duplicates.stand_in[without], -1)
         return self._assemble(windows, NEVER)
 
     def _whole(self) -> Records:
@@ -184,7 +184,15 @@ class Histories:
             layers=np.empty(bound + 1, OBSERVATION),
         )
         layers = stepping.assemble(
-            self.rows, self.fates.fate, self.is_open, self.watches, changes, windows, rules, stride, out
+            self.rows,
+            self.duplicates.status,
+            self.is_open,
+            self.watches,
+            changes,
+            windows,
+            rules,
+            stride,
+            out,
         )
         step_count = out.step_offsets[-1]
         made = out.observation_offsets[step_count]

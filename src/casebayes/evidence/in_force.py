@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from casebayes.evidence.histories import Histories
 from casebayes.evidence.rows import NEVER, Kind, of_kind
-from casebayes.evidence.spells import find_watches
+from casebayes.evidence.watches import find_watches
 
 
 class InForce(NamedTuple):

@@ -5,13 +5,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from casebayes.evidence.rows import NEVER, ROW, Kind
-from casebayes.kernels import Floats, Ints, Records, batches, inner, kernel, offsets_of, spread
+from casebayes.kernels import Floats, Ints, Records, batches, inner, kernel, offsets_of, parallel_map
 
 OVERRIDE_CREDIBILITY = 0.99
 _ROWS_PER_BATCH = 500_000
 
 
-class Columns(NamedTuple):
+class CodedColumns(NamedTuple):
     """By position in the table. An absent column has a single entry, which stands for every row."""
 
     case: Records
@@ -36,19 +36,19 @@ class Legend(NamedTuple):
     first_judgement: int
 
 
-def pack(columns: Columns, legend: Legend, cases: int) -> tuple[Records, Ints]:
+def pack(columns: CodedColumns, legend: Legend, cases: int) -> tuple[Records, Ints]:
     """The rows by case, then date, with overrides last in their day; and their offsets by case."""
     keys, sizes = np.empty(len(columns.case), np.int64), np.zeros(cases, np.int64)
     _sort_keys(columns, legend.meanings, keys, sizes)
     order, rows = keys.argsort(kind="stable"), np.empty(len(keys), ROW)
     offsets = offsets_of(sizes)
     parts = [slice(offsets[some.start], offsets[some.stop]) for some in batches(offsets, _ROWS_PER_BATCH)]
-    spread(lambda part: _fill(order[part], columns, legend, rows[part]), parts)
+    parallel_map(lambda part: _fill(order[part], columns, legend, rows[part]), parts)
     return rows, offsets
 
 
 @kernel
-def _sort_keys(columns: Columns, meanings: Records, keys: Ints, sizes: Ints) -> None:
+def _sort_keys(columns: CodedColumns, meanings: Records, keys: Ints, sizes: Ints) -> None:
     for position, case in enumerate(columns.case):
         is_override = meanings[columns.pair[position]].kind == Kind.OVERRIDE
         keys[position] = (np.int64(case) << 32) + 2 * columns.day[position] + is_override
@@ -66,7 +66,7 @@ def _or(given: float, otherwise: float) -> float:
 
 
 @kernel
-def _fill(order: Ints, columns: Columns, legend: Legend, rows: Records) -> None:
+def _fill(order: Ints, columns: CodedColumns, legend: Legend, rows: Records) -> None:
     for at, position in enumerate(order):
         row, meaning = rows[at], legend.meanings[columns.pair[position]]
         row.kind, row.target, row.value, row.flagged = (

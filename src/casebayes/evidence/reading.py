@@ -8,7 +8,7 @@ import polars as pl
 
 from casebayes.errors import quote, suggest
 from casebayes.evidence.layouts import report_table
-from casebayes.evidence.packing import Columns, Legend, pack
+from casebayes.evidence.packing import CodedColumns, Legend, pack
 from casebayes.evidence.reports import Reports
 from casebayes.evidence.rows import NEVER
 from casebayes.evidence.signal_values import Meanings
@@ -67,7 +67,7 @@ def _check(table: Table, model: Model) -> Reports:
     cases, grades, origins = (_codes(table, name) for name in ("case", "grade", "origin"))
     meanings = Meanings(_codes(table, "signal"), _codes(table, "value"), vocabulary, table.numbers)
     grade_names = [vocabulary.grade(text) for text in grades.texts]
-    columns = Columns(
+    columns = CodedColumns(
         cases.numbers,
         meanings.pair,
         origins.numbers,

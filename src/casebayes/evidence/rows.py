@@ -22,7 +22,7 @@ class Kind(IntEnum):
     """What a row says. The comments give the meaning of its ``target`` and ``value``."""
 
     REPORT = 0  # a channel; 1 or 0, a number, or a row of the shares table
-    HALF_ANSWER = 1  # a channel; no evidence, being half of a lookup or a report of no events
+    NO_EVIDENCE = 1  # a channel; half of a lookup, or a report of no events
     OPTION = 2
     OPENED = 3
     CLOSED = 4

@@ -35,7 +35,7 @@ def reports_in_parts(
     if isinstance(source, str | Path) and Path(source).is_dir():
         files = parquet_files(Path(source), file_columns(REPORT_COLUMNS), options)
         return Parts(_plan(files, cluster), partial(_read, model, options or ReadOptions()), cluster)
-    reports = under(model, source, options)
+    reports = as_reports(model, source, options)
     if cluster is None:
         return Parts([reports])
     size = min(ROWS_PER_PART, len(reports.rows) // _FEWEST_PARTS_FOR_A_CLUSTER + 1)
@@ -44,7 +44,7 @@ def reports_in_parts(
     return Parts(frames, partial(reread, model=model), cluster)
 
 
-def under(model: Model, source: "Source | Reports", options: ReadOptions | None = None) -> Reports:
+def as_reports(model: Model, source: "Source | Reports", options: ReadOptions | None = None) -> Reports:
     """The reports as this model reads them."""
     if not isinstance(source, Reports):
         return read_reports(source, model, options)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from casebayes.evidence.deduplication import Fate
+from casebayes.evidence.deduplication import DuplicateStatus
 from casebayes.evidence.pooling import OBSERVATION as OBSERVATION
 from casebayes.evidence.pooling import observe, pool, rank, write_events, write_layers
 from casebayes.evidence.rows import LONG_AGO, NEVER, Kind, first_day_at, period_at
@@ -36,8 +36,8 @@ WINDOW = np.dtype(
 """A stretch of one history to turn into steps."""
 
 
-class Event(IntEnum):
-    """What replaces the state distribution in a step. An event *signal* is an observation, and not this."""
+class Reset(IntEnum):
+    """What replaces the state distribution in a step: an incident, or an override."""
 
     NONE = 0
     INCIDENT = 1
@@ -51,14 +51,14 @@ OPEN, ANCHORED, SILENT, WAYS = range(4)
 STEP = np.dtype(
     [
         ("period", np.int32),
-        ("gap", np.int32),  # periods that pass with no incident before the event
-        ("row", np.int32),  # the event's
+        ("gap", np.int32),  # periods that pass with no incident before the reset
+        ("row", np.int32),  # the reset's
         ("move", np.uint32),  # how they pass: the way, plus WAYS × the circumstances' place in Evidence.sets
-        ("event", np.int8),
+        ("reset", np.int8),
     ],
     align=True,
 )
-"""Time passes, then there may be an event, then the step's observations are weighed.
+"""Time passes, then there may be a reset, then the step's observations are weighed.
 
 A run of exposed periods with no news is one ``SILENT`` step. The period after it has a step of its own, with
 its exposure as an observation.
@@ -105,9 +105,9 @@ def measure(rows: Records, watches: Records, windows: Records, period_days: int,
 
 
 @inner
-def _begin_step(step: np.void, period: int, gap: int, move: int, event: Event, row: int) -> None:
+def _begin_step(step: np.void, period: int, gap: int, move: int, reset: Reset, row: int) -> None:
     step["period"], step["gap"], step["move"] = period, gap, move
-    step["event"], step["row"] = event.value, row
+    step["reset"], step["row"] = reset.value, row
 
 
 @inner
@@ -145,7 +145,7 @@ def _count_together(
 @kernel
 def assemble(
     rows: Records,
-    fate: Records,
+    status: Records,
     is_open: Bools,
     watches: Records,
     changes: Records,
@@ -207,7 +207,7 @@ def assemble(
             if is_exposed:
                 if period > previous + 1:
                     silent = WAYS * in_force + SILENT
-                    _begin_step(steps[step], period - 1, period - 1 - previous, silent, Event.NONE, -1)
+                    _begin_step(steps[step], period - 1, period - 1 - previous, silent, Reset.NONE, -1)
                     step, previous = step + 1, period - 1
                     out.observation_offsets[step] = made
                 exposed_to, exposure = min(last_day, window.as_of, restrained_from), observations[made]
@@ -225,10 +225,10 @@ def assemble(
                 end += 1
             gap = 0 if is_first else period - previous
             if incident < 0:
-                _begin_step(steps[step], period, gap, move, Event.NONE, -1)
+                _begin_step(steps[step], period, gap, move, Reset.NONE, -1)
             else:
-                event = Event.FIRST_INCIDENT if is_first else Event.INCIDENT
-                _begin_step(steps[step], period, max(gap - 1, 0), move, event, incident)
+                reset = Reset.FIRST_INCIDENT if is_first else Reset.INCIDENT
+                _begin_step(steps[step], period, max(gap - 1, 0), move, reset, incident)
 
             # Overrides come last in their day, and silences are dated on the period's last day.
             first_step, silences_due = step, restrained_from == NEVER
@@ -262,9 +262,9 @@ def assemble(
                     step, held, needs_ranking = step + 1, 0, False
                     out.observation_offsets[step] = made
                     if splits:
-                        _begin_step(steps[step], period, 0, move, Event.OVERRIDE, at)
+                        _begin_step(steps[step], period, 0, move, Reset.OVERRIDE, at)
                 elif rows[at].kind == Kind.REPORT and (
-                    at == window.stand_in or (fate[at] == Fate.COUNTED and at != window.without)
+                    at == window.stand_in or (status[at] == DuplicateStatus.COUNTED and at != window.without)
                 ):
                     channel = rows[at].target
                     form = rules.forms[channel]

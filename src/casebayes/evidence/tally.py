@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from casebayes.evidence.deduplication import Fate
+from casebayes.evidence.deduplication import DuplicateStatus
 from casebayes.evidence.histories import Evidence, Histories
 from casebayes.evidence.rows import LONG_AGO, Kind
 from casebayes.kernels import Bools, Floats, Ints, Records, kernel
 
 
 class OnFile(NamedTuple):
-    """By history."""
+    """How much evidence there is, and how recent. Every array is by history."""
 
     weight: Floats
     """The summed credibility of its observations."""
@@ -30,7 +30,7 @@ def on_file(histories: Histories, evidence: Evidence) -> OnFile:
     _tally(
         histories.rows,
         histories.view_of_row,
-        histories.fates.fate,
+        histories.duplicates.status,
         histories.is_open,
         evidence.observed,
         evidence.distinct,
@@ -45,7 +45,7 @@ def on_file(histories: Histories, evidence: Evidence) -> OnFile:
 def _tally(
     rows: Records,
     view_of_row: Ints,
-    fate: Records,
+    status: Records,
     is_open: Bools,
     observed: Ints,
     distinct: Records,
@@ -58,7 +58,9 @@ def _tally(
         found.closed[view] = not is_open[at] and (found.closed[view] or row.kind == Kind.CLOSED)
         if row.kind == Kind.INCIDENT:
             found.last_evidence[view] = found.last_observed[view] = row.day
-        elif row.kind == Kind.REPORT and fate[at] == Fate.COUNTED and row.target < first_judgement:
+        elif (
+            row.kind == Kind.REPORT and status[at] == DuplicateStatus.COUNTED and row.target < first_judgement
+        ):
             found.counted_reports[view] += 1
             if row.credibility > 0:
                 found.last_evidence[view] = row.day

@@ -99,7 +99,7 @@ def is_word_for_events(text: str) -> bool:
 def read_events(topic: Topic, events: float) -> Meaning:
     """The meaning of a report of so many events."""
     spelling = {0.0: "no", 1.0: "yes"}.get(events, f"{events:.0f}")
-    return Meaning(spelling, Kind.REPORT if events else Kind.HALF_ANSWER, topic.target, events)
+    return Meaning(spelling, Kind.REPORT if events else Kind.NO_EVIDENCE, topic.target, events)
 
 
 def _read_category(model: Model, topic: Topic, text: str, table: ShareTable) -> Meaning:
@@ -119,7 +119,7 @@ def _read_category(model: Model, topic: Topic, text: str, table: ShareTable) -> 
         for axis in (lookup.rows, lookup.columns)
     )
     if down is None or across is None:
-        return Meaning(_spell(shares), Kind.HALF_ANSWER, topic.target)
+        return Meaning(_spell(shares), Kind.NO_EVIDENCE, topic.target)
     levels = dict.fromkeys(signal.levels, 0.0)
     flagged = False
     for row, row_share, row_levels in zip(lookup.rows, down, lookup.table, strict=True):

@@ -85,7 +85,7 @@ def _is_unseen(row: np.void, override: np.void) -> bool:
     later = row["recorded"] > override["recorded"] or (
         row["recorded"] == override["recorded"] and row["sequence"] > override["sequence"]
     )
-    is_evidence = row["kind"] in (Kind.REPORT.value, Kind.HALF_ANSWER.value, Kind.INCIDENT.value)
+    is_evidence = row["kind"] in (Kind.REPORT.value, Kind.NO_EVIDENCE.value, Kind.INCIDENT.value)
     return bool(later and is_evidence and row["day"] <= override["day"])
 
 

@@ -7,10 +7,10 @@ from enum import StrEnum
 import numpy as np
 from scipy.special import expit, logit, ndtri
 
-from casebayes.fitting.optimiser import Peak, Surface
+from casebayes.fitting.optimiser import Objective, Optimum
 from casebayes.kernels import Floats
-from casebayes.uncertainty.parameter_space import Space
-from casebayes.uncertainty.parameters import Group, Key, Sort
+from casebayes.uncertainty.parameter_space import ParameterSpace
+from casebayes.uncertainty.parameters import Key, ParameterGroup, Sort
 
 _BOUNDLESS = 4.0
 """A standard error this large, in log units, leaves an interval that spans a factor of half a million."""
@@ -57,15 +57,15 @@ class Rate:
     interval: tuple[float, float] | None
 
 
-def link_jacobian(space: Space, values: Floats) -> Floats:
+def link_jacobian(space: ParameterSpace, values: Floats) -> Floats:
     """``[entries, coordinates]``: the slope of each share's log odds, scale's log, or location's shift."""
     slopes = _log_slopes(space, values)
     return slopes / np.where(space.is_share, np.maximum(1 - values, 1e-300), 1)[:, None]
 
 
-def standard_errors(peak: Peak, slopes: Floats, with_prior: bool) -> Floats:
+def standard_errors(optimum: Optimum, slopes: Floats, with_prior: bool) -> Floats:
     """The standard error along each row of slopes; NaN where the data leave it open."""
-    curvature = peak.curvature
+    curvature = optimum.curvature
     spread = np.linalg.norm(slopes @ curvature.root, axis=1)
     scaled = slopes * curvature.scale
     flat = np.linalg.norm(scaled @ curvature.vectors[:, curvature.values <= curvature.flat_below], axis=1)
@@ -75,11 +75,11 @@ def standard_errors(peak: Peak, slopes: Floats, with_prior: bool) -> Floats:
     return np.where(is_open, np.nan, spread)
 
 
-def estimates_of(surface: Surface, peak: Peak, level: float) -> Iterator[ParameterEstimate]:
+def estimates_of(objective: Objective, optimum: Optimum, level: float) -> Iterator[ParameterEstimate]:
     """Intervals are normal on the scale of ``link_jacobian``."""
-    space = surface.space
-    values = space.values(peak.height.point)
-    spread = standard_errors(peak, link_jacobian(space, values), surface.with_prior)
+    space = objective.space
+    values = space.values(optimum.evaluation.point)
+    spread = standard_errors(optimum, link_jacobian(space, values), objective.with_prior)
     reach = ndtri((1 + level) / 2) * spread * np.array([[-1], [1]])
     kinds = [space.is_share, space.is_location]
     with np.errstate(all="ignore"):
@@ -103,35 +103,37 @@ def estimates_of(surface: Surface, peak: Peak, level: float) -> Iterator[Paramet
                 yield ParameterEstimate(entry.key, group.sort, entry.value, value, None, None, basis, weight)
                 continue
             basis = (
-                Basis.MOSTLY_PRIOR if surface.with_prior and narrowing[at] > _HARDLY_NARROWER else Basis.DATA
+                Basis.MOSTLY_PRIOR
+                if objective.with_prior and narrowing[at] > _HARDLY_NARROWER
+                else Basis.DATA
             )
             interval = float(ends[0, at]), float(ends[1, at])
             yield ParameterEstimate(entry.key, group.sort, entry.value, value, error, interval, basis, weight)
 
 
-def covariance_root(surface: Surface, peak: Peak) -> Floats:
+def covariance_root(objective: Objective, optimum: Optimum) -> Floats:
     """``[estimates, directions]``: times its transpose, the covariance of what ``estimates_of`` yields."""
-    space = surface.space
-    values = space.values(peak.height.point)
+    space = objective.space
+    values = space.values(optimum.evaluation.point)
     jacobian = _inverse_link_slopes(space, values)[:, None] * link_jacobian(space, values)
     stated = np.array([entry.key is not None for entry in space.entries], bool)
-    return np.asarray(jacobian[stated] @ peak.curvature.root)
+    return np.asarray(jacobian[stated] @ optimum.curvature.root)
 
 
-def _inverse_link_slopes(space: Space, values: Floats) -> Floats:
+def _inverse_link_slopes(space: ParameterSpace, values: Floats) -> Floats:
     return np.select([space.is_share, space.is_location], [values * (1 - values), space.unit], values)
 
 
-def prior_estimates(group: Group, basis: Basis) -> Iterator[ParameterEstimate]:
+def prior_estimates(group: ParameterGroup, basis: Basis) -> Iterator[ParameterEstimate]:
     for entry in group.entries:
         if entry.key:
             yield ParameterEstimate(entry.key, group.sort, entry.value, entry.value, None, None, basis, None)
 
 
-def rates_of(surface: Surface, peak: Peak, level: float) -> Iterator[Rate]:
+def rates_of(objective: Objective, optimum: Optimum, level: float) -> Iterator[Rate]:
     """For each edge whose stay or share was learned."""
-    space = surface.space
-    values = space.values(peak.height.point)
+    space = objective.space
+    values = space.values(optimum.evaluation.point)
     slope_of = dict(zip((entry.key for entry in space.entries), _log_slopes(space, values), strict=True))
     names, rates, still = list(space.model.states), space.parameters(values).rates, np.zeros(len(space))
     for source, target in zip(*np.nonzero(rates), strict=True):
@@ -143,7 +145,7 @@ def rates_of(surface: Surface, peak: Peak, level: float) -> Iterator[Rate]:
             continue
         rate, spread = (
             float(rates[source, target]),
-            float(standard_errors(peak, slope[None], surface.with_prior)[0]),
+            float(standard_errors(optimum, slope[None], objective.with_prior)[0]),
         )
         if np.isnan(spread):
             yield Rate(names[source], names[target], rate, None, None)
@@ -152,7 +154,7 @@ def rates_of(surface: Surface, peak: Peak, level: float) -> Iterator[Rate]:
             yield Rate(names[source], names[target], rate, rate * spread, (rate / factor, rate * factor))
 
 
-def _log_slopes(space: Space, values: Floats) -> Floats:
+def _log_slopes(space: ParameterSpace, values: Floats) -> Floats:
     own = np.arange(len(values))[:, None] == space.free
     fellow = (space.group[:, None] == space.group[space.free]) & space.is_share[:, None]
     return np.asarray(space.power[:, None] * own - fellow * values[space.free])

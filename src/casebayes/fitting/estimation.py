@@ -12,13 +12,13 @@ from casebayes.evidence.follow_up import LeftOut, Spells
 from casebayes.evidence.rows import Kind
 from casebayes.evidence.vocabulary import Form
 from casebayes.fitting.gradient import log_likelihoods_of
-from casebayes.fitting.optimiser import Surface
-from casebayes.fitting.training_data import Pool
+from casebayes.fitting.optimiser import Objective
+from casebayes.fitting.training_data import TrainingData
 from casebayes.inference import Engine
 from casebayes.inference.impossible import first_impossible_row
 from casebayes.kernels import Bools
-from casebayes.uncertainty.parameter_space import Space
-from casebayes.uncertainty.parameters import Group
+from casebayes.uncertainty.parameter_space import ParameterSpace
+from casebayes.uncertainty.parameters import ParameterGroup
 
 _NOTHING_SEEN = 1e-9
 IMPOSSIBLE_LISTED = 100
@@ -107,13 +107,15 @@ def possible(spells: Spells) -> tuple[Bools, list[ImpossibleRow]]:
     return allowed, rows
 
 
-def surface_over(pool: Pool, groups: Sequence[Group], with_prior: bool) -> tuple[Surface, list[Group]]:
-    """The surface over the groups that any data bear on, and the other groups."""
-    model = pool.model
-    space = Space(model, groups)
-    seen = space.totals(space.gather(pool.step(Engine.of(model)).seen))
+def objective_over(
+    training: TrainingData, groups: Sequence[ParameterGroup], with_prior: bool
+) -> tuple[Objective, list[ParameterGroup]]:
+    """The objective over the groups that any data bear on, and the other groups."""
+    model = training.model
+    space = ParameterSpace(model, groups)
+    seen = space.totals(space.gather(training.step(Engine.of(model)).seen))
     informed = (~(seen[space.offsets[:-1]] <= _NOTHING_SEEN)).tolist()  # NaN must not pass for no data.
     if not all(informed):
-        space = Space(model, [group for group, used in zip(groups, informed, strict=True) if used])
+        space = ParameterSpace(model, [group for group, used in zip(groups, informed, strict=True) if used])
     rest = [group for group, used in zip(groups, informed, strict=True) if not used]
-    return Surface(space, pool, with_prior), rest
+    return Objective(space, training, with_prior), rest

@@ -50,5 +50,5 @@ def scale_normaliser(engine: Engine, evidence: Evidence) -> tuple[Floats, dict[s
     mean = 1 + credibility * (own.scales @ own.regime_prior - 1)[channel]
     slopes = np.bincount(channel, events["value"] * credibility / mean, len(own.scales))
     score = -slopes[:, None] * own.scales * own.regime_prior
-    by_history = -np.bincount(history, events["value"] * np.log(mean), len(evidence))
+    by_history = -np.bincount(history, events["value"] * np.log(mean), len(evidence)).astype(float)
     return by_history, {"scales": score, "regime_prior": score.sum(axis=0)}

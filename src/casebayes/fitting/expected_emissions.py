@@ -1,4 +1,4 @@
-"""Expected causes of the reports: which tasks were active, and what each report was a true word on."""
+"""The E-step for emissions: which tasks were active, and what each report was a true word on."""
 
 from typing import NamedTuple
 
@@ -7,16 +7,21 @@ import numpy as np
 from casebayes.evidence.vocabulary import Form
 from casebayes.inference.arithmetic import Logs, add_product, share, to_plain
 from casebayes.inference.bundles import Bundles
-from casebayes.inference.densities import Signals, layer_log_weight, layered_log_likelihood, log_densities
-from casebayes.inference.elimination import TaskPlan
-from casebayes.inference.emissions import Tasks, last_node, room_for, sum_over_tasks
+from casebayes.inference.densities import (
+    EmissionParameters,
+    layer_log_weight,
+    layered_log_likelihood,
+    log_densities,
+)
+from casebayes.inference.elimination import EliminationPlan
+from casebayes.inference.emissions import TaskModel, last_node, room_for, sum_over_tasks
 from casebayes.inference.parameters import OFF, ON, ON_CONCEALED
 from casebayes.kernels import Floats, inner, kernel
 
 
-class Credits(NamedTuple):
+class SufficientStatistics(NamedTuple):
     score: Floats
-    """Shaped like ``given``, as is the next."""
+    """Shaped like ``emission``, as is the next."""
     seen: Floats
     disguise: Floats
     """``[channels, 2]``: shown and hidden, in a concealing regime."""
@@ -25,7 +30,7 @@ class Credits(NamedTuple):
 
 @inner
 def _share_among_tasks(
-    plan: TaskPlan,
+    plan: EliminationPlan,
     group: int,
     hides: Floats,
     logs: Logs,
@@ -57,16 +62,16 @@ def _share_among_tasks(
 def count_conditions(
     bundles: Bundles,
     table: Floats,
-    tasks: Tasks,
+    tasks: TaskModel,
     occupied: Floats,
     by_regime: bool,
     logs: Logs,
     task_counts: Floats,
     counts: Floats,
 ) -> None:
-    """Undo ``weighing.weigh``, given each bundle's posterior ``occupied[bundles, regimes, states]``.
+    """The reverse of ``emission_likelihoods``, from each posterior ``occupied[bundles, regimes, states]``.
 
-    Adds up each distinct observation's conditions, as in ``table``, and the tasks, as in their odds.
+    Adds up each distinct observation's conditions, as in ``table``, and the tasks, as in their priors.
     """
     plan, (_, regimes, states) = tasks.plan, occupied.shape
     factors, nodes, passing = room_for(tasks, logs)
@@ -99,17 +104,22 @@ def count_conditions(
 
 
 @inner
-def _credit(
-    signals: Signals, observation: np.void, condition: int, shares: Floats, count: float, credits: Credits
+def _add_statistics(
+    signals: EmissionParameters,
+    observation: np.void,
+    condition: int,
+    shares: Floats,
+    count: float,
+    statistics: SufficientStatistics,
 ) -> None:
     """Add ``count`` true words on an observation to the statistics of one condition's terms."""
     channel, value = observation["channel"], observation["value"]
     form, terms, dispersion = (
         signals.forms[channel],
-        signals.given[channel, condition],
+        signals.emission[channel, condition],
         signals.dispersion[channel],
     )
-    score, seen = credits.score[channel, condition], credits.seen[channel, condition]
+    score, seen = statistics.score[channel, condition], statistics.seen[channel, condition]
     if form == Form.COUNT:
         mean = terms[0] * observation["coverage"]
         score[0] += count * (value - mean) / (1 + mean / dispersion)
@@ -134,17 +144,17 @@ def _credit(
 
 
 @inner
-def _credit_mixture(
-    signals: Signals,
+def _add_mixture_statistics(
+    signals: EmissionParameters,
     observation: np.void,
     shares: Floats,
     densities: Floats,
     noise: float,
     true_words: Floats,
     as_noise: float,
-    credits: Credits,
+    statistics: SufficientStatistics,
 ) -> None:
-    """Credit the terms of one value, given how often it was a true word under each condition, and noise.
+    """Add the statistics of one value, given how often it was a true word under each condition, and noise.
 
     ``densities`` and ``noise`` are as ``log_densities`` gives them. ``true_words`` is overwritten.
     """
@@ -156,22 +166,24 @@ def _credit_mixture(
         for hidden, (condition, part) in enumerate(((ON, showing), (OFF, hiding))):
             count = true_words[ON_CONCEALED] * share(part, densities[ON_CONCEALED], True)
             true_words[condition] += count
-            credits.disguise[channel, hidden] += count
+            statistics.disguise[channel, hidden] += count
     for condition in range(2 if by_task else len(signals.prior)):
         chance = 0.5 if by_task else signals.prior[condition]
         echo = as_noise * share(np.log(chance) + densities[condition], noise, True)
         if not by_task:
-            credits.noise_by_state[condition] += echo
+            statistics.noise_by_state[condition] += echo
         if true_words[condition] + echo != 0:
-            _credit(signals, observation, condition, shares, true_words[condition] + echo, credits)
+            _add_statistics(signals, observation, condition, shares, true_words[condition] + echo, statistics)
 
 
 @kernel
-def credit_densities(bundles: Bundles, counts: Floats, signals: Signals, credits: Credits) -> None:
-    """Undo ``densities.tabulate``: split each count into truth, disguise and noise, and credit the terms.
+def add_density_statistics(
+    bundles: Bundles, counts: Floats, signals: EmissionParameters, statistics: SufficientStatistics
+) -> None:
+    """The reverse of ``densities.tabulate``: split each expected count into truth, disguise and noise.
 
     It takes that mixture apart, so the two must change together. A report of one credibility is a single
-    layer. Any layer but the last is divided by its own noise, which is therefore credited a negative count.
+    layer. Any layer but the last is divided by its own noise, which therefore gets a negative count.
     """
     width, shares = counts.shape[1], bundles.shares
     densities, whole, true_words = np.empty(width), np.empty(width), np.empty(width)
@@ -199,7 +211,9 @@ def credit_densities(bundles: Bundles, counts: Floats, signals: Signals, credits
                 )
                 believed += true_words[condition]
             own_noise = -believed if layer.detail else as_noise
-            _credit_mixture(signals, layer, shares, densities, noise, true_words, own_noise, credits)
+            _add_mixture_statistics(
+                signals, layer, shares, densities, noise, true_words, own_noise, statistics
+            )
             if not layer.detail:
                 break
             layer, as_noise = bundles.layers[layer.detail], as_noise + believed

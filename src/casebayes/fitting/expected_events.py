@@ -9,7 +9,7 @@ from casebayes.kernels import Floats, Ints, Records
 from casebayes.model.schema import DAYS_PER_YEAR
 
 EventStatistics = tuple[dict[str, Floats], dict[str, Floats]]
-"""What to add to some fields of ``Tables``: for the score, and for the amount of data seen."""
+"""What to add to some fields of ``ParameterTables``: for the score, and for the amount of data seen."""
 
 
 def event_statistics(engine: Engine, observations: Records, occupied: Floats, sets: Ints) -> EventStatistics:
@@ -30,7 +30,7 @@ def event_statistics(engine: Engine, observations: Records, occupied: Floats, se
     events = observations[is_event & ~is_exposure]
     channel, exposed, credibility = events["channel"], events["detail"] > 0, events["credibility"]
     counts = occupied[is_event & ~is_exposure] * events["value"][:, None, None]
-    yearly = own.given[channel, :states, 0]
+    yearly = own.emission[channel, :states, 0]
     mean, trust = yearly @ own.prior, np.where(exposed, 1, credibility)
     truth = trust[:, None, None] * own.scales[channel, :, None] * yearly[:, None]
     believed = counts * truth / (truth + ((1 - trust) * mean)[:, None, None])
@@ -43,7 +43,7 @@ def event_statistics(engine: Engine, observations: Records, occupied: Floats, se
     np.add.at(through_mean, channel, on_mean)
     incidents = (total * exposed * vocabulary.is_incident[channel]) @ members[events["detail"] - 1]
     score = _by_field(engine, happened - expected, incidents - expected_incidents)
-    score["given"][:, :states, 0] += through_mean
+    score["emission"][:, :states, 0] += through_mean
     score["prior"] = through_mean.sum(axis=0)
     # Half of each, so that what happened and what was expected can be added up apart.
     return score, _by_field(engine, (happened + expected) / 2, (incidents + expected_incidents) / 2)
@@ -62,7 +62,7 @@ def _expected(engine: Engine, sets: Ints, days: Floats) -> tuple[Floats, Floats]
     Gives them by ``[channel, regime, state]``, and then the incidents among them under each circumstance.
     """
     own, vocabulary = engine.parameters, engine.vocabulary
-    rates = own.scales[:, :, None] * own.given[:, None, : len(own.prior), 0] / DAYS_PER_YEAR
+    rates = own.scales[:, :, None] * own.emission[:, None, : len(own.prior), 0] / DAYS_PER_YEAR
     rates *= vocabulary.is_complete[:, None, None]
     multiplied = days * engine.dynamics.incident_multipliers(sets)[:, None, None]
     exposure = np.where(vocabulary.is_incident[:, None, None], multiplied.sum(axis=0), days.sum(axis=0))
@@ -72,6 +72,6 @@ def _expected(engine: Engine, sets: Ints, days: Floats) -> tuple[Floats, Floats]
 
 def _by_field(engine: Engine, events: Floats, incidents: Floats) -> dict[str, Floats]:
     """Share out a statistic of ``events[channels, regimes, states]`` to the numbers that multiply them."""
-    given = np.zeros(engine.parameters.given.shape)
-    given[:, : events.shape[2], 0] = events.sum(axis=1)
-    return {"given": given, "scales": events.sum(axis=2), "circumstance_incidents": incidents}
+    emission = np.zeros(engine.parameters.emission.shape)
+    emission[:, : events.shape[2], 0] = events.sum(axis=1)
+    return {"emission": emission, "scales": events.sum(axis=2), "circumstance_incidents": incidents}

@@ -1,4 +1,4 @@
-"""Expected moves: how much of the posterior passes along each way from one period's cell to the next's."""
+"""The E-step for transitions: the posterior's expected count of each move from one period to the next."""
 
 from typing import NamedTuple
 
@@ -17,29 +17,29 @@ from casebayes.inference.arithmetic import (
     zero,
 )
 from casebayes.inference.forward_backward import (
-    AHEAD,
+    BACKWARD,
     FILTERED,
     LIKELIHOOD,
     PREDICTED,
+    Boundaries,
     Chain,
-    Ends,
     Trace,
-    both_ways,
-    event_at,
+    forward_backward,
+    reset_at,
 )
-from casebayes.inference.matrix_powers import RUNGS, factors_of
+from casebayes.inference.matrix_powers import RADIX, factors_of
 from casebayes.inference.simd import block_of, block_width, load, stay_compact, store
-from casebayes.inference.vectors import carry, dot, rescale
+from casebayes.inference.vectors import dot, rescale, vector_times_matrix
 from casebayes.kernels import Bools, Floats, inner, kernel
 
 
-class Flows(NamedTuple):
-    """The posterior's use of each part of a chain, added up over histories and held as ``logs`` says."""
+class ExpectedCounts(NamedTuple):
+    """The posterior's use of each part of a chain, added up over histories and encoded as ``logs`` says."""
 
     pairs: Floats
-    """Shaped like the ladder; times it, the moves made with each stored power."""
+    """Shaped like ``Chain.powers``; times it, the moves made with each stored power."""
     taken: Floats
-    """``[events, regimes, cells]``"""
+    """``[resets, regimes, cells]``"""
     begun: Floats
     """``[regimes, cells]``"""
     occupied: Floats
@@ -55,18 +55,18 @@ def _add_products(a: Floats, b: Floats, logs: Logs, totals: Floats) -> None:
 @inner
 def _tally(before: Floats, after: Floats, logs: Logs, pairs: Floats) -> None:
     for at in range(0, len(after), block_width(logs)):
-        worth = load(after, at, logs)
+        weight = load(after, at, logs)
         for source in range(len(pairs)):
             row = pairs[source]
-            store(row, at, add_product(load(row, at, logs), block_of(before[source], logs), worth, logs))
+            store(row, at, add_product(load(row, at, logs), block_of(before[source], logs), weight, logs))
 
 
 @inner
 def _back_over_step(
     before: Floats,
     gap: int,
-    ladder: Floats,
-    event: int,
+    powers: Floats,
+    reset: int,
     regime: int,
     chain: Chain,
     logs: Logs,
@@ -75,44 +75,48 @@ def _back_over_step(
     pairs: Floats,
     taken: Floats,
 ) -> None:
-    """Tally a step's event, then each digit of its gap. ``after`` is the worth of each cell, and is spent."""
+    """Count a step's reset, then each digit of its gap. ``after`` is the backward message, and is spent."""
     stay_compact()
     rescale(before, from_plain(1.0, logs), logs, waited[0])
     levels = 0
-    while levels == 0 or gap >= RUNGS**levels:
-        carry(waited[levels], ladder[levels, gap // RUNGS**levels % RUNGS], logs, waited[levels + 1])
+    while levels == 0 or gap >= RADIX**levels:
+        vector_times_matrix(
+            waited[levels], powers[levels, gap // RADIX**levels % RADIX], logs, waited[levels + 1]
+        )
         levels += 1
-    if event >= 0:
-        rescale(chain.gathered[event, regime], dot(after, chain.dealt[event, regime], logs), logs, after)
-        _add_products(waited[levels], after, logs, taken[event, regime])
+    if reset >= 0:
+        rescale(chain.reset_from[reset, regime], dot(after, chain.reset_to[reset, regime], logs), logs, after)
+        _add_products(waited[levels], after, logs, taken[reset, regime])
     for level in range(levels - 1, -1, -1):
-        digit = gap // RUNGS**level % RUNGS
+        digit = gap // RADIX**level % RADIX
         _tally(waited[level], after, logs, pairs[level, digit])
         if level:
             rescale(after, from_plain(1.0, logs), logs, waited[level])
-            for source in range(ladder.shape[2]):
-                after[source] = dot(ladder[level, digit, source], waited[level], logs)
+            for source in range(powers.shape[2]):
+                after[source] = dot(powers[level, digit, source], waited[level], logs)
 
 
 @inner
-def _weigh_ahead(steps: int, odds: Floats, logs: Logs, trace: Trace) -> None:
-    """Bring each step's own likelihood into ``AHEAD``, with the factor that gives the posterior as its scale.
+def _weigh_ahead(steps: int, probabilities: Floats, logs: Logs, trace: Trace) -> None:
+    """Multiply each step's emissions into ``BACKWARD``, and make its scale the posterior's factor.
 
     A division is slow to finish, so these come first, where nothing waits for them.
     """
     for place in range(1, steps + 1):
         here = trace.masses[place]
-        for regime in range(len(odds)):
-            ahead, factor = here[AHEAD, regime], zero(logs)
+        for regime in range(len(probabilities)):
+            ahead, factor = here[BACKWARD, regime], zero(logs)
             for cell in range(0, len(ahead), block_width(logs)):
                 store(
                     ahead,
                     cell,
                     times(load(here[LIKELIHOOD, regime], cell, logs), load(ahead, cell, logs), logs),
                 )
-            if odds[regime] > 0:
-                factor = over(from_plain(odds[regime], logs), dot(here[PREDICTED, regime], ahead, logs), logs)
-            trace.scales[place, AHEAD, regime] = factor
+            if probabilities[regime] > 0:
+                factor = over(
+                    from_plain(probabilities[regime], logs), dot(here[PREDICTED, regime], ahead, logs), logs
+                )
+            trace.scales[place, BACKWARD, regime] = factor
 
 
 @inner
@@ -123,7 +127,7 @@ def _count_history(
     logs: Logs,
     waited: Floats,
     posterior: Floats,
-    flows: Flows,
+    flows: ExpectedCounts,
 ) -> None:
     first, after, (regimes, width) = chain.offsets[history], trace.spare[0], posterior.shape
     for last in range(chain.offsets[history + 1] - first):
@@ -131,21 +135,21 @@ def _count_history(
         step, here = chain.steps[at], trace.masses[last + 1]
         for regime in range(regimes):
             predicted, before = here[PREDICTED, regime], trace.masses[last, FILTERED, regime]
-            factor = block_of(trace.scales[last + 1, AHEAD, regime], logs)
+            factor = block_of(trace.scales[last + 1, BACKWARD, regime], logs)
             for cell in range(0, width, block_width(logs)):
-                worth = times(load(here[AHEAD, regime], cell, logs), factor, logs)
-                store(after, cell, worth)
-                store(posterior[regime], cell, product(load(predicted, cell, logs), worth, logs))
+                weight = times(load(here[BACKWARD, regime], cell, logs), factor, logs)
+                store(after, cell, weight)
+                store(posterior[regime], cell, product(load(predicted, cell, logs), weight, logs))
             used = flows.pairs[regime, step.move]
-            if step.gap < RUNGS and not step.event:
+            if step.gap < RADIX and not step.reset:
                 _tally(before, after, logs, used[0, np.uint8(step.gap)])
             else:
-                event, powers = (
-                    event_at(chain, first + last) if step.event else -1,
-                    chain.ladder[regime, step.move],
+                reset, own_powers = (
+                    reset_at(chain, first + last) if step.reset else -1,
+                    chain.powers[regime, step.move],
                 )
                 _back_over_step(
-                    before, step.gap, powers, event, regime, chain, logs, waited, after, used, flows.taken
+                    before, step.gap, own_powers, reset, regime, chain, logs, waited, after, used, flows.taken
                 )
             if last == 0:  # No time passes before a history's first step.
                 _add_products(before, after, logs, flows.begun[regime])
@@ -157,33 +161,46 @@ def _count_history(
 
 
 @kernel
-def count_flows(
-    chain: Chain, ends: Ends, logs: Logs, trace: Trace, flows: Flows, log_likelihoods: Floats, fragile: Bools
+def count_transitions(
+    chain: Chain,
+    boundaries: Boundaries,
+    logs: Logs,
+    trace: Trace,
+    flows: ExpectedCounts,
+    log_likelihoods: Floats,
+    may_underflow: Bools,
 ) -> None:
-    """Fill in each history's log likelihood and, unless it is impossible or fragile, add it to the flows."""
+    """Fill in each history's log likelihood and, unless it is impossible or may underflow, count it."""
     stay_compact()
-    waited = np.empty((chain.ladder.shape[2] + 1, ends.start.shape[1]))
-    odds, posterior = np.empty(len(ends.start)), np.empty(ends.start.shape)
-    for history in range(len(fragile)):
-        log_likelihoods[history], fragile[history] = both_ways(chain, history, ends, logs, trace, odds)
-        if not fragile[history] and log_likelihoods[history] > -np.inf:
-            _weigh_ahead(chain.offsets[history + 1] - chain.offsets[history], odds, logs, trace)
+    waited = np.empty((chain.powers.shape[2] + 1, boundaries.start.shape[1]))
+    probabilities, posterior = np.empty(len(boundaries.start)), np.empty(boundaries.start.shape)
+    for history in range(len(may_underflow)):
+        log_likelihoods[history], may_underflow[history] = forward_backward(
+            chain, history, boundaries, logs, trace, probabilities
+        )
+        if not may_underflow[history] and log_likelihoods[history] > -np.inf:
+            _weigh_ahead(chain.offsets[history + 1] - chain.offsets[history], probabilities, logs, trace)
             _count_history(chain, history, trace, logs, waited, posterior, flows)
 
 
 @kernel
-def descend(ladder: Floats, logs: Logs, moves: Floats) -> None:
-    """Undo ``ladder.climb``: hand each power's moves to its factors, until one period's rung has all."""
-    regimes, kinds, levels, _, cells, _ = ladder.shape
+def distribute_over_powers(powers: Floats, logs: Logs, moves: Floats) -> None:
+    """The reverse of ``fill_powers``: share each power's counts among its factors, down to one period."""
+    regimes, kinds, levels, _, cells, _ = powers.shape
     for regime, kind in np.ndindex(regimes, kinds):
-        powers, used = ladder[regime, kind], moves[regime, kind]
+        own_powers, used = powers[regime, kind], moves[regime, kind]
         for level in range(levels - 1, -1, -1):
-            for digit in range(RUNGS - 1, 0 if level else 1, -1):
+            for digit in range(RADIX - 1, 0 if level else 1, -1):
                 left, right = factors_of(level, digit)
                 for source, target in np.ndindex(cells, cells):
-                    count, whole = used[level, digit, source, target], powers[level, digit, source, target]
+                    count, whole = (
+                        used[level, digit, source, target],
+                        own_powers[level, digit, source, target],
+                    )
                     for middle in range(cells if count else 0):
-                        way = product(powers[left][source, middle], powers[right][middle, target], logs)
+                        way = product(
+                            own_powers[left][source, middle], own_powers[right][middle, target], logs
+                        )
                         part = count * share(way, floored(whole, logs), logs)
                         used[left][source, middle] += part
                         used[right][middle, target] += part

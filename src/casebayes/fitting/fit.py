@@ -19,7 +19,7 @@ from casebayes.errors import InputError, quote, suggest
 from casebayes.evidence import Reports
 from casebayes.evidence.follow_up import spells_of
 from casebayes.evidence.rows import day_of
-from casebayes.evidence.splitting import reports_in_parts, under
+from casebayes.evidence.splitting import as_reports, reports_in_parts
 from casebayes.fitting.estimates import (
     Basis,
     ParameterEstimate,
@@ -34,17 +34,17 @@ from casebayes.fitting.estimation import (
     ImpossibleRow,
     Used,
     drop_impossible,
+    objective_over,
     require_histories,
-    surface_over,
 )
 from casebayes.fitting.influence import DominantRow, dominant_rows
 from casebayes.fitting.model_changes import applied, changes_for, raised_caps, sources_for
 from casebayes.fitting.one_sided import one_sided_parts, split_one_sided
-from casebayes.fitting.optimiser import MAX_STEPS, find_peak, one_blas_thread
+from casebayes.fitting.optimiser import MAX_STEPS, find_optimum, one_blas_thread
 from casebayes.fitting.overlap import fitted_cases
 from casebayes.fitting.report.fit import estimates_text, fit_report, fit_summary
 from casebayes.fitting.settings import as_json, last_date, routine_options
-from casebayes.fitting.training_data import Pool
+from casebayes.fitting.training_data import TrainingData
 from casebayes.frontends import params
 from casebayes.frontends.params import Param, listed_names
 from casebayes.inference import Engine
@@ -55,7 +55,7 @@ from casebayes.parts import Parts, cluster_at
 from casebayes.progress import Progress, silent, within
 from casebayes.reporting.result import Result
 from casebayes.tables import ReadOptions, Source
-from casebayes.uncertainty.parameters import Group, Key, Sort, groups_of
+from casebayes.uncertainty.parameters import Key, ParameterGroup, Sort, groups_of
 
 LEARNED = (Sort.STAYS, Sort.NEXT, Sort.TASKS, Sort.SIGNALS, Sort.CONCEALABLE, Sort.SCALES, Sort.CIRCUMSTANCES)
 """The sorts of number that a fit learns unless told otherwise."""
@@ -201,24 +201,26 @@ def fit(
         day = last_date(parts, as_of)
         caps: dict[Key, int] = {}
         while True:
-            pool, used, impossible = _histories(model, parts, day, harmless)
-            one_sided = one_sided_parts(pool)
+            training, used, impossible = _histories(model, parts, day, harmless)
+            one_sided = one_sided_parts(training)
             learnable, held = split_one_sided(groups, one_sided)
-            surface, uninformed = surface_over(pool, learnable, with_prior=not max_likelihood)
-            peak = find_peak(surface, max_steps, within(progress, 0, 0.95))
-            estimates = list(estimates_of(surface, peak, level))
-            changes = changes_for(surface.space, surface.space.values(peak.height.point).tolist(), estimates)
+            objective, uninformed = objective_over(training, learnable, with_prior=not max_likelihood)
+            optimum = find_optimum(objective, max_steps, within(progress, 0, 0.95))
+            estimates = list(estimates_of(objective, optimum, level))
+            changes = changes_for(
+                objective.space, objective.space.values(optimum.evaluation.point).tolist(), estimates
+            )
             if not (raised := raised_caps(model, changes)):
                 break
             # A cap that cut the counts short has biased the rates, so count and fit again under a higher one.
             caps |= raised
             model = build_model(applied(model.to_dict(), raised))
-            parts = parts.map(partial(under, model))
+            parts = parts.map(partial(as_reports, model))
         changes |= caps
         progress(0.95, "Looking for rows that dominate")
 
         how = "by maximum likelihood" if max_likelihood else "with the earlier numbers as priors"
-        caveat = " The fit did not converge." if peak.problem else ""
+        caveat = " The fit did not converge." if optimum.problem else ""
         changes |= sources_for(
             model, changes, f"Fitted {how}. Cases: {used.cases:,}, followed to {day}.{caveat}"
         )
@@ -228,33 +230,35 @@ def fit(
         return Fit(
             model=fitted,
             max_likelihood=max_likelihood,
-            log_likelihood=float(pool.log_likelihoods(Engine.of(fitted), as_assessed=True).sum()),
-            log_likelihood_before=float(pool.log_likelihoods(Engine.of(model), as_assessed=True).sum()),
-            converged=peak.problem is None,
-            problem=peak.problem,
-            remaining=peak.remaining,
-            steps=peak.steps,
+            log_likelihood=float(training.log_likelihoods(Engine.of(fitted), as_assessed=True).sum()),
+            log_likelihood_before=float(training.log_likelihoods(Engine.of(model), as_assessed=True).sum()),
+            converged=optimum.problem is None,
+            problem=optimum.problem,
+            remaining=optimum.remaining,
+            steps=optimum.steps,
             level=level,
             estimates=[
                 *estimates,
                 *(estimate for group in uninformed for estimate in prior_estimates(group, Basis.NO_DATA)),
                 *(estimate for group in held for estimate in prior_estimates(group, Basis.ONE_SIDED)),
             ],
-            rates=list(rates_of(surface, peak, level)),
-            assumed_weights=0 if max_likelihood else sum(not group.weight for group in surface.space.groups),
+            rates=list(rates_of(objective, optimum, level)),
+            assumed_weights=0
+            if max_likelihood
+            else sum(not group.weight for group in objective.space.groups),
             one_sided=[".".join(key) for key in one_sided if any(split_one_sided(held, [key])[1])],
-            dominant_rows=dominant_rows(surface, peak),
+            dominant_rows=dominant_rows(objective, optimum),
             impossible_rows=impossible,
             used=used,
             changes=changes,
             _text=text,
-            _covariance_root=covariance_root(surface, peak),
+            _covariance_root=covariance_root(objective, optimum),
         )
 
 
 def _histories(
     model: Model, parts: Parts[Reports], as_of: date, routine: list[str] | None
-) -> tuple[Pool, Used, list[ImpossibleRow]]:
+) -> tuple[TrainingData, Used, list[ImpossibleRow]]:
     """The spells that the model allows, an account of them, and the rows that rule out the rest."""
     spells = parts.map(partial(spells_of, as_of=day_of(as_of), routine=routine))
     sifted = spells.map(partial(drop_impossible, as_of)).held()
@@ -262,11 +266,11 @@ def _histories(
     used: Used = reduce(add, (own for own, _ in accounts))
     impossible = [row for _, rows in accounts for row in rows][:IMPOSSIBLE_LISTED]
     require_histories(used, impossible)
-    return Pool(model, sifted.map(itemgetter(0))), used, impossible
+    return TrainingData(model, sifted.map(itemgetter(0))), used, impossible
 
 
-def _chosen(groups: list[Group], learn: list[str], hold: list[str]) -> list[Group]:
-    def names(group: Group) -> set[str]:
+def _chosen(groups: list[ParameterGroup], learn: list[str], hold: list[str]) -> list[ParameterGroup]:
+    def names(group: ParameterGroup) -> set[str]:
         # "regimes" alone is the sort, which is their priors.
         starts = range(
             1 if group.key[0] == "states" and group.sort is not Sort.PRIOR else 2, len(group.key) + 1

@@ -11,27 +11,31 @@ import numpy as np
 
 from casebayes.evidence import Evidence
 from casebayes.evidence.circumstances import members_of
-from casebayes.evidence.steps import ANCHORED, SILENT, Event
+from casebayes.evidence.steps import ANCHORED, SILENT, Reset
 from casebayes.fitting.event_likelihood import scale_normaliser, with_logs_believed
-from casebayes.fitting.expected_emissions import Credits, count_conditions, credit_densities
+from casebayes.fitting.expected_emissions import (
+    SufficientStatistics,
+    add_density_statistics,
+    count_conditions,
+)
 from casebayes.fitting.expected_events import EventStatistics, event_statistics, silence_statistics
-from casebayes.fitting.expected_transitions import Flows, count_flows, descend
+from casebayes.fitting.expected_transitions import ExpectedCounts, count_transitions, distribute_over_powers
 from casebayes.inference import Engine, filter_histories
 from casebayes.inference.arithmetic import normalise
 from casebayes.inference.batching import Sweep, sweep
-from casebayes.inference.generator import transition
+from casebayes.inference.generator import transition_matrix
 from casebayes.inference.simd import padded
 from casebayes.kernels import Floats
-from casebayes.uncertainty.parameter_space import Tables
+from casebayes.uncertainty.parameter_space import ParameterTables
 
 
-class Step(NamedTuple):
+class ExpectationStep(NamedTuple):
     log_likelihoods: Floats
     """By history. One that is impossible has -inf, and adds nothing to the statistics."""
-    score: Tables
+    score: ParameterTables
     """The derivative by each number's logarithm, or by a measure's mean itself, with all others still."""
-    seen: Tables
-    """How much data would bear on each number if nothing were hidden, in the units of ``Space.size``."""
+    seen: ParameterTables
+    """How much data would bear on each number with nothing hidden, in units of ``ParameterSpace.size``."""
 
 
 class _Counts(NamedTuple):
@@ -40,8 +44,8 @@ class _Counts(NamedTuple):
     begun: Floats
     """``[regimes, cells]``"""
     tasks: Floats
-    given_score: Floats
-    given_seen: Floats
+    emission_score: Floats
+    emission_seen: Floats
     disguise: Floats
     noise_by_state: Floats
 
@@ -50,7 +54,7 @@ _Moves = dict[tuple[int, int], Floats]
 """By kind of move, ``[regimes, from, to]``: expected moves in one period, to a cell or a sink."""
 
 
-def fitting_step(engine: Engine, evidence: Evidence) -> Step:
+def fitting_step(engine: Engine, evidence: Evidence) -> ExpectationStep:
     """For evidence with no overrides or judgements, such as that of ``Spells``."""
     evidence, log_likelihoods = with_logs_believed(engine, evidence), np.empty(len(evidence))
     parts = sweep(engine, evidence, lambda swept: _count(swept, log_likelihoods[swept.histories]))
@@ -69,10 +73,10 @@ def fitting_step(engine: Engine, evidence: Evidence) -> Step:
         log_likelihoods += normaliser
         for events in (*(part[2] for part in parts), *silences, (its_score, {})):
             statistics = _add(statistics[0], events[0]), _add(statistics[1], events[1])
-    return Step(_zero_if_empty(log_likelihoods, evidence), *statistics)
+    return ExpectationStep(_zero_if_empty(log_likelihoods, evidence), *statistics)
 
 
-def _add(tables: Tables, more: Mapping[str, Floats]) -> Tables:
+def _add(tables: ParameterTables, more: Mapping[str, Floats]) -> ParameterTables:
     return tables._replace(**{name: getattr(tables, name) + table for name, table in more.items()})
 
 
@@ -90,38 +94,40 @@ def _zero_if_empty(log_likelihoods: Floats, evidence: Evidence) -> Floats:
 
 def _count(swept: Sweep, log_likelihoods: Floats) -> tuple[_Counts, _Moves, EventStatistics]:
     engine, evidence, chain, logs = swept.engine, swept.evidence, swept.chain, swept.logs
-    cells, ladder = engine.cells, chain.ladder
-    flows = Flows._make(
-        padded(*like.shape) for like in (ladder, chain.gathered, engine.prior, chain.likelihood)
+    cells, powers = engine.cells, chain.powers
+    flows = ExpectedCounts._make(
+        padded(*like.shape) for like in (powers, chain.reset_from, engine.prior, chain.likelihood)
     )
     for total in flows:
         total[:] = -np.inf if logs else 0
-    count_flows(chain, swept.ends(), logs, swept.whole_trace(), flows, log_likelihoods, swept.fragile)
+    count_transitions(
+        chain, swept.boundaries(), logs, swept.whole_trace(), flows, log_likelihoods, swept.may_underflow
+    )
     # A power that nothing uses may have overflowed.
-    used = np.exp(flows.pairs + ladder) if logs else np.where(flows.pairs > 0, flows.pairs * ladder, 0)
-    descend(ladder, logs, used)
+    used = np.exp(flows.pairs + powers) if logs else np.where(flows.pairs > 0, flows.pairs * powers, 0)
+    distribute_over_powers(powers, logs, used)
     taken, begun, occupied = ((np.exp(total) if logs else total)[..., : len(cells)] for total in flows[1:])
 
     moves = np.zeros((*used.shape[:2], len(cells), engine.until_incident.shape[-1]))
     moves[..., : len(cells)] = used[:, :, 0, 1, :, : len(cells)]
-    events = evidence.steps[evidence.eventful]
-    moved = events["event"] == Event.INCIDENT
+    events = evidence.steps[evidence.resets]
+    moved = events["reset"] == Reset.INCIDENT
     sinks = cells.sink[evidence.rows["target"][events["row"][moved]]]
     np.add.at(moves.transpose(1, 3, 0, 2), (events["move"][moved], sinks), taken[moved])
     by_state = occupied @ np.eye(len(cells.phases))[cells.state]
-    reports, events = _count_reports(swept, by_state)
-    return _Counts(begun, *reports), dict(zip(swept.kinds, moves.swapaxes(0, 1), strict=True)), events
+    reports, of_events = _count_reports(swept, by_state)
+    return _Counts(begun, *reports), dict(zip(swept.kinds, moves.swapaxes(0, 1), strict=True)), of_events
 
 
 def _count_reports(swept: Sweep, occupied: Floats) -> tuple[tuple[Floats, ...], EventStatistics]:
     engine, (_, regimes, states) = swept.engine, occupied.shape
-    tasks, given = engine.tasks(swept.logs), engine.parameters.given
-    by_task, counts = np.zeros((len(tasks.odds), 2, regimes * states)), np.zeros(swept.table.shape)
+    tasks, emission = engine.tasks(swept.logs), engine.parameters.emission
+    by_task, counts = np.zeros((len(tasks.probabilities), 2, regimes * states)), np.zeros(swept.table.shape)
     count_conditions(
         swept.bundles, swept.table, tasks, occupied, engine.has_events, swept.logs, by_task, counts
     )
-    credits = Credits(
-        np.zeros(given.shape), np.zeros(given.shape), np.zeros((len(given), 2)), np.zeros(states)
+    statistics = SufficientStatistics(
+        np.zeros(emission.shape), np.zeros(emission.shape), np.zeros((len(emission), 2)), np.zeros(states)
     )
     events: EventStatistics = {}, {}
     if engine.has_events:
@@ -131,13 +137,13 @@ def _count_reports(swept: Sweep, occupied: Floats) -> tuple[tuple[Floats, ...], 
         )
         on_state = engine.plan.factor_of_channel[observations["channel"]] < 0
         counts[on_state, :states] = by_regime[on_state].reshape(-1, regimes, states).sum(axis=1)
-    credit_densities(swept.bundles, counts, engine.signals, credits)
-    return (by_task.reshape(len(by_task), 2, regimes, states), *credits), events
+    add_density_statistics(swept.bundles, counts, engine.signals, statistics)
+    return (by_task.reshape(len(by_task), 2, regimes, states), *statistics), events
 
 
-def _statistics(engine: Engine, counts: _Counts, moves: _Moves) -> tuple[Tables, Tables]:
+def _statistics(engine: Engine, counts: _Counts, moves: _Moves) -> tuple[ParameterTables, ParameterTables]:
     cells, size = engine.cells, len(engine.cells)
-    period = engine.moves.period
+    period = engine.transitions.period
     prior = cells.spread(engine.parameters.prior)
 
     # An anchor is the prior over the prior moved, so what it multiplies counts for one and against the other.
@@ -175,14 +181,14 @@ def _statistics(engine: Engine, counts: _Counts, moves: _Moves) -> tuple[Tables,
             "circumstance_incidents": rates[..., cells.incident].sum(axis=(1, 2)),
         }
 
-    score = Tables(
+    score = ParameterTables(
         prior=cells.gather(on_prior.sum(axis=0)) + counts.noise_by_state,
         stay=-by_state.sum(axis=(0, 1)),
         next=by_edge.sum(axis=(0, 1)),
         regime_prior=counts.begun.sum(axis=1),
         pace=by_state.sum(axis=(0, 2)),
         active=counts.tasks,
-        given=counts.given_score,
+        emission=counts.emission_score,
         concealable=counts.disguise,
         scales=np.zeros(engine.parameters.scales.shape),
         **by_circumstance(by_edge, by_state),
@@ -192,7 +198,7 @@ def _statistics(engine: Engine, counts: _Counts, moves: _Moves) -> tuple[Tables,
         stay=states_seen.sum(axis=(0, 1)),
         next=jumps[:-1].sum(axis=(0, 1)),
         pace=states_seen.sum(axis=(0, 2)),
-        given=counts.given_seen,
+        emission=counts.emission_seen,
         **by_circumstance(edges_seen, states_seen),
     )
 
@@ -211,8 +217,8 @@ def _within_periods(engine: Engine, sets: list[int], moves: Floats) -> tuple[Flo
     # Van Loan: the corner of this exponential is the integral over the time of a jump.
     block = np.zeros((*moves.shape[:2], 2 * width, 2 * width))
     block[..., :width, :width] = block[..., width:, width:] = rates.swapaxes(2, 3)
-    block[..., :size, width:] = _ratio(moves, np.stack([engine.moves.period_under(on) for on in sets]))
-    integral = transition(block, days)[..., :width, width:]
+    block[..., :size, width:] = _ratio(moves, np.stack([engine.transitions.period_under(on) for on in sets]))
+    integral = transition_matrix(block, days)[..., :width, width:]
     jumps, exposure = rates * integral, rates * np.diagonal(integral, axis1=-2, axis2=-1)[..., None]
 
     entrances = cells.first.copy()

@@ -10,7 +10,7 @@ from casebayes.evidence import Histories
 from casebayes.evidence.follow_up import Spells
 from casebayes.fitting.estimates import link_jacobian, standard_errors
 from casebayes.fitting.gradient import log_likelihoods_of
-from casebayes.fitting.optimiser import Peak, Surface
+from casebayes.fitting.optimiser import Objective, Optimum
 from casebayes.inference import Engine, filter_histories
 from casebayes.inference.arithmetic import normalise
 from casebayes.uncertainty.parameters import Key
@@ -37,16 +37,16 @@ class DominantRow:
     """How far it pushes that number up, in standard errors, by one Newton step."""
 
 
-def dominant_rows(surface: Surface, peak: Peak) -> list[DominantRow]:
+def dominant_rows(objective: Objective, optimum: Optimum) -> list[DominantRow]:
     """Look in the histories that pull hardest, at the periods that pull hardest, without each row in turn."""
-    space, point = surface.space, peak.height.point
+    space, point = objective.space, optimum.evaluation.point
     slopes = link_jacobian(space, space.values(point))
-    spread = standard_errors(peak, slopes, surface.with_prior)
+    spread = standard_errors(optimum, slopes, objective.with_prior)
     named = np.flatnonzero(np.array([entry.key is not None for entry in space.entries], bool) & (spread > 0))
     if not len(named):
         return []
-    directions = slopes[named] @ peak.curvature.covariance / spread[named, None]
-    pulls = np.abs(peak.curvature.scores @ directions.T.astype(np.float32))
+    directions = slopes[named] @ optimum.curvature.covariance / spread[named, None]
+    pulls = np.abs(optimum.curvature.scores @ directions.T.astype(np.float32))
     hardest = pulls.max(axis=1)
     found: list[DominantRow] = []
     for history in np.argsort(-hardest)[:_HISTORIES_SEARCHED]:
@@ -57,7 +57,7 @@ def dominant_rows(surface: Surface, peak: Peak) -> list[DominantRow]:
         nudge = _NUDGE / np.abs(direction).max()
         engines = [space.engine(point + side * nudge * direction) for side in (1, -1)]
         key = space.entries[named[number]].key or ()
-        found += surface.pool.with_history(int(history), partial(_dominant_in, engines, nudge, key))
+        found += objective.training.with_history(int(history), partial(_dominant_in, engines, nudge, key))
     return sorted(found, key=lambda row: -abs(row.shift))
 
 

@@ -8,12 +8,19 @@ from scipy.special import betaincinv, betaln, gammaln, logsumexp, ndtr
 
 from casebayes.evidence.follow_up import Spells
 from casebayes.fitting.gradient import log_likelihoods_of
-from casebayes.fitting.optimiser import MAX_STEPS, TOLERANCE, Peak, Surface, climb, polish
-from casebayes.fitting.training_data import Pool
+from casebayes.fitting.optimiser import (
+    MAX_STEPS,
+    TOLERANCE,
+    Objective,
+    Optimum,
+    newton_steps,
+    quasi_newton_ascent,
+)
+from casebayes.fitting.training_data import TrainingData
 from casebayes.kernels import Floats, Ints
 from casebayes.progress import Progress
 from casebayes.uncertainty.intervals import ENOUGH, effective_size
-from casebayes.uncertainty.parameter_space import Space
+from casebayes.uncertainty.parameter_space import ParameterSpace
 
 _LOPSIDED = 1e-3
 """A beta variable with this mean has log odds shaped like the log of a gamma variable."""
@@ -36,32 +43,39 @@ class Marginal:
         return Marginal(log_likelihood, 0.0, log_likelihood, None, False)
 
 
-def marginal_likelihood(surface: Surface, peak: Peak, draws: int, seed: int, progress: Progress) -> Marginal:
+def marginal_likelihood(
+    objective: Objective, optimum: Optimum, draws: int, seed: int, progress: Progress
+) -> Marginal:
     """By importance sampling about the posterior's peak, with Laplace's approximation beside it."""
-    space, height, curvature = surface.space, peak.height, peak.curvature
+    space, evaluation, curvature = objective.space, optimum.evaluation, optimum.curvature
     if not len(space):
-        return Marginal.exactly(height.value)
+        return Marginal.exactly(evaluation.value)
     firm = np.maximum(np.abs(curvature.values), 1e-9)
     root = curvature.scale[:, None] * curvature.vectors / np.sqrt(firm)
     log_volume = float(np.log(curvature.scale).sum() - 0.5 * np.log(firm).sum())
     # The prior is normalised by the same approximation, so numbers that the data hardly touch add no error.
-    laplace = height.value + log_volume + 0.5 * _log_prior_information(space)
+    laplace = evaluation.value + log_volume + 0.5 * _log_prior_information(space)
 
-    points, log_proposal = _propose(space, height.point, root, log_volume, draws, seed)
+    points, log_proposal = _propose(space, evaluation.point, root, log_volume, draws, seed)
     ratios = _log_prior_peak(space) - log_proposal
     for at, point in enumerate(points):
         progress(at / draws, "Averaging over the numbers")
         with np.errstate(all="ignore"):
-            ratios[at] += surface.pool.log_likelihoods(space.engine(point)).sum() + space.log_prior(point)[0]
+            ratios[at] += (
+                objective.training.log_likelihoods(space.engine(point)).sum() + space.log_prior(point)[0]
+            )
     ratios[np.isnan(ratios)] = -np.inf
     estimate = float(logsumexp(ratios) - np.log(draws))
     effective = float(effective_size(np.exp(ratios - ratios.max())))
-    error, rough = float(np.sqrt(max(1 / effective - 1 / draws, 0))), effective < ENOUGH or bool(peak.problem)
+    error, rough = (
+        float(np.sqrt(max(1 / effective - 1 / draws, 0))),
+        effective < ENOUGH or bool(optimum.problem),
+    )
     return Marginal(estimate, error + rough * abs(estimate - laplace), laplace, effective, rough)
 
 
 def _propose(
-    space: Space, centre: Floats, root: Floats, log_volume: float, draws: int, seed: int
+    space: ParameterSpace, centre: Floats, root: Floats, log_volume: float, draws: int, seed: int
 ) -> tuple[Floats, Floats]:
     """Points with the posterior's correlations and with skewed margins, and the log density of each.
 
@@ -89,7 +103,7 @@ def _propose(
     return centre + stretch * np.log(yes * b / (no * a)), copula + margins.sum(axis=1)
 
 
-def _log_prior_peak(space: Space) -> float:
+def _log_prior_peak(space: ParameterSpace) -> float:
     """The log density of the prior at its peak, over the space's coordinates."""
     strength = space.strength
     shares = strength * np.log(np.where(space.is_share, space.start, 1)) - gammaln(strength)
@@ -101,7 +115,7 @@ def _log_prior_peak(space: Space) -> float:
     return float(terms.sum() + gammaln(space.size[firsts][space.is_share[firsts]]).sum())
 
 
-def _log_prior_information(space: Space) -> float:
+def _log_prior_information(space: ParameterSpace) -> float:
     """The log determinant of the prior's curvature at its peak."""
     firsts = space.offsets[:-1]
     return float(np.log(space.strength).sum() - np.log(space.size[firsts][space.is_share[firsts]]).sum())
@@ -114,19 +128,23 @@ def folds_of(cases: list[str], folds: int, seed: int) -> Ints:
     return np.array([fold[case] for case in cases], np.int64)
 
 
-def held_out_scores(surface: Surface, peak: Peak, spells: Spells, fold: Ints, progress: Progress) -> Floats:
+def held_out_scores(
+    objective: Objective, optimum: Optimum, spells: Spells, fold: Ints, progress: Progress
+) -> Floats:
     """By history: its log likelihood under the numbers fitted to the other folds."""
     scores, folds = np.empty(len(spells)), int(fold.max()) + 1
     for own in range(folds):
         progress(own / folds, "Predicting cases held out")
-        point = np.zeros(len(surface.space))
+        point = np.zeros(len(objective.space))
         if folds > 1:
-            others = Surface(surface.space, Pool.of(spells.only(fold != own)), with_prior=True)
-            height = polish(others, others.at(peak.height.point), peak.curvature, rounds=8)
-            if peak.curvature.promise(height.gradient) > TOLERANCE:
-                height, _ = climb(others, height, MAX_STEPS)
-            point = height.point
+            others = Objective(objective.space, TrainingData.of(spells.only(fold != own)), with_prior=True)
+            evaluation = newton_steps(
+                others, others.at(optimum.evaluation.point), optimum.curvature, rounds=8
+            )
+            if optimum.curvature.newton_decrement(evaluation.gradient) > TOLERANCE:
+                evaluation, _ = quasi_newton_ascent(others, evaluation, MAX_STEPS)
+            point = evaluation.point
         scores[fold == own] = log_likelihoods_of(
-            surface.space.engine(point), spells.only(fold == own).evidence
+            objective.space.engine(point), spells.only(fold == own).evidence
         )
     return scores

@@ -15,7 +15,7 @@ from casebayes.model.schema import (
     MAX_PACE,
     SHORTEST_STAY,
 )
-from casebayes.uncertainty.parameter_space import Space
+from casebayes.uncertainty.parameter_space import ParameterSpace
 from casebayes.uncertainty.parameters import Family, Key, Sort
 
 _RANGES = {
@@ -28,7 +28,9 @@ _LEAST_SHARE = 1e-14
 _LONGEST_SOURCE = 4000
 
 
-def changes_for(space: Space, values: list[float], estimates: Iterable[ParameterEstimate]) -> dict[Key, Any]:
+def changes_for(
+    space: ParameterSpace, values: list[float], estimates: Iterable[ParameterEstimate]
+) -> dict[Key, Any]:
     """Each value to six figures, with the weight that it has earned."""
     model = space.model
     changes: dict[Key, Any] = {}

@@ -8,12 +8,12 @@ import numpy as np
 import polars as pl
 
 from casebayes.evidence.follow_up import Spells
-from casebayes.fitting.estimation import ImpossibleRow, Used, possible, require_histories, surface_over
+from casebayes.fitting.estimation import ImpossibleRow, Used, objective_over, possible, require_histories
 from casebayes.fitting.gradient import log_likelihoods_of
 from casebayes.fitting.marginal_likelihood import Marginal, folds_of, held_out_scores, marginal_likelihood
 from casebayes.fitting.one_sided import one_sided_parts, split_one_sided
-from casebayes.fitting.optimiser import find_peak
-from casebayes.fitting.training_data import Pool
+from casebayes.fitting.optimiser import find_optimum
+from casebayes.fitting.training_data import TrainingData
 from casebayes.inference import Engine
 from casebayes.kernels import Floats
 from casebayes.progress import Progress, within
@@ -81,13 +81,15 @@ def score_rivals(
             held_out.append(as_written)
             found.append((name, model.illustrative, 0, True, total, Marginal.exactly(total)))
             continue
-        pool = Pool.of(spells)
-        groups, _ = split_one_sided(weighted_space(model).groups, one_sided_parts(pool))
-        surface, _ = surface_over(pool, groups, with_prior=True)
-        peak = find_peak(surface, progress=within(own, 0, 0.6))
-        marginal = marginal_likelihood(surface, peak, draws, seed, within(own, 0.6, 0.85))
-        held_out.append(held_out_scores(surface, peak, spells, fold, within(own, 0.85, 1)))
-        found.append((name, model.illustrative, len(surface.space), peak.problem is None, total, marginal))
+        training = TrainingData.of(spells)
+        groups, _ = split_one_sided(weighted_space(model).groups, one_sided_parts(training))
+        objective, _ = objective_over(training, groups, with_prior=True)
+        optimum = find_optimum(objective, progress=within(own, 0, 0.6))
+        marginal = marginal_likelihood(objective, optimum, draws, seed, within(own, 0.6, 0.85))
+        held_out.append(held_out_scores(objective, optimum, spells, fold, within(own, 0.85, 1)))
+        found.append(
+            (name, model.illustrative, len(objective.space), optimum.problem is None, total, marginal)
+        )
 
     names, case_of = np.unique(cases, return_inverse=True)
     scores = np.array([np.bincount(case_of, own) for own in held_out], float)

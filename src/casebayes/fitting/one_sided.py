@@ -10,15 +10,15 @@ import numpy as np
 
 from casebayes.evidence.follow_up import Spells
 from casebayes.evidence.vocabulary import Form, Vocabulary
-from casebayes.fitting.training_data import Pool
+from casebayes.fitting.training_data import TrainingData
 from casebayes.kernels import Floats
-from casebayes.uncertainty.parameters import Group
+from casebayes.uncertainty.parameters import ParameterGroup
 
 
-def one_sided_parts(pool: Pool) -> list[tuple[str, str]]:
+def one_sided_parts(training: TrainingData) -> list[tuple[str, str]]:
     """The keys, such as ``("signals", "threat_made")``, of the parts that these histories cannot teach."""
-    model, vocabulary = pool.model, Vocabulary.of(pool.model)
-    least = np.min(list(pool.parts.map(_least_values)), axis=0)
+    model, vocabulary = training.model, Vocabulary.of(training.model)
+    least = np.min(list(training.parts.map(_least_values)), axis=0)
     seen, forms = np.isfinite(least), vocabulary.forms
     # A count that is never as low as 1 would seldom have been 0 either, so nothing is missing from it.
     one_sided = np.isin(forms, (Form.BINARY, Form.COUNT)) & (least == 1)
@@ -32,11 +32,11 @@ def one_sided_parts(pool: Pool) -> list[tuple[str, str]]:
 
 
 def split_one_sided(
-    groups: Sequence[Group], parts: Collection[tuple[str, str]]
-) -> tuple[list[Group], list[Group]]:
+    groups: Sequence[ParameterGroup], parts: Collection[tuple[str, str]]
+) -> tuple[list[ParameterGroup], list[ParameterGroup]]:
     """The groups of numbers that can be learned, and those that belong to these parts."""
 
-    def is_held(group: Group) -> bool:
+    def is_held(group: ParameterGroup) -> bool:
         match group.key:
             case ("regimes", _, "scales", name):
                 return ("signals", name) in parts

@@ -1,4 +1,4 @@
-"""Find the peak of the likelihood or the posterior, and check that it is one."""
+"""Maximise the likelihood or the posterior, and check that the result is a maximum."""
 
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -10,17 +10,17 @@ from scipy.optimize import Bounds, minimize
 from threadpoolctl import ThreadpoolController  # type: ignore[import-untyped]
 
 from casebayes.errors import InputError
-from casebayes.fitting.gradient import Step
-from casebayes.fitting.training_data import Pool
+from casebayes.fitting.gradient import ExpectationStep
+from casebayes.fitting.training_data import TrainingData
 from casebayes.kernels import Bools, Floats, Records
 from casebayes.progress import Progress, silent
-from casebayes.uncertainty.parameter_space import Space
+from casebayes.uncertainty.parameter_space import ParameterSpace
 from casebayes.uncertainty.parameters import SPREAD_POWER
 
 MAX_STEPS = 2000
 MAX_COORDINATES = 2000
 TOLERANCE = 1e-3
-"""A fit has converged if the curvature promises less than this much more log likelihood."""
+"""A fit has converged if a Newton step would gain less log likelihood than this."""
 
 _FURTHEST = 20.0
 """In log units from the model's own value. It keeps a chance that runs to 0 or 1 from getting there."""
@@ -31,35 +31,35 @@ _FLAT, _DOWNHILL = 1e-4, -1e-2
 _ROUNDS = 4
 
 
-class Height(NamedTuple):
+class Evaluation(NamedTuple):
     point: Floats
     value: float
     gradient: Floats
-    step: Step
+    step: ExpectationStep
 
 
 @dataclass(frozen=True)
-class Surface:
+class Objective:
     """The log likelihood over a space, plus the log prior if it is used."""
 
-    space: Space
-    pool: Pool
+    space: ParameterSpace
+    training: TrainingData
     with_prior: bool
 
-    def at(self, point: Floats) -> Height:
+    def at(self, point: Floats) -> Evaluation:
         with np.errstate(all="ignore"):
-            step = self.pool.step(self.space.engine(point))
+            step = self.training.step(self.space.engine(point))
         value, gradient = float(step.log_likelihoods.sum()), self.space.gradient(point, step.score)
         if self.with_prior:
             prior, slope = self.space.log_prior(point)
             value, gradient = value + prior, gradient + slope
-        return Height(point, value if np.isfinite(gradient).all() else -np.inf, gradient, step)
+        return Evaluation(point, value if np.isfinite(gradient).all() else -np.inf, gradient, step)
 
-    def scale(self, height: Height) -> Floats:
+    def scale(self, evaluation: Evaluation) -> Floats:
         """By coordinate: roughly its standard error if nothing were hidden, which EM's step is scaled by."""
         space = self.space
-        size = space.totals(space.gather(height.step.seen)) + self.with_prior * space.size
-        return 1 / np.sqrt(np.maximum(space.curvature(height.point, size), 1))
+        size = space.totals(space.gather(evaluation.step.seen)) + self.with_prior * space.size
+        return 1 / np.sqrt(np.maximum(space.curvature(evaluation.point, size), 1))
 
     @cached_property
     def limits(self) -> tuple[Floats, Floats]:
@@ -88,14 +88,14 @@ class Curvature:
     def covariance(self) -> Floats:
         return self.root @ self.root.T
 
-    def promise(self, gradient: Floats) -> float:
-        """The gain that a Newton step would bring."""
+    def newton_decrement(self, gradient: Floats) -> float:
+        """Half its square: the gain that a Newton step would bring."""
         along = self.vectors.T @ (self.scale * gradient)
         return float(0.5 * (along**2 / np.maximum(self.values, _FLAT)).sum())
 
 
-class Peak(NamedTuple):
-    height: Height
+class Optimum(NamedTuple):
+    evaluation: Evaluation
     curvature: Curvature
     steps: int
     remaining: float
@@ -114,35 +114,40 @@ def _thread_pools() -> Any:
     return ThreadpoolController()
 
 
-def find_peak(surface: Surface, max_steps: int = MAX_STEPS, progress: Progress = silent) -> Peak:
-    """Climb from the model's own values, so the peak is the nearest and may not be the highest."""
-    if len(surface.space) > MAX_COORDINATES:
+def find_optimum(objective: Objective, max_steps: int = MAX_STEPS, progress: Progress = silent) -> Optimum:
+    """Ascend from the model's own values, so the optimum is the nearest and may not be the highest."""
+    if len(objective.space) > MAX_COORDINATES:
         raise InputError(
-            f"The model has {len(surface.space):,} numbers to learn; the limit is {MAX_COORDINATES:,}."
+            f"The model has {len(objective.space):,} numbers to learn; the limit is {MAX_COORDINATES:,}."
         )
-    height, steps, done = surface.at(np.zeros(len(surface.space))), 0, 0.0
+    evaluation, steps, done = objective.at(np.zeros(len(objective.space))), 0, 0.0
 
     def report(share: float, doing: str) -> None:
         progress(done + 0.9 * (1 - done) * share, doing)
 
     for _ in range(_ROUNDS):
-        height, taken = climb(surface, height, max_steps - steps, progress=report)
+        evaluation, taken = quasi_newton_ascent(objective, evaluation, max_steps - steps, progress=report)
         steps += taken
-        measured_at, curvature = height, _measure(surface, height, report)
+        measured_at, curvature = evaluation, _measure(objective, evaluation, report)
         done += 0.9 * (1 - done)
         if steps >= max_steps:
             break
         if curvature.values.min(initial=0) < _DOWNHILL:
             # A saddle, as where two states start out alike: step off it.
-            height = _best_along(surface, height, curvature.scale * curvature.vectors[:, 0], (1, -1))
+            evaluation = _best_along(
+                objective, evaluation, curvature.scale * curvature.vectors[:, 0], (1, -1)
+            )
             continue
-        height = polish(surface, height, curvature)
-        if curvature.promise(height.gradient) < TOLERANCE and height.value - measured_at.value < 0.05:
+        evaluation = newton_steps(objective, evaluation, curvature)
+        if (
+            curvature.newton_decrement(evaluation.gradient) < TOLERANCE
+            and evaluation.value - measured_at.value < 0.05
+        ):
             break
-    remaining, problem = curvature.promise(height.gradient), None
+    remaining, problem = curvature.newton_decrement(evaluation.gradient), None
     if (
         remaining >= TOLERANCE
-        and (height.point > surface.limits[1] - _STRIDE)[_is_spread(surface.space)].any()
+        and (evaluation.point > objective.limits[1] - _STRIDE)[_is_spread(objective.space)].any()
     ):
         problem = "the likelihood has no peak: a measure's spread shrinks to nothing around too few reports"
     elif curvature.values.min(initial=0) < _DOWNHILL:
@@ -151,30 +156,32 @@ def find_peak(surface: Surface, max_steps: int = MAX_STEPS, progress: Progress =
         problem = "the search stopped while the likelihood was still rising"
     if problem and steps >= max_steps:
         problem += f", at the limit of {max_steps:,} steps"
-    return Peak(height, curvature, steps, remaining, problem)
+    return Optimum(evaluation, curvature, steps, remaining, problem)
 
 
-def _is_spread(space: Space) -> Bools:
+def _is_spread(space: ParameterSpace) -> Bools:
     return np.asarray(space.power[space.free] == SPREAD_POWER)
 
 
-def climb(
-    surface: Surface, height: Height, max_steps: int, progress: Progress = silent
-) -> tuple[Height, int]:
+def quasi_newton_ascent(
+    objective: Objective, evaluation: Evaluation, max_steps: int, progress: Progress = silent
+) -> tuple[Evaluation, int]:
     """L-BFGS-B, in strides short enough to keep trial models sane. Gives the best found, and the steps."""
-    best, steps = height, 0
-    while len(height.point) and steps < max_steps:
-        origin, scale = best, surface.scale(best)
-        low, high = surface.limits
+    best, steps = evaluation, 0
+    while len(evaluation.point) and steps < max_steps:
+        origin, scale = best, objective.scale(best)
+        low, high = objective.limits
         stride = np.where(np.isinf(high), np.inf, _STRIDE)
 
-        def descend(offset: Floats, origin: Height = origin, scale: Floats = scale) -> tuple[float, Floats]:
+        def descend(
+            offset: Floats, origin: Evaluation = origin, scale: Floats = scale
+        ) -> tuple[float, Floats]:
             nonlocal best, steps
             here = origin
             if offset.any():
                 if steps >= max_steps:
                     raise StopIteration
-                here, steps = surface.at(origin.point + scale * offset), steps + 1
+                here, steps = objective.at(origin.point + scale * offset), steps + 1
                 progress(0.4 * steps / (steps + 40), "Searching for the best fit")
             if not np.isfinite(here.value):
                 return 1e3 + abs(origin.value), np.zeros_like(offset)
@@ -194,32 +201,38 @@ def climb(
     return best, steps
 
 
-def polish(surface: Surface, height: Height, curvature: Curvature, rounds: int = 4) -> Height:
+def newton_steps(
+    objective: Objective, evaluation: Evaluation, curvature: Curvature, rounds: int = 4
+) -> Evaluation:
     """Newton steps, for as long as they help."""
     for _ in range(rounds):
-        if curvature.promise(height.gradient) < 1e-12:
+        if curvature.newton_decrement(evaluation.gradient) < 1e-12:
             break
-        stride = curvature.covariance @ height.gradient
-        better = _best_along(surface, height, stride / max(1, np.abs(stride).max() / 2), (1,))
-        if better is height:
+        stride = curvature.covariance @ evaluation.gradient
+        better = _best_along(objective, evaluation, stride / max(1, np.abs(stride).max() / 2), (1,))
+        if better is evaluation:
             break
-        height = better
-    return height
+        evaluation = better
+    return evaluation
 
 
-def _best_along(surface: Surface, height: Height, direction: Floats, lengths: tuple[float, ...]) -> Height:
-    tried = [surface.at(np.clip(height.point + length * direction, *surface.limits)) for length in lengths]
-    return max(height, *tried, key=lambda other: other.value)
+def _best_along(
+    objective: Objective, evaluation: Evaluation, direction: Floats, lengths: tuple[float, ...]
+) -> Evaluation:
+    tried = [
+        objective.at(np.clip(evaluation.point + length * direction, *objective.limits)) for length in lengths
+    ]
+    return max(evaluation, *tried, key=lambda other: other.value)
 
 
-def _measure(surface: Surface, height: Height, progress: Progress) -> Curvature:
+def _measure(objective: Objective, evaluation: Evaluation, progress: Progress) -> Curvature:
     """By differences of the exact gradient."""
-    size, scale = len(height.point), surface.scale(height)
-    hessian, scores = np.empty((size, size)), np.empty((size, len(surface.pool)), np.float32)
+    size, scale = len(evaluation.point), objective.scale(evaluation)
+    hessian, scores = np.empty((size, size)), np.empty((size, len(objective.training)), np.float32)
     for at in range(size):
         progress(0.4 + 0.6 * at / size, "Measuring how sure each number is")
-        nudged = surface.at(height.point + _NUDGE * (np.arange(size) == at))
-        hessian[at] = (height.gradient - nudged.gradient) / _NUDGE
-        scores[at] = (nudged.step.log_likelihoods - height.step.log_likelihoods) / _NUDGE
+        nudged = objective.at(evaluation.point + _NUDGE * (np.arange(size) == at))
+        hessian[at] = (evaluation.gradient - nudged.gradient) / _NUDGE
+        scores[at] = (nudged.step.log_likelihoods - evaluation.step.log_likelihoods) / _NUDGE
     values, vectors = np.linalg.eigh((hessian + hessian.T) / 2 * np.outer(scale, scale))
-    return Curvature(scale, values, vectors, 1e-9 if surface.with_prior else _FLAT, scores.T)
+    return Curvature(scale, values, vectors, 1e-9 if objective.with_prior else _FLAT, scores.T)

@@ -7,17 +7,17 @@ from typing import TypeVar
 import numpy as np
 
 from casebayes.evidence.follow_up import Spells
-from casebayes.fitting.gradient import Step, fitting_step, log_likelihoods_of
+from casebayes.fitting.gradient import ExpectationStep, fitting_step, log_likelihoods_of
 from casebayes.inference import Engine
 from casebayes.kernels import Floats, offsets_of
 from casebayes.model import Model
 from casebayes.parts import Parts
-from casebayes.uncertainty.parameter_space import Tables
+from casebayes.uncertainty.parameter_space import ParameterTables
 
 _Result = TypeVar("_Result")
 
 
-class Pool:
+class TrainingData:
     """Histories are numbered through the parts, and sums are taken in that order wherever the parts lie."""
 
     def __init__(self, model: Model, parts: Parts[Spells]) -> None:
@@ -27,16 +27,16 @@ class Pool:
         self._offsets = offsets_of(sizes[sizes > 0])
 
     @staticmethod
-    def of(spells: Spells) -> "Pool":
-        return Pool(spells.reports.model, Parts([spells]))
+    def of(spells: Spells) -> "TrainingData":
+        return TrainingData(spells.reports.model, Parts([spells]))
 
     def __len__(self) -> int:
         return int(self._offsets[-1])
 
-    def step(self, engine: Engine) -> Step:
+    def step(self, engine: Engine) -> ExpectationStep:
         likelihoods, *tables = zip(*self.parts.map(partial(_step, engine)), strict=True)
-        score, seen = (Tables._make(map(sum, zip(*each, strict=True))) for each in tables)
-        return Step(np.concatenate(likelihoods), score, seen)
+        score, seen = (ParameterTables._make(map(sum, zip(*each, strict=True))) for each in tables)
+        return ExpectationStep(np.concatenate(likelihoods), score, seen)
 
     def log_likelihoods(self, engine: Engine, as_assessed: bool = False) -> Floats:
         return np.concatenate(list(self.parts.map(partial(_log_likelihoods, engine, as_assessed))))
@@ -48,7 +48,7 @@ class Pool:
         return result
 
 
-def _step(engine: Engine, spells: Spells) -> Step:
+def _step(engine: Engine, spells: Spells) -> ExpectationStep:
     with np.errstate(all="ignore"):
         return fitting_step(engine, spells.evidence)
 

@@ -1,11 +1,11 @@
-"""Two ways to hold a probability, so that each kernel is written once.
+"""Two encodings of a probability, so that each kernel is written once.
 
 Kernels take ``logs``. With ``None`` they work on plain numbers, which is fast; with ``True``, on
 logarithms, which cannot underflow. Numba compiles the two apart, the second only if it is needed.
 
 Plain products stop at ``FLOOR``, so nothing possible ever becomes impossible. The floor changes no
 digit of a result while every predicted cell and every total is zero or within ``SAFE`` of 1. A history
-that leaves that range is *fragile*, and is done again in logarithms.
+that leaves that range *may underflow*, and is done again in logarithms.
 """
 
 import math
@@ -36,11 +36,11 @@ def one(logs: Logs) -> float:
 
 
 @inner
-def floored(held: float, logs: Logs) -> float:
+def floored(encoded: float, logs: Logs) -> float:
     if logs is None:
-        raised: float = simd.raised_to(held, FLOOR)
+        raised: float = simd.raised_to(encoded, FLOOR)
         return raised
-    return held
+    return encoded
 
 
 @inner
@@ -101,17 +101,17 @@ def from_log(logarithm: float, logs: Logs) -> float:
 
 
 @inner
-def to_log(held: float, logs: Logs) -> float:
+def to_log(encoded: float, logs: Logs) -> float:
     if logs is None:
-        return float(np.log(held))
-    return held
+        return float(np.log(encoded))
+    return encoded
 
 
 @inner
-def to_plain(held: float, logs: Logs) -> float:
+def to_plain(encoded: float, logs: Logs) -> float:
     if logs is None:
-        return held
-    return math.exp(held)
+        return encoded
+    return math.exp(encoded)
 
 
 @inner
@@ -123,16 +123,16 @@ def share(part: float, whole: float, logs: Logs) -> float:
 
 
 @inner
-def is_fragile(held: float, logs: Logs) -> bool:
+def near_underflow(encoded: float, logs: Logs) -> bool:
     if logs is None:
-        return bool(simd.any_between(held, 0.0, SAFE) | simd.any_above(held, 1 / SAFE))
+        return bool(simd.any_between(encoded, 0.0, SAFE) | simd.any_above(encoded, 1 / SAFE))
     return False
 
 
-def pad(held: Floats, logs: Logs) -> Floats:
+def pad(encoded: Floats, logs: Logs) -> Floats:
     """A copy with zeros added to the last axis to make whole blocks."""
-    padded = simd.padded(*held.shape)
-    padded[..., : held.shape[-1]], padded[..., held.shape[-1] :] = held, -np.inf if logs else 0
+    padded = simd.padded(*encoded.shape)
+    padded[..., : encoded.shape[-1]], padded[..., encoded.shape[-1] :] = encoded, -np.inf if logs else 0
     return padded
 
 
@@ -142,21 +142,21 @@ def log(values: Floats) -> Floats:
         return np.log(values)
 
 
-def hold(probabilities: Floats, logs: Logs) -> Floats:
-    """An array of probabilities as the kernels hold them."""
+def encode(probabilities: Floats, logs: Logs) -> Floats:
+    """An array of probabilities in the kernels' encoding."""
     return log(probabilities) if logs else np.where(probabilities > 0, np.maximum(probabilities, FLOOR), 0.0)
 
 
-def hold_logarithms(logarithms: Floats, logs: Logs) -> Floats:
-    """An array of log probabilities as the kernels hold them."""
+def encode_logarithms(logarithms: Floats, logs: Logs) -> Floats:
+    """An array of log probabilities in the kernels' encoding."""
     return logarithms if logs else np.where(logarithms > -np.inf, np.maximum(np.exp(logarithms), FLOOR), 0.0)
 
 
-def hold_scaled(logarithms: Floats, logs: Logs) -> tuple[Floats, Floats]:
-    """Vectors of logarithms as the passes hold them, each with the log of the scale taken out of it."""
+def encode_scaled(logarithms: Floats, logs: Logs) -> tuple[Floats, Floats]:
+    """Vectors of logarithms in the kernels' encoding, each with the log of the scale taken out of it."""
     scale = logarithms.max(axis=-1)
     scaled = logarithms - np.where(scale > -np.inf, scale, 0)[..., None]
-    return pad(hold_logarithms(scaled, logs), logs), scale
+    return pad(encode_logarithms(scaled, logs), logs), scale
 
 
 @inner

@@ -1,4 +1,4 @@
-"""Run the passes over ragged histories: in batches, on all cores, and again in logarithms where fragile."""
+"""Run the passes over ragged histories: in batches, on all cores, and in logarithms if need be."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -10,17 +10,17 @@ from casebayes.errors import InputError
 from casebayes.evidence import Evidence
 from casebayes.evidence.interning import intern_columns
 from casebayes.evidence.steps import ANCHORED, OPEN, WAYS
-from casebayes.inference.arithmetic import Logs, hold, log, pad
+from casebayes.inference.arithmetic import Logs, encode, log, pad
 from casebayes.inference.bundles import Bundles, bundle
 from casebayes.inference.densities import tabulate
-from casebayes.inference.emissions import weigh
+from casebayes.inference.emissions import emission_likelihoods
 from casebayes.inference.engine import Engine
 from casebayes.inference.events import tabulate_events
-from casebayes.inference.forward_backward import Chain, Ends, Trace, empty_trace
-from casebayes.inference.matrix_powers import RUNGS, levels_for
+from casebayes.inference.forward_backward import Boundaries, Chain, Trace, empty_trace
+from casebayes.inference.matrix_powers import RADIX, levels_for
 from casebayes.inference.simd import padded
 from casebayes.inference.transitions import PLAIN_MOVES, MoveKinds
-from casebayes.kernels import Floats, batches, spread
+from casebayes.kernels import Floats, batches, parallel_map
 
 _CELLS_PER_BATCH = 12_000_000
 """Over its steps and observations, any of which may need a likelihood of its own."""
@@ -30,7 +30,7 @@ _FEWEST_KINDS_TO_SPLIT = 6
 _Result = TypeVar("_Result")
 
 
-class Batch(NamedTuple):
+class HistoryBatch(NamedTuple):
     """Some consecutive histories. No parameter of the model is in it."""
 
     histories: slice
@@ -41,11 +41,11 @@ class Batch(NamedTuple):
     kinds: MoveKinds
 
     @staticmethod
-    def of(engine: Engine, evidence: Evidence, histories: slice) -> "Batch":
+    def of(engine: Engine, evidence: Evidence, histories: slice) -> "HistoryBatch":
         offsets = evidence.step_offsets[histories.start : histories.stop + 1]
         own, kinds = _renumber_moves(engine, evidence.part(offsets))
         steps = slice(int(offsets[0]), int(offsets[-1]))
-        return Batch(histories, steps, own, bundle(own, engine.plan.group_of_channel), kinds)
+        return HistoryBatch(histories, steps, own, bundle(own, engine.plan.group_of_channel), kinds)
 
 
 def _renumber_moves(engine: Engine, evidence: Evidence) -> tuple[Evidence, MoveKinds]:
@@ -61,9 +61,9 @@ def _renumber_moves(engine: Engine, evidence: Evidence) -> tuple[Evidence, MoveK
 
 
 class Sweep:
-    """A batch under an engine's numbers. Whatever runs a pass over ``chain`` must fill in ``fragile``."""
+    """A batch under an engine's numbers. Whatever runs a pass over ``chain`` must set ``may_underflow``."""
 
-    def __init__(self, engine: Engine, batch: Batch, logs: Logs) -> None:
+    def __init__(self, engine: Engine, batch: HistoryBatch, logs: Logs) -> None:
         self.engine, self.logs = engine, logs
         self.histories, self.steps, evidence, bundles, self.kinds = batch
         self.evidence, self.bundles = evidence, bundles
@@ -84,7 +84,7 @@ class Sweep:
             )
         likelihood = padded(len(bundles.member_offsets) - 1, *engine.prior.shape)
         log_scale = np.empty(len(likelihood))
-        weigh(
+        emission_likelihoods(
             bundles,
             self.table,
             table_scale,
@@ -102,73 +102,80 @@ class Sweep:
             bundles.of_steps,
             likelihood,
             log_scale,
-            engine.ladder(self.kinds, evidence.longest_gap, logs, forwards=True),
-            evidence.eventful,
-            *engine.moves.events(evidence, self.kinds, logs),
+            engine.powers(self.kinds, evidence.longest_gap, logs, forwards=True),
+            evidence.resets,
+            *engine.transitions.resets(evidence, self.kinds, logs),
         )
-        self.fragile = np.zeros(len(evidence), bool)
+        self.may_underflow = np.zeros(len(evidence), bool)
 
     def whole_trace(self) -> Trace:
         """Room for the longest history."""
         return empty_trace(int(np.diff(self.chain.offsets).max(initial=0)), *self.engine.prior.shape)
 
-    def ends(self, worth: Floats | None = None) -> Ends:
-        """From the prior to a final ``worth[regimes, cells]`` of at most 1."""
+    def boundaries(self, terminal: Floats | None = None) -> Boundaries:
+        """From the prior to a final ``terminal[regimes, cells]`` of at most 1."""
         engine, logs = self.engine, self.logs
-        held = pad(hold(np.ones_like(engine.prior) if worth is None else worth, logs), logs)
-        return Ends(
-            *engine.held_prior(logs),
-            held,
-            np.zeros(len(held)),
-            engine.ladder(self.kinds, self.evidence.longest_gap, logs, forwards=False),
+        encoded = pad(encode(np.ones_like(engine.prior) if terminal is None else terminal, logs), logs)
+        return Boundaries(
+            *engine.encoded_prior(logs),
+            encoded,
+            np.zeros(len(encoded)),
+            engine.powers(self.kinds, self.evidence.longest_gap, logs, forwards=False),
         )
 
-    def in_logs(self, held: Floats, scale: Floats) -> Floats:
+    def in_logs(self, encoded: Floats, scale: Floats) -> Floats:
         """Scaled and padded vectors as plain logarithms."""
-        held = held[..., : len(self.engine.cells)]
-        return (held if self.logs else log(held)) + scale[..., None]
+        encoded = encoded[..., : len(self.engine.cells)]
+        return (encoded if self.logs else log(encoded)) + scale[..., None]
 
 
 def sweep(engine: Engine, evidence: Evidence, run: Callable[[Sweep], _Result]) -> list[_Result]:
     """Call ``run``, on several threads, with sweeps that cover the histories, and give its results in order.
 
-    Each history that proves fragile is then run again, alone and in logarithms. So let its second
+    Each history that may underflow is then run again, alone and in logarithms. So let its second
     result overwrite the first, or leave it out of sums until then.
     """
 
-    def run_all(some: list[Batch], logs: Logs) -> tuple[list[_Result], list[int]]:
-        def run_one(batch: Batch) -> tuple[_Result, list[int]]:
+    def run_all(some: list[HistoryBatch], logs: Logs) -> tuple[list[_Result], list[int]]:
+        def run_one(batch: HistoryBatch) -> tuple[_Result, list[int]]:
             swept = Sweep(engine, batch, logs)
             with np.errstate(all="ignore"):
-                return run(swept), (swept.fragile.nonzero()[0] + batch.histories.start).tolist()
+                return run(swept), (swept.may_underflow.nonzero()[0] + batch.histories.start).tolist()
 
-        done = spread(run_one, some)
-        return [result for result, _ in done], [history for _, fragile in done for history in fragile]
+        done = parallel_map(run_one, some)
+        return [result for result, _ in done], [
+            history for _, may_underflow in done for history in may_underflow
+        ]
 
-    results, fragile = run_all(_batches(engine, evidence), None)
-    if fragile:
-        results += run_all([Batch.of(engine, evidence, slice(at, at + 1)) for at in fragile], True)[0]
+    results, may_underflow = run_all(_batches(engine, evidence), None)
+    if may_underflow:
+        results += run_all(
+            [HistoryBatch.of(engine, evidence, slice(at, at + 1)) for at in may_underflow], True
+        )[0]
     return results
 
 
-def _batches(engine: Engine, evidence: Evidence) -> list[Batch]:
-    size = max(1, _CELLS_PER_BATCH // engine.held_prior(None)[0].size)
+def _batches(engine: Engine, evidence: Evidence) -> list[HistoryBatch]:
+    size = max(1, _CELLS_PER_BATCH // engine.encoded_prior(None)[0].size)
     key = (engine.plan.group_of_channel.tobytes(), size)
     if key not in evidence.worked_out:
         work = evidence.step_offsets + evidence.observation_offsets[evidence.step_offsets]
-        split = spread(lambda some: _with_few_moves(engine, evidence, some), batches(work, size))
+        split = parallel_map(lambda some: _with_few_moves(engine, evidence, some), batches(work, size))
         evidence.worked_out[key] = [batch for some in split for batch in some]
-    found: list[Batch] = evidence.worked_out[key]
+    found: list[HistoryBatch] = evidence.worked_out[key]
     return found
 
 
-def _with_few_moves(engine: Engine, evidence: Evidence, histories: slice) -> list[Batch]:
+def _with_few_moves(engine: Engine, evidence: Evidence, histories: slice) -> list[HistoryBatch]:
     """The histories as one batch or, if their circumstances would need too many matrix powers, as several."""
-    batch = Batch.of(engine, evidence, histories)
+    batch = HistoryBatch.of(engine, evidence, histories)
     if batch.kinds == PLAIN_MOVES:
         return [batch]
     each = (
-        engine.held_prior(None)[0].size * len(engine.cells) * RUNGS * levels_for(batch.evidence.longest_gap)
+        engine.encoded_prior(None)[0].size
+        * len(engine.cells)
+        * RADIX
+        * levels_for(batch.evidence.longest_gap)
     )
     first, end = histories.start, histories.stop
     if end - first > 1 and len(batch.kinds) > max(_POWERS_PER_BATCH // each, _FEWEST_KINDS_TO_SPLIT):

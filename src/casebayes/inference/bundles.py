@@ -1,7 +1,7 @@
 """Sort each step's observations into bundles, whose likelihoods multiply.
 
 A bundle is one observation of the state, or all that a step has on one group of tasks. However varied the
-steps are, the same few bundles come again and again, so each is weighed once.
+steps are, the same few bundles come again and again, so each one's likelihood is worked out once.
 """
 
 from typing import NamedTuple

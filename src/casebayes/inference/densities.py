@@ -16,14 +16,14 @@ _LOG_ROOT_TWO_PI = 0.5 * math.log(2 * math.pi)
 _NEARLY_POISSON = 1e5
 
 
-class Signals(NamedTuple):
+class EmissionParameters(NamedTuple):
     """All that an observation's likelihood rests on. But for the states' prior, it is by channel."""
 
     forms: Ints
     factor_of_channel: Ints
     dispersion: Floats
     prior: Floats
-    given: Floats
+    emission: Floats
     concealable: Floats
 
 
@@ -44,10 +44,10 @@ def log_count_density(count: float, mean: float, dispersion: float) -> float:
 
 
 @inner
-def log_density(signals: Signals, observation: np.void, condition: int, shares: Floats) -> float:
+def log_density(signals: EmissionParameters, observation: np.void, condition: int, shares: Floats) -> float:
     """Of a signal's or task's value, taken at its word."""
     channel, value = observation["channel"], observation["value"]
-    form, terms = signals.forms[channel], signals.given[channel, condition]
+    form, terms = signals.forms[channel], signals.emission[channel, condition]
     if form == Form.COUNT:
         return log_count_density(value, terms[0] * observation["coverage"], signals.dispersion[channel])
     if form == Form.MEASURE:
@@ -67,7 +67,9 @@ def _mix(share: float, a: float, b: float, logs: Logs) -> float:
 
 
 @inner
-def log_densities(signals: Signals, observation: np.void, shares: Floats, densities: Floats) -> float:
+def log_densities(
+    signals: EmissionParameters, observation: np.void, shares: Floats, densities: Floats
+) -> float:
     """Fill in the log density under each condition, a concealed one included. Gives that of noise."""
     channel = observation["channel"]
     by_task, noise = signals.factor_of_channel[channel] >= 0, -np.inf
@@ -90,7 +92,12 @@ def layer_log_weight(layer: np.void, noise: float, noise_of_all: float) -> float
 
 @inner
 def layered_log_likelihood(
-    signals: Signals, bundles: Bundles, observation: np.void, conditions: int, spare: Floats, row: Floats
+    signals: EmissionParameters,
+    bundles: Bundles,
+    observation: np.void,
+    conditions: int,
+    spare: Floats,
+    row: Floats,
 ) -> float:
     """Fill in ``row`` by condition, for a count of mixed credibility. Gives the log noise of all its rows."""
     noise_of_all = log_densities(signals, observation, bundles.shares, spare)
@@ -108,7 +115,7 @@ def layered_log_likelihood(
 
 @inner
 def scale_row(row: Floats, logs: Logs) -> float:
-    """Turn log likelihoods into ones of at most 1, held as ``logs`` says. Gives the log of their scale."""
+    """Turn log likelihoods into ones of at most 1, encoded as ``logs`` says. Gives the log of their scale."""
     peak = -np.inf
     for logarithm in row:
         peak = max(peak, logarithm)
@@ -119,7 +126,9 @@ def scale_row(row: Floats, logs: Logs) -> float:
 
 
 @kernel
-def tabulate(bundles: Bundles, signals: Signals, logs: Logs, table: Floats, log_scale: Floats) -> None:
+def tabulate(
+    bundles: Bundles, signals: EmissionParameters, logs: Logs, table: Floats, log_scale: Floats
+) -> None:
     """Fill in ``table[observations, conditions]``, scaled to at most 1, and the log of each row's scale.
 
     Event signals are left to ``events.tabulate_events``.

@@ -12,7 +12,7 @@ from casebayes.evidence.circumstances import Schedule, members_of, within
 from casebayes.evidence.interning import intern
 from casebayes.evidence.model_cache import derived
 from casebayes.evidence.vocabulary import Vocabulary
-from casebayes.inference.generator import Cells, generator, transition
+from casebayes.inference.generator import Cells, generator, transition_matrix
 from casebayes.inference.parameters import Parameters
 from casebayes.kernels import Bools, Floats, Ints
 from casebayes.model import Model
@@ -71,7 +71,7 @@ class Dynamics:
     def incident_multipliers(self, sets: Ints) -> Floats:
         """``[..., sets]``: just ``Multipliers.incidents``, for many sets."""
         members = members_of(sets, len(self.model.circumstances))
-        return np.exp(np.log(self.parameters.circumstance_incidents) @ members.T)
+        return np.asarray(np.exp(np.log(self.parameters.circumstance_incidents) @ members.T))
 
     def generator(
         self, circumstances: int = 0, diverted: Bools | None = None, option: Multipliers = NO_CHANGE
@@ -89,7 +89,7 @@ class Dynamics:
         own, states = self.parameters, len(self.cells.phases)
         incidents = np.asarray(self.multipliers(circumstances, option).incidents)
         multiplier = np.where(self._vocabulary.is_incident[channels], incidents[..., None], 1) / DAYS_PER_YEAR
-        yearly = own.given[..., :states, 0][..., channels, :]
+        yearly = own.emission[..., :states, 0][..., channels, :]
         return np.asarray(
             np.einsum("...cs,...cr,...c->...rsc", yearly, own.scales[..., channels, :], multiplier)
         )
@@ -202,11 +202,13 @@ def _gains(
 
 
 def _exponential(rates: Floats, days: float) -> Floats:
-    """``transition``, for generators that may be of many versions, of which many may move alike."""
+    """``transition_matrix``, for generators that may be of many versions, of which many may move alike."""
     if rates.ndim == 3:
-        return transition(rates, days)
+        return transition_matrix(rates, days)
     flat = np.ascontiguousarray(rates).reshape(-1, *rates.shape[-2:])
     alike, firsts = intern(flat.reshape(len(flat), -1).view(np.int64))
     size = max(1, _ENTRIES_AT_ONCE // flat[0].size)
-    parts = [transition(flat[firsts[start : start + size]], days) for start in range(0, len(firsts), size)]
+    parts = [
+        transition_matrix(flat[firsts[start : start + size]], days) for start in range(0, len(firsts), size)
+    ]
     return np.concatenate(parts)[alike].reshape(rates.shape)

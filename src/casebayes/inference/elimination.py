@@ -1,4 +1,4 @@
-"""A plan for summing over task patterns without listing them.
+"""Variable elimination over tasks: a plan for summing over their patterns without listing them.
 
 Signals that name the same tasks form one *factor*, which is on if any of those tasks is active. Tasks
 joined by factors form a *group*. A group's tasks are settled one at a time, and all that needs
@@ -21,7 +21,7 @@ EDGE = np.dtype([("source", np.int64), ("target", np.int64), ("task", np.int64),
 SETTLED = np.dtype([("factor", np.int64), ("on", np.int64)])
 
 
-class TaskPlan(NamedTuple):
+class EliminationPlan(NamedTuple):
     factor_of_channel: Ints
     """-1 for a channel that depends on the state directly."""
     group_of_factor: Ints
@@ -39,7 +39,7 @@ class TaskPlan(NamedTuple):
 _Edge = tuple[tuple[int, int, int, int], list[tuple[int, int]]]
 
 
-def plan_tasks(model: Model) -> TaskPlan:
+def plan_tasks(model: Model) -> EliminationPlan:
     vocabulary = Vocabulary.of(model)
     number = {name: task for task, name in enumerate(model.tasks)}
     factors = {frozenset([task]): task for task in number.values()}
@@ -61,7 +61,7 @@ def plan_tasks(model: Model) -> TaskPlan:
         group_of_factor[list(own)] = group
         diagrams.append(_diagram(tasks, own, list(model.tasks)))
     edges = [edge for diagram in diagrams for edge in diagram]
-    return TaskPlan(
+    return EliminationPlan(
         factor_of_channel,
         group_of_factor,
         offsets_of(np.array([len(diagram) for diagram in diagrams], np.int64)),

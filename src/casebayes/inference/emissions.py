@@ -1,37 +1,37 @@
-"""The likelihood of each bundle of observations, for each regime and cell."""
+"""Emission likelihoods: of each bundle of observations, for each regime and cell, with tasks summed out."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from casebayes.inference.arithmetic import Logs, add_product, floored, hold, one, pad, plus, times, zero
+from casebayes.inference.arithmetic import Logs, add_product, encode, floored, one, pad, plus, times, zero
 from casebayes.inference.bundles import Bundles
-from casebayes.inference.elimination import TaskPlan
+from casebayes.inference.elimination import EliminationPlan
 from casebayes.inference.parameters import ON_CONCEALED
 from casebayes.inference.simd import block_of, block_width, load, store
 from casebayes.kernels import Floats, Ints, inner, kernel
 
 
-class Tasks(NamedTuple):
-    """Held as ``logs`` says. The last axis of each array runs over regimes and states together, padded."""
+class TaskModel(NamedTuple):
+    """Encoded as ``logs`` says. The last axis of each array runs over regimes and states together, padded."""
 
-    plan: TaskPlan
-    odds: Floats
+    plan: EliminationPlan
+    probabilities: Floats
     """``[tasks, 2, ...]``: the chance that a task is idle, and that it is active."""
     manner: Floats
     """``[2, ...]``: one where the regime does not conceal, and where it does."""
 
 
-def task_odds(active: Floats, logs: Logs) -> Floats:
-    """``Tasks.odds`` from ``active[..., tasks, regimes, states]``."""
+def task_priors(active: Floats, logs: Logs) -> Floats:
+    """``TaskModel.probabilities`` from ``active[..., tasks, regimes, states]``."""
     *outer, regimes, states = active.shape
     flat = active.reshape(*outer, regimes * states)
-    return pad(hold(np.stack([1 - flat, flat], axis=-2), logs), logs)
+    return pad(encode(np.stack([1 - flat, flat], axis=-2), logs), logs)
 
 
 @inner
 def sum_over_tasks(
-    tasks: Tasks,
+    tasks: TaskModel,
     bundles: Bundles,
     number: int,
     table: Floats,
@@ -63,12 +63,12 @@ def sum_over_tasks(
             concealed = times(concealed, factors[settled.factor, ON_CONCEALED * settled.on], logs)
         # Nodes are numbered as edges first reach them.
         is_new, reached = edge.target > reached, max(reached, edge.target)
-        odds, target = tasks.odds[edge.task, edge.active], nodes[edge.target]
-        for cell in range(0, len(odds), block_width(logs)):
+        probabilities, target = tasks.probabilities[edge.task, edge.active], nodes[edge.target]
+        for cell in range(0, len(probabilities), block_width(logs)):
             weight = block_of(zero(logs), logs)
             weight = add_product(weight, block_of(plain, logs), load(tasks.manner[0], cell, logs), logs)
             weight = add_product(weight, block_of(concealed, logs), load(tasks.manner[1], cell, logs), logs)
-            along = times(weight, load(odds, cell, logs), logs)
+            along = times(weight, load(probabilities, cell, logs), logs)
             if edge.source:
                 along = times(along, load(nodes[edge.source], cell, logs), logs)
             store(passing[at - first], cell, along)
@@ -83,13 +83,13 @@ def sum_over_tasks(
 
 
 @inner
-def last_node(plan: TaskPlan, group: int) -> int:
+def last_node(plan: EliminationPlan, group: int) -> int:
     node: int = plan.edges[plan.edge_offsets[group + 1] - 1].target
     return node
 
 
 @kernel
-def room_for(tasks: Tasks, logs: Logs) -> tuple[Floats, Floats, Floats]:
+def room_for(tasks: TaskModel, logs: Logs) -> tuple[Floats, Floats, Floats]:
     """The ``factors``, ``nodes`` and ``passing`` that the largest group needs."""
     plan, most = tasks.plan, 0
     for group in range(len(plan.edge_offsets) - 1):
@@ -101,11 +101,11 @@ def room_for(tasks: Tasks, logs: Logs) -> tuple[Floats, Floats, Floats]:
 
 
 @kernel
-def weigh(
+def emission_likelihoods(
     bundles: Bundles,
     table: Floats,
     table_scale: Floats,
-    tasks: Tasks,
+    tasks: TaskModel,
     cell_state: Ints,
     by_regime: bool,
     logs: Logs,

@@ -9,20 +9,20 @@ from casebayes.evidence.adjustments import Adjustments
 from casebayes.evidence.circumstances import Schedule
 from casebayes.evidence.model_cache import derived
 from casebayes.evidence.vocabulary import Vocabulary
-from casebayes.inference.arithmetic import Logs, hold, hold_scaled, log, pad
-from casebayes.inference.densities import Signals
+from casebayes.inference.arithmetic import Logs, encode, encode_scaled, log, pad
+from casebayes.inference.densities import EmissionParameters
 from casebayes.inference.dynamics import Dynamics
 from casebayes.inference.elimination import plan_tasks
-from casebayes.inference.emissions import Tasks, task_odds
+from casebayes.inference.emissions import TaskModel, task_priors
 from casebayes.inference.events import EventSignals
 from casebayes.inference.generator import Cells
-from casebayes.inference.matrix_powers import climb, empty_ladder, levels_for
+from casebayes.inference.matrix_powers import empty_powers, fill_powers, levels_for
 from casebayes.inference.parameters import Parameters
-from casebayes.inference.transitions import PLAIN_MOVES, MoveKinds, Moves
+from casebayes.inference.transitions import PLAIN_MOVES, MoveKinds, Transitions
 from casebayes.kernels import Floats
 from casebayes.model import Model
 
-_LARGEST_LADDER_KEPT = 500_000
+_MOST_POWERS_KEPT = 500_000
 
 
 class Engine:
@@ -36,9 +36,9 @@ class Engine:
         self.plan = derived(model, plan_tasks)
         self.conceals = np.array([regime.conceals for regime in model.regimes.values()])
         self._unadjusted: Engine | None = None
-        self._ladders: dict[tuple[Logs, bool, bool], tuple[MoveKinds, Floats]] = {}
-        self._held_priors: dict[Logs, tuple[Floats, Floats]] = {}
-        self._tasks: dict[Logs, Tasks] = {}
+        self._powers: dict[tuple[Logs, bool, bool], tuple[MoveKinds, Floats]] = {}
+        self._encoded_priors: dict[Logs, tuple[Floats, Floats]] = {}
+        self._tasks: dict[Logs, TaskModel] = {}
         self._last_risk: tuple[tuple[float, Schedule], Floats] | None = None
         self.dynamics = Dynamics(model, self.parameters)
 
@@ -64,21 +64,21 @@ class Engine:
     def log_prior(self) -> Floats:
         return log(self.prior)
 
-    def held_prior(self, logs: Logs) -> tuple[Floats, Floats]:
-        """The prior as the passes hold it, and the log of each regime's scale."""
-        if logs not in self._held_priors:
-            self._held_priors[logs] = hold_scaled(self.log_prior, logs)
-        return self._held_priors[logs]
+    def encoded_prior(self, logs: Logs) -> tuple[Floats, Floats]:
+        """The prior in the kernels' encoding, and the log of each regime's scale."""
+        if logs not in self._encoded_priors:
+            self._encoded_priors[logs] = encode_scaled(self.log_prior, logs)
+        return self._encoded_priors[logs]
 
     @cached_property
-    def signals(self) -> Signals:
+    def signals(self) -> EmissionParameters:
         parameters = self.parameters
-        return Signals(
+        return EmissionParameters(
             self.vocabulary.forms,
             self.plan.factor_of_channel,
             parameters.dispersion,
             parameters.prior,
-            parameters.given,
+            parameters.emission,
             parameters.concealable,
         )
 
@@ -95,11 +95,11 @@ class Engine:
         """Whether the model has event signals, whose likelihoods differ by regime."""
         return len(self.vocabulary.event_channels) > 0
 
-    def tasks(self, logs: Logs) -> Tasks:
+    def tasks(self, logs: Logs) -> TaskModel:
         if logs not in self._tasks:
             hides = self.conceals.repeat(len(self.cells.phases))
-            manner = pad(hold(np.stack([~hides, hides]).astype(float), logs), logs)
-            self._tasks[logs] = Tasks(self.plan, task_odds(self.parameters.active, logs), manner)
+            manner = pad(encode(np.stack([~hides, hides]).astype(float), logs), logs)
+            self._tasks[logs] = TaskModel(self.plan, task_priors(self.parameters.active, logs), manner)
         return self._tasks[logs]
 
     @cached_property
@@ -108,8 +108,8 @@ class Engine:
         return self.dynamics.generator(diverted=self.cells.incident)
 
     @cached_property
-    def moves(self) -> Moves:
-        return Moves(self.dynamics, self.parameters.prior, self.dynamics.period())
+    def transitions(self) -> Transitions:
+        return Transitions(self.dynamics, self.parameters.prior, self.dynamics.period())
 
     @cached_property
     def looks_on(self) -> Floats:
@@ -123,18 +123,18 @@ class Engine:
         on *= 1 - parameters.concealable[:, None, None] * self.conceals[:, None]
         return on
 
-    def ladder(self, kinds: MoveKinds, longest_gap: int, logs: Logs, forwards: bool) -> Floats:
-        """``[regimes, kinds, levels, RUNGS, cells, cells]``: powers of each kind of move, for a pass."""
+    def powers(self, kinds: MoveKinds, longest_gap: int, logs: Logs, forwards: bool) -> Floats:
+        """``[regimes, kinds, levels, RADIX, cells, cells]``: powers of each kind of move, for a pass."""
         key = (logs, forwards, kinds == PLAIN_MOVES)
-        known = self._ladders.get(key)
+        known = self._powers.get(key)
         if known is not None and known[0] == kinds and known[1].shape[2] >= levels_for(longest_gap):
             return known[1]
-        ladder = empty_ladder(len(self.conceals), len(kinds), len(self.cells), longest_gap, logs)
-        moves = self.moves.held(kinds, logs)
-        climb(pad(moves if forwards else moves.swapaxes(2, 3), logs), logs, ladder)
-        if kinds == PLAIN_MOVES or ladder.size <= _LARGEST_LADDER_KEPT:
-            self._ladders[key] = kinds, ladder
-        return ladder
+        powers = empty_powers(len(self.conceals), len(kinds), len(self.cells), longest_gap, logs)
+        moves = self.transitions.encoded(kinds, logs)
+        fill_powers(pad(moves if forwards else moves.swapaxes(2, 3), logs), logs, powers)
+        if kinds == PLAIN_MOVES or powers.size <= _MOST_POWERS_KEPT:
+            self._powers[key] = kinds, powers
+        return powers
 
     def risk_by_cell(self, horizon: float, schedule: Schedule = ()) -> Floats:
         """``[regimes, cells]``: the chance of an incident within ``horizon`` days, under a schedule."""

@@ -7,13 +7,13 @@ import numpy as np
 
 from casebayes.evidence.vocabulary import Form
 from casebayes.inference.arithmetic import Logs
-from casebayes.inference.densities import Signals, scale_row
+from casebayes.inference.densities import EmissionParameters, scale_row
 from casebayes.kernels import Bools, Floats, Records, inner, kernel
 from casebayes.model.schema import DAYS_PER_YEAR
 
 
 class EventSignals(NamedTuple):
-    """What an event's likelihood rests on, besides its yearly rates in ``Signals.given``."""
+    """What an event's likelihood rests on, besides its yearly rates in ``EmissionParameters.emission``."""
 
     is_complete: Bools
     """``[channels]``, as is the next."""
@@ -24,11 +24,13 @@ class EventSignals(NamedTuple):
 
 
 @inner
-def event_terms(signals: Signals, events: EventSignals, observation: np.void) -> tuple[float, float]:
+def event_terms(
+    signals: EmissionParameters, events: EventSignals, observation: np.void
+) -> tuple[float, float]:
     """One event's likelihood is ``slope × rate + base``, before any multiplier. Gives the slope and base."""
     mean, credibility = 0.0, observation["credibility"]
     for state, chance in enumerate(signals.prior):
-        mean += chance * signals.given[observation["channel"], state, 0]
+        mean += chance * signals.emission[observation["channel"], state, 0]
     if not observation["detail"]:
         return credibility / mean, 1 - credibility
     # A log's rates are those of reports as they ordinarily come, so only a weaker one is discounted.
@@ -39,7 +41,7 @@ def event_terms(signals: Signals, events: EventSignals, observation: np.void) ->
 @kernel
 def tabulate_events(
     observations: Records,
-    signals: Signals,
+    signals: EmissionParameters,
     events: EventSignals,
     multipliers: Floats,
     logs: Logs,
@@ -62,7 +64,7 @@ def tabulate_events(
             slope, base = event_terms(signals, events, observation)
             own = multiplier if events.is_incident[channel] else 1.0
             for regime, state in np.ndindex(regimes, states):
-                rate = signals.given[channel, state, 0] * events.scales[channel, regime]
+                rate = signals.emission[channel, state, 0] * events.scales[channel, regime]
                 row[regime * states + state] = observation.value * math.log(own * (slope * rate + base))
         else:
             for column in range(len(row)):
@@ -72,6 +74,6 @@ def tabulate_events(
                     observation.coverage / DAYS_PER_YEAR * (multiplier if events.is_incident[log] else 1.0)
                 )
                 for regime, state in np.ndindex(regimes if is_complete else 0, states):
-                    rate = signals.given[log, state, 0] * events.scales[log, regime]
+                    rate = signals.emission[log, state, 0] * events.scales[log, regime]
                     row[regime * states + state] -= years * rate
         log_scale[at] = scale_row(row, logs)

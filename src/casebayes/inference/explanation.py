@@ -11,7 +11,7 @@ from casebayes.inference.arithmetic import normalise
 from casebayes.inference.engine import Engine
 from casebayes.inference.filtering import filter_histories
 from casebayes.inference.forecast import risk_tables, risks_of
-from casebayes.inference.smoothing import look_ahead
+from casebayes.inference.smoothing import backward_messages
 from casebayes.inference.views import OVERTAKING_HORIZON, is_overtaken, replay, rival_views, settle_overrides
 from casebayes.kernels import Bools, Floats, Ints, Records, batches, offsets_of
 
@@ -46,7 +46,7 @@ def risks_without(engine: Engine, history: Histories, horizon: float) -> Floats:
         overridden, own = (_risks_without(engine, each, listed, horizon) for each in rivals[:2])
     incidents = reports.rows["position"][unseen][reports.vocabulary.are_incidents(reports.rows[unseen])]
     has_incident = len(incidents) > np.isin(listed["position"], incidents)
-    risks = np.where(is_overtaken(engine, judged, has_incident), own, overridden)
+    risks: Floats = np.where(is_overtaken(engine, judged, has_incident), own, overridden)
     overrides = listed["kind"] == Kind.OVERRIDE
     risks[overrides] = _replayed_without(engine, history, listed[overrides], horizon)
     return risks
@@ -98,8 +98,8 @@ def _risks_without(engine: Engine, history: Histories, listed: Records, horizon:
 
     choices = np.moveaxis(risk_tables(engine.dynamics, outlooks.distinct, horizon)[0], -1, 0)
     mass_ahead, risks_ahead = (
-        look_ahead(engine, evidence),
-        [look_ahead(engine, evidence, each) for each in choices],
+        backward_messages(engine, evidence),
+        [backward_messages(engine, evidence, each) for each in choices],
     )
     order = listed["position"].argsort()
     places = order[listed["position"].searchsorted(rows["position"][local], sorter=order)]
@@ -129,7 +129,9 @@ def _reaches_other_periods(history: Histories) -> Bools:
     """By row: withdrawing it may change the counting elsewhere, the history's start, or the forecast."""
     rows = history.rows
     written = rows["position"] >= 0
-    reaches = ~np.isin(rows["kind"], (Kind.REPORT, Kind.HALF_ANSWER, Kind.OPTION)) | history.fates.pivotal
+    reaches = (
+        ~np.isin(rows["kind"], (Kind.REPORT, Kind.NO_EVIDENCE, Kind.OPTION)) | history.duplicates.pivotal
+    )
     if history.circumstances.rows.size and history.circumstances.in_doubt[0]:
         reaches |= history.reports.vocabulary.are_incidents(rows)
     periods = _periods(history)

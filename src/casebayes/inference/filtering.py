@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from casebayes.evidence import Evidence
-from casebayes.inference.arithmetic import Logs, hold_scaled
+from casebayes.inference.arithmetic import Logs, encode_scaled
 from casebayes.inference.batching import Sweep, sweep
 from casebayes.inference.engine import Engine
 from casebayes.inference.forward_backward import (
@@ -14,15 +14,15 @@ from casebayes.inference.forward_backward import (
     Chain,
     Trace,
     empty_trace,
+    multiply_emissions,
     step_forward,
-    weigh_steps,
 )
 from casebayes.inference.simd import padded, stay_compact
 from casebayes.inference.vectors import copy
 from casebayes.kernels import Bools, Floats, Ints, kernel
 
 STRETCH = 16
-"""The steps that are weighed, and then filtered, at a time."""
+"""The steps whose emissions are worked out, and then filtered, at a time."""
 _NO_STEPS = np.empty(0, np.int64)
 
 
@@ -46,13 +46,15 @@ def filter_histories(
 
     def run(swept: Sweep) -> None:
         logs, own = swept.logs, slice(*keep.searchsorted((swept.steps.start, swept.steps.stop)))
-        kept, histories = keep[own] - swept.steps.start, len(swept.fragile)
+        kept, histories = keep[own] - swept.steps.start, len(swept.may_underflow)
         masses = padded(histories + 2 * len(kept), *shape)
         scales = np.empty(masses.shape[:2])
         masses[:histories], scales[:histories] = (
-            engine.held_prior(logs) if start is None else hold_scaled(start[swept.histories], logs)
+            engine.encoded_prior(logs) if start is None else encode_scaled(start[swept.histories], logs)
         )
-        carry_forward(swept.chain, kept, logs, empty_trace(STRETCH, *shape), masses, scales, swept.fragile)
+        forward_pass(
+            swept.chain, kept, logs, empty_trace(STRETCH, *shape), masses, scales, swept.may_underflow
+        )
         found = swept.in_logs(masses, scales)
         final[swept.histories], at_kept[:, own] = found[:histories], found[histories:].reshape(2, -1, *shape)
 
@@ -62,8 +64,8 @@ def filter_histories(
 
 
 @kernel
-def carry_forward(
-    chain: Chain, kept: Ints, logs: Logs, trace: Trace, masses: Floats, scales: Floats, fragile: Bools
+def forward_pass(
+    chain: Chain, kept: Ints, logs: Logs, trace: Trace, masses: Floats, scales: Floats, may_underflow: Bools
 ) -> None:
     """Carry each history's ``masses[regimes, cells]`` and their log scales from start to end, in place.
 
@@ -72,18 +74,18 @@ def carry_forward(
     """
     stay_compact()
     start, start_scale, done = trace.masses[0, FILTERED], trace.scales[0, FILTERED], 0
-    for history in range(len(fragile)):
+    for history in range(len(may_underflow)):
         copy(masses[history], scales[history], logs, start, start_scale)
         for first in range(chain.offsets[history], chain.offsets[history + 1], STRETCH):
             end = min(first + STRETCH, chain.offsets[history + 1])
-            weigh_steps(chain, first, end, logs, trace)
+            multiply_emissions(chain, first, end, logs, trace)
             for step in range(end - first):
-                fragile[history] |= step_forward(chain, first, step, logs, trace)
+                may_underflow[history] |= step_forward(chain, first, step, logs, trace)
             while done < len(kept) and kept[done] < end:
                 for side, moment in enumerate((PREDICTED, FILTERED)):
                     place, into = (
                         (kept[done] - first + 1, moment),
-                        len(fragile) + side * len(kept) + done,
+                        len(may_underflow) + side * len(kept) + done,
                     )
                     copy(trace.masses[place], trace.scales[place], logs, masses[into], scales[into])
                 done += 1
@@ -94,4 +96,4 @@ def carry_forward(
                 start,
                 start_scale,
             )
-        fragile[history] |= copy(start, start_scale, logs, masses[history], scales[history])
+        may_underflow[history] |= copy(start, start_scale, logs, masses[history], scales[history])

@@ -8,7 +8,7 @@ import numpy as np
 from casebayes.evidence.circumstances import Outlook, Outlooks, Schedule, within
 from casebayes.inference.dynamics import Dynamics
 from casebayes.inference.engine import Engine
-from casebayes.inference.generator import transition
+from casebayes.inference.generator import transition_matrix
 from casebayes.kernels import Floats, Ints
 
 _MOST_POINTS = 120
@@ -33,7 +33,8 @@ def risk_tables(dynamics: Dynamics, outlooks: Sequence[Outlook], horizon: float)
     )
     if (choices[:, 0] == choices[:, 1]).all():
         choices = choices[:, :1]
-    return np.moveaxis(dynamics.risks_by_cell(horizon, list(places))[choices], 1, -1)
+    tables: Floats = dynamics.risks_by_cell(horizon, list(places))[choices]
+    return np.moveaxis(tables, 1, -1)
 
 
 def risks_of(engine: Engine, beliefs: Floats, outlooks: Outlooks, horizon: float) -> Floats:
@@ -94,7 +95,7 @@ def _sunk(
     """``[stretches, ..., sinks]``: the mass in each sink after each set and its days, summed over regimes."""
     cells = belief.shape[-1]
     rates = {circumstances: generator_under(circumstances) for circumstances in {on for on, _ in stretches}}
-    moves = {(on, days): transition(rates[on], days) for on, days in set(stretches)}
+    moves = {(on, days): transition_matrix(rates[on], days) for on, days in set(stretches)}
     *outer, size = moves[stretches[0]].shape[:-1]
     masses = np.zeros((len(stretches) + 1, *outer, 1, size))
     masses[0, ..., 0, :cells] = belief

@@ -1,6 +1,8 @@
-"""The forward and backward passes. Regimes never mix, so each keeps a scale of its own.
+"""The forward–backward algorithm of a hidden Markov model.
 
-Vectors over cells are padded with zeros to whole blocks, and numbers are held as ``logs`` says.
+Regimes never mix, so each keeps a scale of its own.
+
+Vectors over cells are padded with zeros to whole blocks, and numbers are encoded as ``logs`` says.
 """
 
 from typing import NamedTuple
@@ -11,7 +13,7 @@ from casebayes.inference.arithmetic import (
     Logs,
     floor,
     from_plain,
-    is_fragile,
+    near_underflow,
     one,
     over,
     product,
@@ -20,7 +22,7 @@ from casebayes.inference.arithmetic import (
     to_shares,
     zero,
 )
-from casebayes.inference.matrix_powers import wait
+from casebayes.inference.matrix_powers import advance
 from casebayes.inference.simd import (
     any_above,
     block_of,
@@ -37,7 +39,7 @@ from casebayes.kernels import Floats, Ints, Records, inner
 
 _RESCALE_BELOW = 1e-20
 
-LIKELIHOOD, PREDICTED, FILTERED, AHEAD = range(4)
+LIKELIHOOD, PREDICTED, FILTERED, BACKWARD = range(4)
 """What a trace has for a step: the likelihood of its observations, the mass before and after them, and the
 likelihood of all later steps."""
 
@@ -46,7 +48,7 @@ class Chain(NamedTuple):
     """Histories' steps under one model's numbers, ready for a pass."""
 
     steps: Records
-    """Here a step's ``move`` is its place in the ladder."""
+    """Here a step's ``move`` is its place in ``powers``."""
     offsets: Ints
     bundle_offsets: Records
     bundles: Records
@@ -54,14 +56,14 @@ class Chain(NamedTuple):
     likelihood: Floats
     """``[bundles, regimes, cells]``"""
     log_scale: Floats
-    ladder: Floats
-    """Powers of the quiet move, as in ``ladder.climb``."""
-    eventful: Ints
-    """The steps that have an event, which gathers the mass and deals it out anew."""
-    gathered: Floats
-    """``[events, regimes, cells]``"""
-    dealt: Floats
-    """``[events, regimes, cells]``"""
+    powers: Floats
+    """Powers of the no-incident transition, as in ``matrix_powers.fill_powers``."""
+    resets: Ints
+    """The steps with an incident or override: a rank-one transition, ``reset_from`` ⊗ ``reset_to``."""
+    reset_from: Floats
+    """``[resets, regimes, cells]``"""
+    reset_to: Floats
+    """``[resets, regimes, cells]``"""
 
 
 class Trace(NamedTuple):
@@ -84,7 +86,7 @@ def empty_trace(steps: int, regimes: int, cells: int) -> Trace:
 
 @inner
 def _update(vector: Floats, likelihood: Floats, logs: Logs, result: Floats) -> tuple[float, bool]:
-    """Weigh, and rescale if that leaves little. Give the log of the scale, and if it is fragile."""
+    """Multiply, and rescale if little is left. Give the log of the scale, and if it may underflow."""
     is_large = False
     for at in range(0, len(result), block_width(logs)):
         block = times(load(vector, at, logs), load(likelihood, at, logs), logs)
@@ -95,20 +97,20 @@ def _update(vector: Floats, likelihood: Floats, logs: Logs, result: Floats) -> t
     total = dot(vector, likelihood, logs)
     if total > zero(logs):
         rescale(result, over(one(logs), total, logs), logs, result)
-    return to_log(total, logs), is_fragile(total, logs)
+    return to_log(total, logs), near_underflow(total, logs)
 
 
 @inner
-def event_at(chain: Chain, step: int) -> int:
-    low, high = 0, len(chain.eventful)
+def reset_at(chain: Chain, step: int) -> int:
+    low, high = 0, len(chain.resets)
     while high - low > 1:
         middle = (low + high) // 2
-        low, high = (middle, high) if chain.eventful[middle] <= step else (low, middle)
+        low, high = (middle, high) if chain.resets[middle] <= step else (low, middle)
     return low
 
 
 @inner
-def weigh_steps(chain: Chain, first: int, end: int, logs: Logs, trace: Trace) -> None:
+def multiply_emissions(chain: Chain, first: int, end: int, logs: Logs, trace: Trace) -> None:
     """Fill in the ``LIKELIHOOD`` of a stretch: for each step, the product of its bundles'."""
     _, regimes, width = chain.likelihood.shape
     for place in range(1, end - first + 1):
@@ -128,82 +130,86 @@ def weigh_steps(chain: Chain, first: int, end: int, logs: Logs, trace: Trace) ->
 
 @inner
 def step_forward(chain: Chain, first: int, done: int, logs: Logs, trace: Trace) -> bool:
-    """Fill in ``PREDICTED`` and ``FILTERED`` for the next step of a weighed stretch; say if it is fragile."""
+    """Fill in ``PREDICTED`` and ``FILTERED`` for a stretch's next step; say if it may underflow."""
     stay_compact()
     step, here, scales = chain.steps[np.uint64(first + done)], trace.masses[done + 1], trace.scales[done + 1]
-    fragile = False
+    may_underflow = False
     for regime in range(here.shape[1]):
-        predicted, powers = here[PREDICTED, regime], chain.ladder[regime, step.move]
-        fragile |= wait(
-            trace.masses[done, FILTERED, regime], step.gap, powers, logs, trace.spare[0], predicted
+        predicted, own_powers = here[PREDICTED, regime], chain.powers[regime, step.move]
+        may_underflow |= advance(
+            trace.masses[done, FILTERED, regime], step.gap, own_powers, logs, trace.spare[0], predicted
         )
-        if step.event:
-            event = event_at(chain, first + done)
-            gathered = dot(predicted, chain.gathered[event, regime], logs)
-            fragile |= rescale(chain.dealt[event, regime], gathered, logs, predicted)
+        if step.reset:
+            reset = reset_at(chain, first + done)
+            total = dot(predicted, chain.reset_from[reset, regime], logs)
+            may_underflow |= rescale(chain.reset_to[reset, regime], total, logs, predicted)
         taken_out, too_much = _update(predicted, here[LIKELIHOOD, regime], logs, here[FILTERED, regime])
-        fragile |= too_much
+        may_underflow |= too_much
         scales[PREDICTED, regime] = log_scale = trace.scales[done, FILTERED, regime]
         scales[FILTERED, regime] = log_scale + taken_out + scales[LIKELIHOOD, 0]
-    return fragile
+    return may_underflow
 
 
 @inner
-def _step_back(chain: Chain, first: int, left: int, ladder: Floats, logs: Logs, trace: Trace) -> bool:
-    """Fill in ``AHEAD`` at place ``left`` from the next; say if it is fragile. ``ladder`` is transposed."""
+def _step_back(chain: Chain, first: int, left: int, powers: Floats, logs: Logs, trace: Trace) -> bool:
+    """Fill in ``BACKWARD`` at ``left`` from the next, by transposed ``powers``; say if it may underflow."""
     stay_compact()
     place, later = np.uint64(left), np.uint64(left + 1)
     step, there, scales = chain.steps[np.uint64(first + left)], trace.masses[later], trace.scales[later]
-    weighed, fragile = trace.spare[1], False
+    weighed, may_underflow = trace.spare[1], False
     for regime in range(there.shape[1]):
-        taken_out, too_much = _update(there[AHEAD, regime], there[LIKELIHOOD, regime], logs, weighed)
-        trace.scales[place, AHEAD, regime] = scales[AHEAD, regime] + taken_out + scales[LIKELIHOOD, 0]
-        if step.event:
-            event = event_at(chain, first + left)
-            dealt = dot(weighed, chain.dealt[event, regime], logs)
-            fragile |= rescale(chain.gathered[event, regime], dealt, logs, weighed)
-        powers, ahead = ladder[regime, step.move], trace.masses[place, AHEAD, regime]
-        fragile |= too_much | wait(weighed, step.gap, powers, logs, trace.spare[0], ahead)
-    return fragile
+        taken_out, too_much = _update(there[BACKWARD, regime], there[LIKELIHOOD, regime], logs, weighed)
+        trace.scales[place, BACKWARD, regime] = scales[BACKWARD, regime] + taken_out + scales[LIKELIHOOD, 0]
+        if step.reset:
+            reset = reset_at(chain, first + left)
+            total = dot(weighed, chain.reset_to[reset, regime], logs)
+            may_underflow |= rescale(chain.reset_from[reset, regime], total, logs, weighed)
+        own_powers, ahead = powers[regime, step.move], trace.masses[place, BACKWARD, regime]
+        may_underflow |= too_much | advance(weighed, step.gap, own_powers, logs, trace.spare[0], ahead)
+    return may_underflow
 
 
 @inner
-def regime_odds(masses: Floats, scales: Floats, logs: Logs, odds: Floats) -> float:
+def regime_posterior(masses: Floats, scales: Floats, logs: Logs, probabilities: Floats) -> float:
     """Fill in each regime's share of ``masses[regimes, cells]`` (NaN if none has any); give the log total."""
-    for regime in range(len(odds)):
-        odds[regime] = to_log(total_of(masses[regime], logs), logs) + scales[regime]
-    return to_shares(odds, odds)
+    for regime in range(len(probabilities)):
+        probabilities[regime] = to_log(total_of(masses[regime], logs), logs) + scales[regime]
+    return to_shares(probabilities, probabilities)
 
 
-class Ends(NamedTuple):
+class Boundaries(NamedTuple):
     """What both passes over a whole history need besides its chain."""
 
     start: Floats
     start_scale: Floats
-    worth: Floats
-    worth_scale: Floats
-    ladder: Floats
+    terminal: Floats
+    terminal_scale: Floats
+    powers: Floats
     """With the powers transposed."""
 
 
 @inner
-def both_ways(
-    chain: Chain, history: int, ends: Ends, logs: Logs, trace: Trace, odds: Floats
+def forward_backward(
+    chain: Chain, history: int, boundaries: Boundaries, logs: Logs, trace: Trace, probabilities: Floats
 ) -> tuple[float, bool]:
-    """Trace a whole history, and fill in the regimes' posterior. Give its log likelihood, and if fragile."""
+    """Trace a history; fill in the regimes' posterior. Give its log likelihood, and if it may underflow."""
     stay_compact()
     first, end = chain.offsets[history], chain.offsets[history + 1]
     start, start_scale = trace.masses[0, FILTERED], trace.scales[0, FILTERED]
-    copy(ends.start, ends.start_scale, logs, start, start_scale)
-    weigh_steps(chain, first, end, logs, trace)
-    fragile = copy(
-        ends.worth, ends.worth_scale, logs, trace.masses[end - first, AHEAD], trace.scales[end - first, AHEAD]
+    copy(boundaries.start, boundaries.start_scale, logs, start, start_scale)
+    multiply_emissions(chain, first, end, logs, trace)
+    may_underflow = copy(
+        boundaries.terminal,
+        boundaries.terminal_scale,
+        logs,
+        trace.masses[end - first, BACKWARD],
+        trace.scales[end - first, BACKWARD],
     )
     # Each step of a pass waits for the last, so the processor is given both passes at once.
     for done in range(end - first):
-        fragile |= step_forward(chain, first, done, logs, trace)
+        may_underflow |= step_forward(chain, first, done, logs, trace)
         left = end - first - 1 - done
         if left:
-            fragile |= _step_back(chain, first, left, ends.ladder, logs, trace)
+            may_underflow |= _step_back(chain, first, left, boundaries.powers, logs, trace)
     final, final_scale = trace.masses[end - first, FILTERED], trace.scales[end - first, FILTERED]
-    return regime_odds(final, final_scale, logs, odds), fragile
+    return regime_posterior(final, final_scale, logs, probabilities), may_underflow

@@ -81,7 +81,7 @@ def generator(
     return pace[..., None, None] * matrix[..., None, :, :]
 
 
-def transition(rates: Floats, days: float) -> Floats:
+def transition_matrix(rates: Floats, days: float) -> Floats:
     """``exp(rates × days)`` for matrices ``[..., n, n]`` with nothing negative off the diagonal.
 
     Padé approximants give small entries only absolute accuracy, but the chance of passing many phases

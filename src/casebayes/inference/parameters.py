@@ -28,7 +28,7 @@ class Parameters:
     """``[regimes]``"""
     active: Floats
     """``[tasks, regimes, states]``"""
-    given: Floats
+    emission: Floats
     """``[channels, conditions, terms]``. Conditions are the states, or off and on. Terms are P(yes), the
     levels' probabilities, a count's mean, a measure's mean and standard deviation, or events a year."""
     dispersion: Floats
@@ -57,8 +57,8 @@ class Parameters:
             for name, task in model.tasks.items()
         ]
         terms = max([2, *(len(signal.levels) for signal in model.signals.values())])
-        given = np.zeros((channels, max(2, len(states)), terms))
-        given[vocabulary.first_task : vocabulary.first_judgement, ON, 0] = 1
+        emission = np.zeros((channels, max(2, len(states)), terms))
+        emission[vocabulary.first_task : vocabulary.first_judgement, ON, 0] = 1
         dispersion, concealable = np.full(channels, np.inf), np.zeros(channels)
         for channel, signal in enumerate(model.signals.values()):
             entries = (
@@ -66,7 +66,7 @@ class Parameters:
             )
             for condition, entry in enumerate(entries):
                 values = _terms(entry)
-                given[channel, condition, : len(values)] = values
+                emission[channel, condition, : len(values)] = values
             dispersion[channel], concealable[channel] = signal.dispersion or np.inf, signal.concealable
         scales = [[regime.scales.get(topic.name, 1) for regime in regimes] for topic in vocabulary.channels]
         circumstances = model.circumstances.values()
@@ -77,7 +77,7 @@ class Parameters:
             regime_prior=_to_one([regime.prior for regime in regimes]),
             pace=np.array([regime.pace for regime in regimes], float),
             active=np.array(active, float).reshape(len(model.tasks), len(regimes), len(states)),
-            given=given,
+            emission=emission,
             dispersion=dispersion,
             concealable=concealable,
             scales=np.array(scales, float),
@@ -88,18 +88,18 @@ class Parameters:
 
     def adjusted(self, model: Model, adjustments: Adjustments) -> "Parameters":
         """These numbers with one case's own laid over them."""
-        given = self.given.copy()
+        emission = self.emission.copy()
         signals, dropouts = list(model.signals.values()), [state.dropout for state in model.states.values()]
         for channel, rate in adjustments.innocent_rates:
             innocent = [True, False] if signals[channel].tasks else dropouts
-            rates = given[channel, : len(innocent), 0]
+            rates = emission[channel, : len(innocent), 0]
             # A warning sign may come to mean nothing for this person, but never the opposite.
             kept_on_its_side = np.where(
                 rates >= rates[innocent].mean(), np.maximum(rates, rate), np.minimum(rates, rate)
             )
             rates[:] = np.where(innocent, rate, kept_on_its_side)
         prior = self.prior if adjustments.prior is None else np.array(adjustments.prior)
-        return replace(self, prior=prior, pace=self.pace * adjustments.pace, given=given)
+        return replace(self, prior=prior, pace=self.pace * adjustments.pace, emission=emission)
 
 
 def rate_multipliers(model: Model, rates: Mapping[str, Mapping[str, float]]) -> Floats:

@@ -1,4 +1,6 @@
-"""Blocks: the cells that a pass works on at once. A block is sixteen plain numbers, or one logarithm.
+"""Every LLVM intrinsic that the kernels use. These rest on Numba's unstable extension interfaces.
+
+A pass works on a *block* of cells at once. A block is sixteen plain numbers, or one logarithm.
 
 A pass loops over a dozen cells, which is too few for the compiler to vectorise well, so the passes say it
 outright, and LLVM maps the lanes to whatever vector instructions the machine has. The operations of
@@ -103,7 +105,7 @@ def store(_: Any, row: Any, at: Any, block: Any) -> Any:
 
 
 @intrinsic
-def block_of(_: Any, held: Any, logs: Any) -> Any:
+def block_of(_: Any, encoded: Any, logs: Any) -> Any:
     """A block with this number throughout."""
 
     def build(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
@@ -125,16 +127,16 @@ def block_total(_: Any, block: Any) -> Any:
 
 
 @intrinsic
-def raised_to(_: Any, held: Any, least: Any) -> Any:
+def raised_to(_: Any, encoded: Any, least: Any) -> Any:
     """A float or lanes, with whatever is above zero made at least ``least``."""
 
     def build(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
-        held, least = arguments
-        nothing, least = (_filled_like(builder, number, held.type) for number in (least.type(0.0), least))
-        raised = _choose(builder, "<", held, least, least, held)
-        return _choose(builder, ">", held, nothing, raised, held)
+        encoded, least = arguments
+        nothing, least = (_filled_like(builder, number, encoded.type) for number in (least.type(0.0), least))
+        raised = _choose(builder, "<", encoded, least, least, encoded)
+        return _choose(builder, ">", encoded, nothing, raised, encoded)
 
-    return held(held, types.float64), build
+    return encoded(encoded, types.float64), build
 
 
 @intrinsic
@@ -155,29 +157,29 @@ def _any(builder: Any, found: Any) -> Any:
 
 
 @intrinsic
-def any_above(_: Any, held: Any, low: Any) -> Any:
+def any_above(_: Any, encoded: Any, low: Any) -> Any:
     """Whether a float, or any lane, is above ``low`` or is NaN."""
 
     def build(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
-        held, low = arguments
-        return _any(builder, builder.fcmp_unordered(">", held, _filled_like(builder, low, held.type)))
+        encoded, low = arguments
+        return _any(builder, builder.fcmp_unordered(">", encoded, _filled_like(builder, low, encoded.type)))
 
-    return types.boolean(held, types.float64), build
+    return types.boolean(encoded, types.float64), build
 
 
 @intrinsic
-def any_between(_: Any, held: Any, low: Any, high: Any) -> Any:
+def any_between(_: Any, encoded: Any, low: Any, high: Any) -> Any:
     """Whether a float, or any lane, is above ``low`` and at most ``high``."""
 
     def build(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
-        held, *bounds = arguments
-        low, high = (_filled_like(builder, bound, held.type) for bound in bounds)
+        encoded, *bounds = arguments
+        low, high = (_filled_like(builder, bound, encoded.type) for bound in bounds)
         return _any(
             builder,
-            builder.and_(builder.fcmp_ordered(">", held, low), builder.fcmp_ordered("<=", held, high)),
+            builder.and_(builder.fcmp_ordered(">", encoded, low), builder.fcmp_ordered("<=", encoded, high)),
         )
 
-    return types.boolean(held, types.float64, types.float64), build
+    return types.boolean(encoded, types.float64, types.float64), build
 
 
 def _define(python_operator: Any, instruction: str) -> None:

@@ -7,7 +7,7 @@ from casebayes.inference.arithmetic import (
     Logs,
     add_product,
     from_plain,
-    is_fragile,
+    near_underflow,
     over,
     times,
     to_plain,
@@ -15,7 +15,14 @@ from casebayes.inference.arithmetic import (
 )
 from casebayes.inference.batching import Sweep, sweep
 from casebayes.inference.engine import Engine
-from casebayes.inference.forward_backward import AHEAD, FILTERED, Chain, Ends, Trace, both_ways
+from casebayes.inference.forward_backward import (
+    BACKWARD,
+    FILTERED,
+    Boundaries,
+    Chain,
+    Trace,
+    forward_backward,
+)
 from casebayes.inference.simd import block_of, block_width, load, store
 from casebayes.inference.vectors import dot
 from casebayes.kernels import Bools, Floats, Records, kernel, offsets_of
@@ -28,52 +35,52 @@ def smooth(engine: Engine, evidence: Evidence) -> Floats:
     return smoothed
 
 
-def look_ahead(engine: Engine, evidence: Evidence, worth: Floats | None = None) -> Floats:
-    """For one history, ``[steps, regimes, cells]``: the log of the later steps' likelihood × ``worth``."""
+def backward_messages(engine: Engine, evidence: Evidence, terminal: Floats | None = None) -> Floats:
+    """For one history, ``[steps, regimes, cells]``: log of the later steps' likelihood × ``terminal``."""
     assert len(evidence) == 1, "only the last history's trace is kept"
 
     def run(swept: Sweep) -> Floats:
-        trace = _run(swept, worth, np.empty((0, len(engine.cells.phases))))
-        return swept.in_logs(trace.masses[1:, AHEAD], trace.scales[1:, AHEAD])
+        trace = _run(swept, terminal, np.empty((0, len(engine.cells.phases))))
+        return swept.in_logs(trace.masses[1:, BACKWARD], trace.scales[1:, BACKWARD])
 
     return sweep(engine, evidence, run)[-1]
 
 
-def _run(swept: Sweep, worth: Floats | None, smoothed: Floats) -> Trace:
+def _run(swept: Sweep, terminal: Floats | None, smoothed: Floats) -> Trace:
     """Gives the trace of the last history."""
     trace, cells = swept.whole_trace(), offsets_of(swept.engine.cells.phases).astype(np.uint64)
-    _smooth(swept.chain, swept.ends(worth), cells, swept.logs, trace, smoothed, swept.fragile)
+    _smooth(swept.chain, swept.boundaries(terminal), cells, swept.logs, trace, smoothed, swept.may_underflow)
     return trace
 
 
 @kernel
 def _smooth(
     chain: Chain,
-    ends: Ends,
+    boundaries: Boundaries,
     cell_offsets: Records,
     logs: Logs,
     trace: Trace,
     smoothed: Floats,
-    fragile: Bools,
+    may_underflow: Bools,
 ) -> None:
     """Trace each history and, unless it is empty, fill in ``smoothed[steps, states]``."""
-    odds, joint = np.empty(len(ends.start)), trace.spare[0]
-    for history in range(len(fragile)):
+    probabilities, joint = np.empty(len(boundaries.start)), trace.spare[0]
+    for history in range(len(may_underflow)):
         first, end = chain.offsets[history], chain.offsets[history + 1]
-        log_likelihood, unsafe = both_ways(chain, history, ends, logs, trace, odds)
+        log_likelihood, unsafe = forward_backward(chain, history, boundaries, logs, trace, probabilities)
         for last in range(end - first if len(smoothed) else 0):
             for cell in range(0, len(joint), block_width(logs)):
                 store(joint, cell, block_of(zero(logs) if log_likelihood > -np.inf else np.nan, logs))
-            for regime in range(len(odds)):
-                if not odds[regime] > 0:
+            for regime in range(len(probabilities)):
+                if not probabilities[regime] > 0:
                     continue
                 filtered, ahead = (
                     trace.masses[last + 1, FILTERED, regime],
-                    trace.masses[last + 1, AHEAD, regime],
+                    trace.masses[last + 1, BACKWARD, regime],
                 )
                 total = dot(filtered, ahead, logs)
-                unsafe |= is_fragile(total, logs)
-                factor = block_of(over(from_plain(odds[regime], logs), total, logs), logs)
+                unsafe |= near_underflow(total, logs)
+                factor = block_of(over(from_plain(probabilities[regime], logs), total, logs), logs)
                 for cell in range(0, len(joint), block_width(logs)):
                     both = times(load(filtered, cell, logs), load(ahead, cell, logs), logs)
                     store(joint, cell, add_product(load(joint, cell, logs), both, factor, logs))
@@ -87,4 +94,4 @@ def _smooth(
                 for cell in range(cell_offsets[state], cell_offsets[state + 1]):
                     total += to_plain(joint[cell], logs)
                 by_state[state] = total
-        fragile[history] = unsafe
+        may_underflow[history] = unsafe

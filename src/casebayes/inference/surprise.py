@@ -7,7 +7,7 @@ import numpy as np
 from casebayes.evidence import Evidence
 from casebayes.evidence.interning import intern
 from casebayes.evidence.vocabulary import Form
-from casebayes.inference.densities import Signals, log_density
+from casebayes.inference.densities import EmissionParameters, log_density
 from casebayes.inference.engine import Engine
 from casebayes.inference.parameters import OFF, ON
 from casebayes.kernels import Floats, Ints, Records, kernel
@@ -25,11 +25,11 @@ def tail_probabilities(
     observed, firsts = intern(evidence.observed[places, None])
     distinct, signals = evidence.distinct[evidence.observed[places[firsts]]], engine.signals
     # By side, observation and condition. An answer has only one side.
-    sides = np.ones((2, len(distinct), signals.given.shape[1]))
+    sides = np.ones((2, len(distinct), signals.emission.shape[1]))
     forms = signals.forms[distinct["channel"]]
     for form in {Form.COUNT, Form.MEASURE}.intersection(forms.tolist()):
         own = distinct[forms == form]
-        terms, value = signals.given[own["channel"]], own["value"][:, None]
+        terms, value = signals.emission[own["channel"]], own["value"][:, None]
         if form == Form.COUNT:
             mean, dispersion = (
                 terms[..., 0] * own["coverage"][:, None],
@@ -58,7 +58,7 @@ def tail_probabilities(
 def _average(
     distinct: Records,
     shares: Floats,
-    signals: Signals,
+    signals: EmissionParameters,
     sides: Floats,
     observed: Ints,
     steps: Ints,

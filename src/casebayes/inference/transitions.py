@@ -1,4 +1,4 @@
-"""What a period does to the mass: quiet moves, incidents and overrides, with the anchor applied."""
+"""One period's transition matrices: with no incident, anchored or not, and for incidents and overrides."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from casebayes.evidence import Evidence
-from casebayes.evidence.steps import ANCHORED, OPEN, SILENT, Event
-from casebayes.inference.arithmetic import Logs, hold, hold_logarithms, log, pad
+from casebayes.evidence.steps import ANCHORED, OPEN, SILENT, Reset
+from casebayes.inference.arithmetic import Logs, encode, encode_logarithms, log, pad
 from casebayes.inference.dynamics import Dynamics
 from casebayes.inference.generator import Cells
 from casebayes.kernels import Floats
@@ -20,7 +20,7 @@ PLAIN_MOVES: MoveKinds = ((0, OPEN), (0, ANCHORED))
 
 
 @dataclass(frozen=True)
-class Moves:
+class Transitions:
     """The arrays may share leading axes, to hold many versions of a model at once."""
 
     dynamics: Dynamics
@@ -46,45 +46,45 @@ class Moves:
         return anchors
 
     @cached_property
-    def quiet(self) -> Floats:
+    def no_incident(self) -> Floats:
         """``[..., regimes, anchored, from, to]``: one period with no incident."""
         return self.period[..., None, :, : len(self.cells)] * self._anchors[..., None, :]
 
-    def held(self, kinds: MoveKinds, logs: Logs) -> Floats:
-        """``[..., regimes, kinds, from, to]``: one period with no incident, held as ``logs`` says."""
-        matrices = [hold(self.quiet, logs)]
+    def encoded(self, kinds: MoveKinds, logs: Logs) -> Floats:
+        """``[..., regimes, kinds, from, to]``: one period with no incident, encoded as ``logs`` says."""
+        matrices = [encode(self.no_incident, logs)]
         for circumstances, way in kinds[len(PLAIN_MOVES) :]:
             matrix = log(self.period_under(circumstances)[..., : len(self.cells)])
             if way == SILENT:
                 matrix -= self.dynamics.logged_events(circumstances)[..., None, :]
-            matrices.append(hold_logarithms(matrix, logs)[..., None, :, :])
+            matrices.append(encode_logarithms(matrix, logs)[..., None, :, :])
         return np.concatenate(matrices, axis=-3)
 
-    def events(self, evidence: Evidence, kinds: MoveKinds, logs: Logs) -> tuple[Floats, Floats]:
-        """``[..., events, regimes, cells]``: what each event gathers, and where it deals it.
+    def resets(self, evidence: Evidence, kinds: MoveKinds, logs: Logs) -> tuple[Floats, Floats]:
+        """``[..., resets, regimes, cells]``: the two factors of each reset's rank-one transition.
 
         Each step's ``move`` is its place in ``kinds``.
         """
         cells, (*versions, regimes, size, _) = self.cells, self.period.shape
-        shape = (*versions, len(evidence.eventful), regimes, size)
-        gathered, dealt = np.ones(shape), np.zeros(shape)
-        if not len(evidence.eventful):
-            return gathered, dealt
-        events = evidence.steps[evidence.eventful]
-        rows = evidence.rows[events["row"]]
+        shape = (*versions, len(evidence.resets), regimes, size)
+        reset_from, reset_to = np.ones(shape), np.zeros(shape)
+        if not len(evidence.resets):
+            return reset_from, reset_to
+        steps = evidence.steps[evidence.resets]
+        rows = evidence.rows[steps["row"]]
 
-        moved, overridden = events["event"] == Event.INCIDENT, events["event"] == Event.OVERRIDE
-        for kind in set(events["move"][moved].tolist()):
-            (circumstances, way), own = kinds[kind], moved & (events["move"] == kind)
+        moved, overridden = steps["reset"] == Reset.INCIDENT, steps["reset"] == Reset.OVERRIDE
+        for kind in set(steps["move"][moved].tolist()):
+            (circumstances, way), own = kinds[kind], moved & (steps["move"] == kind)
             state = rows["target"][own]
             sunk = np.moveaxis(self.period_under(circumstances)[..., cells.sink[state]], -1, -3)
             anchor = np.moveaxis(self._anchors[..., int(way == ANCHORED), cells.first[state]], -1, -2)
-            gathered[..., own, :, :] = sunk * anchor[..., None]
-        dealt[..., ~overridden, :, :] = np.eye(size)[cells.first[rows["target"][~overridden]], None]
+            reset_from[..., own, :, :] = sunk * anchor[..., None]
+        reset_to[..., ~overridden, :, :] = np.eye(size)[cells.first[rows["target"][~overridden]], None]
         if overridden.any():
             trust = rows["credibility"][overridden, None]
             shares = evidence.shares[rows["value"][overridden].astype(int), : len(cells.phases)]
-            dealt[..., overridden, :, :] = cells.spread(
+            reset_to[..., overridden, :, :] = cells.spread(
                 trust * shares + (1 - trust) * self.prior[..., None, :]
             )[..., None, :]
-        return pad(hold(gathered, logs), logs), pad(hold(dealt, logs), logs)
+        return pad(encode(reset_from, logs), logs), pad(encode(reset_to, logs), logs)

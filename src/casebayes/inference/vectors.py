@@ -1,10 +1,10 @@
-"""Products of vectors over cells, padded with zeros to whole blocks and held as ``logs`` says."""
+"""Products of vectors over cells, padded with zeros to whole blocks and encoded as ``logs`` says."""
 
 from casebayes.inference.arithmetic import (
     Logs,
     add_product,
     floored,
-    is_fragile,
+    near_underflow,
     one,
     plus,
     times,
@@ -22,9 +22,9 @@ from casebayes.kernels import Floats, inner
 
 
 @inner
-def carry(vector: Floats, matrix: Floats, logs: Logs, result: Floats) -> bool:
-    """``result = vector @ matrix``; say if it is fragile."""
-    fragile, sources = False, len(matrix)
+def vector_times_matrix(vector: Floats, matrix: Floats, logs: Logs, result: Floats) -> bool:
+    """``result = vector @ matrix``; say if it may underflow."""
+    may_underflow, sources = False, len(matrix)
     for at in range(0, len(result), block_width(logs)):
         # Two running sums, so that each addition need not wait for the last.
         even = odd = block_of(zero(logs), logs)
@@ -39,29 +39,29 @@ def carry(vector: Floats, matrix: Floats, logs: Logs, result: Floats) -> bool:
             )
         block = plus(even, odd, logs)
         store(result, at, block)
-        fragile |= is_fragile(block, logs)
-    return fragile
+        may_underflow |= near_underflow(block, logs)
+    return may_underflow
 
 
 @inner
 def rescale(vector: Floats, factor: float, logs: Logs, result: Floats) -> bool:
-    fragile = False
+    may_underflow = False
     for at in range(0, len(result), block_width(logs)):
         block = times(load(vector, at, logs), block_of(factor, logs), logs)
         store(result, at, block)
-        fragile |= is_fragile(block, logs)
-    return fragile
+        may_underflow |= near_underflow(block, logs)
+    return may_underflow
 
 
 @inner
 def copy(masses: Floats, scales: Floats, logs: Logs, into: Floats, into_scales: Floats) -> bool:
-    """Of ``[regimes, cells]`` and its scales; say if it is fragile."""
+    """Of ``[regimes, cells]`` and its scales; say if it may underflow."""
     stay_compact()
-    fragile = False
+    may_underflow = False
     for regime in range(len(scales)):
-        fragile |= rescale(masses[regime], one(logs), logs, into[regime])
+        may_underflow |= rescale(masses[regime], one(logs), logs, into[regime])
         into_scales[regime] = scales[regime]
-    return fragile
+    return may_underflow
 
 
 @inner

@@ -12,7 +12,7 @@ from casebayes.inference.arithmetic import normalise
 from casebayes.inference.engine import Engine
 from casebayes.inference.filtering import filter_histories
 from casebayes.inference.forecast import risks_at_large, risks_of
-from casebayes.kernels import Bools, Floats, Ints, Records, batches, offsets_of, owners, spread
+from casebayes.kernels import Bools, Floats, Ints, Records, batches, offsets_of, owners, parallel_map
 
 OVERTAKING_HORIZON = 90
 OVERTAKING_FACTOR = 1.01
@@ -56,7 +56,7 @@ def over_views(
         adjustments, places = job
         return places, work(engine.adjusted(adjustments), Histories(reports, views[places]))
 
-    return spread(run, jobs)
+    return parallel_map(run, jobs)
 
 
 def replay(engine: Engine, reports: Reports, views: Records, horizon: float, settle: bool = True) -> Replayed:

@@ -14,7 +14,7 @@ from casebayes.assessment.arguments import to_days
 from casebayes.errors import InputError, first_few, quote
 from casebayes.evidence import Reports, read_reports
 from casebayes.evidence.rows import NEVER, date_of, day_of
-from casebayes.evidence.splitting import under
+from casebayes.evidence.splitting import as_reports
 from casebayes.fitting.optimiser import one_blas_thread
 from casebayes.fitting.overlap import fitted_cases
 from casebayes.fitting.settings import last_date, routine_options
@@ -190,7 +190,7 @@ def learn(
     if as_of is not None:
         log = checking.known_on(log, end)
     if template is None:
-        log = under(paced(log, horizon), log)
+        log = as_reports(paced(log, horizon), log)
 
     check, lesson, split = None, None, checking.split_day(log, end, horizon)
     with one_blas_thread():
@@ -218,7 +218,7 @@ def learn(
             ) from None
 
     unsigned = parse_model(lesson.text)
-    log = under(unsigned, log)
+    log = as_reports(unsigned, log)
     record = Provenance(
         **_sizes(log),
         until=until.isoformat(),

@@ -8,7 +8,7 @@ import numpy as np
 from casebayes.evidence import Reports
 from casebayes.evidence.follow_up import Spells, spells_of
 from casebayes.evidence.rows import date_of, period_of
-from casebayes.evidence.splitting import under
+from casebayes.evidence.splitting import as_reports
 from casebayes.fitting.fit import fit
 from casebayes.kernels import owners
 from casebayes.learning.from_template import as_logs
@@ -81,7 +81,7 @@ def from_template(
 ) -> Lesson:
     """Keeps the template's period, stages and regimes."""
     start = as_logs(template, reports, incidents, end)
-    reports = under(start, reports)
+    reports = as_reports(start, reports)
     _require_incidents(reports, end, routine)
     fitted = fit(
         reports,

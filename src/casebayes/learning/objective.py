@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import expm
 
-from casebayes.kernels import Floats, Ints, batches, spread
+from casebayes.kernels import Floats, Ints, batches, parallel_map
 from casebayes.learning.filter_gradient import WIDTH, Tables, score_histories
 from casebayes.learning.training_set import TrainingSet
 from casebayes.model.schema import DAYS_PER_YEAR
@@ -68,7 +68,7 @@ def evaluate(numbers: Numbers, data: TrainingSet) -> tuple[Scores, Numbers]:
         offsets = data.offsets[batch.start : batch.stop + 1]
         return score_histories(data.steps, offsets, tables, look_weight, own), own
 
-    scores, parts = zip(*spread(score, batches(data.offsets, _STEPS_PER_BATCH)), strict=True)
+    scores, parts = zip(*parallel_map(score, batches(data.offsets, _STEPS_PER_BATCH)), strict=True)
     d_prior, d_transitions, d_emissions, d_outcomes = (
         sum(each)[..., :stages] for each in zip(*parts, strict=True)
     )

@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 from scipy.optimize import minimize
 
-from casebayes.kernels import Bools, Floats, Ints, spread
+from casebayes.kernels import Bools, Floats, Ints, parallel_map
 from casebayes.learning.ladder import Design, Ladder
 from casebayes.learning.objective import LIKELIHOOD_WEIGHT, Numbers, evaluate
 from casebayes.learning.training_set import TrainingSet
@@ -96,7 +96,7 @@ def try_designs(data: TrainingSet, case: Ints, restrains: Bools, progress: Progr
         forecasts[design][used[held_out]] = evaluate(trained.numbers, data.only(used[held_out]))[0].forecast
         progress(next(done) / len(jobs), "Choosing the number of stages")
 
-    spread(run, jobs)
+    parallel_map(run, jobs)
     gains = {design: np.bincount(case, forecasts[design] - forecasts[USUAL]) for design in DESIGNS}
     return [Trial(design, float(gain.sum()), float(np.linalg.norm(gain))) for design, gain in gains.items()]
 

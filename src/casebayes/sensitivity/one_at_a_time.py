@@ -21,7 +21,7 @@ from casebayes.model import Model
 from casebayes.progress import Progress, silent
 from casebayes.uncertainty.ensemble import Ensemble
 from casebayes.uncertainty.intervals import MOST_ENTRIES, entries_of, in_batches
-from casebayes.uncertainty.parameter_space import Space
+from casebayes.uncertainty.parameter_space import ParameterSpace
 from casebayes.uncertainty.parameters import Key, Sort, groups_of
 
 _EDGE = 1e-9
@@ -155,11 +155,11 @@ def rank_assumptions(
     )
 
 
-def _whole_space(model: Model) -> Space:
-    return Space(model, groups_of(model))
+def _whole_space(model: Model) -> ParameterSpace:
+    return ParameterSpace(model, groups_of(model))
 
 
-def _ends(space: Space, level: float) -> Floats:
+def _ends(space: ParameterSpace, level: float) -> Floats:
     """``[low or high, entries]``: the quantiles that each number's weight gives it."""
     tails = np.array([[1 - level], [1 + level]]) / 2
     with np.errstate(all="ignore"):
@@ -169,7 +169,7 @@ def _ends(space: Space, level: float) -> Floats:
     return np.sort(np.select([space.is_share, space.is_location], [shares, locations], scales), axis=0)
 
 
-def _variants(space: Space, entries: Ints, values: Floats) -> Floats:
+def _variants(space: ParameterSpace, entries: Ints, values: Floats) -> Floats:
     """The model's own values, then each with one entry moved, and its fellow shares kept in proportion."""
     variants = np.tile(space.start, (len(entries) + 1, 1))
     for variant, entry, value in zip(variants[1:], entries, values, strict=True):

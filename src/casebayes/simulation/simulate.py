@@ -13,7 +13,7 @@ import polars as pl
 from casebayes.assessment.arguments import to_date
 from casebayes.errors import Fault, InputError, Parameter, Remedy, quote, suggest
 from casebayes.evidence.rows import day_of
-from casebayes.kernels import spread
+from casebayes.kernels import parallel_map
 from casebayes.model import Model, load_model
 from casebayes.model.names import fold
 from casebayes.model.schema import MAX_DAYS, Part
@@ -103,7 +103,7 @@ class SimulationPlan:
             numbers = np.arange(start, min(start + size, self.numbers.stop))
             return use(draw_paths(self.model, self.calendar, self.seed, numbers, self.starts))
 
-        return spread(draw, self.numbers[::size])
+        return parallel_map(draw, self.numbers[::size])
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -9,15 +9,15 @@ from casebayes.evidence import Evidence
 from casebayes.evidence.adjustments import Adjustments
 from casebayes.evidence.circumstances import Outlooks
 from casebayes.inference import Engine, Parameters
-from casebayes.inference.arithmetic import Logs, hold_scaled, log, pad
+from casebayes.inference.arithmetic import Logs, encode_scaled, log, pad
 from casebayes.inference.batching import Sweep, sweep
 from casebayes.inference.dynamics import Dynamics
-from casebayes.inference.emissions import task_odds
+from casebayes.inference.emissions import task_priors
 from casebayes.inference.filtering import STRETCH
 from casebayes.inference.forecast import risk_tables
 from casebayes.inference.forward_backward import empty_trace
-from casebayes.inference.matrix_powers import empty_ladder
-from casebayes.inference.transitions import PLAIN_MOVES, MoveKinds, Moves
+from casebayes.inference.matrix_powers import empty_powers
+from casebayes.inference.transitions import PLAIN_MOVES, MoveKinds, Transitions
 from casebayes.kernels import Floats, Ints
 from casebayes.model import Model
 from casebayes.uncertainty.ensemble_filter import Versions, rerun
@@ -33,14 +33,14 @@ class Reruns(NamedTuple):
 
 
 class Ensemble:
-    """``stack`` holds the versions along a leading axis, as ``Space.parameters`` gives them."""
+    """``stack`` holds the versions along a leading axis, as ``ParameterSpace.parameters`` gives them."""
 
     def __init__(self, model: Model, stack: Parameters, dynamics: Dynamics | None = None) -> None:
         self.model, self.stack, self._engine = model, stack, Engine.of(model)
         self.dynamics = dynamics or Dynamics(model, stack)
-        self._moves = Moves(self.dynamics, stack.prior, self.dynamics.period())
+        self._moves = Transitions(self.dynamics, stack.prior, self.dynamics.period())
         self._plain_moves: dict[Logs, Floats] = {}
-        self._held: dict[Logs, Versions] = {}
+        self._encoded: dict[Logs, Versions] = {}
 
     def __len__(self) -> int:
         return len(self.stack.prior)
@@ -53,7 +53,7 @@ class Ensemble:
         if adjustments == Adjustments():
             return self
         each = [self.version(at).adjusted(self.model, adjustments) for at in range(len(self))]
-        changed = ("prior", "pace", "given") if adjustments.innocent_rates else ("prior", "pace")
+        changed = ("prior", "pace", "emission") if adjustments.innocent_rates else ("prior", "pace")
         stack = replace(
             self.stack, **{name: np.stack([getattr(one, name) for one in each]) for name in changed}
         )
@@ -79,13 +79,13 @@ class Ensemble:
 
         def run_all(swept: Sweep) -> None:
             own, logs, (regimes, cells) = swept.evidence, swept.logs, engine.prior.shape
-            gathered, dealt = self._moves.events(own, swept.kinds, logs)
+            reset_from, reset_to = self._moves.resets(own, swept.kinds, logs)
             rerun(
                 self._versions(logs),
-                self._quiet_moves(swept.kinds, logs),
+                self._no_incident(swept.kinds, logs),
                 self.dynamics.incident_multipliers(own.sets),
-                gathered,
-                dealt,
+                reset_from,
+                reset_to,
                 rewards,
                 places[swept.histories],
                 engine.signals._replace(dispersion=self.stack.dispersion),
@@ -96,7 +96,7 @@ class Ensemble:
                 swept.bundles,
                 swept.table,
                 swept.chain._replace(
-                    ladder=empty_ladder(regimes, len(swept.kinds), cells, own.longest_gap, logs)
+                    powers=empty_powers(regimes, len(swept.kinds), cells, own.longest_gap, logs)
                 ),
                 empty_trace(STRETCH, regimes, cells),
                 logs,
@@ -104,27 +104,31 @@ class Ensemble:
                 reruns.expected[swept.histories],
                 due[swept.histories],
             )
-            swept.fragile[:] = due[swept.histories].any(axis=1)
+            swept.may_underflow[:] = due[swept.histories].any(axis=1)
 
         sweep(engine, evidence, run_all)
         return reruns
 
-    def _quiet_moves(self, kinds: MoveKinds, logs: Logs) -> Floats:
+    def _no_incident(self, kinds: MoveKinds, logs: Logs) -> Floats:
         if kinds != PLAIN_MOVES:
-            return pad(self._moves.held(kinds, logs), logs)
+            return pad(self._moves.encoded(kinds, logs), logs)
         if logs not in self._plain_moves:
-            self._plain_moves[logs] = pad(self._moves.held(kinds, logs), logs)
+            self._plain_moves[logs] = pad(self._moves.encoded(kinds, logs), logs)
         return self._plain_moves[logs]
 
     def _versions(self, logs: Logs) -> Versions:
-        if logs not in self._held:
+        if logs not in self._encoded:
             stack = self.stack
             start = stack.regime_prior[..., None] * self._engine.cells.spread(stack.prior)[:, None]
-            held = (
-                task_odds(stack.active, logs),
-                *hold_scaled(log(start), logs),
+            encoded = (
+                task_priors(stack.active, logs),
+                *encode_scaled(log(start), logs),
             )
-            self._held[logs] = Versions(
-                stack.prior, stack.given, stack.concealable, stack.scales, *map(np.ascontiguousarray, held)
+            self._encoded[logs] = Versions(
+                stack.prior,
+                stack.emission,
+                stack.concealable,
+                stack.scales,
+                *map(np.ascontiguousarray, encoded),
             )
-        return self._held[logs]
+        return self._encoded[logs]

@@ -11,11 +11,11 @@ from casebayes.evidence.adjustments import Adjustments, group_by_adjustments
 from casebayes.evidence.model_cache import derived
 from casebayes.evidence.rows import Kind
 from casebayes.inference import Engine, settle_overrides
-from casebayes.kernels import Floats, Ints, Records, batches, offsets_of, spread
+from casebayes.kernels import Floats, Ints, Records, batches, offsets_of, parallel_map
 from casebayes.model import Model
 from casebayes.progress import Progress, silent
 from casebayes.uncertainty.ensemble import Ensemble
-from casebayes.uncertainty.parameter_space import Space
+from casebayes.uncertainty.parameter_space import ParameterSpace
 from casebayes.uncertainty.parameters import groups_of
 
 DRAWS = 400
@@ -42,13 +42,13 @@ class Intervals(NamedTuple):
     effective_draws: Floats
 
 
-def weighted_space(model: Model) -> Space:
+def weighted_space(model: Model) -> ParameterSpace:
     """The numbers that have a weight. The rest are taken as certain."""
     return derived(model, _weighted_space)
 
 
-def _weighted_space(model: Model) -> Space:
-    return Space(model, [group for group in groups_of(model) if group.weight])
+def _weighted_space(model: Model) -> ParameterSpace:
+    return ParameterSpace(model, [group for group in groups_of(model) if group.weight])
 
 
 def entries_of(model: Model) -> int:
@@ -56,7 +56,7 @@ def entries_of(model: Model) -> int:
     engine = Engine.of(model)
     return (
         3 * engine.prior.size * len(engine.cells)
-        + engine.parameters.given.size
+        + engine.parameters.emission.size
         + 3 * engine.parameters.active.size
     )
 
@@ -66,7 +66,7 @@ def most_draws(model: Model) -> int:
 
 
 @lru_cache(maxsize=4)
-def _drawn(space: Space, draws: int, seed: int) -> Ensemble:
+def _drawn(space: ParameterSpace, draws: int, seed: int) -> Ensemble:
     return Ensemble(space.model, space.parameters(space.draw(draws, seed)))
 
 
@@ -117,7 +117,7 @@ def in_batches(
     jobs = batches(offsets_of(np.diff(work_before)[chosen["case"]] * versions), _ROW_VERSIONS_PER_BATCH)
     for start in range(0, len(jobs), _BATCHES_PER_REPORT):
         some = jobs[start : start + _BATCHES_PER_REPORT]
-        results = spread(lambda batch: work(chosen[batch]), some)
+        results = parallel_map(lambda batch: work(chosen[batch]), some)
         yield from zip((places[batch] for batch in some), results, strict=True)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from casebayes.inference import Engine, Parameters
 from casebayes.kernels import Floats, offsets_of, owners
 from casebayes.model import Model
-from casebayes.uncertainty.parameters import Family, Group
+from casebayes.uncertainty.parameters import Family, ParameterGroup
 
 ASSUMED_WEIGHT = 10.0
 """Stands in where a fit or a ranking needs a weight that the file does not give."""
@@ -18,7 +18,7 @@ _LEAST_FACTOR = 1e-12
 _MULTIPLIERS = ("scales", "circumstance_rates", "circumstance_pace", "circumstance_incidents")
 
 
-class Tables(NamedTuple):
+class ParameterTables(NamedTuple):
     """Arrays with a place for every number of a model: for its value, or for a statistic about it."""
 
     prior: Floats
@@ -28,7 +28,7 @@ class Tables(NamedTuple):
     pace: Floats
     active: Floats
     """``[tasks, idle or active, regimes, states]``"""
-    given: Floats
+    emission: Floats
     """As in ``Parameters``; a binary signal's second term is the chance of no."""
     concealable: Floats
     """``[channels, shown or hidden]``"""
@@ -38,28 +38,36 @@ class Tables(NamedTuple):
     circumstance_incidents: Floats
 
     @staticmethod
-    def of(model: Model) -> "Tables":
+    def of(model: Model) -> "ParameterTables":
         own = Engine.of(model).parameters
         stay = np.array([state.stay_days or 1.0 for state in model.states.values()])
         active, concealable = (np.stack([1 - on, on], axis=1) for on in (own.active, own.concealable))
         moves = own.rates * stay[:, None]
         multipliers = (getattr(own, name) for name in _MULTIPLIERS)
-        return Tables(
-            own.prior, stay, moves, own.regime_prior, own.pace, active, own.given, concealable, *multipliers
+        return ParameterTables(
+            own.prior,
+            stay,
+            moves,
+            own.regime_prior,
+            own.pace,
+            active,
+            own.emission,
+            concealable,
+            *multipliers,
         )
 
     def flat(self) -> Floats:
         return np.concatenate([table.ravel() for table in self])
 
 
-class Space:
+class ParameterSpace:
     """Free coordinates for some groups of numbers, all 0 at the model's own values.
 
     A *point* holds the coordinates: the log ratio of each share to its group's largest, the log of a scale's
     gamma variable, and a location in standard deviations. *Values* hold every entry as the file would.
     """
 
-    def __init__(self, model: Model, groups: Sequence[Group]) -> None:
+    def __init__(self, model: Model, groups: Sequence[ParameterGroup]) -> None:
         self.model, self.groups = model, list(groups)
         self.entries = [entry for group in groups for entry in group.entries]
         self.offsets = offsets_of(np.array([len(group.entries) for group in groups], np.int64))
@@ -82,7 +90,7 @@ class Space:
         self.free = np.flatnonzero(~self.is_share | (self.reference != np.arange(len(self.entries))))
         """By coordinate: its entry."""
 
-        self._tables = tables = Tables.of(model)
+        self._tables = tables = ParameterTables.of(model)
         self._ends = np.cumsum([table.size for table in tables])
         firsts = dict(zip(tables._fields, [0, *self._ends], strict=False))
         slots = [
@@ -95,7 +103,7 @@ class Space:
     def __len__(self) -> int:
         return len(self.free)
 
-    def spans(self) -> list[tuple[int, Group]]:
+    def spans(self) -> list[tuple[int, ParameterGroup]]:
         """Each group after the place of its first entry."""
         return list(zip(self.offsets.tolist(), self.groups, strict=False))
 
@@ -114,7 +122,7 @@ class Space:
         flat = np.empty((*leading, self._ends[-1]))
         flat[...] = self._tables.flat()
         flat[..., self._slots] = values[..., self._entry_of_slot]
-        tables = Tables._make(
+        tables = ParameterTables._make(
             np.ascontiguousarray(part).reshape(*leading, *table.shape)
             for part, table in zip(np.split(flat, self._ends[:-1], axis=-1), self._tables, strict=True)
         )
@@ -125,7 +133,7 @@ class Space:
             regime_prior=tables.regime_prior,
             pace=tables.pace,
             active=tables.active[..., 1, :, :].copy(),
-            given=tables.given,
+            emission=tables.emission,
             concealable=tables.concealable[..., 1].copy(),
             **{name: getattr(tables, name) for name in _MULTIPLIERS},
         )
@@ -133,13 +141,13 @@ class Space:
     def engine(self, point: Floats) -> Engine:
         return Engine(self.model, self.parameters(self.values(point)))
 
-    def gather(self, statistic: Tables) -> Floats:
+    def gather(self, statistic: ParameterTables) -> Floats:
         """By entry: a statistic summed over the places that share the number."""
         return np.bincount(self._entry_of_slot, statistic.flat()[self._slots], len(self.entries)).astype(
             float
         )
 
-    def gradient(self, point: Floats, score: Tables) -> Floats:
+    def gradient(self, point: Floats, score: ParameterTables) -> Floats:
         """By coordinate, from the derivatives by each value's logarithm, or by a location itself."""
         own = self.gather(score) * self.power * self.unit
         return np.asarray(own - self.is_share * self.values(point) * self.totals(own))[self.free]

@@ -11,7 +11,7 @@ from casebayes.model.schema import DEFAULT
 
 Key = tuple[str, ...]
 Slot = tuple[str, tuple[int, ...]]
-"""A field of ``Tables``, and a place in it."""
+"""A field of ``ParameterTables``, and a place in it."""
 
 SPREAD_POWER = -0.5
 """A standard deviation is its precision to this power."""
@@ -40,7 +40,7 @@ class Family(Enum):
     LOCATION = "normal"
 
 
-class Entry(NamedTuple):
+class ParameterEntry(NamedTuple):
     """One number. A level's key ends in its name; a chance's complement is not in the file, and has none."""
 
     key: Key | None
@@ -49,13 +49,13 @@ class Entry(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Group:
+class ParameterGroup:
     """Shares that sum to 1, or a single number. Zeros are left out, so they stay zero."""
 
     key: Key
     sort: Sort
     family: Family
-    entries: list[Entry]
+    entries: list[ParameterEntry]
     weight: float | None
     per_observation: float = 1.0
     """What one unit of weight adds to a gamma's shape, or to a normal's precision."""
@@ -65,41 +65,43 @@ class Group:
     """The standard deviation in which a location is measured."""
 
 
-def groups_of(model: Model) -> list[Group]:
+def groups_of(model: Model) -> list[ParameterGroup]:
     """Every number that could be other than it is, in the order of the file's sections."""
     found = [*_states(model), *_tasks(model), *_signals(model), *_regimes(model), *_circumstances(model)]
     return [group for group in found if group and group.entries[0].slots]
 
 
-def _shares(model: Model, key: Key, sort: Sort, entries: list[Entry]) -> Group | None:
+def _shares(model: Model, key: Key, sort: Sort, entries: list[ParameterEntry]) -> ParameterGroup | None:
     total = sum(entry.value for entry in entries)
     possible = [entry._replace(value=entry.value / total) for entry in entries if entry.value > 0]
     if len(possible) < 2:
         return None
-    return Group(key, sort, Family.SHARES, possible, model.weight_of(*(possible[0].key or key)))
+    return ParameterGroup(key, sort, Family.SHARES, possible, model.weight_of(*(possible[0].key or key)))
 
 
 def _chance(
     model: Model, key: Key, sort: Sort, chance: float, yes: Sequence[Slot], no: Sequence[Slot]
-) -> Group | None:
-    return _shares(model, key, sort, [Entry(key, chance, yes), Entry(None, 1 - chance, no)])
+) -> ParameterGroup | None:
+    return _shares(model, key, sort, [ParameterEntry(key, chance, yes), ParameterEntry(None, 1 - chance, no)])
 
 
 def _single(
     model: Model, sort: Sort, family: Family, key: Key, value: float, slots: Sequence[Slot], **shape: float
-) -> Group:
-    return Group(key, sort, family, [Entry(key, value, slots)], model.weight_of(*key), **shape)
+) -> ParameterGroup:
+    return ParameterGroup(
+        key, sort, family, [ParameterEntry(key, value, slots)], model.weight_of(*key), **shape
+    )
 
 
-def _priors(model: Model, section: str, sort: Sort, field: str) -> Group | None:
+def _priors(model: Model, section: str, sort: Sort, field: str) -> ParameterGroup | None:
     entries = [
-        Entry((section, name, "prior"), part.prior, [(field, (at,))])
+        ParameterEntry((section, name, "prior"), part.prior, [(field, (at,))])
         for at, (name, part) in enumerate(getattr(model, section).items())
     ]
     return _shares(model, (section, "prior"), sort, entries)
 
 
-def _states(model: Model) -> Iterator[Group | None]:
+def _states(model: Model) -> Iterator[ParameterGroup | None]:
     yield _priors(model, "states", Sort.PRIOR, "prior")
     names = list(model.states)
     for at, (name, state) in enumerate(model.states.items()):
@@ -109,12 +111,13 @@ def _states(model: Model) -> Iterator[Group | None]:
         shape = {"per_observation": state.phases, "power": -1}
         yield _single(model, Sort.STAYS, Family.SCALE, stay, state.stay_days, [("stay", (at,))], **shape)
         entries = [
-            Entry((*moves, to), share, [("next", (at, names.index(to)))]) for to, share in state.next.items()
+            ParameterEntry((*moves, to), share, [("next", (at, names.index(to)))])
+            for to, share in state.next.items()
         ]
         yield _shares(model, moves, Sort.NEXT, entries)
 
 
-def _tasks(model: Model) -> Iterator[Group | None]:
+def _tasks(model: Model) -> Iterator[ParameterGroup | None]:
     for task, (name, own) in enumerate(model.tasks.items()):
         usual = {state: (("tasks", name, "active", state), chance) for state, chance in own.active.items()}
         places: dict[tuple[Key, float], list[tuple[int, int]]] = {number: [] for number in usual.values()}
@@ -130,11 +133,11 @@ def _tasks(model: Model) -> Iterator[Group | None]:
             yield _chance(model, key, Sort.TASKS, chance, active, idle)
 
 
-def _signals(model: Model) -> Iterator[Group | None]:
+def _signals(model: Model) -> Iterator[ParameterGroup | None]:
     for channel, (name, signal) in enumerate(model.signals.items()):
         for condition, places in _conditions(model, signal).items():
             terms = [
-                [("given", (channel, place, term)) for place in places]
+                [("emission", (channel, place, term)) for place in places]
                 for term in range(max(2, len(signal.levels)))
             ]
             yield from _given(model, ("signals", name, "given", condition), signal, terms)
@@ -156,7 +159,9 @@ def _conditions(model: Model, signal: Signal) -> Mapping[str, list[int]]:
     return {entry: [at for at, name in enumerate(spoken_for) if name == entry] for entry in signal.given}
 
 
-def _given(model: Model, key: Key, signal: Signal, terms: Sequence[Sequence[Slot]]) -> Iterator[Group | None]:
+def _given(
+    model: Model, key: Key, signal: Signal, terms: Sequence[Sequence[Slot]]
+) -> Iterator[ParameterGroup | None]:
     given, sort = signal.given[key[-1]], Sort.SIGNALS
     if isinstance(given, Normal):
         yield _single(model, sort, Family.LOCATION, (*key, "mean"), given.mean, terms[0], unit=given.sd)
@@ -171,7 +176,9 @@ def _given(model: Model, key: Key, signal: Signal, terms: Sequence[Sequence[Slot
             power=SPREAD_POWER,
         )
     elif isinstance(given, list):
-        entries = [Entry((*key, level), given[at], terms[at]) for at, level in enumerate(signal.levels)]
+        entries = [
+            ParameterEntry((*key, level), given[at], terms[at]) for at, level in enumerate(signal.levels)
+        ]
         yield _shares(model, key, sort, entries)
     elif signal.kind == "binary":
         yield _chance(model, key, sort, given, terms[0], terms[1])
@@ -182,7 +189,7 @@ def _given(model: Model, key: Key, signal: Signal, terms: Sequence[Sequence[Slot
         yield _single(model, sort, Family.SCALE, key, given, terms[0], per_observation=events)
 
 
-def _regimes(model: Model) -> Iterator[Group | None]:
+def _regimes(model: Model) -> Iterator[ParameterGroup | None]:
     yield _priors(model, "regimes", Sort.REGIMES, "regime_prior")
     for at, (name, regime) in enumerate(model.regimes.items()):
         # A pace of 1 is what the stays are measured against, and so is not in doubt.
@@ -191,11 +198,13 @@ def _regimes(model: Model) -> Iterator[Group | None]:
             yield _single(model, Sort.PACE, Family.SCALE, key, regime.pace, [("pace", (at,))])
         for signal, scale in regime.scales.items():
             if scale != 1:
-                key, slot = ("regimes", name, "scales", signal), (list(model.signals).index(signal), at)
-                yield _single(model, Sort.SCALES, Family.SCALE, key, scale, [("scales", slot)])
+                slots = [("scales", (list(model.signals).index(signal), at))]
+                yield _single(
+                    model, Sort.SCALES, Family.SCALE, ("regimes", name, "scales", signal), scale, slots
+                )
 
 
-def _circumstances(model: Model) -> Iterator[Group]:
+def _circumstances(model: Model) -> Iterator[ParameterGroup]:
     """A multiplier of 1 says that the circumstance has no such effect, and is not in doubt."""
     place = list(model.states).index
     for at, (name, own) in enumerate(model.circumstances.items()):

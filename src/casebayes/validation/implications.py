@@ -12,7 +12,7 @@ from casebayes.evidence import read_reports, views_of
 from casebayes.evidence.circumstances import Schedule
 from casebayes.evidence.rows import day_of, first_day_of, period_of
 from casebayes.inference import Engine, replay
-from casebayes.inference.generator import transition
+from casebayes.inference.generator import transition_matrix
 from casebayes.kernels import Bools, Floats
 from casebayes.model import Model, Normal, Signal
 
@@ -147,7 +147,7 @@ def _medians(rates: Floats, starts: Floats, shares: Floats, means: Floats) -> Fl
         return days
     masses = np.pad(starts, ((0, 0), (0, 0), (0, rates.shape[-1] - cells)))
     strides = [means[shares > 0].min() / 2**_DOUBLINGS]
-    moves = [transition(rates, strides[0])]
+    moves = [transition_matrix(rates, strides[0])]
     while strides[-1] < 2 * means.max():
         strides.append(2 * strides[-1])
         moves.append(moves[-1] @ moves[-1])

@@ -80,7 +80,7 @@ def looked_up(model: Model, signal: str, value: str) -> str:
         return ""
     table = ShareTable()
     meaning = read_words(model, topic, value, table)
-    if meaning.kind == Kind.HALF_ANSWER:
+    if meaning.kind == Kind.NO_EVIDENCE:
         return "One of the two answers is not known, so this is on record but is not evidence."
     shares = {_wording(model, signal, lv): s for lv, s in zip(levels, table.to_array()[0], strict=True) if s}
     named = ", ".join(f"{words} ({percent(s)})" if len(shares) > 1 else words for words, s in shares.items())
