@@ -93,13 +93,15 @@ def test_a_rate_is_events_over_exposure_and_a_circumstance_outlasts_a_closing():
         (220, "closed", ""),
         (300, "opened", ""),
         (310, "log", 3),
-        (400, "log", ""),
+        (340, "log", ""),
+        (900, "circumstance:armed", "stop"),  # A plan, which does not lengthen the follow-up.
     ]
-    fit = casebayes.fit(tiny.reports(*rows), one_log(), max_likelihood=True)
-    rate, armed = 2 / (40 + 50) * 365.25, 4 / (20 + 100) * 365.25
+    reports = tiny.reports(*((day - 365, *rest) for day, *rest in rows))
+    fit = casebayes.fit(reports, one_log(), max_likelihood=True)
+    rate, armed = 2 / (40 + 50) * 365.25, 4 / (20 + 40) * 365.25
     assert by_key(fit)["signals.log.given.only"].value == pytest.approx(rate, rel=1e-4)
     assert by_key(fit)["circumstances.armed.incidents"].value == pytest.approx(armed / rate, rel=1e-4)
-    assert (fit.used.histories, fit.used.incidents, fit.used.as_of) == (3, 7, tiny.day(400))
+    assert (fit.used.histories, fit.used.incidents, fit.used.as_of) == (3, 7, tiny.day(340 - 365))
 
 
 def test_events_with_no_exposure_do_not_run_a_scale_up():
