@@ -18,7 +18,7 @@ from casebayes.model.tomlfile import (
     Label,
     Probability,
     Prose,
-    Section,
+    TomlTable,
     key_text,
     parse_toml,
     sections,
@@ -62,7 +62,7 @@ class Enquiry(PolicyAction):
     """A basic check is always advised, whatever it costs and whatever its answer could change."""
 
 
-class Policy(Section):
+class Policy(TomlTable):
     """A checked policy. Get one from ``load_policy``, ``parse_policy`` or ``build_policy``."""
 
     format: Format

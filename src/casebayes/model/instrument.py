@@ -17,7 +17,7 @@ from casebayes.model.tomlfile import (
     Format,
     Label,
     Prose,
-    Section,
+    TomlTable,
     parse_toml,
     present,
     sections,
@@ -30,7 +30,7 @@ MAX_LEVELS = 12
 _RESERVED_LEVELS = ("unknown", "not_known")
 
 
-class Scale(Section):
+class Scale(TomlTable):
     """``levels`` run from the least of the thing rated to the most."""
 
     levels: Annotated[list[str], Field(min_length=2, max_length=MAX_LEVELS)]
@@ -40,7 +40,7 @@ class Scale(Section):
         return self.wording.get(level) or spaced(level).capitalize()
 
 
-class Item(Section):
+class Item(TomlTable):
     label: Annotated[Label, Field(min_length=1)]
     scale: str
     description: Prose = ""
@@ -51,7 +51,7 @@ class Item(Section):
     """It is set before the reader in every case. An assessor can mark others in one case."""
 
 
-class Instrument(Section):
+class InstrumentDefinition(TomlTable):
     format: Format
     name: Annotated[Label, Field(min_length=1)]
     description: Prose = ""
@@ -65,9 +65,9 @@ class Instrument(Section):
         return self.scales[self.items[item].scale]
 
 
-def parse_instrument(text: str, source: str = "The instrument") -> Instrument:
+def parse_instrument(text: str, source: str = "The instrument") -> InstrumentDefinition:
     """Read an instrument from TOML text, or raise ``InputError`` with every fault and its key."""
-    return validate(Instrument, parse_toml(text, source), source, _faults)
+    return validate(InstrumentDefinition, parse_toml(text, source), source, _faults)
 
 
 def example_text() -> str:

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
-from casebayes.model.tomlfile import Label, Probability, Section
+from casebayes.model.tomlfile import Label, Probability, TomlTable
 
 Verdict = Literal["better", "level", "failed", "too_few"]
 
@@ -21,7 +21,7 @@ IsoDate = Annotated[str, AfterValidator(_iso_date)]
 Count = Annotated[int, Field(ge=0)]
 
 
-class Provenance(Section):
+class Provenance(TomlTable):
     """The ``[learned]`` table. The check ran from ``checked_from`` to ``until``."""
 
     cases: Count

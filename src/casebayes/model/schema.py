@@ -10,7 +10,7 @@ from pydantic import AfterValidator, Discriminator, Field, Tag, field_validator,
 from casebayes.model.editing import edit_text
 from casebayes.model.names import spaced
 from casebayes.model.provenance import IsoDate, Provenance
-from casebayes.model.tomlfile import Label, Probability, Prose, Section
+from casebayes.model.tomlfile import Label, Probability, Prose, TomlTable
 
 MAX_STATES = 64
 MAX_PHASES = 160
@@ -50,7 +50,7 @@ KeyedWeights = Annotated[
 ]
 
 
-class Weights(Section):
+class Weights(TomlTable):
     """How sure the numbers of each sort are, where a part gives no weight of its own."""
 
     prior: Weight | None = None
@@ -65,7 +65,7 @@ class Weights(Section):
     circumstances: Weight | None = None
 
 
-class Part(Section):
+class Part(TomlTable):
     """A named part of a model. Once loaded, its label is never blank."""
 
     label: Label = ""
@@ -144,7 +144,7 @@ class Circumstance(Reportable):
     weight: Weight | None = None
 
 
-class Normal(Section):
+class Normal(TomlTable):
     """The spread of a measure."""
 
     mean: Annotated[float, Field(ge=-LARGEST, le=LARGEST)]
@@ -165,7 +165,7 @@ Given = Annotated[
 ]
 
 
-class Lookup(Section):
+class Lookup(TomlTable):
     """Two answers that together give a level: ``table[row][column]``."""
 
     rows: Annotated[Names, Field(min_length=1)]
@@ -199,7 +199,7 @@ class Signal(Reportable):
     concealable_weight: Weight | None = None
 
 
-class FlagLimits(Section):
+class FlagLimits(TomlTable):
     """Where the flags beside a result are raised."""
 
     thin_below: Annotated[float, Field(ge=0, le=LARGEST)] = 2.0
@@ -215,7 +215,7 @@ def _known_format(number: int) -> int:
     return number
 
 
-class Model(Section):
+class Model(TomlTable):
     """A checked model. Get one from ``load_model``, ``parse_model`` or ``build_model``."""
 
     format: Annotated[int, AfterValidator(_known_format)]

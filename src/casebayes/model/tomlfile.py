@@ -67,13 +67,13 @@ Label = Annotated[str, Field(max_length=MAX_LABEL), AfterValidator(_printable)]
 Prose = Annotated[str, Field(max_length=4000), AfterValidator(_printable)]
 
 
-class Section(BaseModel):
+class TomlTable(BaseModel):
     """A TOML table with fixed keys. Nothing is coerced, and an unknown key is a fault."""
 
     model_config = ConfigDict(frozen=True, strict=True, extra="forbid", allow_inf_nan=False)
 
 
-Schema = TypeVar("Schema", bound=Section)
+Schema = TypeVar("Schema", bound=TomlTable)
 Value = TypeVar("Value")
 
 
@@ -179,7 +179,7 @@ def _key_of(detail: ErrorDetails) -> Key:
     return tuple(part for part in detail["loc"] if part not in _SHAPES)
 
 
-def _problem(schema: type[Section], detail: ErrorDetails) -> str:
+def _problem(schema: type[TomlTable], detail: ErrorDetails) -> str:
     kind, limits, key = detail["type"], detail.get("ctx", {}), _key_of(detail)
     if kind == "missing":
         return "is required"
@@ -199,7 +199,7 @@ def _shown(value: object) -> str:
     return quote(value) if isinstance(value, str) else quote(value).strip("'").lower()
 
 
-def _keys_at(schema: type[Section], key: Key) -> list[str]:
+def _keys_at(schema: type[TomlTable], key: Key) -> list[str]:
     """The keys allowed in the section at ``key``."""
     while key:
         schema, depth = next(_sections_in(schema.model_fields[str(key[0])].annotation))
@@ -207,9 +207,9 @@ def _keys_at(schema: type[Section], key: Key) -> list[str]:
     return list(schema.model_fields)
 
 
-def _sections_in(annotation: Any, depth: int = 0) -> Iterator[tuple[type[Section], int]]:
+def _sections_in(annotation: Any, depth: int = 0) -> Iterator[tuple[type[TomlTable], int]]:
     """The sections that a field may hold, each with the number of tables or lists around it."""
-    if get_origin(annotation) is None and isinstance(annotation, type) and issubclass(annotation, Section):
+    if get_origin(annotation) is None and isinstance(annotation, type) and issubclass(annotation, TomlTable):
         yield annotation, depth
     for inner in get_args(annotation):
         yield from _sections_in(inner, depth + (get_origin(annotation) in (dict, list)))

@@ -16,7 +16,7 @@ from casebayes.errors import InputError, quote, suggest
 
 
 @dataclass(frozen=True)
-class Provenance:
+class SampleOrigin:
     """What was read. ``blanks`` counts the blank cells of each column that had any."""
 
     source: str

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from casebayes import checks
 from casebayes.accuracy.audits.analysis import (
     Intervened,
-    Provenance,
+    SampleOrigin,
     among_intervened,
     by_group,
     by_period,
@@ -20,7 +20,7 @@ from casebayes.accuracy.audits.disparity import (
     WidestGap,
     widest_gaps,
 )
-from casebayes.accuracy.audits.reading import Layout, Period, read_sample
+from casebayes.accuracy.audits.reading import AuditLayout, Period, read_sample
 from casebayes.accuracy.audits.report.audit import audit_document
 from casebayes.accuracy.audits.report.wording import audit_summary
 from casebayes.accuracy.calibration import Banding
@@ -56,7 +56,7 @@ class Audit(Result, Performance):
     """
 
     score: str
-    read: Provenance
+    read: SampleOrigin
     lower_is_riskier: bool
     probabilities: bool
     threshold: Score | None
@@ -169,7 +169,7 @@ def audit(
         checks.refuse(
             "base_rate", "the best cut-off depends on it, and a sample's is seldom yours; give it too"
         )
-    layout = Layout(
+    layout = AuditLayout(
         score=score,
         outcome=outcome,
         compare=_several(compare),

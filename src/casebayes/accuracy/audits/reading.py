@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from casebayes import checks
-from casebayes.accuracy.audits.analysis import Provenance
+from casebayes.accuracy.audits.analysis import SampleOrigin
 from casebayes.accuracy.audits.columns import check_counts, labels, outcome_column, outcomes, read_columns
 from casebayes.accuracy.audits.sample import Sample, ScoreColumn
 from casebayes.accuracy.scales import Labels, ScoreScale
@@ -25,7 +25,7 @@ _PERIODS = {"month": ("1mo", "%Y-%m"), "quarter": ("1q", "%Y Q%q"), "year": ("1y
 
 
 @dataclass(frozen=True, kw_only=True)
-class Layout:
+class AuditLayout:
     """Which column is which, and how to read them. `casebayes.audit` describes each field."""
 
     score: str
@@ -42,8 +42,8 @@ class Layout:
 
 
 def read_sample(
-    source: Source, layout: Layout, options: ReadOptions | None
-) -> tuple[Sample, Bools | None, Provenance]:
+    source: Source, layout: AuditLayout, options: ReadOptions | None
+) -> tuple[Sample, Bools | None, SampleOrigin]:
     """The usable rows, which of them got an intervention, and an account of what was left out."""
     _check(layout)
     ratings = {"score": layout.score} | {f"compare {at}": name for at, name in enumerate(layout.compare, 1)}
@@ -89,7 +89,7 @@ def read_sample(
         else None,
         None if layout.date is None else _periods(frame["date"], layout.period),
     )
-    read = Provenance(
+    read = SampleOrigin(
         source=table.name,
         outcome=table.found["outcome"],
         rows=whole.height,
@@ -113,7 +113,7 @@ def _refuse_outliers(table: Table, scores: list[str]) -> None:
         raise InputError(error.summary, headed, error.total) from None
 
 
-def _check(layout: Layout) -> None:
+def _check(layout: AuditLayout) -> None:
     if layout.period not in _PERIODS:
         checks.refuse("period", f"got {quote(layout.period)}; {suggest(layout.period, _PERIODS)}")
     rated = [heading.strip().casefold() for heading in (layout.score, *layout.compare)]
@@ -152,7 +152,7 @@ def _read(
         raise InputError(error.summary, faults, error.total, remedies=remedies) from None
 
 
-def _scores(table: Table, name: str, layout: Layout) -> tuple[pl.Series, ScoreScale]:
+def _scores(table: Table, name: str, layout: AuditLayout) -> tuple[pl.Series, ScoreScale]:
     """A column as numbers on which higher is riskier. Beside ratings in words, others may be numbers."""
     cells = table.frame[name]
     reverse = layout.lower_is_riskier and name == "score"

@@ -9,7 +9,7 @@ from django.utils import timezone
 from django.utils.html import format_html_join
 from django.utils.safestring import SafeString
 
-from casebayes.model.instrument import Instrument, Scale
+from casebayes.model.instrument import InstrumentDefinition, Scale
 from casebayes.web.casework.questionnaires.changes import NOT_KNOWN
 from casebayes.web.casework.questionnaires.instruments import ItemAnswer
 from casebayes.web.core.site.forms import DateField, prose
@@ -44,7 +44,7 @@ class AppraisalForm(forms.Form):
     def __init__(
         self,
         data: QueryDict | None,
-        instrument: Instrument,
+        instrument: InstrumentDefinition,
         reports: Mapping[int, str],
         last_time: Mapping[str, str],
     ) -> None:
