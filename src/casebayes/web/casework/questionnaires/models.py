@@ -45,7 +45,7 @@ class InstrumentVersion(WrittenOnce):
         ]
 
     @property
-    def definition(self) -> schema.Instrument:
+    def definition(self) -> schema.InstrumentDefinition:
         return _parse(self.text)
 
 
