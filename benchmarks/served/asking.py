@@ -7,6 +7,7 @@ from datetime import date
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from casebayes.model.instrument import example_text
+from casebayes.web.cases.attention import ReasonKind, raise_reason
 from casebayes.web.cases.models import Case, Review
 from casebayes.web.catalogue.versions import live_version
 from casebayes.web.core.jobs.worker import Worker
@@ -67,6 +68,11 @@ def _due_for_retention(unit, user):
     return {}
 
 
+def _red_flagged(unit, user):
+    raise_reason(unit.case, ReasonKind.RED_FLAG, 0, "Made a threat")
+    return {}
+
+
 def _referral(unit, user):
     return {"referral_id": receive(user, name="Ada Fictive", summary=WHY, team=unit.team).pk}
 
@@ -106,12 +112,14 @@ ASKS = {
     "accuracy:audit-file": Ask(_upload("scores.csv", _scores), success=_ANSWERED),
     "administration:add-user": Ask({"username": "newcomer"}, success=_ANSWERED),
     "administration:reset-password": Ask(success=_ANSWERED),
+    "administration:shadow": Ask({"mode": "off"}),
     "api:acknowledge-escalation": Ask({"reason": WHY}),
     "api:add-key-date": Ask({"kind": "event", "date": _TODAY, "text": "A fair"}),
     "api:add-link": Ask(_OTHER | {"kind": "family"}),
     "api:add-party": Ask({"kind": "person", "name": "Pat"}),
     "api:answer-closure": Ask({"agree": True}),
     "api:attach-file": Ask({"any": "bytes"}, query="?name=letter.txt&report_id={report.pk}"),
+    "api:deal-with-reasons": Ask({"keys": ["red_flag:0"], "outcome": WHY}, _red_flagged),
     "api:escalate-case": Ask({"reason": WHY}),
     "api:hand-over-case": Ask(_HANDING),
     "api:hand-over-caseload": Ask(_HANDING | {"giver": "analyst"}),
@@ -128,6 +136,8 @@ ASKS = {
     "api:propose-closure": Ask({"reason": WHY}),
     "api:read-proposal": Ask(query="?team=North"),
     "api:search-text": Ask(query=f"?q={_WORD}"),
+    "api:set-concern": Ask({"level": "high", "reason": WHY}),
+    "api:set-shadow-mode": Ask({"on": False}),
     "api:tokens": Ask(success=_ANSWERED),
     "api:undo-merge": Ask({"reason": WHY}),
     "api:withdraw-report": Ask(
@@ -135,6 +145,7 @@ ASKS = {
     ),
     "attachments:on-note": Ask(_LETTER),
     "attachments:on-report": Ask(_LETTER),
+    "attention:deal": Ask(arguments=_red_flagged),
     "briefs:new": Ask(success=_ANSWERED),
     "caseload:export": Ask({"format": "zip"}, success=(200, 302)),  # A job, if there are many cases.
     "caseload:open-referral": Ask(arguments=_referral),

@@ -75,7 +75,7 @@ def test_a_held_person_keeps_their_place_and_their_release_is_a_reason(unit, sta
     assert [row.case for row, _ in client.get("/cases/?show=held").context["rows"]] == [stalker]
 
     release = plan_release(stalker, 16)
-    assert all(words in client.get("/cases/").text for words in ("while held", "at large", "Release on"))
+    assert all(words in client.get("/cases/").text for words in ("at&nbsp;large", "with release on"))
     assert bearer(unit.analyst).get(f"/api/cases/{stalker.pk}").json()["estimate"]["release_date"] == str(
         release.date
     )
@@ -121,3 +121,12 @@ def test_what_a_case_was_opened_with_is_no_rise(unit):
     unit.add_report(case, "venue_visit", "yes", days_ago(0))
     unit.add_report(case, "calls", 9, days_ago(0))
     assert (case.risk > 2 * before, waiting(unit, case, "sharp_rise")) == (True, [])
+
+
+def test_a_run_of_red_flags_crowds_no_other_reason_off_today(unit, stalker, client_for):
+    for ago in range(1, 6):
+        unit.add_report(stalker, "threat_made", "yes", days_ago(ago))
+    stalker.actions.create(
+        author=unit.analyst, assignee=unit.analyst, text="Ring the school", due_on=days_ago(1)
+    )
+    assert "Ring the school" in client_for(unit.analyst).get("/").text

@@ -54,9 +54,8 @@ def test_a_referral_from_arrival_to_closure_and_return(visit):
 
     supervisor.reload()
     expect(supervisor.get_by_text("Bail hearing")).to_be_visible()
-    follow(supervisor, "Supervision")
     assert_accessible(supervisor)
-    supervisor.get_by_role("link", name="Acknowledge").click()
+    supervisor.get_by_role("link", name="Answer the escalation").click()
     fill(supervisor, "Acknowledge", What_will_be_done="An officer will visit.")
 
     follow(analyst, "Close the case", menu=True)
@@ -64,14 +63,18 @@ def test_a_referral_from_arrival_to_closure_and_return(visit):
     follow(analyst, "See the proposal")
     expect(analyst.get_by_role("button", name="Sign off and close")).to_have_count(0)
     follow(supervisor, "Today")
-    follow(supervisor, "Sign off a closure")
+    follow(supervisor, "Say what is in place: R-1")
+    fill(supervisor, "Record in my name", What_did_you_do="The depot has been told.")
+    follow(supervisor, "Today")
+    follow(supervisor, "Sign off or refuse: R-1")
     press(supervisor, "Sign off and close")
     expect(supervisor.get_by_text("The case is closed.")).to_be_visible()
 
     report = {"key": "1", "case": "R-1", "date": days_ago(0), "signal": "venue_visit", "value": "yes"}
     assert bearer(unit.analyst).post("/api/reports", {"items": [report]}).status_code == 200
     follow(analyst, "Today")
-    analyst.get_by_role("region", name="New reports on closed cases").get_by_role("link").click()
+    expect(analyst.get_by_role("row").filter(has_text="R-1")).to_contain_text("Report on a closed case")
+    follow(analyst, "Rae Referred")
     follow(analyst, "Reopen the case", menu=True)
     fill(analyst, "Reopen the case", Reason="She is back at the depot.")
     expect(analyst.get_by_text("The case is open again.")).to_be_visible()

@@ -55,12 +55,13 @@ def deal_with(user: User, case: Case, keys: Collection[str], outcome: str) -> li
             faults.append(Fault("outcome", "Say what you did, or why nothing is needed."))
         if faults:
             raise InputError("Nothing was saved:", faults)
-        dealt = {"dealt_at": now, "dealt_by": user, "outcome": outcome}
         for each in chosen:
             same = _records_of(case).filter(kind=each.kind, identity=each.identity)
             if not same.exists():
                 raise_reason(case, each.kind, each.identity, each.words, since=each.since)
-            same.filter(dealt_at=None).update(**dealt)
+            for waiting in same.filter(dealt_at=None):
+                waiting.dealt_at, waiting.dealt_by, waiting.outcome = now, user, outcome
+                waiting.save()
         record(user, "attention.deal", case, reasons=len(chosen))
     return chosen
 

@@ -6,7 +6,7 @@ from datetime import date
 from typing import Any
 
 from django.db import models
-from django.db.models import F, Q, QuerySet, Value, When
+from django.db.models import F, Func, Q, QuerySet, Value, When
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
@@ -18,6 +18,7 @@ from casebayes.web.core.database import chunks
 
 Kinds = Collection[ReasonKind] | None
 
+_ID: "models.Field[int, int]" = models.BigIntegerField()
 _RECORDED_STEPS = {
     ReasonKind.RED_FLAG: "Review the red flag",
     ReasonKind.KEY_DATE: "Say what is in place",
@@ -38,16 +39,21 @@ def reasons_for(user: User, case_ids: Iterable[int], kinds: Kinds = None) -> dic
     found: dict[int, list[Reason]] = {pk: [] for pk in case_ids}
     wanted = kinds_shown_to(user, kinds)
     for ids in chunks(list(found)):
+        cases = Case.objects.filter(Q(pk__in=ids) | Q(merged_into__in=ids)).values_list("pk", "merged_into")
+        home = {pk: kept or pk for pk, kept in cases if (kept or pk) in found}
         for source in all_sources():
             if source.kind in wanted:
-                for each in _placed(source.waiting(user), source.case).filter(on_case__in=ids):
+                field = source.case or "pk"
+                for each in source.waiting(user).annotate(own_case=F(field)).filter(own_case__in=home):
                     identity, *rest = source.describe(each, user)
-                    found[each.on_case].append(Reason(each.on_case, source.kind, str(identity), *rest))
-        for each in _placed(waiting_records(user), "case").filter(on_case__in=ids, kind__in=wanted):
-            reason = reason_from(each, each.on_case)
+                    found[home[each.own_case]].append(
+                        Reason(home[each.own_case], source.kind, str(identity), *rest)
+                    )
+        for each in waiting_records(user).filter(case__in=home, kind__in=wanted):
+            reason = reason_from(each, home[each.case_id])
             # A release can be both a key date and a planned end of custody.
-            if reason.key not in (other.key for other in found[each.on_case]):
-                found[each.on_case].append(reason)
+            if reason.key not in (other.key for other in found[reason.case_id]):
+                found[reason.case_id].append(reason)
     for reasons in found.values():
         reasons.sort(key=lambda each: (each.kind.rank, each.since or date.max, each.identity))
     return found
@@ -61,14 +67,14 @@ def needing_attention(
     user: User, cases: QuerySet[Case], kinds: Kinds = None, *, holder: User | None = None
 ) -> QuerySet[Case]:
     """The cases that have a reason: of one of the ``kinds``, and that falls to ``holder``, if given."""
-    found = [rows for _, rows in _waiting(user, kinds, by_kind=False)]
+    found = [rows for _, rows in _waiting(user, kinds, by_kind=False, with_people=bool(holder))]
     return _on_any(cases, [rows.filter(held_by=holder.pk) for rows in found] if holder else found)
 
 
 def concerning(user: User, cases: QuerySet[Case]) -> QuerySet[Case]:
     """The cases with a reason that is this user's business: the case is theirs, or the step is."""
     theirs = Q(held_by=user.pk) | Q(owned_by=user.pk)
-    found = _waiting(user, by_kind=False)
+    found = _waiting(user, by_kind=False, with_people=True)
     return _on_any(cases, [rows if kind in _FOR_ANYONE else rows.filter(theirs) for kind, rows in found])
 
 
@@ -97,7 +103,7 @@ def by_urgency(user: User, cases: QuerySet[Case]) -> QuerySet[Case]:
 def count_by_holder(user: User, cases: QuerySet[Case], kinds: Kinds = None) -> dict[ReasonKind, Counter[int]]:
     """For each kind, on how many of the cases it falls to each user, by their id."""
     pairs: dict[ReasonKind, set[tuple[int, int]]] = {}
-    for kind, rows in _waiting(user, kinds):
+    for kind, rows in _waiting(user, kinds, with_people=True):
         among = rows.filter(models.Exists(cases.filter(pk=models.OuterRef("on_case"))))
         pairs.setdefault(kind, set()).update(among.annotate(who=F("held_by")).values_list("who", "on_case"))
     return {kind: Counter(who for who, _ in found if who) for kind, found in pairs.items()}
@@ -120,6 +126,7 @@ def reason_from(record: ReasonRecord, case_id: int) -> Reason:
         record.dealt_by,
         timezone.localdate(record.dealt_at) if record.dealt_at else None,
         record.outcome,
+        (record.case_id, record.report_id) if record.report_id else None,
     )
 
 
@@ -129,34 +136,40 @@ def kinds_shown_to(user: User, kinds: Kinds = None) -> list[ReasonKind]:
     return [kind for kind in ReasonKind if kind not in hidden and (kinds is None or kind in kinds)]
 
 
-def _placed(records: QuerySet[Any], case: str) -> QuerySet[Any]:
-    """Adds ``on_case``. What waits on a merged case belongs to the case that carries on."""
-    on_case = (
-        Coalesce(f"{case}__merged_into", case, output_field=models.BigIntegerField()) if case else F("pk")
-    )
-    placed: QuerySet[Any] = records.annotate(on_case=on_case)
-    return placed
-
-
 def _waiting(
-    user: User, kinds: Kinds = None, *, by_kind: bool = True
+    user: User, kinds: Kinds = None, *, by_kind: bool = True, with_people: bool = False
 ) -> list[tuple[ReasonKind, QuerySet[Any]]]:
-    """Queries of all that waits, made by ``_held``. Unless ``by_kind``, the recorded kinds share one."""
+    """Queries of all that waits, with ``on_case``. Unless ``by_kind``, the recorded kinds share one.
+
+    ``with_people`` lets filters use the case's owner as ``owned_by``, and whoever must act as ``held_by``.
+    """
+
+    def prepared(records: QuerySet[Any], case: str, holder: str) -> QuerySet[Any]:
+        placed: QuerySet[Any] = records.annotate(on_case=_home_of(case) if case else F("pk")).order_by()
+        if not with_people:
+            return placed
+        owner = F(f"{case}__owner" if case else "owner")
+        return placed.alias(
+            owned_by=owner, held_by=Coalesce(holder, owner, output_field=_ID) if holder else owner
+        )
+
     wanted = kinds_shown_to(user, kinds)
     found = [
-        (each.kind, _held(each.waiting(user), each.case, each.holder))
+        (each.kind, prepared(each.waiting(user), each.case, each.holder))
         for each in all_sources()
         if each.kind in wanted
     ]
-    records = _held(waiting_records(user), "case", "addressee")
+    records = prepared(waiting_records(user), "case", "addressee")
     if recorded := [kind for kind in _RECORDED_STEPS if kind in wanted]:
         groups = [[kind] for kind in recorded] if by_kind else [recorded]
         found += [(group[0], records.filter(kind__in=group)) for group in groups]
     return found
 
 
-def _held(records: QuerySet[Any], case: str, holder: str) -> QuerySet[Any]:
-    """Adds ``on_case``, and for filters the case's owner as ``owned_by`` and who must act as ``held_by``."""
-    owner = F(f"{case}__owner" if case else "owner")
-    held_by = Coalesce(holder, owner, output_field=models.BigIntegerField()) if holder else owner
-    return _placed(records, case).alias(held_by=held_by, owned_by=owner).order_by()
+def _home_of(case: str) -> Func:
+    """A record's case or, after a merge, the case that carries on. Only a merged case's row is read."""
+    merged = "%(expressions)s IN (SELECT id FROM cases_case WHERE merged_into_id > 0)"
+    kept = "SELECT kept.merged_into_id FROM cases_case kept WHERE kept.id = %(expressions)s"
+    return Func(
+        F(case), template=f"CASE WHEN {merged} THEN ({kept}) ELSE %(expressions)s END", output_field=_ID
+    )

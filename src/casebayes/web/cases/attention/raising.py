@@ -17,7 +17,7 @@ from django.db.models import Q
 from casebayes.assessment.assess import Assessment
 from casebayes.assessment.findings import CaseResult, Flag, FlagKind
 from casebayes.assessment.red_flags import alarms_in
-from casebayes.assessment.report.labels import flag_prompt, flag_text
+from casebayes.assessment.report.labels import flag_prompt, flag_text, signal_label
 from casebayes.evidence import Histories
 from casebayes.reporting.quantities import out_of
 from casebayes.web.cases.attention.reason import DAYS_OF_NOTICE
@@ -61,7 +61,9 @@ class AssessedRows:
         return {int(case): pk for case, pk in standing.select("case", "sequence").iter_rows()}
 
     def words_for(self, row: dict[str, Any]) -> str:
-        return report_words(str(row["signal"]), str(row["value"] or ""), self.version.definition)
+        if row["value"] in ("yes", "start"):
+            return signal_label(row["signal"], self.version.definition)
+        return report_words(row["signal"], row["value"] or "", self.version.definition)
 
 
 def find_reasons(rows: AssessedRows) -> list[ReasonRecord]:

@@ -46,6 +46,8 @@ class Reason:
     dealt_by: User | None = None
     dealt_on: date | None = None
     outcome: str = ""
+    report: tuple[int, int] | None = None
+    """The ids of the report that raised it: its case's, which may have been merged since, and its own."""
 
     @property
     def key(self) -> str:

@@ -44,9 +44,15 @@ def concern_summary(context: template.RequestContext, case: Case) -> dict[str, A
 def reason_list(
     context: template.RequestContext, reasons: list[Reason], most: int = 50, steps: bool = False
 ) -> dict[str, Any]:
-    """Reasons in words. With ``steps``, each links to what deals with it."""
+    """Reasons in words. With ``steps``, each links to what deals with it.
+
+    If there are more than ``most``, the first of each kind is chosen first, so that no run of red flags
+    hides a release.
+    """
+    is_repeat = [at > 0 and reasons[at - 1].kind == each.kind for at, each in enumerate(reasons)]
+    chosen = sorted(sorted(range(len(reasons)), key=is_repeat.__getitem__)[:most])
     return {
-        "reasons": reasons[:most],
+        "reasons": [reasons[at] for at in chosen],
         "more": len(reasons[most:]),
         "steps": steps and CASEWORKERS.admits(context["user"]),
         "here": context["request"].path,

@@ -1,10 +1,11 @@
 from typing import Any
 
 from django import forms
+from django.urls import reverse
 from django.utils.html import format_html
 
 from casebayes.reporting.quantities import day
-from casebayes.web.cases.attention import Reason
+from casebayes.web.cases.attention import Reason, ReasonKind
 from casebayes.web.cases.attention.dealing import NEWS
 from casebayes.web.cases.models import Concern
 from casebayes.web.cases.services.concern import LONGEST_GAP_DAYS
@@ -47,7 +48,9 @@ class DealForm(forms.Form):
     outcome = prose("What did you do?", "Or say why nothing is needed. It is kept on the case, in your name.")
 
     def __init__(self, reasons: list[Reason], data: Any) -> None:
-        super().__init__(data, initial={"reasons": [each.key for each in reasons[:1]]})
+        super().__init__(
+            data, initial={"reasons": [each.key for each in reasons if each.kind == reasons[0].kind]}
+        )
         field = self.fields["reasons"]
         assert isinstance(field, _KeysField)
         field.choices = [(each.key, _label(each)) for each in reasons]
@@ -57,10 +60,14 @@ class DealForm(forms.Form):
 
 
 def _label(reason: Reason) -> str:
+    link = ""
+    if reason.report and reason.kind != ReasonKind.SHARP_RISE:
+        link = format_html('<a href="{}">Read the report</a>', reverse("casework:report", args=reason.report))
     return format_html(
-        '<span><span class="tag tag-{}">{}</span> {} <span class="hint nowrap">{}</span></span>',
+        '<span><span class="tag tag-{}">{}</span> {} <span class="hint nowrap">{}</span> {}</span>',
         reason.tone,
         reason.label,
         reason.words,
         day(reason.since) if reason.since else "",
+        link,
     )

@@ -19,7 +19,7 @@ from casebayes.web.core.site.forms import errors_shown_on, posted
 
 def home(request: SignedInRequest) -> HttpResponse:
     waiting, found = refresh_some(workable_cases(request.user)), workloads(request.user)
-    keys = list(found[0].counts) if found else []
+    keys = [key for key in COLUMNS if any(each.counts.get(key) for each in found)]
     context = {
         "waiting": waiting,
         "workloads": [(each, [(COLUMNS[key], each.counts[key]) for key in keys]) for each in found],

@@ -4,10 +4,10 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from django.db.models import Count, QuerySet
+from django.db.models import Count, Q, QuerySet
 
 from casebayes.web.cases.attention import ReasonKind, count_by_holder
-from casebayes.web.cases.models import Case, Estimate, Status
+from casebayes.web.cases.models import Case, Estimate
 from casebayes.web.core.access import CASEWORKERS, SUPERVISORS, figures_hidden, visible_cases
 from casebayes.web.core.accounts.models import User
 
@@ -47,7 +47,15 @@ def workloads(user: User) -> list[Workload]:
     """In order of name: everyone in the supervisor's teams, and anyone else who still holds their work."""
     SUPERVISORS.require(user)
     cases = visible_cases(user)
-    owned = {status: _by_owner(cases.filter(status=status)) for status in Status}
+    owned = (
+        cases.order_by()
+        .values("owner")
+        .annotate(
+            open=Count("pk", filter=Q(closed_on=None)),
+            unrated=Count("pk", filter=Q(closed_on=None, concern=None)),
+        )
+    )
+    open_cases = Counter({each["owner"]: each["open"] for each in owned})
     held, still_open = (
         count_by_holder(user, cases, [kind for _, kind in _REASONS.values()]),
         cases.filter(closed_on=None),
@@ -56,14 +64,14 @@ def workloads(user: User) -> list[Workload]:
     if not figures_hidden(user):
         overridden = Estimate.objects.filter(risk_without_override__isnull=False)
         counts["overrides"] = _by_owner(still_open.filter(estimate__in=overridden))
-    counts["unrated"] = _by_owner(still_open.filter(concern=None))
+    counts["unrated"] = Counter({each["owner"]: each["unrated"] for each in owned})
     colleagues = CASEWORKERS.users().filter(teams__in=user.teams.all())
-    holders = {pk for counted in (*owned.values(), *counts.values()) for pk in counted}
+    holders = {pk for counted in (open_cases, *counts.values()) for pk in counted}
     return [
         Workload(
             each,
-            owned[Status.OPEN][each.pk],
-            any(each.pk in some for some in owned.values()),
+            open_cases[each.pk],
+            each.pk in open_cases,
             {key: counted[each.pk] for key, counted in counts.items()},
         )
         for each in User.objects.filter(pk__in=holders | set(colleagues.values_list("pk", flat=True)))

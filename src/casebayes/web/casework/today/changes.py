@@ -32,6 +32,7 @@ DRIFT_WORTH_SHOWING = 1.25
 _REPORTS_NAMED = 3
 _WITHDRAWALS = ("report.withdraw", "report.correct")
 _OTHER_ACTS = {
+    "case.open": "The case was opened.",
     "case.reopen": "The case was reopened.",
     "concern.set": "The level of concern was set.",
     "note.add": "A note was added.",
@@ -153,11 +154,12 @@ def _under_one_model(rows: list[CaseRow], looks: dict[int, LastLook], with_figur
     figured = {row.case.pk: str(row.case.pk) for row in rows if with_figures and row.case.risk is not None}
     changes = _changes(frame_for(figured), version, days, [pk for _, pk, *_ in arrivals]) if figured else {}
     live_since, news = version.activations.latest("pk"), {}
-    for pk in since:
+    for row in rows:
+        pk, told = row.case.pk, {each.report[1] for each in row.reasons if each.report and each.means_act_now}
         standing = [
             (signal, value)
-            for case, _, signal, value, withdrawn in arrivals
-            if case == pk and not withdrawn and (signal not in SPELL_SIGNALS or pk not in looks)
+            for case, report, signal, value, withdrawn in arrivals
+            if case == pk and not withdrawn and signal not in SPELL_SIGNALS and report not in told
         ]
         labels = [report_words(*each, version.definition) for each in standing[:_REPORTS_NAMED]]
         change, look = changes.get(pk), looks.get(pk)
