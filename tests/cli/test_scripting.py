@@ -72,7 +72,9 @@ def test_odd_values_give_a_result_or_a_message(run, name):
 
 
 KEYS = dict(
-    re.findall(r"^\| `(\w+)` \| (`.*`) \|$", PAGES["docs/commands.md"].read_text("utf-8"), re.MULTILINE)
+    re.findall(
+        r"^\| `(\w+)` \| (`.*`) \|$", PAGES["docs/reference/commands.md"].read_text("utf-8"), re.MULTILINE
+    )
 )
 
 

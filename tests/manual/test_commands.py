@@ -12,7 +12,7 @@ from casebayes.cli import app
 from casebayes.cli.reading import read_options
 from tests.manual.pages import ROOT
 
-PAGE = ROOT / "docs" / "commands.md"
+PAGE = ROOT / "docs/reference/commands.md"
 MARK = "<!-- The rest is generated from the command line by tests/manual/test_commands.py. -->\n"
 READING = inspect.signature(read_options).parameters
 

@@ -15,7 +15,7 @@ from tests.manual.pages import FENCED, PAGES
 from tests.reporting.reading import flowing
 
 WEB_COMMANDS = {"demo", "serve", "backup", "restore", "recover", "log"}
-WEB_PAGES = {"docs/api.md", "docs/web-architecture.md"}
+WEB_PAGES = {"docs/reference/api.md", "docs/maintainers/web-architecture.md"}
 
 
 def commands_in(language, block):

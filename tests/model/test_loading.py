@@ -114,7 +114,7 @@ def test_the_published_graph_and_motivation_table(name):
 
 
 def test_the_manual_gives_a_sound_example_and_every_key():
-    manual = (Path(__file__).parents[2] / "docs" / "model-file.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[2] / "docs/reference/model-file.md").read_text(encoding="utf-8")
     assert parse_model(manual.split("```toml")[1].split("```")[0]).incident_states == ["attack"]
     keys = {
         key

@@ -15,7 +15,7 @@ from django.db import connection
 from casebayes.web import startup
 from tests.web.operations.servers import wait_until
 
-MANUAL = Path(__file__).parents[2] / "docs" / "deployment.md"
+MANUAL = Path(__file__).parents[2] / "docs/operators/deployment.md"
 
 
 def free_port():

@@ -7,7 +7,7 @@ from casebayes.reporting.document import Heading, Paragraph
 from casebayes.web.api.operations import api
 from casebayes.web.api.reference import reference
 
-PAGE = Path(__file__).parents[3] / "docs" / "api.md"
+PAGE = Path(__file__).parents[3] / "docs/reference/api.md"
 MARK = "<!-- The rest is generated from the OpenAPI schema by tests/web/api/test_reference.py. -->\n"
 
 
