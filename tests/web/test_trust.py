@@ -8,7 +8,7 @@ from casebayes.errors import InputError
 from casebayes.web.cases.services.details import details_of
 from casebayes.web.cases.services.lifecycle import edit_case
 from casebayes.web.casework.caseload import views as caseload
-from casebayes.web.casework.people import parties
+from casebayes.web.casework.people import key_dates, parties
 from casebayes.web.casework.people.merge import merge_cases
 from casebayes.web.casework.supervision.handover import hand_over
 from casebayes.web.core.access import visible_cases
@@ -97,7 +97,7 @@ def test_a_referral_sent_twice_is_queued_once(unit, client_for):
 def test_a_person_or_date_sent_twice_is_listed_once(unit, case):
     for _ in range(2):
         parties.add_party(unit.analyst, case, "person", "Pat")
-        parties.add_key_date(unit.analyst, case, "event", days_ago(-1), "Fair")
+        key_dates.add_key_date(unit.analyst, case, "event", days_ago(-1), "Fair")
     assert (case.parties.count(), case.key_dates.count()) == (1, 1)
 
 

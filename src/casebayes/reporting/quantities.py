@@ -1,6 +1,8 @@
 """Probabilities, counts and dates as people say them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from datetime import date
 from math import floor, log10
 
@@ -34,8 +36,35 @@ _BANDS = {
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 
 
+_page_total: ContextVar[int | None] = ContextVar("page_total", default=None)
+
+
+@contextmanager
+def one_total(*risks: float | None) -> Iterator[None]:
+    """Within this, every chance is worded out of one total, since readers compare counts and overlook totals.
+
+    It is that of lists, unless even the largest of the page's main ``risks`` would not show in it.
+    """
+    largest = max(filter(None, risks), default=1)
+    token = _page_total.set(
+        page_total() or (CASELOAD_TOTAL if largest * CASELOAD_TOTAL >= 1 else _total_for(largest))
+    )
+    try:
+        yield
+    finally:
+        _page_total.reset(token)
+
+
+def page_total() -> int | None:
+    """The total that ``one_total`` has set, if it has."""
+    return _page_total.get()
+
+
 def frequency(p: float, *, about: bool = True) -> str:
     """A probability as "about 3 in 1,000". Only 0 reads as none, and only 1 as all."""
+    if total := page_total():
+        words = out_of(p, total)
+        return f"about {words}" if about and 0 < p < 1 and words[0].isdigit() else words
     if p <= 0 or p >= 1:
         return "0 in 100" if p <= 0 else "100 in 100"
     if p < 1 / _RAREST:
@@ -56,16 +85,17 @@ def _total_for(p: float) -> int:
 
 def common_total(probabilities: Iterable[float | None]) -> int:
     """The total to give a column of risks, so that even the smallest shows."""
-    return _total_for(min(filter(None, probabilities), default=1))
+    return page_total() or _total_for(min(filter(None, probabilities), default=1))
 
 
 def pair_total(one: float | None, other: float | None) -> int:
     """The total for a case's two figures in a list: the caseload's, or more where both are tiny."""
-    return max(CASELOAD_TOTAL, common_total([max(one or 0, other or 0)]))
+    return page_total() or max(CASELOAD_TOTAL, common_total([max(one or 0, other or 0)]))
 
 
-def out_of(p: float, total: int = CASELOAD_TOTAL) -> str:
+def out_of(p: float, total: int | None = None) -> str:
     """For columns, such as "1,700 in 10,000": people compare the counts and overlook unlike totals."""
+    total = total or page_total() or CASELOAD_TOTAL
     return f"{count_in(p, total)} in {total:,}"
 
 

@@ -14,7 +14,10 @@ from casebayes.web.cases.services.estimates import current_estimate, out_of_date
 from casebayes.web.cases.services.frames import report_id, rows_frame
 from casebayes.web.cases.services.reports import Added, add_rows, correct_report, withdraw_report
 from casebayes.web.cases.services.validation import check_rows
+from casebayes.web.casework.people.key_dates import add_key_date
+from casebayes.web.catalogue.models import Activation, ModelVersion
 from casebayes.web.catalogue.versions import add_version, install_templates, live_version, usable_models
+from casebayes.web.panel.services.policies import live_policy
 from tests.web.factories import WORKED_MODEL, at_once, days_ago, template_model
 
 
@@ -131,6 +134,24 @@ def test_templates_are_installed_once(db):
     install_templates()
     install_templates()
     assert {model.versions.count() for model in usable_models()} == {1}
+
+
+def test_an_upgraded_unit_is_offered_new_templates_and_nothing_goes_live(unit):
+    old = add_version(None, "targeted-violence", WORKED_MODEL)
+    Activation.objects.create(version=old)
+    case = unit.open_case(model=old.model)
+    hearing = add_key_date(unit.analyst, case, "hearing", days_ago(-5), "Appeal")
+    add_version(unit.modeller, "lone-actor", WORKED_MODEL)
+    install_templates()
+    install_templates()
+    offered = {each.model.name: each for each in ModelVersion.objects.filter(author=None, activations=None)}
+    assert offered.keys() == {"targeted-violence", "stalking", "vehicle-attack"}
+    assert (set(usable_models()), live_version(old.model)) == ({old.model, unit.model}, old)
+
+    activate(unit.supervisor, offered["stalking"])
+    assert live_policy(offered["stalking"].model)
+    activate(unit.supervisor, offered["targeted-violence"])
+    assert case.reports.get(signal="circumstance:key_date").date == hearing.date
 
 
 @pytest.fixture

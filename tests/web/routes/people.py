@@ -1,4 +1,4 @@
-from casebayes.web.casework.people import links, parties
+from casebayes.web.casework.people import key_dates, links, parties
 from casebayes.web.casework.people import merge as merging
 from tests.web.factories import days_ago
 from tests.web.routes import Expect
@@ -12,7 +12,7 @@ def party(unit, user):
 
 
 def key_date(unit, user):
-    return {"date_id": parties.add_key_date(unit.analyst, unit.case, "event", days_ago(-1), "Fair").pk}
+    return {"date_id": key_dates.add_key_date(unit.analyst, unit.case, "event", days_ago(-1), "Fair").pk}
 
 
 def link(unit, user):
@@ -27,6 +27,10 @@ EXPECTED = {
     "people:page": Expect(READERS),
     "people:add-party": Expect(WORKERS),
     "people:end-party": Expect(WORKERS, "post", party),
+    "people:safety-plan": Expect(WORKERS, arguments=party),
+    "people:circumstance": Expect(WORKERS),
+    "people:check-restraint": Expect(WORKERS, status=302),
+    "people:move-date": Expect(WORKERS, arguments=key_date),
     "people:add-date": Expect(WORKERS),
     "people:cancel-date": Expect(WORKERS, "post", key_date),
     "people:add-link": Expect(WORKERS),
@@ -39,6 +43,10 @@ EXPECTED = {
     "api:list-key-dates": Expect(READERS, token=True),
     "api:add-key-date": Expect(WORKERS, "post", status=422, token=True),
     "api:cancel-key-date": Expect(WORKERS, "post", key_date, token=True),
+    "api:move-key-date": Expect(WORKERS, "post", key_date, status=422, token=True),
+    "api:add-circumstance": Expect(WORKERS, "post", status=422, token=True),
+    "api:list-safety-plans": Expect(READERS, token=True),
+    "api:set-safety-plan": Expect(WORKERS, "post", party, status=422, token=True),
     "api:list-links": Expect(READERS, token=True),
     "api:add-link": Expect(WORKERS, "post", status=422, token=True),
     "api:remove-link": Expect(WORKERS, "post", link, token=True),

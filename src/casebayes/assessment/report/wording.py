@@ -165,15 +165,16 @@ def _state_sentence(explanation: "Explanation") -> str:
     return f"{sentence}."
 
 
-def _report_sentence(explanation: "Explanation") -> str:
-    risk = explanation.result.risk
-    # The risk sentence has already given the figures without the override and at large.
+def main_reasons(explanation: "Explanation") -> list[ReportEffect]:
+    """The rows that move the figure most, other than an override or a restraint."""
     restraints = [
         f"circumstance:{name}" for name, each in explanation.model.circumstances.items() if each.restrains
     ]
-    ranked = [
-        report for report in by_influence(explanation) if report.signal not in {"override", *restraints}
-    ]
+    return [report for report in by_influence(explanation) if report.signal not in {"override", *restraints}]
+
+
+def _report_sentence(explanation: "Explanation") -> str:
+    risk, ranked = explanation.result.risk, main_reasons(explanation)
     if risk is None or not ranked or (without := ranked[0].risk_without) is None:
         return ""
     if _much_the_same(risk, without):

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 from casebayes.web.api.operations import operation
 from casebayes.web.api.reports import ReportOut
 from casebayes.web.api.shapes import Day, Id, Page, Paging, RequestBody, ResponseBody, Text, inline_enum, page
-from casebayes.web.casework.people import links, merge, parties
+from casebayes.web.casework.people import key_dates, links, merge, parties
 from casebayes.web.casework.people.merge_plan import MergePlan, plan_merge
 from casebayes.web.casework.people.models import KeyDate, Link, Merge, Party
 from casebayes.web.core.access import CASE_READERS, CASEWORKERS, SUPERVISORS, visible_case, visible_cases
@@ -39,6 +39,10 @@ class NewKeyDate(RequestBody):
     date: Day
     text: Text
     party_id: Id | None = Field(None, description="The person or place on which it bears.")
+
+
+class NewDay(RequestBody):
+    date: Day
 
 
 class KeyDateOut(ResponseBody):
@@ -108,7 +112,7 @@ class MergeOut(ResponseBody):
 
 @operation("GET", f"{_CASE}/parties", CASE_READERS, Page[PartyOut])
 def list_parties(request: SignedInRequest, case_id: int, query: Query[Paging]) -> dict[str, Any]:
-    """People and places at risk, victims and witnesses. None is ever scored."""
+    """People and places at risk, victims, witnesses and associates. None is ever scored."""
     record(request.user, "case.read", case := visible_case(request.user, case_id))
     return page(request, case.parties.all(), query, list)
 
@@ -123,7 +127,7 @@ def add_party(request: SignedInRequest, case_id: int, body: NewParty) -> Party:
 def end_party(request: SignedInRequest, case_id: int, party_id: int) -> Party:
     """Mark a person or place as no longer concerned."""
     party = get_object_or_404(visible_case(request.user, case_id).parties, pk=party_id)
-    parties.end(request.user, party)
+    parties.end_party(request.user, party)
     return party
 
 
@@ -136,17 +140,24 @@ def list_key_dates(request: SignedInRequest, case_id: int, query: Query[Paging])
 
 @operation("POST", f"{_CASE}/key-dates", CASEWORKERS, KeyDateOut, 201)
 def add_key_date(request: SignedInRequest, case_id: int, body: NewKeyDate) -> KeyDate:
-    """Record a key date."""
+    """Record a key date. Where the model has a circumstance for it, that is planned too."""
     case = visible_case(request.user, case_id)
     party = None if body.party_id is None else get_object_or_404(case.parties, pk=body.party_id)
-    return parties.add_key_date(request.user, case, body.kind, body.date, body.text, party)
+    return key_dates.add_key_date(request.user, case, body.kind, body.date, body.text, party)
+
+
+@operation("POST", f"{_CASE}/key-dates/{{int:date_id}}/move", CASEWORKERS, KeyDateOut, 201)
+def move_key_date(request: SignedInRequest, case_id: int, date_id: int, body: NewDay) -> KeyDate:
+    """Cancel a key date and enter it on another day. Its planned circumstance moves too."""
+    key_date = get_object_or_404(visible_case(request.user, case_id).key_dates, pk=date_id)
+    return key_dates.move_key_date(request.user, key_date, body.date)
 
 
 @operation("POST", f"{_CASE}/key-dates/{{int:date_id}}/cancellation", CASEWORKERS, KeyDateOut)
 def cancel_key_date(request: SignedInRequest, case_id: int, date_id: int) -> KeyDate:
     """Mark a key date as cancelled."""
     key_date = get_object_or_404(visible_case(request.user, case_id).key_dates, pk=date_id)
-    parties.end(request.user, key_date)
+    key_dates.cancel_key_date(request.user, key_date)
     return key_date
 
 

@@ -14,6 +14,7 @@ for _module in (
     "referrals",
     "log",
     "people",
+    "protection",
     "files",
     "supervision",
     "panel",

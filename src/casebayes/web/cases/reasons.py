@@ -13,7 +13,7 @@ from casebayes.web.cases.models import Action, Case, Concern, ReasonKind, Report
 from casebayes.web.cases.services.validation import SPELL_SIGNALS
 from casebayes.web.cases.services.wording import report_words
 from casebayes.web.catalogue.versions import live_version
-from casebayes.web.core.access import SUPERVISORS
+from casebayes.web.core.access import SUPERVISORS, may_work_on_case
 from casebayes.web.core.accounts.models import User
 
 _WEEK = timedelta(days=7)
@@ -48,8 +48,20 @@ def _actions(user: User, overdue: bool) -> QuerySet[Action]:
 
 def _describe_action(action: Action, user: User) -> Description:
     who = "you" if action.assignee == user else action.assignee
+    who = f"{action.partner}, chased by {who}" if action.partner else who
     step = Step("Mark the action as done", "casework:complete-action", (action.pk,))
     return Description(action.pk, f"{action.text} ({who})", action.due_on, step)
+
+
+def _stranded_actions(user: User) -> QuerySet[Action]:
+    """Those of someone who has left, or has been shut out of the case. They fall to the case's owner."""
+    return Action.objects.filter(~may_work_on_case("assignee"), done_at=None).select_related("assignee")
+
+
+def _describe_stranded(action: Action, user: User) -> Description:
+    words = f"{action.text} ({action.assignee} can no longer work on this case)"
+    step = Step("Give it to someone else", "casework:reassign-action", (action.pk,))
+    return Description(action.pk, words, action.due_on, step)
 
 
 def _reports_on_closed(user: User) -> QuerySet[Review]:
@@ -117,6 +129,7 @@ for is_overdue, reviews, actions in (
         Source(actions, partial(_actions, overdue=is_overdue), _describe_action, holder="assignee"),
     )
 register(
+    Source(ReasonKind.ACTION_STRANDED, _stranded_actions, _describe_stranded),
     Source(ReasonKind.REPORT_ON_CLOSED, _reports_on_closed, _describe_report_on_closed),
     Source(ReasonKind.RETENTION, _retention_reviews, _describe_retention),
     Source(ReasonKind.IMMINENT, _imminent, _describe_imminent, case=""),

@@ -40,12 +40,19 @@ def add_version(
 
 
 def install_templates() -> None:
-    """Offer each template as a model. One that is already there is the unit's own, and is left alone."""
+    """Put the templates live in a new unit. Any other is only offered the new and changed ones."""
     with writing():
-        installed = set(CaseModel.objects.values_list("name", flat=True))
+        supplied = ModelVersion.objects.filter(author=None, model__name__in=template_names())
+        is_new_unit = not supplied.exists()
         for name in template_names():
-            if name not in installed:
-                version = add_version(None, name, template_text(name), "The template as supplied.")
+            text, earlier = template_text(name), supplied.filter(model__name=name).order_by("number")
+            # A model that the unit wrote under the same name is no template.
+            is_own = not earlier.exists() and CaseModel.objects.filter(name=name).exists()
+            if is_own or ModelVersion.objects.filter(model__name=name, text=text).exists():
+                continue
+            comment = "The template as supplied." if is_new_unit else "The template of a newer release."
+            version = add_version(None, name, text, comment, based_on=earlier.last())
+            if is_new_unit:
                 Activation.objects.create(version=version)
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from django.contrib.auth.models import AnonymousUser
 from django.core.exceptions import PermissionDenied
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.db.models.expressions import RawSQL
 from django.http import Http404
 
@@ -80,6 +80,16 @@ def visible_cases(user: User) -> QuerySet[Case]:
     if not SUPERVISORS.admits(user):
         by_team &= Q(restricted=False) | Q(owner=user)
     return Case.objects.filter(by_team | Q(pk__in=RawSQL(_CASES_NAMING, [user.pk])))
+
+
+def may_work_on_case(user_field: str) -> Q:
+    """A filter for records with a ``case`` that the user in this field may change."""
+    user = OuterRef(user_field)
+    in_team = Exists(User.teams.through.objects.filter(user=user, team=OuterRef("case__team")))
+    named = Exists(Case.readers.through.objects.filter(user=user, case=OuterRef("case")))
+    let_in = Q(case__restricted=False) | Q(case__owner=F(user_field)) | SUPERVISORS.held_by(user_field)
+    works = Q(**{f"{user_field}__is_active": True}) & CASEWORKERS.held_by(user_field)
+    return works & (Q(in_team) & let_in | Q(named))
 
 
 def among(cases: QuerySet[Case], field: str = "case") -> Exists:

@@ -17,7 +17,7 @@ from casebayes.web.cases.models import Case, Concern
 from casebayes.web.cases.services.concern import set_concern
 from casebayes.web.cases.services.lifecycle import reopen_case
 from casebayes.web.casework.casefile.services.records import add_action, complete_review
-from casebayes.web.casework.people.parties import add_key_date
+from casebayes.web.casework.people.key_dates import add_key_date
 from casebayes.web.casework.supervision.escalation import escalate
 from casebayes.web.core.conflicts import EditConflictError
 from tests.web.factories import days_ago

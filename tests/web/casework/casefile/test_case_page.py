@@ -4,7 +4,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
-from casebayes.reporting.quantities import frequency
+from casebayes.reporting.quantities import out_of
 from casebayes.web.cases.models import Case, LastLook
 from casebayes.web.cases.services.activation import activate
 from casebayes.web.cases.services.assessment import assess_case
@@ -12,6 +12,9 @@ from casebayes.web.cases.services.lifecycle import edit_case
 from casebayes.web.cases.services.reports import correct_report, withdraw_report
 from casebayes.web.casework.casefile.services import records
 from casebayes.web.casework.casefile.services.snapshot import CaseSnapshot
+from casebayes.web.casework.people.key_dates import add_key_date, cancel_key_date
+from casebayes.web.casework.people.parties import add_party
+from casebayes.web.casework.people.safety_plans import write_safety_plan
 from casebayes.web.casework.supervision.closure import sign_off, waiting_closure
 from casebayes.web.catalogue.models import Activation
 from casebayes.web.catalogue.versions import add_version
@@ -21,12 +24,12 @@ from tests.web.casework.casefile.pages import address, text_of
 from tests.web.factories import WORKED_MODEL, days_ago, template_model
 
 
-def test_the_page_leads_with_the_librarys_words_then_explains_them(unit, analyst):
+def test_the_figures_page_leads_with_the_figure_then_explains_it(unit, analyst):
     case = unit.open_case(model=template_model("lone-actor"))
     unit.add_report(case, "reconnaissance")
-    said = text_of(analyst.get(address("case", case)))
+    said = text_of(analyst.get(address("figure", case)))
     parts = [
-        assess_case(case).explain().summary(),
+        out_of(assess_case(case).result.risk),
         "90% credible interval",
         "Too little credible evidence",
         "How the case has moved",
@@ -49,7 +52,7 @@ def test_an_override_shows_its_reason_and_the_models_own_figure(unit, case, anal
     own = case.risk
     unit.add_report(case, "override", "preparing", note="<b>Saw the letters.</b>")
     page = analyst.get(address("case", case))
-    assert f"without the analyst's override it would be {frequency(own)}" in text_of(page)
+    assert f"without the analyst's override it would be about {out_of(own)}" in text_of(page)
     assert "&lt;b&gt;Saw the letters." in page.text
 
 
@@ -60,7 +63,8 @@ def test_a_look_is_marked_and_what_came_since_is_pointed_out(unit, case, supervi
     seen = case.risk
     unit.add_report(case, "vehicle_hired")
     said = text_of(supervisor.get(address("case", case)))
-    assert f"the figure was {frequency(seen)}. Others have added 1 row since" in said
+    assert f"the figure was about {out_of(seen)}." in said
+    assert "Others have added 1 row since" in said
     assert "last looked" not in text_of(supervisor.get(address("case", case)))
 
 
@@ -70,8 +74,8 @@ def test_a_case_with_no_result_lists_the_row_to_put_right(unit, analyst):
     Activation.objects.create(version=version)
     case = unit.open_case(model=version.model)
     row = unit.add_report(case, "vehicle_hired", credibility=1.0)
-    page = analyst.get(address("case", case))
-    assert "This case has no result" in text_of(page)
+    assert "This case has no result" in text_of(analyst.get(address("case", case)))
+    page = analyst.get(address("figure", case))
     number = next(number for number, each in page.context["rows"] if each == row)
     assert f"row {number}" in page.context["summary"]
     assert address("withdraw", case, row.pk) in page.text
@@ -90,17 +94,26 @@ def test_a_past_day_reads_the_same_whatever_came_after(unit, client_for, travel)
     plan = records.set_plan(user, case, "Early plan.", days_ago(-30), None)
     action = records.add_action(user, case, "Early action.", user, days_ago(-5))
     records.record_decision(user, case, "Early decision.", "Because.")
+    summary = records.set_summary(user, case, "Early summary.", None)
+    party = add_party(user, case, "person", "Early person.")
+    hearing = add_key_date(user, case, "hearing", days_ago(-3), "Early date.")
+    override = unit.add_report(case, "override", "preparing", note="Early reason.")
 
     def pages():
-        client, names = client_for(user), ("case", "timeline", "plan", "details")
+        client, names = client_for(user), ("case", "timeline", "plan", "details", "figure")
         return [text_of(client.get(address(name, case), {"on": then})) for name in names]
 
     as_it_stood = pages()
-    assert assess_case(case).explain().summary() in as_it_stood[0]
-    assert all(f"Early {word}." in as_it_stood[0] for word in ("note", "plan", "action", "decision"))
+    assert out_of(assess_case(case).result.risk) in as_it_stood[0]
+    words = ("note", "plan", "action", "decision", "summary", "person")
+    assert all(f"Early {word}." in " ".join(as_it_stood) for word in words)
 
     travel(0)
     withdraw_report(user, visit, "Later.")
+    records.set_summary(user, case, "Later.", summary.pk)
+    write_safety_plan(user, party, owner=user, measures="Later.", warned="not_yet")
+    cancel_key_date(user, hearing)
+    correct_report(user, override, "Later.", note="Later.")
     correct_report(user, hire, "Later.", value="no")
     unit.add_report(case, "override", "preparing", days_ago(25), note="Later.")
     records.add_note(user, case, days_ago(25), "Later.", "C")
@@ -135,7 +148,7 @@ def test_a_closed_case_keeps_its_figure_at_closure_until_reopened(unit, client_f
     analyst = client_for(unit.analyst)
     page = analyst.get(address("case", case))
     assert page.context["at_closure"].risk == at_closure != page.context["result"].risk
-    assert "New report on a closed case" in text_of(page)
+    assert "Report on a closed case" in text_of(page)
 
     assert "required" in text_of(analyst.post(address("reopen", case), {"on": days_ago(0)}))
     analyst.post(address("reopen", case), {"reason": "Hired a van.", "on": days_ago(0)})

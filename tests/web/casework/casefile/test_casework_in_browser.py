@@ -2,14 +2,14 @@
 
 from playwright.sync_api import expect
 
-from casebayes.reporting.quantities import day, frequency
+from casebayes.reporting.quantities import day, out_of
 from tests.web.browser import assert_accessible, follow, press
 from tests.web.casework.casefile.pages import address
 from tests.web.factories import days_ago
 
 
 def test_report_what_if_override_withdraw_and_look_back(unit, case, visit):
-    empty = frequency(case.risk)
+    empty = f"about {out_of(case.risk)}"
     unit.add_report(case, date=days_ago(4), origin="patrol log", grade="1A")
     page = visit(unit.analyst, address("add-report", case))
     supposed = page.locator("[data-supposed] .risk")
@@ -25,6 +25,7 @@ def test_report_what_if_override_withdraw_and_look_back(unit, case, visit):
     expect(page.locator("[data-summary]")).to_contain_text(previewed)
     assert_accessible(page)
 
+    follow(page, "Figure")
     follow(page, "What if")
     page.get_by_role("checkbox", name="Venue visit: yes").check()
     page.get_by_role("checkbox", name="Map searches: 9").check()
@@ -42,15 +43,15 @@ def test_report_what_if_override_withdraw_and_look_back(unit, case, visit):
     follow(page, "Withdraw")
     page.get_by_label("Reason").fill("The letters were not his.")
     press(page, "Withdraw it")
-    follow(page, "Timeline")
+    follow(page, "File")
     expect(page.locator("del")).to_contain_text("Override")
     assert_accessible(page)
 
     page.get_by_label("As known on").fill(str(days_ago(10)))
     press(page, "Show")
     expect(page.locator(".timeline > li")).to_have_count(1)
-    follow(page, "Assessment")
-    expect(page.locator("[data-summary]")).to_contain_text("no report counts")
+    follow(page, "Overview")
+    expect(page.locator("[data-part=figure]")).to_contain_text("0 reports")
 
 
 def test_tabs_fit_a_tablet_and_paper_says_what_it_leaves_out(unit, case, visit):
@@ -59,7 +60,7 @@ def test_tabs_fit_a_tablet_and_paper_says_what_it_leaves_out(unit, case, visit):
     assert len({tab.bounding_box()["y"] for tab in tabs.all()}) == 1
 
     page.emulate_media(media="print")
-    expect(page.get_by_role("navigation").get_by_role("link")).to_have_text(["Timeline", "Notes"])
+    expect(page.get_by_role("navigation").get_by_role("link")).to_have_text(["File", "Timeline", "Notes"])
 
 
 def test_plan_act_and_reopen_on_a_tablet(unit, case, visit):

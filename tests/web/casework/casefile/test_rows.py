@@ -46,7 +46,7 @@ def test_each_sort_of_row_is_previewed_saved_and_corrected(unit, case, analyst, 
     form = filled_in(analyst.get(address("correct", case, row.pk)), reason="Handling.", handling="P")
     assert analyst.post(address("correct", case, row.pk), form).status_code == 302
     kept = ("signal", "value", "date", "grade", "origin", "coverage", "nature", "note")
-    correction = row.corrections.get()
+    correction = case.reports.exclude(corrects=None).get()
     assert [getattr(correction, name) for name in kept] == [getattr(row, name) for name in kept]
     assert correction.handling == "P"
 

@@ -7,7 +7,8 @@ from casebayes.web.cases.models import Case, Report, Subject
 from casebayes.web.cases.services.assessment import assess_case
 from casebayes.web.cases.services.lifecycle import reopen_case
 from casebayes.web.cases.services.reports import correct_report, withdraw_report
-from casebayes.web.casework.people import parties
+from casebayes.web.casework.people import key_dates, parties
+from casebayes.web.casework.people.at_risk import dates_to_come
 from casebayes.web.casework.people.merge import added_since, merge_cases, undo_merge
 from casebayes.web.casework.people.merge_plan import plan_merge
 from casebayes.web.casework.search.models import Terms
@@ -112,15 +113,14 @@ def test_merges_are_undone_last_first(unit, case, twin):
 def test_the_kept_case_answers_for_both(unit, case, twin):
     party = parties.add_party(unit.analyst, twin, "person", "Pat")
     parties.add_party(unit.analyst, case, "person", "PAT")
-    parties.add_key_date(unit.analyst, twin, "hearing", days_ago(-2), "Bail", party)
+    key_dates.add_key_date(unit.analyst, twin, "hearing", days_ago(-2), "Bail", party)
     Case.objects.filter(pk=twin.pk).update(review_on=days_ago(-1))
     api = bearer(unit.supervisor)
     assert (
         api.post(f"/api/cases/{case.pk}/merges", {"other": twin.reference, "reason": "r"}).status_code == 201
     )
-    assert [(each.case, each.party) for each in parties.coming_up(Case.objects.all())] == [
-        (case, case.parties.get())
-    ]
+    kept_dates = [each.key_date for each in dates_to_come(case)]
+    assert [(each.case, each.party) for each in kept_dates] == [(case, case.parties.get())]
     assert [found for found, _ in find_matches(unit.analyst, ["Quentin Quilfeather"], None).cases] == [case]
     assert list(modelling_cases(unit.modeller)) == [case]
     assert Case.objects.get(pk=case.pk).review_on == days_ago(-1)

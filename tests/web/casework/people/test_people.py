@@ -4,7 +4,7 @@ from casebayes.errors import InputError
 from casebayes.web.cases.models import Case, Subject
 from casebayes.web.cases.services.assessment import assess_case
 from casebayes.web.cases.services.frames import rows_frame
-from casebayes.web.casework.people import links, parties
+from casebayes.web.casework.people import key_dates, links, parties
 from tests.web.factories import bearer, days_ago
 
 
@@ -14,7 +14,7 @@ def test_people_dates_and_links_move_no_estimate_and_open_no_case(unit, case):
     before = {each: (assess_case(each).result, rows_frame(each).rows()) for each in (case, dangerous)}
     for kind in ("person", "place", "victim", "witness"):
         parties.add_party(unit.analyst, case, kind, "Vic Timms")
-    parties.add_key_date(unit.analyst, case, "release", days_ago(-1), "Leaves prison")
+    key_dates.add_key_date(unit.analyst, case, "release", days_ago(-1), "Leaves prison")
     for kind in links.Link.Kind.values:
         links.add_link(unit.analyst, case, dangerous, kind, "Seen together.")
     assert {each: (assess_case(each).result, rows_frame(each).rows()) for each in before} == before

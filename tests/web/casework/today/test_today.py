@@ -10,7 +10,7 @@ from casebayes.web.cases.services.estimates import mark_looked
 from casebayes.web.cases.services.lifecycle import close_case, reopen_case
 from casebayes.web.cases.services.reports import withdraw_report
 from casebayes.web.casework.casefile.services.records import add_note
-from casebayes.web.casework.people.parties import add_key_date
+from casebayes.web.casework.people.key_dates import add_key_date
 from casebayes.web.casework.supervision.closure import keep_open, propose_closure
 from casebayes.web.casework.supervision.escalation import acknowledge, escalate
 from casebayes.web.core.auditlog.models import Entry

@@ -15,6 +15,7 @@ from casebayes.assessment.report.charts.parts import (
     quantity,
     risk_scale,
     row_labels,
+    shared_total_labels,
 )
 from casebayes.assessment.report.circumstances import step_label
 from casebayes.assessment.report.labels import incident_labels, report_label
@@ -131,7 +132,11 @@ def forecast_chart(explanation: Explanation, width: int = theme.WIDTH, height: i
             scale={"nice": False},
             axis={"grid": False, "tickMinStep": 1, "tickCount": 6},
         ),
-        "y": quantity("chance", title="Chance by that day", axis={"format": ".2~p", "tickCount": 4}),
+        "y": quantity(
+            "chance",
+            title="Chance by that day",
+            axis={"format": ".2~p", "tickCount": 4} | shared_total_labels(),
+        ),
     }
     steps = _steps_up(explanation, placed["x"])
     above_steps = {"offset": 12 + _STEP_LINE * len(steps)} if steps else {}

@@ -7,6 +7,7 @@ from casebayes.assessment.explanation import Explanation
 from casebayes.assessment.findings import ReportEffect
 from casebayes.assessment.report.wording import by_influence
 from casebayes.reporting import theme
+from casebayes.reporting.quantities import page_total
 from casebayes.reporting.theme import Spec
 
 LONGEST_LABEL = 200
@@ -51,8 +52,14 @@ def risk_scale(field: str, risks: Iterable[float], title: str) -> Spec:
         field,
         title=title,
         scale={"type": "log", "domain": [bottom, top], "clamp": True},
-        axis={"values": ticks, "labelExpr": label},
+        axis={"values": ticks, "labelExpr": label} | shared_total_labels(),
     )
+
+
+def shared_total_labels() -> Spec:
+    """The axis setting that labels chances out of the page's one total, if it has one."""
+    total = page_total()
+    return {"labelExpr": f"format(datum.value * {total}, ',~f') + ' in {total:,}'"} if total else {}
 
 
 def drawable(risk: float) -> float:

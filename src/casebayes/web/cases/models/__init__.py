@@ -12,6 +12,7 @@ from casebayes.web.cases.models.management import (
     Note,
     Plan,
     Review,
+    Summary,
 )
 from casebayes.web.cases.models.report import (
     CONTENT_FIELDS,
@@ -51,6 +52,7 @@ __all__ = [
     "ShadowPeriod",
     "Status",
     "Subject",
+    "Summary",
     "field_names",
     "fold_name",
     "reference_key",

@@ -20,6 +20,13 @@ class Note(CaseRecord, WrittenOnce):
     nature = models.CharField(max_length=10, choices=Nature.choices, blank=True)
 
 
+class Summary(CaseRecord, WrittenOnce):
+    """What has happened, in the analyst's own words. The newest stands."""
+
+    case = models.ForeignKey(Case, models.CASCADE, related_name="summaries")
+    text = long_text()
+
+
 class Decision(CaseRecord, WrittenOnce):
     """What was decided and why, beside the estimate that was on show."""
 
@@ -48,6 +55,8 @@ class Action(CaseRecord):
     plan = models.ForeignKey(Plan, models.CASCADE, null=True, blank=True, related_name="actions")
     text = models.CharField(max_length=500)
     assignee = models.ForeignKey(User, models.PROTECT, related_name="actions")
+    partner = models.CharField(max_length=200, blank=True)
+    """Whoever outside the unit is to do it. The assignee then sees that it is done."""
     due_on = models.DateField()
     done_at = models.DateTimeField(null=True, blank=True)
     done_by = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 
 import polars as pl
 from django.db.models import Max, QuerySet
+from django.dispatch import Signal
 from django.utils import timezone
 
 from casebayes.errors import Fault, InputError, quote
@@ -21,6 +22,9 @@ from casebayes.web.core.database import writing
 GUARDS: list[Callable[[ModelVersion], None]] = []
 """Other apps' quick checks. Each raises ``InputError`` if a version would break what that app keeps."""
 
+version_activated = Signal()
+"""Sent inside the transaction, with the ``version`` that has gone live."""
+
 
 def activate(user: User, version: ModelVersion, reason: str = "") -> None:
     """Make an approved version the live one from today, unless it would break what is stored."""
@@ -31,6 +35,7 @@ def activate(user: User, version: ModelVersion, reason: str = "") -> None:
     with writing():
         require_compatible(version, Report.with_staged.filter(pk__gt=checked_to))
         Activation.objects.create(version=version, user=user, reason=reason)
+        version_activated.send(ModelVersion, version=version)
         invalidate(Case.objects.filter(model=version.model))
         record(user, "model.activate", version=version)
 

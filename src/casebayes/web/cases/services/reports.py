@@ -1,12 +1,17 @@
 """Adding, correcting and withdrawing a case's rows."""
 
+import copy
 import datetime
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import polars as pl
 from django.db.models import Q
+from django.dispatch import Signal
 from django.utils import timezone
 
+from casebayes.assessment.report.labels import shares_in
 from casebayes.errors import InputError
 from casebayes.web.cases.models import CONTENT_FIELDS, Case, Report
 from casebayes.web.cases.services import storage
@@ -25,6 +30,9 @@ from casebayes.web.core.auditlog.chain import record
 from casebayes.web.core.database import require_reason, writing
 
 MOST_ROWS_AT_ONCE = 10_000
+
+report_withdrawn = Signal()
+"""Sent inside the transaction, with the ``user``, the ``report``, and its ``correction`` or ``None``."""
 
 
 @dataclass(frozen=True)
@@ -95,8 +103,11 @@ def correct_report(user: User, report: Report, reason: str, **changes: object) -
     checked = check_report(user, report.case, **cells)
     with writing():
         checked.require_current(user)
+        if only_rewords_override(report, checked.frame.row(0, named=True)):
+            return _reword(user, report, checked, reason)
         _withdraw(user, report, reason)
         correction = _create(user, checked, corrects=report)
+        report_withdrawn.send(Report, user=user, report=report, correction=correction)
         record(user, "report.correct", report.case_id, report=report, correction=correction)
     refresh_after_write(Case.objects.filter(pk=report.case_id))
     return correction
@@ -107,9 +118,47 @@ def withdraw_report(user: User, report: Report, reason: str) -> None:
     case = Case.objects.filter(pk=report.case_id)
     with writing():
         _withdraw(user, report, reason)
+        report_withdrawn.send(Report, user=user, report=report, correction=None)
         storage.note_change(case)
         record(user, "report.withdraw", report.case_id, report=report)
     refresh_after_write(case)
+
+
+def only_rewords_override(report: Report, cells: Mapping[str, Any]) -> bool:
+    """Whether a correction leaves an override's date, shares and credibility as they are."""
+    if not report.signal == cells["signal"] == "override":
+        return False
+    old, new = (
+        {state: round(share, 9) for state, share in shares_in(value).items() if share}
+        for value in (report.value, cells["value"])
+    )
+    weight = (cells["date"], cells["credibility"], cells["grade"] or "")
+    return old == new and weight == (report.date, report.credibility, report.grade)
+
+
+def _reword(user: User, override: Report, checked: CheckedRows, reason: str) -> Report:
+    """Change an override's words in place, and keep the former ones as a row that never counted.
+
+    A new row would be an override entered today, and so would vouch for every report recorded since.
+    """
+    override.refresh_from_db()
+    _require_withdrawable(user, override)
+    today, now = timezone.localdate(), timezone.now()
+    former, standing = copy.copy(override), Report.objects.filter(pk=override.pk)
+    standing.update(corrects=None)
+    former.pk, former._state.adding, former.key, former.batch = None, True, "", None
+    former.recorded, former.created_at, former.withdrawn = today, now, today
+    former.withdrawn_by, former.withdrawal_reason = user, require_reason(reason)
+    former.save()
+    # Partners who were given the former words are to be told.
+    former.disclosures.set(override.disclosures.all())
+    values = storage.stored_values(checked.frame).row(0, named=True)
+    standing.update(
+        corrects=former, **{name: values[name] for name in ("note", "handling", "nature", "origin")}
+    )
+    Case.objects.filter(pk=override.case_id).update(changed_at=now)
+    record(user, "report.correct", override.case_id, report=former, correction=override)
+    return standing.get()
 
 
 def _create(user: User, checked: CheckedRows, corrects: Report | None = None) -> Report:
@@ -119,11 +168,16 @@ def _create(user: User, checked: CheckedRows, corrects: Report | None = None) ->
     return report
 
 
-def _withdraw(user: User, report: Report, reason: str) -> None:
+def _require_withdrawable(user: User, report: Report) -> None:
     workable_case(user, report.case_id).require_unmerged()
     if report.signal in SPELL_SIGNALS:
         raise InputError("An opening or closing cannot be withdrawn. Close or reopen the case instead.")
-    reason = require_reason(reason)
-    standing = Report.objects.filter(pk=report.pk, withdrawn=None)
-    if not standing.update(withdrawn=timezone.localdate(), withdrawn_by=user, withdrawal_reason=reason):
+    if not Report.objects.filter(pk=report.pk, withdrawn=None).exists():
         raise InputError("That report has already been corrected or withdrawn. Look at the case again.")
+
+
+def _withdraw(user: User, report: Report, reason: str) -> None:
+    _require_withdrawable(user, report)
+    Report.objects.filter(pk=report.pk).update(
+        withdrawn=timezone.localdate(), withdrawn_by=user, withdrawal_reason=require_reason(reason)
+    )

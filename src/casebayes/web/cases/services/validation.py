@@ -30,6 +30,7 @@ T = TypeVar("T")
 _LIBRARY_COLUMNS = [column.name for column in REPORT_COLUMNS]
 ROW_COLUMNS = (*REPORT_COLUMNS, *(f.column for f in REPORT_FIELDS.values() if f.name not in _LIBRARY_COLUMNS))
 SPELL_SIGNALS = ("opened", "closed")
+CIRCUMSTANCE_PREFIX = "circumstance:"
 _MOST_LOOKED_UP = 1_000
 _RETRIES = 2
 
@@ -99,10 +100,11 @@ def check_matched_rows(frame: pl.DataFrame, *, keep_recorded: bool = False) -> C
 
 
 def with_defaults(frame: pl.DataFrame, keep_recorded: bool = False) -> pl.DataFrame:
+    today = pl.lit(timezone.localdate())
     return frame.with_columns(
         pl.col("handling").str.to_uppercase().fill_null(Handling.CONDITIONS.value),
         pl.col("nature").str.to_lowercase(),
-        recorded=pl.coalesce("recorded", "date") if keep_recorded else pl.lit(timezone.localdate()),
+        recorded=pl.coalesce("recorded", pl.min_horizontal("date", today)) if keep_recorded else today,
     )
 
 
@@ -162,7 +164,18 @@ def _read(part: pl.DataFrame, model: Model, faults: RowFaults) -> pl.DataFrame:
             raise
         faults.extend(_renumbered(error, part["line"]), error.total)
         return part
-    return part.with_columns(read.frame.select("signal", "value", "grade"))
+    part = part.with_columns(read.frame.select("signal", "value", "grade"))
+    is_restraint = pl.col("signal").is_in(restraint_signals(model)) & (pl.col("value") == "start")
+    faults.add(
+        part.filter(is_restraint & (pl.col("date") > timezone.localdate())),
+        lambda row: f"{row['date']} is in the future; record that a person is held only once they are",
+        "date",
+    )
+    return part
+
+
+def restraint_signals(model: Model) -> list[str]:
+    return [CIRCUMSTANCE_PREFIX + name for name, each in model.circumstances.items() if each.restrains]
 
 
 def _renumbered(error: InputError, lines: pl.Series) -> list[Fault]:
@@ -171,11 +184,13 @@ def _renumbered(error: InputError, lines: pl.Series) -> list[Fault]:
 
 def apply_app_rules(frame: pl.DataFrame, faults: RowFaults) -> None:
     today, signal = timezone.localdate(), pl.col("signal")
+    may_be_planned = signal.str.to_lowercase().str.starts_with(CIRCUMSTANCE_PREFIX)
     rules = [
         ("signal", signal.is_in(SPELL_SIGNALS), "is not a report; open or close the case itself"),
         ("handling", ~pl.col("handling").is_in(Handling.values), "is not a handling code; expected P or C"),
         ("nature", ~pl.col("nature").is_in(Nature.values), "is neither fact nor opinion"),
-        *((name, pl.col(name) > today, "is in the future") for name in ("date", "recorded", "withdrawn")),
+        ("date", (pl.col("date") > today) & ~may_be_planned, "is in the future"),
+        *((name, pl.col(name) > today, "is in the future") for name in ("recorded", "withdrawn")),
         ("withdrawn", pl.col("withdrawn") < pl.col("recorded"), "is before the row was recorded"),
     ]
     for name, field in REPORT_FIELDS.items():

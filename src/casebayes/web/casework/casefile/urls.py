@@ -13,6 +13,8 @@ from casebayes.web.core.routing import ACTION, FORM, route
 app_name = "casework"
 urlpatterns = [
     route("", assessment.case_page, "case", CASE_READERS),
+    route("summary/", records.set_summary, "summary", CASEWORKERS, FORM),
+    route("figure/", assessment.figure_page, "figure", CASE_READERS),
     route("assumptions/", assessment.assumptions, "assumptions", CASE_READERS),
     route("timeline/", file.timeline_page, "timeline", CASE_READERS),
     route("what-if/", what_if.what_if, "what-if", CASE_READERS),
@@ -35,6 +37,13 @@ urlpatterns = [
     route("plan/review/", records.review, "review", CASEWORKERS, FORM),
     route("plan/actions/new/", records.add_action, "add-action", CASEWORKERS, FORM),
     route("plan/actions/<int:action_id>/", records.complete_action, "complete-action", CASEWORKERS, FORM),
+    route(
+        "plan/actions/<int:action_id>/reassign/",
+        records.reassign_action,
+        "reassign-action",
+        CASEWORKERS,
+        FORM,
+    ),
     route("details/", lifecycle.details, "details", CASE_READERS),
     route("details/edit/", lifecycle.edit, "edit", CASEWORKERS, FORM),
     route("reopen/", lifecycle.reopen, "reopen", CASEWORKERS, FORM),

@@ -6,8 +6,13 @@ from casebayes.assessment.report.labels import signal_label
 from casebayes.model import Model
 from casebayes.reporting.quantities import day
 from casebayes.web.cases.models import Case, Report
+from casebayes.web.cases.services.validation import restraint_signals
+from casebayes.web.casework.casefile.forms.records import colleague_field
+from casebayes.web.casework.casefile.forms.rows import RowForm
+from casebayes.web.casework.people.circumstances import LONGEST_UNCHECKED_DAYS
 from casebayes.web.casework.people.merge_plan import MergePlan
-from casebayes.web.casework.people.models import KeyDate, Link, Party
+from casebayes.web.casework.people.models import KeyDate, Link, Party, SafetyPlan
+from casebayes.web.casework.people.safety_plans import CONTENT
 from casebayes.web.core.site.forms import DateField, prose
 
 MOST_PAIRS_SHOWN = 900
@@ -17,15 +22,61 @@ MOST_PAIRS_SHOWN = 900
 class PartyForm(forms.Form):
     kind = forms.ChoiceField(label="Who or what is it?", choices=Party.Kind.choices, widget=forms.RadioSelect)
     name = forms.CharField(max_length=200)
-    details = prose("Details", "Why they are concerned, and what is in place for them.", required=False)
+    details = prose("Details", "How they are connected with the case.", required=False)
 
 
-class KeyDateForm(forms.Form):
-    kind = forms.ChoiceField(
-        label="What sort of date?", choices=KeyDate.Kind.choices, widget=forms.RadioSelect
+class SafetyPlanForm(forms.Form):
+    fears = prose("What do they fear?", "In their own words, if you can.", required=False)
+    measures = prose("What is in place to keep them safe?")
+    warned = forms.ChoiceField(
+        label="Have they been warned?", choices=SafetyPlan.Warned.choices, widget=forms.RadioSelect
     )
+    warned_on = DateField(label="When were they warned?", required=False)
+    warning_note = prose("What were they told, or why not?", required=False)
+    safe_contact = prose(
+        "How can they be reached safely?",
+        "Numbers, times and a code word. This is never searched, printed or put in a brief.",
+        required=False,
+    )
+    replaces = forms.IntegerField(widget=forms.HiddenInput, required=False)
+
+    def __init__(self, party: Party, data: Any) -> None:
+        plan = party.safety_plan
+        held = {name: getattr(plan, name) for name in CONTENT} if plan else {"owner": party.case.owner_id}
+        super().__init__(data, initial=held | {"replaces": party.safety_plan_id})
+        self.fields["owner"] = colleague_field(party.case, "Who owns this plan?")
+
+
+class CircumstanceForm(RowForm):
+    """The last two fields are asked only at the start of a restraint."""
+
+    release_on = DateField(
+        label="Release date", help_text="If it is known, whether past or to come.", required=False
+    )
+    check_on = DateField(
+        label="When will you check that they are still held?",
+        help_text=f"Within {LONGEST_UNCHECKED_DAYS} days. Leave it empty only if they are out already.",
+        required=False,
+    )
+
+    def implied_rows(self) -> list[dict[str, Any]]:
+        row, release_on = self.cells(), self.cleaned_data["release_on"]
+        starts_restraint = row["signal"] in restraint_signals(self.model) and row["value"] == "start"
+        return [row | {"date": release_on, "value": "stop"}] if starts_restraint and release_on else []
+
+
+class MoveDateForm(forms.Form):
     date = DateField(label="When?")
     text = forms.CharField(label="What happens?", max_length=300)
+
+
+class KeyDateForm(MoveDateForm):
+    field_order = ("kind",)
+    kind = forms.ChoiceField(
+        label="What sort of date?",
+        choices=[choice for choice in KeyDate.Kind.choices if choice[0] != KeyDate.Kind.CHECK],
+        widget=forms.RadioSelect,
+    )
     party = forms.ModelChoiceField(
         Party.objects.none(),
         label="Whom or where does it bear on?",

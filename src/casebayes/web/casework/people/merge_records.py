@@ -10,7 +10,8 @@ from casebayes.web.cases.models import Case, Subject, fold_name
 from casebayes.web.cases.services.lifecycle import edit_case
 from casebayes.web.casework.attachments.models import Attachment
 from casebayes.web.casework.casefile.services.records import assignable_users
-from casebayes.web.casework.people.models import KeyDate, Link, Merge, Party
+from casebayes.web.casework.people.models import KeyDate, Link, Merge, Party, SafetyPlan
+from casebayes.web.casework.people.safety_plans import CONTENT
 from casebayes.web.casework.search.indexing import forget
 from casebayes.web.core.accounts.models import User
 
@@ -41,6 +42,7 @@ def return_records(merge: Merge) -> None:
     kept, absorbed, brought = merge.case, merge.absorbed, merge.brought
     for copies in (merge.parties, merge.key_dates):
         copies.filter(ended_on=None).update(ended_on=timezone.localdate())
+    kept.parties.filter(safety_plan__brought_by=merge).update(safety_plan=None)
     for pk, assignee in brought.get("actions", ()):
         kept.actions.filter(pk=pk).update(case=absorbed, assignee=assignee)
     kept.escalations.filter(pk__in=brought.get("escalations", ())).update(case=absorbed)
@@ -90,15 +92,26 @@ def _copy_parties_and_dates(merge: Merge) -> None:
             for each in held
             if (each.kind, fold_name(each.name)) == (party.kind, fold_name(party.name))
             and fold_name(party.details) in ("", fold_name(each.details))
+            and not (party.safety_plan_id and each.safety_plan_id)
         )
         own = {name: getattr(party, name) for name in ("author_id", "kind", "name", "details")}
         copies[party.pk] = next(same, None) or Party.objects.create(case=kept, brought_by=merge, **own)
+        if plan := party.safety_plan:
+            _copy_safety_plan(merge, plan, copies[party.pk])
     dates = {(d.kind, d.date, fold_name(d.text), d.party) for d in kept.key_dates.filter(ended_on=None)}
     for each in absorbed.key_dates.filter(ended_on=None):
         concerned = copies.get(each.party_id)
         if (each.kind, each.date, fold_name(each.text), concerned) not in dates:
             own = {name: getattr(each, name) for name in ("author_id", "kind", "date", "text")}
             KeyDate.objects.create(case=kept, brought_by=merge, party=concerned, **own)
+
+
+def _copy_safety_plan(merge: Merge, plan: SafetyPlan, party: Party) -> None:
+    own = {
+        name: getattr(plan, name) for name in (*CONTENT, "author", "created_at", "concern", "covers_until")
+    }
+    party.safety_plan = SafetyPlan.objects.create(case=merge.case, party=party, brought_by=merge, **own)
+    party.save(update_fields=["safety_plan"])
 
 
 def _move_files(merge: Merge) -> list[tuple[int, int, int]]:

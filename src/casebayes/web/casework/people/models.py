@@ -1,4 +1,4 @@
-"""People and places at risk, key dates, links and merges. Only a merge's reports affect a figure."""
+"""People and places at risk, their safety plans, key dates, links and merges."""
 
 from django.db import models
 from django.db.models import F, Q
@@ -6,6 +6,7 @@ from django.db.models import F, Q
 from casebayes.web.cases.models import Case, Report
 from casebayes.web.cases.models.case import CaseRecord, long_text
 from casebayes.web.core.accounts.models import User
+from casebayes.web.core.database import WrittenOnce
 
 
 class Party(CaseRecord):
@@ -16,6 +17,10 @@ class Party(CaseRecord):
         PLACE = "place", "Place at risk"
         VICTIM = "victim", "Victim"
         WITNESS = "witness", "Witness"
+        ASSOCIATE = "associate", "Associate"
+
+    PEOPLE_AT_RISK = (Kind.PERSON, Kind.VICTIM)
+    AT_RISK = (*PEOPLE_AT_RISK, Kind.PLACE)
 
     case = models.ForeignKey(Case, models.CASCADE, related_name="parties")
     kind = models.CharField(max_length=10, choices=Kind.choices)
@@ -23,6 +28,8 @@ class Party(CaseRecord):
     details = long_text(blank=True)
     ended_on = models.DateField(null=True, blank=True)
     brought_by = models.ForeignKey("Merge", models.CASCADE, null=True, blank=True, related_name="parties")
+    safety_plan = models.ForeignKey("SafetyPlan", models.SET_NULL, null=True, blank=True, related_name="+")
+    """The newest of its ``safety_plans``."""
 
     class Meta:
         verbose_name = "person or place"
@@ -31,12 +38,39 @@ class Party(CaseRecord):
         return self.name
 
 
+class SafetyPlan(CaseRecord, WrittenOnce):
+    """What keeps one person or place safe. A review writes a new one. Only its owner is ever changed."""
+
+    class Warned(models.TextChoices):
+        YES = "yes", "Warned"
+        NOT_YET = "not_yet", "Not yet warned"
+        NO = "no", "Decided not to warn"
+
+    case = models.ForeignKey(Case, models.CASCADE, related_name="safety_plans")
+    party = models.ForeignKey(Party, models.CASCADE, related_name="safety_plans")
+    owner = models.ForeignKey(User, models.PROTECT, related_name="+")
+    measures = long_text()
+    fears = long_text(blank=True)
+    warned = models.CharField(max_length=10, choices=Warned.choices)
+    warned_on = models.DateField(null=True, blank=True)
+    warning_note = long_text(blank=True)
+    safe_contact = long_text(blank=True)
+    concern = models.PositiveSmallIntegerField(default=0)
+    """The case's level of concern when it was written, or 0 if none was set."""
+    covers_until = models.DateField()
+    """The last day whose hearings and releases were near enough for its writer to allow for."""
+    brought_by = models.ForeignKey(
+        "Merge", models.CASCADE, null=True, blank=True, related_name="safety_plans"
+    )
+
+
 class KeyDate(CaseRecord):
     class Kind(models.TextChoices):
         HEARING = "hearing"
         RELEASE = "release"
         EVENT = "event"
         ANNIVERSARY = "anniversary"
+        CHECK = "check", "Check that they are still held"
         OTHER = "other", "Other date"
 
     case = models.ForeignKey(Case, models.CASCADE, related_name="key_dates")

@@ -1,4 +1,4 @@
-"""A key date is a reason for attention from a fortnight before it, until someone says what is in place."""
+"""Reasons for attention: key dates from a fortnight before, unchecked restraints, and safety plans."""
 
 from datetime import timedelta
 
@@ -14,8 +14,9 @@ from casebayes.web.cases.attention.reason import (
     Step,
     register,
 )
-from casebayes.web.cases.models import ReasonKind, ReasonRecord
-from casebayes.web.casework.people.models import KeyDate
+from casebayes.web.cases.models import Case, ReasonKind, ReasonRecord
+from casebayes.web.casework.people.models import KeyDate, Party
+from casebayes.web.casework.people.safety_plans import due_for_review, why_due
 from casebayes.web.core.accounts.models import User
 
 
@@ -30,7 +31,7 @@ def _key_dates(user: User) -> QuerySet[KeyDate]:
     dealt = ReasonRecord.objects.filter(
         case=OuterRef("case"), kind=ReasonKind.KEY_DATE, identity=OuterRef("identity"), dealt_at__isnull=False
     )
-    return near.filter(~Exists(dealt)).select_related("party")
+    return near.filter(~Exists(dealt)).exclude(kind=KeyDate.Kind.CHECK).select_related("party")
 
 
 def _describe(each: KeyDate, user: User) -> Description:
@@ -38,4 +39,38 @@ def _describe(each: KeyDate, user: User) -> Description:
     return Description(f"{each.kind}:{each.date}", words, each.date, Step("Say what is in place", DEAL_ROUTE))
 
 
-register(Source(ReasonKind.KEY_DATE, _key_dates, _describe))
+def _unchecked_restraints(user: User) -> QuerySet[Case]:
+    """However the restraint was recorded, it is owed a day on which someone checks it."""
+    to_come = KeyDate.objects.filter(
+        case=OuterRef("pk"), kind=KeyDate.Kind.CHECK, ended_on=None, date__gt=timezone.localdate()
+    )
+    return Case.objects.filter(~Exists(to_come), risk_at_large__isnull=False, closed_on=None)
+
+
+def _describe_restraint(case: Case, user: User) -> Description:
+    words = "The file says that this person is held, and no check on that is to come"
+    return Description("", words, None, Step("Confirm or end it", "people:check-restraint"))
+
+
+def _describe_safety_plan(party: Party, user: User) -> Description:
+    step = Step(
+        f"{'Review the' if party.safety_plan_id else 'Write a'} safety plan",
+        "people:safety-plan",
+        (party.pk,),
+    )
+    return Description(party.pk, f"{party}: {why_due(party)}", None, step)
+
+
+register(
+    Source(ReasonKind.KEY_DATE, _key_dates, _describe),
+    Source(ReasonKind.RESTRAINT_UNCHECKED, _unchecked_restraints, _describe_restraint, case=""),
+    Source(
+        ReasonKind.SAFETY_PLAN,
+        lambda user: due_for_review().filter(has_no_owner=False),
+        _describe_safety_plan,
+        holder="safety_plan__owner",
+    ),
+    Source(
+        ReasonKind.SAFETY_PLAN, lambda user: due_for_review().filter(has_no_owner=True), _describe_safety_plan
+    ),
+)

@@ -1,27 +1,37 @@
+from datetime import date
 from functools import partial
 
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404
-from django.utils import timezone
+from django.shortcuts import get_object_or_404, redirect
+from django.urls import reverse
 
+from casebayes.reporting.quantities import listed
+from casebayes.web.cases.attention.reason import DAYS_OF_NOTICE
 from casebayes.web.cases.models import Case
+from casebayes.web.casework.casefile.forms.rows import CIRCUMSTANCE
+from casebayes.web.casework.casefile.services.snapshot import CaseSnapshot
 from casebayes.web.casework.casefile.views.pages import done, saved, show
-from casebayes.web.casework.people import forms, links, merge, parties
+from casebayes.web.casework.casefile.views.rows import preview
+from casebayes.web.casework.people import forms, key_dates, links, merge, parties, safety_plans
+from casebayes.web.casework.people.at_risk import dates_to_come, standing_parties
+from casebayes.web.casework.people.circumstances import record_circumstance
 from casebayes.web.casework.people.merge_plan import plan_merge
 from casebayes.web.casework.people.merge_records import new_names
+from casebayes.web.casework.people.models import KeyDate, Party
 from casebayes.web.casework.people.network_svg import network_svg
 from casebayes.web.catalogue.versions import live_version
 from casebayes.web.core.access import SUPERVISORS, visible_case, visible_cases
 from casebayes.web.core.auditlog.chain import record
 from casebayes.web.core.routing import SignedInRequest
 from casebayes.web.core.site.confirmation import Confirmation
-from casebayes.web.core.site.forms import errors_shown_on, posted
+from casebayes.web.core.site.forms import errors_shown_on, posted, retype
 
 _PAGE = "people:page"
 
 
 def page(request: SignedInRequest, case: Case) -> HttpResponse:
-    user, today = request.user, timezone.localdate()
+    user, standing = request.user, standing_parties(case)
+    due = {each.pk: safety_plans.why_due(each) for each in safety_plans.due_for_review().filter(case=case)}
     network = links.network_of(user, case)
     linked = [(link, links.far_end(link, case)) for link in links.links_of(user, case)]
     merges = case.merges.filter(undone_at=None, absorbed__in=visible_cases(user))
@@ -31,8 +41,9 @@ def page(request: SignedInRequest, case: Case) -> HttpResponse:
         request,
         case,
         "people/page.html",
-        parties=case.parties.filter(ended_on=None).order_by("kind", "pk"),
-        dates=case.key_dates.filter(ended_on=None, date__gte=today).select_related("party").order_by("date"),
+        at_risk=[(each, due.get(each.pk)) for each in standing if each.kind in Party.AT_RISK],
+        others=[each for each in standing if each.kind not in Party.AT_RISK],
+        dates=dates_to_come(case),
         links=linked,
         network=network,
         drawing=network_svg(network) if network.ties else "",
@@ -45,25 +56,84 @@ def add_party(request: SignedInRequest, case: Case) -> HttpResponse:
     form = forms.PartyForm(posted(request))
     if saved(form, partial(parties.add_party, request.user, case)):
         return done(request, case, "Added to the case.", _PAGE)
-    intro = "People and places at risk, victims and witnesses are never scored, and change no figure."
+    intro = "Nobody recorded here is scored or changes a figure. An associate needs no case of their own."
     return show(request, case, "form", form=form, heading="Add a person or place", intro=intro)
 
 
 def add_key_date(request: SignedInRequest, case: Case) -> HttpResponse:
     form = forms.KeyDateForm(case, posted(request))
-    if saved(form, partial(parties.add_key_date, request.user, case)):
+    if saved(form, partial(key_dates.add_key_date, request.user, case)):
         return done(request, case, "The date was added.", _PAGE)
-    intro = f"It goes on the timeline, and on Today from {parties.DAYS_OF_NOTICE} days before."
+    intro = f"It goes on Today from {DAYS_OF_NOTICE} days before."
+    if counted := [
+        kind
+        for kind in KeyDate.Kind.values
+        if key_dates.rows_for(kind, live_version(case.model_id).definition)
+    ]:
+        intro += f" The forecast allows for any {listed(counted)}, so enter each only here."
     return show(request, case, "form", form=form, heading="Add a key date", intro=intro)
 
 
+def move_key_date(request: SignedInRequest, case: Case, date_id: int) -> HttpResponse:
+    key_date = get_object_or_404(case.key_dates, pk=date_id)
+    form = forms.MoveDateForm(posted(request), initial={"date": key_date.date, "text": key_date.text})
+    if saved(form, partial(key_dates.move_key_date, request.user, key_date)):
+        return done(request, case, "The date was changed. The earlier one stays on the timeline.", _PAGE)
+    return show(
+        request, case, "form", form=form, heading="Move a key date", intro=key_date.get_kind_display()
+    )
+
+
+def safety_plan(request: SignedInRequest, case: Case, party_id: int) -> HttpResponse:
+    party = get_object_or_404(case.parties.filter(kind__in=Party.AT_RISK), pk=party_id)
+    form = forms.SafetyPlanForm(party, posted(request))
+    if saved(form, partial(safety_plans.write_safety_plan, request.user, party)):
+        return done(request, case, "The safety plan is in force.", _PAGE)
+    if rival := party.safety_plan if form.non_field_errors() else None:
+        retype(form, {"replaces": rival.pk})
+    due = safety_plans.due_for_review().filter(pk=party.pk, is_missing=False).first()
+    return show(
+        request,
+        case,
+        "people/safety_plan.html",
+        form=form,
+        party=party,
+        rival=rival,
+        due=due and safety_plans.why_due(due),
+    )
+
+
+def circumstance(request: SignedInRequest, case: Case) -> HttpResponse:
+    initial = {name: request.GET[name] for name in ("signal", "value") if name in request.GET}
+    model = live_version(case.model_id).definition
+    form = forms.CircumstanceForm(model, CIRCUMSTANCE, posted(request), initial)
+    if "preview" in request.POST:
+        return preview(request, case, form)
+
+    def save(check_on: date | None, release_on: date | None, **_: object) -> None:
+        record_circumstance(request.user, case, check_on=check_on, release_on=release_on, **form.cells())
+
+    if saved(form, save):
+        route = "people:circumstance" if "another" in request.POST else "casework:case"
+        return done(request, case, "The circumstance was saved.", route)
+    return show(
+        request, case, "people/circumstance.html", form=form, model=model, heading=CIRCUMSTANCE.heading
+    )
+
+
+def check_restraint(request: SignedInRequest, case: Case) -> HttpResponse:
+    """The form for a circumstance, with the restraint in force chosen."""
+    chosen = [("signal", each.signal) for each in CaseSnapshot(case).circumstances[:1]]
+    return redirect(reverse("people:circumstance", args=[case.pk], query=chosen))
+
+
 def end_party(request: SignedInRequest, case: Case, party_id: int) -> HttpResponse:
-    parties.end(request.user, get_object_or_404(case.parties, pk=party_id))
+    parties.end_party(request.user, get_object_or_404(case.parties, pk=party_id))
     return done(request, case, "Taken off the list. The entry stays on the timeline.", _PAGE)
 
 
 def cancel_key_date(request: SignedInRequest, case: Case, date_id: int) -> HttpResponse:
-    parties.end(request.user, get_object_or_404(case.key_dates, pk=date_id))
+    key_dates.cancel_key_date(request.user, get_object_or_404(case.key_dates, pk=date_id))
     return done(request, case, "The date is cancelled. It stays on the timeline.", _PAGE)
 
 

@@ -1,9 +1,10 @@
 """Two cases prove to be one man. He has an ex-partner at risk, a hearing to come, and two associates."""
 
 from casebayes.web.casework.attachments.services import attach
+from casebayes.web.casework.people.key_dates import add_key_date
 from casebayes.web.casework.people.links import add_link
 from casebayes.web.casework.people.merge import merge_cases
-from casebayes.web.casework.people.parties import add_key_date, add_party
+from casebayes.web.casework.people.parties import add_party
 from casebayes.web.demo.dates import days_ago
 from casebayes.web.demo.unit import Unit
 

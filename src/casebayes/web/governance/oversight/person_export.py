@@ -17,7 +17,7 @@ from casebayes.reporting.quantities import frequency
 from casebayes.reporting.serialisation import to_json
 from casebayes.web.cases.models import Case, Subject
 from casebayes.web.cases.models.estimate import BELIEF_TYPE, Estimate
-from casebayes.web.casework.people.models import KeyDate, Party
+from casebayes.web.casework.people.models import KeyDate, Party, SafetyPlan
 from casebayes.web.casework.search.names import NameFinder
 from casebayes.web.core.access import AUDITORS
 from casebayes.web.core.accounts.models import Team, User
@@ -37,6 +37,7 @@ _CAUTION = (
     "mention may be of someone else, and another spelling is not found. Review it all before giving any of "
     "it to anyone."
 )
+_WITHHELD = "Withheld: it says how to reach a person at risk."
 _LOGGED_AS: dict[str, type[models.Model]] = {
     "subject": Subject,
     "referral": Referral,
@@ -52,7 +53,9 @@ def export(user: User, root: models.Model) -> bytes:
     held, buffer = holdings(root), BytesIO()
     case_ids, mentions = sorted(held.get(Case, ())), _mentions(held)
     with ZipFile(buffer, "w", ZIP_DEFLATED) as archive:
-        tables = {model._meta.label_lower: list(_rows(model, ids, archive)) for model, ids in held.items()}
+        tables = {
+            model._meta.label_lower: list(_rows(model, ids, archive, root)) for model, ids in held.items()
+        }
         titles = {model._meta.label_lower: capfirst(str(model._meta.verbose_name)) for model in held}
         tables["mentions"] = [_mention_row(each) for each in mentions]
         titles["mentions"] = "Mention in another record"
@@ -68,7 +71,7 @@ def export(user: User, root: models.Model) -> bytes:
     return buffer.getvalue()
 
 
-def _rows(model: type[models.Model], ids: set[Any], archive: ZipFile) -> Iterator[Row]:
+def _rows(model: type[models.Model], ids: set[Any], archive: ZipFile, root: models.Model) -> Iterator[Row]:
     fields = model._meta.concrete_fields
     staff = [field.name for field in fields if field.related_model in (User, Team)]
     for some in chunks(sorted(ids)):
@@ -76,6 +79,8 @@ def _rows(model: type[models.Model], ids: set[Any], archive: ZipFile) -> Iterato
         for instance in found.iterator(100):
             row = {field.attname: getattr(instance, field.attname) for field in fields}
             row |= {name: str(getattr(instance, name) or "") for name in staff}
+            if isinstance(instance, SafetyPlan) and instance.party != root:
+                row["safe_contact"] = _WITHHELD * bool(instance.safe_contact)
             if isinstance(instance, Estimate):
                 row["belief"] = np.frombuffer(instance.belief, BELIEF_TYPE).tolist()
             for name, value in row.items():
@@ -94,7 +99,8 @@ def _file_name(instance: models.Model, field: str) -> str:
 
 def _mentions(held: Holdings) -> list[Mention]:
     references = [case.reference for case in rows_of(held, Case)]
-    return find_mentions(NameFinder(names_in(held), references), held)
+    found = find_mentions(NameFinder(names_in(held), references), held)
+    return [each for each in found if each.place.field != "safe_contact"]
 
 
 def _mention_row(mention: Mention) -> Row:

@@ -67,17 +67,39 @@ class PlanForm(forms.Form):
     replaces = forms.IntegerField(widget=forms.HiddenInput, required=False)
 
 
-class ActionForm(forms.ModelForm[Action]):
-    class Meta:
-        model = Action
-        fields = ("text", "assignee", "due_on")
-        labels = {"text": "What needs doing?", "due_on": "By when?"}
-        field_classes = {"due_on": DateField}
+class SummaryForm(forms.Form):
+    text = prose("What has happened?", "A few sentences for someone who has never seen this case.")
+    replaces = forms.IntegerField(widget=forms.HiddenInput, required=False)
 
-    def __init__(self, case: Case, data: Any) -> None:
-        super().__init__(data, initial={"assignee": case.owner_id})
-        users = User.objects.filter(pk__in=[user.pk for user in assignable_users(case)])
-        self.fields["assignee"] = forms.ModelChoiceField(users, label="Who will do it?")
+
+def colleague_field(case: Case, label: str, hint: str = "") -> "forms.ModelChoiceField[User]":
+    users = User.objects.filter(pk__in=[user.pk for user in assignable_users(case)])
+    return forms.ModelChoiceField(users, label=label, help_text=hint, empty_label="Choose…")
+
+
+class AssignmentForm(forms.Form):
+    assignee = forms.Field()
+    partner = forms.CharField(
+        label="Partner outside the unit who will do it",
+        help_text="A name and an organisation. They get no message and no access, so tell them yourself.",
+        required=False,
+        max_length=200,
+    )
+
+    def __init__(self, case: Case, data: Any, action: Action | None = None) -> None:
+        initial = (
+            {"assignee": action.assignee_id, "partner": action.partner}
+            if action
+            else {"assignee": case.owner_id}
+        )
+        super().__init__(data, initial=initial)
+        self.fields["assignee"] = colleague_field(case, "Who will do it, or chase the partner?")
+
+
+class ActionForm(AssignmentForm):
+    text = forms.CharField(label="What needs doing?", max_length=500)
+    due_on = DateField(label="By when?")
+    field_order = ("text", "due_on")
 
 
 class OutcomeForm(forms.ModelForm[Action]):

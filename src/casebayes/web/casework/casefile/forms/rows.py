@@ -13,11 +13,12 @@ from casebayes.evidence.rows import Kind
 from casebayes.evidence.vocabulary import Form, Topic, Vocabulary
 from casebayes.model import Model
 from casebayes.model.names import spaced
+from casebayes.model.schema import Reportable
 from casebayes.reporting.text import sentence_case
 from casebayes.web.cases.models import CONTENT_FIELDS, Report
 from casebayes.web.casework.casefile.forms.sources import grade_field, handling_field, nature_field
 from casebayes.web.casework.casefile.forms.values import answers_for, spell_value, value_fields
-from casebayes.web.core.site.forms import PastDateField, prose
+from casebayes.web.core.site.forms import DateField, PastDateField, prose
 
 
 @dataclass(frozen=True)
@@ -49,8 +50,16 @@ WATCH = RowKind(
     "What is being watched for?",
     "While a watch runs, a period with no report counts as “it did not happen”. "
     "Start one only if someone really would have noticed.",
-    lambda topic: topic.form == Form.START_OR_STOP,
+    lambda topic: topic.kind == Kind.WATCH_START,
     graded=True,
+)
+CIRCUMSTANCE = RowKind(
+    "circumstance",
+    "Record a circumstance",
+    "Which circumstance?",
+    "A known fact, such as custody, a weapon at hand or an order. "
+    "If it is only alleged, add a report or a note.",
+    lambda topic: topic.kind == Kind.CIRCUMSTANCE,
 )
 INCIDENT = RowKind(
     "incident",
@@ -87,7 +96,15 @@ ADJUSTMENT = RowKind(
     reasoned=True,
 )
 OPTION = RowKind("option", "", "", "", lambda topic: topic.kind == Kind.OPTION)
-_SORTS = (REPORT, WATCH, INCIDENT, JUDGEMENT, OVERRIDE, ADJUSTMENT, OPTION)
+SUPPOSED = RowKind(
+    "report",
+    "",
+    REPORT.question,
+    "",
+    lambda topic: REPORT.takes(topic) or CIRCUMSTANCE.takes(topic),
+    graded=True,
+)
+_SORTS = (REPORT, WATCH, CIRCUMSTANCE, INCIDENT, JUDGEMENT, OVERRIDE, ADJUSTMENT, OPTION)
 
 
 def sort_of(model: Model, signal: str) -> RowKind | None:
@@ -121,9 +138,12 @@ class SignalForm(forms.Form):
             self.fields["grade"] = grade_field(model)
         else:
             del self.fields["grade"]
-        if sort is not REPORT and sort is not INCIDENT:
+        if sort not in (REPORT, INCIDENT, SUPPOSED):
             self.fields["date"].label = "From when?"
         self.topic = topics.get(self["signal"].value())
+        if sort is CIRCUMSTANCE or (self.topic and CIRCUMSTANCE.takes(self.topic)):
+            hint = "It can be a day to come." if sort is CIRCUMSTANCE else ""
+            self.fields["date"] = DateField(label="From when?", help_text=hint, initial=timezone.localdate)
         self._value_fields = value_fields(model, self.topic) if self.topic else {}
         self.fields |= self._value_fields
 
@@ -136,13 +156,30 @@ class SignalForm(forms.Form):
         """What the model says of the chosen signal or task."""
         kind, _, name = self.topic.name.rpartition(":") if self.topic else ("", "", "")
         part = (self.model.tasks if kind == "task" else self.model.signals).get(name)
+        part = self.reportable or part
         return part.description if part and kind != "judgement" else ""
+
+    @property
+    def reportable(self) -> Reportable | None:
+        """The chosen signal or circumstance, which may be a red flag or carry a prompt."""
+        kind, _, name = self.topic.name.rpartition(":") if self.topic else ("", "", "")
+        parts: dict[str, Mapping[str, Reportable]] = {
+            "": self.model.signals,
+            "circumstance": self.model.circumstances,
+        }
+        return parts.get(kind, {}).get(name)
 
     def clean(self) -> dict[str, Any]:
         answers = self.cleaned_data
         if self.topic and answers.keys() >= self._value_fields.keys():
             answers["value"] = spell_value(self.topic, answers)
+            if self.topic.form == Form.INCIDENT and answers["value"] in self.model.incident_events:
+                answers |= {"signal": answers["value"], "value": "yes", "credibility": 1.0}
         return answers
+
+    def implied_rows(self) -> list[dict[str, Any]]:
+        """Any further rows that saving would add."""
+        return []
 
     def cells(self) -> dict[str, Any]:
         """The row, by column. Blank is ``None``."""
@@ -199,14 +236,20 @@ class CorrectionForm(RowForm):
         old, cells = self.report, super().cells()
         regraded = (cells.get("grade", old.grade) or "") != old.grade
         unasked = {"grade": old.grade or None, "origin": old.origin or None, "coverage": None}
-        return unasked | cells | {"credibility": None if regraded else old.credibility}
+        return (
+            unasked | cells | {"credibility": cells.get("credibility", None if regraded else old.credibility)}
+        )
 
 
 def _grouped(model: Model, topics: Mapping[str, Topic]) -> list[Any]:
-    """Choices by label, with direct word on tasks set apart from the signals."""
+    """Choices by label, with circumstances and direct word on tasks set apart from the signals."""
     choices = sorted(
         ((name, signal_label(name, model)) for name in topics), key=lambda pair: pair[1].casefold()
     )
-    tasks = [(name, label.removeprefix("Task ")) for name, label in choices if name.startswith("task:")]
-    others = [choice for choice in choices if not choice[0].startswith("task:")]
-    return [("Signals", others), ("Direct word that a task is under way", tasks)] if tasks else others
+    headings = {"circumstance": "Circumstances", "task": "Direct word that a task is under way"}
+    groups: dict[str, list[tuple[str, str]]] = {"Signals": [], **{each: [] for each in headings.values()}}
+    for name, label in choices:
+        heading = headings.get(name.rpartition(":")[0], "Signals")
+        groups[heading].append((name, label.removeprefix("Task ") if name.startswith("task:") else label))
+    filled = [(heading, members) for heading, members in groups.items() if members]
+    return filled if len(filled) > 1 else choices

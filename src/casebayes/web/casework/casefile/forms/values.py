@@ -5,9 +5,11 @@ from typing import Any
 
 from django import forms
 
-from casebayes.assessment.report.labels import shares_in
+from casebayes.assessment.report.labels import incident_labels, shares_in
+from casebayes.evidence.rows import Kind
 from casebayes.evidence.vocabulary import Form, Topic
 from casebayes.model import Model
+from casebayes.model.names import spaced
 from casebayes.reporting.quantities import counted
 from casebayes.reporting.text import sentence_case
 from casebayes.web.core.site.forms import percentages_fault
@@ -30,11 +32,19 @@ def value_fields(model: Model, topic: Topic) -> dict[str, forms.Field]:
         case Form.BINARY:
             choices = [("yes", "Yes"), ("no", "No: someone looked, and it did not happen")]
             return {"value": _radios("Did it happen?", choices, "yes")}
+        case Form.EVENT:
+            hint = "On this day. Report each day on its own."
+            return {
+                "value": forms.IntegerField(label="How many times?", help_text=hint, min_value=0, initial=1)
+            }
+        case Form.START_OR_STOP if topic.kind == Kind.CIRCUMSTANCE:
+            choices = [("start", "It begins, or still applies"), ("stop", "It ends")]
+            return {"value": _radios("What changes?", choices, "start")}
         case Form.START_OR_STOP:
             choices = [("start", f"Start or renew, for {model.watch_days} days"), ("stop", "Stop")]
             return {"value": _radios("Start or stop?", choices, "start"), "coverage": _coverage()}
         case Form.INCIDENT:
-            choices = [(name, sentence_case(model.states[name].label)) for name in model.incident_states]
+            choices = [(name, sentence_case(label)) for name, label in incident_labels(model).items()]
             return {"value": _radios("What happened?", choices)}
         case Form.COUNT:
             return {"value": forms.IntegerField(label="How many?", min_value=0), "coverage": _coverage()}
@@ -76,6 +86,8 @@ def answers_for(topic: Topic, fields: Mapping[str, forms.Field], value: str) -> 
     """The form's initial values for a stored report's value."""
     if topic.form == Form.STATE_SHARES:
         return {_STATE + name: f"{100 * share:.12g}" for name, share in shares_in(value).items()}
+    if topic.form == Form.EVENT:
+        return {"value": {"yes": 1, "no": 0}.get(value, value)}
     if topic.form != Form.CATEGORY:
         return {"value": value}
     offered = {
@@ -89,7 +101,10 @@ def _category_fields(model: Model, topic: Topic) -> dict[str, forms.Field]:
     signal = model.signals[topic.name]
 
     def choice(label: str, answers: list[str]) -> forms.Field:
-        worded = [(a, f"{a}: {signal.wording[a]}" if a in signal.wording else a) for a in answers]
+        worded = [
+            (a, f"{a}: {signal.wording[a]}" if a in signal.wording else sentence_case(spaced(a)))
+            for a in answers
+        ]
         return forms.ChoiceField(label=label, choices=[("", "Not known"), *worded], required=False)
 
     lookup = signal.lookup

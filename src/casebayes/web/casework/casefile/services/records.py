@@ -8,7 +8,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from casebayes.errors import Fault, InputError
-from casebayes.web.cases.models import Action, Case, Decision, Dissent, Note, Plan, Review
+from casebayes.web.cases.models import Action, Case, Decision, Dissent, Note, Plan, Review, Summary
 from casebayes.web.cases.models.case import CaseRecord
 from casebayes.web.cases.services.estimates import current_estimate
 from casebayes.web.cases.services.lifecycle import edit_case
@@ -53,6 +53,18 @@ def set_plan(user: User, case: Case, text: str, review_on: date, replaces: int |
         return _save(user, plan, "plan.set")
 
 
+def set_summary(user: User, case: Case, text: str, replaces: int | None) -> Summary:
+    """Replace the summary, unless the one that it ``replaces`` has itself been replaced meanwhile."""
+    with writing():
+        latest = workable_case(user, case.pk).summaries.order_by("pk").last()
+        if latest and latest.pk != replaces:
+            raise EditConflictError(
+                f"{latest.author} changed the summary while you were writing. Theirs is shown here. "
+                "Bring over what should stay, and save again."
+            )
+        return _write(user, case, Summary, "summary.set", text=text.strip())
+
+
 def assignable_users(case: Case) -> list[User]:
     """The users who may work on the case, and so be given an action on it."""
     near = User.objects.filter(Q(teams=case.team_id) | Q(named_cases=case)).distinct()
@@ -61,25 +73,46 @@ def assignable_users(case: Case) -> list[User]:
     ]
 
 
-def add_action(user: User, case: Case, text: str, assignee: User, due_on: date) -> Action:
+def add_action(user: User, case: Case, text: str, assignee: User, due_on: date, partner: str = "") -> Action:
+    """With a ``partner`` outside the unit to do it, the assignee is whoever sees that it is done."""
     case = workable_case(user, case.pk)
-    if assignee not in assignable_users(case):
-        raise _refusal("assignee", "that person may not work on this case")
-    plan = case.plans.order_by("pk").last()
-    return _write(user, case, Action, "action.add", text=text, assignee=assignee, due_on=due_on, plan=plan)
+    _require_assignable(assignee, case)
+    given = {"assignee": assignee, "partner": partner.strip(), "due_on": due_on}
+    return _write(user, case, Action, "action.add", text=text, plan=case.plans.order_by("pk").last(), **given)
+
+
+def reassign_action(user: User, action: Action, assignee: User, partner: str = "") -> None:
+    """Its date stays, so that an action cannot be made less overdue by passing it on."""
+    with writing():
+        case = _require_not_done(user, action)
+        case.require_unmerged()
+        _require_assignable(assignee, case)
+        giver, action.assignee, action.partner = action.assignee, assignee, partner.strip()
+        save_checked(action)
+        record(user, "action.reassign", case, action_id=action, giver=giver, taker=assignee)
 
 
 def complete_action(user: User, action: Action, outcome: str) -> None:
     with writing():
-        case = workable_case(user, action.case_id)
-        action.refresh_from_db()
-        if action.done_at:
-            raise EditConflictError(
-                f"{action.done_by} has already marked this as done. To keep your words, add them to case "
-                f"{case} as a note."
-            )
+        _require_not_done(user, action)
         action.done_at, action.done_by, action.outcome = timezone.now(), user, outcome
         _save(user, action, "action.complete")
+
+
+def _require_assignable(assignee: User, case: Case) -> None:
+    if assignee not in assignable_users(case):
+        raise _refusal("assignee", "that person may not work on this case")
+
+
+def _require_not_done(user: User, action: Action) -> Case:
+    action.refresh_from_db()
+    case = workable_case(user, action.case_id)
+    if action.done_at:
+        raise EditConflictError(
+            f"{action.done_by} has already marked this as done. To keep your words, add them to case "
+            f"{case} as a note."
+        )
+    return case
 
 
 def complete_review(

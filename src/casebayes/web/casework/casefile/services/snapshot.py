@@ -12,12 +12,23 @@ from casebayes.assessment.findings import CaseResult
 from casebayes.errors import InputError
 from casebayes.evidence.in_force import InForce, rows_in_force
 from casebayes.reporting.quantities import day
-from casebayes.web.cases.models import Action, Case, Decision, Dissent, Note, Plan, Report, Review
+from casebayes.web.cases.models import (
+    Action,
+    Case,
+    ConcernRating,
+    Decision,
+    Dissent,
+    Note,
+    Plan,
+    Report,
+    Review,
+    Summary,
+)
 from casebayes.web.cases.services.assessment import CaseAssessment, assess_case, assess_rows
 from casebayes.web.cases.services.details import details_of
 from casebayes.web.cases.services.estimates import current_estimate
 from casebayes.web.cases.services.frames import rows_frame
-from casebayes.web.cases.services.validation import SPELL_SIGNALS
+from casebayes.web.cases.services.validation import CIRCUMSTANCE_PREFIX, SPELL_SIGNALS
 from casebayes.web.catalogue.models import ModelVersion
 from casebayes.web.catalogue.versions import live_version
 
@@ -65,6 +76,12 @@ class CaseSnapshot:
     def is_withdrawn(self, report: Report) -> bool:
         return report.withdrawn is not None and report.withdrawn <= self.day
 
+    def note_of(self, report: Report) -> str:
+        """An override's reason is reworded in place, and its former words are in the row that it corrects."""
+        while self.on and report.corrects and report.corrects.recorded > self.on:
+            report = report.corrects
+        return report.note
+
     @cached_property
     def assessed(self) -> CaseAssessment:
         return assess_case(self.case, self.on)
@@ -108,8 +125,27 @@ class CaseSnapshot:
         return self._stored(self._in_force.watches)
 
     @property
+    def circumstances(self) -> list[Report]:
+        """The latest start of each circumstance in force, restraints first."""
+        names, parts = self.assessed.result.circumstances, self.version.definition.circumstances
+        starts = self.standing.filter(
+            signal__startswith=CIRCUMSTANCE_PREFIX, value="start", date__lte=self.day
+        )
+        latest = {each.signal: each for each in starts.order_by("date", "pk")}
+        ordered = sorted(names, key=lambda name: not parts[name].restrains)
+        return [latest[CIRCUMSTANCE_PREFIX + name] for name in ordered]
+
+    @property
     def notes(self) -> QuerySet[Note]:
         return self._newest_first(self.case.notes.all())
+
+    @property
+    def summaries(self) -> QuerySet[Summary]:
+        return self._newest_first(self.case.summaries.all())
+
+    @property
+    def rating(self) -> ConcernRating | None:
+        return self._newest_first(self.case.ratings.all()).first()
 
     @property
     def plans(self) -> QuerySet[Plan]:

@@ -38,6 +38,7 @@ def _later(template: str, records: str, step: str) -> TimelineSource:
 SOURCES = [
     TimelineSource("Reports", "casework/timeline/report.html", lambda snapshot: snapshot.reports, "date"),
     TimelineSource("Notes", "casework/timeline/note.html", lambda snapshot: snapshot.notes, "date"),
+    TimelineSource("Notes", "casework/timeline/summary.html", lambda snapshot: snapshot.summaries),
     TimelineSource("Decisions", "casework/timeline/decision.html", lambda snapshot: snapshot.decisions),
     TimelineSource("Decisions", "casework/timeline/dissent.html", lambda snapshot: snapshot.dissents),
     TimelineSource("Plan", "casework/timeline/plan.html", lambda snapshot: snapshot.plans),
@@ -51,6 +52,7 @@ SOURCES = [
     TimelineSource(
         "People and dates", "people/timeline/key_date.html", _written("key_dates", "party"), "date"
     ),
+    TimelineSource("Plan", "people/timeline/safety_plan.html", _written("safety_plans", "party", "owner")),
     TimelineSource("Supervision", "people/timeline/merge.html", _written("merges")),
     _later("people/timeline/unmerge.html", "merges", "undone"),
     TimelineSource(

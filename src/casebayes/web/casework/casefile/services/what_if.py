@@ -27,8 +27,16 @@ class Supposed:
 
     @property
     def times(self) -> str:
-        """Such as "×3.2"; empty where the two cannot be compared."""
+        """Such as "×3.2"; empty where the two cannot be compared, as when only one allows for custody."""
+        if self.now.is_held != self.then.is_held:
+            return ""
+        if self.now.is_held:
+            return f"{multiple(self.then.ranking_risk, self.now.ranking_risk)} at large"
         return multiple(self.then.risk or 0, self.now.risk or 0)
+
+    @property
+    def is_unchanged(self) -> bool:
+        return (self.now.risk, self.now.risk_at_large) == (self.then.risk, self.then.risk_at_large)
 
     @property
     def states(self) -> list[tuple[str, float | None, float | None]]:

@@ -7,10 +7,13 @@ from casebayes.assessment.findings import CaseResult, Flag
 from casebayes.assessment.report import labels
 from casebayes.assessment.report.wording import WEAKNESSES
 from casebayes.model import Model
+from casebayes.reporting.cautions import illustrative
+from casebayes.reporting.document import Notice
 from casebayes.web.cases.models import Case, Estimate, Report
 from casebayes.web.casework.casefile.services.snapshot import CaseSnapshot
+from casebayes.web.casework.casefile.views.tabs import TABS
+from casebayes.web.core.access import figures_hidden
 from casebayes.web.core.routing import address_for
-from casebayes.web.core.site.templatetags.components import tab_link
 
 register = template.Library()
 
@@ -19,16 +22,29 @@ def _open_to_user(context: template.RequestContext, route: str) -> str | None:
     return address_for(context.request.user, route, context["case"].pk)
 
 
-@register.simple_tag(takes_context=True)
-def case_tab(context: template.RequestContext, label: str, route: str, past: bool = False) -> str:
-    """While a past day is on show, so are just the tabs that can show the ``past``."""
-    url, on = _open_to_user(context, route), context.get("on")
-    if not url or (on and not past):
-        return ""
-    # The assessment's address is the start of every other, so it is current only on its own page.
-    path = context.request.path
-    current = path == url or (route != "casework:case" and path.startswith(url))
-    return tab_link(label, f"{url}?on={on}" if on else url, current)
+@register.inclusion_tag("casework/parts/tabs.html", takes_context=True)
+def case_tabs(context: template.RequestContext) -> dict[str, list[tuple[str, str, bool]]]:
+    """The tabs, and the pages under the current one. On a past day, just those that can show it."""
+    on, path, hidden = context.get("on"), context.request.path, figures_hidden(context.request.user)
+    tabs, under_current = [], []
+    for label, pages in TABS.items():
+        links = [
+            # The overview's address is the start of every other, so it is current only on its own page.
+            (
+                page.label,
+                f"{url}?on={on}" if on else url,
+                path == url or (label != "Overview" and path.startswith(url)),
+            )
+            for page in pages
+            if (url := _open_to_user(context, page.route))
+            and (page.shows_past or not on)
+            and not (page.needs_figures and hidden)
+        ]
+        is_current = any(current for *_, current in links)
+        tabs += [(label, url, is_current) for _, url, _ in links[:1]]
+        if is_current and len(links) > 1:
+            under_current = links
+    return {"tabs": tabs, "pages": under_current}
 
 
 @register.simple_tag(takes_context=True)
@@ -59,5 +75,21 @@ def withdrew(snapshot: CaseSnapshot, report: Report) -> bool:
 
 @register.filter
 def other_flags(result: CaseResult) -> list[Flag]:
-    """The flags that ``{% risk %}`` does not already show."""
-    return [flag for flag in result.flags if flag.kind not in WEAKNESSES]
+    """One flag of each kind that ``{% risk %}`` does not already show."""
+    return list({flag.kind: flag for flag in result.flags if flag.kind not in WEAKNESSES}.values())
+
+
+@register.filter
+def note_of(snapshot: CaseSnapshot, report: Report) -> str:
+    return snapshot.note_of(report)
+
+
+@register.filter
+def provenance(model: Model) -> list[Notice]:
+    """Where the model's numbers came from, if a reader must be told."""
+    return illustrative(model)
+
+
+@register.filter
+def flag_subject(flag: Flag, model: Model) -> str:
+    return labels.flag_subject(flag, model)

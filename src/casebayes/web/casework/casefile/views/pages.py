@@ -9,6 +9,7 @@ from django.http import HttpResponse
 from django.shortcuts import render
 
 from casebayes.errors import InputError
+from casebayes.reporting.quantities import one_total
 from casebayes.web.cases.models import Case
 from casebayes.web.cases.redirects import redirect_to_case
 from casebayes.web.casework.casefile.forms.records import PastDayForm
@@ -33,7 +34,8 @@ def show(request: SignedInRequest, case: Case, template: str, **context: object)
     record(request.user, "case.read", case, **({"known_on": on} if on else {}))
     may_change = CASEWORKERS.admits(request.user) and not on
     name = template if template.endswith(".html") else f"casework/{template}.html"
-    return render(request, name, {"case": case, "may_change": may_change, **context})
+    with one_total(case.risk, case.risk_at_large):
+        return render(request, name, {"case": case, "may_change": may_change, **context})
 
 
 def on_any_day(page: Callable[[SignedInRequest, CaseSnapshot], Page]) -> Callable[..., HttpResponse]:
@@ -47,16 +49,10 @@ def on_any_day(page: Callable[[SignedInRequest, CaseSnapshot], Page]) -> Callabl
                 snapshot = CaseSnapshot(case, form.cleaned_data["on"])
         if form.errors:
             return show(request, case, "no_such_day", form=form)
-        template, context = page(request, snapshot)
-        return show(
-            request,
-            case,
-            template,
-            snapshot=snapshot,
-            on=snapshot.on,
-            model=snapshot.version.definition,
-            **context,
-        )
+        shared = {"snapshot": snapshot, "on": snapshot.on, "model": snapshot.version.definition}
+        with one_total(case.risk, case.risk_at_large):
+            template, context = page(request, snapshot)
+            return show(request, case, template, **shared, **context)
 
     return view
 

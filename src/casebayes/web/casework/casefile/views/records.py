@@ -11,12 +11,14 @@ from casebayes.web.cases.models import Case, Review
 from casebayes.web.cases.services.estimates import current_estimate
 from casebayes.web.casework.casefile.forms.records import (
     ActionForm,
+    AssignmentForm,
     DecisionForm,
     DissentForm,
     NoteForm,
     OutcomeForm,
     PlanForm,
     ReviewForm,
+    SummaryForm,
 )
 from casebayes.web.casework.casefile.services import records
 from casebayes.web.casework.casefile.services.snapshot import CaseSnapshot
@@ -59,6 +61,27 @@ def set_plan(request: SignedInRequest, case: Case) -> HttpResponse:
         retype(form, {"replaces": rival.pk})
     heading = "Revise the plan" if plan else "Write a management plan"
     return show(request, case, "set_plan", form=form, heading=heading, rival=rival)
+
+
+def set_summary(request: SignedInRequest, case: Case) -> HttpResponse:
+    summaries = CaseSnapshot(case).summaries
+    summary = summaries.first()
+    form = SummaryForm(
+        posted(request), initial={"text": summary and summary.text, "replaces": summary and summary.pk}
+    )
+    if saved(form, partial(records.set_summary, request.user, case)):
+        return done(request, case, "The summary was saved.")
+    if rival := summaries.first() if form.non_field_errors() else None:
+        retype(form, {"replaces": rival.pk})
+    return show(request, case, "set_plan", form=form, heading="Sum up the case", rival=rival)
+
+
+def reassign_action(request: SignedInRequest, case: Case, action_id: int) -> HttpResponse:
+    action = get_object_or_404(case.actions, pk=action_id)
+    form = AssignmentForm(case, posted(request), action)
+    if saved(form, partial(records.reassign_action, request.user, action)):
+        return done(request, case, "The action was reassigned.", _PLAN)
+    return show(request, case, "form", form=form, heading="Reassign an action", intro=action.text)
 
 
 def add_action(request: SignedInRequest, case: Case) -> HttpResponse:

@@ -11,7 +11,14 @@ from casebayes.model import Model
 from casebayes.reporting.quantities import percent
 from casebayes.web.cases.models import Case, Report
 from casebayes.web.cases.services.assessment import assess_case
-from casebayes.web.cases.services.reports import add_report, check_report, correct_report, withdraw_report
+from casebayes.web.cases.services.reports import (
+    add_report,
+    check_report,
+    correct_report,
+    only_rewords_override,
+    withdraw_report,
+)
+from casebayes.web.cases.shadow import shows_figures
 from casebayes.web.casework.casefile.forms import rows
 from casebayes.web.casework.casefile.forms.records import ReasonForm
 from casebayes.web.casework.casefile.forms.rows import CorrectionForm, RowForm, RowKind, SignalForm, sort_of
@@ -25,7 +32,9 @@ from casebayes.web.casework.casefile.views.pages import (
     saved,
     show,
 )
+from casebayes.web.casework.search.indexing import forget
 from casebayes.web.catalogue.versions import live_version
+from casebayes.web.core.access import figures_hidden
 from casebayes.web.core.routing import SignedInRequest
 from casebayes.web.core.site.forms import posted
 from casebayes.web.panel.services.policies import live_policy
@@ -40,7 +49,7 @@ def adding(sort: RowKind) -> Callable[..., HttpResponse]:
         initial = {name: request.GET[name] for name in ("signal", "value") if name in request.GET}
         form = RowForm(_model(case), sort, posted(request), initial)
         if "preview" in request.POST:
-            return _preview(request, case, form)
+            return preview(request, case, form)
 
         def save(**_: object) -> None:
             add_report(request.user, case, **form.cells())
@@ -52,7 +61,8 @@ def adding(sort: RowKind) -> Callable[..., HttpResponse]:
             return done(request, case, f"The {sort.noun} was saved.", route)
         return _form_page(request, case, form, heading=sort.heading)
 
-    return add
+    # An override, a judgement or an adjustment is an answer to the figure.
+    return shows_figures(add) if sort.reasoned else add
 
 
 def correct(request: SignedInRequest, case: Case, report_id: int) -> HttpResponse:
@@ -63,8 +73,13 @@ def correct(request: SignedInRequest, case: Case, report_id: int) -> HttpRespons
     if sort is rows.OPTION and (policy := live_policy(case.model_id)):
         form.offer_options({name: option.label for name, option in policy.definition.options.items()})
     if "preview" in request.POST:
-        return _preview(request, case, form, report)
-    if saved(form, lambda reason, **_: correct_report(request.user, report, reason, **form.cells())):
+        return preview(request, case, form, report)
+
+    def save(reason: str, **_: object) -> None:
+        correct_report(request.user, report, reason, **form.cells())
+        forget(case.pk)
+
+    if confirmed(form, case, save) if sort is rows.OVERRIDE else saved(form, save):
         return done(
             request, case, f"The {sort.noun} was corrected. The earlier version stays on the timeline."
         )
@@ -112,7 +127,7 @@ def _model(case: Case) -> Model:
 
 
 def _form_page(request: SignedInRequest, case: Case, form: RowForm, **context: object) -> HttpResponse:
-    if form.sort is rows.OVERRIDE:
+    if form.sort is rows.OVERRIDE and not figures_hidden(request.user):
         states = assess_case(case).result.states
         for field, share in zip(form.value_fields, states.values(), strict=False):
             field.help_text = f"Now {percent(share)}"
@@ -130,7 +145,7 @@ def _form_page(request: SignedInRequest, case: Case, form: RowForm, **context: o
     )
 
 
-def _preview(
+def preview(
     request: SignedInRequest, case: Case, form: RowForm, replaced: Report | None = None
 ) -> HttpResponse:
     """What saving the form would do. The reasons need not have been typed yet."""
@@ -142,7 +157,10 @@ def _preview(
     cells, without = form.cells() | {"note": "Not saved."}, [replaced.pk] if replaced else []
     try:
         value = check_report(request.user, case, **cells).frame["value"][0]
-        supposed = suppose(case, without=without, rows=[cells])
+        if replaced and only_rewords_override(replaced, cells | {"value": value}):
+            supposed = suppose(case)
+        else:
+            supposed = suppose(case, without=without, rows=[cells, *form.implied_rows()])
     except InputError as error:
         return show(request, case, "parts/preview", problems=problems_in(error))
     alike = likely_duplicates(case, cells["signal"], value, form.cleaned_data["date"]).exclude(pk__in=without)

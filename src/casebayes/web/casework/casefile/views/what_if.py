@@ -10,7 +10,8 @@ from django.utils.html import format_html_join
 from casebayes.errors import InputError
 from casebayes.web.cases.models import Case
 from casebayes.web.cases.services.validation import SPELL_SIGNALS
-from casebayes.web.casework.casefile.forms.rows import REPORT, SignalForm, sort_of
+from casebayes.web.cases.shadow import shows_figures
+from casebayes.web.casework.casefile.forms.rows import SUPPOSED, SignalForm, sort_of
 from casebayes.web.casework.casefile.forms.sources import grade_choices
 from casebayes.web.casework.casefile.services.snapshot import CaseSnapshot
 from casebayes.web.casework.casefile.services.what_if import suppose
@@ -27,12 +28,13 @@ class PaceForm(forms.Form):
     )
 
 
+@shows_figures
 def what_if(request: SignedInRequest, case: Case) -> HttpResponse:
     snapshot = CaseSnapshot(case)
     model = snapshot.version.definition
     standing = snapshot.standing.exclude(signal__in=SPELL_SIGNALS).order_by("-date", "-pk")
     page = page_of(request, standing, _ROWS_A_PAGE)
-    form = SignalForm(model, REPORT, None, {})
+    form = SignalForm(model, SUPPOSED, None, {})
     form.fields["signal"].required = False
     return show(
         request,
@@ -49,9 +51,10 @@ def what_if(request: SignedInRequest, case: Case) -> HttpResponse:
     )
 
 
+@shows_figures
 def answer(request: SignedInRequest, case: Case) -> HttpResponse:
     snapshot, data = CaseSnapshot(case), request.POST
-    form, pace = SignalForm(snapshot.version.definition, REPORT, data, {}), PaceForm(data)
+    form, pace = SignalForm(snapshot.version.definition, SUPPOSED, data, {}), PaceForm(data)
     asked = [form, pace] if data.get("signal") else [pace]
     if problems := [problem for each in asked for problem in problems_with(each)]:
         return show(request, case, "parts/preview", problems=problems)
