@@ -35,6 +35,24 @@ def test_conduct_passes(name):
 
 
 @pytest.mark.parametrize(
+    ("label", "refused"),
+    [
+        ("Seen at victim's home address", False),
+        ("Seen in the victim’s neighbourhood", False),
+        ("Loitering near the ex-partner's place of residence", False),
+        ("searched_for_home_address_of_the_target", False),
+        ("Victim's postcode", True),
+        ("Target neighbourhood", True),
+        ("Seen at home address", True),
+        ("Lives in the victim's neighbourhood", True),
+        ("Muslim seen at victim's home address", True),
+    ],
+)
+def test_going_to_another_s_home_is_conduct_and_living_somewhere_is_not(label, refused):
+    assert bool(protected_trait(label)) == refused
+
+
+@pytest.mark.parametrize(
     ("changes", "key"),
     [
         ({"signals.religion": BINARY}, "signals.religion"),

@@ -83,6 +83,18 @@ _MOTIVES = "race racial religious faith ethnic gender sex disability caste"
 _LINKS = "based motivated aggravated"
 _AIMED = "against at on to toward towards"
 _AIMING = "anti abused assaulted attacked harassed hates stalked threatened threatens targets targeting"
+# "Seen at the victim's home address" is where someone went, and not where they live.
+_AT_RISK = """
+    victim target complainant witness partner ex wife husband spouse colleague manager teacher judge
+    protected_person person_at_risk
+"""
+_PLACES = "neighbourhood neighborhood home_address home_area postcode post_code place_of_residence"
+_GOING = """
+    seen sighted spotted found arrested stopped approach approached approaches visit visited visits attended
+    went goes entered enters loitered loiters loitering waited waits waiting watched watches watching drove
+    drives driving parked turned turns moved moves searched searches searching sought seeks looked looks asked
+    asks obtained published posted sent left near outside
+"""
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 
@@ -105,6 +117,10 @@ def _index(traits: dict[str, str]) -> dict[str, str]:
 _TRAIT_OF, _TRAIT_WHEN_ALONE_OF = _index(_TRAITS), _index(_TRAITS_WHEN_ALONE)
 _FILLER_WORDS, _HOSTILE_WORDS = _with_plurals(_FILLER), _with_plurals(_HOSTILITY)
 _INNOCENT_PHRASE = re.compile(rf"(?<![a-z])({'|'.join(_INNOCENT.split())})s?(?![a-z])")
+_WHOSE, _WHERE = (f"(?:{'|'.join(listed.split())})" for listed in (_AT_RISK, _PLACES))
+_ANOTHERS_PLACE = re.compile(
+    rf"(?<![a-z])(?:{_WHOSE}(?:_?s)?_{_WHERE}|{_WHERE}_of_(?:the_|an?_)?{_WHOSE}s?)(?![a-z])"
+)
 _LONGEST_PHRASE = 3
 
 
@@ -114,7 +130,10 @@ def protected_trait(text: str) -> str | None:
     >>> protected_trait("is_muslim"), protected_trait("racial_abuse_reported")
     ('religion or belief', None)
     """
-    words = _INNOCENT_PHRASE.sub("conduct", "_".join(_words(text))).split("_")
+    joined = _INNOCENT_PHRASE.sub("conduct", "_".join(_words(text)))
+    if not {*_GOING.split(), *_HOSTILE_WORDS}.isdisjoint(_ANOTHERS_PLACE.sub("", joined).split("_")):
+        joined = _ANOTHERS_PLACE.sub("place", joined)
+    words = joined.split("_")
     for start in range(len(words)):
         for end in range(start + 1, min(start + _LONGEST_PHRASE, len(words)) + 1):
             trait = _TRAIT_OF.get("_".join(words[start:end]))

@@ -11,38 +11,8 @@ from casebayes.web.modelling.workshop import drafts
 from casebayes.web.modelling.workshop.elicitation.questions import SECTIONS
 from casebayes.web.modelling.workshop.models import Draft
 from casebayes.web.modelling.workshop.toml_merge import merge
-from casebayes.web.modelling.workshop.views.editor import questions_url
 from tests.web.factories import WORKED_MODEL, at_once
-
-
-class Page:
-    """A page of questions, filled in as a browser would, by the keys of the file."""
-
-    def __init__(self, client, draft, section, part=""):
-        self.client, self.url = client, questions_url(draft, section, part)
-        response = client.get(self.url)
-        self.form, self.html = response.context["answers"], response.text
-        self.data = {
-            one.name: one.value() for one in self.form if one.value() not in (None, False) or one.value() == 0
-        }
-        self.data = {name: value for name, value in self.data.items() if value is not False}
-        self.data["revision"] = response.context["editing"].base.number
-
-    def save(self, answers=(), **extra):
-        names = {".".join(map(str, asked.key)): name for name, asked in self.form.questions.items()}
-        return self.client.post(self.url, self.data | {names[key]: answers[key] for key in answers} | extra)
-
-
-def keys(draft):
-    return tomllib.loads(draft.latest().text)
-
-
-def add(client, draft, section, label, **answers):
-    return client.post(reverse("workshop:add-part", args=[draft.pk, section]), {"label": label, **answers})
-
-
-def remove(client, draft, section, part):
-    return client.post(reverse("workshop:remove-part", args=[draft.pk, section]) + f"?part={part}")
+from tests.web.modelling.workshop.editor import Page, add, keys, remove
 
 
 @pytest.mark.parametrize(
@@ -94,7 +64,8 @@ def test_a_model_is_built_from_nothing_with_its_faults_beside_the_fields(modelle
     add(modeller, draft, "signals", "Hours", kind="measure", tasks=["brooding"])
     hours = {f"signals.hours.given.{when}.{term}": 2 for when in ("on", "off") for term in ("mean", "sd")}
     Page(modeller, draft, "signals", "hours").save(hours)
-    add(modeller, draft, "regimes", "Usual")
+    Page(modeller, draft, "signals", "assault").save({"signals.assault.given.default": 0.1})
+    add(modeller, draft, "regimes", "Usual", share=100)
     Page(modeller, draft, "regimes", "usual").save({"regimes.usual.active.brooding.calm": 50})
     add(modeller, draft, "grades", "Seen first hand", share=95)
     modeller.post(draft.get_absolute_url(), {"comment": "The first"})

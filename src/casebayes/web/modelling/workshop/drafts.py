@@ -12,6 +12,7 @@ from casebayes.web.core.auditlog.chain import record
 from casebayes.web.core.conflicts import EditConflictError
 from casebayes.web.core.database import in_any_case, save_checked, writing
 from casebayes.web.modelling.workshop.authorship import authors_of_revision, authors_of_text
+from casebayes.web.modelling.workshop.elicitation.parts import RECURRING_INCIDENT
 from casebayes.web.modelling.workshop.models import Draft, Revision
 from casebayes.web.modelling.workshop.toml_merge import Merged, merge
 
@@ -35,8 +36,11 @@ class ClashError(EditConflictError):
 
 
 def blank_text(name: str) -> str:
-    start = "format = 1\nname = ''\nillustrative = true\nperiod_days = 7\ndefault_credibility = 0.4\n"
-    return edit_text(start, {("name",): name})
+    """A model with nothing yet but an incident that can recur, whose rates are left to be asked for."""
+    start = "format = 2\nname = ''\nillustrative = true\nperiod_days = 7\ndefault_credibility = 0.4\n"
+    return edit_text(
+        start, {("name",): name, ("signals", "assault"): {"label": "Assault", **RECURRING_INCIDENT}}
+    )
 
 
 def require_new_name(name: str) -> None:

@@ -39,7 +39,7 @@ class NewModelForm(NameForm):
         choices=lambda: [
             *((name, f"The {name} template") for name in template_names()),
             ("file", "A model file"),
-            ("nothing", "Nothing: I will add each stage and signal"),
+            ("nothing", "Nothing: I will add the stages and signals"),
         ],
     )
     file = ModelFile(label="Model file", required=False, help_text="A .toml file. Its comments are kept.")

@@ -10,6 +10,7 @@ from django.http import QueryDict
 
 from casebayes.errors import Fault
 from casebayes.model.editing import as_written
+from casebayes.model.names import spaced
 from casebayes.model.schema import LARGEST
 from casebayes.model.tomlfile import MAX_LABEL, Key
 from casebayes.web.modelling.workshop.elicitation.partial_model import (
@@ -68,6 +69,7 @@ class AnswersForm(forms.Form):
         self.partial, self.groups = partial, groups
         asked = [question for group in groups for question in group.questions]
         self.questions = {f"q{at}": question for at, question in enumerate(asked)}
+        self.names = {question.key: name for name, question in self.questions.items()}
         self._group_faults: list[list[str]] = [[] for _ in groups]
         for name, question in self.questions.items():
             own = self.fields[name] = _field(question, partial.get(*question.key))
@@ -144,7 +146,7 @@ def _value(question: Question, answer: Any) -> Any:
         return None
     match question.kind:
         case "share":
-            return float(f"{answer / 100:.12g}")
+            return as_share(answer)
         case "number" | "sure":
             return as_written(float(answer))
         case "names":
@@ -152,6 +154,10 @@ def _value(question: Question, answer: Any) -> Any:
         case "prose":
             return answer.replace("\r\n", "\n")
     return answer
+
+
+def as_share(out_of_100: float) -> float:
+    return float(f"{out_of_100 / 100:.12g}")
 
 
 def split_names(text: str) -> list[str]:
@@ -181,12 +187,13 @@ def _field(question: Question, value: Any) -> forms.Field:
         case "tick":
             return forms.BooleanField(required=False, initial=value is True)
         case "names":
-            return forms.CharField(required=False, initial=", ".join(map(str, listed)), max_length=10_000)
+            names = ", ".join(spaced(str(name)) for name in listed)
+            return forms.CharField(required=False, initial=names, max_length=10_000)
         case "one":
             return forms.ChoiceField(initial=text, choices=question.choices.items())
         case "some":
-            boxes = forms.CheckboxSelectMultiple
-            return forms.MultipleChoiceField(initial=listed, choices=question.choices.items(), widget=boxes)
+            boxes, choices = forms.CheckboxSelectMultiple, question.choices.items()
+            return forms.MultipleChoiceField(required=False, initial=listed, choices=choices, widget=boxes)
     return _sureness(question, _KEYED if isinstance(value, dict) else number)
 
 

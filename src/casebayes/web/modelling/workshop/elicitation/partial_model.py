@@ -17,8 +17,8 @@ from casebayes.web.core.site.forms import percentages_fault
 _UNSAID = {
     "stay_days": "how long a stay lasts",
     "active": "how many do it at each stage",
-    "given": "what gets reported",
-    "tasks": "which tasks can set it off",
+    "given": "how much of it gets reported",
+    "tasks": "which tasks can set it off, or save with none to be asked about each stage",
 }
 
 

@@ -3,8 +3,10 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
-from casebayes.model.schema import DEFAULT
+from casebayes.model.names import spaced
+from casebayes.model.schema import DEFAULT, MOST_PER_PERIOD
 from casebayes.model.tomlfile import Key
+from casebayes.reporting.text import sentence_case
 from casebayes.web.modelling.workshop.elicitation.answers import Group, Kind, Question
 from casebayes.web.modelling.workshop.elicitation.partial_model import PartialModel
 
@@ -17,7 +19,12 @@ _WEIGHTS = {
     "concealable": ("what can be hidden", "chances to hide"),
     "regimes": ("the mix of kinds of person", "cases"),
     "pace": ("the pace of each kind", "stays"),
+    "scales": ("how many events each kind has", "events"),
+    "circumstances": ("the effects of circumstances", "cases"),
 }
+_MULTIPLIERS = "2 doubles it, 0.5 halves it, and blank leaves it alone."
+_RECENT = "For flags, such as red flags. 30 if left blank."
+_HARM_UNITS = "In a policy’s units of cost. 1 if blank."
 _OTHER_STAGES = "A stage left blank takes the figure for any other stage."
 
 
@@ -36,6 +43,10 @@ def _alone(*questions: Question) -> Group:
 
 def _row(legend: str, key: Key, labels: Mapping[str, str], hint: str = "", kind: Kind = "share") -> Group:
     return Group(legend, [Question((*key, name), kind, label) for name, label in labels.items()], hint, key)
+
+
+def _in_words(level: str) -> str:
+    return sentence_case(spaced(level))
 
 
 def _stages(partial: PartialModel) -> dict[str, str]:
@@ -58,6 +69,26 @@ def _wording(*key: str) -> Group:
     )
 
 
+def _alerts(*key: str) -> Group:
+    return Group(
+        "When it is reported",
+        [
+            Question(
+                (*key, "red_flag"),
+                "tick",
+                "It is a red flag",
+                "The case is flagged at once, whatever the report’s grade or the figure.",
+            ),
+            Question(
+                (*key, "prompt"),
+                "prose",
+                "What should the reader be prompted to do, if anything?",
+                "Such as “Consider a welfare check”.",
+            ),
+        ],
+    )
+
+
 def _about(partial: PartialModel) -> Iterator[Group]:
     yield _alone(
         Question(("name",), "text", "What is the model’s title?"),
@@ -71,6 +102,7 @@ def _about(partial: PartialModel) -> Iterator[Group]:
         ),
         Question(("period_days",), "whole", "How many days make one period?", "Chances are per period."),
         Question(("watch_days",), "whole", "After how many days does a watch lapse?", "90 if left blank."),
+        Question(("flags", "recent_days"), "whole", "For how many days is a report recent?", _RECENT),
     )
     yield Group(
         "How sure are you, as a rule?",
@@ -111,10 +143,13 @@ def _state(partial: PartialModel, name: str) -> Iterator[Group]:
         "What sort of stage is it?",
         [
             Question((*key, "dropout"), "tick", "It is dropping out: leave it off the graph"),
-            Question((*key, "incident"), "tick", "It is an incident: always known, and counted in the risk"),
             Question(
-                (*key, "harm"), "number", "If an incident, how harmful?", "In a policy’s units of cost."
+                (*key, "incident"),
+                "tick",
+                "It is a grave incident that changes the course of the case, such as a killing",
+                "It is always known, and counts in the risk. Put harm that can happen again under Signals.",
             ),
+            Question((*key, "harm"), "number", "If an incident, how harmful?", _HARM_UNITS),
         ],
     )
     yield _wording(*key)
@@ -129,7 +164,10 @@ def _task(partial: PartialModel, name: str) -> Iterator[Group]:
 
 def _given(partial: PartialModel, name: str, conditions: Mapping[str, str], hint: str) -> Iterator[Group]:
     key, kind = ("signals", name, "given"), partial.get("signals", name, "kind")
-    if kind == "count":
+    if kind == "event":
+        legend = "For one person at each stage, how many reports of it reach the unit in a year?"
+        yield _row(legend, key, conditions, f"0.1 is one in ten years. None can be 0. {hint}", "number")
+    elif kind == "count":
         legend = f"How many would be seen, on average, in a fully watched {_period(partial)}?"
         yield _row(legend, key, conditions, hint, "number")
     elif kind not in ("category", "measure"):
@@ -143,7 +181,7 @@ def _given(partial: PartialModel, name: str, conditions: Mapping[str, str], hint
         yield Group("Of 100 people, how many would be reported at each level?", [], hint)
         levels = list(enumerate(partial.names("signals", name, "levels")))
         for condition, label in conditions.items():
-            shares = [Question((*key, condition, at), "share", level) for at, level in levels]
+            shares = [Question((*key, condition, at), "share", _in_words(level)) for at, level in levels]
             yield Group(label, shares, key=(*key, condition))
 
 
@@ -153,22 +191,60 @@ def _levels(partial: PartialModel, *key: str) -> Iterator[Group]:
     hint = "With commas between. Save to be asked about a new one."
     yield _alone(Question((*key, "levels"), "names", "Which levels can be reported?", hint))
     values = [*levels, *rows, *columns]
-    yield Group("What does each mean?", [Question((*key, "wording", one), "text", one) for one in values])
+    yield Group(
+        "What does each mean?", [Question((*key, "wording", one), "text", _in_words(one)) for one in values]
+    )
     if rows and all(isinstance(partial.get(*lookup, "table", at), list) for at in range(len(rows))):
         yield Group("Which level does each pair of answers give?", [])
         for at, row in enumerate(rows):
             cells: Key = (*lookup, "table", at)
-            choices = {level: level for level in levels}
+            choices = {level: _in_words(level) for level in levels}
             asked = [Question((*cells, to), "one", one, choices=choices) for to, one in enumerate(columns)]
             yield Group(row, asked, key=cells)
 
 
-def _signal(partial: PartialModel, name: str) -> Iterator[Group]:
+def _event(partial: PartialModel, name: str) -> Iterator[Group]:
     key = ("signals", name)
-    by_task = bool(partial.get(*key, "tasks")) or "on" in partial.table(*key, "given")
-    if by_task:
-        tasks = partial.labels("tasks")
-        yield _alone(Question((*key, "tasks"), "some", "Which tasks can set it off?", choices=tasks))
+    yield from _given(partial, name, _stages(partial), _OTHER_STAGES)
+    yield _alone(_sure(partial, (*key, "weight"), "signals"))
+    yield Group(
+        "What sort of event is it?",
+        [
+            Question(
+                (*key, "incident"),
+                "tick",
+                "It is an incident, and counts in the risk",
+                "It can happen at any stage, and any number of times.",
+            ),
+            Question((*key, "harm"), "number", "If an incident, how harmful?", _HARM_UNITS),
+            Question(
+                (*key, "complete"),
+                "tick",
+                "We log it for every open case",
+                "Then a time with no reports lowers the risk. Otherwise silence says nothing.",
+            ),
+            Question(
+                (*key, "most_per_period"),
+                "whole",
+                f"At most how many should count in one {_period(partial)}?",
+                f"So that one burst does not swamp all else. {MOST_PER_PERIOD} if blank.",
+            ),
+        ],
+    )
+
+
+def _signal(partial: PartialModel, name: str) -> Iterator[Group]:
+    yield from (_event if partial.get("signals", name, "kind") == "event" else _observation)(partial, name)
+    yield _alerts("signals", name)
+    yield _wording("signals", name)
+
+
+def _observation(partial: PartialModel, name: str) -> Iterator[Group]:
+    key = ("signals", name)
+    if tasks := partial.labels("tasks"):
+        hint = "With none, it depends on the stage. Moving between none and some clears the numbers below."
+        yield _alone(Question((*key, "tasks"), "some", "Which tasks can set it off?", hint, tasks))
+    if by_task := bool(partial.get(*key, "tasks")):
         yield from _given(partial, name, {"on": "If doing one of them", "off": "If doing none"}, "")
     else:
         yield from _given(partial, name, _stages(partial), _OTHER_STAGES)
@@ -193,6 +269,41 @@ def _signal(partial: PartialModel, name: str) -> Iterator[Group]:
         ),
         Question((*key, "questionnaire"), "text", "Which questionnaire is it part of, if any?"),
     )
+
+
+def _circumstance(partial: PartialModel, name: str) -> Iterator[Group]:
+    key = ("circumstances", name)
+    yield Group(
+        "While it holds",
+        [
+            Question((*key, "incidents"), "number", "How many times as often do incidents come?"),
+            Question((*key, "pace"), "number", "How many times as fast do people move between stages?"),
+            Question(
+                (*key, "restrains"),
+                "tick",
+                "The person is held, as in custody",
+                "Silence then says nothing about them, and their risk at large is shown too. "
+                "Say above how far it cuts incidents, such as 0.05.",
+            ),
+            Question(
+                (*key, "lasts_days"), "whole", "After how many days does it end?", "Blank: when stopped."
+            ),
+        ],
+        _MULTIPLIERS,
+    )
+    # A move that has since been removed is still shown, so that its figure can be cleared.
+    moves = {
+        source: onward
+        for source in partial.table("states")
+        if (onward := partial.table("states", source, "next") | partial.table(*key, "rates", source))
+    }
+    if moves:
+        yield Group("Does it speed or slow a particular move?", [], _MULTIPLIERS)
+    for source, onward in moves.items():
+        targets = {target: f"To {partial.label('states', target)}" for target in onward}
+        yield _row(f"From {partial.label('states', source)}", (*key, "rates", source), targets, kind="number")
+    yield _alone(_sure(partial, (*key, "weight"), "circumstances"))
+    yield _alerts(*key)
     yield _wording(*key)
 
 
@@ -203,6 +314,11 @@ def _regime(partial: PartialModel, name: str) -> Iterator[Group]:
         _sure(partial, (*key, "pace_weight"), "pace", "How sure are you of that pace?"),
         Question((*key, "conceals"), "tick", "They hide what can be hidden"),
     )
+    signals = partial.labels("signals")
+    if events := {one: signals[one] for one in signals if partial.get("signals", one, "kind") == "event"}:
+        legend = "How many times the usual number of each event do they have?"
+        yield _row(legend, (*key, "scales"), events, _MULTIPLIERS, "number")
+        yield _alone(_sure(partial, (*key, "scale_weight"), "scales", "How sure are you of those?"))
     yield _wording(*key)
     if tasks := partial.labels("tasks"):
         legend = f"Of 100 such people at each stage, how many do each task in any one {_period(partial)}?"
@@ -236,12 +352,18 @@ SECTIONS = {
     "states": Section(
         "Stages",
         "stage",
-        "Where a person can be on the path, from dropping out to an incident.",
+        "Where a person can be on the path. Harm that can recur, such as an assault, goes under Signals.",
         _priors("states", "Of 100 newly opened cases, how many are at each stage?", "prior"),
         _state,
     ),
     "tasks": Section("Tasks", "task", "What people do at each stage, seen or not.", part=_task),
     "signals": Section("Signals", "signal", "What can be reported: conduct, never traits.", part=_signal),
+    "circumstances": Section(
+        "Circumstances",
+        "circumstance",
+        "Known, dated facts that change what is likely next, such as a weapon at hand, a hearing or custody.",
+        part=_circumstance,
+    ),
     "regimes": Section(
         "Regimes",
         "regime",

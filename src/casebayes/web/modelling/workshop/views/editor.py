@@ -9,14 +9,16 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.http import urlencode
 
+from casebayes.errors import InputError
 from casebayes.model.editing import edit_text
 from casebayes.web.core.routing import SignedInRequest
 from casebayes.web.core.site.forms import errors_shown_on, number_in, posted
 from casebayes.web.modelling.workshop import drafts
 from casebayes.web.modelling.workshop.elicitation.answers import AnswersForm
 from casebayes.web.modelling.workshop.elicitation.partial_model import PartialModel, fault_in_words
-from casebayes.web.modelling.workshop.elicitation.parts import NewPartForm, follow_levels, without_part
+from casebayes.web.modelling.workshop.elicitation.parts import NewPartForm
 from casebayes.web.modelling.workshop.elicitation.questions import SECTIONS, Section
+from casebayes.web.modelling.workshop.elicitation.references import follow_levels, follow_tasks, without_part
 from casebayes.web.modelling.workshop.models import Draft, Revision
 from casebayes.web.modelling.workshop.toml_merge import changes_between
 
@@ -89,8 +91,13 @@ def questions(request: SignedInRequest, draft_id: int, section: str) -> HttpResp
     title = partial.label(section, part) if part else about.title
     valid = answers.is_valid()
     after = PartialModel(answers.answered()) if answers.is_bound else partial
-    if section == "signals" and part:
-        follow_levels(partial, after, part)
+    if section == "signals" and part and valid:
+        follow_tasks(after, part)
+        try:
+            follow_levels(partial, after, part)
+        except InputError as error:
+            answers.add_error(answers.names[section, part, "levels"], error.summary)
+            valid = False
     if answers.is_bound and "HX-Request" in request.headers:
         request.session["show_dropout"] = "show_dropout" in request.POST
         return render(request, "workshop/graph.html", {"graph": after.graph(editing.show_dropout)})
