@@ -36,13 +36,23 @@ def widened(template: Model, found: Survey, incidents: Collection[str]) -> tuple
     for name, label in circumstances.items():
         keys.setdefault("circumstances", {})[name] = {"label": label}
     model = build_model(keys, found.name)
-    own = {topic.name for text in found.kinds if (topic := Vocabulary.of(model).topic(text))}
-    choices = {name: model.states[name].label for name in model.incident_states if "incident" in own} | {
+    names = chosen(incidents, predictable(model, found), "incident", "kind of record")
+    own = _topics(model, found)
+    return model, [name for name in names if name in own]
+
+
+def _topics(model: Model, found: Survey) -> set[str]:
+    return {topic.name for text in found.kinds if (topic := Vocabulary.of(model).topic(text))}
+
+
+def predictable(model: Model, found: Survey) -> dict[str, str]:
+    """The labels, by name, of the model's incident states and signals that can be the log's incident."""
+    own = _topics(model, found)
+    return {name: model.states[name].label for name in model.incident_states if "incident" in own} | {
         name: signal.label
         for name, signal in model.signals.items()
         if name in own and signal.kind in _CAN_BE_LOGGED
     }
-    return model, [name for name in chosen(incidents, choices, "incident", "kind of record") if name in own]
 
 
 def as_logs(template: Model, reports: Reports, incidents: Collection[str], end: int) -> Model:

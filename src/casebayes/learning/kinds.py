@@ -32,6 +32,8 @@ class Survey:
 
     name: str
     kinds: list[str]
+    rows: dict[str, int]
+    """How many rows each kind has."""
     circumstances: list[str]
     grades: Counter[str]
     credibilities: list[float]
@@ -44,9 +46,9 @@ def survey(source: Source, options: ReadOptions | None) -> Survey:
     for text, count in _tally(table.columns["signal"]).items():
         spellings[meaning(text)] += count
     del spellings[""]
-    commonest: dict[str, str] = {}
-    for text, _ in spellings.most_common():
-        commonest.setdefault(fold(text), text)
+    commonest, rows = dict[str, str](), Counter[str]()
+    for text, count in spellings.most_common():
+        rows[commonest.setdefault(fold(text), text)] += count
     kinds, circumstances = [], []
     for folded, text in sorted(commonest.items()):
         prefix, colon, _ = folded.partition(":")
@@ -62,7 +64,10 @@ def survey(source: Source, options: ReadOptions | None) -> Survey:
         )
     given = table.columns.get("credibility")
     credibilities = given.drop_nulls().to_list() if isinstance(given, pl.Series) else []
-    return Survey(table.name, kinds, circumstances, _tally(table.columns.get("grade")), credibilities)
+    grades = _tally(table.columns.get("grade"))
+    return Survey(
+        table.name, kinds, {text: rows[text] for text in kinds}, circumstances, grades, credibilities
+    )
 
 
 def _tally(cells: Codes | pl.Series | None) -> Counter[str]:

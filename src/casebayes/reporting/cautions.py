@@ -1,5 +1,6 @@
 """What every report says of where a model's numbers came from."""
 
+from collections.abc import Iterable
 from datetime import date
 
 from casebayes.model import Model
@@ -8,6 +9,7 @@ from casebayes.reporting.document import Notice
 from casebayes.reporting.quantities import counted, day
 
 _DO_NOT_RELY = "Do not base a decision about a person on these figures."
+_PASSES = ("better", "level")
 _TITLES = {
     "better": "Learned from records",
     "level": "Learned from records",
@@ -35,6 +37,35 @@ def illustrative(model: Model) -> list[Notice]:
     else:
         title, text = _TITLES[record.verdict], verdict_sentence(record)
     return [Notice(f"{size} {text}", title, key="provenance")]
+
+
+def passed_its_check(model: Model) -> bool:
+    """Whether these very numbers were learned, and did at least as well as a count on later records."""
+    record = model.learned
+    return record is not None and record.verdict in _PASSES and record.fingerprint == model.fingerprint()
+
+
+def missing_incidents(model: Model) -> list[Notice]:
+    """A warning if the model's shape alone makes a risk 0: for everyone, or for anyone who has offended."""
+    if model.incident_events:
+        return []
+    if not _incident_can_follow(model, model.states):
+        text = "Nobody can reach an incident, so every case's risk is 0, whatever is reported."
+        return [Notice(text, "It has no incident", key="no_incident")]
+    if not _incident_can_follow(model, model.incident_states):
+        text = "After one incident the risk is 0 for ever, and a second leaves the case with no result."
+        return [Notice(text, "Nobody can offend twice", key="no_second_incident")]
+    return []
+
+
+def _incident_can_follow(model: Model, starts: Iterable[str]) -> bool:
+    reached = list(starts)
+    for name in reached:
+        onward = [to for to, share in model.states[name].next.items() if share]
+        if any(model.states[to].incident for to in onward):
+            return True
+        reached += [to for to in onward if to not in reached]
+    return False
 
 
 def verdict_sentence(record: Provenance) -> str:

@@ -16,6 +16,7 @@ from casebayes.frontends import params
 from casebayes.frontends.params import Param
 from casebayes.model import Model, build_model, load_model
 from casebayes.progress import Progress, silent, within
+from casebayes.reporting.cautions import illustrative, missing_incidents, passed_its_check
 from casebayes.reporting.document import Document
 from casebayes.reporting.head_counts import decimal, rate
 from casebayes.reporting.phrases import quoted
@@ -29,6 +30,7 @@ from casebayes.validation.report.card import ModelCheck, Origin, card_document, 
 from casebayes.validation.report.stress import leaning_sentence
 from casebayes.validation.stress import MAX_STRESS_CASES, stress
 
+BACKTEST = "Backtest"
 _NAMES_SHOWN = 5
 
 
@@ -103,7 +105,7 @@ def model_card(
     checks = [
         *_file_checks(model, implied, parts),
         *_simulated_checks(model, horizon, cases, within(progress, first, 1)),
-        _backtest_check(past),
+        _backtest_check(model, past),
     ]
     progress(1.0, "Writing the card")
     return ModelCard(
@@ -114,7 +116,7 @@ def model_card(
         implications=implied,
         origins=parts,
         checks=checks,
-        limits=limits(model, past is not None),
+        limits=limits(model, past is not None or passed_its_check(model)),
     )
 
 
@@ -138,7 +140,9 @@ def _file_checks(model: Model, implied: Implications, parts: list[Origin]) -> It
             "passed",
             "Chances sum to 1, every stage is reachable, and no name is a protected trait.",
         )
-    if implied.new_case.risk > 0:
+    if gaps := missing_incidents(model):
+        yield ModelCheck("Incident", "attention", gaps[0].text)
+    elif implied.new_case.risk > 0:
         yield ModelCheck("Incident", "passed", "A newly opened case can reach an incident.")
     else:
         yield ModelCheck(
@@ -189,14 +193,17 @@ def _simulated_checks(model: Model, horizon: int, cases: int, progress: Progress
     ]
 
 
-def _backtest_check(past: Backtest | None) -> ModelCheck:
+def _backtest_check(model: Model, past: Backtest | None) -> ModelCheck:
+    if past is None and model.learned:
+        sound = passed_its_check(model) and not model.learned.drifted
+        return ModelCheck(BACKTEST, "passed" if sound else "attention", illustrative(model)[0].text)
     if past is None:
-        return ModelCheck("Backtest", "not run", "No past cases were given.")
+        return ModelCheck(BACKTEST, "not run", "No past cases were given.")
     low, high = past.calibration_gap_interval or (0, 0)
     sound = not past.small and low <= 0 <= high and (past.auc_interval or (past.auc or 0,))[0] > 0.5
     sound = sound and past.count.verdict != "worse" and not past.fitted_until
     return ModelCheck(
-        "Backtest",
+        BACKTEST,
         "passed" if sound else "attention",
         f"On {counted(past.cases, 'case')} up to {past.as_of}, {past.cases_with_outcome:,} with an incident, "
         f"the AUC is {decimal(past.auc, past.auc_interval)}. {calibration_sentence(past)} {past.summary()}"

@@ -27,6 +27,16 @@ def result(unit, user):
     return {"job_id": job.pk}
 
 
+def survey(unit, user):
+    found = {
+        "kinds": [{"kind": "Assault", "rows": 3, "ticked": False}],
+        "circumstances": [],
+        "upload": "a.csv",
+    }
+    job = Job.objects.create(user=user, kind="model.survey", state="done", result=found | {"answers": {}})
+    return {"job_id": job.pk}
+
+
 EXPECTED = {
     "workshop:models": Expect(ROLES),
     "workshop:new": Expect("modeller"),
@@ -47,6 +57,8 @@ EXPECTED = {
     "workshop:remove-part": Expect("modeller", arguments=section, status=404),  # No part is named.
     "workshop:studies": Expect("modeller"),
     "workshop:study": Expect("modeller", arguments=lambda unit, user: {"kind": "fit"}),
+    "workshop:learn": Expect("modeller"),
+    "workshop:learn-choices": Expect("modeller", arguments=survey),
     "workshop:result": Expect(APPROVERS, arguments=result),
     "workshop:stop": Expect("modeller", "post", result),
 }

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, get_args
 
 from casebayes.model import Model
 from casebayes.reporting.cautions import ADVICE_ONLY, illustrative
@@ -15,7 +15,7 @@ from casebayes.validation.report.describe import outlook_sentence, outlook_table
 if TYPE_CHECKING:
     from casebayes.validation.card import ModelCard
 
-Verdict = Literal["passed", "attention", "measured", "not run"]
+Verdict = Literal["passed", "attention", "measured", "not run", "running"]
 
 _USE = (
     "It is for a threat-assessment team weighing reports on cases that a person has opened on a recorded "
@@ -110,7 +110,7 @@ def limits(model: Model, backtested: bool) -> list[str]:
 
 def card_summary(found: "ModelCard") -> str:
     verdicts: list[str] = [check.verdict for check in found.checks]
-    words = {"passed": "passed", "attention": "to attend to", "measured": "measured", "not run": "not run"}
+    words = {verdict: verdict for verdict in get_args(Verdict)} | {"attention": "to attend to"}
     counts = [f"{count} {said}" for verdict, said in words.items() if (count := verdicts.count(verdict))]
     return f"Of {counted(len(verdicts), 'check')}: {listed(counts)}."
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from casebayes.model import Model, Normal, Signal
+from casebayes.model.names import spaced
 from casebayes.model.schema import Reportable
 from casebayes.model.tomlfile import key_text
 from casebayes.reporting.cautions import illustrative
@@ -125,7 +126,9 @@ def _given(signal: Signal) -> Callable[[Any], str]:
         if isinstance(entry, Normal):
             return f"{entry.mean:g}, give or take {entry.sd:g},"
         if isinstance(entry, list):
-            return ", ".join(f"{level} {_chance(p)}" for level, p in zip(signal.levels, entry, strict=True))
+            return ", ".join(
+                f"{spaced(level)} {_chance(p)}" for level, p in zip(signal.levels, entry, strict=True)
+            )
         return _chance(entry) if signal.kind == "binary" else f"{entry:g}"
 
     return words

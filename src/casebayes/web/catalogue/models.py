@@ -49,10 +49,12 @@ class ModelVersion(WrittenOnce):
 
     @property
     def is_cleared(self) -> bool:
-        """Whether it may go live: a second person approved it, or no user wrote it."""
+        """Whether a second person approved it, or no user wrote it."""
         return self.author_id is None or Verdict.objects.filter(version=self, approved=True).exists()
 
     def require_cleared(self) -> None:
+        if Withdrawal.objects.filter(version=self).exists():
+            raise InputError(f"{self} has been withdrawn.")
         if not self.is_cleared:
             raise InputError(f"{self} cannot go live until a second person has approved it.")
 
@@ -65,6 +67,15 @@ class Verdict(WrittenOnce):
 
     version = models.OneToOneField(ModelVersion, models.PROTECT, related_name="verdict")
     approved = models.BooleanField()
+    reason = models.TextField()
+    user = models.ForeignKey(User, models.PROTECT, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+
+
+class Withdrawal(WrittenOnce):
+    """A version taken off the waiting list after it was cleared to go live. It never goes live now."""
+
+    version = models.OneToOneField(ModelVersion, models.PROTECT, related_name="withdrawal")
     reason = models.TextField()
     user = models.ForeignKey(User, models.PROTECT, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)

@@ -37,7 +37,7 @@ IMPERSONAL = {
     "auth": "Group Group_permissions Permission",
     "axes": "AccessAttempt AccessAttemptExpiration AccessFailureLog AccessLog",
     "cases": "ShadowPeriod Batch",
-    "catalogue": "Activation CaseModel ModelVersion ModelVersion_editors Verdict",
+    "catalogue": "Activation CaseModel ModelVersion ModelVersion_editors Verdict Withdrawal",
     "contenttypes": "ContentType",
     "intake": "RoutePrior",
     "otp_static": "StaticDevice StaticToken",

@@ -1,7 +1,9 @@
+import pytest
 from playwright.sync_api import expect
 
+from casebayes.learning.example import example_log
 from casebayes.web.catalogue.versions import live_version
-from tests.web.browser import assert_accessible
+from tests.web.browser import assert_accessible, wait_for_charts
 from tests.web.factories import template_model
 
 
@@ -44,3 +46,24 @@ def test_a_modeller_edits_a_stage_and_a_supervisor_puts_it_live(unit, visit, run
     run_jobs()
     expect(page.locator("h1")).to_contain_text("Live")
     assert live_version(model).definition.states["planning"].next["preparation"] == 0.37
+
+
+@pytest.mark.slow
+def test_a_modeller_learns_a_model_from_a_log(unit, visit, run_jobs, tmp_path):
+    example_log().write_csv(log := tmp_path / "log.csv")
+    page = visit(unit.modeller, "/models/")
+    page.get_by_role("link", name="Learn from our records").click()
+    assert_accessible(page)
+    page.get_by_label("A file of records").set_input_files(log)
+    page.get_by_role("button", name="Continue").click()
+    expect(page.get_by_role("progressbar")).to_be_visible()
+    run_jobs()
+    page.get_by_label("Assault").check()
+    assert_accessible(page)
+    page.get_by_role("button", name="Learn the model").click()
+    expect(page.get_by_role("progressbar")).to_be_visible()
+    run_jobs()
+    page.get_by_label("Name of the new model").fill("Ours")
+    wait_for_charts(page)
+    page.get_by_role("button", name="Make this a draft").click()
+    expect(page.get_by_role("heading", name="Complete")).to_be_visible()

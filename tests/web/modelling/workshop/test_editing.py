@@ -21,7 +21,7 @@ from tests.web.modelling.workshop.editor import Page, add, keys, remove
 def test_saving_any_page_unchanged_changes_nothing(unit, modeller, text):
     draft = drafts.start(unit.modeller, "ours", text, "")
     for key, section in SECTIONS.items():
-        for part in ["", *(list(keys(draft)[key])[:6] if section.part else ())]:
+        for part in ["", *(list(keys(draft).get(key, ()))[:6] if section.part else ())]:
             assert Page(modeller, draft, key, part).save().status_code == 302
     assert draft.revisions.count() == 1
 

@@ -148,3 +148,13 @@ def test_a_study_queued_by_an_earlier_release_runs(unit, modeller, stored, run_j
     job = Job.objects.create(kind="model.study", title="Backtest", user=unit.modeller, arguments=arguments)
     run_jobs()
     assert modeller.get(job.get_absolute_url(), follow=True).resolver_match.url_name == "result"
+
+
+def test_a_fit_of_a_new_model_can_be_kept_after_its_draft_is_submitted(unit, modeller, run_study):
+    saved = drafts.start(unit.modeller, "Ours", WORKED_MODEL, "").latest()
+    reports = casebayes.simulate(parse_model(WORKED_MODEL), 30, 200, 1, "2026-01-01").reports
+    page = run_study("fit", reports.write_csv(), model=f"revision:{saved.pk}", hold="signals, tasks")
+    first = drafts.submit(unit.modeller, saved, "First")
+    assert modeller.post(page.request["PATH_INFO"]).status_code == 302
+    second = drafts.submit(unit.modeller, Draft.objects.latest("pk").latest(), "Fitted")
+    assert (second.model, second.number) == (first.model, 2)

@@ -1,22 +1,27 @@
 import pytest
 from django.core.exceptions import PermissionDenied
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
-from casebayes import assess
+from casebayes import assess, simulate
 from casebayes.errors import InputError
+from casebayes.model.editing import edit_text
+from casebayes.reporting.document import Table
 from casebayes.web.cases.services.activation import activate
 from casebayes.web.cases.services.estimates import current_estimate
 from casebayes.web.cases.services.frames import rows_frame
 from casebayes.web.catalogue.approval import give_verdict
-from casebayes.web.catalogue.models import Activation
+from casebayes.web.catalogue.models import Activation, ModelVersion
 from casebayes.web.catalogue.versions import live_version
 from casebayes.web.core.jobs.models import Job
 from casebayes.web.modelling.workshop import drafts
 from casebayes.web.panel.services.policies import FIRST_POLICY, replace_policy
+from tests.web.factories import WORKED_MODEL
 
 
-def decide(client, version, action):
-    return client.post(reverse("workshop:version", args=[version.pk]), {"action": action, "reason": "Sound"})
+def decide(client, version, action, **more):
+    answers = {"action": action, "reason": "Sound", **more}
+    return client.post(reverse("workshop:version", args=[version.pk]), answers)
 
 
 def test_no_path_puts_a_version_live_without_a_second_person(
@@ -165,3 +170,84 @@ def test_today_tells_those_who_could_approve(unit, colleague, submit, client_for
     link = reverse("workshop:version", args=[submit().pk])
     users = [colleague, unit.supervisor, unit.modeller, unit.analyst]
     assert [link in client_for(user).get("/").text for user in users] == [True, True, False, False]
+
+
+def test_a_version_that_cannot_go_live_can_be_withdrawn(unit, case, submit, modeller, client_for, run_jobs):
+    unit.add_report(case, "hours_away", "12")
+    version = submit("hours_away", "time_away")
+    assert decide(modeller, version, "withdraw").context["form"].errors
+    decide(client_for(unit.supervisor), version, "approve")
+    run_jobs()
+
+    def waiting():
+        return [one for one, _ in modeller.get(reverse("workshop:models")).context["waiting"]]
+
+    assert waiting() == [version]
+    assert decide(modeller, version, "withdraw").status_code == 302
+    assert waiting() == []
+    for refused, action in [
+        (version, "go-live"),
+        (version, "withdraw"),
+        (live_version(unit.model), "withdraw"),
+    ]:
+        assert decide(modeller, refused, action).context["form"].errors
+    with pytest.raises(InputError, match="withdrawn"):
+        Activation.objects.create(version=version)
+
+
+@pytest.mark.parametrize(
+    ("changes", "key"),
+    [
+        ({"attack": {"incident": None}, "failed_attack": {"incident": None}}, "no_incident"),
+        ({"attack": {"next": None}, "failed_attack": {"next": None}}, "no_second_incident"),
+    ],
+)
+def test_a_model_that_must_say_0_goes_live_only_past_a_warning(
+    unit, modeller, draft, client_for, changes, key
+):
+    edits = {("states", state, name): value for state, own in changes.items() for name, value in own.items()}
+    assert modeller.get(draft.get_absolute_url()).context["warnings"] == []
+    saved = drafts.save(unit.modeller, draft.latest(), edit_text(draft.latest().text, edits), "")
+    (warning,) = modeller.get(draft.get_absolute_url()).context["warnings"]
+    assert warning.key == key
+    version, supervisor = drafts.submit(unit.modeller, saved, "Why"), client_for(unit.supervisor)
+    refused = decide(supervisor, version, "approve")
+    assert (list(refused.context["form"].errors), warning.title in refused.text) == (["warned"], True)
+    assert checks_on_card(modeller, version)["Incident"] == "Attention"
+    decide(supervisor, version, "approve", warned="on")
+    assert version.is_cleared
+
+
+def test_two_new_models_of_one_name_stay_apart(unit, modeller):
+    first, second, third = (drafts.start(unit.modeller, name, WORKED_MODEL, "") for name in ("A", "a", "A"))
+    drafts.submit(unit.modeller, first.latest(), "First")
+    for answers in ({}, {"name": unit.model.name.upper()}):
+        refused = modeller.post(second.get_absolute_url(), {"comment": "Second", **answers})
+        assert list(refused.context["form"].errors) == ["name"]
+    modeller.post(second.get_absolute_url(), {"comment": "Second", "name": "B"})
+    modeller.post(third.get_absolute_url(), {"comment": "Third", "as_next_version": "on"})
+    made = ModelVersion.objects.exclude(author=None).order_by("pk").values_list("model__name", "number")
+    assert list(made) == [("A", 1), ("B", 1), ("A", 2)]
+
+
+def checks_on_card(client, version):
+    blocks = client.get(reverse("workshop:card", args=[version.pk])).context["content"].blocks
+    return {row[0]: row[1] for row in next(one for one in blocks if isinstance(one, Table)).rows}
+
+
+@pytest.mark.slow
+def test_a_backtest_on_a_file_reaches_the_card_and_stays(unit, modeller, run_jobs):
+    version = live_version(unit.model)
+    url = reverse("workshop:run-checks", args=[version.pk])
+    past = simulate(version.definition, 60, 300, 1, "2026-01-01").reports.write_csv().encode()
+    modeller.post(url)
+    checks = checks_on_card(modeller, version)
+    assert (checks["Stress test"], checks["Backtest"]) == ("Running", "Not run")
+    Job.objects.all().delete()
+    modeller.post(url, {"file": SimpleUploadedFile("past.csv", past)})
+    assert checks_on_card(modeller, version)["Backtest"] == "Running"
+    run_jobs()
+    assert checks_on_card(modeller, version)["Backtest"] == "Attention"
+    modeller.post(url)
+    run_jobs()
+    assert (version.check_runs.count(), checks_on_card(modeller, version)["Backtest"]) == (2, "Attention")

@@ -2,25 +2,40 @@
 
 from dataclasses import asdict, replace
 
-import polars as pl
 from django.conf import settings
 from django.utils import timezone
 
 from casebayes.progress import Progress
 from casebayes.reporting.document import Document
 from casebayes.reporting.quantities import day, listed
-from casebayes.validation.card import model_card
+from casebayes.tables import ReadOptions, Source, Upload
+from casebayes.validation.card import BACKTEST, model_card
 from casebayes.validation.report.card import ModelCheck
 from casebayes.web.catalogue.models import ModelVersion
 from casebayes.web.core.database import writing
+from casebayes.web.core.jobs.models import Job
 from casebayes.web.modelling.workshop.models import CheckRun
 from casebayes.web.modelling.workshop.version_status import status_of
 
+CHECK_TASK = "model.check"
 
-def run_checks(version: ModelVersion, reports: pl.DataFrame | None, progress: Progress) -> None:
-    card = model_card(version.definition, reports, horizon=settings.HORIZON_DAYS, progress=progress)
+
+def run_checks(
+    version: ModelVersion, reports: Source | None, options: ReadOptions | None, progress: Progress
+) -> None:
+    """With no ``reports``, the version's last backtest stands."""
+    model = version.definition
+    card = model_card(model, reports, horizon=settings.HORIZON_DAYS, options=options, progress=progress)
+    checks, limits = {check.name: asdict(check) for check in card.checks}, card.limits
     with writing():
-        CheckRun.objects.create(version=version, checks=list(map(asdict, card.checks)), limits=card.limits)
+        if reports is not None:
+            source = "an uploaded file" if isinstance(reports, Upload) else "the stored cases"
+            checks[BACKTEST]["result"] += f" Run on {source}, on {day(timezone.localdate())}."
+        elif last := version.check_runs.order_by("pk").last():
+            for check in last.checks:
+                if check["name"] == BACKTEST and check["verdict"] != "not run":
+                    checks[BACKTEST], limits = check, last.limits
+        CheckRun.objects.create(version=version, checks=list(checks.values()), limits=limits)
 
 
 def card_of(version: ModelVersion) -> Document:
@@ -29,7 +44,19 @@ def card_of(version: ModelVersion) -> Document:
         card = replace(
             card, checks=[ModelCheck(**check) for check in run.checks], limits=run.limits, made=run.date
         )
-    return card.to_document()
+    return replace(card, checks=_with_those_running(version, card.checks)).to_document()
+
+
+def _with_those_running(version: ModelVersion, checks: list[ModelCheck]) -> list[ModelCheck]:
+    jobs = Job.objects.filter(kind=CHECK_TASK, ended_at=None, arguments__version_id=version.pk)
+    asked = list(jobs.values_list("arguments", flat=True))
+    backtesting = any(one.get("backtest") or one.get("upload") for one in asked)
+    return [
+        ModelCheck(check.name, "running", "It is under way. Load this page again in a minute.")
+        if check.verdict == "not run" and (backtesting if check.name == BACKTEST else asked)
+        else check
+        for check in checks
+    ]
 
 
 def _details(version: ModelVersion) -> dict[str, str]:

@@ -43,10 +43,19 @@ def blank_text(name: str) -> str:
     )
 
 
-def require_new_name(name: str) -> None:
-    if CaseModel.objects.filter(in_any_case("name", name)).exists():
+def _model_named(name: str) -> CaseModel | None:
+    return CaseModel.objects.filter(in_any_case("name", name)).first()
+
+
+def namesake_of(draft: Draft) -> CaseModel | None:
+    """Another model that has taken the name of this draft of a new model."""
+    return None if draft.based_on_id or draft.submitted_id else _model_named(draft.name)
+
+
+def _require_new_name(name: str) -> None:
+    if _model_named(name):
         problem = "A model has that name already. Choose another, or draft a new version from its page."
-        raise InputError("No draft was started:", [Fault("name", problem)])
+        raise InputError("That name is taken:", [Fault("name", problem)])
 
 
 def start(user: User, name: str, text: str, summary: str, based_on: ModelVersion | None = None) -> Draft:
@@ -56,7 +65,7 @@ def start(user: User, name: str, text: str, summary: str, based_on: ModelVersion
     earlier = [] if text == blank_text(name) else sorted(authors_of_text(text))
     with writing():
         if based_on is None:
-            require_new_name(name)
+            _require_new_name(name)
         save_checked(draft := Draft(name=name, based_on=based_on))
         draft.revisions.create(number=1, text=text, summary=summary, user=user, earlier_authors=earlier)
         record(user, "model.start_draft", draft=draft)
@@ -87,8 +96,13 @@ def save(user: User, base: Revision, text: str, summary: str, overrule: int | No
                 )
 
 
-def submit(user: User, seen: Revision, comment: str) -> ModelVersion:
-    """Freeze a draft as the model's next version, to await a second person's approval."""
+def submit(
+    user: User, seen: Revision, comment: str, name: str = "", as_next_version: bool = False
+) -> ModelVersion:
+    """Freeze a draft as the model's next version, to await a second person's approval.
+
+    A draft with a namesake needs a new ``name``, unless it is meant ``as_next_version`` of that model.
+    """
     MODELLERS.require(user)
     parse_model(seen.text, "The draft")
     with writing():
@@ -97,6 +111,10 @@ def submit(user: User, seen: Revision, comment: str) -> ModelVersion:
             raise InputError("The draft has just been changed. Look it over, then submit it again.")
         if draft.submitted and draft.submitted.text == seen.text:
             raise InputError(f"The draft has not changed since it became version {draft.submitted.number}.")
+        if namesake := namesake_of(draft):
+            draft.name = namesake.name if as_next_version else name or draft.name
+            if not as_next_version:
+                _require_new_name(draft.name)
         editors = User.objects.filter(pk__in=authors_of_revision(seen))
         went_live = draft.submitted and draft.submitted.activations.exists()
         draft.based_on = draft.submitted if went_live else draft.based_on

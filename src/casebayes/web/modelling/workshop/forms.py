@@ -3,11 +3,14 @@
 from typing import Any
 
 from django import forms
+from django.http import QueryDict
 
 from casebayes.errors import InputError
 from casebayes.model import template_names, template_text
 from casebayes.model.tomlfile import parse_toml
+from casebayes.web.catalogue.models import CaseModel
 from casebayes.web.core.site.forms import TomlFileField, prose
+from casebayes.web.core.site.reading import reading_fields
 from casebayes.web.modelling.workshop.drafts import blank_text
 
 _READ_BY_ALL = "Every role can read this, so name no case or person."
@@ -80,8 +83,50 @@ class FileForm(forms.Form):
 
 
 class SubmitForm(forms.Form):
+    """It asks for a name if another model has ``taken`` the draft's."""
+
     comment = prose("What has changed, and why?", _READ_BY_ALL, longest=2000)
+
+    def __init__(self, data: QueryDict | None, taken: CaseModel | None) -> None:
+        super().__init__(data)
+        if taken:
+            hint = f"Another model has been submitted as ‘{taken}’ since this draft was started."
+            self.fields["name"] = forms.CharField(
+                label="A new name", help_text=hint, max_length=100, required=False
+            )
+            label = f"Or make this the next version of ‘{taken}’"
+            self.fields["as_next_version"] = forms.BooleanField(label=label, required=False)
+
+    def clean(self) -> None:
+        if self.cleaned_data.get("name") and self.cleaned_data.get("as_next_version"):
+            self.add_error("name", "Give a new name or tick the box, but not both.")
 
 
 class VerdictForm(forms.Form):
+    """A model with warnings goes live only once someone has said that they have read them."""
+
     reason = prose("Your reason", _READ_BY_ALL, longest=2000)
+
+    def __init__(self, data: QueryDict | None, warned: bool) -> None:
+        super().__init__(data)
+        if warned:
+            self.fields["warned"] = forms.BooleanField(
+                label="I have read the warning, and want it live all the same",
+                required=data is None or data.get("action") in ("approve", "go-live"),
+                error_messages={"required": "Read the warning at the top of the page, then tick this."},
+            )
+
+
+class ChecksForm(forms.Form):
+    """Which past cases, if any, to backtest a version on for its model card."""
+
+    backtest = forms.BooleanField(label="Backtest on the stored cases", required=False)
+    file = forms.FileField(label="Or on a file of reports", required=False)
+
+    def __init__(self, data: QueryDict | None, files: Any) -> None:
+        super().__init__(data, files)
+        self.fields |= reading_fields()
+
+    def clean(self) -> None:
+        if self.cleaned_data.get("backtest") and self.cleaned_data.get("file"):
+            self.add_error("file", "Choose the stored cases or a file, but not both.")

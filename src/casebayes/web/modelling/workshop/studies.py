@@ -51,7 +51,7 @@ class StudiedModel:
         revision = Revision.objects.get(pk=pk)
         draft = revision.draft
         title = f"{draft.name}, draft {draft.pk}, save {revision.number}"
-        return cls(draft.name, title, revision.text, draft.based_on)
+        return cls(draft.name, title, revision.text, draft.based_on or draft.submitted)
 
     @cached_property
     def model(self) -> Model:

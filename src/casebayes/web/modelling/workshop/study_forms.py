@@ -82,7 +82,7 @@ class StudyForm(QuestionForm):
                         Ask("model", forms.ChoiceField(label=label, help_text=_SKETCH, choices=choices))
                     )
             elif param.label:
-                (main if param.main else rest).append(Ask(name, _field(parameter, param)))
+                (main if param.main else rest).append(Ask(name, field_for(parameter, param)))
         if "options" in accepted:
             rest += [
                 Ask(*one) for one in reading_fields().items() if (kind, one[0]) != ("stages", "date_order")
@@ -97,7 +97,7 @@ class StudyForm(QuestionForm):
         raise forms.ValidationError("Choose a different model to compare it with.")
 
 
-def _field(parameter: Parameter, param: Param) -> forms.Field:
+def field_for(parameter: Parameter, param: Param) -> forms.Field:
     words: dict[str, Any] = {"label": param.label, "help_text": param.hint}
     initial = settings.HORIZON_DAYS if parameter.name == "horizon" else parameter.default
     if parameter.annotation is bool:

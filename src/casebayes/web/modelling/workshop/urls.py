@@ -1,7 +1,7 @@
 from casebayes.web.catalogue.approval import APPROVERS
 from casebayes.web.core.access import MODELLERS, SIGNED_IN
 from casebayes.web.core.routing import ACTION, FORM, route
-from casebayes.web.modelling.workshop.views import drafts, editor, studies, versions
+from casebayes.web.modelling.workshop.views import drafts, editor, learning, studies, versions
 
 _VERSION, _DRAFT = "versions/<int:version_id>/", "drafts/<int:draft_id>/"
 
@@ -27,6 +27,8 @@ urlpatterns = [
     route(_DRAFT + "<slug:section>/add/", editor.add_part, "add-part", MODELLERS, FORM),
     route(_DRAFT + "<slug:section>/remove/", editor.remove_part, "remove-part", MODELLERS, FORM),
     route("studies/", studies.studies, "studies", MODELLERS),
+    route("studies/learn/", learning.choose_records, "learn", MODELLERS, FORM),
+    route("studies/learn/<int:job_id>/", learning.choose_incident, "learn-choices", MODELLERS, FORM),
     route("studies/<slug:kind>/", studies.start, "study", MODELLERS, FORM),
     route("results/<int:job_id>/", studies.result, "result", APPROVERS, FORM),
     route("results/<int:job_id>/remove/", studies.stop, "stop", MODELLERS, ACTION),

@@ -18,13 +18,14 @@ REPLACED = VersionStatus("Replaced", "grey")
 APPROVED = VersionStatus("Approved, not live", "blue")
 AWAITING = VersionStatus("Awaiting approval", "amber")
 SENT_BACK = VersionStatus("Sent back", "grey")
+WITHDRAWN = VersionStatus("Withdrawn", "grey")
 
 
 def versions() -> QuerySet[ModelVersion]:
     """Newest first, with all that ``status_of`` needs."""
     latest = Activation.objects.filter(version__model=OuterRef("model")).order_by("-pk").values("version")[:1]
     return (
-        ModelVersion.objects.select_related("model", "author", "verdict__user")
+        ModelVersion.objects.select_related("model", "author", "verdict__user", "withdrawal__user")
         .annotate(
             live_id=Subquery(latest), was_live=Exists(Activation.objects.filter(version=OuterRef("pk")))
         )
@@ -35,6 +36,8 @@ def versions() -> QuerySet[ModelVersion]:
 def status_of(version: ModelVersion) -> VersionStatus:
     if vars(version)["was_live"]:
         return LIVE if vars(version)["live_id"] == version.pk else REPLACED
+    if hasattr(version, "withdrawal"):
+        return WITHDRAWN
     if verdict := getattr(version, "verdict", None):
         return APPROVED if verdict.approved else SENT_BACK
     return AWAITING if version.author_id else APPROVED

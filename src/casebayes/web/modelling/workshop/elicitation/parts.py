@@ -16,7 +16,7 @@ RECURRING_INCIDENT = {"kind": "event", "incident": True, "complete": True, "red_
 
 _KINDS = {
     "event": "That something happened, as in a log: a message, a breach",
-    "incident": "That harm was done: an incident, which counts in the risk and can happen again",
+    "incident": "That harm was done: an incident that can happen again",
     "binary": "Yes or no, after someone has checked",
     "category": "One of several levels",
     "count": "How many were seen, even if none",

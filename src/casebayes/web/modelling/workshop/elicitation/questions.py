@@ -166,7 +166,9 @@ def _given(partial: PartialModel, name: str, conditions: Mapping[str, str], hint
     key, kind = ("signals", name, "given"), partial.get("signals", name, "kind")
     if kind == "event":
         legend = "For one person at each stage, how many reports of it reach the unit in a year?"
-        yield _row(legend, key, conditions, f"0.1 is one in ten years. None can be 0. {hint}", "number")
+        yield _row(
+            legend, key, conditions, f"0.1 is one in ten years. Each must be above 0. {hint}", "number"
+        )
     elif kind == "count":
         legend = f"How many would be seen, on average, in a fully watched {_period(partial)}?"
         yield _row(legend, key, conditions, hint, "number")
@@ -286,7 +288,10 @@ def _circumstance(partial: PartialModel, name: str) -> Iterator[Group]:
                 "Say above how far it cuts incidents, such as 0.05.",
             ),
             Question(
-                (*key, "lasts_days"), "whole", "After how many days does it end?", "Blank: when stopped."
+                (*key, "lasts_days"),
+                "whole",
+                "After how many days does it end?",
+                "If blank, it holds until an analyst ends it.",
             ),
         ],
         _MULTIPLIERS,

@@ -5,8 +5,11 @@ from django import template
 from casebayes.web.catalogue.approval import APPROVERS
 from casebayes.web.catalogue.models import ModelVersion
 from casebayes.web.core.accounts.models import User
+from casebayes.web.modelling.workshop.cautions import origin_of, warnings_about
 
 register = template.Library()
+register.filter(origin_of)
+register.filter(warnings_about)
 
 
 @register.inclusion_tag("workshop/awaiting.html")

@@ -17,6 +17,7 @@ from casebayes.web.core.site import downloads
 from casebayes.web.core.site.forms import errors_shown_on, number_in, posted
 from casebayes.web.core.site.paging import page_of
 from casebayes.web.modelling.workshop import drafts, tasks
+from casebayes.web.modelling.workshop.cautions import warnings_about
 from casebayes.web.modelling.workshop.elicitation.partial_model import fault_in_words, lies_under
 from casebayes.web.modelling.workshop.elicitation.questions import SECTIONS
 from casebayes.web.modelling.workshop.forms import FileForm, NewModelForm, SubmitForm
@@ -40,26 +41,33 @@ def draft_from(request: SignedInRequest, version_id: int) -> HttpResponse:
 
 
 def overview(request: SignedInRequest, draft_id: int) -> HttpResponse:
-    editing, form = DraftRequest(request, draft_id), SubmitForm(posted(request))
+    editing = DraftRequest(request, draft_id)
+    namesake = drafts.namesake_of(editing.draft)
+    form = SubmitForm(posted(request), namesake)
     if form.is_valid():
         with errors_shown_on(form):
-            version = drafts.submit(request.user, editing.base, form.cleaned_data["comment"])
+            version = drafts.submit(request.user, editing.base, **form.cleaned_data)
             enqueue(request.user, tasks.check_version, "Checks for a model card", version_id=version.pk)
             messages.success(request, "Submitted. A second person must approve it before it goes live.")
             return redirect("workshop:version", version.pk)
     editing.catch_up()
-    known = CaseModel.objects.filter(name=editing.draft.name).first()
+    known = None if namesake else CaseModel.objects.filter(name=editing.draft.name).first()
     live, model = known and live_or_none(known), editing.partial.model
     return editing.page(
         "draft",
         form=form,
         live=live,
+        warnings=warnings_about(model) if model else [],
         graph=editing.partial.graph(editing.show_dropout),
-        faults=[_to_do(editing, fault) for fault in editing.partial.faults],
+        faults=[_to_do(editing, fault) for fault in sorted(editing.partial.faults, key=_tab_order)],
         changes=diff_models(live.definition, model, settings.HORIZON_DAYS).to_document()
         if live and model
         else None,
     )
+
+
+def _tab_order(fault: Fault) -> list[bool]:
+    return [not lies_under(fault, (key,)) for key in SECTIONS]
 
 
 def _to_do(editing: DraftRequest, fault: Fault) -> tuple[str, str, str]:

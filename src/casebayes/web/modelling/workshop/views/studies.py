@@ -1,7 +1,6 @@
 """Starting studies, and reading what they found."""
 
 from datetime import date
-from pathlib import PurePath
 from typing import Any
 
 from django import forms
@@ -9,11 +8,11 @@ from django.conf import settings
 from django.contrib import messages
 from django.http import Http404, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
-from django.utils.text import slugify
 
 from casebayes.assessment.findings import FlagKind
 from casebayes.assessment.report.labels import flag_label
 from casebayes.frontends.registry import STUDIES
+from casebayes.model.editing import edit_text
 from casebayes.web.core.access import MODELLERS
 from casebayes.web.core.auditlog.chain import record
 from casebayes.web.core.database import writing
@@ -23,22 +22,33 @@ from casebayes.web.core.jobs.queue import enqueue, kind_of
 from casebayes.web.core.routing import SignedInRequest
 from casebayes.web.core.site.downloads import download_pdf
 from casebayes.web.core.site.forms import errors_shown_on, posted
-from casebayes.web.modelling.workshop import drafts, tasks
+from casebayes.web.modelling.workshop import drafts, learning, tasks
 from casebayes.web.modelling.workshop.authorship import MODEL_FILE
 from casebayes.web.modelling.workshop.documents import unpack
 from casebayes.web.modelling.workshop.forms import NameForm
 from casebayes.web.modelling.workshop.preview import previewed_cases
 from casebayes.web.modelling.workshop.studies import StudiedModel
 from casebayes.web.modelling.workshop.study_forms import StudyForm
+from casebayes.web.modelling.workshop.uploads import stored_upload
 
-_STUDY, _PREVIEW = kind_of(tasks.study), kind_of(tasks.preview_version)
-_OFFERED = {kind: study for kind, study in STUDIES.items() if study.title}
+_STUDY, _SURVEY, _PREVIEW = map(kind_of, (tasks.study, tasks.survey_log, tasks.preview_version))
+_OFFERED = {kind: STUDIES[kind] for kind in (learning.KIND, *STUDIES) if STUDIES[kind].title}
 MOST_AT_ONCE = 3
 
 
 def studies(request: SignedInRequest) -> HttpResponse:
-    jobs = request.user.jobs.filter(kind__in=[_STUDY, _PREVIEW]).order_by("-pk")[:50]
+    jobs = request.user.jobs.filter(kind__in=[_STUDY, _SURVEY, _PREVIEW]).order_by("-pk")[:50]
     return render(request, "workshop/studies.html", {"studies": _OFFERED, "jobs": jobs})
+
+
+def answers_if_ready(request: SignedInRequest, form: forms.Form) -> dict[str, Any] | None:
+    """A valid form's answers, as a job stores them, unless the user has too many studies under way."""
+    under_way = request.user.jobs.filter(kind__in=[_STUDY, _SURVEY], ended_at=None)
+    if form.is_valid() and under_way.count() >= MOST_AT_ONCE:
+        form.add_error(None, f"You have {MOST_AT_ONCE} studies under way. Wait for one, or stop one.")
+    if not form.is_valid():
+        return None
+    return {name: str(one) if isinstance(one, date) else one for name, one in form.cleaned_data.items()}
 
 
 def start(request: SignedInRequest, kind: str) -> HttpResponse:
@@ -48,37 +58,28 @@ def start(request: SignedInRequest, kind: str) -> HttpResponse:
     form = StudyForm(
         kind, posted(request), request.FILES or None, initial={"model": request.GET.get("model")}
     )
-    if form.is_valid() and request.user.jobs.filter(kind=_STUDY, ended_at=None).count() >= MOST_AT_ONCE:
-        form.add_error(None, f"You have {MOST_AT_ONCE} studies under way. Wait for one, or stop one.")
-    if form.is_valid():
-        answers = {
-            name: str(one) if isinstance(one, date) else one for name, one in form.cleaned_data.items()
-        }
-        file: Any = answers.pop("file", None)
-        # A file's own name may be a person's.
-        name = file and f"upload.{slugify(PurePath(file.name).suffix)[:10]}".rstrip(".")
+    if answers := answers_if_ready(request, form):
+        upload, files = stored_upload(answers.pop("file", None))
         # A study of a file alone still posts the model that it would otherwise have taken cases from.
-        of_model = "model" in answers and not (file and kind == "structure")
+        of_model = "model" in answers and not (upload and kind == "structure")
         title = f"{study.title}: {StudiedModel.of(answers['model']).title}" if of_model else study.title
-        files = {name: file.read()} if file else None
-        return redirect(
-            enqueue(
-                request.user,
-                tasks.study,
-                title,
-                files=files,
-                kind=kind,
-                answers=answers,
-                upload=name,
-                of_cases=not file and "file" in form.fields,
-            )
+        job = enqueue(
+            request.user,
+            tasks.study,
+            title,
+            files=files,
+            kind=kind,
+            answers=answers,
+            upload=upload,
+            of_cases=not upload and "file" in form.fields,
         )
+        return redirect(job)
     return render(request, "workshop/study.html", {"form": form, "study": study})
 
 
 def stop(request: SignedInRequest, job_id: int) -> HttpResponse:
     with writing():
-        get_object_or_404(request.user.jobs, pk=job_id, kind__in=[_STUDY, _PREVIEW]).delete()
+        get_object_or_404(request.user.jobs, pk=job_id, kind__in=[_STUDY, _SURVEY, _PREVIEW]).delete()
     messages.success(request, "Removed.")
     return redirect("workshop:studies")
 
@@ -102,7 +103,8 @@ def result(request: SignedInRequest, job_id: int) -> HttpResponseBase:
             if earlier:
                 subject = StudiedModel.of(earlier)
                 return redirect(drafts.start(user, subject.name, text, summary, subject.based_on))
-            return redirect(drafts.start(user, form.cleaned_data["name"], text, summary))
+            name = form.cleaned_data["name"]
+            return redirect(drafts.start(user, name, edit_text(text, {("name",): name}), summary))
     context = {
         "job": job,
         "content": content,

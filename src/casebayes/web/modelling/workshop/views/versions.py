@@ -10,7 +10,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from casebayes.errors import InputError
 from casebayes.validation.describe import describe_model, diff_models
-from casebayes.web.catalogue.approval import APPROVERS, give_verdict, had_a_hand
+from casebayes.web.catalogue.approval import APPROVERS, give_verdict, had_a_hand, withdraw
 from casebayes.web.catalogue.models import Activation, ModelVersion
 from casebayes.web.core.access import MODELLERS
 from casebayes.web.core.auditlog.chain import record
@@ -22,16 +22,17 @@ from casebayes.web.core.site.forms import errors_shown_on, number_in, posted
 from casebayes.web.core.site.paging import page_of
 from casebayes.web.modelling.workshop import tasks, version_status
 from casebayes.web.modelling.workshop.cards import card_of
-from casebayes.web.modelling.workshop.forms import VerdictForm
+from casebayes.web.modelling.workshop.cautions import warnings_about
+from casebayes.web.modelling.workshop.forms import ChecksForm, VerdictForm
 from casebayes.web.modelling.workshop.models import Draft, Revision
+from casebayes.web.modelling.workshop.uploads import stored_upload
 from casebayes.web.modelling.workshop.version_status import live_or_none, status_of, versions
 
 _LISTED = 100
 
 
 def models(request: SignedInRequest) -> HttpResponse:
-    listed = versions().defer("text")
-    waiting = listed.filter(was_live=False).exclude(verdict__approved=False)  # type: ignore[misc]
+    waiting = versions().filter(was_live=False, withdrawal=None).exclude(verdict__approved=False)  # type: ignore[misc]
     context: dict[str, Any] = {
         "live": versions().filter(pk=F("live_id")).order_by("model__name")[:_LISTED],
         "waiting": [(one, status_of(one)) for one in waiting[:_LISTED]],
@@ -56,13 +57,16 @@ def _page(request: SignedInRequest, template: str, version: ModelVersion, **cont
 
 
 def overview(request: SignedInRequest, version_id: int) -> HttpResponse:
-    version, form = _version(version_id), VerdictForm(posted(request))
+    version = _version(version_id)
+    now, own_work = status_of(version), had_a_hand(request.user, version)
+    may_only_withdraw = own_work and now == version_status.AWAITING
+    form = VerdictForm(posted(request), bool(warnings_about(version.definition)) and not may_only_withdraw)
     if form.is_bound:
         APPROVERS.require(request.user)
     if form.is_valid():
         with errors_shown_on(form):
             return _decide(request, version, form.cleaned_data["reason"])
-    live, now = live_or_none(version.model), status_of(version)
+    live = live_or_none(version.model)
     others = version.model.versions.exclude(pk=version.pk).order_by("-number")
     usual = live if live != version else version.based_on or others.filter(number__lt=version.number).first()
     against = others.filter(number=number_in(request.GET, "against") or 0).first() or usual
@@ -77,13 +81,13 @@ def overview(request: SignedInRequest, version_id: int) -> HttpResponse:
         changes=against
         and diff_models(against.definition, version.definition, settings.HORIZON_DAYS).to_document(),
         may_decide=APPROVERS.admits(request.user)
-        and now not in (version_status.LIVE, version_status.SENT_BACK),
+        and now not in (version_status.LIVE, version_status.SENT_BACK, version_status.WITHDRAWN),
         awaiting=now == version_status.AWAITING,
         rollback=now == version_status.REPLACED,
         overtaken=live
         and now in (version_status.AWAITING, version_status.APPROVED)
         and version.based_on != live,
-        own_work=had_a_hand(request.user, version),
+        own_work=own_work,
         editors=version.editors.order_by("name"),
         draft=Draft.objects.filter(submitted=version).first(),
     )
@@ -94,6 +98,10 @@ def _decide(request: SignedInRequest, version: ModelVersion, reason: str) -> Htt
     if action == "send-back":
         give_verdict(user, version, reason, approved=False)
         messages.success(request, "Sent back. Its draft can be changed and submitted again.")
+        return redirect("workshop:version", version.pk)
+    if action == "withdraw":
+        withdraw(user, version, reason)
+        messages.success(request, "Withdrawn. It will never go live.")
         return redirect("workshop:version", version.pk)
     with writing():
         if action == "approve":
@@ -139,19 +147,30 @@ def statements(request: SignedInRequest, version_id: int) -> HttpResponseBase:
 
 def card(request: SignedInRequest, version_id: int) -> HttpResponseBase:
     version = _version(version_id)
-    content = card_of(version)
-    return (
-        downloads.download_pdf(content)
-        if "pdf" in request.GET
-        else _page(request, "card", version, content=content)
-    )
+    if "pdf" in request.GET:
+        return downloads.download_pdf(card_of(version))
+    return _page(request, "card", version, content=card_of(version), form=ChecksForm(None, None))
 
 
 def run_checks(request: SignedInRequest, version_id: int) -> HttpResponse:
-    arguments = {"version_id": _version(version_id).pk, "backtest": "backtest" in request.POST}
-    return redirect(
-        enqueue(request.user, tasks.check_version, "Checks for a model card", files=None, **arguments)
+    version, form = _version(version_id), ChecksForm(request.POST, request.FILES)
+    if not form.is_valid():
+        return _page(request, "card", version, content=card_of(version), form=form)
+    answers = form.cleaned_data
+    upload, files = stored_upload(answers.pop("file"))
+    backtest = answers.pop("backtest")
+    job = enqueue(
+        request.user,
+        tasks.check_version,
+        "Checks for a model card",
+        files=files,
+        version_id=version.pk,
+        backtest=backtest,
+        of_cases=backtest,
+        upload=upload,
+        reading=answers,
     )
+    return redirect(job)
 
 
 def download(request: SignedInRequest, version_id: int) -> FileResponse:
