@@ -1,7 +1,7 @@
 from types import SimpleNamespace as Row
 
 from casebayes.assessment.report.labels import report_label, report_meaning
-from casebayes.model import load_model
+from casebayes.model import build_model, load_model
 
 MODEL = load_model("targeted-violence")
 
@@ -22,3 +22,10 @@ def test_stages_are_named_by_their_labels_with_any_shares():
 
 def test_an_option_is_named_in_words():
     assert report_label(Row(signal="option", value="voluntary_support"), MODEL) == "Option: voluntary support"
+
+
+def test_a_level_is_named_in_words():
+    threat = {"kind": "category", "levels": ["Veiled", "Direct_threat"], "given": {"default": [0.5, 0.5]}}
+    keys = MODEL.to_dict()
+    keys["signals"]["tone"] = threat | {"label": "Tone"}
+    assert report_label(Row(signal="tone", value="Direct_threat"), build_model(keys)) == "Tone: Direct threat"

@@ -16,8 +16,8 @@ from casebayes.web.catalogue.versions import add_version, live_version
 from casebayes.web.core.jobs.models import Job, JobFile
 from casebayes.web.governance.retention.erasure import Ground, delete_cases
 from casebayes.web.modelling.workshop import drafts
-from casebayes.web.modelling.workshop.learning import HOW_TO_READ
 from casebayes.web.modelling.workshop.models import Draft
+from casebayes.web.modelling.workshop.uploads import HOW_TO_READ
 from tests.web.factories import WORKED_MODEL, days_ago
 
 SMALL_LOG = "case,date,signal\na,2025-01-06,Threat\na,2025-03-03,threat\na,2025-04-01,Assault\n"

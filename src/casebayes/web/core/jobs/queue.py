@@ -1,8 +1,9 @@
 """Declaring and queueing background work. Each app keeps its own in a module named ``tasks``."""
 
+import threading
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from django.db.models import QuerySet
@@ -33,6 +34,7 @@ class Run:
 
     job: Job
     _reported: float = 0.0
+    _thread: int = field(default_factory=threading.get_ident)
 
     @property
     def user(self) -> User:
@@ -45,6 +47,8 @@ class Run:
 
     def progress(self, fraction: float | None, step: str = "") -> None:
         """Move the bar. Call it as often as is handy: few calls reach the database."""
+        if threading.get_ident() != self._thread:
+            return  # Each other thread would open a connection that nothing closes.
         if step == self.job.step and time.monotonic() - self._reported < _SECONDS_BETWEEN_UPDATES:
             return
         self.job.step, self._reported = step, time.monotonic()

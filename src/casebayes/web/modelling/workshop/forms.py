@@ -11,7 +11,9 @@ from casebayes.model.tomlfile import parse_toml
 from casebayes.web.catalogue.models import CaseModel
 from casebayes.web.core.site.forms import TomlFileField, prose
 from casebayes.web.core.site.reading import reading_fields
+from casebayes.web.modelling.question_form import Ask, Fieldset, QuestionForm
 from casebayes.web.modelling.workshop.drafts import blank_text
+from casebayes.web.modelling.workshop.uploads import HOW_TO_READ
 
 _READ_BY_ALL = "Every role can read this, so name no case or person."
 
@@ -117,15 +119,16 @@ class VerdictForm(forms.Form):
             )
 
 
-class ChecksForm(forms.Form):
+class ChecksForm(QuestionForm):
     """Which past cases, if any, to backtest a version on for its model card."""
 
-    backtest = forms.BooleanField(label="Backtest on the stored cases", required=False)
-    file = forms.FileField(label="Or on a file of reports", required=False)
-
     def __init__(self, data: QueryDict | None, files: Any) -> None:
-        super().__init__(data, files)
-        self.fields |= reading_fields()
+        sources = [
+            Ask("backtest", forms.BooleanField(label="Backtest on the stored cases", required=False)),
+            Ask("file", forms.FileField(label="Or on a file of reports", required=False)),
+        ]
+        reading = [Ask(*one) for one in reading_fields().items()]
+        super().__init__([Fieldset("", sources), Fieldset(HOW_TO_READ, reading, folded=True)], data, files)
 
     def clean(self) -> None:
         if self.cleaned_data.get("backtest") and self.cleaned_data.get("file"):

@@ -19,7 +19,7 @@ from casebayes.learning.from_template import predictable, widened
 from casebayes.learning.kinds import Survey, named, survey
 from casebayes.learning.learn import learn
 from casebayes.learning.outline import CUSTODY
-from casebayes.model import Model
+from casebayes.model import Model, Signal, State
 from casebayes.progress import Progress
 from casebayes.tables import ReadOptions, Upload, table_bytes
 from casebayes.web.catalogue.models import CaseModel, ModelVersion
@@ -27,9 +27,9 @@ from casebayes.web.catalogue.versions import live_version
 from casebayes.web.core.accounts.models import User
 from casebayes.web.core.site.reading import for_a_page, read_options
 from casebayes.web.modelling.workshop.studies import StudiedModel, StudyOutput, stored_rows
+from casebayes.web.modelling.workshop.uploads import HOW_TO_READ
 
 KIND = "learn"
-HOW_TO_READ = "How to read the file"
 HEADINGS = {"case": "Heading of the case", "date": "Heading of the date", "signal": "Heading of the kind"}
 """The labels of the fields that say which of a file's columns is which."""
 _CONTEXT = r"^(opened|closed|option|circumstance:.*)$"
@@ -93,7 +93,7 @@ def survey_log(
     if not kinds:
         raise InputError(f"There is no record of anything that happened in {found.name}.")
     known = template or (log.version.definition if log.version else None)
-    parts = [*known.states.values(), *known.signals.values()] if known else []  # type: ignore[list-item]
+    parts: list[State | Signal] = [*known.states.values(), *known.signals.values()] if known else []
     harms = {part.label for part in parts if part.incident}
     holds = {name for name, one in known.circumstances.items() if one.restrains} if known else set()
     circumstances = {} if template else named(found.circumstances)

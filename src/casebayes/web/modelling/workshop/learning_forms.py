@@ -11,8 +11,9 @@ from casebayes.reporting.text import sentence_case
 from casebayes.web.catalogue.versions import usable_models
 from casebayes.web.core.site.reading import reading_fields
 from casebayes.web.modelling.question_form import Ask, Fieldset, QuestionForm, text_box
-from casebayes.web.modelling.workshop.learning import HEADINGS, HOW_TO_READ
+from casebayes.web.modelling.workshop.learning import HEADINGS
 from casebayes.web.modelling.workshop.study_forms import field_for, subjects
+from casebayes.web.modelling.workshop.uploads import HOW_TO_READ
 
 _LOG_HINT = (
     "A row for each record, under the headings case, date and signal: the kind of record, in your own "

@@ -5,6 +5,9 @@ from typing import Any
 
 from django.utils.text import slugify
 
+HOW_TO_READ = "How to read the file"
+"""The heading over a form's settings for an upload."""
+
 
 def stored_upload(file: Any, stem: str = "upload") -> tuple[str | None, dict[str, bytes]]:
     """The name under which a job will find a form's file, and the job's ``files``.

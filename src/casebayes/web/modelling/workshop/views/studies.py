@@ -31,7 +31,7 @@ from casebayes.web.modelling.workshop.studies import StudiedModel
 from casebayes.web.modelling.workshop.study_forms import StudyForm
 from casebayes.web.modelling.workshop.uploads import stored_upload
 
-_STUDY, _SURVEY, _PREVIEW = map(kind_of, (tasks.study, tasks.survey_log, tasks.preview_version))
+_STUDY, _SURVEY, _PREVIEW = kind_of(tasks.study), kind_of(tasks.survey_log), kind_of(tasks.preview_version)
 _OFFERED = {kind: STUDIES[kind] for kind in (learning.KIND, *STUDIES) if STUDIES[kind].title}
 MOST_AT_ONCE = 3
 
