@@ -55,7 +55,7 @@ class Reports:
     def has_override(self) -> Bools:
         """By case."""
         before = (self._kinds == Kind.OVERRIDE.value).nonzero()[0].searchsorted(self.offsets)
-        return np.greater(before[1:], before[:-1])
+        return np.asarray(before[1:] > before[:-1])
 
     @cached_property
     def _kinds(self) -> Records:
