@@ -102,7 +102,7 @@ def list_attention(request: SignedInRequest, query: Query[AttentionFilter]) -> d
     """The cases that need attention, in the order of the Today page."""
     user, cases = request.user, visible_cases(request.user)
     estimates.refresh_some(cases)
-    found = attention.needing_attention(user, cases, query.kind and [query.kind])
+    found = attention.needing_attention(user, cases, [query.kind] if query.kind else None)
     ids = list(attention.by_urgency(user, found).values_list("pk", flat=True))
     end, following = query.offset + query.limit, None
     reasons = attention.reasons_for(user, ids[query.offset : end])

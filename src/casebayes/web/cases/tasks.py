@@ -4,6 +4,7 @@ from datetime import timedelta
 
 from django.utils import timezone
 
+from casebayes.web.cases.attention.raising import raise_on_closed
 from casebayes.web.cases.models import Batch, Case
 from casebayes.web.cases.services import batches, estimates
 from casebayes.web.core.jobs.queue import chore
@@ -12,6 +13,12 @@ from casebayes.web.core.jobs.queue import chore
 @chore(every_seconds=5)
 def refresh_estimates() -> None:
     estimates.refresh(Case.objects.all())
+
+
+@chore(every_seconds=300)
+def look_for_red_flags_on_closed_cases() -> None:
+    """For the reports that imports bring. Other writers see to their own."""
+    raise_on_closed(Case.objects.filter(changed_at__gte=timezone.now() - timedelta(minutes=20)))
 
 
 @chore(every_seconds=600)

@@ -4,9 +4,10 @@ import pytest
 from django.urls import reverse
 
 from casebayes.errors import InputError
+from casebayes.web.cases.attention import ReasonKind, deal_with, raise_reason
 from casebayes.web.cases.models import Case, Concern
 from casebayes.web.cases.services.concern import disagreement, set_concern
-from casebayes.web.cases.services.lifecycle import edit_case
+from casebayes.web.cases.services.lifecycle import edit_case, reopen_case
 from casebayes.web.casework.casefile.services.records import complete_review
 from casebayes.web.casework.people.merge import merge_cases
 from tests.web.factories import bearer, days_ago
@@ -79,3 +80,14 @@ def test_a_merge_keeps_the_higher_level(unit, case):
 )
 def test_a_note_says_where_the_figure_points_the_other_way(level, risk, at_large, differs):
     assert bool(disagreement(Case(concern=level, risk=risk, risk_at_large=at_large), 0.01)) == differs
+
+
+def test_the_timeline_has_levels_answers_and_a_reopening_that_is_no_withdrawal(unit, case, client_for):
+    set_concern(unit.analyst, case, Concern.HIGH, "He knows her address.")
+    raise_reason(case, ReasonKind.RED_FLAG, 1, "Made a threat")
+    deal_with(unit.analyst, case, ["red_flag:1"], "She was warned.")
+    unit.close_case(case)
+    reopen_case(unit.analyst, case, "Closed in error.")
+    text = client_for(unit.auditor).get(reverse("casework:timeline", args=[case.pk])).text
+    assert all(words in text for words in ("He knows her address.", "She was warned.", "Closed in error."))
+    assert "Withdrawn" not in text

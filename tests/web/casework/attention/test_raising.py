@@ -47,10 +47,12 @@ def test_imported_history_raises_nothing(unit, stalker):
 
 def test_an_old_red_flag_follows_a_merge_and_its_undoing(unit, stalker, travel):
     kept = unit.open_case(model=stalker.model)
+    unit.add_report(stalker, "target_approached", "yes")
+    deal_with(unit.analyst, stalker, [waiting(unit, stalker, "red_flag")[0].key], "Police told.")
     unit.add_report(stalker, "threat_made", "yes")
     travel(100)
     merge = merge_cases(unit.supervisor, kept, stalker, "One person.")
-    assert (bool(waiting(unit, kept, "red_flag")), waiting(unit, stalker, "red_flag")) == (True, [])
+    assert (len(waiting(unit, kept, "red_flag")), waiting(unit, stalker, "red_flag")) == (1, [])
     undo_merge(unit.supervisor, merge, "Two people.")
     assert (waiting(unit, kept, "red_flag"), len(waiting(unit, stalker, "red_flag"))) == ([], 1)
 
@@ -130,3 +132,9 @@ def test_a_run_of_red_flags_crowds_no_other_reason_off_today(unit, stalker, clie
         author=unit.analyst, assignee=unit.analyst, text="Ring the school", due_on=days_ago(1)
     )
     assert "Ring the school" in client_for(unit.analyst).get("/").text
+
+
+def test_a_threat_on_a_closed_case_is_a_red_flag(unit, stalker):
+    unit.close_case(stalker, on=days_ago(50))
+    unit.add_report(stalker, "threat_made", "yes")
+    assert [each.kind for each in reasons_of(unit.analyst, stalker)] == ["red_flag", "report_on_closed"]

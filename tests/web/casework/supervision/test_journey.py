@@ -31,7 +31,7 @@ def test_a_referral_from_arrival_to_closure_and_return(visit):
     follow(analyst, "Add a note", menu=True)
     analyst.get_by_role("textbox", name="Note").fill("Took a statement.")
     analyst.locator("#case-form button").first.click()
-    follow(analyst, "Timeline")
+    follow(analyst, "File")
     follow(analyst, "Attach a file")
     statement = {"name": "statement.txt", "mimeType": "text/plain", "buffer": b"She drives a green van."}
     analyst.locator("[type=file]").set_input_files(statement)
@@ -84,7 +84,7 @@ def test_a_referral_from_arrival_to_closure_and_return(visit):
     expect(auditor.locator("mark")).to_have_text("green van")
     assert_accessible(auditor)
     follow(auditor, "Rae Referred")
-    follow(auditor, "Timeline")
+    follow(auditor, "File")
     for step in ("Urgent escalation", "Escalation acknowledged", "Closure proposed", "Closure signed off"):
         expect(auditor.locator(".timeline")).to_contain_text(step)
     assert verify().fault is None

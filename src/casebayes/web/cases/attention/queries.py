@@ -45,10 +45,8 @@ def reasons_for(user: User, case_ids: Iterable[int], kinds: Kinds = None) -> dic
             if source.kind in wanted:
                 field = source.case or "pk"
                 for each in source.waiting(user).annotate(own_case=F(field)).filter(own_case__in=home):
-                    identity, *rest = source.describe(each, user)
-                    found[home[each.own_case]].append(
-                        Reason(home[each.own_case], source.kind, str(identity), *rest)
-                    )
+                    pk, (identity, words, since, step) = home[each.own_case], source.describe(each, user)
+                    found[pk].append(Reason(pk, source.kind, str(identity), words, since, step))
         for each in waiting_records(user).filter(case__in=home, kind__in=wanted):
             reason = reason_from(each, home[each.case_id])
             # A release can be both a key date and a planned end of custody.
@@ -146,12 +144,11 @@ def _waiting(
 
     def prepared(records: QuerySet[Any], case: str, holder: str) -> QuerySet[Any]:
         placed: QuerySet[Any] = records.annotate(on_case=_home_of(case) if case else F("pk")).order_by()
-        if not with_people:
-            return placed
-        owner = F(f"{case}__owner" if case else "owner")
-        return placed.alias(
-            owned_by=owner, held_by=Coalesce(holder, owner, output_field=_ID) if holder else owner
-        )
+        if with_people:
+            owner = F(f"{case}__owner" if case else "owner")
+            held_by = Coalesce(holder, owner, output_field=_ID) if holder else owner
+            placed = placed.alias(owned_by=owner, held_by=held_by)
+        return placed
 
     wanted = kinds_shown_to(user, kinds)
     found = [

@@ -5,6 +5,7 @@ date or its recording, whichever is later, so imported history raises nothing. W
 """
 
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import cached_property
@@ -12,20 +13,24 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from django.db.models import Q
+from django.db.models import Q, QuerySet
+from django.utils import timezone
 
 from casebayes.assessment.assess import Assessment
 from casebayes.assessment.findings import CaseResult, Flag, FlagKind
 from casebayes.assessment.red_flags import alarms_in
 from casebayes.assessment.report.labels import flag_prompt, flag_text, signal_label
+from casebayes.errors import InputError
 from casebayes.evidence import Histories
 from casebayes.reporting.quantities import out_of
 from casebayes.web.cases.attention.reason import DAYS_OF_NOTICE
-from casebayes.web.cases.models import ReasonKind, ReasonRecord, Report
+from casebayes.web.cases.models import Case, ReasonKind, ReasonRecord, Report, Review, Status
 from casebayes.web.cases.services.assessment import assess_rows
-from casebayes.web.cases.services.frames import report_id
+from casebayes.web.cases.services.frames import frame_for, report_id
 from casebayes.web.cases.services.wording import report_words
 from casebayes.web.catalogue.models import ModelVersion
+from casebayes.web.catalogue.versions import live_version
+from casebayes.web.core.database import chunks, writing
 
 RISE_FACTOR, RISE_DAYS = 2, 14
 _ADVERSE_FACTOR = 1.05
@@ -85,6 +90,23 @@ def store_reasons(found: list[ReasonRecord], case_ids: Collection[int], today: d
     ReasonRecord.objects.bulk_create(found, ignore_conflicts=True)
 
 
+def raise_on_closed(cases: QuerySet[Case]) -> None:
+    """A closed case keeps its figure, so is not assessed again. A report on it can still be a red flag."""
+    owed = Review.objects.filter(cause=Review.Cause.REPORT_ON_CLOSED, done_at=None)
+    returned = cases.filter(status=Status.CLOSED, pk__in=owed.values("case"))
+    for pk, model_id in returned.values_list("pk", "model"):
+        frame, version = frame_for({pk: str(pk)}), live_version(model_id)
+        with suppress(InputError):  # Its rows cannot be read, and the review that is owed must do.
+            found = list(
+                _red_flags(
+                    AssessedRows(frame, version, assess_rows(frame, version, timezone.localdate()), {})
+                )
+            )
+            with writing():
+                if Case.objects.filter(pk=pk).exists():
+                    ReasonRecord.objects.bulk_create(found, ignore_conflicts=True)
+
+
 def _settle_if_overridden_again(doubt: ReasonRecord) -> None:
     """A fresh override answers the doubts before it. A correction of an old one's wording does not."""
     later = Q(case=doubt.case_id, signal="override", pk__gt=doubt.report_id, withdrawn=None, corrects=None)
@@ -106,10 +128,25 @@ def _red_flags(rows: AssessedRows) -> Iterator[ReasonRecord]:
     alarms, is_red = alarms_in(histories), reports.vocabulary.are_incidents(histories.rows)
     is_red[alarms.rows[alarms.is_red]] = True
     is_news_of_one = np.isin(rows.news["position"].to_numpy(), histories.rows["position"][is_red])
-    for row in rows.news.filter(is_news_of_one).iter_rows(named=True):
+    flagged = rows.news.filter(is_news_of_one)
+    for row in flagged.filter(~pl.col("sequence").is_in(_copies_among(flagged["sequence"]))).iter_rows(
+        named=True
+    ):
         prompt = flag_prompt(Flag(FlagKind.RED_FLAG, row["date"], row["signal"]), rows.version.definition)
         words = f"{rows.words_for(row)}. {prompt}" if prompt else rows.words_for(row)
         yield _about_row(ReasonKind.RED_FLAG, row, words)
+
+
+def _copies_among(report_ids: pl.Series) -> list[int]:
+    """A merge's plain copies of standing reports. They are no news: the originals' reasons follow."""
+    copies = Report.objects.filter(
+        carried_from__isnull=False, carried_from__displaced=None, carried_from__original__withdrawn=None
+    )
+    return [
+        pk
+        for some in chunks(report_ids.to_list())
+        for pk in copies.filter(pk__in=some).values_list("pk", flat=True)
+    ]
 
 
 def _from_results(rows: AssessedRows) -> Iterator[ReasonRecord]:

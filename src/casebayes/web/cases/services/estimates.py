@@ -19,7 +19,7 @@ from django.utils import timezone
 from casebayes.assessment.findings import CaseResult
 from casebayes.decision.inputs import open_cases
 from casebayes.errors import InputError
-from casebayes.web.cases.attention.raising import AssessedRows, find_reasons, store_reasons
+from casebayes.web.cases.attention.raising import AssessedRows, find_reasons, raise_on_closed, store_reasons
 from casebayes.web.cases.models import Case, Estimate, LastLook, ReasonRecord, Status
 from casebayes.web.cases.services.assessment import assess_rows
 from casebayes.web.cases.services.frames import frame_for
@@ -83,6 +83,7 @@ def refresh_after_write(cases: Case | QuerySet[Case]) -> None:
             current_estimate(cases)
         else:
             refresh_some(cases)
+            raise_on_closed(cases)
     except Case.DoesNotExist:
         pass  # It has been erased already.
     except DatabaseError:

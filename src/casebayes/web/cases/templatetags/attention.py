@@ -8,7 +8,8 @@ from django.utils.html import format_html
 
 from casebayes.inference import Engine
 from casebayes.web.cases.attention import Reason, reasons_of
-from casebayes.web.cases.models import Case, Concern
+from casebayes.web.cases.attention.reason import FROM_FIGURES
+from casebayes.web.cases.models import Case, Concern, ReasonRecord
 from casebayes.web.cases.services.concern import disagreement
 from casebayes.web.catalogue.versions import live_version
 from casebayes.web.core.access import CASEWORKERS, figures_hidden
@@ -62,3 +63,8 @@ def reason_list(
 @register.simple_tag(takes_context=True)
 def case_reasons(context: template.RequestContext, case: Case) -> list[Reason]:
     return reasons_of(context["user"], case)
+
+
+@register.filter
+def rests_on_figures(record: ReasonRecord) -> bool:
+    return record.kind in FROM_FIGURES

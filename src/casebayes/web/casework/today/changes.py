@@ -105,7 +105,9 @@ def changed_cases(user: User, cases: QuerySet[Case]) -> QuerySet[Case]:
     """
     start = timezone.now() - UNSEEN_WINDOW
     recorded = Report.objects.filter(case=OuterRef("pk"), recorded__gte=timezone.localdate(start))
-    is_news = Q(opened_on__gte=timezone.localdate(start)) | Exists(recorded.exclude(signal__in=SPELL_SIGNALS))
+    is_news = Q(opened_on__gte=timezone.localdate(start)) | Q(
+        Exists(recorded.exclude(signal__in=SPELL_SIGNALS))
+    )
     changed = Q(changed_at__gt=F("look__at")) | (Q(look__at=None, changed_at__gt=start) & is_news)
     order = F("changed_at").desc()
     if not figures_hidden(user):

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from django.db.models import Model, QuerySet
 
+from casebayes.web.cases.models import ReasonRecord
 from casebayes.web.casework.casefile.services.snapshot import CaseSnapshot
 
 
@@ -35,12 +36,20 @@ def _later(template: str, records: str, step: str) -> TimelineSource:
     return TimelineSource("Supervision", template, taken, f"{step}_at__date", f"{step}_at")
 
 
+def _answers(snapshot: CaseSnapshot) -> QuerySet[ReasonRecord]:
+    """Reasons for attention that someone answered in words, and did not only read."""
+    answered = snapshot.case.reason_records.filter(dealt_at__date__lte=snapshot.day).exclude(outcome="")
+    return answered.select_related("dealt_by")
+
+
 SOURCES = [
     TimelineSource("Reports", "casework/timeline/report.html", lambda snapshot: snapshot.reports, "date"),
     TimelineSource("Notes", "casework/timeline/note.html", lambda snapshot: snapshot.notes, "date"),
     TimelineSource("Notes", "casework/timeline/summary.html", lambda snapshot: snapshot.summaries),
     TimelineSource("Decisions", "casework/timeline/decision.html", lambda snapshot: snapshot.decisions),
     TimelineSource("Decisions", "casework/timeline/dissent.html", lambda snapshot: snapshot.dissents),
+    TimelineSource("Decisions", "attention/timeline/rating.html", _written("ratings")),
+    TimelineSource("Decisions", "attention/timeline/answer.html", _answers, "dealt_at__date", "dealt_at"),
     TimelineSource("Plan", "casework/timeline/plan.html", lambda snapshot: snapshot.plans),
     TimelineSource(
         "Plan", "casework/timeline/action.html", lambda m: m.actions_done, "done_at__date", "done_at"
