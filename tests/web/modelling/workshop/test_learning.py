@@ -18,7 +18,7 @@ from casebayes.web.governance.retention.erasure import Ground, delete_cases
 from casebayes.web.modelling.workshop import drafts
 from casebayes.web.modelling.workshop.models import Draft
 from casebayes.web.modelling.workshop.uploads import HOW_TO_READ
-from tests.web.factories import WORKED_MODEL, days_ago
+from tests.web.factories import WORKED_MODEL, days_ago, template_model
 
 SMALL_LOG = "case,date,signal\na,2025-01-06,Threat\na,2025-03-03,threat\na,2025-04-01,Assault\n"
 
@@ -116,6 +116,24 @@ def test_learning_from_a_draft_gives_its_next_version_and_keeps_its_authors(
     version = drafts.submit(unit.modeller, Draft.objects.latest("pk").latest(), "Learned")
     assert (version.model, set(version.editors.all())) == (unit.model, {unit.modeller, colleague})
     assert list(version.definition.states) == list(live.definition.states)
+
+
+def test_red_flags_outlive_learning_from_nothing(unit, modeller, step):
+    model = template_model("stalking")
+    stored = live_version(model).definition
+    flagged = next(
+        name for name, one in stored.signals.items() if one.red_flag and one.prompt and one.kind == "binary"
+    )
+    case = unit.open_case(model=model, opened_on=days_ago(400), recorded=days_ago(400))
+    for signal, value in [(flagged, "yes"), ("assault", "yes"), ("circumstance:weapon_access", "start")]:
+        unit.add_report(case, signal, value, days_ago(200))
+    result = step(step(cases_of="stalking"), incident=[stored.signals["assault"].label])
+    modeller.post(result.request["PATH_INFO"], {"name": "Ours"})
+    learned = parse_model(Draft.objects.get().latest().text)
+    (kept,) = (one for one in learned.signals.values() if not one.incident)
+    assert (kept.red_flag, kept.prompt) == (True, stored.signals[flagged].prompt)
+    assert learned.circumstances["weapon_access"].label == stored.circumstances["weapon_access"].label
+    assert learned.learned.fingerprint == learned.fingerprint()
 
 
 def test_a_kept_file_is_its_owner_s_alone_and_goes_with_an_erasure(

@@ -20,6 +20,8 @@ from casebayes.learning.kinds import Survey, named, survey
 from casebayes.learning.learn import learn
 from casebayes.learning.outline import CUSTODY
 from casebayes.model import Model, Signal, State
+from casebayes.model.editing import edit_text
+from casebayes.model.schema import Reportable
 from casebayes.progress import Progress
 from casebayes.tables import ReadOptions, Upload, table_bytes
 from casebayes.web.catalogue.models import CaseModel, ModelVersion
@@ -32,6 +34,7 @@ from casebayes.web.modelling.workshop.uploads import HOW_TO_READ
 KIND = "learn"
 HEADINGS = {"case": "Heading of the case", "date": "Heading of the date", "signal": "Heading of the kind"}
 """The labels of the fields that say which of a file's columns is which."""
+_WORDING = {"label", "description", "red_flag", "prompt"}
 _CONTEXT = r"^(opened|closed|option|circumstance:.*)$"
 
 
@@ -137,4 +140,22 @@ def run_learn(
         progress=progress,
         **({"name": start.model.name} if start else {}),
     )
-    return StudyOutput(learned.to_document(), learned.to_toml(), start is not None, log.cases)
+    text = learned.to_toml()
+    if log.version and not start:
+        text = edit_text(text, _wording_from(log.version.definition, learned.model))
+    return StudyOutput(learned.to_document(), text, start is not None, log.cases)
+
+
+def _wording_from(stored: Model, learned: Model) -> dict[tuple[str, ...], Any]:
+    """What the unit has said of each signal and circumstance. A log holds no red flags or prompts."""
+    by_label = {one.label: one for one in stored.signals.values()}
+    sources: dict[tuple[str, str], Reportable | None] = {
+        **{("signals", name): by_label.get(one.label) for name, one in learned.signals.items()},
+        **{("circumstances", name): stored.circumstances.get(name) for name in learned.circumstances},
+    }
+    return {
+        (*key, name): words
+        for key, part in sources.items()
+        if part
+        for name, words in part.model_dump(include=_WORDING, exclude_defaults=True).items()
+    }

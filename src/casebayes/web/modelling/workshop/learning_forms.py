@@ -6,6 +6,7 @@ from django import forms
 
 from casebayes.frontends.params import declared
 from casebayes.learning.learn import learn
+from casebayes.model.names import spaced
 from casebayes.reporting.quantities import counted
 from casebayes.reporting.text import sentence_case
 from casebayes.web.catalogue.versions import usable_models
@@ -80,7 +81,9 @@ class PredictionForm(QuestionForm):
 
 def _ticks(kinds: list[dict[str, Any]], label: str, hint: str, required: bool = True) -> forms.Field:
     def words(one: dict[str, Any]) -> str:
-        return sentence_case(one["kind"]) + (f" ({counted(one['rows'], 'row')})" if one.get("rows") else "")
+        return sentence_case(spaced(one["kind"])) + (
+            f" ({counted(one['rows'], 'row')})" if one.get("rows") else ""
+        )
 
     return forms.MultipleChoiceField(
         label=label,
