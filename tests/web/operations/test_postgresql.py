@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import sys
 
 import pytest
 from django.db import connection
@@ -15,6 +16,8 @@ from casebayes.web.core import postgresql
 from casebayes.web.core.database import execute
 from casebayes.web.governance.backup import services
 from casebayes.web.governance.retention.erasure import Ground, erase
+from casebayes.web.governance.retention.vacuum import rewrite_files
+from tests.web.factories import at_once
 from tests.web.operations.servers import command, variables
 
 pytestmark = [
@@ -38,11 +41,26 @@ def test_a_database_with_extensions_restores_and_erases(own_postgresql, unit, ca
     assert erase(unit.supervisor, [case], Ground.REQUEST)
 
 
+def test_no_table_is_rewritten_during_a_backup(transactional_db, case, tmp_path, monkeypatch):
+    run, rewritten = services.engine()._run, []
+
+    def rewrite_first(program, *arguments, **more):
+        if program == "pg_dump":
+            rewritten.extend(at_once(rewrite_files))
+        return run(program, *arguments, **more)
+
+    monkeypatch.setattr(services.engine(), "_run", rewrite_first)
+    services.back_up(tmp_path / "backup")
+    assert rewritten == [False]
+
+
 def test_a_client_newer_than_the_server_restores(transactional_db, unit, case, tmp_path, monkeypatch):
     """From 17, pg_restore sets transaction_timeout. This one sets something that no server knows."""
-    newer = tmp_path / "pg_restore"
-    real = shutil.which("pg_restore")
-    newer.write_text(f"#!/bin/sh\n{real} \"$@\" | sed '/^SET lock_timeout/a SET future_timeout = 0;'\n")
+    newer, real = tmp_path / "pg_restore", shutil.which("pg_restore")
+    # A new one also leaves its output in append mode.
+    appending = f"{sys.executable} -c 'import fcntl, os; fcntl.fcntl(1, fcntl.F_SETFL, os.O_APPEND)'"
+    setting = "sed '/^SET lock_timeout/a SET future_timeout = 0;'"
+    newer.write_text(f'#!/bin/sh\n{appending}\n{real} "$@" | {setting}\n')
     newer.chmod(0o700)
     monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
     services.back_up(tmp_path / "backup")

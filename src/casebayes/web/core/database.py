@@ -123,7 +123,7 @@ def _insert_cells(
     model: type[models.Model], columns: Sequence[str], cells: list[Any], same: Mapping[str, Any]
 ) -> None:
     """For SQLite. ``cells`` run row by row, and every row also gets the values in ``same``."""
-    # Each statement lets go of the interpreter, and must then queue for it behind the pages.
+    # Each statement lets go of the interpreter, and must then queue for it behind other threads.
     groups = list(chunks(cells, _ROWS_A_STATEMENT * len(columns)))
     start = f"INSERT INTO {_target(model, [*same, *columns])} SELECT {'%s, ' * len(same)}*"
     marks = f"({', '.join(['%s'] * len(columns))})"

@@ -11,6 +11,8 @@ from django.dispatch import receiver
 from casebayes.errors import InputError
 from casebayes.web.core.database import execute
 
+REWRITE_LOCK = 0xCA5E_0002
+"""The advisory lock of an erasure that rewrites the tables. A dump begun meanwhile could find one empty."""
 _TABLES = """
     SELECT c.oid::regclass::text, EXISTS (
         SELECT FROM pg_depend WHERE classid = 'pg_class'::regclass AND objid = c.oid AND deptype = 'e'

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
-from django.db import Error, OperationalError, connection, transaction
+from django.db import Error, InternalError, OperationalError, connection, transaction
 
 from casebayes.web.core import environment
 from casebayes.web.core.locks import process_lock
@@ -106,7 +106,7 @@ def _noting_failure() -> Iterator[None]:
     """Leave word for the health check, which cannot see a database server's disk."""
     try:
         yield
-    except OperationalError as error:
+    except (OperationalError, InternalError) as error:  # The second is PostgreSQL's for a limit on files.
         if not isinstance(error, BusyError):
             with suppress(OSError):
                 environment.failed_write_file().touch()

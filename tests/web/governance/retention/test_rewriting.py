@@ -146,11 +146,12 @@ def test_large_tables_are_rebuilt_whole_while_others_write(own_postgresql, unit,
 
 @on_postgresql
 @pytest.mark.slow
-def test_a_rebuild_gives_way_to_a_long_reader_and_leaves_nothing(own_postgresql, case, monkeypatch):
+@pytest.mark.parametrize("reading", ["SELECT * FROM cases_report", "SET application_name = pg_dump"])
+def test_a_rebuild_gives_way_to_a_long_reader_and_leaves_nothing(own_postgresql, case, monkeypatch, reading):
     monkeypatch.setattr(postgresql_rebuild, "_ATTEMPTS", 2)
     before = schema_of(own_postgresql)
     with closing(connection.copy()) as reader:
-        reader.cursor().execute("BEGIN; SELECT * FROM cases_report")
+        reader.cursor().execute(f"BEGIN; {reading}")
         with pytest.raises(OperationalError):
             postgresql_rebuild.rebuild("cases_report")
     assert (schema_of(own_postgresql), case.reports.count()) == (before, 1)

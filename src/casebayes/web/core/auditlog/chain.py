@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, date
 from enum import Enum
+from functools import partial
 
 from django.db import OperationalError, connection, transaction
 from django.db.models import Model
@@ -81,7 +82,8 @@ def chain_spooled() -> None:
         moments = (Entry.objects.filter(at__in=some) for some in chunks([entry.at for entry in entries]))
         chained = {(entry.at, entry.user_id, entry.action) for found in moments for entry in found}
         _append([entry for entry in entries if (entry.at, entry.user_id, entry.action) not in chained])
-        transaction.on_commit(lambda: [file.unlink(missing_ok=True) for file in files])
+        for file in files:
+            transaction.on_commit(partial(file.unlink, missing_ok=True))
 
 
 def _append(entries: Sequence[Entry]) -> None:

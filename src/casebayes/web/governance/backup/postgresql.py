@@ -7,7 +7,7 @@ import subprocess
 import time
 from collections.abc import Mapping
 from pathlib import Path
-from tempfile import TemporaryFile
+from tempfile import TemporaryDirectory, TemporaryFile
 from typing import IO, Any
 
 from django.db import OperationalError, connection
@@ -27,6 +27,7 @@ _OTHER_SESSIONS = """
 _SEQUENCES = (
     "SELECT sequencename, coalesce(last_value, 0) FROM pg_sequences WHERE schemaname = current_schema()"
 )
+_SETTING = re.compile(rb"^SET (\w+) = .*\n", re.MULTILINE)
 _PREAMBLE_BYTES = 2000
 
 
@@ -34,7 +35,13 @@ def dump(target: Path) -> None:
     left_out = [f"--exclude-table={name}" for name in postgresql.tables(of_extensions=True)]
     ((schema,),) = execute("SELECT quote_ident(current_schema())")
     options = ("--format=custom", "--no-privileges", f"--schema={schema}", *left_out)
-    _run("pg_dump", *options, f"--file={target}", _address())
+    # A statement that waited for the lock would hold a snapshot, for which the rewrite waits in turn.
+    while not execute("SELECT pg_try_advisory_lock_shared(%s)", postgresql.REWRITE_LOCK)[0][0]:
+        time.sleep(0.5)
+    try:
+        _run("pg_dump", *options, f"--file={target}", _address())
+    finally:
+        execute("SELECT pg_advisory_unlock_shared(%s)", postgresql.REWRITE_LOCK)
 
 
 def complete(source: Path, scratch: Path) -> Path:
@@ -65,15 +72,15 @@ def shut_others_out() -> bool:
 
 def load(source: Path) -> None:
     # Through a pipe, psql would take a script cut short for a whole one, and commit it.
-    with TemporaryFile(buffering=0, dir=environment.home()) as script:
-        # pg_restore --clean would leave the tables of a later release.
-        start = script.write(f"DROP TABLE {', '.join(postgresql.tables())} CASCADE;\n".encode())
+    with TemporaryFile(buffering=0, dir=environment.home()) as script, TemporaryDirectory() as folder:
         flags = ("--no-owner", "--no-privileges", "--clean", "--if-exists", "--file=-")
         _restore(source, *flags, output=script)
         script.write(b"ANALYZE;\n")  # A backup has none of the planner's statistics.
-        _disable_unknown_settings(script, start)
-        script.seek(0)
-        _run("psql", "-Xq", "--single-transaction", "--set=ON_ERROR_STOP=1", "-f-", _address(), script=script)
+        # pg_restore --clean would leave the tables of a later release.
+        drop = f"DROP TABLE {', '.join(postgresql.tables())} CASCADE;\n".encode()
+        (opening := Path(folder, "opening.sql")).write_bytes(drop + _take_preamble(script))
+        options = ("-Xq", "--single-transaction", "--set=ON_ERROR_STOP=1", f"--file={opening}", "--file=-")
+        _run("psql", *options, _address(), script=script)
 
 
 def last_ids() -> dict[str, int]:
@@ -88,14 +95,13 @@ def skip_ids(last: Mapping[str, int]) -> None:
             execute("SELECT setval(quote_ident(%s), %s)", sequence, last[sequence])
 
 
-def _disable_unknown_settings(script: IO[bytes], start: int) -> None:
-    """A newer pg_restore opens its script with settings that an older server refuses."""
-    known = {name for (name,) in execute("SELECT name FROM pg_settings")}
-    script.seek(start)
-    for line in re.finditer(rb"^SET (\w+) = ", script.read(_PREAMBLE_BYTES), re.M):
-        if line[1].decode() not in known:
-            script.seek(start + line.start())
-            script.write(b"--")
+def _take_preamble(script: IO[bytes]) -> bytes:
+    """Read past a script's opening settings, and give them without those that the server is too old for."""
+    known = {name.encode() for (name,) in execute("SELECT name FROM pg_settings")}
+    script.seek(0)
+    start = script.read(_PREAMBLE_BYTES)
+    end = script.seek(max((line.end() for line in _SETTING.finditer(start)), default=0))
+    return _SETTING.sub(lambda line: line[0] if line[1] in known else b"", start[:end])
 
 
 def _read(source: Path, *options: str) -> str:

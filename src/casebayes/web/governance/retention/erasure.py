@@ -26,7 +26,7 @@ from casebayes.web.governance.retention.vacuum import rewrite_files
 
 logger = logging.getLogger(__name__)
 
-_IMPERSONAL_SESSION_KEYS = {auth.SESSION_KEY, auth.BACKEND_SESSION_KEY, auth.HASH_SESSION_KEY, "active"}
+_IMPERSONAL_SESSION_KEYS = {auth.SESSION_KEY, auth.BACKEND_SESSION_KEY, auth.HASH_SESSION_KEY}
 
 
 class Ground(StrEnum):

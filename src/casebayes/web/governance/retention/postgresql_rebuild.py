@@ -60,6 +60,7 @@ def rebuild(table: str) -> bool:
                     _lock(table, "EXCLUSIVE")
                     _catch_up(table, keys[0][0], oldest_unseen)
                     _lock(related, "ACCESS EXCLUSIVE")
+                    _require_no_dump()
                     _swap(table, links)
                 break
             except OperationalError:
@@ -75,6 +76,15 @@ def _lock(tables: str, mode: str) -> None:
     execute(f"SET LOCAL statement_timeout = '{_LOCK_WAIT}'")
     execute(f"LOCK {tables} IN {mode} MODE")
     execute("SET LOCAL statement_timeout TO DEFAULT")
+
+
+def _require_no_dump() -> None:
+    """To a snapshot from before the swap, the new table is empty. An operator's own dump may hold one."""
+    execute("SELECT pg_stat_clear_snapshot()")
+    if execute(
+        "SELECT pid FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'pg_dump'"
+    ):
+        raise OperationalError("pg_dump is running")
 
 
 def _copy(table: str) -> None:

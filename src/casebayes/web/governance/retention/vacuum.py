@@ -11,7 +11,6 @@ from casebayes.web.core.auditlog.models import Entry
 from casebayes.web.core.database import execute
 from casebayes.web.governance.retention import postgresql_rebuild, sqlite_scrub
 
-_REWRITE_LOCK = 0xCA5E_0002  # PostgreSQL's advisory lock.
 _SECONDS_OF_PATIENCE = 10
 _LARGE_TABLE_BYTES = 16 * 2**20
 # What the oldest snapshot, of a session or a replica, may still see is kept even by VACUUM FULL.
@@ -62,7 +61,7 @@ def _rewrite_postgresql() -> bool:
 
 @contextmanager
 def _rewriting_alone() -> Iterator[bool]:
-    if not execute("SELECT pg_try_advisory_lock(%s)", _REWRITE_LOCK)[0][0]:
+    if not execute("SELECT pg_try_advisory_lock(%s)", postgresql.REWRITE_LOCK)[0][0]:
         yield False
         return
     try:
@@ -70,7 +69,7 @@ def _rewriting_alone() -> Iterator[bool]:
         execute("SET lock_timeout = '1200ms'")
         yield True
     finally:
-        execute("RESET lock_timeout; SELECT pg_advisory_unlock(%s)", _REWRITE_LOCK)
+        execute("RESET lock_timeout; SELECT pg_advisory_unlock(%s)", postgresql.REWRITE_LOCK)
 
 
 def _vacuum_full(table: str) -> None:
