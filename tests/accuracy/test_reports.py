@@ -5,6 +5,7 @@ import re
 from contextlib import suppress
 from datetime import date
 
+import numpy as np
 import polars as pl
 import pytest
 from hypothesis import given, settings
@@ -133,3 +134,17 @@ def test_scraps_of_data_still_read_sensibly(rows, stakes):
         check(audit(frame, "s", "y", weight="n", **EVERYTHING, **stakes))
     with suppress(InputError):
         check(risk_groups(frame, group="g", outcome="y", weight="n", base_rate=0.01, miss_cost=9))
+
+
+@pytest.mark.parametrize("asked", [{"beta": 1}, {"hit_rate": 0.9}, {"cutoff": 1.5, "spread": 1.25}, {}])
+def test_the_chart_of_error_rates_passes_through_the_threshold_asked_for(asked):
+    found = threshold(d_prime=2, base_rate=1e-3, miss_cost=20, **asked)
+    errors = next(
+        block
+        for block in found.to_document().blocks
+        if isinstance(block, Columns) and "Error rates" in str(block)
+    )
+    drawn = pl.DataFrame(errors.columns[0][0].spec["layer"][0]["data"]["values"])
+    for name, rate in (("Miss rate", found.miss_rate), ("False-alarm rate", found.false_alarm_rate)):
+        line = drawn.filter(series=name)
+        assert np.interp(2, line["x"], line["y"]) == pytest.approx(rate, abs=2e-3)

@@ -161,7 +161,7 @@ def _head_counts(found: "Threshold") -> list[Block]:
 
 
 def _better_scores(found: "Threshold", own_label: str) -> list[Block]:
-    beta = found.best.beta if found.best else found.beta or 1.0
+    beta = found.beta or (found.best.beta if found.best else 1.0)
     coincide = found.spread == 1 and figure(beta) == "1"
     others = "; ".join(f"{name}, {d_prime}" for name, d_prime in D_PRIME_ELSEWHERE.items())
     errors = Chart(
