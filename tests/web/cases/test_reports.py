@@ -2,6 +2,7 @@ from functools import partial
 
 import polars as pl
 import pytest
+from django.urls import reverse
 
 from casebayes import assess
 from casebayes.errors import InputError
@@ -136,7 +137,7 @@ def test_templates_are_installed_once(db):
     assert {model.versions.count() for model in usable_models()} == {1}
 
 
-def test_an_upgraded_unit_is_offered_new_templates_and_nothing_goes_live(unit):
+def test_an_upgraded_unit_is_offered_new_templates_and_nothing_goes_live(unit, client_for):
     old = add_version(None, "targeted-violence", WORKED_MODEL)
     Activation.objects.create(version=old)
     case = unit.open_case(model=old.model)
@@ -147,6 +148,8 @@ def test_an_upgraded_unit_is_offered_new_templates_and_nothing_goes_live(unit):
     offered = {each.model.name: each for each in ModelVersion.objects.filter(author=None, activations=None)}
     assert offered.keys() == {"targeted-violence", "stalking", "vehicle-attack"}
     assert (set(usable_models()), live_version(old.model)) == ({old.model, unit.model}, old)
+    today = client_for(unit.supervisor).get("/", follow=True).text
+    assert all(reverse("workshop:version", args=[each.pk]) in today for each in offered.values())
 
     activate(unit.supervisor, offered["stalking"])
     assert live_policy(offered["stalking"].model)

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 from casebayes.web.cases.models import Concern
 from casebayes.web.cases.services.concern import set_concern
 from casebayes.web.casework.casefile.services.records import add_action, add_note
-from casebayes.web.casework.people.parties import add_key_date
+from casebayes.web.casework.people.key_dates import add_key_date
 from casebayes.web.casework.supervision.escalation import escalate
 from tests.web.browser import assert_accessible, follow, press
 from tests.web.factories import Unit, days_ago, template_model

@@ -3,9 +3,10 @@
 from playwright.sync_api import expect
 
 from casebayes.reporting.quantities import day, out_of
+from casebayes.web.casework.people.parties import add_party
 from tests.web.browser import assert_accessible, follow, press
 from tests.web.casework.casefile.pages import address
-from tests.web.factories import days_ago
+from tests.web.factories import days_ago, template_model
 
 
 def test_report_what_if_override_withdraw_and_look_back(unit, case, visit):
@@ -90,3 +91,30 @@ def test_plan_act_and_reopen_on_a_tablet(unit, case, visit):
     page.get_by_label("Area").fill("Docks")
     press(page, "Save")
     expect(page.locator(".entry").first).to_have_text(f"{unit.analyst}, {day(days_ago(0))} Area was empty.")
+
+
+def test_custody_and_a_safety_plan_on_a_phone(unit, visit):
+    case = unit.open_case(model=template_model("stalking"))
+    add_party(unit.analyst, case, "person", "Pat Example")
+    page = visit(unit.analyst, address("case", case), width=390)
+    follow(page, "Record a circumstance")
+    check = page.get_by_label("When will you check")
+    page.get_by_label("Which circumstance?").select_option(label="Has a weapon at hand")
+    expect(page.locator("#preview")).to_contain_text("(×")
+    expect(check).to_be_hidden()
+    page.get_by_label("Which circumstance?").select_option(label="In custody")
+    check.fill(str(days_ago(-7)))
+    page.get_by_label("Release date").fill(str(days_ago(-30)))
+    assert_accessible(page)
+    press(page, "Save the circumstance")
+    expect(page.locator("[data-part=circumstances]")).to_contain_text(day(days_ago(-30)))
+
+    follow(page, "Write a safety plan")
+    page.get_by_label("What is in place").fill("Locks changed.")
+    page.get_by_label("Not yet warned").check()
+    assert_accessible(page)
+    press(page, "Save")
+    follow(page, "Overview")
+    expect(page.locator("[data-part=people]")).to_contain_text("Not yet warned")
+    assert_accessible(page)
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390

@@ -71,8 +71,8 @@ def test_a_restraint_is_asked_about_on_its_check_date_and_ends_on_its_release(un
     hold(unit, stalker, ago=0, check_on=days_ago(-40))
     assert "restraint_unchecked" not in kinds(unit, stalker)
     assert current_estimate(stalker).release_date == days_ago(-23)
-    travel(30)
-    assert current_estimate(stalker).risk_at_large is None
+    travel(31)
+    assert (current_estimate(stalker).risk_at_large, dates(stalker)) == (None, [])
 
 
 def test_a_restraint_that_came_as_a_row_is_owed_a_check(unit, stalker):
@@ -174,7 +174,7 @@ def test_a_signals_prompt_is_shown_on_the_form_and_on_the_case(unit, stalker, an
     prompt = stalker.estimate.version.definition.signals["suicide_signs"].prompt
     assert prompt in text_of(analyst.get(address("value-fields", stalker), {"signal": "suicide_signs"}))
     unit.add_report(stalker, "suicide_signs")
-    assert analyst.get(address("case", stalker)).context["prompts"] == [prompt]
+    assert prompt in text_of(analyst.get(address("case", stalker)))
 
 
 def test_rewording_an_override_does_not_confirm_it(unit, case, analyst):

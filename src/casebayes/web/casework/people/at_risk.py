@@ -50,6 +50,8 @@ def dates_to_come(case: Case, on: date | None = None) -> list[DateToCome]:
     snapshot, today = CaseSnapshot(case, on), on or timezone.localdate()
     model = snapshot.version.definition
     standing = snapshot.known(case.key_dates.filter(_not_ended(on), date__gte=today)).select_related("party")
+    if not on:  # There is nothing to check once the person is out, or the restraint has been withdrawn.
+        standing = standing.exclude(kind=KeyDate.Kind.CHECK, case__risk_at_large=None)
     dates = [DateToCome(each.date, each.get_kind_display(), each.text, each) for each in standing]
     entered = {(each.date, *row) for each in standing for row in rows_for(each.kind, model)}
     for row in snapshot.standing.filter(signal__startswith=CIRCUMSTANCE_PREFIX, date__gt=today):

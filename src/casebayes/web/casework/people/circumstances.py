@@ -78,8 +78,7 @@ def _follow_restraint(
     kept = []
     if release_on:
         held = standing.filter(kind=_RELEASE, date=release_on).first()
-        words = f"End of “{signal_label(report.signal, model)}”"
-        kept.append(held or key_dates.enter(user, case, _RELEASE, release_on, words))
+        kept.append(held or key_dates.enter(user, case, _RELEASE, release_on, "No longer held"))
     if check_on and report.value == "start" and not is_out:
         kept.append(key_dates.enter(user, case, _CHECK, check_on, signal_label(report.signal, model)))
     replaced = [

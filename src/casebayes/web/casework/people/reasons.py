@@ -15,6 +15,7 @@ from casebayes.web.cases.attention.reason import (
     register,
 )
 from casebayes.web.cases.models import Case, ReasonKind, ReasonRecord
+from casebayes.web.casework.people.circumstances import LONGEST_UNCHECKED_DAYS
 from casebayes.web.casework.people.models import KeyDate, Party
 from casebayes.web.casework.people.safety_plans import due_for_review, why_due
 from casebayes.web.core.accounts.models import User
@@ -41,8 +42,13 @@ def _describe(each: KeyDate, user: User) -> Description:
 
 def _unchecked_restraints(user: User) -> QuerySet[Case]:
     """However the restraint was recorded, it is owed a day on which someone checks it."""
+    today = timezone.localdate()
+    latest = today + timedelta(days=LONGEST_UNCHECKED_DAYS)
     to_come = KeyDate.objects.filter(
-        case=OuterRef("pk"), kind=KeyDate.Kind.CHECK, ended_on=None, date__gt=timezone.localdate()
+        case=OuterRef("pk"),
+        kind=KeyDate.Kind.CHECK,
+        ended_on=None,
+        date__range=(today + timedelta(days=1), latest),
     )
     return Case.objects.filter(~Exists(to_come), risk_at_large__isnull=False, closed_on=None)
 

@@ -17,6 +17,7 @@ LIVE = VersionStatus("Live", "green")
 REPLACED = VersionStatus("Replaced", "grey")
 APPROVED = VersionStatus("Approved, not live", "blue")
 AWAITING = VersionStatus("Awaiting approval", "amber")
+OFFERED = VersionStatus("Offered for approval", "amber")
 SENT_BACK = VersionStatus("Sent back", "grey")
 WITHDRAWN = VersionStatus("Withdrawn", "grey")
 
@@ -40,7 +41,7 @@ def status_of(version: ModelVersion) -> VersionStatus:
         return WITHDRAWN
     if verdict := getattr(version, "verdict", None):
         return APPROVED if verdict.approved else SENT_BACK
-    return AWAITING if version.author_id else APPROVED
+    return AWAITING if version.author_id else OFFERED
 
 
 def live_or_none(model: CaseModel) -> ModelVersion | None:

@@ -12,13 +12,12 @@ from casebayes.assessment.report import wording
 from casebayes.assessment.report.cases import headline_figures
 from casebayes.assessment.report.charts import risk_chart, risk_description
 from casebayes.assessment.report.intervals import interval_sentence
-from casebayes.assessment.report.labels import flag_prompt
 from casebayes.assessment.report.sections import MOST_REPORTS_LISTED, SECTIONS, reports_table
 from casebayes.errors import InputError
 from casebayes.reporting.document import Chart
 from casebayes.reporting.quantities import frequency, one_total
 from casebayes.sensitivity.doubt import doubt
-from casebayes.web.cases.attention import reasons_of
+from casebayes.web.cases.attention import dealt_with, reasons_of
 from casebayes.web.cases.models import Case, ReasonKind, Report
 from casebayes.web.cases.services.assessment import CaseAssessment
 from casebayes.web.cases.services.estimates import current_estimate, mark_looked
@@ -35,7 +34,7 @@ _PAST, _PRESENT = ("over_time", "states_over_time"), ("forecast", "states", "tas
 _SHOWN_AS_FACTS = (FlagKind.RED_FLAG, FlagKind.PROMPT)
 _REASONS_IN_SIGHT = 3
 _MAIN_REASONS = 3
-_TREND_WIDTH = 480
+_TREND_WIDTH = 540
 
 
 class Effect(NamedTuple):
@@ -48,11 +47,10 @@ class Effect(NamedTuple):
 def case_page(request: SignedInRequest, snapshot: CaseSnapshot) -> Page:
     """The people and the facts first. The figure comes after them, unless shadow mode hides it."""
     current_estimate(snapshot.case)
-    result, model = snapshot.assessed.result, snapshot.version.definition
-    prompted = (flag for flag in result.flags if flag.kind in _SHOWN_AS_FACTS)
+    result = snapshot.assessed.result
     context = {
         "result": result,
-        "prompts": list(dict.fromkeys(filter(None, (flag_prompt(flag, model) for flag in prompted)))),
+        "prompts": [flag for flag in result.flags if flag.kind == FlagKind.PROMPT],
         "reports_since_summary": _reports_since_summary(snapshot),
         **_attention(request, snapshot),
         **_since_last_look(request, snapshot),
@@ -60,7 +58,6 @@ def case_page(request: SignedInRequest, snapshot: CaseSnapshot) -> Page:
     if figures_hidden(request.user):
         return "case", context
     figure, explanation = _figure(snapshot)
-    figure["cautions"] = [flag for flag in result.flags if flag.kind not in _SHOWN_AS_FACTS]
     if explanation:
         figure["main_reasons"] = _tied(
             snapshot, explanation, wording.main_reasons(explanation)[:_MAIN_REASONS]
@@ -74,6 +71,7 @@ def case_page(request: SignedInRequest, snapshot: CaseSnapshot) -> Page:
 @on_any_day
 def figure_page(request: SignedInRequest, snapshot: CaseSnapshot) -> Page:
     context, explanation = _figure(snapshot)
+    context["red_flags"] = wording.red_flag_sentence(snapshot.assessed.result, snapshot.version.definition)
     if not explanation:
         return "figure", context | _numbered_rows(request, snapshot, snapshot.assessed)
     names = _PAST + _PRESENT if _has_past(explanation) else _PRESENT
@@ -92,7 +90,7 @@ def _figure(snapshot: CaseSnapshot) -> tuple[dict[str, object], Explanation | No
         "horizon": assessment.horizon,
         "at_closure": snapshot.figure_at_closure(),
         "summary": wording.risk_sentence(result, assessment.horizon, assessment.no_evidence_risk),
-        "cautions": result.flags,
+        "cautions": [flag for flag in result.flags if flag.kind not in _SHOWN_AS_FACTS],
     }
     try:
         explanation = snapshot.assessed.explain()
@@ -113,6 +111,9 @@ def _attention(request: SignedInRequest, snapshot: CaseSnapshot) -> dict[str, ob
     return {
         "reasons": first,
         "more_reasons": [each for each in listed if each not in first],
+        "reviewed": 0
+        if snapshot.on
+        else sum(each.kind == ReasonKind.RED_FLAG for each in dealt_with(request.user, snapshot.case)),
         "unreviewed": [each for each in found if each.kind == ReasonKind.RED_FLAG],
     }
 

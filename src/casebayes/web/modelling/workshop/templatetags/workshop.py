@@ -14,7 +14,12 @@ register.filter(warnings_about)
 
 @register.inclusion_tag("workshop/awaiting.html")
 def versions_to_approve(user: User) -> dict[str, Any]:
-    """For a first page: the versions that this user could be the second person for."""
-    awaiting = ModelVersion.objects.filter(verdict=None, author__isnull=False).exclude(editors=user)
-    newest = awaiting.select_related("model").defer("text").order_by("-pk")[:5]
-    return {"versions": newest if APPROVERS.admits(user) else ()}
+    """For a first page: the versions that this user could approve, and the templates on offer."""
+    if not APPROVERS.admits(user):
+        return {}
+    undecided = ModelVersion.objects.filter(verdict=None, withdrawal=None).exclude(editors=user)
+    newest = undecided.select_related("model").defer("text").order_by("-pk")
+    return {
+        "versions": newest.exclude(author=None)[:5],
+        "offered": newest.filter(author=None, activations=None)[:5],
+    }

@@ -85,7 +85,7 @@ def overview(request: SignedInRequest, version_id: int) -> HttpResponse:
         awaiting=now == version_status.AWAITING,
         rollback=now == version_status.REPLACED,
         overtaken=live
-        and now in (version_status.AWAITING, version_status.APPROVED)
+        and now in (version_status.AWAITING, version_status.APPROVED, version_status.OFFERED)
         and version.based_on != live,
         own_work=own_work,
         editors=version.editors.order_by("name"),
