@@ -1,4 +1,3 @@
-import doctest
 from datetime import date
 
 import pandas as pd
@@ -39,13 +38,6 @@ def weekly(weeks):
 
 def test_every_public_name_loads():
     assert all(getattr(casebayes, name) for name in casebayes.__all__)
-
-
-def test_the_docstring_example_runs():
-    runner = doctest.DocTestRunner()
-    for example in doctest.DocTestFinder().find(casebayes.assess):
-        runner.run(example)
-    assert (runner.failures, runner.tries > 0) == (0, True)
 
 
 @pytest.mark.parametrize("read", [pl.read_csv, pd.read_csv])

@@ -1,23 +1,21 @@
 """A study is declared once, and its function, command and form agree."""
 
-import doctest
 from inspect import Parameter
 
 import pytest
 import typer
 
+import casebayes
 from casebayes.cli import app
 from casebayes.frontends.params import declared
 from casebayes.frontends.registry import STUDIES
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name", STUDIES)
-def test_the_example_in_a_docstring_runs(name):
-    (example,) = doctest.DocTestFinder().find(STUDIES[name].function)
-    outcome = doctest.DocTestRunner().run(example)
-    assert outcome.attempted
-    assert not outcome.failed
+def test_a_study_is_a_public_function(name):
+    """So that test_results.py runs its example, and the Python reference lists it."""
+    function = STUDIES[name].function
+    assert getattr(casebayes, function.__name__) is function
 
 
 @pytest.mark.parametrize("name", [name for name, study in STUDIES.items() if study.section])
