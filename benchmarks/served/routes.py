@@ -16,7 +16,7 @@ from django.test import Client
 from django.urls import reverse
 
 from casebayes.web.cases.models import Case
-from casebayes.web.cases.services.assessment import rehearse
+from casebayes.web.cases.services.assessment import warm_up
 from casebayes.web.cases.services.batches import import_rows
 from casebayes.web.cases.services.estimates import refresh
 from casebayes.web.cases.services.validation import check_rows
@@ -61,7 +61,7 @@ def time_all(is_large):
 
 def _ready():
     settings.ALLOWED_HOSTS.append("testserver")
-    rehearse()
+    warm_up()
     gc.freeze()
     return BuiltUnit()
 

@@ -42,7 +42,7 @@ def count(argument: str, value: float) -> float:
 
 
 def multiple(argument: str, value: float) -> float:
-    """A ratio of costs or likelihoods."""
+    """Check a ratio of costs or likelihoods, which must be above 0."""
     if not value > 0:
         refuse(argument, f"got {value:g}; expected a number above 0")
     return within(argument, value, 1e-30, 1e30)

@@ -6,7 +6,7 @@ from django.db import IntegrityError, models, transaction
 from django.utils import timezone
 
 from casebayes.web.cases.models import Alias, Case, Subject
-from casebayes.web.governance.retention.holdings import cascades
+from casebayes.web.governance.retention.person_rows import cascades
 
 _numbers = count(10**6)
 

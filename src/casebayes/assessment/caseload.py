@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from casebayes.assessment import flags
-from casebayes.assessment.figures import Checkpoint, Figures, figures_of, work_out
+from casebayes.assessment.figures import CaseloadFigures, Checkpoint, figures_of, work_out
 from casebayes.assessment.findings import CaseResult, Change
 from casebayes.errors import InputError, quote
 from casebayes.evidence import Histories, Reports, views_of
@@ -40,7 +40,7 @@ _SCALARS = (
 
 @dataclass(frozen=True)
 class Question:
-    """What is asked of every case."""
+    """The model, dates and horizon under which every case is assessed."""
 
     engine: Engine
     as_of: date
@@ -70,7 +70,7 @@ class Question:
 class Caseload:
     question: Question
     reports: Reports
-    figures: Figures
+    figures: CaseloadFigures
 
     @staticmethod
     def assess(question: Question, reports: Reports) -> "Caseload":
@@ -230,7 +230,7 @@ class Caseload:
         )
 
     def _circumstance_columns(self) -> list[pl.Series]:
-        """Only a model with circumstances has them."""
+        """The results' columns on circumstances in force; none if the model has no circumstances."""
         model, figures = self.reports.model, self.figures.cases
         if not model.circumstances:
             return []

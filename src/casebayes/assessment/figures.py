@@ -25,7 +25,7 @@ class Checkpoint(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Figures:
+class CaseloadFigures:
     cases: Records
     """A record for each view that has rows; see ``figure_dtype``. Undefined figures are NaN."""
     flags: Records
@@ -57,7 +57,7 @@ def figure_dtype(regimes: int, cells: int) -> np.dtype[np.void]:
     )
 
 
-def work_out(engine: Engine, reports: Reports, views: Records, horizon: int) -> Figures:
+def work_out(engine: Engine, reports: Reports, views: Records, horizon: int) -> CaseloadFigures:
     """The figures of one view of each case, on all cores."""
     parts = [part for _, part in over_views(engine, reports, views, partial(figures_of, horizon=horizon))]
     if len(parts) == 1:
@@ -66,14 +66,14 @@ def work_out(engine: Engine, reports: Reports, views: Records, horizon: int) -> 
         np.concatenate([part.cases for part in parts]),
         np.concatenate([part.flags for part in parts]),
     )
-    return Figures(
+    return CaseloadFigures(
         cases.take(cases["case"].argsort(kind="stable")), raised.take(raised["case"].argsort(kind="stable"))
     )
 
 
 def figures_of(
     engine: Engine, histories: Histories, horizon: int, resume: Checkpoint | None = None
-) -> Figures:
+) -> CaseloadFigures:
     """``resume`` is for a single history that has not changed up to that checkpoint."""
     evidence = histories.evidence()
     figures = np.zeros(len(histories), figure_dtype(*engine.prior.shape))
@@ -107,7 +107,7 @@ def figures_of(
         flags.about_overtaken_overrides(histories),
         flags.about_surprises(engine, histories, evidence, recent, before_recent, alarms),
     )
-    return Figures(figures[histories.has_rows], raised)
+    return CaseloadFigures(figures[histories.has_rows], raised)
 
 
 def _forecast(engine: Engine, histories: Histories, horizon: int, figures: Records) -> None:

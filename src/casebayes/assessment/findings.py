@@ -73,7 +73,7 @@ class CaseResult:
 
     @property
     def red_flags(self) -> tuple[Flag, ...]:
-        """Latest first."""
+        """The case's red flags, latest first."""
         found = (flag for flag in self.flags if flag.kind == FlagKind.RED_FLAG)
         return tuple(sorted(found, key=lambda flag: flag.date or datetime.date.min, reverse=True))
 

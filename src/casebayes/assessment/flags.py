@@ -30,7 +30,7 @@ WEAK_FACTOR = 2.0
 
 
 class Raised(NamedTuple):
-    """Flags of one kind, on these views."""
+    """Flags of one kind, with the view (a case as of a date) that each is raised on."""
 
     kind: FlagKind
     view: Ints

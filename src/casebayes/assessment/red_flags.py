@@ -26,7 +26,7 @@ class Alarms(NamedTuple):
 
 
 class _Marks(NamedTuple):
-    """By subject."""
+    """Which signals and circumstances raise a flag, as arrays with an entry for each."""
 
     is_red: Bools
     is_marked: Bools

@@ -20,7 +20,7 @@ def demo(
     import threading
     import webbrowser
 
-    from casebayes.web.demo.running import Login, serve_demo
+    from casebayes.web.demo.serve import Login, serve_demo
 
     def announce(url: str, logins: Sequence[Login]) -> None:
         print()

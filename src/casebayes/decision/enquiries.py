@@ -135,7 +135,7 @@ def _enumerate(
 
 
 def _terms(predictive: PosteriorPredictive, signal: str) -> Floats:
-    """``[conditions, terms]``, with the case's own adjustments."""
+    """``[conditions, terms]``: a signal's emission parameters, with the case's own adjustments."""
     engine = predictive.today.engine
     conditions = 2 if engine.model.signals[signal].tasks else len(engine.model.states)
     return np.asarray(engine.parameters.emission[predictive.channel, :conditions])

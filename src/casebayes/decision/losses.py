@@ -32,7 +32,7 @@ class LossMatrix(NamedTuple):
 
 
 def loss_matrix(engine: Engine, policy: Policy, schedule: Schedule = ()) -> LossMatrix:
-    """Under one schedule of circumstances."""
+    """Each option's harm, intrusion and cost from each hidden state, under a schedule of circumstances."""
     options = policy.options.values()
     return LossMatrix(
         expected_harms(engine.dynamics, policy, [schedule]).reshape(-1, len(options)),
@@ -81,7 +81,7 @@ def best_of(losses: Floats) -> int:
 
 
 def by_cell(engine: Engine, by_state: Floats) -> Floats:
-    """``[states, ...]`` to ``[regimes × cells, ...]``."""
+    """``[regimes × cells, ...]``: each state's figures, repeated for its phases and regimes."""
     return by_state[np.tile(engine.cells.state, len(engine.prior))]
 
 

@@ -19,7 +19,7 @@ ROUTINE_OPTIONS = ("routine", "routine_review", "none", "no_action", "do_nothing
 
 @dataclass(frozen=True)
 class LeftOut:
-    """What the histories do not use."""
+    """Counts of what was left out of the histories that are used for fitting, by cause."""
 
     opinions: int
     """Overrides, judgements and cases' own adjustments."""

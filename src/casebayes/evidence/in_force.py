@@ -19,7 +19,7 @@ class InForce(NamedTuple):
 
 
 def rows_in_force(history: Histories) -> InForce:
-    """``history`` is that of one case."""
+    """The rows that still have effect, in the ``history`` of one case."""
     rows, model = history.rows, history.reports.model
     # Left to run its course, a watch lapses if and only if nothing has ended it.
     run_out = history.views["as_of"] + model.watch_days

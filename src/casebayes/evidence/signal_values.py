@@ -70,7 +70,7 @@ class Meanings:
         self.shares = self._read_words((~(self._is_number | self.is_faulty)).nonzero()[0])
 
     def fault(self, pair: int) -> tuple[str, str]:
-        """The column at fault, and the problem."""
+        """Why a pair of signal and value cannot be read: the column at fault, and the problem."""
         topic = self._topics[self._signal[pair]]
         if topic is None:
             return "signal", self._vocabulary.why_unknown(self._signal_texts[self._signal[pair]])

@@ -42,7 +42,7 @@ class ShareTable:
         return self._numbers.setdefault(key, len(self._numbers))
 
     def to_array(self) -> Floats:
-        """``[sets, widest set]``, padded with zeros."""
+        """``[sets, widest set]``: each distinct set of shares, padded with zeros."""
         array = np.zeros((len(self._numbers), max(map(len, self._numbers), default=0)))
         for shares, number in self._numbers.items():
             array[number, : len(shares)] = shares

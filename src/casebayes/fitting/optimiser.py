@@ -226,7 +226,7 @@ def _best_along(
 
 
 def _measure(objective: Objective, evaluation: Evaluation, progress: Progress) -> Curvature:
-    """By differences of the exact gradient."""
+    """The objective's curvature at a point, by finite differences of its exact gradient."""
     size, scale = len(evaluation.point), objective.scale(evaluation)
     hessian, scores = np.empty((size, size)), np.empty((size, len(objective.training)), np.float32)
     for at in range(size):

@@ -107,7 +107,7 @@ def rival_views(views: Records, latest_overrides: Ints) -> Records:
 
 
 def is_overtaken(engine: Engine, risks: Floats, has_unseen_incident: Bools) -> Bools:
-    """From the 90-day ``risks[3, n]`` of ``rival_views``."""
+    """Whether later evidence has overtaken each override, from the ``risks[3, n]`` of ``rival_views``."""
     overridden, own, as_seen = risks
     plain = engine.adjusted(Adjustments())
     as_seen = np.where(np.isnan(as_seen), plain.risk(plain.prior, OVERTAKING_HORIZON), as_seen)

@@ -33,7 +33,7 @@ _ROOM_FOR_EVENTS = 3
 
 
 def model_faults(draft: Draft) -> Iterator[Fault]:
-    """Every fault that lies between keys."""
+    """The faults that involve several keys of a model file, which checking each alone would miss."""
     states, tasks = sections(draft, "states"), sections(draft, "tasks")
     signals, regimes = sections(draft, "signals"), sections(draft, "regimes")
     yield from _grade_faults(draft.get("grades") or {})

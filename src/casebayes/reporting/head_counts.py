@@ -33,7 +33,7 @@ def people(number: float | None, in_full_below: float = 1e6) -> str:
 
 
 def tally(number: float | None) -> str:
-    """A count from a file, exactly."""
+    """A count from a user's file as text, to two decimals at most, since weights may be fractions."""
     return UNDEFINED if number is None else f"{number:,.2f}".rstrip("0").rstrip(".")
 
 

@@ -1,4 +1,4 @@
-"""What every result can do."""
+"""The base class of every result: its summary, JSON, frame, report and notebook display."""
 
 import math
 from abc import ABC, abstractmethod
@@ -70,7 +70,7 @@ class Result(ABC):
 
 
 def as_pandas(frame: "pl.DataFrame") -> "pd.DataFrame":
-    """Polars' own conversion needs PyArrow as well."""
+    """A Polars frame as a pandas one, without the PyArrow that Polars' own conversion needs."""
     import pandas as pd
 
     return pd.DataFrame({column.name: column.to_numpy() for column in frame})

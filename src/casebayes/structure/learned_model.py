@@ -22,8 +22,8 @@ from casebayes.reporting.document import Document
 from casebayes.reporting.graph import graph_svg
 from casebayes.reporting.quantities import counted
 from casebayes.reporting.result import Result, plain
-from casebayes.structure import report as words
 from casebayes.structure.rdceg import Rdceg, learn_rdceg
+from casebayes.structure.report import rdceg_document, rdceg_summary
 from casebayes.structure.stages import ALPHA, ALPHA_LIMITS
 from casebayes.structure.stays import Stays, read_stays
 from casebayes.tables import ReadOptions, Source
@@ -36,7 +36,7 @@ _HEADER = """\
 
 
 @dataclass(frozen=True, repr=False)
-class LearnedModel(Result):
+class LearnedStructure(Result):
     """An RDCEG with holding times. ``text`` is its model file. As a frame: a row for each state."""
 
     source: str
@@ -50,10 +50,10 @@ class LearnedModel(Result):
         return self.graph.log_marginal_likelihood
 
     def summary(self) -> str:
-        return words.rdceg_summary(self.graph)
+        return rdceg_summary(self.graph)
 
     def to_document(self) -> Document:
-        return words.rdceg_document(self.graph, self.model, self.source, self.as_of)
+        return rdceg_document(self.graph, self.model, self.source, self.as_of)
 
     def to_toml(self) -> str:
         return self.text
@@ -115,7 +115,7 @@ def learn_structure(
     period_days: Annotated[int, Param("DAYS", "Histories: the model's period.")] = 7,
     options: ReadOptions | None = None,
     progress: Progress = silent,
-) -> LearnedModel:
+) -> LearnedStructure:
     """Learn states, moves and holding times from dated state histories, as a model.
 
     Parameters
@@ -148,7 +148,7 @@ def learn_structure(
     )
     text = _model_text(graph, read, marks, period_days)
     model = parse_model(text, f"The model learned from {read.source}")
-    return LearnedModel(PurePath(read.source).name, read.as_of, graph, model, text)
+    return LearnedStructure(PurePath(read.source).name, read.as_of, graph, model, text)
 
 
 def _named(wanted: Sequence[str], states: list[str]) -> set[str]:

@@ -80,7 +80,7 @@ def one_spelling(cells: pl.Series, heading: str, most: int, advice: str) -> pl.S
 
 
 def _steps(source: Source, weight: str | None, options: ReadOptions | None) -> list[str]:
-    """Every column but the weight."""
+    """The headings that are taken as a path's steps by default: every column but the weight."""
     wanted = [Column("weight", "number")] if weight else []
     seen = preview_table(source, wanted, replace(options or ReadOptions(), columns={"weight": weight or ""}))
     steps = []

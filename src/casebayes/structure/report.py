@@ -1,4 +1,4 @@
-"""Stages read back in words."""
+"""The reports on a staged tree and on a chain event graph that were learned from data."""
 
 from datetime import date
 

@@ -11,9 +11,9 @@ from casebayes.frontends.params import Param
 from casebayes.progress import Progress, silent
 from casebayes.reporting.document import Document
 from casebayes.reporting.result import Result, plain
-from casebayes.structure import report as words
 from casebayes.structure.drawing import chain_svg, tree_svg
 from casebayes.structure.paths import read_paths
+from casebayes.structure.report import tree_document, tree_summary
 from casebayes.structure.tree import StagedTree, stage_tree
 from casebayes.tables import ReadOptions, Source
 
@@ -33,10 +33,10 @@ class Stages(Result):
         return self.tree.log_marginal_likelihood
 
     def summary(self) -> str:
-        return words.tree_summary(self.tree)
+        return tree_summary(self.tree)
 
     def to_document(self) -> Document:
-        return words.tree_document(self.tree, self.source)
+        return tree_document(self.tree, self.source)
 
     def graph_svg(self) -> str | None:
         """The chain event graph, or ``None`` if it is too large to read."""

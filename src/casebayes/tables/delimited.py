@@ -43,7 +43,7 @@ class _Header(NamedTuple):
 
 
 def read_delimited(name: str, data: bytes, wanted: Wanted) -> Grid:
-    """Read UTF-8 text."""
+    """Read a CSV or TSV file, already in UTF-8, from its header row down."""
     if b"\r" in data and re.search(rb"\r[^\n]", data):
         data = re.sub(rb'("[^"]*")|\r\n?', lambda found: found[1] or b"\n", data)
     header = _find_header(name, data, wanted)

@@ -35,7 +35,7 @@ _Result = TypeVar("_Result")
 
 
 class Intervals(NamedTuple):
-    """By view; NaN where it is impossible."""
+    """The credible interval of each view's risk; NaN where its reports are impossible under the model."""
 
     low: Floats
     high: Floats
@@ -122,7 +122,7 @@ def in_batches(
 
 
 def effective_size(weights: Floats) -> Floats:
-    """Kish's, along the last axis."""
+    """Kish's effective sample size of importance weights, along the last axis."""
     return np.asarray(weights.sum(axis=-1) ** 2 / (weights**2).sum(axis=-1))
 
 

@@ -16,7 +16,7 @@ from casebayes.validation.report.diff import Difference, diff_document, diff_sum
 
 
 @dataclass(frozen=True, repr=False)
-class Description(Result):
+class ModelDescription(Result):
     """What a model says and implies. As a frame: a row for each statement."""
 
     model: Model
@@ -62,7 +62,7 @@ class ModelDiff(Result):
 
 def describe_model(
     model: Annotated[Model | str | Path, params.MODEL_ARGUMENT], horizon: Annotated[int, params.HORIZON] = 90
-) -> Description:
+) -> ModelDescription:
     """Read a model back as plain statements, with the waits and likelihood ratios that they imply.
 
     Examples
@@ -71,7 +71,7 @@ def describe_model(
     True
     """
     model = load_model(model)
-    return Description(model, statements(model), implications(model, to_days(horizon, "horizon")))
+    return ModelDescription(model, statements(model), implications(model, to_days(horizon, "horizon")))
 
 
 def diff_models(

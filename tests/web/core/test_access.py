@@ -6,7 +6,7 @@ from django.core.exceptions import PermissionDenied
 from django.http import Http404
 from django.test import Client
 
-from casebayes.web.cases.services.frames import unnamed_frame
+from casebayes.web.cases.services.frames import pseudonymised_frame
 from casebayes.web.cases.services.lifecycle import edit_case
 from casebayes.web.cases.services.reports import add_report, withdraw_report
 from casebayes.web.core.access import modelling_cases, visible_cases
@@ -56,7 +56,7 @@ def test_services_check_access_themselves(unit, case):
 def test_a_modeller_gets_rows_without_names(unit, case):
     unit.add_report(case, origin="Mrs Exampleton", note="Her son")
     unit.open_case(restricted=True)
-    frame = unnamed_frame(modelling_cases(unit.modeller))
+    frame = pseudonymised_frame(modelling_cases(unit.modeller))
     assert frame.select("case", "origin").rows() == [(str(case.pk), None), (str(case.pk), "1")]
 
 

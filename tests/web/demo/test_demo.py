@@ -11,9 +11,9 @@ from casebayes.web.cases.models import Case, Review
 from casebayes.web.cases.services.assessment import assess_case
 from casebayes.web.catalogue.versions import install_templates
 from casebayes.web.core.accounts.models import Role
-from casebayes.web.demo.building import build
+from casebayes.web.demo.populate import build
 from casebayes.web.governance.retention.schedule import owed_reviews, raise_due_reviews
-from casebayes.web.modelling.accuracy import track_record as past
+from casebayes.web.modelling.accuracy.track_record import events_of, looks_at
 
 
 def test_the_unit_has_a_past_and_its_stories_come_out_as_told(db, settings):
@@ -34,8 +34,8 @@ def test_the_unit_has_a_past_and_its_stories_come_out_as_told(db, settings):
 
     for estimate in escalation.estimates.all():
         assert abs(assess_case(escalation, estimate.as_of).result.risk - estimate.risk) < 1e-12
-    looks = past.looks_at(cases, 30)
-    found = track_record(looks, past.events_of(cases, True), timezone.localdate(), 90, 30)
+    looks = looks_at(cases, 30)
+    found = track_record(looks, events_of(cases, True), timezone.localdate(), 90, 30)
     assert min(found.with_outcome, found.selection.intervened, len(found.periods)) >= 1
     expected = looks["risk"].sum()
     assert expected / 3 < found.with_outcome < expected * 3

@@ -6,7 +6,7 @@ from casebayes.web.cases.models import Case
 from casebayes.web.cases.services.frames import rows_frame
 from casebayes.web.catalogue.versions import live_version
 from casebayes.web.core.access import visible_cases
-from casebayes.web.panel.services import surveys
+from casebayes.web.panel.services import landscapes
 from tests.web.factories import days_ago
 from tests.web.panel.helpers import adopt_plan, open_team, url, words
 
@@ -56,7 +56,7 @@ def test_a_long_history_is_a_job_and_lapses_when_a_case_changes(
 ):
     client = client_for(unit.supervisor)
     at_once = client.get(url("landscape")).context["report"]
-    monkeypatch.setattr(surveys, "MOST_REPLAYED_WHILE_WAITING", 1)
+    monkeypatch.setattr(landscapes, "MOST_REPLAYED_WHILE_WAITING", 1)
     assert "Over time" not in words(client.get(url("landscape")))
     job = client.post(url("landscape")).url
     run_jobs()

@@ -8,7 +8,7 @@ from django.urls import get_resolver, reverse
 
 from casebayes.web.cases.models import Case
 from casebayes.web.cases.services import estimates
-from casebayes.web.cases.services.frames import unnamed_frame
+from casebayes.web.cases.services.frames import pseudonymised_frame
 from tests.web.api.test_api import NEW_CASE, faults, post, report
 from tests.web.factories import bearer
 
@@ -59,4 +59,4 @@ def test_a_case_that_holds_it_already_spoils_no_other(unit, client_for):
         "retention:erase",
     ):
         assert client.get(reverse(name, args=[bad.pk]), follow=True).status_code == 200, name
-    assert unnamed_frame(Case.objects.all())["case"].n_unique() == len(good)
+    assert pseudonymised_frame(Case.objects.all())["case"].n_unique() == len(good)

@@ -42,7 +42,7 @@ class Detector:
 
     @classmethod
     def stated(cls, d_prime: float | None, auc: float | None, spread: float) -> "Detector":
-        """From a user's d′ or AUC."""
+        """The detector that a user describes by either its d′ or its AUC."""
         spread = checked_spread(spread)
         checks.only_one("how good the score is", d_prime=d_prime, auc=auc)
         if auc is not None:

@@ -15,7 +15,7 @@ Terms = list[tuple[str, list[str]]]
 
 
 def options_table(stored: Mapping[str, Any]) -> Table:
-    """From the keys of a policy file."""
+    """A row for each option of a policy, which is given as the keys of its file."""
     policy = build_policy(stored)
     rows = [
         [
@@ -28,7 +28,7 @@ def options_table(stored: Mapping[str, Any]) -> Table:
 
 
 def option_terms(option: Option, model: Model | None = None) -> Terms:
-    """A ``model`` gives the states their labels."""
+    """What an option does and costs, in words. With a ``model``, states go by their labels."""
     effects = [
         f"from {_state(source, model)} to {_state(target, model)} ×{plain_number(factor)}"
         for source, factors in option.rates.items()

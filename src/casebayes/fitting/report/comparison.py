@@ -21,7 +21,7 @@ _MILLION = log(1e6)
 
 
 def odds_words(log_odds: float) -> str:
-    """Such as "about 40 to 1"."""
+    """Log odds in words, such as "about 40 to 1"."""
     return "over a million to 1" if log_odds > _MILLION else f"about {two_figures(exp(log_odds))} to 1"
 
 

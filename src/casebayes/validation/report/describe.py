@@ -66,7 +66,7 @@ def _sureness(model: Model, noun: str, *key: str) -> str:
 
 
 def _by_state(model: Model, table: Mapping[str, Any], words: Callable[[Any], str]) -> str:
-    """States with one figure are named together."""
+    """A figure for each state, in words. States that share a figure are named together."""
     named: dict[str, list[str]] = {}
     for name, state in model.states.items():
         if name in table:

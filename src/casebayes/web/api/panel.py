@@ -13,7 +13,7 @@ from casebayes.web.api.shapes import Text, named
 from casebayes.web.core.access import CASE_READERS, SUPERVISORS, visible_case
 from casebayes.web.core.auditlog.chain import record
 from casebayes.web.core.routing import SignedInRequest
-from casebayes.web.panel.services import surveys
+from casebayes.web.panel.services import landscapes
 from casebayes.web.panel.services.advice import advice_on
 from casebayes.web.panel.services.proposals import gather
 
@@ -54,9 +54,9 @@ def read_proposal(request: SignedInRequest, query: Query[TeamFilter]) -> dict[st
 @operation("GET", "/landscape", CASE_READERS, dict[str, Any])
 def read_landscape(request: SignedInRequest, query: Query[LandscapeFilter]) -> dict[str, Any]:
     """What `casebayes landscape --format json` gives for your open cases, without earlier dates."""
-    scope = surveys.Scope(query.horizon)
-    found = surveys.survey(request.user, scope, query.inflow)
+    scope = landscapes.Scope(query.horizon)
+    found = landscapes.survey(request.user, scope, query.inflow)
     if found is None:
         raise Http404
-    record(request.user, "landscape.read", surveys.named_in(request.user, scope))
+    record(request.user, "landscape.read", landscapes.named_in(request.user, scope))
     return found.to_dict()

@@ -65,7 +65,7 @@ def _describe_stranded(action: Action, user: User) -> Description:
 
 
 def _reports_on_closed(user: User) -> QuerySet[Review]:
-    """Reopening the case leaves the review owed."""
+    """The reviews owed for reports that came after a case closed. Reopening it leaves them owed."""
     return Review.objects.filter(cause=Review.Cause.REPORT_ON_CLOSED, done_at=None).select_related("case")
 
 

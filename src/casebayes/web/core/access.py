@@ -104,7 +104,7 @@ def workable_cases(user: User) -> QuerySet[Case]:
 
 
 def modelling_cases(user: User) -> QuerySet[Case]:
-    """The cases whose rows a modeller may study, through ``frames.unnamed_frame`` alone."""
+    """The cases whose rows a modeller may study, through ``frames.pseudonymised_frame`` alone."""
     MODELLERS.require(user)
     return Case.objects.filter(restricted=False, merged_into=None)
 

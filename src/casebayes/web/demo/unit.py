@@ -14,8 +14,8 @@ from casebayes.web.catalogue.models import CaseModel
 from casebayes.web.core.accounts.models import Role, Team, User
 from casebayes.web.core.database import insert_objects
 from casebayes.web.demo.dates import days_ago, morning_of
-from casebayes.web.demo.past import write_estimates
-from casebayes.web.demo.running import Login
+from casebayes.web.demo.past_estimates import write_estimates
+from casebayes.web.demo.serve import Login
 
 AREAS = {
     "North": ("Nowhere Heath", "Upper Madeup", "Fable Docks"),

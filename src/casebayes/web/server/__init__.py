@@ -49,9 +49,9 @@ def serve(
     supervisor = children.Supervisor()
 
     def add_page_processes() -> None:
-        pages.rehearse()  # On a first run, this compiles the engine once for all of them.
+        pages.warm_up()  # On a first run, this compiles the engine once for all of them.
         for _ in range(processes - 1):
-            supervisor.add("pages", pages.answer_apart, sockets, threads)
+            supervisor.add("pages", pages.run_page_process, sockets, threads)
 
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with supervisor:

@@ -43,15 +43,15 @@ def prepare(sockets: list[socket.socket], threads: int) -> Callable[[], None]:
     return server.run
 
 
-def rehearse() -> None:
+def warm_up() -> None:
     """Load the engine's machine code, so that the first case page does not wait for it."""
     from casebayes.web.cases.services import assessment
 
-    assessment.rehearse()
+    assessment.warm_up()
     gc.freeze()
 
 
-def answer_apart(sockets: list[socket.socket], threads: int) -> None:
+def run_page_process(sockets: list[socket.socket], threads: int) -> None:
     """The whole life of a further page process."""
-    rehearse()
+    warm_up()
     prepare(sockets, threads)()

@@ -53,7 +53,7 @@ def assess_case(case: Case, known_on: date | None = None) -> CaseAssessment:
     return CaseAssessment(case, version, frame, assessment)
 
 
-def rehearse() -> None:
+def warm_up() -> None:
     """Explain a made-up case, which calls on every part of the engine that a case's page does."""
     model, today = load_model(template_names()[0]), timezone.localdate()
     signal = next(name for name, each in model.signals.items() if each.kind == "binary")

@@ -27,7 +27,7 @@ def rows_frame(cases: Case | QuerySet[Case], known_on: date | None = None) -> pl
     return _without_unreadable(frame_for(dict(cases.values_list("pk", "reference")), known_on))
 
 
-def unnamed_frame(cases: QuerySet[Case]) -> pl.DataFrame:
+def pseudonymised_frame(cases: QuerySet[Case]) -> pl.DataFrame:
     """The cases' rows for a modeller, with numbers in place of references and origins."""
     frame = _without_unreadable(frame_for({pk: str(pk) for pk in cases.values_list("pk", flat=True)}))
     return frame.with_columns(pl.col("origin").str.to_lowercase().rank("dense").cast(pl.String))

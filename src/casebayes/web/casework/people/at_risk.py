@@ -46,7 +46,7 @@ def standing_parties(case: Case, on: date | None = None) -> list[Party]:
 
 
 def dates_to_come(case: Case, on: date | None = None) -> list[DateToCome]:
-    """Soonest first."""
+    """A case's key dates and planned circumstances from a day onward, soonest first."""
     snapshot, today = CaseSnapshot(case, on), on or timezone.localdate()
     model = snapshot.version.definition
     standing = snapshot.known(case.key_dates.filter(_not_ended(on), date__gte=today)).select_related("party")

@@ -123,7 +123,7 @@ class MergeForm(forms.Form):
         return [*self.cleaned_data["same"], *(pair.ids for pair in self.unlisted if pair.is_identical)]
 
 
-class UndoForm(forms.Form):
+class UndoMergeForm(forms.Form):
     returned = forms.TypedMultipleChoiceField(
         label="Which of the reports added since are about the other person?",
         help_text="Those that you tick move to the other case. The rest stay here.",

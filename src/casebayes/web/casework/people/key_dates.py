@@ -63,7 +63,7 @@ def move_key_date(user: User, key_date: KeyDate, date: date, text: str | None = 
 
 
 def cancel_key_date(user: User, key_date: KeyDate) -> None:
-    """It stays on the timeline."""
+    """Mark a key date as cancelled. It stays on the case's timeline."""
     with writing():
         cancel(user, key_date)
     key_date.refresh_from_db()

@@ -1,6 +1,7 @@
 """A safety plan for each person at risk, and when it is due to be looked at again."""
 
 from datetime import date, timedelta
+from typing import Any
 
 from django.db.models import BooleanField, Exists, ExpressionWrapper, Max, OuterRef, Q, QuerySet
 from django.db.models.functions import TruncDate
@@ -90,7 +91,7 @@ def _faults(plan: SafetyPlan) -> list[Fault]:
     return [Fault(field, problem) for field, holds, problem in problems if holds]
 
 
-def due_for_review() -> QuerySet[Party]:
+def due_for_review() -> QuerySet[Any]:
     """The people and places whose plan is missing or due, on any case, ready for ``why_due``.
 
     A closed case's plan still comes up at a release or a hearing.
@@ -106,7 +107,7 @@ def due_for_review() -> QuerySet[Party]:
     releases = stops.filter(unallowed_for | Q(created_at__gt=written, date__lt=OuterRef("written_on")))
     ratings = ConcernRating.objects.filter(on_case, created_at__gt=written)
     is_open, has_plan = Q(case__closed_on=None), Q(safety_plan__isnull=False)
-    causes = {
+    causes: dict[str, Q | Exists] = {
         "is_missing": is_open & Q(safety_plan=None, kind__in=Party.PEOPLE_AT_RISK),
         "has_no_owner": is_open & has_plan & ~may_work_on_case("safety_plan__owner"),
         "has_release": Exists(dates.filter(kind=KeyDate.Kind.RELEASE)) | Exists(releases),
@@ -122,7 +123,7 @@ def due_for_review() -> QuerySet[Party]:
 
 
 def why_due(party: Party) -> str:
-    """For a party from ``due_for_review``."""
+    """Why a safety plan needs writing or review, in words, for a party from ``due_for_review``."""
     return "; ".join(words for name, words in _CAUSES.items() if getattr(party, name))
 
 

@@ -191,7 +191,9 @@ def merge_page(request: SignedInRequest, case: Case) -> HttpResponse:
 def undo_merge(request: SignedInRequest, case: Case, merge_id: int) -> HttpResponse:
     found = get_object_or_404(case.merges, pk=merge_id)
     other = visible_case(request.user, found.absorbed_id)
-    form = forms.UndoForm(merge.added_since(found), live_version(case.model_id).definition, posted(request))
+    form = forms.UndoMergeForm(
+        merge.added_since(found), live_version(case.model_id).definition, posted(request)
+    )
     if saved(form, partial(merge.undo_merge, request.user, found)):
         return done(request, case, "The merge is undone.", _PAGE)
     intro = (

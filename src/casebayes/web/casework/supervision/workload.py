@@ -12,7 +12,7 @@ from casebayes.web.core.access import CASEWORKERS, SUPERVISORS, figures_hidden, 
 from casebayes.web.core.accounts.models import User
 
 
-class Column(NamedTuple):
+class WorkloadColumn(NamedTuple):
     title: str
     query: str
     """What finds these cases in the caseload."""
@@ -28,9 +28,9 @@ _REASONS = {
     "retention": ("Retention due", ReasonKind.RETENTION),
 }
 COLUMNS = {
-    **{key: Column(title, f"show={kind}") for key, (title, kind) in _REASONS.items()},
-    "overrides": Column("Overrides in force", "show=overridden"),
-    "unrated": Column("No level of concern", "concern=none"),
+    **{key: WorkloadColumn(title, f"show={kind}") for key, (title, kind) in _REASONS.items()},
+    "overrides": WorkloadColumn("Overrides in force", "show=overridden"),
+    "unrated": WorkloadColumn("No level of concern", "concern=none"),
 }
 
 

@@ -120,7 +120,7 @@ def changed_cases(user: User, cases: QuerySet[Case]) -> QuerySet[Case]:
 
 
 def news_of(user: User, rows: Sequence[CaseRow], *, with_figures: bool) -> dict[int, News]:
-    """By case id."""
+    """What has changed on each case since the user last looked at it, by case id."""
     seen = LastLook.objects.filter(user=user, case__in=[row.case.pk for row in rows])
     looks, news = {look.case_id: look for look in seen}, dict[int, News]()
     for model_id in {row.case.model_id for row in rows}:

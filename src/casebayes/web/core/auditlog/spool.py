@@ -29,7 +29,7 @@ def put(entry: Entry) -> None:
 
 
 def files() -> list[Path]:
-    """Oldest first."""
+    """The files of entries that wait to join the audit log, oldest first."""
     return sorted(environment.log_spool().glob("*.json"))
 
 

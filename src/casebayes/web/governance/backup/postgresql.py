@@ -45,12 +45,12 @@ def dump(target: Path) -> None:
 
 
 def complete(source: Path, scratch: Path) -> Path:
-    """A dump is always one file."""
+    """The backup as one file, which a PostgreSQL dump already is."""
     return source
 
 
 def check(source: Path) -> None:
-    """Read a backup through."""
+    """Read a dump to its end, so that a damaged one is refused before anything is replaced."""
     _read(source, f"--file={os.devnull}")
 
 

@@ -39,7 +39,7 @@ def complete(source: Path, scratch: Path) -> Path:
 
 
 def check(source: Path) -> None:
-    """Read a backup through."""
+    """Refuse a backup that fails SQLite's integrity check."""
     if _query(source, "PRAGMA integrity_check(1)") != [("ok",)]:
         raise InputError("it is damaged: it fails SQLite's integrity check")
 

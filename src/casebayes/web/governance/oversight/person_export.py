@@ -25,8 +25,8 @@ from casebayes.web.core.auditlog.chain import record
 from casebayes.web.core.auditlog.models import Entry
 from casebayes.web.core.auditlog.search import entries_about
 from casebayes.web.core.database import chunks
-from casebayes.web.governance.retention.holdings import Holdings, holdings, rows_of
 from casebayes.web.governance.retention.mentions import Mention, find_mentions, names_in
+from casebayes.web.governance.retention.person_rows import Holdings, holdings, rows_of
 from casebayes.web.intake.referrals.models import Referral
 
 Row = dict[str, Any]

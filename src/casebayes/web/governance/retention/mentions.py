@@ -18,7 +18,7 @@ from casebayes.web.cases.models import Alias, Case, Edit, Subject
 from casebayes.web.casework.people.models import Party
 from casebayes.web.casework.search.names import NameFinder, NameSpan, former_names
 from casebayes.web.core.accounts.models import Team
-from casebayes.web.governance.retention.holdings import Holdings, rows_of
+from casebayes.web.governance.retention.person_rows import Holdings, rows_of
 from casebayes.web.intake.referrals.models import Referral
 
 # Apps, tables and fields, as Django labels them, or a field's name in any table.

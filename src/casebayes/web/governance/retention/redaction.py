@@ -17,8 +17,8 @@ from casebayes.web.core.access import workable_cases
 from casebayes.web.core.accounts.models import User
 from casebayes.web.core.auditlog.chain import Code, record
 from casebayes.web.core.conflicts import EditConflictError
-from casebayes.web.governance.retention.holdings import holdings, rows_of
 from casebayes.web.governance.retention.mentions import Mention, TextPlace, find_mentions, names_in
+from casebayes.web.governance.retention.person_rows import holdings, rows_of
 
 REDACT_ACTION = "retention.redact"
 _GAP = "[erased]"

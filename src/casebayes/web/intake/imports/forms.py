@@ -66,7 +66,7 @@ class ReplacementFileForm(forms.Form):
     file = forms.FileField(label="The mended file", help_text="What you have chosen on this page is kept.")
 
 
-class UndoForm(forms.Form):
+class UndoImportForm(forms.Form):
     reason = forms.CharField(label="Why is it being undone?", max_length=500)
 
 

@@ -21,7 +21,7 @@ def headings_digest(headings: Iterable[str]) -> str:
 
 
 def mappings_of(user: User) -> QuerySet[SavedMapping]:
-    """Those of the user's teams, newest first."""
+    """The import mappings that the user's teams have saved, newest first."""
     return SavedMapping.objects.filter(team__in=user.teams.all()).order_by("-saved_at", "-pk")
 
 

@@ -15,7 +15,7 @@ _LONGEST_WORD = 200
 
 
 @dataclass
-class Question:
+class UnknownWord:
     column: str
     word: str
     first_row: int | None
@@ -35,8 +35,8 @@ class Questions:
         }
         self.signal_headings: list[str] = []
         """In a wide table, the headings that are read as signals."""
-        self._met: dict[tuple[str, str], Question] = {}
-        self._open: dict[tuple[str, str], Question] = {}
+        self._met: dict[tuple[str, str], UnknownWord] = {}
+        self._open: dict[tuple[str, str], UnknownWord] = {}
 
     def answer(self, column: str, word: str) -> str | None:
         return self._answers.get((column, word_key(word)))
@@ -49,7 +49,7 @@ class Questions:
         A word that is on no ``row`` is offered but need not be answered.
         """
         key = column, word_key(word)
-        question = self._met.setdefault(key, Question(column, word, row))
+        question = self._met.setdefault(key, UnknownWord(column, word, row))
         question.rows += rows
         question.first_row = question.first_row or row
         question.meanings |= meanings
@@ -83,7 +83,7 @@ class Questions:
         ]
 
 
-def _problem(question: Question) -> str:
+def _problem(question: UnknownWord) -> str:
     if question.column == SAME_PERSON:
         return f"{quote(question.word)} has the reference of a case that is held under another name"
     return f"{quote(question.word)} is not known" + "; say what it means" * _is_askable(question.word)

@@ -8,17 +8,18 @@ from casebayes.web.core.database import writing
 from casebayes.web.core.routing import SignedInRequest
 from casebayes.web.core.site import downloads
 from casebayes.web.core.site.forms import errors_shown_on, posted
-from casebayes.web.intake.imports import services, undoing
+from casebayes.web.intake.imports import services
 from casebayes.web.intake.imports.cleanup import end
 from casebayes.web.intake.imports.forms import (
     ImportFileForm,
     ImportOptionsForm,
     ReplacementFileForm,
-    UndoForm,
+    UndoImportForm,
     column_label,
 )
 from casebayes.web.intake.imports.mappings import mappings_of
 from casebayes.web.intake.imports.models import AT_WORK, ENDED, KEPT_UNTOUCHED, Import
+from casebayes.web.intake.imports.undo import standing_reports, undo_import, waiting_reports
 
 _HOURS_KEPT = KEPT_UNTOUCHED.seconds // 3600
 
@@ -88,13 +89,13 @@ def undo(request: SignedInRequest, import_id: int) -> HttpResponse:
     sent = _own(request, import_id)
     if sent.state != Import.State.DONE or not sent.batch_id:
         return redirect(sent)
-    form = UndoForm(posted(request))
+    form = UndoImportForm(posted(request))
     if form.is_valid():
         with errors_shown_on(form):
-            undoing.undo(sent, form.cleaned_data["reason"])
+            undo_import(sent, form.cleaned_data["reason"])
             return redirect(sent)
-    counts = undoing.standing_reports(sent).aggregate(reports=Count("pk"), cases=Count("case", distinct=True))
-    context = {"sent": sent, "form": form, "waiting": undoing.waiting_reports(sent).count(), **counts}
+    counts = standing_reports(sent).aggregate(reports=Count("pk"), cases=Count("case", distinct=True))
+    context = {"sent": sent, "form": form, "waiting": waiting_reports(sent).count(), **counts}
     return render(request, "imports/undo.html", context)
 
 

@@ -15,8 +15,8 @@ from casebayes.web.core.access import AUDITORS, MODELLERS, SUPERVISORS, visible_
 from casebayes.web.core.auditlog.chain import record
 from casebayes.web.core.jobs.queue import Run, task
 from casebayes.web.core.site.reading import read_options, reading_fields
-from casebayes.web.modelling.accuracy import track_record as past
 from casebayes.web.modelling.accuracy.downloads import FORMATS
+from casebayes.web.modelling.accuracy.track_record import events_of, looks_at, with_groups
 
 ESTIMATE_AUDITORS = SUPERVISORS | AUDITORS
 FILE_AUDITORS = ESTIMATE_AUDITORS | MODELLERS
@@ -41,12 +41,12 @@ def audit_estimates(
     (AUDITORS if by_group else ESTIMATE_AUDITORS).require(run.user)
     cases = visible_cases(run.user).filter(**({"model": model} if model else {}))
     run.progress(0.1, "Reading the estimates")
-    looks = past.looks_at(cases, after)
+    looks = looks_at(cases, after)
     case_ids = looks["case"].to_list()
     record(run.user, "audit.estimates", case_ids, job=run.job, by_group=by_group)
     if by_group:
-        looks = past.with_groups(looks, cases, Upload("The file of groups", run.read("groups")))
-    events = past.events_of(cases, unnamed_decisions)
+        looks = with_groups(looks, cases, Upload("The file of groups", run.read("groups")))
+    events = events_of(cases, unnamed_decisions)
     found = track_record(looks, events, timezone.localdate(), settings.HORIZON_DAYS, after, **choices)
     return {**_publish(run, found), "cases": case_ids}
 

@@ -7,7 +7,7 @@ from casebayes.reporting.cautions import illustrative, missing_incidents, passed
 from casebayes.reporting.document import Notice
 
 
-class Origin(NamedTuple):
+class ProvenanceTag(NamedTuple):
     """Where a model's numbers came from, as a tag and in full."""
 
     label: str
@@ -15,13 +15,15 @@ class Origin(NamedTuple):
     text: str
 
 
-def origin_of(model: Model) -> Origin:
+def origin_of(model: Model) -> ProvenanceTag:
     if model.learned:
         (record,) = illustrative(model)
-        return Origin(record.title, "green" if passed_its_check(model) else "amber", record.text)
+        return ProvenanceTag(record.title, "green" if passed_its_check(model) else "amber", record.text)
     if model.illustrative:
-        return Origin("Illustrative", "grey", illustrative(model)[0].text)
-    return Origin("The unit’s own", "grey", "Its file records no check on real cases. See its model card.")
+        return ProvenanceTag("Illustrative", "grey", illustrative(model)[0].text)
+    return ProvenanceTag(
+        "The unit’s own", "grey", "Its file records no check on real cases. See its model card."
+    )
 
 
 def warnings_about(model: Model) -> list[Notice]:

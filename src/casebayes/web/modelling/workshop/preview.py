@@ -14,7 +14,7 @@ from casebayes.validation.report.preview import moved_most, preview_document
 from casebayes.web.cases.models import Case, Report, Status
 from casebayes.web.cases.services.activation import require_compatible
 from casebayes.web.cases.services.assessment import assess_rows
-from casebayes.web.cases.services.frames import unnamed_frame
+from casebayes.web.cases.services.frames import pseudonymised_frame
 from casebayes.web.catalogue.approval import APPROVERS
 from casebayes.web.catalogue.models import ModelVersion
 from casebayes.web.catalogue.versions import live_version
@@ -45,7 +45,7 @@ def preview(user: User, version: ModelVersion, progress: Progress) -> tuple[Docu
     record(user, "model.preview", ids, version=version)
     for done, some in enumerate(chunks(ids, _CASES_AT_ONCE)):
         progress(done * _CASES_AT_ONCE / len(ids), "Assessing the open cases under both versions")
-        rows = unnamed_frame(Case.objects.filter(pk__in=some))
+        rows = pseudonymised_frame(Case.objects.filter(pk__in=some))
         old, new = (
             assess_rows(rows, one, today).to_polars()["case", "risk", "flags"] for one in (live, version)
         )

@@ -22,7 +22,7 @@ from casebayes.reporting.document import Document
 from casebayes.reporting.result import Result
 from casebayes.sensitivity.doubt import doubt
 from casebayes.tables import ReadOptions, Source, Upload, table_bytes
-from casebayes.web.cases.services.frames import unnamed_frame
+from casebayes.web.cases.services.frames import pseudonymised_frame
 from casebayes.web.catalogue.models import ModelVersion
 from casebayes.web.core.access import modelling_cases
 from casebayes.web.core.accounts.models import User
@@ -71,7 +71,7 @@ def stored_rows(user: User, model_name: str, progress: Progress) -> pl.DataFrame
     if not (ids := list(cases.values_list("pk", flat=True))):
         raise InputError(f"No case that you may study is stored under {model_name}. Upload a file instead.")
     record(user, "model.study", ids)
-    return unnamed_frame(cases)
+    return pseudonymised_frame(cases)
 
 
 def function_of(kind: str) -> Callable[..., Any]:

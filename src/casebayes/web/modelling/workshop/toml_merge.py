@@ -67,7 +67,7 @@ def _means_the_same(text: str, other: str) -> bool:
 
 
 def _merge_lines(base: str, *edited: str) -> str | None:
-    """``None`` if both changed the same line."""
+    """Merge edits of a text line by line. The result is ``None`` if two changed the same line."""
     lines, merged, done = base.split("\n"), [], 0
     for start, end, new in sorted({hunk for text in edited for hunk in _hunks(lines, text.split("\n"))}):
         if start < done:

@@ -23,7 +23,7 @@ WITHDRAWN = VersionStatus("Withdrawn", "grey")
 
 
 def versions() -> QuerySet[ModelVersion]:
-    """Newest first, with all that ``status_of`` needs."""
+    """Every model version, newest first, annotated with all that ``status_of`` needs."""
     latest = Activation.objects.filter(version__model=OuterRef("model")).order_by("-pk").values("version")[:1]
     return (
         ModelVersion.objects.select_related("model", "author", "verdict__user", "withdrawal__user")

@@ -18,7 +18,7 @@ from casebayes.web.core.access import AUDITORS, visible_cases
 from casebayes.web.core.accounts.models import Team, User
 from casebayes.web.core.site.forms import prose, retype
 from casebayes.web.panel.services.advice import CaseAdvice
-from casebayes.web.panel.services.surveys import Scope
+from casebayes.web.panel.services.landscapes import Scope
 
 
 def option_choices(policies: Iterable[Policy]) -> dict[str, str]:

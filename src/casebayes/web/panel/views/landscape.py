@@ -12,7 +12,7 @@ from casebayes.web.core.site.downloads import download
 from casebayes.web.core.site.forms import errors_shown_on
 from casebayes.web.panel.forms.planning import ScopeForm
 from casebayes.web.panel.services.beliefs import NotReadyError
-from casebayes.web.panel.services.surveys import history_at_hand, named_in, survey
+from casebayes.web.panel.services.landscapes import history_at_hand, named_in, survey
 from casebayes.web.panel.tasks import replay_history
 from casebayes.web.panel.views.common import page
 

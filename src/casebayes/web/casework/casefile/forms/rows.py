@@ -155,8 +155,7 @@ class SignalForm(forms.Form):
     def description(self) -> str:
         """What the model says of the chosen signal or task."""
         kind, _, name = self.topic.name.rpartition(":") if self.topic else ("", "", "")
-        part = (self.model.tasks if kind == "task" else self.model.signals).get(name)
-        part = self.reportable or part
+        part = self.reportable or (self.model.tasks if kind == "task" else self.model.signals).get(name)
         return part.description if part and kind != "judgement" else ""
 
     @property

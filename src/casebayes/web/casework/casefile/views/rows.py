@@ -1,6 +1,5 @@
 """Adding, correcting and withdrawing the rows that a figure rests on."""
 
-from collections.abc import Callable
 from functools import partial
 
 from django.http import Http404, HttpResponse
@@ -35,7 +34,7 @@ from casebayes.web.casework.casefile.views.pages import (
 from casebayes.web.casework.search.indexing import forget
 from casebayes.web.catalogue.versions import live_version
 from casebayes.web.core.access import figures_hidden
-from casebayes.web.core.routing import SignedInRequest
+from casebayes.web.core.routing import SignedInRequest, View
 from casebayes.web.core.site.forms import posted
 from casebayes.web.panel.services.policies import live_policy
 
@@ -44,7 +43,7 @@ _MOST_ORIGINS = 200
 _MOST_VERSIONS = 50
 
 
-def adding(sort: RowKind) -> Callable[..., HttpResponse]:
+def adding(sort: RowKind) -> View:
     def add(request: SignedInRequest, case: Case) -> HttpResponse:
         initial = {name: request.GET[name] for name in ("signal", "value") if name in request.GET}
         form = RowForm(_model(case), sort, posted(request), initial)

@@ -18,7 +18,7 @@ _MOST_SHOWN = 4
 
 @register.inclusion_tag("people/at_risk.html", takes_context=True)
 def at_risk(context: template.RequestContext, case: Case) -> dict[str, Any]:
-    """Both, in a card."""
+    """A card of a case's people at risk and its next dates."""
     return people_at_risk(context, case) | next_dates(context, case)
 
 

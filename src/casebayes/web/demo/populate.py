@@ -6,8 +6,8 @@ from casebayes.web.cases.models import Decision, Estimate, LastLook
 from casebayes.web.catalogue.models import Activation, ModelVersion
 from casebayes.web.core.access import visible_cases
 from casebayes.web.core.database import writing
-from casebayes.web.demo.crowd import add_crowd
 from casebayes.web.demo.dates import days_ago, morning_of
+from casebayes.web.demo.simulated_cases import add_crowd
 from casebayes.web.demo.stories import STORIES
 from casebayes.web.demo.unit import Unit
 

@@ -31,7 +31,7 @@ def serve_demo(port: int, tokens: Path | None, on_ready: Callable[[str, Sequence
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with TemporaryDirectory(prefix="casebayes-demo-", ignore_cleanup_errors=True) as home:
         _start_apart(home)
-        from casebayes.web.demo.building import build
+        from casebayes.web.demo.populate import build
 
         unit = build()
         if tokens:

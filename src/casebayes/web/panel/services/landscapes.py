@@ -81,7 +81,7 @@ def replay(user: User, scope: Scope, progress: Callable[[float], None] = lambda 
 
 
 def history_key(user: User, scope: Scope) -> str:
-    """Changes whenever ``replay`` might give another answer."""
+    """A cache key for the landscape's history, which changes whenever ``replay``'s answer might."""
     cases = list(scope.cases(user).order_by("pk").values_list("pk", "revision"))
     last_change = scope.cases(user).order_by("changed_at").values_list("changed_at").last()
     versions = [version.pk for version in live_versions().values()]

@@ -35,7 +35,7 @@ def waiting_reports(sent: Import) -> QuerySet[HeldReport]:
     return waiting.filter(batch=sent.batch_id or 0)
 
 
-def undo(sent: Import, reason: str) -> None:
+def undo_import(sent: Import, reason: str) -> None:
     """Withdraw them all or none. The same rows can then be imported again."""
     reason, user = require_reason(reason), sent.user
     with writing():
