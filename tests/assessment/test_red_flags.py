@@ -136,10 +136,10 @@ def test_a_held_person_has_both_figures_and_a_release_date_everywhere(rows):
     blank = dict.fromkeys(("subject", "status", "lawful_basis", "contact", "recipient", "purpose"), "x")
     cover = Cover(**blank, with_conditions=False, sources={}, report_notes={}, notes=[])
     due = quantities.day(day(102))
-    for text in (explanation.summary("uk"), brief(explanation, cover).blocks[1].text):
+    briefed = repr(brief(explanation, cover).blocks)
+    for text, say in ((explanation.summary("uk"), quantities.frequency), (briefed, quantities.out_of)):
         assert due in text
-        assert quantities.frequency(result.risk) in text
-        assert quantities.frequency(result.risk_at_large) in text
+        assert all(say(risk) in text for risk in (result.risk, result.risk_at_large))
         assert "Settled" not in text
         assert "remote" not in text
     (table,) = (block for block in assessment.to_document().blocks if isinstance(block, Table))

@@ -5,10 +5,10 @@ from datetime import timedelta
 import numpy as np
 import pytest
 
-from casebayes import InputError, Pin, advise, allocate, assess, load_policy
+from casebayes import InputError, Pin, advise, allocate, assess, load_model, load_policy
 from casebayes.decision.advice import Advice
 from casebayes.decision.policy import build_policy
-from casebayes.model import template_names
+from casebayes.model import build_model, template_names
 from tests import tiny
 
 NAME, SOUND, TODAY = "targeted-violence", {"grade": "1A"}, tiny.day(100)
@@ -86,3 +86,12 @@ def test_rulings_bind_the_advice_as_they_bind_the_plan():
         assert [each.expected_loss for each in bound.options] == [each.expected_loss for each in free.options]
     with pytest.raises(InputError, match="not an option"):
         advise(assessment, "c", NAME, pins=[Pin("c", "unknown", "Why")])
+
+
+def test_a_learned_model_says_how_it_did_in_its_check():
+    record = {"cases": 9, "records": 90, "incidents": 1, "until": "2025-01-01", "horizon_days": 90}
+    model = build_model(load_model(NAME).to_dict() | {"learned": record | {"verdict": "too_few"}})
+    assessment = assess(tiny.reports((0, "opened", "")), model, as_of=TODAY)
+    for result in (advise(assessment, "c", NAME), allocate(assessment, NAME, what_ifs=False)):
+        (notice,) = type(result).from_dict(result.to_dict()).provenance
+        assert notice in result.to_document().blocks

@@ -71,7 +71,7 @@ def test_merging_into_a_new_case_does_not_put_off_retention(unit, case):
 
 def test_a_review_date_set_from_advice_is_not_shown_on_earlier_days(unit, case):
     give_policy(unit)
-    decide(unit.analyst, advice_on(case), "support", "Agreed.", set_review=True)
+    decide(unit.analyst, advice_on(unit.analyst, case), "support", "Agreed.", set_review=True)
     case.refresh_from_db()
     assert details_of(case)["review_on"]
     assert not details_of(case, days_ago(1))["review_on"]

@@ -15,7 +15,7 @@ from casebayes.decision.result import StoredResult
 from casebayes.decision.review import NextReview
 from casebayes.inference.arithmetic import log, normalise
 from casebayes.kernels import Floats
-from casebayes.reporting.document import Document
+from casebayes.reporting.document import Document, Notice
 
 _TILTS = np.geomspace(1e-3, 1e3, 600)
 _LEAST_RISK = 1e-12
@@ -90,6 +90,8 @@ class Advice(StoredResult):
     """The reasons to act today, whatever the figures say: ``escalation`` or ``red_flag``."""
     pins: tuple[Pin, ...] = ()
     """The supervisors' rulings that the advice keeps within."""
+    provenance: tuple[Notice, ...] = ()
+    """What is known of the numbers of a model that was learned from records."""
 
     def summary(self) -> str:
         from casebayes.decision.report.advice import summary

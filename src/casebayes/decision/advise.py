@@ -9,7 +9,7 @@ from casebayes.assessment.assess import Assessment
 from casebayes.decision import advice
 from casebayes.decision.advice import Advice
 from casebayes.decision.answers import CurrentHistory
-from casebayes.decision.cases import ACT_NOW, HELD, CaseBelief, cohorts_of, panel_reasons
+from casebayes.decision.cases import ACT_NOW, HELD, CaseBelief, cohorts_of, panel_reasons, provenance_of
 from casebayes.decision.enquiries import DecisionProblem, rank_enquiries
 from casebayes.decision.inputs import pace_of
 from casebayes.decision.losses import LossMatrix, best_of, incidents_under, loss_matrix
@@ -132,4 +132,5 @@ def advise(
         incidents_if_left=if_left,
         act_now=act_now,
         pins=rulings,
+        provenance=provenance_of([model]),
     )

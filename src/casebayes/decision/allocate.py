@@ -8,7 +8,7 @@ from datetime import date
 
 from casebayes.assessment.assess import Assessment
 from casebayes.decision import plan_totals
-from casebayes.decision.cases import CaseBelief, CaseLosses
+from casebayes.decision.cases import CaseBelief, CaseLosses, provenance_of
 from casebayes.decision.inputs import gather, read_plan
 from casebayes.decision.losses import losses_of
 from casebayes.decision.plan import Allocation, Pin
@@ -120,6 +120,7 @@ def allocate(
         models=tuple(policies),
         policies=tuple(each.to_dict() for each in every_policy),
         adoption=None,
+        provenance=provenance_of(models),
     )
 
 

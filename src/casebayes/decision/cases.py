@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -17,6 +17,8 @@ from casebayes.inference import Engine
 from casebayes.inference.forecast import risk_tables
 from casebayes.kernels import Floats, Ints
 from casebayes.model import Model
+from casebayes.reporting import cautions
+from casebayes.reporting.document import Notice
 
 NO_RESULT, HELD, RED_FLAG = "no_result", "held", "red_flag"
 ACT_NOW = ("escalation", RED_FLAG)
@@ -145,6 +147,21 @@ def panel_reasons(flags: Iterable[str], has_result: bool, held: bool = False) ->
     """Why people must look at a case, whatever the figures say."""
     flagged = tuple(dict.fromkeys(str(flag) for flag in flags if flag in PANEL_FLAGS))
     return flagged + (NO_RESULT,) * (not has_result) + (HELD,) * held
+
+
+def provenance_of(models: Iterable[Model]) -> tuple[Notice, ...]:
+    """How each of them that was learned from records did in its check."""
+    return tuple(
+        replace(notice, title=f"{notice.title}: {model.name}")
+        for model in models
+        if model.learned
+        for notice in cautions.illustrative(model)
+    )
+
+
+def weak_flags(flags: Iterable[str]) -> list[str]:
+    """Those that say that the figure rests on too little."""
+    return [flag for flag in flags if flag in ("thin_evidence", "stale_evidence")]
 
 
 def refuse_repeats(references: Sequence[str]) -> None:

@@ -12,7 +12,7 @@ from casebayes.assessment.arguments import to_date
 from casebayes.decision.cases import HELD, NO_RESULT
 from casebayes.decision.result import StoredResult
 from casebayes.errors import InputError
-from casebayes.reporting.document import Document
+from casebayes.reporting.document import Document, Notice
 from casebayes.reporting.text import sentence_case
 
 
@@ -149,6 +149,8 @@ class Allocation(StoredResult):
     models: tuple[str, ...]
     policies: tuple[dict[str, Any], ...]
     adoption: Adoption | None
+    provenance: tuple[Notice, ...] = ()
+    """What is known of the numbers of a model that was learned from records."""
 
     def summary(self) -> str:
         from casebayes.decision.report.plan import summary

@@ -7,6 +7,7 @@ from django.apps import apps
 from django.core import serializers
 from django.utils import timezone
 
+from casebayes.web.cases.attention import ReasonKind, raise_reason
 from casebayes.web.cases.models import Case, Decision, Report
 from casebayes.web.panel.models import AdoptedPlan
 from casebayes.web.panel.services import adoption
@@ -62,7 +63,7 @@ def test_a_stored_plan_comes_back_as_it_was_whatever_changes_later(unit, cases):
     assert proposed.changes and proposed.displaced and proposed.near_misses  # noqa: PT018
     stored = adopt_plan(unit, [DissentingView("R. Lind", "Too few places.")])
 
-    edit_policy(unit.supervisor, unit.model, {("options", "support"): None}, 1)
+    edit_policy(unit.supervisor, unit.model, {("options", "support"): None}, 1, despite_stoppages=True)
     unit.add_report(cases["Ash"])
     restored = restore(unit.auditor, AdoptedPlan.objects.get(pk=stored.pk))
     assert restored.whole
@@ -82,6 +83,7 @@ CHANGES = {
 
 @pytest.mark.parametrize("change", CHANGES)
 def test_adoption_is_refused_if_anything_changed_and_keeps_what_was_typed(change, unit, cases, boss):
+    raise_reason(cases["Damson"], ReasonKind.RED_FLAG, 1, "Made a threat")
     path, dissent = url("adopt", unit.team), {"dissent0-by": "R. Lind", "dissent0-text": "Too few places."}
     drawn = filled(boss.get(path).context["form"]) | {"considered": "on"}
     CHANGES[change](unit, cases)
@@ -151,11 +153,15 @@ def test_a_dissent_that_compares_people_is_read_only_by_those_who_see_both(other
 def test_the_upgrade_takes_comparisons_off_case_files(unit, cases):
     text = "Ash needs it more than Birch."
     stored = adopt_plan(unit, [DissentingView("R. Lind", text, "ASH-1")])
-    safe = cases["Ash"].dissents.get().text
+    safe = f"R. Lind, on the plan of 1 Jan 2026: {ON_THE_PLAN_ALONE}"
     cases["Ash"].dissents.update(text=safe.replace(ON_THE_PLAN_ALONE, text))
     migration = import_module("casebayes.web.panel.migrations.0002_keep_comparisons_off_case_files")
     migration.take_comparisons_off_case_files(apps, None)
     assert (cases["Ash"].dissents.get().text, stored.dissents.get().text) == (safe, text)
+
+    cases["Ash"].dissents.update(by="")
+    import_module("casebayes.web.panel.migrations.0004_credit_dissents").credit_dissents(apps, None)
+    assert cases["Ash"].dissents.get().by == "R. Lind"
 
 
 @pytest.mark.parametrize("name", ["Birch", "Ash"])
@@ -178,7 +184,8 @@ def test_an_erased_or_hidden_case_leaves_old_plans(name, erased, unit, cases, bo
     assert part.expected_loss == pytest.approx(whole.expected_loss - own)
     assert sum(total.cases for total in part.options) == len(cases) - 1
     assert part.resources[1].used == (name != "Birch")
-    shown = [words(boss.get(url("plan", stored))), words(boss.get(url("proposal", unit.team)))]
+    shown = [words(boss.get(url("plan", stored))), words(boss.get(url("cases", unit.team)))]
+    assert name.lower() not in words(boss.get(url("proposal", unit.team))).lower()
     shown.append(boss.get(url("plan-table", stored)).getvalue().decode())
     assert all("DAMSON-1" in text and name.lower() not in text.lower() for text in shown)
     assert "Part of the plan" in shown[0]
@@ -195,8 +202,8 @@ def test_the_plan_and_the_pack_print(unit, cases, boss, travel, client_for):
     unit.add_report(cases["Damson"], "override", "preparing=1", note="Seen preparing.")
     unit.close_case(cases["Cedar"], "Moved away.")
     text = words_in_pdf(client_for(unit.supervisor).get(url("pack", unit.team)))
-    last_time, _, rest = text.partition("2. What has moved")
-    moved, _, proposed = rest.partition("3. What is proposed")
+    proposed, _, rest = text.partition("4. What was decided last time")
+    last_time, _, moved = rest.partition("5. What has moved")
     assert "R. Lind: Too few places." in last_time
     assert "Birch was seen nearby." in last_time
     assert "Largest rises: Case Then Now Caution DAMSON-1 Damson Madeup" in moved

@@ -1,13 +1,19 @@
 import pytest
 from django.utils import timezone
 
-from casebayes import advise, assess
+from casebayes import InputError, advise, assess
 from casebayes.decision.report.wording import amount
+from casebayes.web.cases.models import Case
+from casebayes.web.cases.services.estimates import refresh
 from casebayes.web.cases.services.frames import rows_frame
+from casebayes.web.casework.people.models import KeyDate
+from casebayes.web.casework.supervision.escalation import acknowledge, escalate
 from casebayes.web.catalogue.versions import live_version
+from casebayes.web.panel.services.advice import advice_on, decide
 from casebayes.web.panel.services.policies import edit_policy
+from casebayes.web.panel.services.rulings import add_ruling
 from tests.web.factories import days_ago
-from tests.web.panel.helpers import filled, give_policy, url, words
+from tests.web.panel.helpers import adopt_plan, filled, give_policy, open_team, url, words
 
 
 @pytest.fixture
@@ -19,7 +25,7 @@ def analyst(unit, case, client_for):
 
 def expected_advice(unit, case):
     assessment = assess(rows_frame(case), live_version(unit.model).definition, as_of=timezone.localdate())
-    return advise(assessment, case.reference, give_policy(unit).definition)
+    return advise(assessment, case.reference, give_policy(unit).definition, reasons=[])
 
 
 def test_the_tab_gives_the_librarys_advice(unit, case, analyst):
@@ -84,3 +90,55 @@ def test_an_auditor_reads_but_does_not_decide(unit, case, analyst, client_for):
 
 def test_with_no_policy_the_tab_says_so(unit, case, client_for):
     assert "no options to weigh" in words(client_for(unit.analyst).get(url("advice", case)))
+
+
+def test_advice_says_to_act_on_an_escalation_until_it_is_answered(unit, case, analyst):
+    escalation, path = escalate(unit.analyst, case, "Has named Friday’s surgery."), url("advice", case)
+    response = analyst.get(path)
+    advice = response.context["shown"].advice
+    assert (advice.act_now, advice.panel[0]) == (("escalation",), "escalation")
+    assert advice.look_again.by <= days_ago(-3)
+    analyst.post(path, filled(response.context["form"]) | {"option": advice.option, "reason": "Meanwhile."})
+    assert case.decisions.get().advised_option == ""
+    acknowledge(unit.supervisor, escalation, "Police are with her.")
+    assert analyst.get(path).context["shown"].advice.act_now == ()
+
+
+def test_the_next_look_comes_before_a_key_date(unit, case, analyst):
+    KeyDate.objects.create(case=case, author=unit.analyst, kind="event", date=days_ago(-2), text="The fete")
+    response = analyst.get(url("advice", case))
+    assert response.context["shown"].advice.look_again.by < days_ago(-2)
+    assert "The fete" in words(response)
+
+
+@pytest.mark.parametrize("forbid", [True, False])
+def test_a_supervisors_ruling_binds_the_tab(forbid, unit, case, analyst):
+    path, before = url("advice", case), advice_on(unit.analyst, case)
+    barred = before.advice.option
+    other = next(each.option for each in before.advice.options if each.option != barred)
+    add_ruling(unit.supervisor, case, barred if forbid else other, "The panel’s view.", forbid=forbid)
+    response = analyst.get(path)
+    assert response.context["shown"].advice.option != barred
+    refused = analyst.post(path, filled(response.context["form"]) | {"option": barred, "reason": "Anyway."})
+    assert "option" in refused.context["form"].errors
+    for shown in (before, advice_on(unit.analyst, case)):
+        with pytest.raises(InputError):
+            decide(unit.analyst, shown, barred, "Anyway.")
+    assert not case.decisions.exists()
+
+
+def test_analysts_list_what_is_in_force_and_see_where_a_budget_is_why(unit, client_for):
+    cases, analyst = open_team(unit), client_for(unit.analyst)
+    adopt_plan(unit)
+    Case.objects.filter(pk=cases["Damson"].pk).update(restricted=True, owner=unit.supervisor)
+    refresh(Case.objects.all())
+    rows = {row[1]: row for row in analyst.get(url("in-force")).context["rows"]}
+    assert {name: row[-1] and row[-1].wanted for name, row in rows.items()} == {
+        "ASH-1": None,
+        "BIRCH-1": "Investigate",
+        "CEDAR-1": None,
+    }
+    assert [row[1] for row in analyst.get(url("in-force"), {"show": "investigate"}).context["rows"]] == [
+        "ASH-1"
+    ]
+    assert analyst.get(url("advice", cases["Birch"])).context["shortfall"].wanted == "Investigate"

@@ -36,3 +36,6 @@ def test_a_stored_estimate_keeps_the_circumstances_that_the_plan_needs(unit, cli
     client = client_for(unit.supervisor)
     assert "The person is recorded as held" in words(client.get(url("advice", case)))
     assert "at large" in words(client.get(url("plan", adopt_plan(unit))))
+    agenda = client.get(url("meeting", unit.team))
+    assert [item.is_held for item, _, _ in agenda.context["items"]] == [True]
+    assert all("at large" in words(each) for each in (agenda, client.get(url("cases", unit.team))))

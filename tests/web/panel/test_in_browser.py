@@ -1,12 +1,24 @@
 from playwright.sync_api import expect
 
+from casebayes.web.cases.attention import ReasonKind, raise_reason
 from tests.web.browser import assert_accessible
 from tests.web.panel.helpers import open_team, url
 
 
 def test_a_supervisor_pins_adopts_decides_and_edits_the_policy(visit, unit):
-    open_team(unit)
+    raise_reason(open_team(unit)["Damson"], ReasonKind.RED_FLAG, 1, "Made a threat")
     page = visit(unit.supervisor, url("home"), width=820)
+    page.get_by_label(unit.analyst.name).check()
+    page.get_by_role("button", name="Start the meeting").click()
+    page.get_by_role("link", name="Record on DAMSON-1").click()
+    page.get_by_label("What was decided?").fill("Visit today")
+    page.get_by_label("Why?").fill("He named the day.")
+    assert_accessible(page)
+    page.get_by_role("button", name="Record", exact=True).click()
+    expect(page.get_by_text("Decided: Visit today")).to_be_visible()
+    assert_accessible(page)
+
+    page.get_by_role("link", name="Allocation", exact=True).click()
     page.get_by_role("link", name="Rule on BIRCH-1").last.click()
     page.get_by_label("Option", exact=True).select_option("investigate")
     page.get_by_label("Reason").fill("Seen nearby.")
@@ -42,7 +54,7 @@ def test_a_supervisor_pins_adopts_decides_and_edits_the_policy(visit, unit):
     page.get_by_label("Cost to the team").press("Enter")
     expect(page.get_by_text("Version 2 of the policy is live.")).to_be_visible()
 
-    for tab in ("Every case", "Budgets", "Threat landscape"):
+    for tab in ("In force", "Minutes and plans", "Landscape"):
         page.get_by_role("link", name=tab, exact=True).click()
         page.wait_for_load_state()
         assert_accessible(page)

@@ -11,10 +11,12 @@ from casebayes.web.cases.services.reports import check_report
 from casebayes.web.catalogue.models import Activation
 from casebayes.web.catalogue.versions import add_version, live_version
 from casebayes.web.core.auditlog.search import entries_about
+from casebayes.web.panel.models import own_budgets
 from casebayes.web.panel.services import beliefs
-from casebayes.web.panel.services.budgets import own_budgets
-from casebayes.web.panel.services.policies import live_policy, replace_policy
+from casebayes.web.panel.services.policies import PanelStoppedError, edit_policy, live_policy, replace_policy
 from casebayes.web.panel.services.proposals import gather
+from casebayes.web.panel.services.rulings import add_ruling
+from tests.reporting.reading import pdf_text
 from tests.web.factories import WORKED_MODEL, days_ago, template_model
 from tests.web.panel.helpers import POLICY, filled, open_team, url, words
 
@@ -85,8 +87,9 @@ def test_pins_that_cannot_fit_are_explained_and_can_be_lifted(unit, cases, boss)
     response = rule(boss, unit, "CEDAR-1", "investigate")
     assert "2 needed, but the budget is 1 ('ASH-1' 1, 'CEDAR-1' 1)" in words(response)
     assert url("lift", cases["Cedar"], cases["Cedar"].rulings.get()) in response.text
-    for name in ("cases", "budgets", "adopt", "pack"):
-        assert "No plan fits" in words(boss.get(url(name, unit.team), follow=True))
+    for name in ("cases", "budgets", "adopt", "meeting"):
+        assert "No plan fits" in words(boss.get(url(name, unit.team)))
+    assert "No plan fits" in pdf_text(boss.get(url("pack", unit.team)).getvalue())
 
 
 def test_rulings_that_make_no_sense_are_refused_beside_the_field(unit, cases, boss):
@@ -107,7 +110,7 @@ def test_rulings_that_make_no_sense_are_refused_beside_the_field(unit, cases, bo
 def test_only_the_teams_own_supervisors_plan_for_it(unit, cases, client_for):
     cases["Ash"].readers.add(unit.outsider)
     outsider = client_for(unit.outsider)
-    for name in ("proposal", "cases", "budgets", "pack", "adopt"):
+    for name in ("meeting", "proposal", "cases", "budgets", "pack", "adopt"):
         assert outsider.get(url(name, unit.team)).status_code == 404
     assert outsider.post(url("lift", cases["Ash"], 1)).status_code == 404
     assert "nothing to share out" in words(outsider.get(url("home"), follow=True))
@@ -116,11 +119,13 @@ def test_only_the_teams_own_supervisors_plan_for_it(unit, cases, client_for):
 def test_cases_that_the_figures_cannot_speak_for_are_named(unit, cases, boss):
     unit.add_report(cases["Cedar"], "override", "disengaged=1", date=days_ago(0), note="Sure.")
     unit.open_case(reference="ELM-1", name="Elm Madeup", model=template_model("lone-actor"))
-    text = words(boss.get(url("proposal", unit.team)))
-    assert "DAMSON-1 Damson Madeup Thin evidence" in text
-    assert (
-        "has no policy , so the plan gives them nothing. People must decide what each one gets. ELM-1" in text
-    )
+    assert "?show=weak" in boss.get(url("proposal", unit.team)).text
+    weak = {
+        row["reference"]: row for row in boss.get(url("cases", unit.team), {"show": "weak"}).context["rows"]
+    }
+    assert weak["DAMSON-1"]["referred"] == "Thin evidence"
+    ((item, proposed, _),) = boss.get(url("meeting", unit.team)).context["items"]
+    assert (item.case.reference, item.remarks, proposed) == ("ELM-1", ["No policy"], None)
     listed = words(boss.get(url("cases", unit.team), {"show": "option:investigate"}))
     assert "ASH-1" in listed
     assert "BIRCH-1" not in listed
@@ -175,3 +180,32 @@ def test_too_many_old_figures_mean_a_wait_and_never_an_old_plan(unit, cases, bos
         assert "4 cases still to assess" in words(boss.get(path))
     sent = boss.post(url("adopt", unit.team), {"dissent0-text": "Too few places."})
     assert 'name="dissent0-text" value="Too few places."' in sent.text
+
+
+@pytest.mark.parametrize(
+    "change", [{("options", "support"): None}, {("horizon_days",): 30}, {("resources", "field_teams"): 5}]
+)
+def test_a_change_of_policy_does_not_silently_stop_another_teams_panel(change, unit, cases, client_for):
+    copy = add_version(None, "copy", WORKED_MODEL)
+    Activation.objects.create(version=copy)
+    replace_policy(unit.supervisor, copy.model, POLICY, 0)
+    unit.open_case(model=copy.model)
+    add_ruling(unit.supervisor, cases["Ash"], "support", "Agreed.")
+    with pytest.raises(PanelStoppedError, match=unit.team.name) as refused:
+        edit_policy(unit.outsider, unit.model, change, 1)
+    assert "ASH" not in str(refused.value)
+    assert gather(unit.supervisor, unit.team).plan()
+
+    edit_policy(unit.outsider, unit.model, change, 1, despite_stoppages=True)
+    response = client_for(unit.supervisor).get(url("meeting", unit.team))
+    assert response.context["problem"]
+    assert f"was by {unit.outsider.name}" in words(response)
+
+
+def test_sending_a_refused_change_of_policy_again_goes_ahead(unit, cases, boss):
+    add_ruling(unit.supervisor, cases["Ash"], "support", "Agreed.")
+    path = url("edit-option", unit.model) + "?name=support"
+    refused = boss.post(path, filled(boss.get(path).context["form"]) | {"remove": ""})
+    assert live_policy(unit.model).number == 1
+    boss.post(path, filled(refused.context["form"]) | {"remove": ""})
+    assert live_policy(unit.model).number == 2

@@ -1,3 +1,4 @@
+from casebayes.web.panel.services.meetings import open_meeting
 from tests.web.panel.helpers import adopt_plan, give_policy
 from tests.web.routes import Expect
 
@@ -19,7 +20,23 @@ def plan(unit, user):
     return {"plan_id": adopt_plan(unit).pk}
 
 
+def meeting(unit, user):
+    held = unit.team.meetings.last() or open_meeting(unit.supervisor, unit.team, [unit.analyst])
+    return {"meeting_id": held.pk}
+
+
+def in_a_meeting(unit, user):
+    meeting(unit, user)
+    return {}
+
+
 EXPECTED = {
+    "panel:item": Expect("supervisor", arguments=in_a_meeting),
+    "panel:minutes": Expect("supervisor auditor", arguments=meeting),
+    "panel:close-meeting": Expect("supervisor", "post", meeting),
+    "panel:in-force": Expect(READERS),
+    "api:read-agenda": Expect("supervisor", token=True),
+    "api:list-meetings": Expect("supervisor auditor", token=True),
     "panel:advice": Expect(READERS),
     "panel:lift": Expect("supervisor", "post", lambda unit, user: {"ruling_id": 1}),
     "panel:landscape": Expect(READERS),
@@ -28,7 +45,7 @@ EXPECTED = {
     **{f"panel:{name}": Expect(f"{READERS} modeller", arguments=model) for name in ("policy", "policy-file")},
     **{
         f"panel:{name}": Expect("supervisor", arguments=team)
-        for name in ("proposal", "cases", "budgets", "pack", "adopt")
+        for name in ("meeting", "proposal", "cases", "budgets", "pack", "adopt")
     },
     **{
         f"panel:{name}": Expect("supervisor auditor", arguments=plan)

@@ -99,9 +99,11 @@ def test_awkward_text_comes_out_as_it_went_in(awkward, client_for):
     assert len(accepted) >= 20
 
     supervisor, brief = client_for(unit.supervisor), addresses["briefs:new"]
-    ticks = dict.fromkeys(("with_sources", "with_notes", "with_conditions", "accepted"), "on")
+    ticks = dict.fromkeys(("with_sources", "with_notes", "with_conditions", "with_people"), "on")
     answers = {
-        "brief": supervisor.post(brief, {"recipient": TEXT, "purpose": TEXT, **ticks}),
+        "brief": supervisor.post(
+            brief, dict.fromkeys(("recipient", "purpose", "summary", "request"), TEXT) | ticks
+        ),
         "appraisal": supervisor.get(appraisal.get_absolute_url()),
         "search": supervisor.get(addresses["search:page"], {"q": "李"}),
         "people": client_for(unit.auditor).post(addresses["oversight:people"], {"name": TEXT}),

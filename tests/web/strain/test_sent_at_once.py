@@ -11,5 +11,6 @@ from tests.web.strain.test_sent_twice import answer_of, send
 def test_sendings_at_once_issue_one_brief(transactional_db, unit, case, client_for):
     url, first = reverse("briefs:new", args=[case.pk]), client_for(unit.analyst)
     clients = [deepcopy(first) for _ in range(3)]
-    answers = at_once(*(lambda c=c: answer_of(send(c, url, {"recipient": "Dr Partner"})) for c in clients))
+    typed = {"recipient": "Dr Partner", "summary": "A threat.", "request": "Take care."}
+    answers = at_once(*(lambda c=c: answer_of(send(c, url, typed)) for c in clients))
     assert (len(set(answers)), answers[0][2][:4], case.disclosures.count()) == (1, b"%PDF", 1)

@@ -21,7 +21,7 @@ ANSWERS = {
     "casework:judgement": {"signal": "judgement:preparing", "value": "2"},
     "casework:override": {"share-motivated": "100"},
     "casework:adjust": {"signal": "adjust:pace", "value": "2"},
-    "briefs:new": {"accepted": "on"},
+    "panel:item": {"action": "", "partner": "", "option": ""},
     "panel:adopt": {"considered": "on", "dissent0-case": ""},
 }
 

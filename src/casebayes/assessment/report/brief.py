@@ -5,22 +5,23 @@ from dataclasses import dataclass
 from datetime import date
 
 from casebayes.assessment.explanation import Explanation
-from casebayes.assessment.findings import Counting, FlagKind, ReportEffect
-from casebayes.assessment.report import charts, wording
+from casebayes.assessment.findings import Counting, FlagKind
+from casebayes.assessment.report import wording
 from casebayes.assessment.report.cases import headline_figures, red_flag_notices
 from casebayes.assessment.report.intervals import interval_words, level_words
 from casebayes.assessment.report.labels import (
+    SignalAndValue,
     flag_label,
     flag_text,
     report_label,
     report_meaning,
     signal_label,
 )
-from casebayes.reporting.cautions import footer, illustrative
+from casebayes.model import Model
+from casebayes.reporting.cautions import ADVICE_ONLY, illustrative
 from casebayes.reporting.document import (
     Block,
     Bullets,
-    Chart,
     Document,
     Figure,
     Figures,
@@ -29,25 +30,24 @@ from casebayes.reporting.document import (
     Paragraph,
     Table,
 )
-from casebayes.reporting.quantities import common_total, counted, day, out_of
+from casebayes.reporting.quantities import counted, day, one_total
 from casebayes.reporting.text import one_line
 
 MOST_REPORTS = 8
 MOST_NOTES = 3
 
-# The other flags ask the unit to tidy its own file, so a partner gets just their names.
-_SPELT_OUT = (
+# The other flags ask the unit to tidy its own file.
+_URGENT = (FlagKind.PROMPT,)
+_ON_THE_FIGURE = (
     FlagKind.RESTRAINT_IN_DOUBT,
-    FlagKind.PROMPT,
+    FlagKind.RECENT_INCIDENT,
     FlagKind.WEAK_REPORTS,
     FlagKind.THIN,
     FlagKind.STALE,
-    FlagKind.RECENT_INCIDENT,
     FlagKind.WILLING_BUT_IMMUNE,
 )
-_TOLD = ("incident", "override", "circumstance")
 _PARTIAL = (
-    "This brief, figures included, rests only on reports that may be shared. Every such brief says so, "
+    "This brief rests only on reports that may be shared. Every such brief says so, "
     "whether or not the unit holds others. The unit's own assessment may be higher or lower: "
     "ask before acting."
 )
@@ -68,39 +68,51 @@ class Cover:
     sources: Mapping[int, str]
     report_notes: Mapping[int, str]
     notes: Sequence[tuple[date, str]]
+    summary: str = ""
+    request: str = ""
+    """What the recipient is asked to do."""
+    at_risk: Sequence[str] = ()
+    next_date: tuple[date, str] | None = None
+    with_figure: bool = True
 
 
 def brief(explanation: Explanation, cover: Cover) -> Document:
+    """The request and the writer's summary come first. The figure, if there is one, comes last."""
     purpose = f" Purpose: {one_line(cover.purpose, 300)}" if cover.purpose else ""
-    blocks: list[Block] = [
-        Paragraph(f"For {one_line(cover.recipient).rstrip('.')}.{purpose}"),
-        Paragraph(wording.summary(explanation), lead=True),
-        *red_flag_notices(explanation.result, explanation.model),
-        _figures(explanation),
-        Notice(_CONDITIONS, "Handling C") if cover.with_conditions else Notice(_PARTIAL, "What it rests on"),
-        *_warnings(explanation),
-        Heading("How the figure has moved"),
-        Chart(
-            charts.risk_chart(explanation, 740, 130),
-            charts.risk_description(explanation),
-        ),
-        *_reports(explanation, cover),
-    ]
+    blocks: list[Block] = [Paragraph(f"For {one_line(cover.recipient).rstrip('.')}.{purpose}")]
+    if cover.request:
+        blocks += [Heading("What we ask of you"), Paragraph(one_line(cover.request, None), lead=True)]
+    if cover.summary:
+        blocks += [Heading("What has happened"), Paragraph(one_line(cover.summary, None))]
+    blocks += [*_facts(explanation, cover), *_warnings(explanation, _URGENT), *_reports(explanation, cover)]
     if cover.notes:
         latest = [f"{day(when)}: {one_line(text, 240)}" for when, text in cover.notes[:MOST_NOTES]]
         blocks += [Heading("Latest notes"), Bullets(latest)]
+    if cover.with_figure:
+        with one_total(explanation.result.ranking_risk):
+            blocks += [Heading("The model's figure", key="figure"), _figures(explanation)]
+        blocks += [*_warnings(explanation, _ON_THE_FIGURE), *illustrative(explanation.model)]
     closing = (
-        "An estimate is not a finding that the person has done, or will do, anything. "
+        "A brief is not a finding that the person has done, or will do, anything. "
         f"Lawful basis: {one_line(cover.lawful_basis, 160).rstrip('.')}. "
         f"Contact: {one_line(cover.contact, 160)}."
     )
+    basis = Notice(_CONDITIONS, "Handling C") if cover.with_conditions else Paragraph(_PARTIAL, small=True)
     return Document(
         f"Brief on case {one_line(explanation.result.case)}",
-        [*blocks, Paragraph(closing, small=True)],
+        [*blocks, basis, Paragraph(closing, small=True)],
         subtitle=f"{one_line(cover.subject)}. {cover.status}. As of {day(explanation.as_of)}.",
-        footer=footer(explanation.model.illustrative),
+        footer=ADVICE_ONLY if cover.with_figure else "",
         compact=True,
     )
+
+
+def _facts(explanation: Explanation, cover: Cover) -> list[Block]:
+    facts = [f"At risk: {one_line('; '.join(cover.at_risk), 400)}"] if cover.at_risk else []
+    if cover.next_date:
+        facts.append(f"Next date: {day(cover.next_date[0])}. {one_line(cover.next_date[1], 300)}")
+    red_flags = red_flag_notices(explanation.result, explanation.model)
+    return [*([Bullets(facts, key="facts")] if facts else []), *red_flags]
 
 
 def _figures(explanation: Explanation) -> Figures:
@@ -116,46 +128,55 @@ def _figures(explanation: Explanation) -> Figures:
     )
 
 
-def _warnings(explanation: Explanation) -> list[Block]:
-    flags = {flag.kind: flag for flag in explanation.result.flags if flag.kind != FlagKind.RED_FLAG}
-    blocks: list[Block] = [
-        Notice(flag_text(flags[kind], explanation.model), flag_label(kind))
-        for kind in _SPELT_OUT
-        if kind in flags
+def _warnings(explanation: Explanation, kinds: Sequence[FlagKind]) -> list[Block]:
+    flags = {flag.kind: flag for flag in explanation.result.flags}
+    return [
+        Notice(flag_text(flags[kind], explanation.model), flag_label(kind)) for kind in kinds if kind in flags
     ]
-    blocks += illustrative(explanation.model)
-    if others := [flag_label(kind).lower() for kind in flags if kind not in _SPELT_OUT]:
-        blocks.append(Paragraph(f"Also flagged: {', '.join(others)}.", small=True))
-    return blocks
 
 
 def _reports(explanation: Explanation, cover: Cover) -> list[Block]:
     red = {(flag.date, flag.signal) for flag in explanation.result.red_flags}
-    urgent = [report for report in explanation.reports if (report.date, report.signal) in red]
-    ranked = dict.fromkeys([*urgent, *wording.by_influence(explanation), *reversed(explanation.reports)])
-    telling = [r for r in ranked if r.counting == Counting.COUNTED or r.signal.partition(":")[0] in _TOLD]
+    latest = list(reversed(explanation.reports))
+    urgent = [r for r in latest if (r.date, r.signal) in red or r.signal == "incident"]
+    ranked = dict.fromkeys([*urgent, *wording.by_influence(explanation), *latest])
+    told = ("incident", "circumstance", *["override"] * cover.with_figure)
+    telling = [
+        r
+        for r in ranked
+        if r in urgent or r.counting == Counting.COUNTED or r.signal.partition(":")[0] in told
+    ]
     heading = Heading("The reports that matter most")
     if not telling:
         return [heading, Paragraph("There are none to list.")]
     shown = sorted(telling[:MOST_REPORTS], key=lambda report: report.date, reverse=True)
-    total = common_total([explanation.result.risk, *(report.risk_without for report in shown)])
     extras = {"Source": (cover.sources, 50), "Note": (cover.report_notes, 110)}
     extras = {name: extra for name, extra in extras.items() if any(extra[0].get(r.row) for r in shown)}
     rows = [
         [
             day(report.date).replace(" ", "\N{NO-BREAK SPACE}"),
-            _words(report, explanation),
+            one_line(report_sentence(report, explanation.model), 190),
             *(one_line(texts.get(report.row, ""), longest) for texts, longest in extras.values()),
-            "no result" if report.risk_without is None else out_of(report.risk_without, total),
         ]
         for report in shown
     ]
     more = len(telling) - len(shown)
-    caption = f"Not listed: {counted(more, 'report')} with less effect." if more else ""
-    return [heading, Table(["Date", "Report", *extras, "Risk without it"], rows, (2 + len(extras),), caption)]
+    caption = f"Not listed: {counted(more, 'other report')}." if more else ""
+    return [heading, Table(["Date", "Report", *extras], rows, (), caption, key="reports")]
 
 
-def _words(report: ReportEffect, explanation: Explanation) -> str:
-    if meaning := report_meaning(report, explanation.model):
-        return one_line(f"{signal_label(report.signal, explanation.model)}: {meaning}", 190)
-    return report_label(report, explanation.model, 120)
+def report_sentence(report: SignalAndValue, model: Model) -> str:
+    """A row in words for someone who has never seen the model, such as "Made a threat"."""
+    label, signal = signal_label(report.signal, model), model.signals.get(report.signal)
+    if meaning := report_meaning(report, model):
+        return f"{label}: {meaning}"
+    if report.signal.startswith("circumstance:"):
+        return f"{label} ({'ended' if report.value == 'stop' else 'began'})"
+    if report.value in ("yes", ""):
+        return label
+    if report.value == "no":
+        return f"Reported as not so: {label[:1].lower()}{label[1:]}"
+    if signal and signal.kind in ("count", "event"):
+        times = {"0": "none", "1": "once", "2": "twice"}.get(report.value, f"{report.value} times")
+        return f"{label} ({times})"
+    return report_label(report, model, 120)

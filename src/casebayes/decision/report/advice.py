@@ -5,7 +5,7 @@ from casebayes.decision.enquiries import EnquiryValue
 from casebayes.decision.report.charts import options_chart
 from casebayes.decision.report.wording import amount, caution, panel_words
 from casebayes.model.names import spaced
-from casebayes.reporting.cautions import footer
+from casebayes.reporting.cautions import ADVICE_ONLY
 from casebayes.reporting.document import Block, Bullets, Chart, Document, Heading, Notice, Paragraph, Table
 from casebayes.reporting.quantities import (
     count_in,
@@ -124,7 +124,7 @@ def _review_sentence(advice: Advice) -> str:
 def advice_report(advice: Advice) -> Document:
     blocks = [*main_section(advice), *workings_section(advice)]
     subtitle = f"As of {day(advice.as_of)}. Model: {advice.model}."
-    return Document(f"Advice on case {one_line(advice.case)}", blocks, subtitle, footer(False))
+    return Document(f"Advice on case {one_line(advice.case)}", blocks, subtitle, ADVICE_ONLY)
 
 
 def main_section(advice: Advice) -> list[Block]:
@@ -139,7 +139,7 @@ def main_section(advice: Advice) -> list[Block]:
         ],
     )
     blocks += [Paragraph(first, lead=not advice.act_now), *map(Paragraph, rest)]
-    return [*blocks, *_comparison(advice), *caution(advice.illustrative)]
+    return [*blocks, *_comparison(advice), *caution(advice.illustrative, advice.provenance)]
 
 
 def workings_section(advice: Advice) -> list[Block]:

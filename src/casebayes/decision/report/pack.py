@@ -4,20 +4,18 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
-from casebayes.decision.cases import HELD, panel_reasons
+from casebayes.decision.cases import HELD, panel_reasons, weak_flags
 from casebayes.decision.plan import Allocation
 from casebayes.decision.report import plan as sections
 from casebayes.decision.report.wording import caution, panel_words
 from casebayes.model.names import spaced
-from casebayes.reporting.cautions import footer
-from casebayes.reporting.document import Block, Document, Heading, Notice, Paragraph, Table, without
-from casebayes.reporting.quantities import counted, day, out_of, pair_total
+from casebayes.reporting.document import Block, Heading, Paragraph, Table, without
+from casebayes.reporting.quantities import counted, day, out_of
 from casebayes.reporting.text import sentence_case
 
 _MOVEMENTS = 10
 _LEAST_MOVE = 0.1
 """The smallest change that is listed, as a share of the earlier risk."""
-_MOST_ROWS = 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,41 +38,36 @@ class Decided:
 
 
 @dataclass(frozen=True)
-class Agenda:
-    team: str
-    as_of: date
+class Background:
+    """What has happened since the last plan."""
+
     since: date
     horizon_days: int
-    names: Mapping[str, str]
     movements: Sequence[Movement]
     closed: Sequence[str]
-    without_policy: Sequence[str]
     decisions: Sequence[Decided]
     last_plan: Allocation | None
 
 
-def panel_pack(agenda: Agenda, proposal: Allocation) -> Document:
-    blocks = [
-        *caution(proposal.illustrative),
-        *_last_time(agenda),
-        *_movements(agenda, {case.case for case in proposal.cases if HELD in case.panel}),
+def supporting_sections(background: Background, proposal: Allocation) -> list[Block]:
+    """The figures that follow the two sections of the agenda."""
+    return [
         Heading("3. What is proposed", key="proposed"),
-        Paragraph(proposal.summary()),
+        *caution(proposal.illustrative, proposal.provenance),
         *sections.status_section(proposal),
-        *without(sections.totals_section(proposal), "totals"),
+        Paragraph(_shares(proposal)),
+        *without(sections.panel_section(proposal), "panel"),
         *sections.changes_section(proposal),
-        *sections.panel_section(proposal),
-        *_without_policy(agenda),
         *sections.pins_section(proposal),
         *sections.near_misses_section(proposal),
-        *sections.budgets_section(proposal),
+        *_last_time(background),
+        *_movements(background, {case.case for case in proposal.cases if HELD in case.panel}),
     ]
-    return Document(
-        f"Panel pack: {agenda.team}",
-        shortened(with_names(blocks, agenda.names), _MOST_ROWS),
-        f"The agenda for {day(agenda.as_of)}. It names people: keep it as you would their files.",
-        footer(proposal.illustrative),
-    )
+
+
+def _shares(plan: Allocation) -> str:
+    shares = ", ".join(f"{total.label.lower()} {total.cases:,}" for total in plan.options)
+    return f"Cases under each option: {shares}."
 
 
 def with_names(blocks: Iterable[Block], names: Mapping[str, str]) -> list[Block]:
@@ -105,22 +98,21 @@ def shortened(blocks: Iterable[Block], most: int) -> list[Block]:
     return kept
 
 
-def _last_time(agenda: Agenda) -> list[Block]:
-    blocks: list[Block] = [Heading("1. What was decided last time", key="last_time")]
-    if (plan := agenda.last_plan) is None:
+def _last_time(background: Background) -> list[Block]:
+    blocks: list[Block] = [Heading("4. What was decided last time", key="last_time")]
+    if (plan := background.last_plan) is None:
         blocks.append(Paragraph("This team has not yet adopted a plan."))
     else:
         labels = plan.labels
-        shares = ", ".join(f"{total.label.lower()} {total.cases:,}" for total in plan.options)
-        blocks += [*sections.status_section(plan), Paragraph(f"Cases under each option: {shares}.")]
+        blocks += [*sections.status_section(plan), Paragraph(_shares(plan))]
         rulings = [
             [pin.case, f"{labels[pin.option]} {'forbidden' if pin.forbid else 'pinned'}", pin.reason]
             for pin in (effect.pin for effect in plan.pins)
         ]
         columns = {"case": "Case", "ruling": "Ruling", "reason": "Reason"}
         blocks += [Table.keyed("last_rulings", columns, rulings)] if rulings else []
-    rows = [[each.case, each.summary, each.by, _against_advice(each)] for each in agenda.decisions]
-    title = Paragraph(f"Decisions on single cases since {day(agenda.since)}:")
+    rows = [[each.case, each.summary, each.by, _against_advice(each)] for each in background.decisions]
+    title = Paragraph(f"Decisions on single cases since {day(background.since)}:")
     columns = {"case": "Case", "decision": "Decision", "by": "By", "advice": "Advice"}
     return [*blocks, title, Table.keyed("decisions", columns, rows)] if rows else blocks
 
@@ -131,10 +123,10 @@ def _against_advice(decided: Decided) -> str:
     return "Followed" if decided.option == decided.advised else f"Overruled: was {spaced(decided.advised)}"
 
 
-def _movements(agenda: Agenda, held: Collection[str]) -> list[Block]:
+def _movements(background: Background, held: Collection[str]) -> list[Block]:
     moved = [
         (each.after - each.before, each)
-        for each in agenda.movements
+        for each in background.movements
         if each.before is not None
         and each.after is not None
         and abs(each.after - each.before) > _LEAST_MOVE * each.before
@@ -142,11 +134,13 @@ def _movements(agenda: Agenda, held: Collection[str]) -> list[Block]:
     moved.sort(key=lambda pair: -abs(pair[0]))
     risen = [each for change, each in moved if change > 0][:_MOVEMENTS]
     fallen = [each for change, each in moved if change < 0][:_MOVEMENTS]
-    new = sorted((each for each in agenda.movements if each.before is None), key=lambda m: -(m.after or 0))
-    within = counted(agenda.horizon_days, "day")
+    new = sorted(
+        (each for each in background.movements if each.before is None), key=lambda m: -(m.after or 0)
+    )
+    within = counted(background.horizon_days, "day")
     blocks: list[Block] = [
-        Heading("2. What has moved", key="moved"),
-        Paragraph(f"The risk of an incident within {within}, on {day(agenda.since)} and now."),
+        Heading("5. What has moved", key="moved"),
+        Paragraph(f"The risk of an incident within {within}, on {day(background.since)} and now."),
     ]
     columns = {"case": "Case", "then": "Then", "now": "Now", "caution": "Caution"}
     for key, title, some in (
@@ -158,25 +152,20 @@ def _movements(agenda: Agenda, held: Collection[str]) -> list[Block]:
             blocks += [Paragraph(f"{title}:"), Table.keyed(key, columns, rows, ("then", "now"))]
     if not (moved or new):
         blocks.append(Paragraph("No figure has moved by more than a tenth."))
-    if agenda.closed:
-        blocks += [Paragraph("Closed since then:"), _references("closed", agenda.closed)]
+    if background.closed:
+        blocks += [Paragraph("Closed since then:"), _references("closed", background.closed)]
     return blocks
 
 
 def _risks(movement: Movement) -> list[str]:
-    total = pair_total(movement.before, movement.after)
-    return ["–" if risk is None else out_of(risk, total) for risk in (movement.before, movement.after)]
+    return ["–" if risk is None else out_of(risk) for risk in (movement.before, movement.after)]
 
 
 def _weakness(movement: Movement, held: bool) -> str:
-    return sentence_case(panel_words(panel_reasons(movement.flags, movement.after is not None, held)))
+    return sentence_case(
+        panel_words(panel_reasons(weak_flags(movement.flags), movement.after is not None, held))
+    )
 
 
 def _references(key: str, cases: Iterable[str]) -> Table:
     return Table.keyed(key, {"case": "Case"}, [[case] for case in cases])
-
-
-def _without_policy(agenda: Agenda) -> list[Block]:
-    text = "The model of these cases has no policy, so the plan gives them nothing. People must decide."
-    table = _references("outside", agenda.without_policy)
-    return [Notice(text, "Cases outside the plan"), table] if agenda.without_policy else []

@@ -8,7 +8,7 @@ from casebayes.decision.report.charts import budget_chart
 from casebayes.decision.report.policy import options_table
 from casebayes.decision.report.wording import amount, caution, panel_words, plain_number
 from casebayes.model.names import spaced
-from casebayes.reporting.cautions import footer
+from casebayes.reporting.cautions import ADVICE_ONLY
 from casebayes.reporting.document import (
     Block,
     Bullets,
@@ -56,7 +56,7 @@ def plan_report(plan: Allocation, pictures: bool = True) -> Document:
     blocks: list[Block] = [
         Paragraph(summary(plan), lead=True, key="summary"),
         *status_section(plan),
-        *caution(plan.illustrative),
+        *caution(plan.illustrative, plan.provenance),
         *totals_section(plan),
         *panel_section(plan),
         *pins_section(plan),
@@ -69,7 +69,7 @@ def plan_report(plan: Allocation, pictures: bool = True) -> Document:
     dated = f"As of {day(plan.as_of)}. " if plan.as_of else ""
     models = f" Model: {', '.join(plan.models)}." if plan.models else ""
     subtitle = f"{dated}Losses and risks cover {counted(plan.horizon_days, 'day')}.{models}"
-    return Document("Adopted plan" if plan.adoption else "Proposed plan", blocks, subtitle, footer(False))
+    return Document("Adopted plan" if plan.adoption else "Proposed plan", blocks, subtitle, ADVICE_ONLY)
 
 
 def status_section(plan: Allocation) -> list[Block]:

@@ -34,5 +34,5 @@ def panel_words(reasons: Iterable[str]) -> str:
     return ", ".join(flags.get(why) or spaced(why) for why in reasons)
 
 
-def caution(illustrative: bool) -> list[Block]:
-    return [Notice(_ILLUSTRATIVE, "Illustrative numbers", key="provenance")] if illustrative else []
+def caution(illustrative: bool, provenance: Iterable[Notice] = ()) -> list[Block]:
+    return [*provenance, *[Notice(_ILLUSTRATIVE, "Illustrative numbers", key="provenance")] * illustrative]

@@ -1,5 +1,6 @@
 """Whatever concerns one case is a row of that case, so erasing a person takes them out of old plans too."""
 
+from datetime import date
 from functools import lru_cache
 
 from django.db import models
@@ -9,6 +10,7 @@ from casebayes.decision.policy import Policy, parse_policy
 from casebayes.decision.rulings import MAX_REASON
 from casebayes.web.cases.models.case import Case, CaseRecord, long_text
 from casebayes.web.cases.models.estimate import Estimate
+from casebayes.web.cases.models.management import Action, Decision
 from casebayes.web.catalogue.models import CaseModel
 from casebayes.web.core.accounts.models import Team, User
 from casebayes.web.core.database import WrittenOnce
@@ -43,6 +45,11 @@ class Budget(WrittenOnce):
     amount = models.FloatField(null=True)
     author = models.ForeignKey(User, models.PROTECT, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
+
+
+def own_budgets(team: Team) -> dict[str, float]:
+    newest = dict(team.budgets.order_by("pk").values_list("resource", "amount"))
+    return {resource: amount for resource, amount in newest.items() if amount is not None}
 
 
 class Ruling(CaseRecord):
@@ -82,9 +89,44 @@ class PlanEntry(WrittenOnce):
 
 
 class PlanDissent(WrittenOnce):
-    """Disagreement with a plan as a whole, or with what it gives one case."""
+    """Disagreement with a plan as a whole, with what it gives one case, or with what a meeting decided."""
 
-    plan = models.ForeignKey(AdoptedPlan, models.CASCADE, related_name="dissents")
+    plan = models.ForeignKey(AdoptedPlan, models.CASCADE, null=True, blank=True, related_name="dissents")
     case = models.ForeignKey(Case, models.CASCADE, null=True, blank=True, related_name="plan_dissents")
     by = models.CharField(max_length=150)
     text = long_text()
+
+
+class Meeting(models.Model):
+    """A sitting of a team's panel. Its minutes can be added to until it is closed."""
+
+    team = models.ForeignKey(Team, models.PROTECT, related_name="meetings")
+    chair = models.ForeignKey(User, models.PROTECT, related_name="+")
+    attendees = models.ManyToManyField(User, related_name="+", blank=True)
+    guests = models.CharField(max_length=1000, blank=True)
+    started_at = models.DateTimeField(default=timezone.now)
+    closed_at = models.DateTimeField(null=True, blank=True)
+    closed_by = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["team"], condition=models.Q(closed_at=None), name="one_open_meeting"
+            )
+        ]
+
+    @property
+    def held_on(self) -> date:
+        return timezone.localdate(self.started_at)
+
+
+class Minute(CaseRecord, WrittenOnce):
+    """What a meeting recorded on one case at one go. With nothing recorded, the case was not reached."""
+
+    case = models.ForeignKey(Case, models.CASCADE, related_name="minutes")
+    meeting = models.ForeignKey(Meeting, models.CASCADE, related_name="minutes")
+    why = models.CharField(max_length=500, blank=True)
+    """Why the case was on the agenda."""
+    decision = models.ForeignKey(Decision, models.CASCADE, null=True, blank=True, related_name="+")
+    action = models.ForeignKey(Action, models.CASCADE, null=True, blank=True, related_name="minutes")
+    dissent = models.ForeignKey(PlanDissent, models.CASCADE, null=True, blank=True, related_name="+")

@@ -1,6 +1,6 @@
 from casebayes.web.core.access import AUDITORS, CASE_READERS, MODELLERS, SUPERVISORS
 from casebayes.web.core.routing import ACTION, FORM, route
-from casebayes.web.panel.views import advice, landscape, plans, policies, proposal
+from casebayes.web.panel.views import advice, in_force, landscape, meetings, plans, policies, proposal
 
 _PLAN_READERS, _POLICY_READERS = SUPERVISORS | AUDITORS, CASE_READERS | MODELLERS
 _TEAM, _PLAN, _POLICY = (
@@ -17,7 +17,12 @@ urlpatterns = [
     route(_TEAM, proposal.proposal, "proposal", SUPERVISORS, FORM),
     route(_TEAM + "cases/", proposal.every_case, "cases", SUPERVISORS),
     route(_TEAM + "budgets/", proposal.budgets, "budgets", SUPERVISORS, FORM),
-    route(_TEAM + "pack/", proposal.pack, "pack", SUPERVISORS),
+    route(_TEAM + "meeting/", meetings.meeting, "meeting", SUPERVISORS, FORM),
+    route(_TEAM + "pack/", meetings.pack, "pack", SUPERVISORS),
+    route("cases/<int:case_id>/panel/", meetings.item, "item", SUPERVISORS, FORM),
+    route("panel/meetings/<int:meeting_id>/", meetings.minutes, "minutes", _PLAN_READERS),
+    route("panel/meetings/<int:meeting_id>/close/", meetings.close, "close-meeting", SUPERVISORS, ACTION),
+    route("panel/in-force/", in_force.in_force, "in-force", CASE_READERS),
     route(_TEAM + "adopt/", plans.adopt, "adopt", SUPERVISORS, FORM),
     route("panel/plans/", plans.plans, "plans", _PLAN_READERS),
     route(_PLAN, plans.plan, "plan", _PLAN_READERS),

@@ -42,7 +42,7 @@ IMPERSONAL = {
     "intake": "RoutePrior",
     "otp_static": "StaticDevice StaticToken",
     "otp_totp": "TOTPDevice",
-    "panel": "AdoptedPlan AdoptedPlan_policies Budget PolicyVersion",
+    "panel": "AdoptedPlan AdoptedPlan_policies Budget Meeting Meeting_attendees PolicyVersion",
     "questionnaires": "Instrument InstrumentVersion",
     "retention": "Erasure",
     "site": "Submission",

@@ -42,6 +42,8 @@ class Dissent(CaseRecord, WrittenOnce):
 
     decision = models.ForeignKey(Decision, models.CASCADE, null=True, blank=True, related_name="dissents")
     text = long_text()
+    by = models.CharField(max_length=150, blank=True)
+    """Whoever disagreed, where the author only wrote it down."""
 
 
 class Plan(CaseRecord, WrittenOnce):
@@ -98,6 +100,10 @@ class Disclosure(CaseRecord, WrittenOnce):
 
     recipient = models.CharField(max_length=300)
     purpose = long_text(blank=True)
+    summary = long_text(blank=True)
+    request = long_text(blank=True)
+    with_people = models.BooleanField(default=False)
+    with_figure = models.BooleanField(default=True)
     with_sources = models.BooleanField(default=False)
     with_notes = models.BooleanField(default=False)
     with_conditions = models.BooleanField(default=False)

@@ -18,11 +18,8 @@ from casebayes.web.core.access import AUDITORS, visible_cases
 from casebayes.web.core.accounts.models import Team, User
 from casebayes.web.core.site.forms import prose, retype
 from casebayes.web.panel.services.advice import CaseAdvice
+from casebayes.web.panel.services.in_force import option_choices
 from casebayes.web.panel.services.landscapes import Scope
-
-
-def option_choices(policies: Iterable[Policy]) -> dict[str, str]:
-    return {name: sentence_case(each.label) for policy in policies for name, each in policy.options.items()}
 
 
 class RulingForm(forms.Form):
@@ -96,10 +93,14 @@ class ChoiceForm(forms.Form):
     def __init__(self, data: QueryDict | None, shown: CaseAdvice) -> None:
         super().__init__(data, initial={"seal": shown.seal})
         advice, review_on = shown.advice, shown.case.review_on
-        choices = option_choices([shown.policy.definition])
-        if advice:
-            choices[advice.option] += " (advised)"
-        self.fields["option"] = forms.ChoiceField(choices=choices, widget=forms.RadioSelect)
+        choices = option_choices([shown.allowed])
+        if shown.advised:
+            choices[shown.advised] += " (advised)"
+        self.fields["option"] = forms.ChoiceField(
+            choices=choices,
+            widget=forms.RadioSelect,
+            error_messages={"invalid_choice": "A ruling or the policy no longer allows that. Choose again."},
+        )
         if advice and not (review_on and review_on <= advice.look_again.by):
             label = f"Set the next review for {day(advice.look_again.by)}"
             self.fields["set_review"] = forms.BooleanField(label=label, required=False, initial=True)

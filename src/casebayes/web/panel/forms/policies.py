@@ -17,7 +17,7 @@ from casebayes.model.schema import DEFAULT
 from casebayes.model.tomlfile import key_text
 from casebayes.reporting.text import sentence_case
 from casebayes.web.core.site.forms import TomlFileField, errors_shown_on, retype
-from casebayes.web.panel.services.policies import Key, PolicyConflictError
+from casebayes.web.panel.services.policies import Key, PanelStoppedError, PolicyConflictError
 
 _SCALE = "On the scale of the model’s harms, where {worst} is {harm:,g}."
 
@@ -27,6 +27,7 @@ class VersionForm(forms.Form):
 
     seen = forms.IntegerField(widget=forms.HiddenInput, min_value=0, max_value=10**9)
     overruling = forms.IntegerField(widget=forms.HiddenInput, required=False, min_value=0, max_value=10**9)
+    despite_stoppages = forms.BooleanField(widget=forms.HiddenInput, required=False)
     comment = forms.CharField(label="Why it is changing", max_length=300, required=False)
 
     @contextmanager
@@ -36,6 +37,8 @@ class VersionForm(forms.Form):
             try:
                 yield
             except InputError as error:
+                if isinstance(error, PanelStoppedError):
+                    retype(self, {"despite_stoppages": True})
                 if isinstance(error, PolicyConflictError):
                     retype(self, {"overruling": error.latest})
                     if error.faults:
@@ -169,6 +172,8 @@ class PolicyActionForm(KeyedForm):
             *((name, sentence_case(signal_label(name, model))) for name in askable(model)),
         ]
         self.add(("signal",), forms.ChoiceField(label="What it finds out", choices=choices))
+        basic = forms.BooleanField(label="A basic check: always advised, whatever it costs", required=False)
+        self.add(("basic",), basic)
         usual = f"{model.default_credibility:g}"
         self.add_number(("credibility",), "Credibility of the answer", "From 0 to 1.", usual)
         self.add_number(("coverage",), "Share of a period that it covers", "For counts only; up to 1.", "1")

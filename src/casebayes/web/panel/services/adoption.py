@@ -9,18 +9,19 @@ from django.db.models import QuerySet
 
 from casebayes.decision.plan import Allocation
 from casebayes.errors import Fault, InputError, quote
-from casebayes.reporting.quantities import day
-from casebayes.web.cases.models import Case, Decision, Dissent, fold_name, reference_key
+from casebayes.reporting.quantities import counted, day
+from casebayes.web.cases.attention import ReasonKind, needing_attention
+from casebayes.web.cases.models import Case, Decision, fold_name, reference_key
 from casebayes.web.cases.services import storage
 from casebayes.web.cases.services.validation import check_rows
 from casebayes.web.core.accounts.models import Team, User
 from casebayes.web.core.auditlog.chain import record
 from casebayes.web.core.conflicts import EditConflictError
-from casebayes.web.core.database import save_checked, writing
+from casebayes.web.core.database import writing
 from casebayes.web.panel.models import AdoptedPlan, PlanDissent, PlanEntry
 from casebayes.web.panel.services.archive import take_apart
 from casebayes.web.panel.services.beliefs import NotReadyError
-from casebayes.web.panel.services.dissents import text_for_case_file
+from casebayes.web.panel.services.dissents import file_dissent
 from casebayes.web.panel.services.proposals import PlanningInputs, gather, team_cases
 
 _SHORTEST_TELLING_REFERENCE = 4
@@ -46,6 +47,7 @@ def adopt(user: User, team: Team, seal: str, dissent: Sequence[DissentingView] =
     """Record the plan for which ``seal`` stands, and write an ``option`` row for each case that it moves.
 
     Raises ``PlanChangedError`` if that is no longer the plan, or anything that it rested on has changed.
+    An unanswered escalation on any of the team's cases is an ``InputError``.
     """
     inputs = gather(user, team)
     plan = inputs.plan(what_ifs=True)
@@ -63,6 +65,11 @@ def adopt(user: User, team: Team, seal: str, dissent: Sequence[DissentingView] =
             unchanged = False
         if not unchanged:
             raise PlanChangedError
+        if escalated := unanswered_escalations(user, team).count():
+            raise InputError(
+                f"The plan was not adopted: {counted(escalated, 'case')} with an escalation must first be "
+                "given an answer."
+            )
         stored = store(user, inputs, figures, entries, dissents)
         Decision.objects.bulk_create(decisions)
         case_ids = [inputs.cases[reference].pk for reference in moved]
@@ -71,6 +78,10 @@ def adopt(user: User, team: Team, seal: str, dissent: Sequence[DissentingView] =
             storage.note_arrivals(case_ids)
         record(user, "panel.adopt", case_ids, team=team, plan=stored)
     return stored
+
+
+def unanswered_escalations(user: User, team: Team) -> QuerySet[Case]:
+    return needing_attention(user, team_cases(user, team), [ReasonKind.ESCALATION])
 
 
 def store(
@@ -89,11 +100,7 @@ def store(
     PlanEntry.objects.bulk_create(entries)
     for dissent in dissents:
         dissent.plan = stored
-        save_checked(dissent)
-        if dissent.case:
-            # It belongs on the case's own file as well.
-            text = f"{dissent.by}, on the plan of {day(inputs.as_of)}: {text_for_case_file(dissent)}"
-            Dissent.objects.create(case=dissent.case, author=user, text=text)
+        file_dissent(user, dissent, f"the plan of {day(inputs.as_of)}")
     return stored
 
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 
 from casebayes.decision.losses import losses_of
 from casebayes.decision.plan import Allocation
@@ -13,8 +13,8 @@ from casebayes.web.cases.models import Case
 from casebayes.web.core.access import AUDITORS, SUPERVISORS, visible_cases
 from casebayes.web.core.accounts.models import User
 from casebayes.web.core.database import chunks
-from casebayes.web.panel.models import AdoptedPlan, PlanDissent, PlanEntry
-from casebayes.web.panel.services.dissents import text_for_reader
+from casebayes.web.panel.models import AdoptedPlan, PlanEntry
+from casebayes.web.panel.services.dissents import worded_dissents
 from casebayes.web.panel.services.proposals import PlanningInputs
 
 _PARTS = ("harm", "intrusion", "cost")
@@ -63,7 +63,9 @@ def take_apart(inputs: PlanningInputs, plan: Allocation) -> tuple[Item, list[Pla
         entries += [PlanEntry(case_id=pk, mentions=mentions[reference]) for pk, reference in departed]
 
     kept = ("as_of", "horizon_days", "illustrative", "expected_loss", "bound", "gap", "exact", "timed_out")
-    figures = {name: data[name] for name in (*kept, "options", "resources", "pins_cost", "models")}
+    figures = {
+        name: data[name] for name in (*kept, "options", "resources", "pins_cost", "models", "provenance")
+    }
     return figures | {"has_previous": plan.changes is not None}, entries
 
 
@@ -81,7 +83,6 @@ def restore(user: User, stored: AdoptedPlan) -> RestoredPlan:
 
     figures, whole = stored.figures, len(rows) == stored.size
     policies = {each.model_id: each.definition for each in stored.policies.order_by("model")}
-    dissents = stored.dissents.filter(Q(case=None) | Q(case__in=cases)).select_related("case")
     data = figures | {
         **{name: listed(name) for name in ("cases", "displaced", "near_misses")},
         "changes": listed("changes") if figures["has_previous"] else None,
@@ -97,9 +98,7 @@ def restore(user: User, stored: AdoptedPlan) -> RestoredPlan:
         "adoption": None,
     }
     plan = Allocation.from_dict(data)
-    plan = plan.adopt(
-        stored.author.name, stored.adopted_on, [_worded(each, cases) for each in dissents.order_by("pk")]
-    )
+    plan = plan.adopt(stored.author.name, stored.adopted_on, worded_dissents(stored, cases))
     case_ids = {row["case__reference"]: row["case"] for row in rows}
     if not whole:
         shares = [
@@ -109,8 +108,3 @@ def restore(user: User, stored: AdoptedPlan) -> RestoredPlan:
         ]
         plan = subtotalled(plan, shares)
     return RestoredPlan(stored, plan, case_ids, whole)
-
-
-def _worded(dissent: PlanDissent, visible: QuerySet[Case]) -> str:
-    about = f", on {dissent.case.reference}" if dissent.case else ""
-    return f"{dissent.by}{about}: {text_for_reader(dissent, visible)}"

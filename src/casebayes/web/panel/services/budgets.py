@@ -10,13 +10,8 @@ from casebayes.web.core.accounts.models import Team, User
 from casebayes.web.core.auditlog.chain import record
 from casebayes.web.core.conflicts import EditConflictError, clashing
 from casebayes.web.core.database import writing
-from casebayes.web.panel.models import Budget
+from casebayes.web.panel.models import Budget, own_budgets
 from casebayes.web.panel.services.policies import live_policies
-
-
-def own_budgets(team: Team) -> dict[str, float]:
-    newest = dict(team.budgets.order_by("pk").values_list("resource", "amount"))
-    return {resource: amount for resource, amount in newest.items() if amount is not None}
 
 
 def policy_budgets() -> dict[str, list[float]]:

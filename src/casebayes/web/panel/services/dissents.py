@@ -4,14 +4,18 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
-from casebayes.web.cases.models import Case
+from casebayes.web.cases.models import Case, Decision, Dissent
 from casebayes.web.casework.search.names import NameFinder
 from casebayes.web.casework.search.words import fold, words_of
-from casebayes.web.panel.models import PlanDissent
+from casebayes.web.core.accounts.models import User
+from casebayes.web.core.database import save_checked
+from casebayes.web.panel.models import AdoptedPlan, Minute, PlanDissent, PlanEntry
 
-ON_THE_PLAN_ALONE = "Their words may name someone else, so they are kept with the plan, for supervisors."
+ON_THE_PLAN_ALONE = (
+    "Their words may name someone else, so they are kept with the panel’s record, for supervisors."
+)
 WITHHELD = "Withheld, because it may name someone whose case you cannot see."
 
 
@@ -21,14 +25,38 @@ def text_for_case_file(dissent: Any) -> str:
     A migration calls this too, with its own ``PlanDissent`` model.
     """
     case = dissent.case
-    others = type(case)._base_manager.filter(team=dissent.plan.team_id).exclude(subject=case.subject_id)
+    team = dissent.plan.team_id if dissent.plan_id else case.team_id
+    others = type(case)._base_manager.filter(team=team).exclude(subject=case.subject_id)
     rest = _without(case.subject.name, dissent.text)
     return ON_THE_PLAN_ALONE if _names_any(rest, others) else str(dissent.text)
 
 
-def text_for_reader(dissent: PlanDissent, visible: QuerySet[Case]) -> str:
-    """A dissent as the plan shows it, now that some of the plan's cases may have moved out of sight."""
-    hidden = Case.objects.filter(plan_entries__plan=dissent.plan_id).exclude(pk__in=visible)
+def file_dissent(user: User, dissent: PlanDissent, occasion: str, decision: Decision | None = None) -> None:
+    """Save a dissent, and put it on its case's own file in the name of whoever dissented."""
+    save_checked(dissent)
+    if dissent.case:
+        text = f"On {occasion}: {text_for_case_file(dissent)}"
+        Dissent.objects.create(case=dissent.case, author=user, by=dissent.by, decision=decision, text=text)
+
+
+def worded_dissents(plan: AdoptedPlan, visible: QuerySet[Case]) -> list[str]:
+    """The dissents from a plan that a reader may see, each with its author and case."""
+    dissents = plan.dissents.filter(Q(case=None) | Q(case__in=visible)).select_related("case__subject")
+    return [
+        f"{each.by}{f', on {each.case.reference}' if each.case else ''}: "
+        + text_for_reader(each, plan.team_id, visible)
+        for each in dissents.order_by("pk")
+    ]
+
+
+def text_for_reader(dissent: PlanDissent, team_id: int, visible: QuerySet[Case]) -> str:
+    """A dissent as a plan or minutes show it, now that some of the team's cases may be out of sight."""
+    entries = PlanEntry.objects.filter(plan=dissent.plan_id)
+    if dissent.plan_id is None:
+        entries = PlanEntry.objects.filter(plan__team=team_id)
+    minuted = Minute.objects.filter(meeting__team=team_id)
+    before_panel = Q(pk__in=entries.values("case")) | Q(pk__in=minuted.values("case"))
+    hidden = Case.objects.filter(before_panel).exclude(pk__in=visible)
     own = dissent.case.subject.name if dissent.case else None
     return WITHHELD if _names_any(_without(own, dissent.text), hidden) else dissent.text
 

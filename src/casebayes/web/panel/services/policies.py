@@ -15,11 +15,12 @@ from casebayes.model.tomlfile import key_text, parse_toml
 from casebayes.web.catalogue.models import CaseModel, ModelVersion
 from casebayes.web.catalogue.versions import live_version, usable_models
 from casebayes.web.core.access import SUPERVISORS
-from casebayes.web.core.accounts.models import User
+from casebayes.web.core.accounts.models import Team, User
 from casebayes.web.core.auditlog.chain import record
 from casebayes.web.core.conflicts import EditConflictError, clashing
 from casebayes.web.core.database import save_checked, writing
 from casebayes.web.panel.models import PolicyVersion
+from casebayes.web.panel.services.stoppages import stoppages
 
 Key = tuple[str, ...]
 
@@ -43,6 +44,14 @@ class PolicyConflictError(EditConflictError):
             faults,
         )
         self.latest = latest.number
+
+
+class PanelStoppedError(InputError):
+    """The change would leave a team with no plan. Send the same again with ``despite_stoppages`` to go on."""
+
+    def __init__(self, stopped: Mapping[Team, str]) -> None:
+        teams = " ".join(f"{team} would have no plan to propose: {why}." for team, why in stopped.items())
+        super().__init__(f"Nothing was saved. {teams} Agree it with them, then save again to go ahead.")
 
 
 def live_policy(model: CaseModel | int) -> PolicyVersion | None:
@@ -84,14 +93,16 @@ def text_of(model: CaseModel, number: int) -> str:
     return version.text if version else FIRST_POLICY
 
 
-def replace_policy(user: User, model: CaseModel, text: str, seen: int, comment: str = "") -> PolicyVersion:
+def replace_policy(
+    user: User, model: CaseModel, text: str, seen: int, comment: str = "", *, despite_stoppages: bool = False
+) -> PolicyVersion:
     """Make a whole file the live policy, unless a version later than ``seen`` has been saved."""
     SUPERVISORS.require(user)
     with writing():
         latest = live_policy(model)
         if latest and latest.number != seen:
             raise PolicyConflictError(latest, [])
-        return _add(user, model, latest, text, comment)
+        return _add(user, model, latest, text, comment, despite_stoppages)
 
 
 def edit_policy(
@@ -101,6 +112,8 @@ def edit_policy(
     seen: int,
     comment: str = "",
     overruling: int | None = None,
+    *,
+    despite_stoppages: bool = False,
 ) -> PolicyVersion:
     """Set keys of the live policy, or remove them with ``None``.
 
@@ -120,7 +133,9 @@ def edit_policy(
         if latest and clashes and latest.number != overruling:
             raise PolicyConflictError(latest, clashes)
         restored = {key: value_at(then, key) for key in gone}
-        return _add(user, model, latest, edit_text(text, {**restored, **changes}, _SOURCE), comment)
+        return _add(
+            user, model, latest, edit_text(text, {**restored, **changes}, _SOURCE), comment, despite_stoppages
+        )
 
 
 def _changed_to(value: Any) -> str:
@@ -130,11 +145,19 @@ def _changed_to(value: Any) -> str:
 
 
 def _add(
-    user: User, model: CaseModel, latest: PolicyVersion | None, text: str, comment: str
+    user: User,
+    model: CaseModel,
+    latest: PolicyVersion | None,
+    text: str,
+    comment: str,
+    despite_stoppages: bool,
 ) -> PolicyVersion:
-    parse_policy(text, live_version(model).definition, _SOURCE)
+    policy = parse_policy(text, live_version(model).definition, _SOURCE)
     if latest and latest.text == text:
         return latest
+    live = {pk: each.definition for pk, each in live_policies().items()}
+    if not despite_stoppages and (stopped := stoppages(model.pk, policy, live)):
+        raise PanelStoppedError(stopped)
     number = latest.number + 1 if latest else 1
     version = PolicyVersion(model=model, number=number, text=text, comment=comment, author=user)
     save_checked(version)

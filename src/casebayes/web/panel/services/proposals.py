@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
 
@@ -15,12 +15,12 @@ from casebayes.decision.cases import CaseBelief
 from casebayes.decision.plan import Allocation, Pin
 from casebayes.decision.policy import Policy, option_spellings
 from casebayes.model import Model
+from casebayes.web.cases.attention import PRESSING, Reason, needing_attention, reasons_for
 from casebayes.web.cases.models import Case, Status
 from casebayes.web.core.access import SUPERVISORS, visible_cases
 from casebayes.web.core.accounts.models import Team, User
-from casebayes.web.panel.models import AdoptedPlan, PolicyVersion, Ruling
+from casebayes.web.panel.models import AdoptedPlan, Minute, PolicyVersion, Ruling, own_budgets
 from casebayes.web.panel.services.beliefs import OpenCase, current_cases, definitions_of, live_versions
-from casebayes.web.panel.services.budgets import own_budgets
 from casebayes.web.panel.services.policies import live_policies
 
 _SECONDS = 4.0
@@ -30,6 +30,7 @@ _SECONDS = 4.0
 class PlanningInputs:
     """Everything that a team's plan depends on. Models and policies go by the id of the model."""
 
+    user: User
     team: Team
     as_of: date
     open_cases: list[OpenCase]
@@ -39,6 +40,16 @@ class PlanningInputs:
     rulings: list[Ruling]
     last_plan: AdoptedPlan | None = None
     previous: Mapping[str, str | None] | None = None
+    decided: Mapping[str, str] = field(default_factory=dict)
+    """By reference: the options that the panel's meeting has chosen since the last plan."""
+
+    @cached_property
+    def reasons(self) -> dict[int, list[Reason]]:
+        return pressing_reasons(self.user, team_cases(self.user, self.team))
+
+    @property
+    def newest_policy(self) -> PolicyVersion | None:
+        return max(self.policies.values(), key=lambda policy: policy.pk, default=None)
 
     @cached_property
     def cases(self) -> dict[str, OpenCase]:
@@ -59,7 +70,17 @@ class PlanningInputs:
 
     @property
     def pins(self) -> list[Pin]:
-        return [pin_of(ruling) for ruling in self.rulings]
+        """What the meeting decided, while it is in force and no ruling is against it; then the rulings."""
+        rulings = [pin_of(ruling) for ruling in self.rulings]
+        decided = [
+            Pin(case, option, "Decided at the panel’s meeting.")
+            for case, option in self.decided.items()
+            if case in self.cases
+            and option == self.in_force(case)
+            and option in self.policies[self.cases[case].model_id].definition.options
+            and not any(pin.case == case and (pin.option == option or not pin.forbid) for pin in rulings)
+        ]
+        return decided + rulings
 
     def in_force(self, reference: str) -> str | None:
         """The option that a case is under, as its policy spells it."""
@@ -73,7 +94,7 @@ class PlanningInputs:
     def plan(self, what_ifs: bool | Collection[Pin] = False, *, ruled: bool = True) -> Allocation:
         """Raises ``InputError`` if the policies disagree or no plan fits."""
         resources = {name for policy in self.policies.values() for name in policy.definition.resources}
-        return allocate(
+        plan = allocate(
             self.beliefs,
             self.policies_by_name,
             budgets={name: amount for name, amount in self.budgets.items() if name in resources},
@@ -83,6 +104,8 @@ class PlanningInputs:
             what_ifs=what_ifs,
             as_of=self.as_of,
         )
+        kinds = {pk: [each.kind.value for each in reasons] for pk, reasons in self.reasons.items()}
+        return plan.referring({name: kinds[case.pk] for name, case in self.cases.items() if case.pk in kinds})
 
     @property
     def basis(self) -> tuple[object, ...]:
@@ -118,6 +141,18 @@ def team_cases(user: User, team: Team) -> QuerySet[Case]:
     return visible_cases(user).filter(team=supervised_team(user, team.pk))
 
 
+def pressing_reasons(user: User, cases: QuerySet[Case]) -> dict[int, list[Reason]]:
+    """The reasons for attention that go to the panel, by the id of each case that has any."""
+    return reasons_for(user, needing_attention(user, cases, PRESSING).values_list("pk", flat=True), PRESSING)
+
+
+def _decided(team: Team, last_plan: AdoptedPlan | None) -> dict[str, str]:
+    minutes = Minute.objects.filter(meeting=team.meetings.order_by("pk").last(), decision__option__gt="")
+    if last_plan:
+        minutes = minutes.filter(created_at__gt=last_plan.created_at)
+    return dict(minutes.order_by("pk").values_list("case__reference", "decision__option"))
+
+
 def gather(user: User, team: Team, *, wait: bool = True) -> PlanningInputs:
     """The team as it stands now. Raises ``NotReadyError`` rather than use an estimate that is out of date."""
     cases, versions = team_cases(user, team), None
@@ -136,6 +171,7 @@ def gather(user: User, team: Team, *, wait: bool = True) -> PlanningInputs:
         entries = last_plan.entries.filter(case__in=visible_cases(user)).exclude(option="")
         previous = dict(entries.values_list("case__reference", "option"))
     return PlanningInputs(
+        user,
         team,
         today,
         open_cases,
@@ -145,4 +181,5 @@ def gather(user: User, team: Team, *, wait: bool = True) -> PlanningInputs:
         [ruling for ruling in rulings if ruling.case_id in planned],
         last_plan,
         previous,
+        _decided(team, last_plan),
     )

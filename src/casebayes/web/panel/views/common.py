@@ -12,7 +12,7 @@ from django.utils.html import format_html
 
 from casebayes.decision.report.pack import lists_cases, shortened
 from casebayes.reporting.document import Block, Table
-from casebayes.web.core.access import visible_cases
+from casebayes.web.core.access import figures_hidden, visible_cases
 from casebayes.web.core.accounts.models import Team, User
 from casebayes.web.core.routing import SignedInRequest, View, address_for
 from casebayes.web.core.site.navigation import NavigationLink
@@ -20,18 +20,25 @@ from casebayes.web.panel.services.beliefs import NotReadyError
 from casebayes.web.panel.services.proposals import supervised_team
 
 MOST_ROWS = 15
-_TEAM_TABS = {"proposal": "This week", "cases": "Every case", "budgets": "Budgets"}
-_OTHER_TABS = {"plans": "Adopted plans", "landscape": "Threat landscape", "policies": "Policies"}
+_TEAM_TABS = {"meeting": "Meeting", "proposal": "Allocation"}
+_OTHER_TABS = {
+    "in-force": "In force",
+    "plans": "Minutes and plans",
+    "landscape": "Landscape",
+    "policies": "Policies",
+}
+_TABS_OF_FIGURES = ("proposal", "landscape")
 
 
 def tabs_for(user: User, team: Team | None = None, current: str = "") -> list[NavigationLink]:
     team = team or user.teams.first()
     tabs = [(name, label, [team.pk]) for name, label in _TEAM_TABS.items()] if team else []
     tabs += [(name, label, []) for name, label in _OTHER_TABS.items()]
+    closed = _TABS_OF_FIGURES if figures_hidden(user) else ()
     return [
         NavigationLink(label, url, name == current)
         for name, label, arguments in tabs
-        if (url := address_for(user, f"panel:{name}", *arguments))
+        if name not in closed and (url := address_for(user, f"panel:{name}", *arguments))
     ]
 
 

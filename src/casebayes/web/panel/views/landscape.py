@@ -5,6 +5,7 @@ from dataclasses import asdict
 from django.http import HttpResponseBase
 from django.shortcuts import redirect
 
+from casebayes.web.cases.shadow import shows_figures
 from casebayes.web.core.auditlog.chain import record
 from casebayes.web.core.jobs.queue import enqueue
 from casebayes.web.core.routing import SignedInRequest
@@ -17,6 +18,7 @@ from casebayes.web.panel.tasks import replay_history
 from casebayes.web.panel.views.common import page
 
 
+@shows_figures
 def landscape(request: SignedInRequest) -> HttpResponseBase:
     user, form = request.user, ScopeForm(request.GET, request.user)
     if not form.is_valid():

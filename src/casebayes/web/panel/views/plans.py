@@ -1,9 +1,10 @@
 """Adopting a plan, and the plans that have been adopted."""
 
 from dataclasses import replace
+from operator import attrgetter
 
 from django.contrib import messages
-from django.db.models import Count, Q
+from django.db.models import Count, F, Q
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
 
@@ -14,6 +15,8 @@ from casebayes.model.names import spaced
 from casebayes.reporting.document import Document, Notice, Table, to_pdf, without
 from casebayes.reporting.text import sentence_case
 from casebayes.tables import table_bytes
+from casebayes.web.cases.attention import ReasonKind
+from casebayes.web.cases.shadow import shows_figures
 from casebayes.web.core.access import visible_cases
 from casebayes.web.core.accounts.models import Team
 from casebayes.web.core.auditlog.chain import record
@@ -23,7 +26,9 @@ from casebayes.web.core.site.forms import errors_shown_on, posted, retype
 from casebayes.web.core.site.paging import page_of
 from casebayes.web.panel.forms.planning import AdoptionForm, PlanDissentForm
 from casebayes.web.panel.services import adoption
+from casebayes.web.panel.services.agenda import agenda_items
 from casebayes.web.panel.services.archive import RestoredPlan, restore, visible_plans
+from casebayes.web.panel.services.minutes import visible_meetings
 from casebayes.web.panel.services.proposals import gather, team_cases
 from casebayes.web.panel.views.common import CaseLinks, page, team_view
 from casebayes.web.panel.views.proposal import attempt
@@ -37,6 +42,7 @@ _PART_ONLY = Notice(
 )
 
 
+@shows_figures
 @team_view
 def adopt(request: SignedInRequest, team: Team) -> HttpResponse:
     user, data = request.user, posted(request)
@@ -58,7 +64,7 @@ def adopt(request: SignedInRequest, team: Team) -> HttpResponse:
                 stored = adoption.adopt(user, team, form.cleaned_data["seal"], list(filter(None, views)))
                 messages.success(request, "The plan is adopted, and its options are in force.")
                 return redirect("panel:plan", stored.pk)
-    context = {"form": form, "dissents": dissents, "plan": plan, "problem": problem}
+    context: dict[str, object] = {"form": form, "dissents": dissents, "plan": plan, "problem": problem}
     if plan:
         labels = plan.labels
         if not adding:
@@ -78,7 +84,7 @@ def adopt(request: SignedInRequest, team: Team) -> HttpResponse:
         columns = {"case": "Case", "before": "In force now", "after": "Once adopted"}
         table = [Table.keyed("moves", columns, rows)] if rows else []
         context |= {
-            "caution": caution(plan.illustrative),
+            "caution": caution(plan.illustrative, plan.provenance),
             "has_moved": data is None and request.GET.get("seen") not in (None, inputs.seal(plan)),
             "moves": links(table, _MOST_ON_A_PAGE, rule=True),
             "referred": links(panel_section(plan), _MOST_ON_A_PAGE, rule=True),
@@ -87,6 +93,14 @@ def adopt(request: SignedInRequest, team: Team) -> HttpResponse:
             ],
             "outside_count": len(inputs.without_policy),
         }
+    escalated = agenda_items(
+        user, list(adoption.unanswered_escalations(user, team).select_related("subject"))
+    )
+    context["escalated"] = [
+        (item.case, [each for each in item.reasons if each.kind == ReasonKind.ESCALATION])
+        for item in escalated
+    ]
+    links.shown |= {item.case.pk for item in escalated}
     record(user, "panel.read", sorted(links.shown), team=team)
     return page(request, "adopt", "proposal", team=team, **context)
 
@@ -103,9 +117,12 @@ def _view_in(form: PlanDissentForm, request: SignedInRequest, team: Team) -> ado
 def plans(request: SignedInRequest) -> HttpResponse:
     seen = Q(dissents__case=None) | Q(dissents__case__in=visible_cases(request.user))
     every = visible_plans(request.user).defer("figures").annotate(dissent=Count("dissents", filter=seen))
-    return page(request, "plans", "plans", page=page_of(request, every.order_by("-pk")))
+    meetings = visible_meetings(request.user).annotate(created_at=F("started_at"))
+    records = sorted([*meetings, *every], key=attrgetter("created_at"), reverse=True)
+    return page(request, "plans", "plans", page=page_of(request, records))
 
 
+@shows_figures
 def plan(request: SignedInRequest, plan_id: int) -> HttpResponse:
     restored, links = _restored(request, plan_id), CaseLinks(request.user)
     blocks = links(_document(restored).blocks, _MOST_ON_A_PAGE // 2)
@@ -115,6 +132,7 @@ def plan(request: SignedInRequest, plan_id: int) -> HttpResponse:
     return page(request, "plan", "plans", **context)
 
 
+@shows_figures
 def plan_pdf(request: SignedInRequest, plan_id: int) -> HttpResponseBase:
     restored = _exported(request, plan_id)
     names = visible_cases(request.user).filter(plan_entries__plan=restored.stored)
@@ -126,6 +144,7 @@ def plan_pdf(request: SignedInRequest, plan_id: int) -> HttpResponseBase:
     return download(to_pdf(titled), f"plan-{restored.stored.adopted_on}.pdf")
 
 
+@shows_figures
 def plan_table(request: SignedInRequest, plan_id: int) -> HttpResponseBase:
     restored = _exported(request, plan_id)
     return download(table_bytes(restored.plan.to_polars(), "csv"), f"plan-{restored.stored.adopted_on}.csv")

@@ -75,7 +75,15 @@ def edit_file(request: SignedInRequest, model_id: int) -> HttpResponse:
         with form.showing_errors():
             seen = given["overruling"] or given["seen"]
             return _saved(
-                request, replace_policy(request.user, model, form.chosen_text(), seen, given["comment"])
+                request,
+                replace_policy(
+                    request.user,
+                    model,
+                    form.chosen_text(),
+                    seen,
+                    given["comment"],
+                    despite_stoppages=given["despite_stoppages"],
+                ),
             )
     return page(request, "policy_form", "policies", model=model, form=form, heading="Upload or edit the file")
 
@@ -120,7 +128,15 @@ def _edit(
         given = form.cleaned_data
         with form.showing_errors():
             changes = {form.root: None} if removable and "remove" in request.POST else form.changes()
-            version = edit_policy(request.user, model, changes, seen, given["comment"], given["overruling"])
+            version = edit_policy(
+                request.user,
+                model,
+                changes,
+                seen,
+                given["comment"],
+                given["overruling"],
+                despite_stoppages=given["despite_stoppages"],
+            )
             return _saved(request, version)
     return page(
         request, "policy_form", "policies", model=model, form=form, heading=heading, removable=removable

@@ -1,12 +1,13 @@
 """A team's proposed plan: rulings on it, every case in it, and its budgets."""
 
-from django.conf import settings
+from collections.abc import Collection
+
 from django.contrib import messages
-from django.http import HttpResponse, HttpResponseBase
+from django.http import HttpResponse
 from django.shortcuts import redirect
 
-from casebayes.decision.plan import Allocation
-from casebayes.decision.report.pack import panel_pack
+from casebayes.decision.cases import weak_flags
+from casebayes.decision.plan import Allocation, Pin
 from casebayes.decision.report.plan import (
     TIE_RULE,
     budgets_section,
@@ -15,7 +16,6 @@ from casebayes.decision.report.plan import (
     in_order,
     moves_text,
     near_misses_section,
-    panel_section,
     pins_section,
     status_section,
     totals_section,
@@ -23,24 +23,24 @@ from casebayes.decision.report.plan import (
 from casebayes.decision.report.wording import amount, caution, panel_words, plain_number
 from casebayes.errors import InputError, quote
 from casebayes.model.names import spaced
-from casebayes.reporting.document import Figure, Figures, to_pdf, without
+from casebayes.reporting.document import Figure, Figures, without
 from casebayes.reporting.text import sentence_case
 from casebayes.web.cases.models import Case, reference_key
+from casebayes.web.cases.shadow import shows_figures
 from casebayes.web.core.accounts.models import Team
 from casebayes.web.core.auditlog.chain import record
 from casebayes.web.core.routing import SignedInRequest
-from casebayes.web.core.site.downloads import download
 from casebayes.web.core.site.forms import errors_shown_on, number_in, posted
 from casebayes.web.core.site.paging import page_of
-from casebayes.web.panel.forms.planning import BudgetsForm, RulingForm, option_choices
-from casebayes.web.panel.models import Ruling
-from casebayes.web.panel.services.agenda import agenda_for
-from casebayes.web.panel.services.budgets import own_budgets, policy_budgets, set_budgets
+from casebayes.web.panel.forms.planning import BudgetsForm, RulingForm
+from casebayes.web.panel.models import Ruling, own_budgets
+from casebayes.web.panel.services.budgets import policy_budgets, set_budgets
+from casebayes.web.panel.services.in_force import option_choices
+from casebayes.web.panel.services.meetings import sitting
 from casebayes.web.panel.services.policies import live_policies
 from casebayes.web.panel.services.proposals import PlanningInputs, gather, pin_of, team_cases
 from casebayes.web.panel.services.rulings import add_ruling, lift_ruling
 from casebayes.web.panel.views.common import (
-    MOST_ROWS,
     CaseLinks,
     page,
     tabs_for,
@@ -55,14 +55,18 @@ def home(request: SignedInRequest) -> HttpResponse:
     return redirect(tabs_for(request.user)[0].url)
 
 
-def attempt(inputs: PlanningInputs, *, what_ifs: bool = False) -> tuple[Allocation | None, InputError | None]:
+def attempt(
+    inputs: PlanningInputs, *, what_ifs: bool | Collection[Pin] | None = None
+) -> tuple[Allocation | None, InputError | None]:
     """The plan, or why there is none. With no case to plan for, neither."""
+    wanted = inputs.pins[-_RULINGS_PRICED:] if what_ifs is None else what_ifs
     try:
-        return inputs.plan(what_ifs or inputs.pins[-_RULINGS_PRICED:]) if inputs.cases else None, None
+        return inputs.plan(wanted) if inputs.cases else None, None
     except InputError as error:
         return None, error
 
 
+@shows_figures
 @team_view
 def proposal(request: SignedInRequest, team: Team) -> HttpResponse:
     user, cases, asked = request.user, team_cases(request.user, team), number_in(request.GET, "rule")
@@ -81,9 +85,7 @@ def proposal(request: SignedInRequest, team: Team) -> HttpResponse:
     inputs, links = gather(user, team), CaseLinks(user, team)
     plan, problem = attempt(inputs)
     rulings = _rulings(inputs, plan, links)
-    outside = [case.reference for case in inputs.without_policy]
     context = _overview(plan, links) | {"seal": inputs.seal(plan)} if plan else {}
-    context["outside"] = [link for link, _ in links.cells(outside[:MOST_ROWS]).values()]
     record(user, "panel.read", sorted(links.shown), team=team)
     return page(
         request,
@@ -95,7 +97,7 @@ def proposal(request: SignedInRequest, team: Team) -> HttpResponse:
         problem=problem,
         form=form,
         rulings=rulings,
-        outside_count=len(outside),
+        weak=sum(bool(weak_flags(case.flags.split())) for case in inputs.cases.values()),
         **context,
     )
 
@@ -127,13 +129,12 @@ def _overview(plan: Allocation, links: CaseLinks) -> dict[str, object]:
     return {
         "head": [
             *without(status_section(plan), "not_adopted"),
-            *caution(plan.illustrative),
+            *caution(plan.illustrative, plan.provenance),
             Figures(budgets),
         ],
         "totals": totals_section(plan),
         "displaced": links(displaced_section(plan), rule=True),
         "pins_cost": None if plan.pins_cost is None else amount(plan.pins_cost),
-        "referred": links(panel_section(plan), rule=True),
         "changes": links(changes_section(plan), rule=True),
         "near_misses": links(near_misses_section(plan), rule=True),
     }
@@ -145,16 +146,19 @@ def lift(request: SignedInRequest, case: Case, ruling_id: int) -> HttpResponse:
     return redirect("panel:proposal", case.team_id)
 
 
+@shows_figures
 @team_view
 def every_case(request: SignedInRequest, team: Team) -> HttpResponse:
     inputs, links = gather(request.user, team), CaseLinks(request.user, team)
     plan, problem = attempt(inputs)
     if plan is None:
-        return page(request, "cases", "cases", team=team, problem=problem)
+        return page(request, "cases", "proposal", team=team, problem=problem)
     labels, moved = plan.labels, {move.case for move in plan.changes or ()}
+    weak = {name: weak_flags(case.flags.split()) for name, case in inputs.cases.items()}
     groups = {
         "": ("All cases", list(plan.cases)),
-        "referred": ("Referred to the panel", [case for case in plan.cases if case.panel]),
+        "weak": ("Thin or stale evidence", [case for case in plan.cases if weak[case.case]]),
+        "referred": ("On the agenda", [case for case in plan.cases if case.panel]),
         "changed": ("Changed from the last plan", [case for case in plan.cases if case.case in moved]),
     } | {
         f"option:{total.option}": (labels[total.option], [c for c in plan.cases if c.option == total.option])
@@ -168,9 +172,12 @@ def every_case(request: SignedInRequest, team: Team) -> HttpResponse:
             "links": cells.get(case.case, (case.case, "")),
             "option": labels[case.option],
             "in_force": in_force and labels.get(in_force, sentence_case(spaced(in_force))),
+            "pk": inputs.cases[case.case].pk,
+            "reference": case.case,
             "risk": case.risk,
+            "at_large": case.risk_at_large,
             "ruled": case.case in ruled,
-            "referred": sentence_case(panel_words(case.panel)),
+            "referred": sentence_case(panel_words([*case.panel, *weak[case.case]])),
         }
         for case in listed
         for in_force in [inputs.in_force(case.case)]
@@ -178,9 +185,11 @@ def every_case(request: SignedInRequest, team: Team) -> HttpResponse:
     record(request.user, "panel.read", sorted(links.shown), team=team)
     choices = [(key, label, len(members)) for key, (label, members) in groups.items()]
     context = {"plan": plan, "page": listed, "rows": rows, "choices": choices, "show": show, "ties": TIE_RULE}
-    return page(request, "cases", "cases", team=team, **context)
+    context["sitting"] = sitting(team)
+    return page(request, "cases", "proposal", team=team, **context)
 
 
+@shows_figures
 @team_view
 def budgets(request: SignedInRequest, team: Team) -> HttpResponse:
     form = BudgetsForm(posted(request), policy_budgets(), own_budgets(team))
@@ -202,17 +211,5 @@ def budgets(request: SignedInRequest, team: Team) -> HttpResponse:
         links.shown |= {inputs.cases[move.case].pk for move in moves}
     record(request.user, "panel.read", sorted(links.shown), team=team)
     return page(
-        request, "budgets", "budgets", team=team, form=form, plan=plan, problem=problem, blocks=blocks
+        request, "budgets", "proposal", team=team, form=form, plan=plan, problem=problem, blocks=blocks
     )
-
-
-@team_view
-def pack(request: SignedInRequest, team: Team) -> HttpResponseBase:
-    inputs = gather(request.user, team)
-    plan, _ = attempt(inputs, what_ifs=True)
-    if plan is None:
-        messages.warning(request, "There is no pack, since there is no plan to propose.")
-        return redirect("panel:proposal", team.pk)
-    document = panel_pack(agenda_for(request.user, inputs, settings.HORIZON_DAYS), plan)
-    record(request.user, "panel.export_pack", [case.pk for case in inputs.open_cases], team=team)
-    return download(to_pdf(document), f"panel-pack-{inputs.as_of}.pdf")
