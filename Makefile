@@ -4,13 +4,20 @@ BENCH_VENV ?= .venv-bench
 TESTS ?= -n auto --dist loadfile
 BIN := $(VENV)/bin
 
-.PHONY: demo test oldest lint bench
+.PHONY: demo test quick docs oldest lint bench
 
 demo: $(VENV)/with-app
 	$(BIN)/casebayes demo
 
 test: $(VENV)/with-test
 	$(BIN)/pytest $(TESTS)
+
+quick: $(VENV)/with-test
+	$(BIN)/pytest $(TESTS) -m "not slow"
+
+docs: $(VENV)/with-docs
+	$(BIN)/sphinx-build --quiet --fresh-env --fail-on-warning --doctree-dir build/doctrees docs build/manual
+	@echo "Open build/manual/index.html"
 
 # Every dependency at its floor. The tools that test them stay current.
 oldest:
