@@ -6,14 +6,13 @@ A reason is either a record that waits, such as an overdue action, or an event t
 
 from casebayes.web.cases.attention.dealing import deal_with, dealt_with, raise_reason
 from casebayes.web.cases.attention.queries import (
+    WaitingList,
     by_urgency,
-    concerning,
     count_by_holder,
     kinds_shown_to,
     needing_attention,
     reasons_for,
     reasons_of,
-    with_urgency,
 )
 from casebayes.web.cases.attention.reason import ACT_NOW, PRESSING, Reason, Source, register
 from casebayes.web.cases.models import ReasonKind
@@ -24,8 +23,8 @@ __all__ = [
     "Reason",
     "ReasonKind",
     "Source",
+    "WaitingList",
     "by_urgency",
-    "concerning",
     "count_by_holder",
     "deal_with",
     "dealt_with",
@@ -35,5 +34,4 @@ __all__ = [
     "reasons_for",
     "reasons_of",
     "register",
-    "with_urgency",
 ]

@@ -1,13 +1,13 @@
 """Reading reasons: in words for a page of cases, and as a filter and an order for any number."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 from datetime import date
 from typing import Any
 
 from django.db import models
 from django.db.models import F, Func, Q, QuerySet, Value, When
-from django.db.models.functions import Coalesce
+from django.db.models.functions import Cast, Coalesce
 from django.utils import timezone
 
 from casebayes.web.cases.attention.reason import DEAL_ROUTE, FROM_FIGURES, Reason, Step, all_sources
@@ -65,46 +65,75 @@ def needing_attention(
     user: User, cases: QuerySet[Case], kinds: Kinds = None, *, holder: User | None = None
 ) -> QuerySet[Case]:
     """The cases that have a reason: of one of the ``kinds``, and that falls to ``holder``, if given."""
-    found = [rows for _, rows in _waiting(user, kinds, by_kind=False, with_people=bool(holder))]
-    return _on_any(cases, [rows.filter(held_by=holder.pk) for rows in found] if holder else found)
-
-
-def concerning(user: User, cases: QuerySet[Case]) -> QuerySet[Case]:
-    """The cases with a reason that is this user's business: the case is theirs, or the step is."""
-    theirs = Q(held_by=user.pk) | Q(owned_by=user.pk)
-    found = _waiting(user, by_kind=False, with_people=True)
-    return _on_any(cases, [rows if kind in _FOR_ANYONE else rows.filter(theirs) for kind, rows in found])
-
-
-def _on_any(cases: QuerySet[Case], found: list[QuerySet[Any]]) -> QuerySet[Case]:
-    ids = [rows.values("on_case") for rows in found]
+    ids = [
+        (
+            rows.alias(who=Coalesce("held_by", owner, output_field=_ID)).filter(who=holder.pk)
+            if holder
+            else rows
+        ).values("on_case")
+        for rows, owner in _waiting(user, kinds)
+    ]
     return cases.filter(pk__in=ids[0].union(*ids[1:], all=True)) if ids else cases.none()
 
 
-def with_urgency(user: User, cases: QuerySet[Case]) -> QuerySet[Case]:
-    """Makes ``urgency`` available to order by: the rank of the first reason. It is null without one."""
-    ranks = [
-        When(pk__in=rows.values("on_case"), then=Value(kind.rank))
-        for kind, rows in sorted(_waiting(user), key=lambda pair: pair[0].rank)
-    ]
-    return cases.alias(urgency=models.Case(*ranks, output_field=models.IntegerField()))
+class WaitingList:
+    """Which kinds of reason wait on which cases, read once, to filter and sort any number of cases by."""
+
+    def __init__(self, user: User, kinds: Kinds = None) -> None:
+        self.user = user
+        found = [rows.values_list("on_case", "reason_kind", "held_by") for rows, _ in _waiting(user, kinds)]
+        self._rows: list[tuple[int, str, int | None]] = (
+            list(found[0].union(*found[1:], all=True)) if found else []
+        )
+
+    def among(self, cases: QuerySet[Case]) -> QuerySet[Case]:
+        return cases.filter(_is_one_of(case for case, *_ in self._rows))
+
+    def concerning_user(self, cases: QuerySet[Case]) -> QuerySet[Case]:
+        """The cases with a reason that is the user's business: the case is theirs, or the step is."""
+        asked = (case for case, kind, holder in self._rows if holder == self.user.pk or kind in _FOR_ANYONE)
+        return self.among(cases).filter(Q(owner=self.user) | _is_one_of(asked))
+
+    def in_order(self, cases: QuerySet[Case]) -> QuerySet[Case]:
+        """In the order of every list: by first reason, then by concern, then by the figure when at large."""
+        by_kind = defaultdict(list)
+        for case, kind, _ in self._rows:
+            by_kind[kind].append(case)
+        ranks = [When(_is_one_of(by_kind[kind]), then=kind.rank) for kind in ReasonKind if kind in by_kind]
+        order = [models.Case(*ranks, default=len(ReasonKind)).asc()] if ranks else []
+        order.append(F("concern").desc(nulls_last=True))
+        if not figures_hidden(self.user):
+            order.append(Coalesce("risk_at_large", "risk").desc(nulls_first=True))
+        return cases.order_by(*order, "pk")
+
+    def kinds_on(self, case_ids: Iterable[int]) -> set[ReasonKind]:
+        """Passing these to ``reasons_for`` spares it the search for the others."""
+        wanted = set(case_ids)
+        return {ReasonKind(kind) for case, kind, _ in self._rows if case in wanted}
+
+    def count_by_holder(self, cases: QuerySet[Case]) -> dict[str, Counter[int]]:
+        """For each kind, on how many of the cases it falls to each user, by their id."""
+        owners = dict(self.among(cases).values_list("pk", "owner"))
+        counts: dict[str, Counter[int]] = defaultdict(Counter)
+        for _, kind, holder in {
+            (case, kind, who or owners[case]) for case, kind, who in self._rows if case in owners
+        }:
+            counts[kind][holder] += 1
+        return counts
 
 
 def by_urgency(user: User, cases: QuerySet[Case]) -> QuerySet[Case]:
-    """In the order of every list: by first reason, then by concern, then by the figure when at large."""
-    order = [F("urgency").asc(nulls_last=True), F("concern").desc(nulls_last=True)]
-    if not figures_hidden(user):
-        order.append(Coalesce("risk_at_large", "risk").desc(nulls_first=True))
-    return with_urgency(user, cases).order_by(*order, "pk")
+    return WaitingList(user).in_order(cases)
 
 
-def count_by_holder(user: User, cases: QuerySet[Case], kinds: Kinds = None) -> dict[ReasonKind, Counter[int]]:
-    """For each kind, on how many of the cases it falls to each user, by their id."""
-    pairs: dict[ReasonKind, set[tuple[int, int]]] = {}
-    for kind, rows in _waiting(user, kinds, with_people=True):
-        among = rows.filter(models.Exists(cases.filter(pk=models.OuterRef("on_case"))))
-        pairs.setdefault(kind, set()).update(among.annotate(who=F("held_by")).values_list("who", "on_case"))
-    return {kind: Counter(who for who, _ in found if who) for kind, found in pairs.items()}
+def count_by_holder(user: User, cases: QuerySet[Case], kinds: Kinds) -> dict[str, Counter[int]]:
+    return WaitingList(user, kinds).count_by_holder(cases)
+
+
+def _is_one_of(case_ids: Iterable[int]) -> Q:
+    """Like ``pk__in``, for more ids than a statement may have parameters."""
+    written = ",".join(f"{pk:d}" for pk in {0, *case_ids})
+    return Q(Func(F("pk"), template=f"%(expressions)s IN ({written})", output_field=models.BooleanField()))
 
 
 def waiting_records(user: User) -> QuerySet[ReasonRecord]:
@@ -134,33 +163,30 @@ def kinds_shown_to(user: User, kinds: Kinds = None) -> list[ReasonKind]:
     return [kind for kind in ReasonKind if kind not in hidden and (kinds is None or kind in kinds)]
 
 
-def _waiting(
-    user: User, kinds: Kinds = None, *, by_kind: bool = True, with_people: bool = False
-) -> list[tuple[ReasonKind, QuerySet[Any]]]:
-    """Queries of all that waits, with ``on_case``. Unless ``by_kind``, the recorded kinds share one.
+def _waiting(user: User, kinds: Kinds) -> list[tuple[QuerySet[Any], F]]:
+    """Queries of all that waits, each with its way to the case's owner.
 
-    ``with_people`` lets filters use the case's owner as ``owned_by``, and whoever must act as ``held_by``.
+    They add ``on_case``, ``reason_kind`` and ``held_by``, which is null where it falls to the owner.
     """
-
-    def prepared(records: QuerySet[Any], case: str, holder: str) -> QuerySet[Any]:
-        placed: QuerySet[Any] = records.annotate(on_case=_home_of(case) if case else F("pk")).order_by()
-        if with_people:
-            owner = F(f"{case}__owner" if case else "owner")
-            held_by = Coalesce(holder, owner, output_field=_ID) if holder else owner
-            placed = placed.alias(owned_by=owner, held_by=held_by)
-        return placed
-
     wanted = kinds_shown_to(user, kinds)
-    found = [
-        (each.kind, prepared(each.waiting(user), each.case, each.holder))
+    found: list[tuple[QuerySet[Any], F | Value, str, str]] = [
+        (each.waiting(user), Value(each.kind.value), each.case, each.holder)
         for each in all_sources()
         if each.kind in wanted
     ]
-    records = prepared(waiting_records(user), "case", "addressee")
     if recorded := [kind for kind in _RECORDED_STEPS if kind in wanted]:
-        groups = [[kind] for kind in recorded] if by_kind else [recorded]
-        found += [(group[0], records.filter(kind__in=group)) for group in groups]
-    return found
+        found.append((waiting_records(user).filter(kind__in=recorded), F("kind"), "case", "addressee"))
+    return [
+        (
+            records.order_by().annotate(
+                on_case=_home_of(case) if case else F("pk"),
+                reason_kind=kind,
+                held_by=Cast(F(holder) if holder else Value(None), _ID),
+            ),
+            F(f"{case}__owner" if case else "owner"),
+        )
+        for records, kind, case, holder in found
+    ]
 
 
 def _home_of(case: str) -> Func:

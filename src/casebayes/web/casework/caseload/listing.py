@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import groupby
 from typing import Any
 
@@ -20,7 +21,7 @@ from casebayes.reporting.quantities import listed
 from casebayes.web.cases.attention import (
     Reason,
     ReasonKind,
-    by_urgency,
+    WaitingList,
     kinds_shown_to,
     needing_attention,
     reasons_for,
@@ -117,6 +118,10 @@ class FilterForm(forms.Form):
     def uses_more(self) -> bool:
         return any(self.data.get(name) for name in ("status", "team", "model", "area", "route"))
 
+    @cached_property
+    def waiting_list(self) -> WaitingList:
+        return WaitingList(self.user)
+
     def cases(self) -> QuerySet[Case]:
         """The cases asked for. A search that finds nothing as spelt falls back on similar names."""
         if not self.is_valid():
@@ -152,12 +157,10 @@ class FilterForm(forms.Form):
         """The cases in the order asked for, and its key. A held person ranks by their risk at large."""
         sorts = _SORTS | ({} if self.figures_hidden else {"risk": "ranking_risk"})
         if request.GET.get("sort", "").removeprefix("-") not in sorts:
-            ordered = by_urgency(self.user, self.cases())
-            return (
-                (ordered.reverse(), f"-{USUAL_SORT}")
-                if request.GET.get("sort") == f"-{USUAL_SORT}"
-                else (ordered, USUAL_SORT)
-            )
+            ordered = self.waiting_list.in_order(self.cases())
+            if request.GET.get("sort") == f"-{USUAL_SORT}":
+                return ordered.reverse(), f"-{USUAL_SORT}"
+            return ordered, USUAL_SORT
         cases = self.cases().alias(ranking_risk=Coalesce("risk_at_large", "risk"))
         return sorted_by(request, cases, sorts, USUAL_SORT)
 
@@ -200,10 +203,13 @@ class CaseRow:
         return [next(alike) for _, alike in groupby(self.reasons, lambda reason: reason.kind)]
 
 
-def rows_for(user: User, case_ids: Sequence[int]) -> list[CaseRow]:
-    """Rows in the order given, for cases that the caller has found to be visible."""
+def rows_for(user: User, case_ids: Sequence[int], kinds: set[ReasonKind] | None = None) -> list[CaseRow]:
+    """Rows in the order given, for cases that the caller has found to be visible.
+
+    ``kinds`` are the kinds of reason that these cases have, if that is known.
+    """
     cases = Case.objects.select_related("subject", "owner", "estimate", "model").in_bulk(case_ids)
-    reasons = reasons_for(user, cases)
+    reasons = reasons_for(user, cases, kinds)
     return [CaseRow(cases[pk], _result(cases[pk]), reasons[pk]) for pk in case_ids if pk in cases]
 
 

@@ -5,7 +5,7 @@ from django.shortcuts import redirect, render
 from casebayes.web.cases.models import Case
 from casebayes.web.cases.services.estimates import refresh, refresh_some
 from casebayes.web.casework.caseload.export import FORMATS, export, file_name
-from casebayes.web.casework.caseload.listing import FilterForm, provenance_of, rows_for
+from casebayes.web.casework.caseload.listing import USUAL_SORT, FilterForm, provenance_of, rows_for
 from casebayes.web.casework.caseload.sparklines import WEEKS, sparklines
 from casebayes.web.casework.caseload.tasks import export_cases
 from casebayes.web.core.access import visible_cases
@@ -28,7 +28,8 @@ def case_list(request: SignedInRequest) -> HttpResponse:
     ids = list(page)
     if waiting:
         refresh(Case.objects.filter(pk__in=ids))
-    rows, figures = rows_for(request.user, ids), not filters.figures_hidden
+    kinds = filters.waiting_list.kinds_on(ids) if sort == USUAL_SORT and not waiting else None
+    rows, figures = rows_for(request.user, ids, kinds), not filters.figures_hidden
     lines = sparklines(rows) if figures else {}
     record(request.user, "case.search" if request.GET.get("q") else "case.list", ids)
     context = {
