@@ -21,12 +21,12 @@ def create_tables() -> None:
 
 
 def _beyond_the_models() -> list[RunPython]:
-    """The steps of our own migrations that make what no model describes, such as the search index."""
+    """The steps that make the search index, which no model describes. Other apps' steps only change rows."""
     executor = MigrationExecutor(connection)
     return [
         step
         for migration, _ in executor.migration_plan(executor.loader.graph.leaf_nodes())
-        if migration.__module__.startswith("casebayes.")
+        if migration.app_label == "search"
         for step in migration.operations
         if isinstance(step, RunPython)
     ]
