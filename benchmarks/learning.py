@@ -27,7 +27,7 @@ from casebayes.evidence import read_reports
 from casebayes.evidence.follow_up import spells_of
 from casebayes.evidence.rows import day_of
 from casebayes.learning.timelines import timelines_of
-from casebayes.learning.training import USUAL, train
+from casebayes.learning.training import LARGE, train
 from casebayes.learning.training_set import training_set
 
 LEARNED_BY, HORIZON = date(2009, 1, 1), 365
@@ -140,12 +140,12 @@ def speed(path, log):
     counts, lengths = _dense(timelines, len(is_incident))
     _, own = timed(
         lambda: train(
-            USUAL, training_set(timelines, is_incident, model.period_days, HORIZON), np.zeros(0, bool)
+            LARGE, training_set(timelines, is_incident, model.period_days, HORIZON), np.zeros(0, bool)
         )
     )
-    peer = PoissonHMM(USUAL.stages, n_iter=40, tol=1e-2, implementation="scaling", random_state=0)
+    peer = PoissonHMM(LARGE.stages, n_iter=40, tol=1e-2, implementation="scaling", random_state=0)
     _, theirs = timed(lambda: peer.fit(counts, lengths))
-    job = f"One fit of {USUAL.stages} stages to {len(counts):,} periods ({peer.monitor_.iter} rounds of EM)"
+    job = f"One fit of {LARGE.stages} stages to {len(counts):,} periods ({peer.monitor_.iter} rounds of EM)"
     report(job, "hmmlearn", own, theirs)
 
 

@@ -43,7 +43,7 @@ def test_it_finds_the_risks_of_the_model_that_made_the_log(log, learned):
 def test_the_command_writes_a_model_that_every_other_command_applies_to_the_same_log(log, run, tmp_path):
     source, out = tmp_path / "log.csv", tmp_path / "ours.toml"
     own = first_cases(log, 150)
-    own.write_csv(source)
+    own.rename({"signal": "Kind"}).write_csv(source, separator=";")
     incidents = ("--incident", "assault", "--incident", "Damage to property")
     done = run("learn", source, *incidents, "--out", out, "--report", tmp_path / "r.html", "--format", "json")
     assert done.status == 0
@@ -57,6 +57,7 @@ def test_the_command_writes_a_model_that_every_other_command_applies_to_the_same
     assert len(assessed["cases"]) == 150
     assert all(0 < case["risk"] < 1 for case in assessed["cases"])
     assert not assessed["illustrative"]
+    assert "150 cases" in assessed["provenance"]
     case = own["case"][0]
     explained = run("explain", *common, "--case", case, "--format", "json").json
     assert len(explained["reports"]) == (own["case"] == case).sum()
@@ -116,7 +117,7 @@ def test_the_record_survives_rewording_but_not_a_changed_number(learned):
 def test_grades_openings_circumstances_and_the_units_own_spellings_are_read(log):
     random, own = np.random.default_rng(0), first_cases(log, 200)
     words = {
-        "Assault": "Incidents",
+        "Assault": "Incident",
         "Threat to staff": "Threat, verbal (staff)",
         "Verbal abuse": "Beleidigung über Telefon",
     }
@@ -134,7 +135,7 @@ def test_grades_openings_circumstances_and_the_units_own_spellings_are_read(log)
             (case, date(2024, 7, 1), "circumstance:Evicted", "stop", ""),
         ]
         spell += [
-            (case, date(2024, 1, 1) + timedelta(int(days)), "Incidents", None, "")
+            (case, date(2024, 1, 1) + timedelta(int(days)), "Incident", None, "")
             for days in random.integers(30, 180, 1)
         ]
     spell += [
@@ -143,7 +144,7 @@ def test_grades_openings_circumstances_and_the_units_own_spellings_are_read(log)
     ]
     own = pl.concat([own, pl.DataFrame(spell, own.schema, orient="row")])
 
-    found = casebayes.learn(own, ["incidents", "Threat, verbal (staff)"])
+    found = casebayes.learn(own, ["incident", "Threat, verbal (staff)"])
     model = found.model
     assert len(model.signals) == 6
     assert len(model.incident_events) == 2

@@ -44,11 +44,11 @@ def messy_log(seed, cases=25):
     )
 
 
-def prepared(log, design, horizon=180):
+def prepared(log, design, horizon=180, half_life=np.inf):
     model = outline(survey(log, None), ["Assault"], [])
     spells = spells_of(read_reports(log, model), day_of(END))
     is_incident = np.array([signal.incident for signal in model.signals.values()])
-    data = training_set(timelines_of(spells), is_incident, model.period_days, horizon)
+    data = training_set(timelines_of(spells), is_incident, model.period_days, horizon, half_life)
     return (
         model,
         data,
@@ -59,7 +59,7 @@ def prepared(log, design, horizon=180):
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("design", [Design(3, 1, 0.3), Design(8, 3, 0.3)])
 def test_every_part_of_the_gradient_matches_finite_differences(seed, design):
-    _, data, ladder = prepared(messy_log(seed), design)
+    _, data, ladder = prepared(messy_log(seed), design, half_life=500)
     point = np.random.default_rng(seed).normal(size=len(ladder))
     numbers, pull = ladder.numbers(point)
 

@@ -22,7 +22,7 @@ from casebayes.tables.schema import Excerpt
 REPORT_COLUMNS = (
     Column("case", "code", aliases=("case id", "case ref", "case reference", "case number")),
     Column("date", "date"),
-    Column("signal", "code"),
+    Column("signal", "code", aliases=("kind", "kind of record")),
     Column("value", "code", blank_ok=True),
     Column("grade", "code", required=False),
     Column("credibility", "number", required=False),

@@ -159,21 +159,20 @@ class Vocabulary:
     def _by_spelling(self) -> dict[str, Topic]:
         labels = [fold(signal.label) for signal in self.model.signals.values()]
         spellings = {label: self.channels[at] for at, label in enumerate(labels) if labels.count(label) == 1}
-        for topic, circumstance in zip(self.circumstances, self.model.circumstances.values(), strict=True):
-            spelling = fold(f"circumstance:{circumstance.label}")
-            if (
-                sum(
-                    fold(other.label) == fold(circumstance.label)
-                    for other in self.model.circumstances.values()
-                )
-                == 1
-            ):
-                spellings[spelling] = topic
-        return spellings | {fold(name): topic for name, topic in self.topics.items()}
+        labels = [fold(f"circumstance:{one.label}") for one in self.model.circumstances.values()]
+        spellings |= {
+            label: self.circumstances[at] for at, label in enumerate(labels) if labels.count(label) == 1
+        }
+        named = {fold(name): topic for name, topic in self.topics.items()}
+        if "incident" in spellings and not self.model.incident_states:  # A log's own kind of record.
+            del named["incident"]
+        return spellings | named
 
     def topic(self, text: str) -> Topic | None:
         """The topic with this name or label, however it is capitalised or spaced."""
-        return self.topics.get(text) or self._by_spelling.get(fold(text).replace("judgment:", "judgement:"))
+        if text != "incident" and text in self.topics:
+            return self.topics[text]
+        return self._by_spelling.get(fold(text).replace("judgment:", "judgement:"))
 
     def grade(self, text: str) -> str | None:
         """The grade with this name, however it is capitalised or spaced."""

@@ -19,6 +19,7 @@ TRAINING_STEP = np.dtype(
         ("emission", np.int32),
         ("outcome", np.int32),  # what followed a look taken after this step, or -1 if none is taken
         ("scored", np.int32),  # 0 if the filter conditions on the step without scoring it
+        ("weight", np.float64),  # of its likelihood and its look
     ]
 )
 
@@ -71,25 +72,25 @@ def score_histories(
                 for j in range(WIDTH):
                     beliefs[at + 1, r, j] *= shrink
             if step.scored:
-                scores[history, 0] += np.log(mass)
+                scores[history, 0] += step.weight * np.log(mass)
             if step.outcome >= 0:
                 chance = 1e-300
                 for r in range(regimes):
                     for j in range(WIDTH):
                         chance += beliefs[at + 1, r, j] * outcomes[step.outcome, r, j]
                 chances[at] = chance
-                scores[history, 1] += np.log(chance)
+                scores[history, 1] += step.weight * np.log(chance)
 
         adjoint[:] = 0.0
         for at in range(length - 1, -1, -1):
             step = steps[first + at]
             if step.outcome >= 0:
-                pull = look_weight / chances[at]
+                pull = step.weight * look_weight / chances[at]
                 for r in range(regimes):
                     for j in range(WIDTH):
                         adjoint[r, j] += pull * outcomes[step.outcome, r, j]
                         d_outcomes[step.outcome, r, j] += pull * beliefs[at + 1, r, j]
-            shift, shrink = float(step.scored), 1 / masses[at]
+            shift, shrink = float(step.scored * step.weight), 1 / masses[at]
             for r in range(regimes):
                 for j in range(WIDTH):
                     shift -= adjoint[r, j] * beliefs[at + 1, r, j]

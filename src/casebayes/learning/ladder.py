@@ -82,9 +82,9 @@ class Ladder:
     def __len__(self) -> int:
         return len(self._mean)
 
-    def start(self) -> Floats:
+    def start(self, seed: int) -> Floats:
         """Near the plain ladder, but off it, where stages and regimes that look alike can part."""
-        return 0.2 * np.random.default_rng(0).normal(size=len(self)) * self._spread / self._scale
+        return 0.2 * np.random.default_rng(seed).normal(size=len(self)) * self._spread / self._scale
 
     def bounds(self) -> Bounds:
         """Far beyond what a log can call for. They keep a line search from overflowing."""

@@ -14,7 +14,7 @@ from casebayes.kernels import owners
 from casebayes.learning.from_template import as_logs
 from casebayes.learning.model_file import model_file
 from casebayes.learning.timelines import timelines_of
-from casebayes.learning.training import Trained, Trial, choose_design, train, try_designs
+from casebayes.learning.training import Trained, Trial, choose_design, train
 from casebayes.learning.training_set import training_set
 from casebayes.model import Model
 from casebayes.progress import Progress, within
@@ -62,12 +62,16 @@ def from_nothing(
     is_incident = np.array([signal.incident for signal in outline.signals.values()])
     restrains = np.array([one.restrains for one in outline.circumstances.values()], bool)
     data = training_set(timelines_of(spells), is_incident, outline.period_days, horizon)
-    if earlier is None:
+    if earlier is not None and earlier.trained is not None:
+        trials, trained = (
+            earlier.trials,
+            train(earlier.trained.ladder.design, data, restrains, earlier.trained, progress),
+        )
+    else:
         case = np.unique(spells.reports.cases, return_inverse=True)[1]
-        earlier = Lesson("", try_designs(data, case, restrains, within(progress, 0, 0.7)))
-        progress = within(progress, 0.7, 1)
-    trained = train(choose_design(earlier.trials), data, restrains, earlier.trained, progress=progress)
-    return Lesson(model_file(outline, trained.numbers, data), earlier.trials, trained)
+        design, trials = choose_design(data, case, restrains, within(progress, 0, 0.5))
+        trained = train(design, data, restrains, progress=within(progress, 0.5, 1))
+    return Lesson(model_file(outline, trained.numbers, data), trials, trained)
 
 
 def from_template(

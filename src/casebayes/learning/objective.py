@@ -76,7 +76,9 @@ def evaluate(numbers: Numbers, data: TrainingSet) -> tuple[Scores, Numbers]:
     gradient.regime_prior[:] += d_prior @ numbers.stage_prior
     pull_transitions(d_transitions[..., :stages, :], d_outcomes)
     pull_emissions(d_emissions)
-    left_out = np.add.reduceat(constants[data.steps["emission"]] * data.steps["scored"], data.offsets[:-1])
+    left_out = np.add.reduceat(
+        constants[data.steps["emission"]] * data.steps["scored"] * data.steps["weight"], data.offsets[:-1]
+    )
     likelihood, forecast = np.concatenate(scores).T
     return Scores(likelihood + left_out, forecast * data.look_weight), gradient
 

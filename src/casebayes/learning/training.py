@@ -1,8 +1,10 @@
 """Fitting a ladder to a log, and choosing how flexible a one the log can support."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import product
+from functools import partial
+from itertools import count, product
+from operator import attrgetter
 
 import numpy as np
 from scipy.optimize import minimize
@@ -13,14 +15,15 @@ from casebayes.learning.objective import LIKELIHOOD_WEIGHT, Numbers, evaluate
 from casebayes.learning.training_set import TrainingSet
 from casebayes.progress import Progress, silent
 
-USUAL = Design(5, 3, 0.12)
-DESIGNS = (Design(3, 1, 0.15), Design(3, 1, 0.6), USUAL, Design(8, 3, 0.15), Design(8, 3, 0.4))
-"""From the simplest."""
-ROUNDS = 120
-_ROUNDS_TO_CHOOSE = 60
+SMALL, LARGE = Design(5, 3, 0.12), Design(8, 3, 0.15)
+"""The usual designs for a small log and a large one."""
+DESIGNS = (Design(3, 1, 0.15), Design(3, 1, 0.6), SMALL, LARGE, Design(8, 3, 0.4))
+_STARTS, _ROUNDS_TO_SHORTLIST, _ROUNDS_TO_FINISH = 3, 35, 65
+_ROUNDS_TO_CHOOSE = 50
+_STANDARD_ERRORS_TO_WIN = 1.5
 _FOLDS = 3
-_ONE_FOLD_FROM = 1_500
-"""With this many cases, one held-out third is enough to choose by."""
+_LARGE_FROM = 1_000
+"""With this many cases a log is large, and one held-out third is enough to choose by."""
 _MOST_CASES_TO_CHOOSE = 9_000
 _FEWEST_INCIDENTS_TO_CHOOSE = 15
 
@@ -31,6 +34,7 @@ class Trained:
 
     ladder: Ladder
     point: Floats
+    loss: float
 
     @property
     def numbers(self) -> Numbers:
@@ -41,12 +45,28 @@ def train(
     design: Design,
     data: TrainingSet,
     restrains: Bools,
-    start: Trained | None = None,
-    rounds: int = ROUNDS,
+    earlier: Trained | None = None,
     progress: Progress = silent,
 ) -> Trained:
-    """Maximise the penalised score by L-BFGS. Later ``rounds`` change the forecasts too little to matter."""
-    ladder, done = Ladder(design, data, restrains), iter(range(1, rounds + 1))
+    """Search a little from several starts, one of them any ``earlier`` fit, and finish from the best."""
+    ladder, done = Ladder(design, data, restrains), count(1)
+    rounds = _STARTS * _ROUNDS_TO_SHORTLIST + _ROUNDS_TO_FINISH
+    search = partial(_search, ladder, data, each_round=lambda: progress(next(done) / rounds, "Fitting"))
+    starts = [ladder.start(seed) for seed in range(_STARTS)]
+    if earlier is not None:
+        starts[0] = ladder.carried_over(earlier.ladder, earlier.point)
+    best = min((search(start, _ROUNDS_TO_SHORTLIST) for start in starts), key=attrgetter("loss"))
+    return search(best.point, _ROUNDS_TO_FINISH)
+
+
+def _search(
+    ladder: Ladder,
+    data: TrainingSet,
+    start: Floats,
+    rounds: int,
+    each_round: Callable[[], None] = lambda: None,
+) -> Trained:
+    """L-BFGS on the penalised score. It need not converge: further rounds barely change the forecasts."""
 
     def loss(point: Floats) -> tuple[float, Floats]:
         numbers, pull = ladder.numbers(point)
@@ -55,14 +75,14 @@ def train(
 
     found = minimize(
         loss,
-        ladder.start() if start is None else ladder.carried_over(start.ladder, start.point),
+        start,
         jac=True,
         method="L-BFGS-B",
         bounds=ladder.bounds(),
-        callback=lambda _: progress(next(done) / rounds, "Fitting"),
+        callback=lambda _: each_round(),
         options={"maxiter": rounds, "maxcor": 20, "ftol": 1e-8},
     )
-    return Trained(ladder, found.x)
+    return Trained(ladder, found.x, found.fun)
 
 
 @dataclass(frozen=True)
@@ -75,33 +95,33 @@ class Trial:
     standard_error: float
 
 
-def try_designs(data: TrainingSet, case: Ints, restrains: Bools, progress: Progress = silent) -> list[Trial]:
-    """Cross-validation that keeps each ``case``'s histories together. Empty if incidents are too few."""
-    if (
-        data.records_by_kind @ data.is_incident < _FEWEST_INCIDENTS_TO_CHOOSE
-        or len(set(case.tolist())) < _FOLDS
-    ):
-        return []
+def choose_design(
+    data: TrainingSet, case: Ints, restrains: Bools, progress: Progress = silent
+) -> tuple[Design, list[Trial]]:
+    """The usual design, unless another clearly beats it in a cross-validation over the histories' cases.
+
+    There are no trials if incidents are too few to tell designs apart.
+    """
     numbers, case = np.unique(case, return_inverse=True)
+    usual, folds = (LARGE, 1) if len(numbers) >= _LARGE_FROM else (SMALL, _FOLDS)
+    if data.records_by_kind @ data.is_incident < _FEWEST_INCIDENTS_TO_CHOOSE or len(numbers) < _FOLDS:
+        return usual, []
     rank = np.random.default_rng(0).permutation(len(numbers))[case]
     used = np.flatnonzero(rank < _MOST_CASES_TO_CHOOSE)
-    folds = range(1 if len(numbers) >= _ONE_FOLD_FROM else _FOLDS)
-    jobs, forecasts = list(product(DESIGNS[::-1], folds)), {design: np.zeros(len(data)) for design in DESIGNS}
-    done = iter(range(1, len(jobs) + 1))
+    jobs, done = list(product(DESIGNS[::-1], range(folds))), count(1)
+    forecasts = {design: np.zeros(len(data)) for design in DESIGNS}
 
     def run(job: tuple[Design, int]) -> None:
         design, fold = job
         held_out = rank[used] % _FOLDS == fold
-        trained = train(design, data.only(used[~held_out]), restrains, rounds=_ROUNDS_TO_CHOOSE)
-        forecasts[design][used[held_out]] = evaluate(trained.numbers, data.only(used[held_out]))[0].forecast
+        own = data.only(used[~held_out])
+        ladder = Ladder(design, own, restrains)
+        numbers = _search(ladder, own, ladder.start(0), _ROUNDS_TO_CHOOSE).numbers
+        forecasts[design][used[held_out]] = evaluate(numbers, data.only(used[held_out]))[0].forecast
         progress(next(done) / len(jobs), "Choosing the number of stages")
 
     parallel_map(run, jobs)
-    gains = {design: np.bincount(case, forecasts[design] - forecasts[USUAL]) for design in DESIGNS}
-    return [Trial(design, float(gain.sum()), float(np.linalg.norm(gain))) for design, gain in gains.items()]
-
-
-def choose_design(trials: Sequence[Trial]) -> Design:
-    """The usual design, unless another beats it by more than a standard error; then the one most ahead."""
-    best = max(trials, key=lambda trial: trial.gain - trial.standard_error, default=None)
-    return best.design if best and best.gain > best.standard_error else USUAL
+    gains = {design: np.bincount(case, forecasts[design] - forecasts[usual]) for design in DESIGNS}
+    trials = [Trial(design, float(gain.sum()), float(np.linalg.norm(gain))) for design, gain in gains.items()]
+    # The usual design's own lead is exactly 0.
+    return max(trials, key=lambda one: one.gain - _STANDARD_ERRORS_TO_WIN * one.standard_error).design, trials

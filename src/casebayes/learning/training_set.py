@@ -10,6 +10,8 @@ from casebayes.kernels import Bools, Floats, Ints, Records, offsets_of, owners, 
 from casebayes.learning.filter_gradient import TRAINING_STEP
 
 LOOKS_PER_HORIZON = 2
+HALF_LIFE_DAYS = 1_000
+"""A step this much older counts half as much, since units and the people that they see change."""
 _LONGEST_RUN = 16
 """The most periods between looks, which bounds the table of matrix powers."""
 
@@ -95,7 +97,13 @@ class TrainingSet:
         return int(periods @ self.contexts.exposed_days[context])
 
 
-def training_set(timelines: Timelines, is_incident: Bools, period_days: int, horizon: int) -> TrainingSet:
+def training_set(
+    timelines: Timelines,
+    is_incident: Bools,
+    period_days: int,
+    horizon: int,
+    half_life: float = HALF_LIFE_DAYS,
+) -> TrainingSet:
     """Add a step for each look. Looks fall by the calendar, never by when records came."""
     reach = max(round(horizon / period_days), 1)
     every = min(max(reach // LOOKS_PER_HORIZON, 1), _LONGEST_RUN)
@@ -109,6 +117,9 @@ def training_set(timelines: Timelines, is_incident: Bools, period_days: int, hor
 
     steps = np.empty(len(keys), TRAINING_STEP)
     steps["scored"] = exposed > 0
+    period = keys - _keys(history, np.zeros_like(history))
+    recency = 0.5 ** ((period.max() - period) * period_days / half_life)
+    steps["weight"] = recency / recency.mean()
     transitions, steps["transition"] = distinct(context, np.where(is_first, 0, np.diff(keys, prepend=0)))
     emissions, emission = _distinct_rows(timelines.records)
     steps["emission"] = np.where(own[source] == keys, emission[source], 0)
