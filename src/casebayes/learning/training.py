@@ -9,7 +9,7 @@ from operator import attrgetter
 import numpy as np
 from scipy.optimize import minimize
 
-from casebayes.kernels import Bools, Floats, Ints, parallel_map
+from casebayes.kernels import Bools, Floats, Ints
 from casebayes.learning.ladder import Design, Ladder
 from casebayes.learning.objective import LIKELIHOOD_WEIGHT, Numbers, evaluate
 from casebayes.learning.training_set import TrainingSet
@@ -108,19 +108,14 @@ def choose_design(
         return usual, []
     rank = np.random.default_rng(0).permutation(len(numbers))[case]
     used = np.flatnonzero(rank < _MOST_CASES_TO_CHOOSE)
-    jobs, done = list(product(DESIGNS[::-1], range(folds))), count(1)
     forecasts = {design: np.zeros(len(data)) for design in DESIGNS}
-
-    def run(job: tuple[Design, int]) -> None:
-        design, fold = job
+    for done, (fold, design) in enumerate(product(range(folds), DESIGNS)):
+        progress(done / folds / len(DESIGNS), "Choosing the number of stages")
         held_out = rank[used] % _FOLDS == fold
         own = data.only(used[~held_out])
         ladder = Ladder(design, own, restrains)
-        numbers = _search(ladder, own, ladder.start(0), _ROUNDS_TO_CHOOSE).numbers
-        forecasts[design][used[held_out]] = evaluate(numbers, data.only(used[held_out]))[0].forecast
-        progress(next(done) / len(jobs), "Choosing the number of stages")
-
-    parallel_map(run, jobs)
+        fitted = _search(ladder, own, ladder.start(0), _ROUNDS_TO_CHOOSE).numbers
+        forecasts[design][used[held_out]] = evaluate(fitted, data.only(used[held_out]))[0].forecast
     gains = {design: np.bincount(case, forecasts[design] - forecasts[usual]) for design in DESIGNS}
     trials = [Trial(design, float(gain.sum()), float(np.linalg.norm(gain))) for design, gain in gains.items()]
     # The usual design's own lead is exactly 0.
