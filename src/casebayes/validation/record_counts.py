@@ -41,9 +41,9 @@ def count_baseline(
 
 def incident_rows(reports: Reports) -> Bools:
     """By row: the entry into an incident state, or an incident event of any credibility."""
-    rows, events = reports.rows, [at for at, one in enumerate(reports.model.signals.values()) if one.incident]
-    is_event = (rows["kind"] == Kind.REPORT) & np.isin(rows["target"], events) & (rows["value"] > 0)
-    return np.asarray((rows["kind"] == Kind.INCIDENT) | is_event)
+    rows = reports.rows
+    is_count_of_none = (rows["kind"] == Kind.REPORT) & ~(rows["value"] > 0)
+    return np.asarray(reports.vocabulary.are_incidents(rows) & ~is_count_of_none)
 
 
 def records_in(reports: Reports) -> Floats:

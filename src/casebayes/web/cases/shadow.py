@@ -1,6 +1,5 @@
 """Shadow mode: the model runs, but caseworkers see nothing of what it thinks."""
 
-from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
@@ -14,8 +13,7 @@ from casebayes.web.core.access import ADMINISTRATORS, figures_hidden
 from casebayes.web.core.accounts.models import User
 from casebayes.web.core.auditlog.chain import record
 from casebayes.web.core.database import writing
-
-View = Callable[..., HttpResponseBase]
+from casebayes.web.core.routing import View
 
 
 class FiguresHiddenError(PermissionDenied):

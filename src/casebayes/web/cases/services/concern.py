@@ -66,14 +66,12 @@ def set_concern(
     return rating
 
 
-def latest_review_date(case: Case, *, reviewed_today: bool = False) -> date | None:
+def latest_review_date(case: Case) -> date | None:
     """The last day for the next review: the level's gap after the last review or rating. None if unrated."""
     if not case.concern or not case.concern_on or case.is_closed:
         return None
-    looked = timezone.localdate()
-    if not reviewed_today:
-        done = case.reviews.exclude(cause=Review.Cause.RETENTION).aggregate(last=Max("done_at"))["last"]
-        looked = max(case.concern_on, timezone.localdate(done) if done else date.min)
+    done = case.reviews.exclude(cause=Review.Cause.RETENTION).aggregate(last=Max("done_at"))["last"]
+    looked = max(case.concern_on, timezone.localdate(done) if done else date.min)
     return max(looked + timedelta(days=LONGEST_GAP_DAYS[Concern(case.concern)]), timezone.localdate())
 
 

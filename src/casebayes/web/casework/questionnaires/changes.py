@@ -9,6 +9,7 @@ from casebayes.web.cases.models import Case
 from casebayes.web.casework.questionnaires.models import Appraisal, Rating
 
 NOT_KNOWN = "Not known"
+_MORE_CONCERN = "More concern"
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,10 @@ class Line:
     now: str
     before: str = ""
     change: str = ""
+
+    @property
+    def raises_concern(self) -> bool:
+        return self.change == _MORE_CONCERN
 
 
 def standing(case: Case | int, instrument_id: int) -> QuerySet[Appraisal]:
@@ -66,4 +71,4 @@ def _change(old: Rating, new: Rating) -> str:
     if not (old.level and new.level):
         return "Now known" if new.level else "No longer known"
     rose = levels.index(new.level) > levels.index(old.level)
-    return "More concern" if rose != protective else "Less concern"
+    return _MORE_CONCERN if rose != protective else "Less concern"

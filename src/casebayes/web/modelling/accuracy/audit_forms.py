@@ -14,13 +14,10 @@ from casebayes.web.modelling.accuracy.fields import Share
 from casebayes.web.modelling.question_form import Ask, Fieldset, text_box
 
 
-def _one_of(name: str, label: str, options: Sequence[tuple[object, str]], hint: str = "") -> Ask:
+def _one_of(name: str, label: str, options: Sequence[tuple[object, str]]) -> Ask:
     """The first option is the default. The question is optional if that is blank."""
     first = options[0][0]
-    return Ask(
-        name,
-        forms.ChoiceField(label=label, help_text=hint, choices=options, initial=first, required=first != ""),
-    )
+    return Ask(name, forms.ChoiceField(label=label, choices=options, initial=first, required=first != ""))
 
 
 _PERIOD = _one_of("period", "Split time by", [(each, each.title()) for each in ("quarter", "month", "year")])

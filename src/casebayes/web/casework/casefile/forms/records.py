@@ -72,9 +72,9 @@ class SummaryForm(forms.Form):
     replaces = forms.IntegerField(widget=forms.HiddenInput, required=False)
 
 
-def colleague_field(case: Case, label: str, hint: str = "") -> "forms.ModelChoiceField[User]":
+def colleague_field(case: Case, label: str) -> "forms.ModelChoiceField[User]":
     users = User.objects.filter(pk__in=[user.pk for user in assignable_users(case)])
-    return forms.ModelChoiceField(users, label=label, help_text=hint, empty_label="Choose…")
+    return forms.ModelChoiceField(users, label=label, empty_label="Choose…")
 
 
 class AssignmentForm(forms.Form):

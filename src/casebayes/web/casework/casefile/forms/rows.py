@@ -248,7 +248,8 @@ def _grouped(model: Model, topics: Mapping[str, Topic]) -> list[Any]:
     headings = {"circumstance": "Circumstances", "task": "Direct word that a task is under way"}
     groups: dict[str, list[tuple[str, str]]] = {"Signals": [], **{each: [] for each in headings.values()}}
     for name, label in choices:
-        heading = headings.get(name.rpartition(":")[0], "Signals")
-        groups[heading].append((name, label.removeprefix("Task ") if name.startswith("task:") else label))
+        kind, _, part = name.rpartition(":")
+        shown = model.tasks[part].label if kind == "task" else label
+        groups[headings.get(kind, "Signals")].append((name, shown))
     filled = [(heading, members) for heading, members in groups.items() if members]
     return filled if len(filled) > 1 else choices

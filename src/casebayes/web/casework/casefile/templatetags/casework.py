@@ -33,7 +33,7 @@ def case_tabs(context: template.RequestContext) -> dict[str, list[tuple[str, str
             (
                 page.label,
                 f"{url}?on={on}" if on else url,
-                path == url or (label != "Overview" and path.startswith(url)),
+                path == url or (page.route != "casework:case" and path.startswith(url)),
             )
             for page in pages
             if (url := _open_to_user(context, page.route))
