@@ -134,6 +134,7 @@ ASKS = {
         }
     ),
     "api:propose-closure": Ask({"reason": WHY}),
+    "api:read-agenda": Ask(query="?team=North"),
     "api:read-proposal": Ask(query="?team=North"),
     "api:search-text": Ask(query=f"?q={_WORD}"),
     "api:set-concern": Ask({"level": "high", "reason": WHY}),
@@ -168,6 +169,7 @@ ASKS = {
     "oversight:people": Ask({"name": fiction.name(1)}, success=_ANSWERED),
     "panel:edit-settings": Ask(untouched=True),
     "panel:home": Ask(success=(302,)),
+    "panel:item": Ask({"action": "", "partner": "", "option": ""}),
     "panel:lift": Ask(
         arguments=lambda unit, user: {"ruling_id": add_ruling(user, unit.case, "check_in", WHY).pk}
     ),

@@ -3,7 +3,9 @@ import json
 import pytest
 from django.apps import apps
 from django.core import serializers
+from django.db import connection
 from django.test import Client
+from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
 from casebayes import InputError
@@ -164,3 +166,23 @@ def test_the_meeting_goes_on_in_shadow_mode(unit, cases, meeting, boss):
     record_item(unit.supervisor, meeting, cases["Ash"], Outcome(**DECIDED, option="support"))
     assert cases["Ash"].decisions.get().advised_option == ""
     assert boss.get(url("proposal", unit.team)).status_code == 403
+
+
+def test_a_longer_agenda_takes_no_more_queries(unit, cases, meeting, boss):
+    def queries():
+        boss.get(url("meeting", unit.team))
+        with CaptureQueriesContext(connection) as made:
+            boss.get(url("meeting", unit.team))
+        return len(made)
+
+    def add_item():
+        case = unit.open_case()
+        escalate(unit.analyst, case, "Urgent.")
+        Party.objects.create(case=case, author=unit.analyst, kind="place", name="The clinic")
+        record_item(unit.supervisor, meeting, case, Outcome(**DECIDED))
+
+    add_item()
+    few = queries()
+    for _ in range(3):
+        add_item()
+    assert queries() == few

@@ -66,8 +66,8 @@ def supporting_sections(background: Background, proposal: Allocation) -> list[Bl
 
 
 def _shares(plan: Allocation) -> str:
-    shares = ", ".join(f"{total.label.lower()} {total.cases:,}" for total in plan.options)
-    return f"Cases under each option: {shares}."
+    shares = ", ".join(f"{total.label.lower()} {total.cases:,}" for total in plan.options if total.cases)
+    return f"Cases under each option: {shares or 'none'}."
 
 
 def with_names(blocks: Iterable[Block], names: Mapping[str, str]) -> list[Block]:

@@ -114,8 +114,8 @@ def panel_section(plan: Allocation) -> list[Block]:
     rows = [
         [
             case.case,
-            sentence_case(panel_words(case.panel)) + _particulars(case),
-            labels[case.option],
+            sentence_case(panel_words(case.panel)) + _particulars(case, plan.horizon_days),
+            labels[case.option] + ("" if set(ACT_NOW).isdisjoint(case.panel) else ", but act now"),
         ]
         for case in sorted((case for case in plan.cases if case.panel), key=_by_need)
     ]
@@ -279,14 +279,14 @@ def inputs_section(plan: Allocation) -> list[Block]:
     ]
 
 
-def _particulars(case: Placement) -> str:
+def _particulars(case: Placement, horizon: int) -> str:
     if case.risk_at_large is None:
         return f": {case.error}" if case.error else ""
     release = f"free in {counted(case.release_days, 'day')}" if case.release_days else "no release recorded"
     if case.release_days == 1:
         # As is someone whose restraint is in doubt.
         release = "counted as free from tomorrow"
-    return f" ({release}; at large, {out_of(case.risk_at_large)})"
+    return f" ({release}; at large, {out_of(case.risk_at_large)} within {counted(horizon, 'day')})"
 
 
 def _by_need(case: Placement) -> tuple[bool, bool, str]:

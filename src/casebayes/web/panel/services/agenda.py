@@ -104,17 +104,8 @@ def action_words(action: Action) -> str:
 def agenda_blocks(actions: Collection[Action], items: Sequence[AgendaItem]) -> list[Block]:
     """The agenda as it is printed. It holds no figure."""
     owed = [[action.case.reference, action_words(action)] for action in actions]
-    rows = [
-        [
-            item.case.reference,
-            "ACT NOW. " * item.means_act_now + _particulars(item),
-            item.case.get_concern_display() or "Not set",
-            "; ".join(item.at_risk) or "Nobody recorded",
-            f"{day(when.date)}: {when.text}" if (when := item.next_date) else "–",
-        ]
-        for item in items
-    ]
-    columns = {"case": "Case", "why": "Why", "concern": "Concern", "at_risk": "At risk", "date": "Next date"}
+    rows = [[item.case.reference, _particulars(item)] for item in items]
+    columns = {"case": "Case", "why": "Why, and who is at risk"}
     none = Paragraph("There are none.")
     return [
         Heading("1. Unfinished actions", key="actions"),
@@ -126,10 +117,18 @@ def agenda_blocks(actions: Collection[Action], items: Sequence[AgendaItem]) -> l
 
 def _particulars(item: AgendaItem) -> str:
     reasons = [one_line(f"{each.label}: {each.words}".strip(": "), 160) for each in item.reasons]
-    more = [f"{len(reasons[_MOST_REASONS:]):,} more"] * (len(reasons) > _MOST_REASONS)
     release = f"until {day(item.release_date)}" if item.release_date else "with no release date"
-    held = [f"Held {release}"] * item.is_held
-    return "; ".join([*reasons[:_MOST_REASONS], *more, *held, *item.remarks])
+    parts = [
+        "ACT NOW" * item.means_act_now,
+        *reasons[:_MOST_REASONS],
+        *dict.fromkeys(each.label for each in item.reasons[_MOST_REASONS:]),
+        f"Held {release}" * item.is_held,
+        *item.remarks,
+        f"At risk: {'; '.join(item.at_risk) or 'nobody recorded'}",
+        f"Next date: {day(item.next_date.date)}, {item.next_date.text}" if item.next_date else "",
+        f"Concern: {(item.case.get_concern_display() or 'not set').lower()}",
+    ]
+    return " ".join(f"{part.rstrip('.')}." for part in parts if part)
 
 
 def background_for(user: User, inputs: PlanningInputs, horizon: int) -> Background:

@@ -75,6 +75,7 @@ def meeting(request: SignedInRequest, team: Team) -> HttpResponse:
         "sitting": sitting,
         "is_old": sitting and sitting.held_on < timezone.localdate(),
         "form": form,
+        "horizon": settings.HORIZON_DAYS,
         "actions": [(action, agenda.action_words(action)) for action in owed],
         "more_actions": actions.count() - len(owed),
         "page": listed,
@@ -112,6 +113,7 @@ def item(request: SignedInRequest, case: Case) -> HttpResponse:
     label = OptionLabels(policy.definition for policy in live_policies().values())
     context = {
         "item": on_agenda,
+        "horizon": settings.HORIZON_DAYS,
         "sitting": sitting,
         "form": form,
         "recorded": _recorded(user, sitting).get(case.pk),
