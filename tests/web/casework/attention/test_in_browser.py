@@ -49,11 +49,13 @@ def test_from_today_to_a_reviewed_red_flag_and_a_level_of_concern(visit):
     page.get_by_label("Why?").fill("Two approaches in a week.")
     press(page, "Set the level")
     follow(page, "Today")
-    follow(page, f"Review the red flag: {case.reference}")
+    follow(page, f"Review the red flag on {case.reference}")
     for box in page.get_by_role("checkbox").all():
         box.check()
     page.get_by_label("What did you do?").fill("She has been warned.")
     press(page, "Record in my name")
     follow(page, "Today")
-    expect(page.get_by_role("row").filter(has_text="Theo Threat")).not_to_contain_text("Red flag")
+    expect(page.get_by_role("row").filter(has_text="Theo Threat").filter(has_text="Red flag")).to_have_count(
+        0
+    )
     expect(page.get_by_role("row").filter(has_text="Harvey Held")).to_contain_text("at large")

@@ -63,10 +63,10 @@ def test_a_referral_from_arrival_to_closure_and_return(visit):
     follow(analyst, "See the proposal")
     expect(analyst.get_by_role("button", name="Sign off and close")).to_have_count(0)
     follow(supervisor, "Today")
-    follow(supervisor, "Say what is in place: R-1")
+    follow(supervisor, "Say what is in place on R-1")
     fill(supervisor, "Record in my name", What_did_you_do="The depot has been told.")
     follow(supervisor, "Today")
-    follow(supervisor, "Sign off or refuse: R-1")
+    follow(supervisor, "Sign off or refuse on R-1")
     press(supervisor, "Sign off and close")
     expect(supervisor.get_by_text("The case is closed.")).to_be_visible()
 
