@@ -11,6 +11,7 @@ import pytest
 import xlsxwriter
 
 import casebayes
+from casebayes.assessment.report.later_rows import later_rows_sentence
 from casebayes.errors import InputError
 from casebayes.evidence import read_reports
 from casebayes.structure.stays import read_stays
@@ -286,6 +287,32 @@ def test_later_rows_are_counted_and_plans_are_not(run, tmp_path, examples):
     command = ("assess", path, "--model", examples / "lives.toml", "--as-of", "2026-03-31")
     assert run(*command, "--format", "json").json["later_rows"] == 1
     assert "1 row" in run(*command).out
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["explain", "allocate", "fit", "compare", "backtest", "learn"])
+def test_every_result_counts_the_later_rows(name):
+    day = date(2025, 9, 1)
+    rows = [(f"c{at}", date(2025, 1, 1), "opened", "") for at in range(6)]
+    rows += [(f"c{at}", date(2025, 2 + at, 3), "threat_made", "yes") for at in range(6)]
+    rows += [(case, date(2025, 10, 1), "threat_made", "yes") for case in ("c0", "c0", "c1")]
+    log = pl.DataFrame(rows, HEADER.split(","), orient="row")
+    result = {
+        "explain": lambda: casebayes.assess(log, MODEL, as_of=day).explain("c0"),
+        "allocate": lambda: casebayes.allocate(casebayes.assess(log, MODEL, as_of=day), "targeted-violence"),
+        "fit": lambda: casebayes.fit(log, MODEL, as_of=day, learn=["stays"], max_steps=2),
+        "compare": lambda: casebayes.compare(log, [MODEL, MODEL], as_of=day, as_given=True),
+        "backtest": lambda: casebayes.backtest(log, MODEL, as_of=day),
+        "learn": lambda: casebayes.learn(log, incident=["threat_made"], as_of=day),
+    }[name]()
+    count = 2 if name == "explain" else 3
+    assert result.to_dict()["later_rows"] == count
+    assert result.to_document().blocks[0].text == later_rows_sentence(count, day)
+
+
+def test_a_plan_does_not_stretch_follow_up():
+    rows = ["K,2025-01-01,opened,", "K,2025-06-01,threat_made,yes", "K,2025-09-01,circumstance:custody,start"]
+    assert casebayes.backtest(upload(HEADER, *rows), MODEL, horizon=10).as_of == date(2025, 6, 1)
 
 
 def test_one_stray_date_does_not_stretch_a_fit():

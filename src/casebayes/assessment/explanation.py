@@ -24,6 +24,7 @@ from casebayes.errors import NoResultError, quote
 from casebayes.evidence import Histories
 from casebayes.evidence.circumstances import Schedule, names_in
 from casebayes.evidence.deduplication import DuplicateStatus
+from casebayes.evidence.later_rows import later_places
 from casebayes.evidence.rows import Kind, date_of, first_day_of, period_of
 from casebayes.inference import Engine, engine_for, replay, schedule_for, smooth
 from casebayes.inference.explanation import listed_rows, risks_without, task_probabilities
@@ -75,6 +76,8 @@ class Explanation(Result):
     """The dates at which the circumstances of the forecast change."""
     circumstance_spans: tuple[CircumstanceSpan, ...] = ()
     """When each circumstance has been in force, by its start."""
+    later_rows: int = 0
+    """How many of the case's rows were left out for being dated after ``as_of``."""
 
     def __repr__(self) -> str:
         return f"<Explanation of case {self.result.case!r} as of {self.as_of}>"
@@ -90,6 +93,7 @@ class Explanation(Result):
         return {
             **heading_to_dict(self),
             **result_to_dict(self.result),
+            "later_rows": self.later_rows,
             "interval": self.interval and asdict(self.interval),
             "summary": self.summary(),
             "reports": [{**asdict(report), "date": iso(report.date)} for report in self.reports],
@@ -123,8 +127,9 @@ class Explanation(Result):
     def to_document(self, yardstick: str | None = None, *, pictures: bool = True) -> Document:
         """The case's report. Without ``pictures``, tables stand in for the charts."""
         from casebayes.assessment.report.cases import case_report
+        from casebayes.assessment.report.later_rows import with_later_rows
 
-        return case_report(self, yardstick, pictures)
+        return with_later_rows(case_report(self, yardstick, pictures), self.later_rows, self.as_of)
 
     def to_html(self, yardstick: str | None = None) -> str:
         """One self-contained page."""
@@ -141,6 +146,8 @@ def explain(caseload: Caseload, case: str, since: date | None) -> Explanation:
     since = since or question.as_of - timedelta(model.flags.recent_days)
     belief, (outlook,) = caseload.figures.cases["belief"][place], history.circumstances.outlooks.distinct
     schedule = schedule_for(engine, belief, outlook, question.horizon)
+    number = caseload.reports.number_of(case)
+    first, end = caseload.reports.offsets[number : number + 2]
     return Explanation(
         model=model,
         as_of=question.as_of,
@@ -157,6 +164,7 @@ def explain(caseload: Caseload, case: str, since: date | None) -> Explanation:
         forecast_steps=_forecast_steps(engine, belief, result, question.as_of, schedule),
         circumstance_spans=_circumstance_spans(history),
         interval=intervals_of([(history.reports, history.views)], question.horizon).get(case),
+        later_rows=len(later_places(caseload.reports.rows[first:end], question.as_of)),
     )
 
 

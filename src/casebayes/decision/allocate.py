@@ -121,6 +121,7 @@ def allocate(
         policies=tuple(each.to_dict() for each in every_policy),
         adoption=None,
         provenance=provenance_of(models),
+        later_rows=sum(each.later_rows for each in assessments),
     )
 
 

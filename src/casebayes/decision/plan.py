@@ -151,6 +151,8 @@ class Allocation(StoredResult):
     adoption: Adoption | None
     provenance: tuple[Notice, ...] = ()
     """What is known of the numbers of a model that was learned from records."""
+    later_rows: int = 0
+    """How many rows the assessments left out for being dated after ``as_of``."""
 
     def summary(self) -> str:
         from casebayes.decision.report.plan import summary
@@ -158,9 +160,11 @@ class Allocation(StoredResult):
         return summary(self)
 
     def to_document(self, *, pictures: bool = True) -> Document:
+        from casebayes.assessment.report.later_rows import with_later_rows
         from casebayes.decision.report.plan import plan_report
 
-        return plan_report(self, pictures)
+        report = plan_report(self, pictures)
+        return with_later_rows(report, self.later_rows, self.as_of) if self.as_of else report
 
     @property
     def choices(self) -> dict[str, str | None]:

@@ -7,14 +7,21 @@ import polars as pl
 
 from casebayes.evidence.reports import Reports
 from casebayes.evidence.rows import NEVER, Kind, date_of, day_of
+from casebayes.kernels import Ints, Records
 from casebayes.tables import RowFaults
 
 _LATE_BOOKKEEPING_DAYS = 365
 """A simulation may record a row a little after its last day."""
 
 
+def later_places(rows: Records, as_of: date) -> Ints:
+    """Where the rows are that this date leaves out. Plans and withdrawn rows are not among them."""
+    later = np.flatnonzero(rows["day"] > day_of(as_of))
+    return later[(rows["kind"][later] != Kind.CIRCUMSTANCE.value) & (rows["withdrawn"][later] == NEVER)]
+
+
 def count_later_rows(reports: Reports, as_of: date) -> int:
-    """How many rows this date leaves out. Plans and withdrawn rows are not among them.
+    """How many rows this date leaves out.
 
     Raises
     ------
@@ -22,9 +29,7 @@ def count_later_rows(reports: Reports, as_of: date) -> int:
         If any is also after tomorrow, since its year or month must have been mistyped.
     """
     rows, latest = reports.rows, day_of(max(as_of, date.today() + timedelta(1)))
-    later = np.flatnonzero(rows["day"] > day_of(as_of))
-    later = later[(rows["kind"][later] != Kind.CIRCUMSTANCE.value) & (rows["withdrawn"][later] == NEVER)]
-    struck = rows["withdrawn"]
+    later, struck = later_places(rows, as_of), rows["withdrawn"]
     future = {
         "date": ("day", later[rows["day"][later] > latest]),
         "withdrawn": (

@@ -10,6 +10,7 @@ import polars as pl
 
 from casebayes import checks
 from casebayes.assessment.arguments import check_seed
+from casebayes.assessment.report.later_rows import with_later_rows
 from casebayes.decision.policy import Policy
 from casebayes.errors import Fault, InputError, quote
 from casebayes.evidence import Reports, read_reports
@@ -21,12 +22,13 @@ from casebayes.fitting.model_scores import Rival, score_rivals
 from casebayes.fitting.optimiser import one_blas_thread
 from casebayes.fitting.overlap import fitted_until
 from casebayes.fitting.report.comparison import comparison_report, comparison_summary
-from casebayes.fitting.settings import as_json, last_date, routine_options
+from casebayes.fitting.settings import as_json, end_of_follow_up, routine_options
 from casebayes.frontends import params
 from casebayes.frontends.params import Param
 from casebayes.model import Model, load_model
 from casebayes.parts import Parts
 from casebayes.progress import Progress, silent
+from casebayes.reporting.document import Document
 from casebayes.reporting.result import Result
 from casebayes.tables import ReadOptions, Source
 from casebayes.uncertainty.intervals import FEWEST_DRAWS, MOST_DRAWS
@@ -50,9 +52,13 @@ class Comparison(Result):
     used: Used
     cases: pl.DataFrame
     """``case``, ``favours`` (null on a tie), ``margin`` over the next best, and ``held_out:NAME``."""
+    later_rows: int = 0
+    """How many rows were left out for being dated after the end of follow-up."""
 
     summary = comparison_summary
-    to_document = comparison_report
+
+    def to_document(self) -> Document:
+        return with_later_rows(comparison_report(self), self.later_rows, self.used.as_of)
 
     def to_dict(self) -> dict[str, Any]:
         return {**as_json(vars(self) | {"cases": self.cases.to_dicts()}), "summary": self.summary()}
@@ -116,7 +122,7 @@ def compare(
     check_seed(seed)
     harmless = routine_options(routine, policy, keep_interventions)
     read = reports if isinstance(reports, Reports) else _read_by_any(reports, list(named.values()), options)
-    day = last_date(Parts([read]), as_of)
+    day, later_rows = end_of_follow_up(Parts([read]), as_of)
     _refuse_unlike(named, read)
     _refuse_fitted(named, read)
     left_out = spells_of(read, day_of(day), harmless).left_out
@@ -142,7 +148,7 @@ def compare(
     rivals = {name: spells_under(name, model) for name, model in named.items()}
     with one_blas_thread():
         scores, folds, used, cases = score_rivals(rivals, day, as_given, folds, draws, seed, progress)
-    return Comparison(scores, folds, draws, used, cases)
+    return Comparison(scores, folds, draws, used, cases, later_rows)
 
 
 def _named(models: Sequence[_Given] | Mapping[str, _Given]) -> dict[str, Model]:

@@ -14,6 +14,7 @@ import tomlkit
 from casebayes import checks
 from casebayes.assessment.arguments import check_level
 from casebayes.assessment.intervals import LEVEL
+from casebayes.assessment.report.later_rows import with_later_rows
 from casebayes.decision.policy import Policy
 from casebayes.errors import InputError, quote, suggest
 from casebayes.evidence import Reports
@@ -43,7 +44,7 @@ from casebayes.fitting.one_sided import one_sided_parts, split_one_sided
 from casebayes.fitting.optimiser import MAX_STEPS, find_optimum, one_blas_thread
 from casebayes.fitting.overlap import fitted_cases
 from casebayes.fitting.report.fit import estimates_text, fit_report, fit_summary
-from casebayes.fitting.settings import as_json, last_date, routine_options
+from casebayes.fitting.settings import as_json, end_of_follow_up, routine_options
 from casebayes.fitting.training_data import TrainingData
 from casebayes.frontends import params
 from casebayes.frontends.params import Param, listed_names
@@ -53,6 +54,7 @@ from casebayes.model import Model, build_model, model_text, parse_model
 from casebayes.model.editing import edit_text
 from casebayes.parts import Parts, cluster_at
 from casebayes.progress import Progress, silent, within
+from casebayes.reporting.document import Document
 from casebayes.reporting.result import Result
 from casebayes.tables import ReadOptions, Source
 from casebayes.uncertainty.parameters import Key, ParameterGroup, Sort, groups_of
@@ -94,6 +96,8 @@ class Fit(Result):
     dominant_rows: list[DominantRow]
     impossible_rows: list[ImpossibleRow]
     used: Used
+    later_rows: int
+    """How many rows were left out for being dated after the end of follow-up."""
     changes: dict[Key, Any]
     """The keys of the model file that the fit sets."""
     _text: str | None
@@ -120,7 +124,9 @@ class Fit(Result):
         return tomlkit.dumps(self.model.to_dict()) if text is None else edit_text(text, self.changes)
 
     summary = fit_summary
-    to_document = fit_report
+
+    def to_document(self) -> Document:
+        return with_later_rows(fit_report(self), self.later_rows, self.used.as_of)
 
     def to_dict(self) -> dict[str, Any]:
         fields = {name: value for name, value in vars(self).items() if name != "changes" and name[0] != "_"}
@@ -198,7 +204,7 @@ def fit(
     harmless = routine_options(routine, policy, keep_interventions)
     with cluster_at(scheduler) as cluster, one_blas_thread():
         parts = reports_in_parts(reports, model, options, cluster)
-        day = last_date(parts, as_of)
+        day, later_rows = end_of_follow_up(parts, as_of)
         caps: dict[Key, int] = {}
         while True:
             training, used, impossible = _histories(model, parts, day, harmless)
@@ -250,6 +256,7 @@ def fit(
             dominant_rows=dominant_rows(objective, optimum),
             impossible_rows=impossible,
             used=used,
+            later_rows=later_rows,
             changes=changes,
             _text=text,
             _covariance_root=covariance_root(objective, optimum),

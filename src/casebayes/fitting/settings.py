@@ -39,16 +39,18 @@ def routine_options(
     return [*inert, *listed_names(routine)]
 
 
-def last_date(parts: Parts[Reports], as_of: date | str | None) -> date:
-    """The end of follow-up: as given, or else the latest date. Dates that cannot be meant are refused."""
+def end_of_follow_up(parts: Parts[Reports], as_of: date | str | None) -> tuple[date, int]:
+    """The day given, or else the latest date, and how many rows it leaves out.
+
+    Dates that cannot be meant are refused.
+    """
     if as_of is not None:
         given = to_date(as_of, "as-of")
-        list(parts.map(partial(count_later_rows, as_of=given)))
-        return given
+        return given, sum(parts.map(partial(count_later_rows, as_of=given)))
     dated = pl.concat(parts.map(dates_followed))
     if dated.is_empty():
         raise InputError("The reports have no rows, so there are no histories to use.")
-    return last_followed(dated)
+    return last_followed(dated), 0
 
 
 def as_json(value: Any, name: str = "") -> Any:

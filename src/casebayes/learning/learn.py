@@ -11,13 +11,14 @@ from typing import Annotated, Any
 from casebayes import checks
 from casebayes.accuracy.audits.audit import Audit
 from casebayes.assessment.arguments import to_days
+from casebayes.assessment.report.later_rows import with_later_rows
 from casebayes.errors import InputError, first_few, quote
 from casebayes.evidence import Reports, read_reports
 from casebayes.evidence.rows import NEVER, date_of, day_of
 from casebayes.evidence.splitting import as_reports
 from casebayes.fitting.optimiser import one_blas_thread
 from casebayes.fitting.overlap import fitted_cases
-from casebayes.fitting.settings import last_date, routine_options
+from casebayes.fitting.settings import end_of_follow_up, routine_options
 from casebayes.frontends import params
 from casebayes.frontends.params import Param
 from casebayes.learning import check as checking
@@ -78,6 +79,8 @@ class LearnedModel(Result):
     shrinkage: float | None
     """The prior standard deviation of a log rate around the plain ladder. A template has its own weights."""
     audit: Audit | None
+    later_rows: int
+    """How many rows were left out for being dated after the end of follow-up."""
     _text: str = field(compare=False)
 
     def to_toml(self) -> str:
@@ -88,7 +91,8 @@ class LearnedModel(Result):
         return learned_summary(self)
 
     def to_document(self) -> Document:
-        return learned_document(self)
+        until = date.fromisoformat(self.record.until)
+        return with_later_rows(learned_document(self), self.later_rows, until)
 
     def to_dict(self) -> dict[str, Any]:
         """What ``casebayes learn --format json`` prints."""
@@ -105,6 +109,7 @@ class LearnedModel(Result):
             "model": model.name,
             "summary": self.summary(),
             **record.model_dump(include={"cases", "records", "incidents", "until", "horizon_days"}),
+            "later_rows": self.later_rows,
             "period_days": model.period_days,
             "stages": list(model.states),
             "regimes": list(model.regimes),
@@ -185,7 +190,7 @@ def learn(
         learner = partial(from_template, start, incidents, inert)
     log = read_reports(reports, reader, options)
     grouped = None if groups is None else checking.read_groups(groups, log.cases)
-    until = last_date(Parts([log]), as_of)
+    until, later_rows = end_of_follow_up(Parts([log]), as_of)
     end = day_of(until)
     if as_of is not None:
         log = checking.known_on(log, end)
@@ -242,6 +247,7 @@ def learn(
         lesson.trials,
         lesson.trained.ladder.design.freedom if lesson.trained else None,
         checking.audit_by_group(check, grouped) if check and grouped is not None else None,
+        later_rows,
         text,
     )
 

@@ -14,16 +14,18 @@ from casebayes.accuracy.cutoffs import CurvePoint
 from casebayes.accuracy.figures import Interval
 from casebayes.accuracy.performance import Performance
 from casebayes.assessment.arguments import to_date, to_days
+from casebayes.assessment.report.later_rows import with_later_rows
 from casebayes.decision.policy import Policy
-from casebayes.evidence.rows import LONG_AGO, date_of, day_of
+from casebayes.evidence.rows import LONG_AGO, day_of
 from casebayes.evidence.splitting import reports_in_parts
 from casebayes.fitting.overlap import fitted_until
-from casebayes.fitting.settings import last_date, routine_options
+from casebayes.fitting.settings import end_of_follow_up, routine_options
 from casebayes.frontends import params
 from casebayes.frontends.params import Param
 from casebayes.model import Model, load_model
 from casebayes.parts import cluster_at
 from casebayes.progress import Progress, silent
+from casebayes.reporting.document import Document
 from casebayes.reporting.result import Result, plain
 from casebayes.tables import ReadOptions, Source
 from casebayes.validation.backtest_scores import WarningTime, outcomes_of, score_looks
@@ -62,10 +64,14 @@ class Backtest(Result, Performance):
     fitted_until: date | None
     model: Model
     as_of: date
+    later_rows: int
+    """How many rows were left out for being dated after the end of follow-up."""
     _looks: pl.DataFrame = field(repr=False)
 
     summary = backtest_summary
-    to_document = backtest_document
+
+    def to_document(self) -> Document:
+        return with_later_rows(backtest_document(self), self.later_rows, self.as_of)
 
     def to_dict(self) -> dict[str, Any]:
         about = {
@@ -147,8 +153,8 @@ def backtest(
     inert = routine_options(routine, policy, keep_interventions)
     with cluster_at(scheduler) as cluster:
         parts = reports_in_parts(reports, model, options, cluster)
-        end = day_of(last_date(parts, as_of))
-        schedule = Schedule(end, horizon, every, start, inert, without_overrides)
+        end, later_rows = end_of_follow_up(parts, as_of)
+        schedule = Schedule(day_of(end), horizon, every, start, inert, without_overrides)
         replay, cases = replay_in_parts(parts, schedule, progress)
         fitted = parts.map(partial(fitted_until, model)) if model.fitted_cases else ()
         until = max(filter(None, fitted), default=None)
@@ -165,4 +171,4 @@ def backtest(
         }
     )
     seen = until if until and day_of(until) > looks["day"].min() else None
-    return Backtest(**found, fitted_until=seen, model=model, as_of=date_of(end), _looks=frame)
+    return Backtest(**found, fitted_until=seen, model=model, as_of=end, later_rows=later_rows, _looks=frame)
