@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from casebayes.web.intake.referrals.names import NameIndex
+from casebayes.web.intake.referrals.names import LIKELY, NameIndex
+from tests.web.intake.referrals.name_pairs import NEAR, SAME, UNRELATED, matched
 
 BORN = date(1990, 3, 4)
 
@@ -30,6 +31,10 @@ def found(asked, held, born=None, held_born=None):
         ("Abdul Rahman Aziz", "Abdulrahman Aziz"),
         ("Anne-Marie de la Cruz", "Annemarie Delacruz"),
         ("Exampleton", "Zoe Exampleton"),
+        ("Sean Murphy", "Shaun Murphy"),
+        ("Catherine Clark", "Kathryn Clarke"),
+        ("Mohamed Ali", "Muhammad Ali"),
+        ("Carl Meyer", "Karl Maier"),
         ("王伟", "Wang Wei"),
     ],
 )
@@ -51,6 +56,16 @@ def test_spelling_order_and_accents_are_allowed_for(one, other):
 def test_other_people_are_not_offered(one, other):
     assert not found(one, other)
     assert not found(other, one)
+
+
+def test_misses_and_false_matches_are_as_the_manual_says():
+    counts = [(len(matched(pairs)), len(pairs)) for pairs in (SAME, NEAR, UNRELATED)]
+    assert counts == [(49, 60), (10, 30), (0, 1770)]
+
+
+def test_sound_alone_offers_a_match_but_never_makes_a_repeat():
+    (match,) = NameIndex([(1, "Jane Smith", None)]).like(["John Smith"], None)
+    assert match.score < LIKELY
 
 
 def test_a_date_of_birth_finds_a_changed_surname_but_never_stands_alone():

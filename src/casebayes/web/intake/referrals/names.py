@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
 
+import jellyfish
 import numpy as np
 import polars as pl
 from anyascii import anyascii
@@ -16,6 +17,10 @@ from casebayes.kernels import Floats, Ints
 POSSIBLE, LIKELY = 0.82, 0.92
 PEOPLE: dict[str, type[pl.DataType]] = {"key": pl.Int64, "name": pl.String, "born": pl.String}
 _SAME_WORD, _INITIAL, _SAME_LETTERS = 0.84, 0.8, 0.88
+_SAME_SOUND = 0.83
+"""Enough to offer a match, and too little to call a referral a repeat or to erase it."""
+_LEAST_FOR_SOUND = 0.6
+"""Phonetic codes drop vowels, so words that are spelt less alike than this share one only by chance."""
 _MOST_WORDS = 12
 _TITLES = ["mr", "mrs", "ms", "miss", "mx", "dr"]
 
@@ -88,8 +93,11 @@ class NameIndex:
 
     def _scores(self, words: list[str]) -> Floats:
         """Word against word, in any order; or letter against letter, for names split in other places."""
-        alike = cdist(words, self._vocabulary, scorer=JaroWinkler.similarity, score_cutoff=_SAME_WORD)
+        alike = cdist(words, self._vocabulary, scorer=JaroWinkler.similarity, score_cutoff=_LEAST_FOR_SOUND)
         for row, word in zip(alike, words, strict=True):
+            sounds = _sounds(word)
+            for place in np.flatnonzero((row > 0) & (row < _SAME_WORD)).tolist():
+                row[place] = _SAME_SOUND if sounds & _sounds(self._vocabulary[place]) else 0
             abbreviated = (self._initials == word[0]) & (self._is_initial | (len(word) == 1))
             row[abbreviated & (row < 1)] = _INITIAL
         by_words = np.zeros(len(self._lengths))
@@ -104,6 +112,14 @@ class NameIndex:
         )
         scores: Floats = np.maximum(by_words, 0.98 * by_letters.max(axis=0))
         return scores
+
+
+def _sounds(word: str) -> set[tuple[str, str]]:
+    """Metaphone knows that Carl is Karl, and NYSIIS that Sean is Shaun. Neither takes y for a vowel."""
+    if not word.isalpha():
+        return set()
+    spelt = word[0] + word[1:].replace("y", "i")
+    return {("metaphone", jellyfish.metaphone(spelt)), ("nysiis", jellyfish.nysiis(spelt))}
 
 
 def _by_words(pairs: Floats, lengths: Ints) -> Floats:
