@@ -4,8 +4,9 @@ from django.conf import settings
 from django.urls import include, path
 
 from casebayes.web.core.access import PUBLIC
-from casebayes.web.core.routing import route
+from casebayes.web.core.routing import FORM, route
 from casebayes.web.core.site import views
+from casebayes.web.intake.referrals import public_form
 
 handler404 = "casebayes.web.api.views.not_found"
 
@@ -15,6 +16,7 @@ urlpatterns = [
     path("cases/", include("casebayes.web.casework.caseload.urls")),
     path("cases/import/", include("casebayes.web.intake.imports.urls")),
     path("intake/", include("casebayes.web.intake.referrals.urls")),
+    route("refer/<slug:token>/", public_form.refer, "refer", PUBLIC, FORM),
     route("healthz", views.health, "health", PUBLIC),
     path("account/", include("casebayes.web.core.accounts.urls")),
     path("api/", include("casebayes.web.api.urls")),

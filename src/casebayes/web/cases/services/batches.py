@@ -14,6 +14,7 @@ from casebayes.web.cases.services import held_reports, history, storage
 from casebayes.web.cases.services.duplicates import without_repeated_keys
 from casebayes.web.cases.services.reports import Added
 from casebayes.web.cases.services.validation import CheckedRows, StaleCheckError
+from casebayes.web.core.access import workable_cases
 from casebayes.web.core.accounts.models import User
 from casebayes.web.core.auditlog.chain import record
 from casebayes.web.core.database import chunks, writing
@@ -123,3 +124,35 @@ def _without_keys_taken(batch: Batch, rows: pl.DataFrame, rivals: QuerySet[Repor
         for keys in chunks(lost["key"].to_list()):
             Report.with_staged.filter(batch=batch, case=case_id, key__in=keys).delete()
     return rows.join(taken, on=["case_id", "key"], how="anti")
+
+
+def standing_reports(batch_id: int | None) -> QuerySet[Report]:
+    """A batch's reports that still count, and the copies of them that merges have made.
+
+    A report that someone has corrected since is theirs, and stays.
+    """
+    own = found = Q(batch=batch_id or 0)
+    copied = Report.objects.values_list("pk", flat=True)
+    while copies := list(copied.filter(carried_from__original__in=Report.objects.filter(found))):
+        found = Q(pk__in=copies)
+        own |= found
+    return Report.objects.filter(own, withdrawn=None)
+
+
+def withdraw_batch(user: User, batch_id: int | None, reason: str) -> tuple[list[int], int]:
+    """Withdraw a batch's reports, inside ``writing()``, so that the same rows can be added again.
+
+    Returns the ids of their cases, and how many there were.
+    """
+    reports = standing_reports(batch_id)
+    case_ids = sorted(set(reports.values_list("case", flat=True)))
+    if reports.exclude(case__in=workable_cases(user)).exists():
+        raise InputError("Some of its cases are no longer open to you, so nothing was withdrawn.")
+    undoing = Batch.objects.create(author=user, undoes_id=batch_id, published_at=timezone.now())
+    count = reports.update(
+        batch=undoing, withdrawn=timezone.localdate(), withdrawn_by=user, withdrawal_reason=reason
+    )
+    for some in chunks(case_ids):
+        storage.note_change(Case.objects.filter(pk__in=some))
+    history.reassess_at_closure(case_ids)
+    return case_ids, count

@@ -17,6 +17,12 @@ def visible_referrals(user: User) -> QuerySet[Referral]:
     return Referral.objects.filter(Q(case=None, team__in=user.teams.all()) | on_a_case)
 
 
+def urgent_referrals(user: User) -> QuerySet[Referral]:
+    """The urgent ones that wait, longest first. One sender's burst cannot push another's down."""
+    waiting = visible_referrals(user).filter(status=Referral.Status.WAITING, urgent=True)
+    return waiting.order_by("in_burst", "created_at", "pk")
+
+
 def visible_referral(user: User, referral_id: int) -> Referral:
     """One item, freshly read. A hidden one and a missing one raise the same ``Http404``."""
     CASEWORKERS.require(user)

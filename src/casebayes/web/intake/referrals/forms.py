@@ -59,10 +59,25 @@ class SubjectForm(forms.Form):
 
 class ReferralForm(SubjectForm):
     summary = prose("The concern", "What the person did or said, and when.")
+    at_risk = prose("Who may be at risk", required=False)
+    urgent = forms.BooleanField(
+        label="This is urgent", required=False, help_text="It heads Today until someone deals with it."
+    )
     referrer = forms.CharField(label="Referred by", required=False, max_length=200)
     received_on = DateField(initial=timezone.localdate)
 
-    field_order = ["name", "aliases", "date_of_birth", "summary", "route", "referrer", "received_on", "team"]
+    field_order = [
+        "name",
+        "aliases",
+        "date_of_birth",
+        "summary",
+        "at_risk",
+        "urgent",
+        "route",
+        "referrer",
+        "received_on",
+        "team",
+    ]
 
 
 class AttachForm(forms.Form):
@@ -71,6 +86,29 @@ class AttachForm(forms.Form):
 
 class DeclineForm(forms.Form):
     reason = prose("Reason for declining")
+
+
+class UndoForm(forms.Form):
+    reason = prose("Why it was wrong", "Name no one: it stays beside any report that is withdrawn.")
+
+
+class LinkForm(forms.Form):
+    route = forms.CharField(
+        label="Who it is for",
+        max_length=100,
+        widget=RouteInput,
+        help_text="Such as “Ward staff”. It becomes the referral route of all that they send.",
+    )
+    emergency = forms.CharField(
+        label="Whom to ring in an emergency",
+        max_length=300,
+        help_text="The form says this first. Such as “Ring 999, then security on extension 2222.”",
+    )
+    team = forms.ModelChoiceField(Team.objects.none(), empty_label=None)
+
+    def __init__(self, user: User, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["team"] = forms.ModelChoiceField(user.teams.all(), empty_label=None)
 
 
 class PriorForm(forms.Form):

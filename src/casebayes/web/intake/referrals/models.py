@@ -1,4 +1,4 @@
-"""Intake items, the reports held in them, and the priors of referral routes."""
+"""Intake items with their reports and files, links to the referral form, and the priors of routes."""
 
 from datetime import date, timedelta
 
@@ -15,6 +15,33 @@ from casebayes.web.core.accounts.models import Team, User
 DECLINED_KEPT = timedelta(days=90)
 
 
+class ReferralLink(models.Model):
+    """An address at which people with no account can send referrals to a team, and read nothing."""
+
+    team = models.ForeignKey(Team, models.PROTECT, related_name="+")
+    token = models.CharField(max_length=32, unique=True)
+    route = models.CharField("referral route", max_length=100)
+    emergency = models.CharField(max_length=300)
+    """Whom to ring in an emergency. The form says it first."""
+    author = models.ForeignKey(User, models.PROTECT, related_name="+", db_index=False)
+    created_at = models.DateTimeField(default=timezone.now)
+    revoked_at = models.DateTimeField(null=True, blank=True)
+
+    def get_absolute_url(self) -> str:
+        return reverse("refer", args=[self.token])
+
+
+class SenderTally(models.Model):
+    """How often one network address used the form in one hour. It leads to no referral."""
+
+    digest = models.CharField(max_length=64)
+    hour = models.DateTimeField()
+    count = models.PositiveIntegerField(default=0)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["digest", "hour"], name="one_tally_per_hour")]
+
+
 class Referral(models.Model):
     """An item in the queue. Once it is on a case, it is seen and erased with that case."""
 
@@ -25,7 +52,12 @@ class Referral(models.Model):
         DECLINED = "declined"
 
     team = models.ForeignKey(Team, models.PROTECT, related_name="referrals")
-    author = models.ForeignKey(User, models.PROTECT, related_name="+", db_index=False)
+    author = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+", db_index=False)
+    link = models.ForeignKey(ReferralLink, models.PROTECT, null=True, blank=True, related_name="referrals")
+    """One that came by the referral form has this and a receipt, and no author."""
+    receipt = models.CharField(max_length=9, blank=True)
+    in_burst = models.BooleanField(default=False)
+    """Its sender had just sent several others, so it is listed after those of other senders."""
     created_at = models.DateTimeField(default=timezone.now)
     received_on = models.DateField(default=timezone.localdate)
     key = models.CharField(max_length=200, blank=True)
@@ -38,6 +70,8 @@ class Referral(models.Model):
     route = models.CharField("referral route", max_length=100, blank=True)
     referrer = models.CharField(max_length=200, blank=True)
     summary = long_text(blank=True)
+    at_risk = long_text(blank=True)
+    urgent = models.BooleanField(default=False)
     reference = models.CharField(max_length=60, blank=True)
     """What held reports gave as their case. A referral of a person has none."""
     reference_key = models.TextField(blank=True, editable=False, db_index=True)
@@ -52,6 +86,8 @@ class Referral(models.Model):
     )
     decided_at = models.DateTimeField(null=True, blank=True)
     reason = long_text(blank=True)
+    carried = models.JSONField(default=dict, blank=True)
+    """What it brought to its case, as ``carrying.Carried``. Empty if that was not recorded."""
 
     class Meta:
         indexes = [models.Index(fields=["status", "received_on"])]
@@ -60,7 +96,7 @@ class Referral(models.Model):
         ]
 
     def __str__(self) -> str:
-        return self.name or f"Reports for {self.reference}"
+        return self.name or (f"Reports for {self.reference}" if self.reference else "Person not named")
 
     def get_absolute_url(self) -> str:
         return reverse("intake:item", args=[self.pk])
@@ -83,6 +119,15 @@ class HeldReport(models.Model):
     cells = models.JSONField()
     batch = models.ForeignKey(Batch, models.SET_NULL, null=True, related_name="+")
     """The import that brought it, if one did."""
+
+
+class ReferralFile(models.Model):
+    """A file sent with a referral. The app does not open it while it waits."""
+
+    referral = models.ForeignKey(Referral, models.CASCADE, related_name="files")
+    name = models.CharField(max_length=200)
+    size = models.PositiveIntegerField()
+    data = models.BinaryField()
 
 
 class RoutePrior(models.Model):

@@ -9,7 +9,7 @@ from datetime import date
 from typing import Any
 
 import polars as pl
-from django.db.models import BigIntegerField
+from django.db.models import BigIntegerField, QuerySet
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
@@ -29,7 +29,7 @@ from casebayes.web.intake.referrals.names import LIKELY
 MOST_ALIASES = 20
 MOST_HELD_AT_ONCE = 20_000
 _LONGEST_REFERENCE = 60
-_SAID = ("author_id", "name", "aliases", "date_of_birth", "route", "referrer", "summary")
+_SAID = ("author_id", "name", "aliases", "date_of_birth", "route", "referrer", "summary", "at_risk", "urgent")
 
 
 def receive(
@@ -41,6 +41,8 @@ def receive(
     date_of_birth: date | None = None,
     route: str = "",
     referrer: str = "",
+    at_risk: str = "",
+    urgent: bool = False,
     received_on: date | None = None,
     team: Team | None = None,
     key: str = "",
@@ -59,6 +61,8 @@ def receive(
         route=route.strip(),
         referrer=referrer.strip(),
         summary=summary.strip(),
+        at_risk=at_risk.strip(),
+        urgent=urgent,
         received_on=received_on or today,
         key=key,
     )
@@ -74,7 +78,7 @@ def receive(
         faults.append(Fault("aliases", f"there are {len(aliases):,}; the most is {MOST_ALIASES}"))
     if faults:
         raise InputError("The referral was not saved:", faults)
-    alike = names_of_referrals(Referral.objects.all()).like(referral.names, date_of_birth)
+    earlier = likely_repeats(referral)
     with writing():
         if key and (known := Referral.objects.filter(team=referral.team, key=key).first()):
             said = (*_SAID, "received_on") if received_on else _SAID
@@ -84,10 +88,15 @@ def receive(
                 raise InputError("The referral was not saved:", [Fault("key", problem)])
             return known
         referral.save()
-        repeated = [each.key for each in alike if each.score >= LIKELY][:100]
-        referral.repeats.set(Referral.objects.filter(pk__in=repeated))
+        referral.repeats.set(earlier)
         record(user, "referral.receive", referral=referral)
     return referral
+
+
+def likely_repeats(referral: Referral) -> QuerySet[Referral]:
+    """The stored referrals that seem to be about the same person. Call it outside ``writing()``."""
+    alike = names_of_referrals(Referral.objects.all()).like(referral.names, referral.date_of_birth)
+    return Referral.objects.filter(pk__in=[each.key for each in alike if each.score >= LIKELY][:100])
 
 
 @dataclass(frozen=True)

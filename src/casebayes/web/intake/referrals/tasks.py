@@ -3,7 +3,8 @@ from django.utils import timezone
 from casebayes.web.core.auditlog.chain import record
 from casebayes.web.core.database import writing
 from casebayes.web.core.jobs.queue import chore
-from casebayes.web.intake.referrals.models import DECLINED_KEPT, Referral
+from casebayes.web.intake.referrals.models import DECLINED_KEPT, Referral, SenderTally
+from casebayes.web.intake.referrals.submission import SENDERS_REMEMBERED
 
 
 @chore(every_seconds=3600)
@@ -15,3 +16,9 @@ def delete_declined_items() -> None:
         if ids := list(due.values_list("pk", flat=True)):
             due.delete()
             record(None, "referral.expire", referrals=ids)
+
+
+@chore(every_seconds=3600)
+def forget_senders() -> None:
+    with writing():
+        SenderTally.objects.filter(hour__lt=timezone.now() - SENDERS_REMEMBERED).delete()

@@ -1,7 +1,7 @@
 from django.contrib import messages
 from django.db.models import Count, OuterRef, Subquery
-from django.http import HttpResponse
-from django.shortcuts import redirect, render
+from django.http import HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
 
 from casebayes.errors import Fault, InputError
 from casebayes.reporting.quantities import counted
@@ -11,21 +11,29 @@ from casebayes.web.core.access import workable_cases
 from casebayes.web.core.auditlog.chain import record
 from casebayes.web.core.routing import SignedInRequest
 from casebayes.web.core.site.confirmation import Confirmation
+from casebayes.web.core.site.downloads import download
 from casebayes.web.core.site.forms import errors_shown_on, posted
 from casebayes.web.core.site.paging import page_of
 from casebayes.web.intake.referrals import services, triage
 from casebayes.web.intake.referrals.access import visible_referral, visible_referrals, with_repeats
-from casebayes.web.intake.referrals.forms import AttachForm, DeclineForm, ReferralForm
+from casebayes.web.intake.referrals.forms import AttachForm, DeclineForm, ReferralForm, UndoForm
 from casebayes.web.intake.referrals.matching import find_matches
 from casebayes.web.intake.referrals.models import DECLINED_KEPT, HeldReport, Referral
+from casebayes.web.intake.referrals.submission import as_receipt
 
 _REPORTS_SHOWN = 50
 
 
 def queue(request: SignedInRequest, waiting: bool = True) -> HttpResponse:
     items = visible_referrals(request.user)
+    if receipt := request.GET.get("receipt", "").strip():
+        if found := items.filter(receipt=as_receipt(receipt)).first():
+            return redirect(found)
+        messages.warning(request, "No referral that you can see has that receipt number.")
     if waiting:
-        items = items.filter(status=Referral.Status.WAITING).order_by("received_on", "pk")
+        items = items.filter(status=Referral.Status.WAITING).order_by(
+            "-urgent", "in_burst", "received_on", "pk"
+        )
     else:
         items = items.exclude(status=Referral.Status.WAITING).order_by("-decided_at")
     page = page_of(request, items.only("pk"))
@@ -86,9 +94,35 @@ def item(request: SignedInRequest, referral_id: int) -> HttpResponse:
         "namesake": waiting and (addressed.merged_into or addressed if addressed else same_reference.first()),
         "reports": referral.reports.order_by("pk").values_list("cells", flat=True)[:_REPORTS_SHOWN],
         "held": referral.reports.count(),
+        "files": referral.files.defer("data").order_by("pk"),
         "days_kept": DECLINED_KEPT.days,
     }
     return render(request, "intake/item.html", context)
+
+
+def undo(request: SignedInRequest, referral_id: int) -> HttpResponse:
+    referral, form = visible_referral(request.user, referral_id), UndoForm(posted(request))
+    if referral.status not in (Referral.Status.ATTACHED, Referral.Status.DECLINED):
+        return redirect(referral)
+    decision = Referral.objects.filter(pk=referral.pk).values_list("status", "case", "decided_at")
+    confirmation = Confirmation(form, decision.first)
+    if form.is_valid():
+        with errors_shown_on(form), confirmation.unchanged():
+            triage.undo(request.user, referral, form.cleaned_data["reason"])
+            messages.success(request, "The item is back in its team’s queue.")
+            return redirect("intake:queue")
+    record(request.user, "referral.read", referral.case_id, referral=referral)
+    return render(request, "intake/undo.html", {"form": form, "item": referral})
+
+
+def file(request: SignedInRequest, referral_id: int, file_id: int) -> HttpResponseBase:
+    """A stranger sent it, so no browser is to show or run it."""
+    referral = visible_referral(request.user, referral_id)
+    sent = get_object_or_404(referral.files, pk=file_id)
+    record(request.user, "referral.download", referral.case_id, referral=referral, file=sent)
+    response = download(bytes(sent.data), sent.name)
+    response["Content-Type"] = "application/octet-stream"
+    return response
 
 
 def to_case(request: SignedInRequest, case: Case, message: str, unread: int = 0) -> HttpResponse:

@@ -1,15 +1,18 @@
-"""What intake adds to a case's pages."""
+"""What intake adds to other pages."""
 
 from typing import Any
 
 from django import template
 from django.db.models import Count, Q
 
-from casebayes.web.cases.models import Case
+from casebayes.web.cases.models import Case, Note
 from casebayes.web.core.access import CASEWORKERS
+from casebayes.web.core.auditlog.chain import record
+from casebayes.web.intake.referrals.access import urgent_referrals, visible_referrals
 from casebayes.web.intake.referrals.models import Referral
 
 register = template.Library()
+_URGENT_SHOWN = 10
 
 
 @register.inclusion_tag("intake/waiting_reports.html", takes_context=True)
@@ -21,3 +24,23 @@ def waiting_reports(context: template.RequestContext, case: Case) -> dict[str, A
         "items": items.annotate(held=Count("reports")).order_by("pk"),
         "may_decide": CASEWORKERS.admits(context["user"]),
     }
+
+
+@register.inclusion_tag("intake/urgent.html", takes_context=True)
+def urgent_in_intake(context: template.RequestContext) -> dict[str, Any]:
+    """The urgent referrals that nobody has dealt with, each with how long it has waited."""
+    waiting = urgent_referrals(context["user"])
+    if items := list(waiting[:_URGENT_SHOWN]):
+        record(context["user"], "referral.list", referrals=[each.pk for each in items])
+    count = waiting.count() if len(items) == _URGENT_SHOWN else len(items)
+    return {"items": items, "count": count, "more": count - len(items)}
+
+
+@register.simple_tag(takes_context=True)
+def referral_behind(context: template.RequestContext, note: Note) -> int | None:
+    """The id of the item that a note came from. The case's items are read once for the whole page."""
+    known: dict[int, dict[int, int]] = vars(context.request).setdefault("referrals_by_note", {})
+    if note.case_id not in known:
+        items = visible_referrals(context["user"]).filter(case=note.case_id).values_list("pk", "carried")
+        known[note.case_id] = {each: pk for pk, carried in items for each in carried.get("notes", ())}
+    return known[note.case_id].get(note.pk)

@@ -1,0 +1,12 @@
+from django.apps import AppConfig
+
+
+class AttachmentsConfig(AppConfig):
+    name = "casebayes.web.casework.attachments"
+
+    def ready(self) -> None:
+        from casebayes.web.casework.attachments import referrals
+        from casebayes.web.intake.referrals.carrying import referral_noted, referral_taken_back
+
+        referral_noted.connect(referrals.attach_files)
+        referral_taken_back.connect(referrals.forget_text)
