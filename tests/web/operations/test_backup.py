@@ -30,6 +30,7 @@ from casebayes.web.governance.administration.services import change_user
 from casebayes.web.governance.backup import archive, services
 from casebayes.web.governance.retention.erasure import Ground, erase
 from casebayes.web.governance.retention.redaction import survey
+from casebayes.web.intake.referrals.links import make_link, revoke_link
 from tests.web.factories import at_once
 from tests.web.operations.servers import command, variables
 
@@ -92,6 +93,14 @@ def test_nothing_is_written_while_a_restore_runs(backup, case, run, monkeypatch)
     monkeypatch.setattr(engine, "load", load)
     assert run("restore", file, "--yes").status == 0
     assert outcomes + at_once(write) == ["shut out", "shut out", "written"]
+
+
+def test_a_restore_brings_back_no_revoked_referral_link(backup, unit, run, client):
+    kept, revoked = (make_link(unit.supervisor, unit.team, route, "Ring 999.") for route in "AB")
+    file = backup()
+    revoke_link(unit.supervisor, revoked.pk)
+    assert run("restore", file, "--yes").status == 0
+    assert [client.get(link.get_absolute_url()).status_code for link in (kept, revoked)] == [200, 404]
 
 
 def test_a_restore_brings_back_no_erased_case_and_no_lost_access(backup, unit, case, run, client_for):

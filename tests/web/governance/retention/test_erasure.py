@@ -39,7 +39,7 @@ IMPERSONAL = {
     "cases": "ShadowPeriod Batch",
     "catalogue": "Activation CaseModel ModelVersion ModelVersion_editors Verdict Withdrawal",
     "contenttypes": "ContentType",
-    "intake": "RoutePrior",
+    "intake": "ReferralLink RoutePrior SenderTally",
     "otp_static": "StaticDevice StaticToken",
     "otp_totp": "TOTPDevice",
     "panel": "AdoptedPlan AdoptedPlan_policies Budget Meeting Meeting_attendees PolicyVersion",

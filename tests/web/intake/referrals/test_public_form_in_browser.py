@@ -12,9 +12,6 @@ def test_a_concern_goes_from_a_phone_to_the_head_of_today(visit):
         for width in 1280, 360:
             page.set_viewport_size({"width": width, "height": 740})
             assert page.evaluate("document.documentElement.scrollWidth") <= width
-            page.screenshot(
-                path=f"/tmp/intake-shots/{len(__import__('os').listdir('/tmp/intake-shots')):02}.png",
-                full_page=True,
         assert_accessible(page)
 
     page.get_by_label("Who it is for").fill("Ward staff")

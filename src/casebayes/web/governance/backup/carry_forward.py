@@ -27,6 +27,7 @@ from casebayes.web.core.database import chunks, writing
 from casebayes.web.governance.backup.engines import engine
 from casebayes.web.governance.retention import erasure, redaction
 from casebayes.web.governance.retention.models import Erasure
+from casebayes.web.intake.referrals.models import ReferralLink
 
 Row = dict[str, Any]
 LogPosition = tuple[int, str]
@@ -46,6 +47,7 @@ class Present(BaseModel):
     erased: list[tuple[int, datetime]]
     redactions: list[Row]
     live_tokens: set[str]
+    revoked_links: dict[str, datetime]
     teams: list[Row]
     users: list[Row]
     second_factors: dict[int, second_factor.FactorSecrets | None]
@@ -79,6 +81,7 @@ def set_aside(backup_log_end: LogPosition) -> None:
         erased=list(Erasure.objects.values_list("case_id", "case_created_at")),
         redactions=list(redactions.values_list("details", flat=True)),
         live_tokens=set(Token.objects.filter(revoked_at=None).values_list("digest", flat=True)),
+        revoked_links=dict(ReferralLink.objects.exclude(revoked_at=None).values_list("token", "revoked_at")),
         teams=[dict(row) for row in Team.objects.values()],
         users=[dict(row) for row in User.objects.values()],
         second_factors={pk: second_factor.stored(pk) for pk in User.objects.values_list("pk", flat=True)},
@@ -128,6 +131,8 @@ def finish_restore() -> Carried | None:
         dead = [pk for pk, digest in live if later is None or digest not in present.live_tokens]
         for some in chunks(dead):
             tokens.revoke(None, Token.objects.filter(pk__in=some))
+        for token, revoked_at in present.revoked_links.items():
+            ReferralLink.objects.filter(token=token).update(revoked_at=revoked_at)
         Session.objects.all().delete()
     environment.restore_file().unlink(missing_ok=True)
     erasure.scrub()

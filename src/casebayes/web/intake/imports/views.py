@@ -3,6 +3,7 @@ from django.db.models import Count
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 
+from casebayes.web.cases.services.batches import standing_reports
 from casebayes.web.core.auditlog.chain import record
 from casebayes.web.core.database import writing
 from casebayes.web.core.routing import SignedInRequest
@@ -19,7 +20,7 @@ from casebayes.web.intake.imports.forms import (
 )
 from casebayes.web.intake.imports.mappings import mappings_of
 from casebayes.web.intake.imports.models import AT_WORK, ENDED, KEPT_UNTOUCHED, Import
-from casebayes.web.intake.imports.undo import standing_reports, undo_import, waiting_reports
+from casebayes.web.intake.imports.undo import undo_import, waiting_reports
 
 _HOURS_KEPT = KEPT_UNTOUCHED.seconds // 3600
 
@@ -94,7 +95,9 @@ def undo(request: SignedInRequest, import_id: int) -> HttpResponse:
         with errors_shown_on(form):
             undo_import(sent, form.cleaned_data["reason"])
             return redirect(sent)
-    counts = standing_reports(sent).aggregate(reports=Count("pk"), cases=Count("case", distinct=True))
+    counts = standing_reports(sent.batch_id).aggregate(
+        reports=Count("pk"), cases=Count("case", distinct=True)
+    )
     context = {"sent": sent, "form": form, "waiting": waiting_reports(sent).count(), **counts}
     return render(request, "imports/undo.html", context)
 
