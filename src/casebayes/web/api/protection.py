@@ -114,7 +114,7 @@ def set_summary(request: SignedInRequest, case_id: int, body: NewSummary) -> Sum
 @operation("POST", f"{_CASE}/circumstances", CASEWORKERS, ReportOut, 201)
 def add_circumstance(request: SignedInRequest, case_id: int, body: NewCircumstance) -> Any:
     """Record a circumstance or its end, with its key dates. It is listed among the reports."""
-    cells = body.model_dump(exclude={"name"})
+    cells: dict[str, Any] = body.model_dump(exclude={"name"})
     cells["signal"] = CIRCUMSTANCE_PREFIX + body.name
     return ReportOut.model_validate(
         record_circumstance(request.user, visible_case(request.user, case_id), **cells)

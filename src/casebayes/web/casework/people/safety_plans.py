@@ -110,9 +110,9 @@ def due_for_review() -> QuerySet[Any]:
     causes: dict[str, Q | Exists] = {
         "is_missing": is_open & Q(safety_plan=None, kind__in=Party.PEOPLE_AT_RISK),
         "has_no_owner": is_open & has_plan & ~may_work_on_case("safety_plan__owner"),
-        "has_release": Exists(dates.filter(kind=KeyDate.Kind.RELEASE)) | Exists(releases),
-        "has_hearing": Exists(dates.filter(kind=KeyDate.Kind.HEARING)),
-        "has_new_concern": Exists(ratings.exclude(level=OuterRef("safety_plan__concern"))),
+        "has_release": Q(Exists(dates.filter(kind=KeyDate.Kind.RELEASE))) | Q(Exists(releases)),
+        "has_hearing": Q(Exists(dates.filter(kind=KeyDate.Kind.HEARING))),
+        "has_new_concern": Q(Exists(ratings.exclude(level=OuterRef("safety_plan__concern")))),
     }
     parties = Party.objects.filter(kind__in=Party.AT_RISK, ended_on=None, case__merged_into=None)
     return (

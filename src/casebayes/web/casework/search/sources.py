@@ -6,7 +6,18 @@ from typing import NamedTuple
 
 from django.db.models import Model, Q
 
-from casebayes.web.cases.models import Action, Alias, Case, Decision, Dissent, Note, Plan, Report, Review
+from casebayes.web.cases.models import (
+    Action,
+    Alias,
+    Case,
+    Decision,
+    Dissent,
+    Note,
+    Plan,
+    Report,
+    Review,
+    Summary,
+)
 
 
 @dataclass(frozen=True)
@@ -26,6 +37,7 @@ SOURCES = [
     Source("Lawful basis", Case, ("basis_fact",), "casework:details", "pk"),
     Source("Report", Report, ("note", "withdrawal_reason"), "casework:report"),
     Source("Note", Note, ("text",), "casework:timeline"),
+    Source("Summary", Summary, ("text",), "casework:timeline"),
     Source("Decision", Decision, ("summary", "reason"), "casework:plan"),
     Source("Dissent", Dissent, ("text",), "casework:plan"),
     Source("Plan", Plan, ("text",), "casework:plan"),

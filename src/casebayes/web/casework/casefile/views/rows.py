@@ -31,7 +31,6 @@ from casebayes.web.casework.casefile.views.pages import (
     saved,
     show,
 )
-from casebayes.web.casework.search.indexing import forget
 from casebayes.web.catalogue.versions import live_version
 from casebayes.web.core.access import figures_hidden
 from casebayes.web.core.routing import SignedInRequest, View
@@ -76,7 +75,6 @@ def correct(request: SignedInRequest, case: Case, report_id: int) -> HttpRespons
 
     def save(reason: str, **_: object) -> None:
         correct_report(request.user, report, reason, **form.cells())
-        forget(case.pk)
 
     if confirmed(form, case, save) if sort is rows.OVERRIDE else saved(form, save):
         return done(
