@@ -11,7 +11,7 @@ from casebayes import InputError
 from casebayes.learning.example import END
 from casebayes.learning.kinds import named
 from casebayes.model import build_model, parse_model
-from casebayes.reporting.cautions import illustrative
+from casebayes.reporting.cautions import provenance
 
 pytestmark = pytest.mark.slow
 
@@ -93,7 +93,7 @@ def test_a_model_of_an_incident_that_nothing_foretells_says_that_it_failed(log):
     found = casebayes.learn(log, "Missed appointment")
     assert found.record.verdict == "failed"
     assert "failed" in keys_of(found)
-    assert illustrative(found.model)[0].title == "Failed its check"
+    assert provenance(found.model)[0].title == "Failed its check"
 
 
 @pytest.mark.parametrize("short", [True, False])
@@ -109,9 +109,9 @@ def test_with_too_little_to_check_it_says_so_and_still_writes_the_model(log, sho
 def test_the_record_survives_rewording_but_not_a_changed_number(learned):
     keys = learned.model.to_dict()
     keys["signals"]["assault"] |= {"label": "Attack on staff", "red_flag": True}
-    assert illustrative(build_model(keys)) == illustrative(learned.model)
+    assert provenance(build_model(keys)) == provenance(learned.model)
     keys["states"]["low"]["stay_days"] += 1
-    assert illustrative(build_model(keys))[0].title == "Changed since its check"
+    assert provenance(build_model(keys))[0].title == "Changed since its check"
 
 
 def test_grades_openings_circumstances_and_the_units_own_spellings_are_read(log):

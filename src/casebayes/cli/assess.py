@@ -142,11 +142,11 @@ def _caseload(outcome: "BulkAssessment", yardstick: Yardstick | None) -> "Docume
 
 def _say_written(outcome: "BulkAssessment", out: Path) -> None:
     from casebayes.assessment.report.later_rows import later_rows_sentence
-    from casebayes.reporting.cautions import illustrative
+    from casebayes.reporting.cautions import provenance
     from casebayes.reporting.quantities import counted, day
 
     print(f"Wrote {counted(len(outcome.table), 'case')}, as of {day(outcome.question.as_of)}, to {out}.")
     if outcome.later_rows:
         print(later_rows_sentence(outcome.later_rows, outcome.question.as_of))
-    for notice in illustrative(outcome.question.engine.model):
+    for notice in provenance(outcome.question.engine.model):
         print(notice.text)

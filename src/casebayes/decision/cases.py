@@ -155,7 +155,7 @@ def provenance_of(models: Iterable[Model]) -> tuple[Notice, ...]:
         replace(notice, title=f"{notice.title}: {model.name}")
         for model in models
         if model.learned
-        for notice in cautions.illustrative(model)
+        for notice in cautions.provenance(model)
     )
 
 

@@ -17,7 +17,16 @@ import polars as pl
 from casebayes.errors import Fault, InputError, Parameter, Remedy, quote
 from casebayes.evidence.own_words import Translator
 from casebayes.evidence.vocabulary import Form, Vocabulary, fold
-from casebayes.tables import Codes, Column, ReadOptions, RowFaults, Source, Table, parse_boolean, read_table
+from casebayes.tables import (
+    Codes,
+    Column,
+    ReadOptions,
+    RowFaults,
+    Source,
+    TypedTable,
+    parse_boolean,
+    read_table,
+)
 from casebayes.tables.cells import as_text, fold_label
 from casebayes.tables.codes import encode
 from casebayes.tables.grid import Grid
@@ -69,7 +78,7 @@ def _file_columns(columns: tuple[Column, ...]) -> list[Column]:
 
 def report_table(
     source: Source, columns: Sequence[Column], vocabulary: Vocabulary, options: ReadOptions
-) -> Table:
+) -> TypedTable:
     """A table of any shape as rows of ``columns``, in the model's words as far as they are known."""
     if isinstance(source, Excerpt) and "line" in source.frame.columns:  # Rows that were read before.
         return read_table(source, columns, options)
@@ -118,7 +127,7 @@ def _is_signal(heading: str, vocabularies: Collection[Vocabulary]) -> bool:
     return any((topic := each.topic(heading)) and topic.form != Form.NOTHING for each in vocabularies)
 
 
-def long_table(layout: Layout, columns: Sequence[Column], options: ReadOptions) -> Table:
+def long_table(layout: Layout, columns: Sequence[Column], options: ReadOptions) -> TypedTable:
     """A row for each report, still in the unit's words. A log gives no ``value`` column."""
     columns = file_columns(columns)
     if layout.signals:
@@ -164,7 +173,7 @@ def unread_signals(layout: Layout, options: ReadOptions) -> list[str]:
     return [heading for heading in layout.spare if heading in layout.misspelt or holds_answers(heading)]
 
 
-def _unpivoted(layout: Layout, columns: list[Column], options: ReadOptions) -> Table:
+def _unpivoted(layout: Layout, columns: list[Column], options: ReadOptions) -> TypedTable:
     """Each filled cell under a signal is a report, with the case, date and grade of its row."""
     if unread := unread_signals(layout, options):
         raise InputError(
@@ -198,7 +207,7 @@ def _unread_fault(heading: str) -> Fault:
     return Fault(f"column {quote(heading)}", problem, code="unread_signal", found=heading, remedies=remedies)
 
 
-def _translated(table: Table, vocabulary: Vocabulary, translator: Translator) -> Table:
+def _translated(table: TypedTable, vocabulary: Vocabulary, translator: Translator) -> TypedTable:
     """Each distinct pair of signal and value is translated once."""
     signals, values = _codes(table, "signal"), table.columns.get("value")
     keys = signals.numbers.astype(np.int64) << 32 | (values.numbers if isinstance(values, Codes) else 0)
@@ -221,7 +230,7 @@ def _translated(table: Table, vocabulary: Vocabulary, translator: Translator) ->
     return table.rearranged(None if len(rows) == len(pairs) else rows, signal=signal, value=value)
 
 
-def _codes(table: Table, name: str) -> Codes:
+def _codes(table: TypedTable, name: str) -> Codes:
     cells = table.columns[name]
     return cells if isinstance(cells, Codes) else encode(cells)
 
@@ -232,7 +241,7 @@ def _topic_names(signals: Codes, vocabularies: Collection[Vocabulary], translato
     return [next((topic.name for each in vocabularies if (topic := each.topic(name))), "") for name in names]
 
 
-def refuse_outliers(table: Table, vocabularies: Collection[Vocabulary], translator: Translator) -> None:
+def refuse_outliers(table: TypedTable, vocabularies: Collection[Vocabulary], translator: Translator) -> None:
     """Placeholder dates, mistyped years, and counts or measures that look like codes for a missing value."""
     faults, signals = RowFaults(), _codes(table, "signal")
     names = _topic_names(signals, vocabularies, translator)
@@ -263,7 +272,9 @@ def refuse_outliers(table: Table, vocabularies: Collection[Vocabulary], translat
     faults.raise_any(summary)
 
 
-def in_time_order(table: Table, vocabularies: Collection[Vocabulary], translator: Translator) -> Table:
+def in_time_order(
+    table: TypedTable, vocabularies: Collection[Vocabulary], translator: Translator
+) -> TypedTable:
     """Of two overrides or two incidents on one date the later row counts, so put timed ones in time order."""
     signals = _codes(table, "signal")
     names = _topic_names(signals, vocabularies, translator)

@@ -15,7 +15,7 @@ from casebayes.evidence.signal_values import Meanings
 from casebayes.evidence.vocabulary import Vocabulary
 from casebayes.kernels import Bools, Floats, Ints, Records
 from casebayes.model import Model
-from casebayes.tables import Codes, Column, ReadOptions, Source, Table
+from casebayes.tables import Codes, Column, ReadOptions, Source, TypedTable
 from casebayes.tables.faults import FAULTS_KEPT, RowFaults, row_fault
 from casebayes.tables.schema import Excerpt
 
@@ -62,7 +62,7 @@ def fold_reference(reference: str) -> str:
     return folded.strip(".,;: ") or folded
 
 
-def _check(table: Table, model: Model) -> Reports:
+def _check(table: TypedTable, model: Model) -> Reports:
     vocabulary = Vocabulary.of(model)
     cases, grades, origins = (_codes(table, name) for name in ("case", "grade", "origin"))
     meanings = Meanings(_codes(table, "signal"), _codes(table, "value"), vocabulary, table.numbers)
@@ -102,12 +102,12 @@ def _check(table: Table, model: Model) -> Reports:
     return Reports(model, cases.texts, rows, offsets, meanings.shares, table.lines, spell_out)
 
 
-def _codes(table: Table, name: str) -> Codes:
+def _codes(table: TypedTable, name: str) -> Codes:
     cells = table.columns.get(name)
     return cells if isinstance(cells, Codes) else Codes(np.zeros(1, np.uint32), [""])
 
 
-def _days(table: Table, name: str) -> Records:
+def _days(table: TypedTable, name: str) -> Records:
     cells = table.columns.get(name)
     if not isinstance(cells, pl.Series):
         return np.array([NEVER], np.int32)
@@ -117,7 +117,7 @@ def _days(table: Table, name: str) -> Records:
     return days
 
 
-def _numbers(table: Table, name: str) -> Floats:
+def _numbers(table: TypedTable, name: str) -> Floats:
     cells = table.columns.get(name)
     return cells.to_numpy(writable=True) if isinstance(cells, pl.Series) else np.array([np.nan])
 
@@ -156,7 +156,7 @@ def _distinct_cases(cases: Codes) -> _Check:
     return np.array(respelt, bool), cases.numbers, describe
 
 
-def _refuse_faults(table: Table, *checks: _Check) -> None:
+def _refuse_faults(table: TypedTable, *checks: _Check) -> None:
     faults = RowFaults()
     for faulty, places, describe in checks:
         if faulty.any():

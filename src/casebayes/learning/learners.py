@@ -83,7 +83,7 @@ def from_template(
     earlier: Lesson | None,
     progress: Progress,
 ) -> Lesson:
-    """Keeps the template's period, stages and regimes."""
+    """Learn by fitting a template's numbers to a log, keeping its period, stages and regimes."""
     start = as_logs(template, reports, incidents, end)
     reports = as_reports(start, reports)
     _require_incidents(reports, end, routine)

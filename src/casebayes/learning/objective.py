@@ -37,7 +37,7 @@ class Numbers(NamedTuple):
 
 
 class Scores(NamedTuple):
-    """By history."""
+    """The parts of the training objective, with an entry for each history."""
 
     log_likelihood: Floats
     """Of the records after the opening, given those that led to it."""

@@ -87,7 +87,7 @@ class TrainingSet:
 
     @cached_property
     def records_by_kind(self) -> Floats:
-        """In exposed periods."""
+        """How many records of each kind fall in exposed periods."""
         by_type = self.emission_counts @ self.emissions
         return np.bincount(self.types.kind, by_type, len(self.is_incident)).astype(float)
 

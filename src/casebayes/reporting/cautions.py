@@ -23,7 +23,7 @@ ILLUSTRATIVE = (
 ADVICE_ONLY = "These figures are advice. People decide."
 
 
-def illustrative(model: Model) -> list[Notice]:
+def provenance(model: Model) -> list[Notice]:
     """Where the numbers came from, if they are illustrative or were learned from a log."""
     if (record := model.learned) is None:
         return [Notice(ILLUSTRATIVE, key="provenance")] if model.illustrative else []

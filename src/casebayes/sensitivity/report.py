@@ -17,7 +17,7 @@ from casebayes.fitting.report.charts import LABEL_WIDTH, LONGEST_NAME, rows_char
 from casebayes.fitting.report.wording import ROWS_SHOWN, figures, number_label, number_words
 from casebayes.model import Model
 from casebayes.reporting import theme
-from casebayes.reporting.cautions import footer, illustrative
+from casebayes.reporting.cautions import footer, provenance
 from casebayes.reporting.document import Block, Chart, Document, Heading, Notice, Paragraph, Table
 from casebayes.reporting.quantities import common_total, counted, day, frequency, out_of
 from casebayes.reporting.text import one_line
@@ -52,7 +52,7 @@ def doubt_report(found: "Doubt") -> Document:
             f"and the ranking gives each a weight of {ASSUMED_WEIGHT:g}."
         )
         blocks.append(Notice(text, "Weights missing"))
-    blocks += illustrative(model)
+    blocks += provenance(model)
     if found.by_risk:
         blocks += _risk_blocks(found)
     if found.policy:

@@ -3,7 +3,7 @@
 from casebayes.tables.cells import fold_label, parse_boolean, parse_booleans
 from casebayes.tables.codes import Codes
 from casebayes.tables.faults import RowFaults, raise_faults
-from casebayes.tables.reading import Preview, Table, preview_table, read_table
+from casebayes.tables.reading import Preview, TypedTable, preview_table, read_table
 from casebayes.tables.schema import Column, ReadOptions, Source, Upload
 from casebayes.tables.writing import table_bytes, table_format, write_table
 
@@ -14,7 +14,7 @@ __all__ = [
     "ReadOptions",
     "RowFaults",
     "Source",
-    "Table",
+    "TypedTable",
     "Upload",
     "fold_label",
     "parse_boolean",

@@ -12,7 +12,7 @@ import polars as pl
 
 from casebayes.errors import Parameter, Remedy
 from casebayes.tables.faults import RowFaults
-from casebayes.tables.reading import Table
+from casebayes.tables.reading import TypedTable
 
 # Day 0 or 1 of spreadsheets, SQL Server, SAS and Unix, and the usual ways to write "never".
 _PLACEHOLDERS = [
@@ -29,7 +29,7 @@ _MISSING_CODES = [
 
 
 def check_dates(
-    table: Table, columns: Sequence[str], faults: RowFaults, may_be_old: pl.Series | None = None
+    table: TypedTable, columns: Sequence[str], faults: RowFaults, may_be_old: pl.Series | None = None
 ) -> None:
     """Placeholders, and years mistyped far before the rest. Rows that ``may_be_old`` are background."""
     for name in columns:
@@ -44,7 +44,7 @@ def check_dates(
             _add(table, name, strays, "is years before the other dates, so its year looks mistyped", faults)
 
 
-def check_placeholders(table: Table, name: str, faults: RowFaults, before: date = date.max) -> bool:
+def check_placeholders(table: TypedTable, name: str, faults: RowFaults, before: date = date.max) -> bool:
     """Whether a column has placeholders, of those ``before`` a date: 1 January 1970 may be a birthday."""
     days = table.series(name)
     found = days.filter(days.is_in([day for day in _PLACEHOLDERS if day < before])).unique()
@@ -55,7 +55,7 @@ def check_placeholders(table: Table, name: str, faults: RowFaults, before: date 
 
 
 def check_not_future(
-    table: Table, columns: Sequence[str], faults: RowFaults, as_of: date | None = None
+    table: TypedTable, columns: Sequence[str], faults: RowFaults, as_of: date | None = None
 ) -> None:
     """Dates after both tomorrow and ``as_of``. Tomorrow is today somewhere."""
     latest = max(date.today() + timedelta(1), as_of or date.min)
@@ -89,7 +89,7 @@ def last_followed(dated: pl.DataFrame) -> date:
     return latest
 
 
-def check_missing_codes(table: Table, name: str, numbers: pl.Series, faults: RowFaults) -> None:
+def check_missing_codes(table: TypedTable, name: str, numbers: pl.Series, faults: RowFaults) -> None:
     """Numbers such as 999 or -9, where they lie far outside the rest. ``numbers`` is by row."""
     coded = numbers.is_in([float(code) for code in _MISSING_CODES]).fill_null(False)
     if not (table.doubts(name) and coded.any()):
@@ -140,7 +140,7 @@ def _one_slip_from(day: date, first: date, last: date) -> bool:
 
 
 def _add(
-    table: Table,
+    table: TypedTable,
     name: str,
     faulty: pl.Series,
     problem: str,

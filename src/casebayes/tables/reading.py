@@ -38,7 +38,7 @@ _Typed = Mapping[str, pl.Series | Codes]
 
 
 @dataclass(frozen=True)
-class Table:
+class TypedTable:
     """A table that has been read.
 
     ``lines`` has each row's line in the file, and ``columns`` the wanted columns that are present.
@@ -97,7 +97,7 @@ class Table:
 
     def rearranged(
         self, rows: NDArray[np.integer] | None, wanted: Sequence[Column] = (), **added: pl.Series | Codes
-    ) -> "Table":
+    ) -> "TypedTable":
         """These rows, with some columns added or replaced, and perhaps with other ``wanted`` columns."""
         wanted = wanted or self._wanted
         names = {column.name for column in wanted}
@@ -133,7 +133,9 @@ class Preview:
     sheets: tuple[str, ...]
 
 
-def read_table(source: Source | Grid, columns: Sequence[Column], options: ReadOptions | None = None) -> Table:
+def read_table(
+    source: Source | Grid, columns: Sequence[Column], options: ReadOptions | None = None
+) -> TypedTable:
     """Read the wanted columns of a file or frame, or raise InputError with what stands in the way."""
     options = options or _NO_OPTIONS
     grid = load_grid(source, columns, options)
@@ -191,7 +193,7 @@ def read_table(source: Source | Grid, columns: Sequence[Column], options: ReadOp
         if column.kind in ("text", "code") and cells[column.name].dtype.is_float():
             stored = ambiguous_spellings(as_text(cells[column.name].unique()))
             numbers = replace(numbers, stored=numbers.stored.union(stored))
-    return Table(name, grid.lines, typed, grid.headings, found, columns, numbers, cells, doubted)
+    return TypedTable(name, grid.lines, typed, grid.headings, found, columns, numbers, cells, doubted)
 
 
 def _names_of(ours: str, found: Mapping[str, str]) -> set[str]:

@@ -16,7 +16,7 @@ from casebayes.frontends import params
 from casebayes.frontends.params import Param
 from casebayes.model import Model, build_model, load_model
 from casebayes.progress import Progress, silent, within
-from casebayes.reporting.cautions import illustrative, missing_incidents, passed_its_check
+from casebayes.reporting.cautions import missing_incidents, passed_its_check, provenance
 from casebayes.reporting.document import Document
 from casebayes.reporting.head_counts import decimal, rate
 from casebayes.reporting.phrases import quoted
@@ -196,7 +196,7 @@ def _simulated_checks(model: Model, horizon: int, cases: int, progress: Progress
 def _backtest_check(model: Model, past: Backtest | None) -> ModelCheck:
     if past is None and model.learned:
         sound = passed_its_check(model) and not model.learned.drifted
-        return ModelCheck(BACKTEST, "passed" if sound else "attention", illustrative(model)[0].text)
+        return ModelCheck(BACKTEST, "passed" if sound else "attention", provenance(model)[0].text)
     if past is None:
         return ModelCheck(BACKTEST, "not run", "No past cases were given.")
     low, high = past.calibration_gap_interval or (0, 0)

@@ -9,14 +9,14 @@ import polars as pl
 from casebayes.accuracy.scales import Labels
 from casebayes.checks import LARGEST_COUNT
 from casebayes.errors import InputError, quote, suggest
-from casebayes.tables import Column, ReadOptions, Source, Table, fold_label, raise_faults, read_table
+from casebayes.tables import Column, ReadOptions, Source, TypedTable, fold_label, raise_faults, read_table
 
 MOST_LABELS = 500
 
 
 def read_columns(
     source: Source, columns: Sequence[Column], headings: Mapping[str, str], options: ReadOptions | None
-) -> Table:
+) -> TypedTable:
     """Read ``columns``, finding those that the user has named under their ``headings``."""
     options = options or ReadOptions()
     for ours, heading in headings.items():
@@ -32,7 +32,7 @@ def outcome_column(positive: str | None) -> Column:
     return Column("outcome", "boolean" if positive is None else "text", blank_ok=True, role="category")
 
 
-def outcomes(table: Table, positive: str | None) -> pl.Series:
+def outcomes(table: TypedTable, positive: str | None) -> pl.Series:
     """Whether each row had the outcome. Which word means that is never guessed."""
     cells = table.frame["outcome"]
     if positive is None:
@@ -50,7 +50,7 @@ def outcomes(table: Table, positive: str | None) -> pl.Series:
     return folded == wanted
 
 
-def check_counts(table: Table, column: str) -> None:
+def check_counts(table: TypedTable, column: str) -> None:
     raise_faults(
         f"{table.name} has counts that cannot be right.",
         table.frame.filter(~pl.col(column).is_between(0, LARGEST_COUNT)),

@@ -14,7 +14,7 @@ from casebayes.accuracy.audits.sample import Sample, ScoreColumn
 from casebayes.accuracy.scales import Labels, ScoreScale
 from casebayes.errors import InputError, Parameter, Remedy, quote, suggest
 from casebayes.kernels import Bools
-from casebayes.tables import Column, ReadOptions, RowFaults, Source, Table, raise_faults
+from casebayes.tables import Column, ReadOptions, RowFaults, Source, TypedTable, raise_faults
 from casebayes.tables.outliers import check_dates, check_missing_codes, check_not_future
 from casebayes.tables.recoding import NA_IN_CATEGORIES
 
@@ -100,7 +100,7 @@ def read_sample(
     return sample, None if layout.intervened is None else frame["intervened"].to_numpy(), read
 
 
-def _refuse_outliers(table: Table, scores: list[str]) -> None:
+def _refuse_outliers(table: TypedTable, scores: list[str]) -> None:
     faults = RowFaults()
     for name in scores:
         check_missing_codes(table, name, table.numbers(table.frame[name]), faults)
@@ -129,7 +129,7 @@ def _check(layout: AuditLayout) -> None:
 
 def _read(
     source: Source, columns: list[Column], headings: dict[str, str], options: ReadOptions | None
-) -> Table:
+) -> TypedTable:
     try:
         return read_columns(source, columns, headings, options)
     except InputError as error:
@@ -152,7 +152,7 @@ def _read(
         raise InputError(error.summary, faults, error.total, remedies=remedies) from None
 
 
-def _scores(table: Table, name: str, layout: AuditLayout) -> tuple[pl.Series, ScoreScale]:
+def _scores(table: TypedTable, name: str, layout: AuditLayout) -> tuple[pl.Series, ScoreScale]:
     """A column as numbers on which higher is riskier. Beside ratings in words, others may be numbers."""
     cells = table.frame[name]
     reverse = layout.lower_is_riskier and name == "score"

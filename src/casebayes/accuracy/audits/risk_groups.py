@@ -16,7 +16,7 @@ from casebayes.errors import InputError, Parameter, Remedy
 from casebayes.frontends import params
 from casebayes.frontends.params import Param
 from casebayes.reporting.result import Result, plain
-from casebayes.tables import Column, ReadOptions, Source, Table, raise_faults
+from casebayes.tables import Column, ReadOptions, Source, TypedTable, raise_faults
 
 _GROUP_ALIASES = ("risk group", "category", "risk category", "band", "risk level", "level")
 _COUNTS = (
@@ -126,7 +126,7 @@ def risk_groups(
     )
 
 
-def _from_people(table: Table, positive: str | None) -> pl.DataFrame:
+def _from_people(table: TypedTable, positive: str | None) -> pl.DataFrame:
     people = pl.lit(1.0)
     if "weight" in table.found:
         check_counts(table, "weight")
@@ -135,7 +135,7 @@ def _from_people(table: Table, positive: str | None) -> pl.DataFrame:
     return frame.select("group", had=people * pl.col("outcome"), had_not=people * ~pl.col("outcome"))
 
 
-def _from_counts(table: Table) -> pl.DataFrame:
+def _from_counts(table: TypedTable) -> pl.DataFrame:
     if not {"without_outcome", "total"} & set(table.found):
         raise InputError(
             f"{table.name} needs a column without_outcome or total beside with_outcome.",

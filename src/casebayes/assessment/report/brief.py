@@ -18,7 +18,7 @@ from casebayes.assessment.report.labels import (
     signal_label,
 )
 from casebayes.model import Model
-from casebayes.reporting.cautions import ADVICE_ONLY, illustrative
+from casebayes.reporting.cautions import ADVICE_ONLY, provenance
 from casebayes.reporting.document import (
     Block,
     Bullets,
@@ -91,7 +91,7 @@ def brief(explanation: Explanation, cover: Cover) -> Document:
     if cover.with_figure:
         with one_total(explanation.result.ranking_risk):
             blocks += [Heading("The model's figure", key="figure"), _figures(explanation)]
-        blocks += [*_warnings(explanation, _ON_THE_FIGURE), *illustrative(explanation.model)]
+        blocks += [*_warnings(explanation, _ON_THE_FIGURE), *provenance(explanation.model)]
     closing = (
         "A brief is not a finding that the person has done, or will do, anything. "
         f"Lawful basis: {one_line(cover.lawful_basis, 160).rstrip('.')}. "

@@ -11,7 +11,7 @@ from casebayes.assessment.report.intervals import interval_sentence, with_interv
 from casebayes.assessment.report.labels import flag_label, flag_prompt, flag_subject, flag_text
 from casebayes.assessment.report.sections import case_sections
 from casebayes.model import Model
-from casebayes.reporting.cautions import footer, illustrative
+from casebayes.reporting.cautions import footer, provenance
 from casebayes.reporting.document import (
     Block,
     Document,
@@ -113,7 +113,7 @@ def notices(explanation: Explanation) -> list[Notice]:
         if len(alike) > len(texts):
             texts[-1] += f" ({len(alike) - len(texts):,} more like this.)"
         shown += [Notice(text, flag_label(kind)) for text in texts]
-    return shown + illustrative(explanation.model)
+    return shown + provenance(explanation.model)
 
 
 def caseload_summary(results: Sequence[CaseResult], question: Question) -> str:
@@ -195,7 +195,7 @@ def caseload_report(
         ]
     return Document(
         f"Assessment of {counted(len(cases), 'case')}",
-        [*blocks, *illustrative(model)],
+        [*blocks, *provenance(model)],
         subtitle=_subtitle(question),
         footer=footer(model.illustrative),
     )

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from casebayes.accuracy.audits.report.charts import roc_chart
 from casebayes.reporting import theme
-from casebayes.reporting.cautions import ADVICE_ONLY, illustrative
+from casebayes.reporting.cautions import ADVICE_ONLY, provenance
 from casebayes.reporting.document import (
     Block,
     Bullets,
@@ -70,7 +70,7 @@ def calibration_sentence(found: "Backtest") -> str:
 
 
 def backtest_document(found: "Backtest") -> Document:
-    blocks: list[Block] = [Paragraph(backtest_summary(found), lead=True), *illustrative(found.model)]
+    blocks: list[Block] = [Paragraph(backtest_summary(found), lead=True), *provenance(found.model)]
     if found.fitted_until:
         blocks.append(Notice(fitted_sentence(found.fitted_until), "Not a fair test"))
     if found.small:

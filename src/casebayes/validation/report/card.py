@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, get_args
 
 from casebayes.model import Model
-from casebayes.reporting.cautions import ADVICE_ONLY, illustrative
+from casebayes.reporting.cautions import ADVICE_ONLY, provenance
 from casebayes.reporting.document import Block, Bullets, Document, Drawing, Heading, Paragraph, Table
 from casebayes.reporting.graph import graph_svg
 from casebayes.reporting.phrases import quoted
@@ -133,7 +133,7 @@ def card_document(found: "ModelCard", model: Model) -> Document:
     }
     checks = [[check.name, check.verdict.capitalize(), check.result] for check in found.checks]
     blocks: list[Block] = [
-        *illustrative(model),
+        *provenance(model),
         Heading("Purpose"),
         Paragraph(model.description or "The model's file does not say what it describes.", lead=True),
         Paragraph(_USE),

@@ -9,7 +9,7 @@ from casebayes.model import Model, Normal, Signal
 from casebayes.model.names import spaced
 from casebayes.model.schema import Reportable
 from casebayes.model.tomlfile import key_text
-from casebayes.reporting.cautions import illustrative
+from casebayes.reporting.cautions import provenance
 from casebayes.reporting.document import Block, Bullets, Document, Drawing, Heading, Paragraph, Table
 from casebayes.reporting.graph import graph_svg, like_stages
 from casebayes.reporting.head_counts import figure
@@ -293,7 +293,7 @@ def _sources(model: Model) -> list[str]:
 def describe_document(model: Model, found: Implications) -> Document:
     blocks: list[Block] = [
         Paragraph(outlook_sentence(model, found), lead=True),
-        *illustrative(model),
+        *provenance(model),
         Drawing(graph_svg(model), "The model's stages, and the moves between them."),
     ]
     if model.incident_states or model.incident_events:

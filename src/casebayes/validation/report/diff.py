@@ -7,7 +7,7 @@ from typing import Any, Literal
 from casebayes.evidence.model_cache import derived
 from casebayes.model import Model
 from casebayes.model.tomlfile import key_text
-from casebayes.reporting.cautions import illustrative
+from casebayes.reporting.cautions import provenance
 from casebayes.reporting.document import Block, Bullets, Document, Heading, Notice, Paragraph, Table
 from casebayes.reporting.phrases import quoted
 from casebayes.reporting.quantities import counted, multiple, percent
@@ -126,7 +126,7 @@ def _is_multiplier(key: _Key) -> bool:
 def _tables(model: Model) -> dict[str, Any]:
     """The model's keys, with every state, level and lookup cell under its own name."""
     data = model.model_dump()
-    data["learned"] = " ".join(notice.text for notice in illustrative(model) if model.learned)
+    data["learned"] = " ".join(notice.text for notice in provenance(model) if model.learned)
 
     def spelt_out(table: dict[str, Any]) -> dict[str, Any]:
         return {name: table.get(name, table.get("default")) for name in model.states}

@@ -2,7 +2,7 @@
 
 from casebayes.model import Model, Signal
 from casebayes.model.schema import Regime, Reportable
-from casebayes.reporting.cautions import illustrative
+from casebayes.reporting.cautions import provenance
 from casebayes.reporting.document import Block, Document, Heading, Paragraph, Table
 from casebayes.reporting.quantities import counted
 from casebayes.validation.report.describe import circumstance_effects
@@ -37,7 +37,7 @@ def model_sheet(model: Model) -> Document:
         if one.prompt
     ]
     grades = [f"{grade}={credibility:g}" for grade, credibility in model.grades.items()]
-    blocks: list[Block] = [*illustrative(model)]
+    blocks: list[Block] = [*provenance(model)]
     blocks += [
         Table(["Stage", "Label", "Prior", "Stay (days)", "Leads to"], states, numeric=(2, 3)),
         Table(["Signal", "Label", "Values"], signals),

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from casebayes.model import Model
-from casebayes.reporting.cautions import ADVICE_ONLY, illustrative
+from casebayes.reporting.cautions import ADVICE_ONLY, provenance
 from casebayes.reporting.document import Block, Chart, Columns, Document, Heading, Notice, Paragraph, Table
 from casebayes.reporting.head_counts import decimal, figure, points, rate
 from casebayes.reporting.phrases import quoted
@@ -45,7 +45,7 @@ def leaning_sentence(found: "Stress") -> str:
 
 def stress_document(found: "Stress") -> Document:
     tampered = [found.intact, *found.concealed, *found.planted]
-    blocks: list[Block] = [Paragraph(stress_summary(found), lead=True), *illustrative(found.model)]
+    blocks: list[Block] = [Paragraph(stress_summary(found), lead=True), *provenance(found.model)]
     if ruled_out := max(outcome.no_result for outcome in tampered):
         text = (
             f"Tampering left up to {rate(ruled_out)} of cases with rows that the model rules out. They have "

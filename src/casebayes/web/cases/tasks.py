@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from casebayes.web.cases.attention.raising import raise_on_closed
+from casebayes.web.cases.attention.from_rows import raise_on_closed
 from casebayes.web.cases.models import Batch, Case
 from casebayes.web.cases.services import batches, estimates
 from casebayes.web.core.jobs.queue import chore

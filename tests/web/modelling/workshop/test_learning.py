@@ -10,7 +10,7 @@ from casebayes.errors import InputError
 from casebayes.learning.example import example_log
 from casebayes.model import parse_model
 from casebayes.model.editing import edit_text
-from casebayes.reporting.cautions import illustrative
+from casebayes.reporting.cautions import provenance
 from casebayes.web.catalogue.approval import give_verdict
 from casebayes.web.catalogue.versions import add_version, live_version
 from casebayes.web.core.jobs.models import Job, JobFile
@@ -81,7 +81,7 @@ def test_a_file_gives_the_library_s_model_whose_learner_may_not_approve_it(unit,
     assert (version.definition.name, version.definition.learned) == ("Ours", expected.record)
     with pytest.raises(InputError, match="someone else"):
         give_verdict(unit.modeller, version, "Mine", approved=True)
-    (record,) = illustrative(version.definition)
+    (record,) = provenance(version.definition)
     pages = [reverse(f"workshop:{name}", args=[version.pk]) for name in ("version", "card")]
     for url in [reverse("workshop:models"), *pages]:
         assert record.text in modeller.get(url).text

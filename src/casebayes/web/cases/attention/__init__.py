@@ -4,7 +4,6 @@ A reason is either a record that waits, such as an overdue action, or an event t
 ``ReasonRecord``. Either way it stays until a named person deals with it.
 """
 
-from casebayes.web.cases.attention.dealing import deal_with, dealt_with, raise_reason
 from casebayes.web.cases.attention.queries import (
     WaitingList,
     by_urgency,
@@ -15,6 +14,7 @@ from casebayes.web.cases.attention.queries import (
     reasons_of,
 )
 from casebayes.web.cases.attention.reason import ACT_NOW, PRESSING, Reason, Source, register
+from casebayes.web.cases.attention.records import deal_with, dealt_with, raise_reason
 from casebayes.web.cases.models import ReasonKind
 
 __all__ = [

@@ -19,7 +19,7 @@ from django.utils import timezone
 from casebayes.assessment.findings import CaseResult
 from casebayes.decision.inputs import open_cases
 from casebayes.errors import InputError
-from casebayes.web.cases.attention.raising import AssessedRows, find_reasons, raise_on_closed, store_reasons
+from casebayes.web.cases.attention.from_rows import AssessedRows, find_reasons, raise_on_closed, store_reasons
 from casebayes.web.cases.models import Case, Estimate, LastLook, ReasonRecord, Status
 from casebayes.web.cases.services.assessment import assess_rows
 from casebayes.web.cases.services.frames import frame_for

@@ -6,7 +6,7 @@ from django.utils.html import format_html
 
 from casebayes.reporting.quantities import day
 from casebayes.web.cases.attention import Reason, ReasonKind
-from casebayes.web.cases.attention.dealing import NEWS
+from casebayes.web.cases.attention.records import NEWS
 from casebayes.web.cases.models import Concern
 from casebayes.web.cases.services.concern import LONGEST_GAP_DAYS
 from casebayes.web.core.site.forms import prose

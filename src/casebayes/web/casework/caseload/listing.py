@@ -15,7 +15,7 @@ from django.utils import timezone
 from casebayes.assessment.findings import CaseResult, FlagKind
 from casebayes.assessment.report.labels import flag_label
 from casebayes.assessment.report.wording import WEAKNESSES
-from casebayes.reporting.cautions import illustrative
+from casebayes.reporting.cautions import provenance
 from casebayes.reporting.document import Notice
 from casebayes.reporting.quantities import listed
 from casebayes.web.cases.attention import (
@@ -218,7 +218,7 @@ def provenance_of(rows: Sequence[CaseRow]) -> list[Notice]:
     models = sorted({row.case.model for row in rows}, key=str)
     named: dict[Notice, list[str]] = {}
     for model in models:
-        for notice in illustrative(live_version(model.pk).definition):
+        for notice in provenance(live_version(model.pk).definition):
             named.setdefault(notice, []).append(model.name)
     return [
         notice

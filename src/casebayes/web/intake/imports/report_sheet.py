@@ -11,7 +11,7 @@ from casebayes.errors import InputError
 from casebayes.evidence.layouts import file_columns, in_time_order, layout_of, long_table, refuse_outliers
 from casebayes.evidence.own_words import NUMERIC_FORMS, Translator
 from casebayes.evidence.vocabulary import Vocabulary, fold
-from casebayes.tables import Table
+from casebayes.tables import TypedTable
 from casebayes.tables.grid import Grid
 from casebayes.web.cases.models import Batch
 from casebayes.web.cases.services import batches, history
@@ -105,7 +105,9 @@ def check(user: User, grid: Grid, choices: ImportOptions, questions: Questions) 
     return CheckedReports(user, team, duplicates, unmatched, left_out, spells, list(table.found), started)
 
 
-def _read(grid: Grid, choices: ImportOptions, vocabularies: list[Vocabulary], questions: Questions) -> Table:
+def _read(
+    grid: Grid, choices: ImportOptions, vocabularies: list[Vocabulary], questions: Questions
+) -> TypedTable:
     """A row for each report, still in the file's own words."""
     layout = layout_of(grid, COLUMNS, vocabularies, choices.options)
     questions.signal_headings = layout.signals
@@ -126,7 +128,7 @@ def _split(rows: pl.DataFrame, condition: pl.Expr) -> tuple[pl.DataFrame, pl.Dat
 
 
 def _with_plain_numbers(
-    rows: pl.DataFrame, vocabularies: dict[int, Vocabulary], table: Table
+    rows: pl.DataFrame, vocabularies: dict[int, Vocabulary], table: TypedTable
 ) -> pl.DataFrame:
     """Rewrite numeric values with a decimal point, while the file's own decimal mark is still known."""
     numeric = pl.lit(False)

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from casebayes.model import Model
-from casebayes.reporting.cautions import illustrative, missing_incidents, passed_its_check
+from casebayes.reporting.cautions import missing_incidents, passed_its_check, provenance
 from casebayes.reporting.document import Notice
 
 
@@ -17,10 +17,10 @@ class ProvenanceTag(NamedTuple):
 
 def origin_of(model: Model) -> ProvenanceTag:
     if model.learned:
-        (record,) = illustrative(model)
+        (record,) = provenance(model)
         return ProvenanceTag(record.title, "green" if passed_its_check(model) else "amber", record.text)
     if model.illustrative:
-        return ProvenanceTag("Illustrative", "grey", illustrative(model)[0].text)
+        return ProvenanceTag("Illustrative", "grey", provenance(model)[0].text)
     return ProvenanceTag(
         "The unit’s own", "grey", "Its file records no check on real cases. See its model card."
     )
@@ -29,4 +29,4 @@ def origin_of(model: Model) -> ProvenanceTag:
 def warnings_about(model: Model) -> list[Notice]:
     """Whoever puts the model live must say that they have read these."""
     unproven = model.learned is not None and not passed_its_check(model)
-    return missing_incidents(model) + illustrative(model) * unproven
+    return missing_incidents(model) + provenance(model) * unproven

@@ -7,7 +7,7 @@ from casebayes.assessment.findings import CaseResult, Flag
 from casebayes.assessment.report import labels
 from casebayes.assessment.report.wording import WEAKNESSES
 from casebayes.model import Model
-from casebayes.reporting.cautions import illustrative
+from casebayes.reporting.cautions import provenance
 from casebayes.reporting.document import Notice
 from casebayes.web.cases.models import Case, Estimate, Report
 from casebayes.web.casework.casefile.services.snapshot import CaseSnapshot
@@ -84,10 +84,10 @@ def note_of(snapshot: CaseSnapshot, report: Report) -> str:
     return snapshot.note_of(report)
 
 
-@register.filter
-def provenance(model: Model) -> list[Notice]:
+@register.filter(name="provenance")
+def provenance_notices(model: Model) -> list[Notice]:
     """Where the model's numbers came from, if a reader must be told."""
-    return illustrative(model)
+    return provenance(model)
 
 
 @register.filter
