@@ -1,4 +1,5 @@
 import pytest
+from django.urls import reverse
 from django.utils import timezone
 
 from casebayes import InputError, advise, assess
@@ -142,3 +143,12 @@ def test_analysts_list_what_is_in_force_and_see_where_a_budget_is_why(unit, clie
         "ASH-1"
     ]
     assert analyst.get(url("advice", cases["Birch"])).context["shortfall"].wanted == "Investigate"
+
+
+def test_a_correction_cannot_put_a_forbidden_option_in_force(unit, case, analyst):
+    row = unit.add_report(case, "option", "support")
+    add_ruling(unit.supervisor, case, "investigate", "Out of proportion.", forbid=True)
+    form = analyst.get(reverse("casework:correct", args=[case.pk, row.pk])).context["form"]
+    assert dict(form.fields["value"].choices).keys() == give_policy(unit).definition.options.keys() - {
+        "investigate"
+    }

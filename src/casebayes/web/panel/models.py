@@ -61,6 +61,9 @@ class Ruling(CaseRecord):
     lifted_at = models.DateTimeField(null=True, blank=True)
     lifted_by = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
 
+    def allows(self, option: str) -> bool:
+        return (option == self.option) != self.forbid
+
 
 class AdoptedPlan(WrittenOnce):
     team = models.ForeignKey(Team, models.PROTECT, related_name="adopted_plans")

@@ -227,7 +227,9 @@ class CorrectionForm(RowForm):
 
     def offer_options(self, labels: Mapping[str, str]) -> None:
         """Ask for the option by its label. The row's own is offered even if the policy has dropped it."""
-        labels = {self.report.value: spaced(self.report.value), **labels}
+        rulings = list(self.report.case.rulings.filter(lifted_at=None))
+        allowed = {name: label for name, label in labels.items() if all(r.allows(name) for r in rulings)}
+        labels = {self.report.value: spaced(self.report.value), **allowed}
         choices = [(name, sentence_case(label)) for name, label in labels.items()]
         self.fields["value"] = forms.ChoiceField(label="Option", choices=choices, widget=forms.RadioSelect)
 
