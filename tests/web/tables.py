@@ -45,7 +45,8 @@ def _make(model, made, second, marker):
     if (pk := model._meta.pk).is_relation:
         model._base_manager.filter(pk=values[pk.name].pk).delete()
     # Constraints may ask for one optional link, and a row must hang from the person by some link.
-    for field in [*optional[1:], None]:
+    links = sorted(optional[1:], key=lambda field: field.related_model not in personal_models())
+    for field in [*links, None]:
         link = {field.name: _one(field.related_model, made, second, marker)} if field else {}
         try:
             with transaction.atomic():
