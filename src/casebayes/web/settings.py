@@ -41,6 +41,7 @@ INSTALLED_APPS = [
     "casebayes.web.casework.caseload",
     "casebayes.web.intake.imports",
     "casebayes.web.casework.attention",
+    "casebayes.web.casework.alerts",
     "casebayes.web.casework.today",
     "casebayes.web.api",
     "casebayes.web.governance.administration",
@@ -115,6 +116,12 @@ STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True
 WHITENOISE_ALLOW_ALL_ORIGINS = False
 WHITENOISE_MAX_AGE = 3600
+
+_MAIL = environment.mail()
+EMAIL_HOST, EMAIL_PORT, DEFAULT_FROM_EMAIL = _MAIL.host, _MAIL.port, _MAIL.sender
+EMAIL_HOST_USER, EMAIL_HOST_PASSWORD = _MAIL.user, _MAIL.password
+EMAIL_USE_TLS, EMAIL_USE_SSL = _MAIL.security == "starttls", _MAIL.security == "tls"
+EMAIL_TIMEOUT = 20
 
 LANGUAGE_CODE = "en-gb"
 TIME_ZONE = environment.time_zone()

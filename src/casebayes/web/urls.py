@@ -13,6 +13,7 @@ handler404 = "casebayes.web.api.views.not_found"
 urlpatterns = [
     path("", include("casebayes.web.casework.today.urls")),
     path("", include("casebayes.web.casework.attention.urls")),
+    path("", include("casebayes.web.casework.alerts.urls")),
     path("cases/", include("casebayes.web.casework.caseload.urls")),
     path("cases/import/", include("casebayes.web.intake.imports.urls")),
     path("intake/", include("casebayes.web.intake.referrals.urls")),

@@ -12,6 +12,7 @@ for _module in (
     "attention",
     "reports",
     "referrals",
+    "alerts",
     "log",
     "people",
     "protection",

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from importlib.util import find_spec
 from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 from urllib.parse import SplitResult, urlsplit
 from zoneinfo import available_timezones
 
@@ -21,6 +21,7 @@ Network = IPv4Network | IPv6Network
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 _SHORTEST_KEY = 50
+_MAIL_PORTS = {"starttls": 587, "tls": 465, "none": 25}
 # psycopg's number for it. At a server's stricter default, a writer would not see the one that it waited for.
 _READ_COMMITTED = 2
 
@@ -158,6 +159,39 @@ def retention_years() -> int:
 def backup_recipients() -> list[str]:
     """The public keys to which backups are encrypted."""
     return _setting("CASEBAYES_BACKUP_RECIPIENTS", _words) or []
+
+
+class Mail(NamedTuple):
+    host: str
+    port: int
+    security: str
+    sender: str
+    user: str
+    password: str
+
+
+def mail() -> Mail:
+    """The SMTP server that takes alerts. With no ``host``, none is sent."""
+
+    def parse_security(text: str) -> str:
+        if text.lower() not in _MAIL_PORTS:
+            raise ValueError
+        return text.lower()
+
+    def parse_sender(text: str) -> str:
+        if "@" not in text or not text.isprintable():
+            raise ValueError
+        return text
+
+    host = _setting("CASEBAYES_EMAIL_HOST", str.strip) or ""
+    sender = _setting("CASEBAYES_EMAIL_FROM", parse_sender, "an email address") or ""
+    if host and not sender:
+        raise InputError("Email alerts also need CASEBAYES_EMAIL_FROM, the address that they come from")
+    chosen = _setting("CASEBAYES_EMAIL_SECURITY", parse_security, "starttls, tls or none")
+    security = chosen or ("none" if host in LOOPBACK else "starttls")
+    port = _whole_number("CASEBAYES_EMAIL_PORT", 1, 65535) or _MAIL_PORTS[security]
+    user, password = (_setting(f"CASEBAYES_EMAIL_{name}", str) or "" for name in ("USER", "PASSWORD"))
+    return Mail(host, port, security, sender, user, password)
 
 
 def sign_on() -> dict[str, Any] | None:

@@ -7,6 +7,7 @@ from django.shortcuts import render
 from django.utils import timezone
 
 from casebayes.web.cases.models import Status
+from casebayes.web.casework.alerts.models import Alert
 from casebayes.web.catalogue.versions import live_version, usable_models
 from casebayes.web.core.access import ADMINISTRATORS, AUDITORS, CASEWORKERS, MODELLERS, modelling_cases
 from casebayes.web.core.accounts.models import Team, User
@@ -52,4 +53,5 @@ def _for_administrators() -> Figures:
         ("Teams", Team.objects.count()),
         ("Caseworkers in no team", CASEWORKERS.users().filter(teams=None).count()),
         ("Yet to choose a password", users.filter(must_change_password=True).count()),
+        ("Alerts that are failing", Alert.objects.filter(failures__gt=0, due_at__isnull=False).count()),
     ]

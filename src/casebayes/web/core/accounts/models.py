@@ -50,6 +50,9 @@ class User(AbstractBaseUser):
 
     username = models.CharField(max_length=150, unique=True, validators=[UnicodeUsernameValidator()])
     name = models.CharField("full name", max_length=150)
+    email = models.EmailField(blank=True, default="")
+    """Where alerts go. It is never used to sign in."""
+    daily_digest = models.BooleanField(default=False)
     roles = models.JSONField(default=list, validators=[validate_roles])
     """A list of ``Role`` values. Ask ``core.access`` what they allow."""
     teams = models.ManyToManyField(Team, related_name="members", blank=True)

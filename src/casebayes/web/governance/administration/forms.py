@@ -18,6 +18,9 @@ ROLE_CHOICES = [
 class NewUserForm(forms.Form):
     name = forms.CharField(label="Full name", max_length=150)
     username = forms.CharField(max_length=150, help_text="Letters, digits and @ . + - _")
+    email = forms.EmailField(
+        label="Email address", required=False, max_length=254, help_text="Where their alerts go."
+    )
     roles = forms.MultipleChoiceField(
         choices=ROLE_CHOICES,
         widget=forms.CheckboxSelectMultiple,
