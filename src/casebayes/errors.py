@@ -147,7 +147,7 @@ def quote(text: object) -> str:
 
 
 def first_few(items: Iterable[str], most: int) -> str:
-    """Such as "a, b, c, …"."""
+    """Up to ``most`` items as text, such as "a, b, c, …"."""
     some = list(islice(items, most + 1))
     return ", ".join([*some[:most], "…"] if some[most:] else some)
 

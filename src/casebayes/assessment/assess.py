@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from casebayes.assessment.arguments import to_date, to_days
-from casebayes.assessment.caseload import Caseload, Question
+from casebayes.assessment.caseload import AssessmentTerms, Caseload
 from casebayes.assessment.explanation import Explanation, explain
 from casebayes.assessment.findings import CaseResult, Change, RiskInterval
 from casebayes.assessment.intervals import LEVEL, intervals_of
@@ -79,8 +79,8 @@ def assess(
 
 def question_for(
     model: Model | str | Path, as_of: date | str | None, known_at: date | str | None, horizon: int
-) -> Question:
-    return Question(
+) -> AssessmentTerms:
+    return AssessmentTerms(
         Engine.of(load_model(model)),
         date.today() if as_of is None else to_date(as_of, "as-of"),
         None if known_at is None else to_date(known_at, "known-at"),

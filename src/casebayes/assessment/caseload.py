@@ -39,7 +39,7 @@ _SCALARS = (
 
 
 @dataclass(frozen=True)
-class Question:
+class AssessmentTerms:
     """The model, dates and horizon under which every case is assessed."""
 
     engine: Engine
@@ -68,12 +68,12 @@ class Question:
 
 @dataclass(frozen=True)
 class Caseload:
-    question: Question
+    question: AssessmentTerms
     reports: Reports
     figures: CaseloadFigures
 
     @staticmethod
-    def assess(question: Question, reports: Reports) -> "Caseload":
+    def assess(question: AssessmentTerms, reports: Reports) -> "Caseload":
         views = question.views(np.arange(len(reports.cases)))
         return Caseload(question, reports, work_out(question.engine, reports, views, question.horizon))
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from casebayes.assessment.caseload import Caseload, Question
+from casebayes.assessment.caseload import AssessmentTerms, Caseload
 from casebayes.assessment.findings import (
     CaseResult,
     Change,
@@ -202,7 +202,7 @@ def _counting(kind: Kind, fate: DuplicateStatus) -> Counting:
     return Counting.NO_EVIDENCE if kind in (Kind.NO_EVIDENCE, Kind.OPTION) else Counting.EVENT
 
 
-def _as_of_each_date(question: Question, history: Histories) -> pl.DataFrame:
+def _as_of_each_date(question: AssessmentTerms, history: Histories) -> pl.DataFrame:
     """The figures on days with rows, on the eve of each, and evenly between."""
     engine, first, last = question.engine, history.first_day[0], history.views["as_of"][0]
     points = int(np.clip(_ROWS_REPLAYED_FOR_POINTS // len(history.rows), _FEWEST_POINTS, _MOST_POINTS)) // 3

@@ -3,7 +3,7 @@
 from datetime import date
 from typing import TYPE_CHECKING, Any
 
-from casebayes.assessment.caseload import Question
+from casebayes.assessment.caseload import AssessmentTerms
 from casebayes.assessment.findings import CaseResult
 from casebayes.reporting.cautions import provenance
 
@@ -15,7 +15,7 @@ def iso(when: date | None) -> str | None:
     return when.isoformat() if when else None
 
 
-def heading_to_dict(question: "Question | Explanation") -> dict[str, Any]:
+def heading_to_dict(question: "AssessmentTerms | Explanation") -> dict[str, Any]:
     return {
         "model": question.model.name,
         "illustrative": question.model.illustrative,

@@ -13,7 +13,7 @@ import polars as pl
 from pydantic_core import to_json
 
 from casebayes.assessment.assess import Assessment, question_for
-from casebayes.assessment.caseload import Caseload, Question
+from casebayes.assessment.caseload import AssessmentTerms, Caseload
 from casebayes.assessment.findings import CaseResult, RiskInterval
 from casebayes.assessment.intervals import why_no_intervals, with_interval_columns
 from casebayes.assessment.serialization import heading_to_dict, result_to_dict
@@ -34,7 +34,7 @@ _FEWEST_PARTS = 8
 class BulkAssessment:
     """Every case's figures, without the reports behind them."""
 
-    question: Question
+    question: AssessmentTerms
     table: pl.DataFrame
     results: list[CaseResult] = field(default_factory=list)
     intervals: dict[str, RiskInterval] = field(default_factory=dict)

@@ -96,7 +96,7 @@ def _add_in_turn(chances: Floats) -> tuple[int, Floats]:
 
 
 def poisson(mean: float, step: int = 1) -> Total:
-    """A Poisson number of lots of ``step``."""
+    """The distribution of ``step`` times a Poisson count with this mean."""
     if mean <= NEGLIGIBLE:
         return add([])
     reach = 10 * math.sqrt(mean) + 20

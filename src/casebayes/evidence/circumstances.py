@@ -150,7 +150,7 @@ class Circumstances:
 
     @cached_property
     def outlooks(self) -> Outlooks:
-        """What each view's forecast goes by."""
+        """The schedule of circumstances that each view's forecast assumes."""
         if not len(self.rows):
             return Outlooks([Outlook()], np.zeros(len(self._views), np.int64))
         unplanned, of_unplanned = self._schedules(self._unplanned)

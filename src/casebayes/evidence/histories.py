@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from casebayes.evidence import steps as stepping
 from casebayes.evidence.circumstances import Circumstances
 from casebayes.evidence.deduplication import count_once
 from casebayes.evidence.interning import intern
@@ -15,7 +14,7 @@ from casebayes.evidence.model_cache import derived
 from casebayes.evidence.pooling import OBSERVATION, SOURCE
 from casebayes.evidence.reports import Reports
 from casebayes.evidence.rows import LONG_AGO, NEVER, period_of
-from casebayes.evidence.steps import STEP, WAYS, WINDOW, CountingRules, StepArrays
+from casebayes.evidence.steps import STEP, WAYS, WINDOW, CountingRules, StepArrays, assemble, measure
 from casebayes.evidence.views import select
 from casebayes.evidence.vocabulary import Vocabulary
 from casebayes.evidence.watches import find_watches, mark_open
@@ -173,7 +172,7 @@ class Histories:
 
     def _assemble(self, windows: Records, stride: int) -> Evidence:
         rules, changes = derived(self.reports.model, _counting_rules), self.circumstances.changes
-        bound = stepping.measure(self.rows, self.watches, windows, rules.period_days, stride)
+        bound = measure(self.rows, self.watches, windows, rules.period_days, stride)
         bound *= 2 if rules.first_log >= 0 else 1
         out = StepArrays(
             steps=np.empty(bound, STEP),
@@ -183,7 +182,7 @@ class Histories:
             observation_offsets=np.zeros(bound + 1, np.int64),
             layers=np.empty(bound + 1, OBSERVATION),
         )
-        layers = stepping.assemble(
+        layers = assemble(
             self.rows,
             self.duplicates.status,
             self.is_open,

@@ -18,7 +18,7 @@ _MOST_CASES_TO_SUGGEST_FROM = 5_000
 
 @dataclass(frozen=True)
 class Reports:
-    """Get one from ``read_reports``."""
+    """A table of reports, checked against a model and held as arrays. ``read_reports`` makes one."""
 
     model: Model
     cases: list[str]
@@ -53,7 +53,7 @@ class Reports:
 
     @cached_property
     def has_override(self) -> Bools:
-        """By case."""
+        """Whether each case has an override among its rows."""
         before = (self._kinds == Kind.OVERRIDE.value).nonzero()[0].searchsorted(self.offsets)
         return np.asarray(before[1:] > before[:-1])
 

@@ -103,22 +103,22 @@ class Vocabulary:
 
     @cached_property
     def forms(self) -> Ints:
-        """By channel."""
+        """By channel: the ``Form`` that its values take."""
         return np.array([channel.form for channel in self.channels], np.int64)
 
     @cached_property
     def is_count(self) -> Bools:
-        """By channel."""
+        """By channel: it is a count signal."""
         return np.equal(self.forms, Form.COUNT)
 
     @cached_property
     def once_per_days(self) -> Ints:
-        """By channel."""
+        """By channel: the signal's ``once_per_days``, or 0."""
         return self._by_channel("once_per_days")
 
     @cached_property
     def most_per_period(self) -> Ints:
-        """By channel; it applies to event signals."""
+        """By channel: the signal's ``most_per_period``, which applies to event signals."""
         return self._by_channel("most_per_period")
 
     @cached_property

@@ -109,7 +109,7 @@ class Sweep:
         self.may_underflow = np.zeros(len(evidence), bool)
 
     def whole_trace(self) -> Trace:
-        """Room for the longest history."""
+        """An empty trace of forward messages, with room for the longest history."""
         return empty_trace(int(np.diff(self.chain.offsets).max(initial=0)), *self.engine.prior.shape)
 
     def boundaries(self, terminal: Floats | None = None) -> Boundaries:

@@ -49,7 +49,7 @@ class Dynamics:
 
     @cached_property
     def harms(self) -> Floats:
-        """``[kinds]``"""
+        """``[kinds]``: the harm of each incident state, and then of each incident event."""
         model = self.model
         states = [model.states[name].harm for name in model.incident_states]
         return np.array(states + [model.signals[name].harm for name in model.incident_events])
@@ -69,7 +69,7 @@ class Dynamics:
         )
 
     def incident_multipliers(self, sets: Ints) -> Floats:
-        """``[..., sets]``: just ``Multipliers.incidents``, for many sets."""
+        """``[..., sets]``: the factor by which each set of circumstances multiplies incident rates."""
         members = members_of(sets, len(self.model.circumstances))
         return np.asarray(np.exp(np.log(self.parameters.circumstance_incidents) @ members.T))
 

@@ -57,7 +57,7 @@ class Engine:
 
     @cached_property
     def prior(self) -> Floats:
-        """``[regimes, cells]``"""
+        """``[regimes, cells]``: the initial distribution of the hidden state."""
         return self.parameters.regime_prior[:, None] * self.cells.spread(self.parameters.prior)
 
     @cached_property

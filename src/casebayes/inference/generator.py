@@ -31,17 +31,17 @@ class Cells:
 
     @cached_property
     def state(self) -> Ints:
-        """``[cells]``"""
+        """``[cells]``: the state of which each cell is a phase."""
         return owners(offsets_of(self.phases))
 
     @cached_property
     def first(self) -> Ints:
-        """``[states]``"""
+        """``[states]``: the cell of each state's first phase."""
         return offsets_of(self.phases)[:-1]
 
     @cached_property
     def last(self) -> Ints:
-        """``[states]``"""
+        """``[states]``: the cell of each state's last phase."""
         return self.first + self.phases - 1
 
     @cached_property
@@ -54,7 +54,7 @@ class Cells:
         return (shares / self.phases)[..., self.state]
 
     def gather(self, masses: Floats) -> Floats:
-        """``[..., cells]`` to ``[..., states]``."""
+        """Sum over each state's phases: ``[..., cells]`` to ``[..., states]``."""
         return np.add.reduceat(masses, self.first, axis=-1)
 
 

@@ -20,7 +20,7 @@ RADIX = 16
 
 
 def levels_for(longest_gap: int) -> int:
-    """How many digits the gap has."""
+    """How many levels of cached powers a gap needs, which is its number of digits in base ``RADIX``."""
     levels = 1
     while RADIX**levels <= longest_gap:
         levels += 1

@@ -47,7 +47,7 @@ def backward_messages(engine: Engine, evidence: Evidence, terminal: Floats | Non
 
 
 def _run(swept: Sweep, terminal: Floats | None, smoothed: Floats) -> Trace:
-    """Gives the trace of the last history."""
+    """Fill ``smoothed`` by forward-backward, and return the trace of the last history."""
     trace, cells = swept.whole_trace(), offsets_of(swept.engine.cells.phases).astype(np.uint64)
     _smooth(swept.chain, swept.boundaries(terminal), cells, swept.logs, trace, smoothed, swept.may_underflow)
     return trace

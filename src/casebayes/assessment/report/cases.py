@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from casebayes.assessment.caseload import Question
+from casebayes.assessment.caseload import AssessmentTerms
 from casebayes.assessment.explanation import Explanation
 from casebayes.assessment.findings import CaseResult, Flag, FlagKind, RiskInterval
 from casebayes.assessment.report import wording
@@ -116,7 +116,7 @@ def notices(explanation: Explanation) -> list[Notice]:
     return shown + provenance(explanation.model)
 
 
-def caseload_summary(results: Sequence[CaseResult], question: Question) -> str:
+def caseload_summary(results: Sequence[CaseResult], question: AssessmentTerms) -> str:
     """The highest risk among the open cases, and how many figures are weak or missing."""
     sentences = [f"{counted(len(results), 'case')} as of {day(question.as_of)}."]
     live = [result for result in results if not result.closed]
@@ -146,7 +146,7 @@ def caseload_summary(results: Sequence[CaseResult], question: Question) -> str:
 
 def caseload_report(
     results: Iterable[CaseResult],
-    question: Question,
+    question: AssessmentTerms,
     yardstick: str | None = None,
     intervals: Mapping[str, RiskInterval] | None = None,
 ) -> Document:
@@ -230,7 +230,7 @@ def _caseload_row(
     )
 
 
-def _subtitle(about: Question | Explanation) -> str:
+def _subtitle(about: AssessmentTerms | Explanation) -> str:
     known = f", as known on {day(about.known_at)}" if about.known_at else ""
     mark = " (illustrative)" if about.model.illustrative else ""
     return f"As of {day(about.as_of)}{known}. Model: {about.model.name}{mark}."

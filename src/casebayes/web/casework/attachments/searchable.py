@@ -1,4 +1,4 @@
 from casebayes.web.casework.attachments.models import Attachment
-from casebayes.web.casework.search.sources import SOURCES, Source
+from casebayes.web.casework.search.sources import SOURCES, TextSource
 
-SOURCES.append(Source("File", Attachment, ("name", "content__text"), "attachments:list"))
+SOURCES.append(TextSource("File", Attachment, ("name", "content__text"), "attachments:list"))

@@ -1,5 +1,5 @@
 from casebayes.web.cases.models import ConcernRating, ReasonRecord
-from casebayes.web.casework.search.sources import SOURCES, Source
+from casebayes.web.casework.search.sources import SOURCES, TextSource
 
-SOURCES.append(Source("Level of concern", ConcernRating, ("reason",), "attention:concern"))
-SOURCES.append(Source("Dealt with", ReasonRecord, ("outcome",), "attention:deal"))
+SOURCES.append(TextSource("Level of concern", ConcernRating, ("reason",), "attention:concern"))
+SOURCES.append(TextSource("Dealt with", ReasonRecord, ("outcome",), "attention:deal"))

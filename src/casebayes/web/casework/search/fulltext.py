@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from django.db import connection, transaction
 from pydantic_core import from_json
 
-from casebayes.web.casework.search.words import Term
+from casebayes.web.cases.words import Term
 
 PART_BITS = 20
 _VECTOR = "array_to_tsvector(string_to_array(terms, ' '))"

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from django.db.models import F, QuerySet
 
 from casebayes.web.cases.models import Case
+from casebayes.web.cases.words import terms_of
 from casebayes.web.casework.search.fulltext import PART_BITS
 from casebayes.web.casework.search.models import Stamp, Terms
 from casebayes.web.casework.search.sources import passages_of
-from casebayes.web.casework.search.words import terms_of
 from casebayes.web.core.database import chunks, insert_rows, writing
 
 _CASES_AT_ONCE = 100

@@ -10,10 +10,10 @@ from django.core.paginator import Page, Paginator
 from django.urls import reverse
 
 from casebayes.web.cases.models import Case, Report
+from casebayes.web.cases.words import Phrase, fold, parse_query
 from casebayes.web.casework.search.fulltext import cases_with
 from casebayes.web.casework.search.indexing import catch_up
 from casebayes.web.casework.search.sources import Passage, passages_of
-from casebayes.web.casework.search.words import Phrase, fold, parse_query
 from casebayes.web.core.access import CASE_READERS, visible_cases
 from casebayes.web.core.accounts.models import User
 from casebayes.web.core.auditlog.chain import record

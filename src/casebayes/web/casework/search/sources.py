@@ -21,7 +21,7 @@ from casebayes.web.cases.models import (
 
 
 @dataclass(frozen=True)
-class Source:
+class TextSource:
     """``route`` shows the text; ``case`` leads from the model to the case."""
 
     kind: str
@@ -32,23 +32,23 @@ class Source:
 
 
 SOURCES = [
-    Source("Name", Case, ("subject__name", "reference"), "casework:case", "pk"),
-    Source("Also known as", Alias, ("name",), "casework:details", "subject__cases"),
-    Source("Lawful basis", Case, ("basis_fact",), "casework:details", "pk"),
-    Source("Report", Report, ("note", "withdrawal_reason"), "casework:report"),
-    Source("Note", Note, ("text",), "casework:timeline"),
-    Source("Summary", Summary, ("text",), "casework:timeline"),
-    Source("Decision", Decision, ("summary", "reason"), "casework:plan"),
-    Source("Dissent", Dissent, ("text",), "casework:plan"),
-    Source("Plan", Plan, ("text",), "casework:plan"),
-    Source("Action", Action, ("text", "outcome"), "casework:plan"),
-    Source("Review", Review, ("outcome",), "casework:timeline"),
+    TextSource("Name", Case, ("subject__name", "reference"), "casework:case", "pk"),
+    TextSource("Also known as", Alias, ("name",), "casework:details", "subject__cases"),
+    TextSource("Lawful basis", Case, ("basis_fact",), "casework:details", "pk"),
+    TextSource("Report", Report, ("note", "withdrawal_reason"), "casework:report"),
+    TextSource("Note", Note, ("text",), "casework:timeline"),
+    TextSource("Summary", Summary, ("text",), "casework:timeline"),
+    TextSource("Decision", Decision, ("summary", "reason"), "casework:plan"),
+    TextSource("Dissent", Dissent, ("text",), "casework:plan"),
+    TextSource("Plan", Plan, ("text",), "casework:plan"),
+    TextSource("Action", Action, ("text", "outcome"), "casework:plan"),
+    TextSource("Review", Review, ("outcome",), "casework:timeline"),
 ]
 
 
 class Passage(NamedTuple):
     case_id: int
-    source: Source
+    source: TextSource
     pk: int
     text: str
 

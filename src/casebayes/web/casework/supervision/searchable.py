@@ -1,5 +1,5 @@
-from casebayes.web.casework.search.sources import SOURCES, Source
+from casebayes.web.casework.search.sources import SOURCES, TextSource
 from casebayes.web.casework.supervision.models import Escalation, Handover
 
-SOURCES.append(Source("Handover", Handover, ("note",), "casework:timeline"))
-SOURCES.append(Source("Escalation", Escalation, ("reason", "answer"), "casework:timeline"))
+SOURCES.append(TextSource("Handover", Handover, ("note",), "casework:timeline"))
+SOURCES.append(TextSource("Escalation", Escalation, ("reason", "answer"), "casework:timeline"))

@@ -17,8 +17,8 @@ from casebayes.reporting.quantities import frequency
 from casebayes.reporting.serialisation import to_json
 from casebayes.web.cases.models import Case, Subject
 from casebayes.web.cases.models.estimate import BELIEF_TYPE, Estimate
+from casebayes.web.cases.names import NameFinder
 from casebayes.web.casework.people.models import KeyDate, Party, SafetyPlan
-from casebayes.web.casework.search.names import NameFinder
 from casebayes.web.core.access import AUDITORS
 from casebayes.web.core.accounts.models import Team, User
 from casebayes.web.core.auditlog.chain import record

@@ -6,8 +6,8 @@ from datetime import date
 from django.db.models import Model, Q
 
 from casebayes.web.cases.models import Alias, Case, Edit, Subject, fold_name, reference_key
+from casebayes.web.cases.names import NameFinder, former_names
 from casebayes.web.casework.people.models import Party
-from casebayes.web.casework.search.names import NameFinder, former_names
 from casebayes.web.governance.retention.mentions import Mention, find_mentions
 from casebayes.web.intake.referrals.models import Referral
 

@@ -15,8 +15,8 @@ from django.utils.text import capfirst
 
 from casebayes.model.names import spaced
 from casebayes.web.cases.models import Alias, Case, Edit, Subject
+from casebayes.web.cases.names import NameFinder, NameSpan, former_names
 from casebayes.web.casework.people.models import Party
-from casebayes.web.casework.search.names import NameFinder, NameSpan, former_names
 from casebayes.web.core.accounts.models import Team
 from casebayes.web.governance.retention.person_rows import Holdings, rows_of
 from casebayes.web.intake.referrals.models import Referral

@@ -11,8 +11,8 @@ from zlib import crc32
 from django.apps import apps
 
 from casebayes.web.cases.models import Case
+from casebayes.web.cases.names import NameFinder
 from casebayes.web.casework.search.indexing import forget
-from casebayes.web.casework.search.names import NameFinder
 from casebayes.web.core.access import workable_cases
 from casebayes.web.core.accounts.models import User
 from casebayes.web.core.auditlog.chain import Code, record

@@ -7,8 +7,8 @@ from typing import Any
 from django.db.models import Q, QuerySet
 
 from casebayes.web.cases.models import Case, Decision, Dissent
-from casebayes.web.casework.search.names import NameFinder
-from casebayes.web.casework.search.words import fold, words_of
+from casebayes.web.cases.names import NameFinder
+from casebayes.web.cases.words import fold, words_of
 from casebayes.web.core.accounts.models import User
 from casebayes.web.core.database import save_checked
 from casebayes.web.panel.models import AdoptedPlan, Minute, PlanDissent, PlanEntry

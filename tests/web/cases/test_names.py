@@ -1,6 +1,6 @@
 import pytest
 
-from casebayes.web.casework.search.names import NameFinder
+from casebayes.web.cases.names import NameFinder
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from casebayes.web.cases.models import Edit
-from casebayes.web.casework.search.words import Phrase, fold, words_of
+from casebayes.web.cases.words import Phrase, fold, words_of
 
 _SHORTEST_REFERENCE = 4  # A shorter one, such as 12, is more often just a number.
 _NEVER_ALONE = frozenset({"the", "of", "and"})
