@@ -5,18 +5,13 @@ import secrets
 import sqlite3
 from contextlib import closing
 from importlib.util import find_spec
-from typing import TYPE_CHECKING
 
 import django
 from django.apps import apps
-from django.core.management import call_command
 from django.db import DatabaseError, connection
 
 from casebayes.errors import InputError, trying_to
 from casebayes.web.core import environment
-
-if TYPE_CHECKING:
-    from casebayes.web.governance.backup.carry_forward import Carried
 
 
 def configure() -> None:
@@ -71,24 +66,10 @@ def prepare() -> None:
         raise InputError(f"Cannot prepare the database: {error}") from error
 
 
-def upgrade() -> "Carried | None":
-    """Bring the database up to this release. Finish any restore, and say what it carried forward."""
-    from casebayes.web.catalogue.versions import install_templates
-    from casebayes.web.core import postgresql
-    from casebayes.web.core.auditlog.chain import chain_spooled
-    from casebayes.web.core.database import migrating
-    from casebayes.web.governance.backup import carry_forward
-    from casebayes.web.panel.services.policies import install_policies
+def upgrade() -> None:
+    from casebayes.web.governance.backup.upgrade import upgrade_database  # Its models need Django loaded.
 
-    if connection.vendor == "postgresql":
-        postgresql.require_ownership()
-    with migrating():
-        call_command("migrate", interactive=False, verbosity=0)
-    carried = carry_forward.finish_restore()  # Before anything else adds to the audit log.
-    chain_spooled()
-    install_templates()
-    install_policies()
-    return carried
+    upgrade_database()
 
 
 def connect() -> None:

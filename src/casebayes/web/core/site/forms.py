@@ -17,7 +17,6 @@ from casebayes.model.tomlfile import MAX_BYTES, decode
 from casebayes.reporting.text import sentence_case
 from casebayes.web.core.database import LONGEST_TEXT
 from casebayes.web.core.dates import date_range_problem
-from casebayes.web.core.site.reading import DECIMAL_MARKS as DECIMAL_MARKS
 from casebayes.web.core.site.reading import for_a_page
 
 M = TypeVar("M", bound=Model)

@@ -16,12 +16,12 @@ from filelock import FileLock, Timeout
 
 from casebayes.errors import InputError, os_reason
 from casebayes.files import flush
-from casebayes.web import startup
 from casebayes.web.core import environment
 from casebayes.web.core.accounts.models import User
 from casebayes.web.core.auditlog.chain import record
 from casebayes.web.governance.backup import archive, carry_forward
 from casebayes.web.governance.backup.engines import engine
+from casebayes.web.governance.backup.upgrade import upgrade_database
 
 
 @dataclass(frozen=True)
@@ -69,14 +69,14 @@ def restore(source: Path, identity_file: Path | None = None) -> Restored:
                     "the database is in use. Stop every casebayes server, and any other program that has it "
                     "open, and try again"
                 )
-            startup.upgrade()
+            upgrade_database()
             recipients += [identity.to_public() for identity in identities]
             replaced = _keep_present(source, recipients) if User.objects.exists() else None
             _load(dump, log_end)
         with _failing_as(
             "The backup was loaded, but the restore is unfinished until `casebayes serve` starts"
         ):
-            carried = startup.upgrade()
+            carried = upgrade_database()
     assert carried
     return Restored(replaced, had_checksum, carried)
 
