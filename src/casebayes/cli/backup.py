@@ -9,7 +9,7 @@ from casebayes.cli.options import option
 from casebayes.cli.output import note
 
 if TYPE_CHECKING:
-    from casebayes.web.governance.backup.carry_forward import Carried
+    from casebayes.web.governance.backup.carry_forward import CarriedForward
 
 
 def backup(
@@ -54,7 +54,7 @@ def restore(
         print(f"The data that it replaced are in {restored.replaced}. Delete that file once you are sure.")
 
 
-def _account_of(carried: "Carried") -> str:
+def _account_of(carried: "CarriedForward") -> str:
     counts = [
         f"  Cases erased since the backup, and now erased again: {carried.erased_again:,}",
         f"  Cases whose team, owner, restriction or readers were kept: {carried.cases_with_changed_access:,}",

@@ -6,7 +6,13 @@ from datetime import date
 
 from casebayes.decision.cases import HELD, panel_reasons, weak_flags
 from casebayes.decision.plan import Allocation
-from casebayes.decision.report import plan as sections
+from casebayes.decision.report.plan import (
+    changes_section,
+    near_misses_section,
+    panel_section,
+    pins_section,
+    status_section,
+)
 from casebayes.decision.report.wording import caution, panel_words
 from casebayes.model.names import spaced
 from casebayes.reporting.document import Block, Heading, Paragraph, Table, without
@@ -54,12 +60,12 @@ def supporting_sections(background: Background, proposal: Allocation) -> list[Bl
     return [
         Heading("3. What is proposed", key="proposed"),
         *caution(proposal.illustrative, proposal.provenance),
-        *sections.status_section(proposal),
+        *status_section(proposal),
         Paragraph(_shares(proposal)),
-        *without(sections.panel_section(proposal), "panel"),
-        *sections.changes_section(proposal),
-        *sections.pins_section(proposal),
-        *sections.near_misses_section(proposal),
+        *without(panel_section(proposal), "panel"),
+        *changes_section(proposal),
+        *pins_section(proposal),
+        *near_misses_section(proposal),
         *_last_time(background),
         *_movements(background, {case.case for case in proposal.cases if HELD in case.panel}),
     ]
@@ -104,7 +110,7 @@ def _last_time(background: Background) -> list[Block]:
         blocks.append(Paragraph("This team has not yet adopted a plan."))
     else:
         labels = plan.labels
-        blocks += [*sections.status_section(plan), Paragraph(_shares(plan))]
+        blocks += [*status_section(plan), Paragraph(_shares(plan))]
         rulings = [
             [pin.case, f"{labels[pin.option]} {'forbidden' if pin.forbid else 'pinned'}", pin.reason]
             for pin in (effect.pin for effect in plan.pins)

@@ -96,7 +96,7 @@ class OtherCaseForm(forms.Form):
     other = forms.CharField(label="The other case’s reference", max_length=60)
 
 
-class LinkForm(OtherCaseForm):
+class CaseLinkForm(OtherCaseForm):
     kind = forms.ChoiceField(
         label="How are they linked?", choices=Link.Kind.choices, widget=forms.RadioSelect
     )

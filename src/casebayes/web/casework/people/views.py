@@ -141,7 +141,7 @@ def add_link(request: SignedInRequest, case: Case) -> HttpResponse:
     def save(other: str, kind: str, reason: str) -> None:
         links.add_link(request.user, case, links.other_case(request.user, case, other), kind, reason)
 
-    if saved(form := forms.LinkForm(posted(request)), save):
+    if saved(form := forms.CaseLinkForm(posted(request)), save):
         return done(request, case, "The cases are linked.", _PAGE)
     intro = "A link changes no figure on either case. Only a person’s own conduct does."
     return show(request, case, "form", form=form, heading="Link to another case", intro=intro)

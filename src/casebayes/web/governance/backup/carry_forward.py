@@ -57,7 +57,7 @@ class Present(BaseModel):
 
 
 @dataclass(frozen=True)
-class Carried:
+class CarriedForward:
     """What was done to the restored database. ``log_entries`` is ``None`` if nothing later was on record."""
 
     log_entries: int | None
@@ -109,7 +109,7 @@ def awaiting() -> Present | None:
     return None
 
 
-def finish_restore() -> Carried | None:
+def finish_restore() -> CarriedForward | None:
     """Apply what was set aside, if anything was, and sign everyone out."""
     with writing():
         if (present := awaiting()) is None:
@@ -136,7 +136,7 @@ def finish_restore() -> Carried | None:
         Session.objects.all().delete()
     environment.restore_file().unlink(missing_ok=True)
     erasure.scrub()
-    return Carried(None if later is None else len(later), erased, changed, len(dead))
+    return CarriedForward(None if later is None else len(later), erased, changed, len(dead))
 
 
 def _is_in_log(position: LogPosition) -> bool:

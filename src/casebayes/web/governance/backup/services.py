@@ -36,7 +36,7 @@ class Restored:
     replaced: Path | None
     """A backup of the database that was replaced."""
     had_checksum: bool
-    carried: carry_forward.Carried
+    carried: carry_forward.CarriedForward
 
 
 def back_up(target: Path, public_keys: Sequence[str] = ()) -> BackedUp:

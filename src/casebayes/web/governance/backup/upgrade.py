@@ -11,7 +11,7 @@ from casebayes.web.governance.backup import carry_forward
 from casebayes.web.panel.services.policies import install_policies
 
 
-def upgrade_database() -> carry_forward.Carried | None:
+def upgrade_database() -> carry_forward.CarriedForward | None:
     """Migrate, and install the bundled models. Finish any restore, and say what it carried forward."""
     if connection.vendor == "postgresql":
         postgresql.require_ownership()

@@ -68,7 +68,7 @@ def possible_attendees(team: Team) -> QuerySet[User]:
 
 
 def open_meeting(user: User, team: Team, attendees: Collection[User], guests: str = "") -> Meeting:
-    """The user chairs it."""
+    """Start a team's panel meeting, with the user in the chair."""
     with writing():
         if meeting := sitting(supervised_team(user, team.pk)):
             raise EditConflictError(f"{meeting.chair} has already started a meeting. Check who is attending.")
