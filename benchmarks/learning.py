@@ -35,7 +35,7 @@ TEST_DAYS = [date(year, 1, 1) for year in (2009, 2010, 2011)]
 PEERS_DAYS = [LEARNED_BY - timedelta(HORIZON + 91 * quarter) for quarter in range(13)]
 WINDOWS = (90, 365, 730, 1825)
 TUNED_ON = ["Force allegation", "Criminal conduct"]
-NOT_TUNED_ON = ["Improper search", "False arrest", "Verbal abuse", "Civil suit", "Off-duty conduct"]
+NOT_TUNED_ON = ["Improper search", "False arrest", "Verbal abuse", "Civil suit"]
 
 
 def looks_on(days, log, kinds, incident):
@@ -162,6 +162,6 @@ if __name__ == "__main__":
     path = Path(sys.argv[1]) / "chicago.csv"
     log = pl.read_csv(path, try_parse_dates=True)
     for incident in sys.argv[2:] or TUNED_ON + NOT_TUNED_ON:
-        accuracy(log, incident, (100, 300, 3000, None) if incident in TUNED_ON else (300, None))
+        accuracy(log, incident, (100, 3000, None) if incident in TUNED_ON else (100, None))
     if not sys.argv[2:]:
         speed(path, log)
