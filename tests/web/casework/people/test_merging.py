@@ -16,6 +16,7 @@ from casebayes.web.casework.search.query import search
 from casebayes.web.core.access import modelling_cases
 from casebayes.web.governance.retention.erasure import Ground, erase
 from casebayes.web.intake.referrals.matching import find_matches
+from casebayes.web.panel.models import Ruling
 from tests.web.factories import bearer, days_ago, template_model
 
 
@@ -108,6 +109,13 @@ def test_merges_are_undone_last_first(unit, case, twin):
     undo_merge(unit.supervisor, second, "No.")
     undo_merge(unit.supervisor, first, "No.")
     assert [len(standing(each)) for each in (case, twin, third)] == [0, 1, 1]
+
+
+def test_a_merge_does_not_drop_a_supervisors_ruling(unit, case, twin):
+    Ruling.objects.create(case=twin, author=unit.supervisor, option="visit", forbid=True, reason="Unsafe.")
+    with pytest.raises(InputError):
+        merge_cases(unit.supervisor, case, twin, "One person.")
+    assert merge_cases(unit.supervisor, twin, case, "One person.").case.rulings.count() == 1
 
 
 def test_the_kept_case_answers_for_both(unit, case, twin):

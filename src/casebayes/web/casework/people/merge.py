@@ -35,6 +35,10 @@ def require_mergeable(kept: Case, absorbed: Case) -> None:
         (kept.model_id != absorbed.model_id, "the cases use different models; link them instead"),
         (kept.team_id != absorbed.team_id, "the cases are in different teams; move one first"),
         (kept.restricted != absorbed.restricted, "only one of the cases is restricted; restrict both first"),
+        (
+            not absorbed.is_closed and absorbed.rulings.filter(lifted_at=None).exists(),
+            "an option is pinned or forbidden on that case; merge from there, or lift the ruling first",
+        ),
     ]
     if faults := [Fault("other", problem) for holds, problem in problems if holds]:
         raise InputError("Nothing was merged:", faults)
