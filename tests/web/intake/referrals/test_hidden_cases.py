@@ -6,6 +6,7 @@ import pytest
 from django.apps import apps
 from django.urls import reverse
 
+from casebayes.web.cases.attention import needing_attention, reasons_of
 from casebayes.web.cases.models import Case
 from casebayes.web.casework.people.merge import merge_cases
 from casebayes.web.intake.referrals.access import visible_referrals
@@ -43,6 +44,16 @@ def test_they_reach_the_holders_and_nobody_else(unit, hidden, client_for):
     assert post(bearer(unit.analyst), report(hidden, note="Informant Ida")).json()["repeats"] == 1
 
 
+def test_they_are_a_reason_for_the_holders_attention_until_they_are_added(unit, hidden, client_for):
+    url, holder = send(unit, hidden).get_absolute_url(), client_for(hidden.owner)
+    assert [(each.kind, each.url) for each in reasons_of(hidden.owner, hidden)] == [("reports_waiting", url)]
+    assert hidden in needing_attention(hidden.owner, Case.objects.all(), holder=hidden.owner)
+    assert url in holder.get("/", follow=True).text
+    assert url not in client_for(unit.analyst).get("/", follow=True).text
+    holder.post(url, {"reference": hidden.reference})
+    assert [each.kind for each in reasons_of(hidden.owner, hidden)] == ["sharp_rise"]
+
+
 def test_they_follow_a_merge(unit, hidden, client_for):
     url = send(unit, hidden).get_absolute_url()
     kept = unit.open_case(team=hidden.team, owner=hidden.owner, restricted=hidden.restricted)
@@ -50,6 +61,7 @@ def test_they_follow_a_merge(unit, hidden, client_for):
     holder = client_for(hidden.owner)
     assert url in holder.get(reverse("casework:case", args=[kept.pk])).text
     assert holder.get(url).context["namesake"] == kept
+    assert [each.url for each in reasons_of(hidden.owner, kept)] == [url]
 
 
 def test_those_that_came_first_are_hidden_once_their_case_is_opened(unit):
@@ -74,3 +86,16 @@ def test_an_item_is_not_declined_over_reports_that_its_page_lacked(unit, hidden,
     assert Referral.objects.get().status == "waiting"
     holder.post(url, {"reason": "Stale.", "seen": form["seen"].value()})
     assert Referral.objects.get().status == "declined"
+
+
+def test_a_feeds_own_signals_are_given_meanings_and_count(unit, hidden, client_for):
+    rows = [report(hidden, key, signal=word) for key, word in [("a", "SEEN"), ("b", "SEEN"), ("c", "MISC")]]
+    (item,) = post(bearer(unit.analyst), *rows).json()["referrals"]
+    url, holder = reverse("intake:item", args=[item]), client_for(hidden.owner)
+    seen, _ = holder.get(url).context["meanings_form"].fields
+    assert holder.post(url, {"meanings": "", seen: "no_such"}).context["meanings_form"].errors
+    holder.post(url, {"meanings": "", seen: "venue_visit"})
+    assert post(bearer(unit.analyst), *rows, rows[0] | {"key": "d"}).json()["repeats"] == 3
+    holder.post(url, {"reference": hidden.reference})
+    assert hidden.reports.filter(signal="venue_visit").count() == 3
+    assert "MISC" in hidden.notes.get().text

@@ -29,6 +29,7 @@ class Step(NamedTuple):
     words: str
     route: str
     arguments: tuple[int, ...] = ()
+    takes_case: bool = True
 
 
 DEAL_ROUTE = "attention:deal"
@@ -64,7 +65,8 @@ class Reason:
 
     @property
     def url(self) -> str:
-        return reverse(self.step.route, args=(self.case_id, *self.step.arguments))
+        case = (self.case_id,) if self.step.takes_case else ()
+        return reverse(self.step.route, args=(*case, *self.step.arguments))
 
     @property
     def takes_an_answer(self) -> bool:

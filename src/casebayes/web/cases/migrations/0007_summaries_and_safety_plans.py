@@ -26,6 +26,7 @@ class Migration(migrations.Migration):
                 choices=[
                     ("escalation", "Unanswered escalation"),
                     ("red_flag", "Red flag"),
+                    ("reports_waiting", "Reports waiting"),
                     ("key_date", "Key date"),
                     ("restraint_in_doubt", "Restraint in doubt"),
                     ("restraint_unchecked", "Check that they are held"),

@@ -16,6 +16,7 @@ class ReasonKind(models.TextChoices):
 
     ESCALATION = "escalation", "Unanswered escalation"
     RED_FLAG = "red_flag", "Red flag"
+    REPORTS_WAITING = "reports_waiting", "Reports waiting"
     KEY_DATE = "key_date", "Key date"
     RESTRAINT_IN_DOUBT = "restraint_in_doubt", "Restraint in doubt"
     RESTRAINT_UNCHECKED = "restraint_unchecked", "Check that they are held"

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import polars as pl
 
-from casebayes.assessment.report.labels import signal_label
 from casebayes.evidence.layouts import Layout, unread_signals
 from casebayes.evidence.own_words import NUMERIC_FORMS, Translator, is_readable
 from casebayes.evidence.vocabulary import Form, Topic, Vocabulary
@@ -14,25 +13,11 @@ from casebayes.reporting.text import sentence_case
 from casebayes.tables import ReadOptions, parse_boolean
 from casebayes.web.cases.models import Handling, Nature
 from casebayes.web.intake.imports.questions import LEAVE_OUT, Questions
+from casebayes.web.intake.referrals.meanings import signal_meanings
 
 WORDED_COLUMNS = ("signal", "value", "grade", "handling", "nature")
 _ROWS_LEFT_OUT = {LEAVE_OUT: "Leave its rows out"}
 _YES_OR_NO = {"yes": "Yes: it happened, or is so", "no": "No: it was looked for and not found"}
-
-
-def signal_meanings(vocabularies: Collection[Vocabulary]) -> dict[str, str]:
-    """What a word in the signal column may stand for, by label."""
-    meanings: dict[str, str] = {}
-    for model in (each.model for each in vocabularies):
-        meanings |= {name: signal_label(name, model) for name in model.signals}
-        meanings |= {
-            f"incident={name}": f"Incident: {model.states[name].label}" for name in model.incident_states
-        }
-        for name, circumstance in model.circumstances.items():
-            label = sentence_case(circumstance.label)
-            meanings[f"circumstance:{name}"] = f"{label}: starts, or as its value says"
-            meanings[f"circumstance:{name}=stop"] = f"{label}: ends"
-    return dict(sorted(meanings.items(), key=lambda pair: pair[1].casefold()))
 
 
 def ask_about_headings(

@@ -19,6 +19,7 @@ from casebayes.web.cases.services.duplicates import check_duplicates
 from casebayes.web.cases.services.validation import check_rows
 from casebayes.web.core.accounts.models import User
 from casebayes.web.core.database import LONGEST_TEXT
+from casebayes.web.intake.referrals.meanings import reports_as_meant
 from casebayes.web.intake.referrals.models import Referral
 from casebayes.web.intake.referrals.services import MOST_ALIASES, frame_of
 
@@ -148,7 +149,7 @@ def _add_reports(
     user: User, referral: Referral, case: Case, carried: Carried
 ) -> tuple[pl.DataFrame | None, list[str]]:
     """The rows that were stored, if any, and a line of text for each that could not be."""
-    held = list(referral.reports.order_by("pk").values_list("cells", flat=True))
+    held = reports_as_meant(referral)
     rows = frame_of(held).with_row_index("line", 1).with_columns(case=pl.lit(case.reference))
     dated = rows.with_columns(pl.col("date", "recorded").str.to_date(), case_id=pl.lit(case.pk, pl.Int64))
     rows, added = history.with_dates_known(dated).drop("case_id"), None

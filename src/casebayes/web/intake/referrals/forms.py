@@ -1,3 +1,4 @@
+import hashlib
 from typing import Any
 
 from django import forms
@@ -9,6 +10,8 @@ from casebayes.model import Model
 from casebayes.reporting.text import sentence_case
 from casebayes.web.core.accounts.models import Team, User
 from casebayes.web.core.site.forms import DateField, percentages_fault, prose
+from casebayes.web.intake.referrals.meanings import signal_meanings, unknown_signals, vocabularies_for
+from casebayes.web.intake.referrals.models import Referral
 from casebayes.web.intake.referrals.priors import known_routes
 from casebayes.web.intake.referrals.services import MOST_ALIASES
 
@@ -82,6 +85,25 @@ class ReferralForm(SubjectForm):
 
 class AttachForm(forms.Form):
     reference = forms.CharField(label="Case reference", max_length=60)
+
+
+class MeaningsForm(forms.Form):
+    """A choice for each signal that no model knows."""
+
+    def __init__(self, referral: Referral, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        vocabularies = vocabularies_for(referral)
+        choices = [("", "None: keep it as a note"), *signal_meanings(vocabularies).items()]
+        self._words = {}
+        for word, meaning in unknown_signals(referral, vocabularies).items():
+            name = f"word-{hashlib.sha256(word.encode()).hexdigest()[:16]}"
+            self._words[name] = word
+            self.fields[name] = forms.ChoiceField(
+                label=f"“{word}” means", choices=choices, initial=meaning, required=False
+            )
+
+    def meanings(self) -> dict[str, str]:
+        return {word: self.cleaned_data[name] for name, word in self._words.items()}
 
 
 class DeclineForm(forms.Form):

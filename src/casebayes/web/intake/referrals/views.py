@@ -16,8 +16,9 @@ from casebayes.web.core.site.forms import errors_shown_on, posted
 from casebayes.web.core.site.paging import page_of
 from casebayes.web.intake.referrals import services, triage
 from casebayes.web.intake.referrals.access import visible_referral, visible_referrals, with_repeats
-from casebayes.web.intake.referrals.forms import AttachForm, DeclineForm, ReferralForm, UndoForm
+from casebayes.web.intake.referrals.forms import AttachForm, DeclineForm, MeaningsForm, ReferralForm, UndoForm
 from casebayes.web.intake.referrals.matching import find_matches
+from casebayes.web.intake.referrals.meanings import give_meanings
 from casebayes.web.intake.referrals.models import DECLINED_KEPT, HeldReport, Referral
 from casebayes.web.intake.referrals.submission import as_receipt
 
@@ -61,7 +62,14 @@ def new(request: SignedInRequest) -> HttpResponse:
 def item(request: SignedInRequest, referral_id: int) -> HttpResponse:
     user, referral = request.user, visible_referral(request.user, referral_id)
     declining = "reason" in request.POST
-    attach_form = AttachForm(None if declining else posted(request))
+    is_explaining = "meanings" in request.POST
+    attach_form = AttachForm(None if declining or is_explaining else posted(request))
+    meanings_form = MeaningsForm(referral, request.POST if is_explaining else None)
+    if meanings_form.is_valid():
+        with errors_shown_on(meanings_form):
+            give_meanings(user, referral, meanings_form.meanings())
+            messages.success(request, "The meanings are saved. They apply when the reports go on a case.")
+            return redirect(referral)
     decline_form = DeclineForm(request.POST if declining else None)
     confirmation = Confirmation(decline_form, referral.reports.count)
     if decline_form.is_valid():
@@ -88,7 +96,8 @@ def item(request: SignedInRequest, referral_id: int) -> HttpResponse:
         "waiting": waiting,
         "attach_form": attach_form,
         "decline_form": decline_form,
-        "form": decline_form if declining else attach_form,
+        "meanings_form": meanings_form,
+        "form": decline_form if declining else meanings_form if is_explaining else attach_form,
         "repeats": visible_referrals(user).filter(repeated_by=referral).count(),
         "matches": find_matches(user, referral.names, referral.date_of_birth, referral) if named else None,
         "namesake": waiting and (addressed.merged_into or addressed if addressed else same_reference.first()),
