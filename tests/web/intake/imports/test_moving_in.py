@@ -6,10 +6,11 @@ import pytest
 from django.urls import reverse
 
 import casebayes
+from casebayes.reporting.quantities import day
 from casebayes.web.cases.attention import reasons_of
 from casebayes.web.cases.models import Case, Report, Review
 from casebayes.web.cases.services.estimates import current_estimate
-from casebayes.web.cases.services.lifecycle import edit_case
+from casebayes.web.cases.services.lifecycle import edit_case, reopen_case
 from casebayes.web.cases.services.reports import correct_report, withdraw_report
 from casebayes.web.casework.people.merge import merge_cases
 from casebayes.web.intake.imports.models import SavedMapping
@@ -139,13 +140,13 @@ def test_unusual_values_can_be_vouched_for(importer, unit):
 def test_only_news_on_a_closed_case_raises_a_review(
     importer, unit, travel, client_for, closed, dated, later, reviews
 ):
-    day = days_ago(dated)
+    reported = days_ago(dated)
     importer.whole(
         f"{HEAD}\nB-1,Bo Fictive,Law,Wrote,{unit.model.name},{days_ago(400)},{days_ago(closed)}\n", "cases"
     )
     travel(later)
     importer.client = client_for(unit.supervisor)
-    importer.whole(f"case,date,signal,value\nB-1,{day},venue_visit,yes\n")
+    importer.whole(f"case,date,signal,value\nB-1,{reported},venue_visit,yes\n")
     assert Review.objects.count() == reviews
 
 
@@ -239,3 +240,60 @@ def test_a_mapping_is_its_teams_alone(importer, unit, client_for):
     mapping = SavedMapping.objects.create(team=unit.other_team, kind="reports", name="Theirs")
     assert importer.client.get(reverse("imports:mapping", args=[mapping.pk])).status_code == 404
     assert importer.client.post(reverse("imports:delete_mapping", args=[mapping.pk])).status_code == 404
+
+
+def test_old_review_dates_are_spread_over_the_coming_weeks(importer, unit):
+    overdue = {"B-1": 100, "B-2": 400, "B-3": 8, "B-4": 300, "Lately": 7, "Ahead": -40}
+    rows = [
+        f"{reference},Bo,Law,Wrote,{unit.model.name},{days_ago(500)},,{days_ago(days)}"
+        for reference, days in overdue.items()
+    ]
+    assert importer.whole("\n".join([f"{HEAD},Review", *rows]), "cases")["rescheduled"] == 4
+    ahead = {case.reference: (case.review_on - days_ago(0)).days for case in Case.objects.all()}
+    assert ahead == {"B-2": 1, "B-4": 8, "B-1": 15, "B-3": 22, "Lately": -7, "Ahead": 40}
+    timeline = reverse("casework:timeline", args=[Case.objects.get(reference="B-2").pk])
+    assert day(days_ago(400)) in importer.client.get(timeline).text
+
+
+def import_two_cases(importer, unit):
+    basis = f"Law,Wrote,{unit.model.name},{days_ago(400)}"
+    file = f"{HEAD}\nB-1,Bo Fictive,{basis},\nB-2,Cy Fictive,{basis},{days_ago(300)}\n"
+    assert importer.whole(file, "cases")["new"] == 2
+    undo = reverse("imports:undo", args=[importer.outcome().pk])
+    assert undo in importer.page.text
+    return undo
+
+
+def test_an_import_of_cases_is_undone_after_its_reports_and_can_be_sent_again(importer, unit):
+    other, undo = unit.open_case(), import_two_cases(importer, unit)
+    imported = list(Case.objects.exclude(pk=other.pk))
+    importer.whole(f"case,date,signal,value\nB-1,{days_ago(3)},calls,9\nB-2,{days_ago(3)},calls,9\n")
+    for case in imported:
+        current_estimate(case)
+    assert "B-1" in str(importer.client.post(undo, {"reason": "Wrong."}).context["form"].errors)
+    importer.client.post(reverse("imports:undo", args=[importer.outcome().pk]), {"reason": "Wrong."})
+    assert importer.client.get(undo).context["cases"] == 2
+    for _ in range(2):
+        assert importer.client.post(undo, {"reason": "Wrong."}).status_code == 302
+    assert list(Case.objects.filter(status="open")) == [other]
+    for case in imported:
+        assert importer.client.get(reverse("casework:case", args=[case.pk])).status_code == 200
+        assert current_estimate(Case.objects.get(pk=case.pk)).risk is not None
+        assert reasons_of(unit.supervisor, case) == []
+    import_two_cases(importer, unit)
+    assert not reopen_case(unit.supervisor, imported[0], "It was right after all.").is_closed
+
+
+@pytest.mark.parametrize("work", ["note", "edit", "merge", "reopening"])
+def test_an_import_of_cases_is_not_undone_over_later_work(importer, unit, work):
+    undo, user = import_two_cases(importer, unit), unit.supervisor
+    case = Case.objects.get(reference="B-2")
+    {
+        "note": lambda: case.notes.create(author=user, date=days_ago(0), text="Rang."),
+        "edit": lambda: edit_case(user, case, case.edits, restricted=True),
+        "merge": lambda: merge_cases(user, unit.open_case(), case, "One person."),
+        "reopening": lambda: reopen_case(user, case, "Back."),
+    }[work]()
+    refusal = str(importer.client.post(undo, {"reason": "Wrong."}).context["form"].errors)
+    assert ("B-1" in refusal, "B-2" in refusal) == (False, True)
+    assert (importer.outcome().state, Case.objects.get(reference="B-1").is_closed) == ("done", False)

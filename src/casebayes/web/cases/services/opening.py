@@ -44,6 +44,8 @@ class NewCase:
     opened_on: date = field(default_factory=timezone.localdate)
     recorded: date = field(default_factory=timezone.localdate)
     """When the opening became known; earlier only for a history brought over from elsewhere."""
+    note: str = ""
+    """Goes on the opening's row."""
     line: int | None = None
     """The row of a spreadsheet, for its faults."""
 
@@ -64,7 +66,8 @@ def open_cases(
     cases, aliases = _prepared(user, news)
     names = [alias for some in aliases for alias in some]
     openings = [
-        Report(date=new.opened_on, recorded=new.recorded, signal="opened", author=user) for new in news
+        Report(date=new.opened_on, recorded=new.recorded, signal="opened", note=new.note, author=user)
+        for new in news
     ]
     with writing():
         _refuse(_concurrent_faults(user, news, cases))

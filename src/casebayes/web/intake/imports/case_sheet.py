@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
-from datetime import date
+from dataclasses import dataclass, replace
+from datetime import date, timedelta
 from typing import Any, Generic, TypeVar
 
 from django.core.exceptions import PermissionDenied
@@ -12,11 +12,13 @@ from django.http import Http404
 from django.utils import timezone
 
 from casebayes.errors import Fault, InputError, Parameter, Remedy
+from casebayes.reporting import quantities
 from casebayes.tables import Column, RowFaults, read_table
 from casebayes.tables.faults import FAULTS_KEPT, row_fault
 from casebayes.tables.grid import Grid
 from casebayes.tables.outliers import check_dates, check_placeholders
-from casebayes.web.cases.models import Case, Edit, Report, Status, fold_name, reference_key
+from casebayes.web.cases.models import Batch, Case, Edit, Report, Status, fold_name, reference_key
+from casebayes.web.cases.services.history import RECENT
 from casebayes.web.cases.services.opening import NewCase, check_cases, open_cases
 from casebayes.web.catalogue.versions import usable_models
 from casebayes.web.core.access import CASEWORKERS, SUPERVISORS, visible_cases
@@ -30,6 +32,7 @@ from casebayes.web.intake.referrals.models import Referral
 T = TypeVar("T")
 
 MOST_CASES = 50_000
+_DAYS_TO_CATCH_UP = 28
 COLUMNS = (
     Column(
         "reference",
@@ -67,12 +70,13 @@ class CheckedCases:
     repeats: int
     waiting: dict[int, str]
     """The ids of intake items that hold the user's own imported reports for these cases, with their keys."""
+    rescheduled: int
 
     @property
     def counts(self) -> dict[str, Any]:
-        return {"new": len(self.news), "closed": len(self.closings), "repeats": self.repeats} | (
-            {"waiting": len(self.waiting)} if self.waiting else {}
-        )
+        occasional = {"waiting": len(self.waiting), "rescheduled": self.rescheduled}
+        usual = {"new": len(self.news), "closed": len(self.closings), "repeats": self.repeats}
+        return usual | {name: count for name, count in occasional.items() if count}
 
     def store(self, progress: Callable[[float], None], finish: Finish) -> None:
         def alongside(cases: list[Case]) -> None:
@@ -84,7 +88,10 @@ class CheckedCases:
             )
             changes = [(Status.CLOSED.value, day.isoformat(), case.pk) for case, day in closed]
             update_rows(Case, ["status", "closed_on"], changes)
-            finish(self.counts, None)
+            batch = Batch.objects.create(author=self.user, published_at=timezone.now())
+            for some in chunks(cases):
+                Report.objects.filter(case__in=some).update(batch=batch)
+            finish(self.counts, batch)
 
         if self.news:
             cases = {case.reference_key: case for case in open_cases(self.user, self.news, alongside)}
@@ -161,7 +168,30 @@ def check(user: User, grid: Grid, choices: ImportOptions, questions: Questions) 
         errors.append(error)
     if errors := errors + questions.errors:
         raise combine_errors(errors)
-    return CheckedCases(user, news, closings, len(table.frame) - len(rows), _waiting_for(user, news))
+    moved = _rescheduled(news, closings, today)
+    news = [moved.get(place, new) for place, new in enumerate(news)]
+    repeats = len(table.frame) - len(rows)
+    return CheckedCases(user, news, closings, repeats, _waiting_for(user, news), len(moved))
+
+
+def _rescheduled(news: list[NewCase], closings: dict[int, date], today: date) -> dict[int, NewCase]:
+    """By place, the open cases whose review dates are long past, each with a new one.
+
+    Left overdue, a neglected column would bury what is urgent on Today. The longest overdue come first.
+    """
+    lapsed = sorted(
+        (new.review_on, place)
+        for place, new in enumerate(news)
+        if new.review_on and new.review_on < today - RECENT and place not in closings
+    )
+    return {
+        place: replace(
+            news[place],
+            review_on=today + timedelta(1 + turn * _DAYS_TO_CATCH_UP // len(lapsed)),
+            note=f"Imported with a review date of {quantities.day(due)}, which was moved as it had passed.",
+        )
+        for turn, (due, place) in enumerate(lapsed)
+    }
 
 
 def _finders(user: User, choices: ImportOptions, questions: Questions) -> dict[str, _ByName[Any]]:

@@ -1,4 +1,4 @@
-"""Undoing an import of reports as a whole, by withdrawing them."""
+"""Undoing an import as a whole, by withdrawing its reports or its cases."""
 
 from django.db.models import QuerySet
 
@@ -7,6 +7,7 @@ from casebayes.web.cases.services.batches import withdraw_batch
 from casebayes.web.core.auditlog.chain import record
 from casebayes.web.core.database import chunks, require_reason, writing
 from casebayes.web.intake.imports.models import Import
+from casebayes.web.intake.imports.undo_cases import withdraw_cases
 from casebayes.web.intake.referrals.models import HeldReport, Referral
 
 
@@ -24,7 +25,8 @@ def undo_import(sent: Import, reason: str) -> None:
             state=Import.State.UNDONE
         ):
             raise InputError("This import has been undone already.")
-        case_ids, count = withdraw_batch(user, sent.batch_id, reason)
+        withdraw = withdraw_cases if sent.kind == Import.Kind.CASES else withdraw_batch
+        case_ids, count = withdraw(user, sent.batch_id, reason)
         items = list(waiting_reports(sent).values_list("referral", flat=True).distinct())
         waiting_reports(sent).delete()
         for some in chunks(items):
