@@ -39,6 +39,7 @@ IMPERSONAL = {
     "cases": "ShadowPeriod Batch",
     "catalogue": "Activation CaseModel ModelVersion ModelVersion_editors Verdict Withdrawal",
     "contenttypes": "ContentType",
+    "imports": "SavedMapping",  # Its words are searched for mentions.
     "intake": "ReferralLink RoutePrior SenderTally",
     "otp_static": "StaticDevice StaticToken",
     "otp_totp": "TOTPDevice",

@@ -15,6 +15,7 @@ from casebayes.web.governance.oversight.person_export import export
 from casebayes.web.governance.oversight.person_search import find
 from casebayes.web.governance.retention import redaction
 from casebayes.web.governance.retention.erasure import Ground, erase
+from casebayes.web.intake.imports.models import SavedMapping
 from casebayes.web.panel.models import AdoptedPlan
 from tests.web.factories import days_ago
 from tests.web.tables import fill
@@ -110,6 +111,14 @@ def test_every_free_text_is_searched_and_redacted_and_a_restore_can_repeat_it(un
             Entry.objects.filter(action=redaction.REDACT_ACTION).values_list("details", flat=True)
         )
         assert Note.objects.get().text == made[Note].text.replace("Ann Maple", "[erased]")
+
+
+def test_a_saved_mapping_is_searched_but_not_broken_by_redaction(unit, ann):
+    SavedMapping.objects.create(
+        team=unit.team, kind="reports", name="Log", text='[words.signal]\nMaple = "-"'
+    )
+    (mention,) = redaction.survey(unit.supervisor, ann).visible
+    assert (mention.place.table, bool(redaction.why_fixed(mention.place))) == ("imports.SavedMapping", True)
 
 
 def test_text_at_any_depth_of_json_is_found_and_redacted(unit, case, ann):

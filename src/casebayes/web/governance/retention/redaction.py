@@ -27,6 +27,7 @@ _WHY_FIXED = {
     "key": "A feed knows its report by this.",
     "reference": "It is a reference. Change it on its own page.",
     "attachments.Content": "It is inside a file. Remove the file from its case.",
+    "imports.SavedMapping": "It is in a saved mapping. Delete the mapping on the import page.",
 }
 
 
