@@ -2,6 +2,7 @@
 
 import copy
 import tomllib
+from datetime import date
 
 import polars as pl
 import pytest
@@ -102,6 +103,19 @@ def test_a_rate_is_events_over_exposure_and_a_circumstance_outlasts_a_closing():
     assert by_key(fit)["signals.log.given.only"].value == pytest.approx(rate, rel=1e-4)
     assert by_key(fit)["circumstances.armed.incidents"].value == pytest.approx(armed / rate, rel=1e-4)
     assert (fit.used.histories, fit.used.incidents, fit.used.as_of) == (3, 7, tiny.day(340 - 365))
+
+
+@pytest.mark.parametrize("armed", [{}, {"incidents": 1.0}])
+def test_a_circumstance_whose_effect_is_not_yet_known_has_it_learned(armed):
+    model = build_model(one_log().to_dict() | {"circumstances": {"armed": armed, "idle": {"pace": 2.0}}})
+    days = pl.date_range(date(2024, 1, 15), date(2024, 12, 30), "2w", eager=True)
+    rows = [(case, date(2024, 1, 1), "opened", "") for case in "ab"]
+    rows += [("a", date(2024, 1, 1), "circumstance:armed", "start")]
+    rows += [("a", day, "log", "yes") for day in days] + [("b", day, "log", "yes") for day in days[::2]]
+    reports = pl.DataFrame(rows, ["case", "date", "signal", "value"], orient="row")
+    fit = casebayes.fit(reports, model, max_likelihood=True)
+    assert fit.model.circumstances["armed"].incidents == pytest.approx(2, rel=1e-3)
+    assert "circumstances.idle.incidents" not in by_key(fit)
 
 
 def test_events_with_no_exposure_do_not_run_a_scale_up():

@@ -200,7 +200,7 @@ def fit(
     text = None
     if not isinstance(model, Model):
         model = parse_model(text := model_text(model), str(model))
-    groups = _chosen(groups_of(model), listed_names(learn), listed_names(hold))
+    groups = _chosen(groups_of(model, to_learn=True), listed_names(learn), listed_names(hold))
     harmless = routine_options(routine, policy, keep_interventions)
     with cluster_at(scheduler) as cluster, one_blas_thread():
         parts = reports_in_parts(reports, model, options, cluster)

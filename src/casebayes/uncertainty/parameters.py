@@ -65,9 +65,13 @@ class ParameterGroup:
     """The standard deviation in which a location is measured."""
 
 
-def groups_of(model: Model) -> list[ParameterGroup]:
-    """Every number that could be other than it is, in the order of the file's sections."""
-    found = [*_states(model), *_tasks(model), *_signals(model), *_regimes(model), *_circumstances(model)]
+def groups_of(model: Model, to_learn: bool = False) -> list[ParameterGroup]:
+    """Every number that could be other than it is, in the order of the file's sections.
+
+    ``to_learn`` adds the multipliers of 1 that only stand in for a circumstance's unknown effect.
+    """
+    found = [*_states(model), *_tasks(model), *_signals(model), *_regimes(model)]
+    found += _circumstances(model, to_learn)
     return [group for group in found if group and group.entries[0].slots]
 
 
@@ -204,8 +208,11 @@ def _regimes(model: Model) -> Iterator[ParameterGroup | None]:
                 )
 
 
-def _circumstances(model: Model) -> Iterator[ParameterGroup]:
-    """A multiplier of 1 says that the circumstance has no such effect, and is not in doubt."""
+def _circumstances(model: Model, to_learn: bool) -> Iterator[ParameterGroup]:
+    """A multiplier of 1 says that the circumstance has no such effect, and is not in doubt.
+
+    It is still one to learn if the file spells it out, or gives the circumstance no multiplier at all.
+    """
     place = list(model.states).index
     for at, (name, own) in enumerate(model.circumstances.items()):
         numbers: list[tuple[Key, float, tuple[int, ...]]] = [
@@ -213,12 +220,13 @@ def _circumstances(model: Model) -> Iterator[ParameterGroup]:
             for source, targets in own.rates.items()
             for to, value in targets.items()
         ]
+        spelt_out = own.model_fields_set & {"pace", "incidents", "rates"} or {"pace", "incidents"}
         for key, value, slot in [
             *numbers,
             (("pace",), own.pace, (at,)),
             (("incidents",), own.incidents, (at,)),
         ]:
-            if value != 1:
+            if value != 1 or (to_learn and key[0] in spelt_out):
                 slots = [(f"circumstance_{key[0]}", slot)]
                 yield _single(
                     model, Sort.CIRCUMSTANCES, Family.SCALE, ("circumstances", name, *key), value, slots
