@@ -208,3 +208,34 @@ def test_names_are_distinct_and_never_capture_another_kinds_spelling():
         "kind": "???",
         "threat_2": "Threat 2",
     }
+
+
+@pytest.mark.parametrize("day", [date(2025, 9, 1), date(2026, 7, 1)])
+def test_a_log_that_was_imported_on_one_day_teaches_what_it_would_have_without_that(log, day):
+    own = first_cases(log, 40)
+    plain = casebayes.learn(own, "Assault")
+    found = casebayes.learn(own.with_columns(recorded=pl.max_horizontal("date", pl.lit(day))), "Assault")
+    assert (plain.imported, found.imported) == (None, day)
+    assert found.record == plain.record
+    assert "imported" in keys_of(found)
+
+
+def test_withdrawn_rows_are_not_counted_and_odd_kinds_stay_text(log):
+    odd = 'Said """no""" [bold]\\ <b>$x_{$ # twice\r\n[states.z]'
+    own = first_cases(log, 30).with_columns(
+        pl.col("signal").replace({"Verbal abuse": odd}),
+        withdrawn=pl.when(pl.int_range(pl.len()) % 5 == 0).then("date"),
+    )
+    found = casebayes.learn(own, "Assault")
+    assert sum(kind.records for kind in found.kinds) == found.record.records == own["withdrawn"].null_count()
+    assert " ".join(odd.split()) in {one.label for one in parse_model(found.to_toml()).signals.values()}
+    assert len(risks(own, found.model)) == own.filter(pl.col("withdrawn").is_null())["case"].n_unique()
+    with pytest.raises(InputError, match="control characters"):
+        casebayes.learn(own.with_columns(pl.col("signal").replace({odd: "Red \x1b[31m"})), "Assault")
+
+
+def test_records_after_a_last_closing_are_counted_as_left_out(log):
+    own, day = first_cases(log, 30).sort("date"), date(2025, 1, 1)
+    closing = own.head(1).with_columns(date=pl.lit(day), signal=pl.lit("closed"))
+    later = own.filter(pl.col("case") == own["case"][0], pl.col("date") > day)
+    assert casebayes.learn(pl.concat([own, closing]), "Assault").left_out.outside_spells == len(later) > 0

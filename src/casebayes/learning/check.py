@@ -1,5 +1,6 @@
 """The test of a learned model on a later stretch of its log, and the verdict that its file carries."""
 
+from datetime import date, timedelta
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,8 @@ from casebayes.validation.backtest import Backtest
 FEWEST_CASES_WITH_INCIDENTS = 20
 _SHARE_HELD_BACK = 1 / 3
 _LOOKS_PER_HORIZON = 3
+_OLD_DAYS, _SHARE_IMPORTED, _FEWEST_CASES_IMPORTED = 90, 0.25, 5
+"""An import is a day on which rows this old were recorded for this share of the cases, and this many."""
 _NEAR_ENOUGH = 1.2
 """Expected and observed incidents within this factor of each other are not called drift."""
 
@@ -29,6 +32,28 @@ def known_on(reports: Reports, day: int) -> Reports:
     if "withdrawn" in frame.columns:
         frame = frame.filter((pl.col("withdrawn") > when).fill_null(True)).drop("withdrawn")
     return reread(frame.filter(pl.col("date") <= when), reports.model)
+
+
+def undo_import(reports: Reports) -> tuple[Reports, date | None]:
+    """The log with a bulk import's rows taken as known on their own dates, and the day of that import.
+
+    The day that old records were loaded says nothing of when the unit knew them. Taken at its word, it would
+    open every case that day, and leave no past to learn from or to check on.
+    """
+    frame, recorded = reports.frame, pl.col("recorded")
+    if "recorded" not in frame.columns:
+        return reports, None
+    is_old = recorded - pl.col("date") > timedelta(_OLD_DAYS)
+    old = frame.filter(is_old)
+    if old.is_empty():
+        return reports, None
+    day = old["recorded"].mode().min()
+    assert isinstance(day, date)
+    loaded, cases = old.filter(recorded == day), frame.filter(pl.col("date") <= day)["case"].n_unique()
+    if loaded["case"].n_unique() < max(cases * _SHARE_IMPORTED, _FEWEST_CASES_IMPORTED):
+        return reports, None
+    known = pl.when(recorded == day).then(pl.min_horizontal("date", recorded)).otherwise(recorded)
+    return reread(frame.with_columns(recorded=known), reports.model), day
 
 
 def look_gap(horizon: int) -> int:

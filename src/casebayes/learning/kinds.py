@@ -44,7 +44,7 @@ def survey(source: Source, options: ReadOptions | None) -> Survey:
     table = long_table(layout_of(source, REPORT_COLUMNS, (), options), REPORT_COLUMNS, options)
     meaning, spellings = Translator(options, table.found).signal_name, Counter[str]()
     for text, count in _tally(table.columns["signal"]).items():
-        spellings[meaning(text)] += count
+        spellings[" ".join(meaning(text).split())] += count
     del spellings[""]
     commonest, rows = dict[str, str](), Counter[str]()
     for text, count in spellings.most_common():

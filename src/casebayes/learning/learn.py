@@ -14,6 +14,7 @@ from casebayes.assessment.arguments import to_days
 from casebayes.assessment.report.later_rows import with_later_rows
 from casebayes.errors import InputError, first_few, quote
 from casebayes.evidence import Reports, read_reports
+from casebayes.evidence.follow_up import LeftOut, spells_of
 from casebayes.evidence.rows import NEVER, date_of, day_of
 from casebayes.evidence.splitting import as_reports
 from casebayes.fitting.optimiser import one_blas_thread
@@ -81,6 +82,10 @@ class LearnedModel(Result):
     audit: Audit | None
     later_rows: int
     """How many rows were left out for being dated after the end of follow-up."""
+    left_out: LeftOut
+    """The rows that were not learned from, such as those after a closing or an intervention."""
+    imported: date | None
+    """The day on which old rows were loaded in bulk. They were taken as known on their own dates."""
     _text: str = field(compare=False)
 
     def to_toml(self) -> str:
@@ -110,6 +115,8 @@ class LearnedModel(Result):
             "summary": self.summary(),
             **record.model_dump(include={"cases", "records", "incidents", "until", "horizon_days"}),
             "later_rows": self.later_rows,
+            "left_out": plain(self.left_out),
+            "imported": self.imported and self.imported.isoformat(),
             "period_days": model.period_days,
             "stages": list(model.states),
             "regimes": list(model.regimes),
@@ -194,6 +201,7 @@ def learn(
     end = day_of(until)
     if as_of is not None:
         log = checking.known_on(log, end)
+    log, imported = checking.undo_import(log)
     if template is None:
         log = as_reports(paced(log, horizon), log)
 
@@ -248,6 +256,8 @@ def learn(
         lesson.trained.ladder.design.freedom if lesson.trained else None,
         checking.audit_by_group(check, grouped) if check and grouped is not None else None,
         later_rows,
+        spells_of(log, end, inert).left_out,
+        imported,
         text,
     )
 

@@ -4,6 +4,7 @@ from datetime import date
 from typing import TYPE_CHECKING
 
 from casebayes.accuracy.audits.report.splits import groups_section
+from casebayes.fitting.report.wording import left_out_notes
 from casebayes.learning.check import FEWEST_CASES_WITH_INCIDENTS
 from casebayes.learning.worth import QUIET_DAYS
 from casebayes.reporting.cautions import ADVICE_ONLY, verdict_sentence
@@ -96,6 +97,12 @@ def _notices(found: "LearnedModel") -> list[Block]:
             f"{'high' if ratio > 1 else 'low'}. Find out what changed, and learn again each year."
         )
         notices.append(Notice(text, "Rates have drifted", key="drifted"))
+    if found.imported:
+        text = (
+            f"Old records of many cases were recorded on {day(found.imported)}. They were taken as known on "
+            "their own dates, so the check cannot allow for any that reached the unit late."
+        )
+        notices.append(Notice(text, "The log was imported", key="imported"))
     return notices
 
 
@@ -201,6 +208,7 @@ def _method(found: "LearnedModel") -> list[str]:
         ]
     return [
         *items,
+        *left_out_notes(found.left_out),
         "It predicts what reaches this log, for cases like these. It takes the log to be complete: a "
         "quiet stretch in an open case lowers the risk.",
     ]

@@ -8,7 +8,7 @@ import polars as pl
 
 from casebayes.assessment.assess import assess
 from casebayes.evidence import Reports
-from casebayes.evidence.rows import Kind, of_kind
+from casebayes.evidence.rows import NEVER, Kind, of_kind
 from casebayes.model import Model
 
 QUIET_DAYS = 365
@@ -32,6 +32,7 @@ class KindWorth:
 def kinds_worth(model: Model, reports: Reports, today: date, horizon: int) -> tuple[float, list[KindWorth]]:
     """The quiet case's risk, and each complete log's worth, the greatest first."""
     rows = reports.rows[of_kind(reports.rows, Kind.REPORT)]
+    rows = rows[rows["withdrawn"] == NEVER]
     counts = np.bincount(rows["target"], np.nan_to_num(rows["value"]), len(model.signals))
     logs = [
         (name, count)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from casebayes.evidence.follow_up import LeftOut
 from casebayes.fitting.estimation import ImpossibleRow, Used
 from casebayes.fitting.influence import DominantRow
 from casebayes.model import Model
@@ -92,7 +93,18 @@ def histories(count: int) -> str:
 
 
 def used_blocks(used: Used) -> list[Block]:
-    left, notes = used.left_out, []
+    notes = left_out_notes(used.left_out)
+    sentence = (
+        f"{histories(used.histories)} of {counted(used.cases, 'case')}, "
+        f"with {counted(used.observations, 'observation')} "
+        f"and {counted(used.incidents, 'incident')} in {figures(used.days / 365.25)} years of follow-up. "
+        f"Cases still open were followed to {day(used.as_of)}."
+    )
+    return [Heading("Histories used"), Paragraph(sentence), *([Bullets(notes)] if notes else [])]
+
+
+def left_out_notes(left: LeftOut) -> list[str]:
+    notes = []
     if left.interventions:
         options = listed([f"{name} ({count:,})" for name, count in left.interventions.items()])
         notes.append(
@@ -111,10 +123,4 @@ def used_blocks(used: Used) -> list[Block]:
             "or before an incident "
             "that led to its opening."
         )
-    sentence = (
-        f"{histories(used.histories)} of {counted(used.cases, 'case')}, "
-        f"with {counted(used.observations, 'observation')} "
-        f"and {counted(used.incidents, 'incident')} in {figures(used.days / 365.25)} years of follow-up. "
-        f"Cases still open were followed to {day(used.as_of)}."
-    )
-    return [Heading("Histories used"), Paragraph(sentence), *([Bullets(notes)] if notes else [])]
+    return notes
