@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from casebayes.assessment.caseload import AssessmentTerms
 from casebayes.assessment.findings import CaseResult
-from casebayes.reporting.cautions import provenance
+from casebayes.reporting.cautions import provenance_text
 
 if TYPE_CHECKING:
     from casebayes.assessment.explanation import Explanation
@@ -19,7 +19,7 @@ def heading_to_dict(question: "AssessmentTerms | Explanation") -> dict[str, Any]
     return {
         "model": question.model.name,
         "illustrative": question.model.illustrative,
-        "provenance": next((notice.text for notice in provenance(question.model)), None),
+        "provenance": provenance_text(question.model),
         "as_of": iso(question.as_of),
         "known_at": iso(question.known_at),
         "horizon_days": question.horizon,

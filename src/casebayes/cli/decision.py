@@ -195,6 +195,8 @@ def _print_or_write(
     output: Format,
     document: "Document | None" = None,
 ) -> None:
+    import polars as pl
+
     from casebayes.reporting.terminal import print_document
     from casebayes.reporting.text import printable
     from casebayes.tables import write_table
@@ -204,12 +206,14 @@ def _print_or_write(
     elif out:
         # A file gets passed on, so each row says what its figures are figures of.
         about = {"as_of": result.as_of, "horizon": result.horizon_days, "illustrative": result.illustrative}
-        write_table(result.to_polars().with_columns(**about), out)
+        status = "; ".join(notice.title for notice in result.provenance)
+        write_table(result.to_polars().with_columns(**about, model_status=pl.lit(status or None, str)), out)
     if output is Format.JSON:
         print_json(result.to_dict())
     elif out:
         caution = " The numbers are illustrative." if result.illustrative else ""
-        print(f"{printable(result.summary())}{caution}\nWrote {out}.")
+        caution += "".join(f" {notice.title}. {notice.text}" for notice in result.provenance)
+        print(f"{printable(result.summary() + caution)}\nWrote {out}.")
     else:
         print_document(document or result.to_document())
 

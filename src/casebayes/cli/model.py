@@ -98,6 +98,7 @@ def graph(
 def check(model: ModelArgument, output: FormatOption = Format.TABLE) -> None:
     """List every fault in a model, each with its key. Exit status 2 if there are any."""
     from casebayes.model import load_model
+    from casebayes.reporting.cautions import provenance_text
     from casebayes.reporting.quantities import counted
 
     with listing_faults(output):
@@ -108,13 +109,18 @@ def check(model: ModelArgument, output: FormatOption = Format.TABLE) -> None:
         Engine(loaded)
     counts = {part: len(getattr(loaded, part)) for part in ("states", "tasks", "signals", "regimes")}
     if output is Format.JSON:
-        print_json(
-            {"valid": True, "faults": [], "name": loaded.name, "illustrative": loaded.illustrative, **counts}
-        )
+        about = {
+            "name": loaded.name,
+            "illustrative": loaded.illustrative,
+            "provenance": provenance_text(loaded),
+        }
+        print_json({"valid": True, "faults": [], **about, **counts})
         return
     sizes = ", ".join(counted(count, part.removesuffix("s")) for part, count in counts.items())
     print(f"No faults in {model}: {sizes}.")
-    if loaded.illustrative:
+    if loaded.learned:
+        print(provenance_text(loaded))
+    elif loaded.illustrative:
         print("Its numbers are marked as illustrative.")
 
 

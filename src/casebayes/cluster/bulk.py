@@ -24,6 +24,7 @@ from casebayes.evidence.splitting import ROWS_PER_PART, reports_in_parts
 from casebayes.model import Model
 from casebayes.parts import Parts, cluster_at
 from casebayes.progress import Progress, silent
+from casebayes.reporting.cautions import model_status
 from casebayes.simulation.simulate import SimulationPlan
 from casebayes.tables import ReadOptions, Source, write_table
 
@@ -62,6 +63,7 @@ class BulkAssessment:
             no_evidence_risk=question.no_evidence_risk,
             model=pl.lit(model.name),
             illustrative=model.illustrative,
+            model_status=pl.lit(model_status(model), pl.String),
         )
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from casebayes import checks
 from casebayes.assessment.arguments import to_days
 from casebayes.assessment.assess import Assessment
-from casebayes.decision.cases import CaseBelief, cohorts_of, refuse_repeats
+from casebayes.decision.cases import CaseBelief, cohorts_of, provenance_of, refuse_repeats
 from casebayes.decision.counts import CaseGroup, CaseloadCounter, IncidentKind, Inflow, Snapshot, StateCount
 from casebayes.decision.inputs import gather, read_by_case
 from casebayes.decision.plan import Allocation
@@ -20,7 +20,7 @@ from casebayes.errors import InputError, quote, suggest
 from casebayes.evidence.rows import day_of
 from casebayes.inference import Engine
 from casebayes.model import Model
-from casebayes.reporting.document import Document
+from casebayes.reporting.document import Document, Notice
 from casebayes.tables import Source
 
 MAX_INFLOW = 100_000
@@ -54,6 +54,8 @@ class Landscape(StoredResult):
     forecast: tuple[Snapshot, ...]
     held: int = 0
     """How many of the people are held. Their incidents are forecast under the restraint until its end."""
+    provenance: tuple[Notice, ...] = ()
+    """How each model that was learned from records did in its check."""
 
     def summary(self) -> str:
         from casebayes.decision.report.landscape import summary
@@ -147,6 +149,7 @@ def landscape(
         as_of=day,
         horizon_days=horizon,
         illustrative=any(model.illustrative for model in models.values()),
+        provenance=provenance_of(models.values()),
         cases=int(now.cases),
         no_result=tuple(case.case for case in beliefs if case.belief is None),
         incidents=now.incidents,

@@ -16,6 +16,7 @@ _TITLES = {
     "failed": "Failed its check",
     "too_few": "Not checked",
 }
+_CHANGED = "Changed since its check"
 ILLUSTRATIVE = (
     "This model's parameters are illustrative: they have not been fitted to real cases or validated. "
     + _DO_NOT_RELY
@@ -30,13 +31,21 @@ def provenance(model: Model) -> list[Notice]:
     until = day(date.fromisoformat(record.until))
     size = f"Learned from {counted(record.cases, 'case')}, with records up to {until}."
     if record.fingerprint != model.fingerprint():
-        title, text = (
-            "Changed since its check",
-            "Its numbers have been changed since, and have not been checked.",
-        )
+        title, text = _CHANGED, "Its numbers have been changed since, and have not been checked."
     else:
         title, text = _TITLES[record.verdict], verdict_sentence(record)
     return [Notice(f"{size} {text}", title, key="provenance")]
+
+
+def provenance_text(model: Model) -> str | None:
+    return next((notice.text for notice in provenance(model)), None)
+
+
+def model_status(model: Model) -> str | None:
+    """The same in a few words, for a subtitle or a column: "illustrative", "failed its check" and so on."""
+    if model.learned is None:
+        return "illustrative" if model.illustrative else None
+    return provenance(model)[0].title.lower()
 
 
 def passed_its_check(model: Model) -> bool:
@@ -85,5 +94,12 @@ def verdict_sentence(record: Provenance) -> str:
     return f"Checked on later records, from {start} to {end}, {found}{warning}"
 
 
-def footer(is_illustrative: bool) -> str:
-    return ADVICE_ONLY + (" The parameters are illustrative." if is_illustrative else "")
+def status_sentence(model: Model) -> str:
+    """Blank if there is nothing to say."""
+    if model.learned is None:
+        return "The model's parameters are illustrative." * model.illustrative
+    return f"Model: {model_status(model)}."
+
+
+def footer(model: Model) -> str:
+    return f"{ADVICE_ONLY} {status_sentence(model)}".strip()

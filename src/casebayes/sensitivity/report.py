@@ -63,7 +63,7 @@ def doubt_report(found: "Doubt") -> Document:
         note += f" The interval rests on {effective:,.0f} effective draws of {draws:,}."
     title = "Doubt about the caseload" if found.case is None else f"Doubt about case {one_line(found.case)}"
     subtitle = f"As of {day(found.as_of)}. Model: {model.name}."
-    return Document(title, [*blocks, Paragraph(note, small=True)], subtitle, footer(model.illustrative))
+    return Document(title, [*blocks, Paragraph(note, small=True)], subtitle, footer(model))
 
 
 def _named(one: Assumption, model: Model) -> tuple[str, str]:

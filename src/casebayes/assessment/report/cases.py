@@ -11,7 +11,7 @@ from casebayes.assessment.report.intervals import interval_sentence, with_interv
 from casebayes.assessment.report.labels import flag_label, flag_prompt, flag_subject, flag_text
 from casebayes.assessment.report.sections import case_sections
 from casebayes.model import Model
-from casebayes.reporting.cautions import footer, provenance
+from casebayes.reporting.cautions import footer, model_status, provenance, status_sentence
 from casebayes.reporting.document import (
     Block,
     Document,
@@ -53,7 +53,7 @@ def case_report(explanation: Explanation, yardstick: str | None = None, pictures
         f"Case {one_line(result.case)}",
         blocks,
         subtitle=_subtitle(explanation),
-        footer=footer(model.illustrative),
+        footer=footer(model),
     )
 
 
@@ -139,8 +139,8 @@ def caseload_summary(results: Sequence[CaseResult], question: AssessmentTerms) -
         )
     if failed := sum(result.risk is None for result in results):
         sentences.append(f"There is no result for {failed:,}.")
-    if question.model.illustrative:
-        sentences.append("The model's parameters are illustrative.")
+    if status := status_sentence(question.model):
+        sentences.append(status)
     return " ".join(sentences)
 
 
@@ -197,7 +197,7 @@ def caseload_report(
         f"Assessment of {counted(len(cases), 'case')}",
         [*blocks, *provenance(model)],
         subtitle=_subtitle(question),
-        footer=footer(model.illustrative),
+        footer=footer(model),
     )
 
 
@@ -232,5 +232,5 @@ def _caseload_row(
 
 def _subtitle(about: AssessmentTerms | Explanation) -> str:
     known = f", as known on {day(about.known_at)}" if about.known_at else ""
-    mark = " (illustrative)" if about.model.illustrative else ""
+    mark = f" ({status})" if (status := model_status(about.model)) else ""
     return f"As of {day(about.as_of)}{known}. Model: {about.model.name}{mark}."

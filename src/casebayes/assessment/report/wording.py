@@ -8,6 +8,7 @@ from casebayes.assessment.report.labels import flag_subject, report_label
 from casebayes.model import Model
 from casebayes.reporting.cautions import ADVICE_ONLY as ADVICE_ONLY
 from casebayes.reporting.cautions import ILLUSTRATIVE as ILLUSTRATIVE
+from casebayes.reporting.cautions import passed_its_check
 from casebayes.reporting.quantities import (
     common_total,
     counted,
@@ -133,6 +134,8 @@ def summary(explanation: "Explanation", yardstick: str | None = None) -> str:
         return risk
     if explanation.model.illustrative:
         risk = risk.replace("he model expects", "he model, whose parameters are illustrative, expects", 1)
+    elif explanation.model.learned and not passed_its_check(explanation.model):
+        risk = risk.replace("he model expects", "he model, which has not passed a check, expects", 1)
     sentences = [
         red_flag_sentence(result, explanation.model),
         risk,

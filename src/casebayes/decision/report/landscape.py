@@ -8,7 +8,7 @@ from casebayes.decision.landscape import Landscape
 from casebayes.decision.poisson_binomial import Count
 from casebayes.decision.report.charts import count_chart, incidents_chart, states_chart
 from casebayes.decision.report.wording import amount, caution, plain_number
-from casebayes.reporting.cautions import footer
+from casebayes.reporting.cautions import ADVICE_ONLY
 from casebayes.reporting.document import Block, Chart, Columns, Document, Heading, Notice, Paragraph, Table
 from casebayes.reporting.quantities import counted, day, frequency, out_of
 from casebayes.reporting.text import sentence_case
@@ -40,7 +40,7 @@ def landscape_report(landscape: Landscape) -> Document:
     if landscape.held:
         text = "They add little to the figures until a recorded release, and more if released sooner."
         blocks.append(Notice(text, f"The person is held in {counted(landscape.held, 'case')}", key="held"))
-    blocks += caution(landscape.illustrative)
+    blocks += (cautions := caution(landscape.illustrative, landscape.provenance))
     if landscape.cases:
         chart = count_chart(landscape.incidents, title)
         blocks += [
@@ -53,9 +53,8 @@ def landscape_report(landscape: Landscape) -> Document:
         blocks += time_section(landscape)
     if landscape.cases:
         blocks += states_section(landscape)
-    return Document(
-        "Threat landscape", blocks, f"As of {day(landscape.as_of)}.", footer(landscape.illustrative)
-    )
+    footer = " ".join([ADVICE_ONLY, *(f"{notice.title}." for notice in cautions)])
+    return Document("Threat landscape", blocks, f"As of {day(landscape.as_of)}.", footer)
 
 
 def breakdown_section(landscape: Landscape) -> list[Block]:

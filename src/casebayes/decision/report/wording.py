@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from casebayes.assessment.findings import FlagKind
 from casebayes.assessment.report.labels import flag_label
 from casebayes.model.names import spaced
-from casebayes.reporting.document import Block, Notice
+from casebayes.reporting.document import Notice
 from casebayes.reporting.quantities import two_figures
 
 _ILLUSTRATIVE = (
@@ -34,5 +34,5 @@ def panel_words(reasons: Iterable[str]) -> str:
     return ", ".join(flags.get(why) or spaced(why) for why in reasons)
 
 
-def caution(illustrative: bool, provenance: Iterable[Notice] = ()) -> list[Block]:
+def caution(illustrative: bool, provenance: Iterable[Notice] = ()) -> list[Notice]:
     return [*provenance, *[Notice(_ILLUSTRATIVE, "Illustrative numbers", key="provenance")] * illustrative]

@@ -105,7 +105,7 @@ def fit_report(fit: "Fit") -> Document:
         f"Fit of {fit.model.name}",
         [*blocks, *used_blocks(fit.used)],
         subtitle,
-        footer(fit.model.illustrative),
+        footer(fit.model),
     )
 
 

@@ -6,7 +6,7 @@ from typing import Protocol
 import polars as pl
 
 from casebayes.model import Model
-from casebayes.reporting.cautions import footer
+from casebayes.reporting.cautions import footer, provenance
 from casebayes.reporting.document import Block, Document, Figure, Figures, Heading, Notice, Paragraph, Table
 from casebayes.reporting.quantities import counted, day, out_of, pair_total
 
@@ -44,6 +44,8 @@ def preview_document(
     blocks: list[Block] = [_CLEAR]
     if version.definition.illustrative or live.definition.illustrative:
         blocks.append(Notice("These figures rest on numbers that have not been validated.", "Illustrative"))
+    if version.definition.learned:
+        blocks += provenance(version.definition)
     if lost := both.filter(_OLD.is_not_null(), _NEW.is_null()).height:
         text = (
             f"{counted(lost, 'case')} would have no figure: this version takes their reports for impossible."
@@ -76,4 +78,4 @@ def preview_document(
             Table(("Risk", "Cases"), rows, (1,)),
         ]
     subtitle = f"{counted(both.height, 'open case')} on {day(as_of)}. No case has been changed."
-    return Document(title, blocks, subtitle, footer(version.definition.illustrative))
+    return Document(title, blocks, subtitle, footer(version.definition))

@@ -9,6 +9,7 @@ from ninja import Query
 from pydantic import BaseModel, Field
 
 from casebayes.errors import Fault, InputError, quote
+from casebayes.reporting.cautions import provenance_text
 from casebayes.tables import table_bytes
 from casebayes.web.api.attention import Level, ReasonOut, level_name
 from casebayes.web.api.operations import operation
@@ -42,6 +43,9 @@ class EstimateOut(ResponseBody):
     as_of: datetime.date
     model_version: int
     illustrative: bool = Field(description="The model's numbers have not been fitted or validated.")
+    provenance: str | None = Field(
+        description="That warning, or how a learned model did in its check. Show it."
+    )
     states: dict[str, float]
     regimes: dict[str, float]
     flags: list[FlagOut] = Field(description="Reasons to look behind the figure. Always show them with it.")
@@ -241,6 +245,7 @@ def _figures(estimate: Estimate, version: ModelVersion) -> dict[str, Any]:
         "horizon_days": estimate.horizon,
         "model_version": version.number,
         "illustrative": version.definition.illustrative,
+        "provenance": provenance_text(version.definition),
         "states": dict(estimate.states),
         "regimes": dict(estimate.regimes),
         "flags": estimate.raised_flags,

@@ -10,6 +10,7 @@ from django.conf import settings
 from django.utils import timezone
 from django.utils.text import slugify
 
+from casebayes.reporting.cautions import model_status
 from casebayes.tables import table_bytes
 from casebayes.web.cases.attention import Reason, reasons_for
 from casebayes.web.cases.models import Case, Concern
@@ -75,8 +76,9 @@ def export(
         found, frames = _snapshot(user, ids, with_rows=format == "zip")
         used = versions.in_bulk({case["estimate__version"] for case in found.values()})
         reasons = reasons_for(user, found)
+        about = {pk: (version, model_status(version.definition)) for pk, version in used.items()}
         figures += [
-            _facts(case, reasons[pk]) | ({} if hidden else _figures(case, used[case["estimate__version"]]))
+            _facts(case, reasons[pk]) | ({} if hidden else _figures(case, *about[case["estimate__version"]]))
             for pk in ids
             if (case := found.get(pk))
         ]
@@ -127,13 +129,14 @@ def _facts(case: dict[str, Any], reasons: list[Reason]) -> dict[str, Any]:
     }
 
 
-def _figures(case: dict[str, Any], version: ModelVersion) -> dict[str, Any]:
+def _figures(case: dict[str, Any], version: ModelVersion, status: str | None) -> dict[str, Any]:
     today = timezone.localdate()
     return {
         **_cells(case, _FIGURE_FIELDS),
         "model": version.model.name,
         "version": version.number,
         "illustrative": version.definition.illustrative,
+        "model_status": status,
         "as_of": case["closed_on"] or today,
         "known_at": timezone.localdate(case["estimate__created_at"]) if case["closed_on"] else today,
         **{f"state:{name}": share for name, share in case["estimate__states"]},
