@@ -40,6 +40,46 @@ ORDER = (
     "strain",
 )
 
+# `make quick` leaves out these files and folders, every test that needs one of these fixtures, and any that
+# is marked slow by itself.
+SLOW_PATHS = (
+    "accuracy/test_reports.py",
+    "cluster",
+    "decision/test_trials.py",
+    "fitting",
+    "inference/test_against_reference.py",
+    "inference/test_compiling.py",
+    "learning",
+    "manual/test_examples.py",
+    "sensitivity",
+    "simulation/test_calibration.py",
+    "strain",
+    "validation",
+    "web/api",
+    "web/casework",
+    "web/demo",
+    "web/governance",
+    "web/intake",
+    "web/modelling",
+    "web/operations",
+    "web/panel",
+    "web/strain",
+    "web/test_routes.py",
+    "web/test_serve.py",
+    "web/test_stored.py",
+)
+SLOW_FIXTURES = {"chromium", "outside", "own_postgresql", "transactional_db"}
+
+
+@cache
+def is_slow_file(path):
+    return any(path.is_relative_to(TESTS / part) for part in SLOW_PATHS)
+
+
+def pytest_itemcollected(item):
+    if is_slow_file(item.path) or SLOW_FIXTURES.intersection(item.fixturenames):
+        item.add_marker(pytest.mark.slow)
+
 
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(items):
