@@ -6,8 +6,7 @@ from django.db.models import F, Q, QuerySet
 from django.db.models.deletion import get_candidate_relations_to_delete
 from django.utils import timezone
 
-from casebayes.errors import Fault, InputError
-from casebayes.tables.faults import FAULTS_KEPT
+from casebayes.errors import InputError, first_few
 from casebayes.web.cases.models import Case, Report, Review, Status, reference_key
 from casebayes.web.cases.services.batches import withdraw_batch
 from casebayes.web.core.access import SUPERVISORS, workable_cases
@@ -22,6 +21,7 @@ _ONLY_WHERE = {
     "cases.Review": Q(done_at__isnull=False),
 }
 """The tables that the app fills by itself. A row of any other table is somebody's work."""
+_MOST_NAMED = 20
 _REFERENCE_KEPT = 38
 """How many of a reference's characters leave room for the mark of withdrawal."""
 
@@ -38,10 +38,10 @@ def withdraw_cases(user: User, batch_id: int | None, reason: str) -> tuple[list[
     if cases.exclude(pk__in=workable_cases(user)).exists():
         raise InputError("Some of its cases are no longer open to you, so nothing was withdrawn.")
     if worked_on := sorted(_worked_on(batch_id)):
+        named = first_few([references[pk] for pk in worked_on], _MOST_NAMED)
         raise InputError(
-            "Nothing was withdrawn. Undo later imports of reports first, or close these cases one by one:",
-            [Fault("", f"{references[pk]} has been added to or changed") for pk in worked_on[:FAULTS_KEPT]],
-            len(worked_on),
+            f"Nothing was withdrawn, because there is later work on {named}. If that is a later import of "
+            "reports, undo it first. Otherwise close or erase the cases one by one."
         )
     withdrawn = withdraw_batch(user, batch_id, reason)
     # A case's status rests on such rows. Both are today's, so it was followed for no time.
