@@ -197,6 +197,9 @@ def test_what_cannot_be_learned_from_is_refused_with_its_cause(log):
     assert "free text" in str(refusal(log.with_columns(signal=numbered)))
     assert "already open" in str(refusal(log.sort("date").unique("case", keep="first")))
     assert "already open" in str(refusal(log, as_of="2001-01-01"))
+    assert "rename" in str(
+        refusal(log.with_columns(pl.col("signal").replace({"Verbal abuse": "Task: visit"})))
+    )
     assert refusal(log, []).faults[0].parameter == "incident"
 
 

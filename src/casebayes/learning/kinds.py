@@ -20,8 +20,8 @@ from casebayes.model.tomlfile import MAX_LABEL
 from casebayes.tables import Codes, ReadOptions, Source
 
 _CIRCUMSTANCE = "circumstance"
-_NOT_KINDS = ("opened", "closed", "override", "option")
-_PREFIXES = (_CIRCUMSTANCE, "task", "judgement", "judgment", "watch", "adjust", "innocent")
+_NOT_KINDS = ("opened", "closed", "option", "adjust:")
+_RESERVED = ("override", "task:", "judgement:", "judgment:", "watch:", "innocent:")
 _ALWAYS_FEW = 100
 _FEWEST_ROWS_A_KIND = 4
 
@@ -35,6 +35,8 @@ class Survey:
     rows: dict[str, int]
     """How many rows each kind has."""
     circumstances: list[str]
+    reserved: list[str]
+    """The kinds that speak of a model's own stages, tasks or signals, such as ``override``."""
     grades: Counter[str]
     credibilities: list[float]
 
@@ -49,12 +51,14 @@ def survey(source: Source, options: ReadOptions | None) -> Survey:
     commonest, rows = dict[str, str](), Counter[str]()
     for text, count in spellings.most_common():
         rows[commonest.setdefault(fold(text), text)] += count
-    kinds, circumstances = [], []
+    kinds, circumstances, reserved = [], [], []
     for folded, text in sorted(commonest.items()):
         prefix, colon, _ = folded.partition(":")
         if colon and prefix == _CIRCUMSTANCE:
             circumstances.append(text.partition(":")[2].strip())
-        elif not (prefix in _PREFIXES if colon else folded in _NOT_KINDS):
+        elif prefix + colon in _RESERVED:
+            reserved.append(text)
+        elif prefix + colon not in _NOT_KINDS:
             kinds.append(text)
     _refuse_free_text(table.name, kinds, spellings.total())
     if protected := list(chain.from_iterable(protected_faults((), [text]) for text in kinds + circumstances)):
@@ -65,9 +69,8 @@ def survey(source: Source, options: ReadOptions | None) -> Survey:
     given = table.columns.get("credibility")
     credibilities = given.drop_nulls().to_list() if isinstance(given, pl.Series) else []
     grades = _tally(table.columns.get("grade"))
-    return Survey(
-        table.name, kinds, {text: rows[text] for text in kinds}, circumstances, grades, credibilities
-    )
+    by_kind = {text: rows[text] for text in kinds}
+    return Survey(table.name, kinds, by_kind, circumstances, reserved, grades, credibilities)
 
 
 def _tally(cells: Codes | pl.Series | None) -> Counter[str]:

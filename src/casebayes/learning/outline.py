@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from casebayes.errors import InputError, first_few, quote
 from casebayes.evidence import Reports
 from casebayes.evidence.rows import Kind, period_of
 from casebayes.evidence.vocabulary import Vocabulary
@@ -23,6 +24,12 @@ _ORDINARY_SHARE = 0.99
 
 
 def outline(found: Survey, incidents: Collection[str], restraints: Collection[str]) -> Model:
+    if found.reserved:
+        raise InputError(
+            f"{found.name} has kinds of record that casebayes reserves for rows about an existing model: "
+            f"{first_few(map(quote, found.reserved), 3)}. If they are your own words, rename them, with no "
+            "colon. Otherwise remove their rows, or start from that model as a template."
+        )
     kinds, circumstances = named(found.kinds), named(found.circumstances)
     incidents = chosen(incidents, kinds, "incident", "kind of record")
     held = {CUSTODY, *chosen(restraints, circumstances, "restraint", "circumstance")}

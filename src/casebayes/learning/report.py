@@ -25,6 +25,7 @@ from casebayes.reporting.quantities import (
     common_total,
     counted,
     day,
+    frequency,
     listed,
     multiple,
     out_of,
@@ -53,6 +54,7 @@ def learned_document(found: "LearnedModel") -> Document:
     if check is not None and check.auc is not None:
         blocks += [
             _headline(check),
+            Paragraph(_threshold_sentence(check), small=True),
             *count_section(check),
             *warning_section(check),
             *calibration_section(check),
@@ -126,6 +128,13 @@ def _headline(check: "Backtest") -> Figures:
                 f"for {check.warning.warned:,} of {counted(check.warning.incidents, 'incident')}",
             ),
         ]
+    )
+
+
+def _threshold_sentence(check: "Backtest") -> str:
+    return (
+        f"A warning is a risk of {frequency(check.threshold)} or more, which the riskiest "
+        f"{percent(check.flagged_rate)} of looks had."
     )
 
 
