@@ -96,17 +96,17 @@ def test_files_are_limited_and_the_words_are_never_lost(link, monkeypatch):
         return [SimpleUploadedFile(f"{n}.jpg", b"x" * size) for n in range(count)]
 
     for too_much in files(6, 1), files(2, 10 * 2**20 + 1), files(1, 0):
-        assert KNIFE in send(link, files=too_much).text
+        assert KNIFE in send(link, uploads=too_much).text
     assert Client().post(link.get_absolute_url(), CONTENT_LENGTH=str(2**27)).status_code == 413
     assert not Referral.objects.exists()
     monkeypatch.setattr(submission, "MOST_FILE_BYTES_HELD", 25)
-    assert "not kept" not in send(link, files=files(2, 10)).text
-    assert "not kept" in send(link, files=files(1, 10)).text
+    assert "not kept" not in send(link, uploads=files(2, 10)).text
+    assert "not kept" in send(link, uploads=files(1, 10)).text
     assert (Referral.objects.count(), ReferralFile.objects.count()) == (2, 2)
 
 
 def test_files_and_urgency_follow_it_to_the_case_and_back(unit, link, case, client_for):
-    send(link, files=[SimpleUploadedFile("note.html", b"<b>hello</b>")])
+    send(link, uploads=[SimpleUploadedFile("note.html", b"<b>hello</b>")])
     item = Referral.objects.get()
     url = f"/intake/{item.pk}/files/{item.files.get().pk}/"
     assert client_for(unit.analyst).get(url)["Content-Type"] == "application/octet-stream"
@@ -148,7 +148,7 @@ def test_whatever_is_sent_the_form_answers_and_the_team_can_read_it(unit, link, 
         answers = {name: text() for name in ("summary", "at_risk", "name", "referrer", "page_id")}
         answers = {name: value for name, value in answers.items() if draw.random() < 0.6}
         answers["date_of_birth"] = draw.choice(["", "", "", "1990-03-04", "0001-01-01", "9999-01-01", text()])
-        answers["files"] = [SimpleUploadedFile(f"{text()}a", draw.randbytes(9))][: draw.randrange(2)]
+        answers["uploads"] = [SimpleUploadedFile(f"{text()}a", draw.randbytes(9))][: draw.randrange(2)]
         assert send(link, f"192.0.2.{n}", **answers).status_code == 200
         kind = draw.choice(["multipart/form-data; boundary=x", "application/x-www-form-urlencoded", "a/b"])
         noise = Client().generic("POST", link.get_absolute_url(), draw.randbytes(200), kind)

@@ -3,9 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import datetime, time, timedelta
+from typing import Any
 
 from django.conf import settings
-from django.db.models import Count, Max, Q, QuerySet
+from django.db.models import Count, Max, Q
 from django.utils import timezone
 
 from casebayes.errors import InputError
@@ -57,11 +58,11 @@ def queue_test(user: User) -> None:
         Alert.objects.create(recipient=user, kind=AlertKind.TEST, identity="test")
 
 
-def recent_failures(user: User) -> QuerySet[Alert, dict[str, object]]:
+def recent_failures(user: User) -> list[dict[str, Any]]:
     """What failed, by recipient, kind and cause. It leads to no case, since administrators see none."""
     ADMINISTRATORS.require(user)
-    return (
-        Alert.objects.filter(failed_at__gte=timezone.now() - FAILURES_KEPT)  # type: ignore[return-value]
+    found = (
+        Alert.objects.filter(failed_at__gte=timezone.now() - FAILURES_KEPT)
         .values("recipient__name", "kind", "failure", "smtp_code")
         .annotate(
             alerts=Count("pk"),
@@ -72,6 +73,7 @@ def recent_failures(user: User) -> QuerySet[Alert, dict[str, object]]:
         )
         .order_by("-waiting", "-last_failed_at")
     )
+    return [dict(each) for each in found]
 
 
 def _owed(matter: Matter, audience: Audience, told: list[Alert], now: datetime) -> Iterator[tuple[int, bool]]:

@@ -38,7 +38,7 @@ def delivery(request: SignedInRequest) -> HttpResponse:
                 request, "The test will be sent within a minute. If it fails, it is listed here."
             )
             return redirect("alerts:delivery")
-    page = page_of(request, list(recent_failures(request.user)))
+    page = page_of(request, recent_failures(request.user))
     context = {
         "form": form,
         "is_on": mail_is_on(),

@@ -54,7 +54,7 @@ class PublicReferralForm(forms.Form):
         widget=forms.TextInput(attrs={"autocomplete": "off"}),
     )
     date_of_birth = PastDateField(label="Their date of birth", required=False)
-    files = _FilesField(
+    uploads = _FilesField(
         label="Photos, messages or other files",
         required=False,
         max_length=200,
@@ -85,7 +85,7 @@ def refer(request: HttpRequest, token: str) -> HttpResponse:
     form = PublicReferralForm(request.POST, request.FILES)
     if form.is_valid():
         said = dict(form.cleaned_data)
-        page_id, files, said["urgent"] = said.pop("page_id"), said.pop("files"), said.pop("urgency") != "no"
+        page_id, files, said["urgent"] = said.pop("page_id"), said.pop("uploads"), said.pop("urgency") != "no"
         said["name"] = " ".join(said["name"].split())
         with errors_shown_on(form):
             try:
