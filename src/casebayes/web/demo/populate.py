@@ -2,11 +2,12 @@
 
 from django.db.models import OuterRef, Subquery
 
-from casebayes.web.cases.models import Decision, Estimate, LastLook
+from casebayes.web.cases.models import ConcernRating, Decision, Estimate, LastLook
 from casebayes.web.catalogue.models import Activation, ModelVersion
 from casebayes.web.core.access import visible_cases
 from casebayes.web.core.database import writing
 from casebayes.web.demo.dates import days_ago, morning_of
+from casebayes.web.demo.red_flags import deal_with_all_but_the_latest
 from casebayes.web.demo.simulated_cases import add_crowd
 from casebayes.web.demo.stories import STORIES
 from casebayes.web.demo.unit import Unit
@@ -23,15 +24,17 @@ def build() -> Unit:
         for tell in STORIES:
             tell(unit)
         unit.settle()
-        _link_decisions()
+        deal_with_all_but_the_latest()
+        _link_to_estimates()
         _note_last_looks(unit)
     return unit
 
 
-def _link_decisions() -> None:
+def _link_to_estimates() -> None:
     earlier = Estimate.objects.filter(case=OuterRef("case"), created_at__lte=OuterRef("created_at"))
     on_show = earlier.order_by("-as_of").values("pk")[:1]
-    Decision.objects.filter(estimate=None).update(estimate=Subquery(on_show))
+    for model in (Decision, ConcernRating):
+        model.objects.filter(estimate=None).update(estimate=Subquery(on_show))
 
 
 def _note_last_looks(unit: Unit) -> None:

@@ -8,7 +8,8 @@ import polars as pl
 
 from casebayes.assessment.assess import assess
 from casebayes.simulation.simulate import simulate
-from casebayes.web.cases.models import Case, Handling, Nature
+from casebayes.web.cases.models import Case, Concern, Handling, Nature, Report
+from casebayes.web.cases.services.concern import LONGEST_GAP_DAYS
 from casebayes.web.cases.services.opening import NewCase
 from casebayes.web.catalogue.versions import live_version
 from casebayes.web.demo.dates import age_of, days_ago
@@ -22,17 +23,24 @@ _SURNAMES = (
     "Madeupson Notreal Fictionby Pretendale Inventon Sampleworth Mockridge "
     "Placeholder Fablewick Dummington Storyman Figmentry Nonesuch Testerly"
 )
+_AT_RISK_SURNAMES = "Anybody Dreamtup Exampleton Imaginer Makebelieve Supposey Talesworth Yarnold"
 _ROUTES = ("Police", "Police", "Employer", "Health service", "College", "Member of the public")
-_FACTS = (
-    "A written threat was handed in by the person who received it.",
-    "Two witnesses gave statements about a threat made in public.",
-    "Posts calling for violence were confirmed as coming from the person’s account.",
-    "Was cautioned for harassment, and then repeated the conduct.",
-)
+# The fact that a case was opened on, and what the person at risk is to its subject.
+_FACTS = {
+    "A written threat was handed in by the person who received it.": "A former manager",
+    "Two witnesses gave statements about a threat made in public.": "A neighbour",
+    "Posts calling for violence were confirmed as coming from the person’s account.": "Named in the posts",
+    "Was cautioned for harassment, and then repeated the conduct.": "A former colleague",
+}
+_RATINGS = {
+    Concern.LOW: "No sign of planning, and no recent contact with the person at risk.",
+    Concern.MODERATE: "Warning signs in the past six months, but nothing to suggest that harm is near.",
+}
+_WARNING_SIGN_DAYS = 180
 
 
 def add_crowd(unit: Unit) -> None:
-    chance = Random(1)
+    chance, paperwork_chance = Random(1), Random(2)
     names = [" ".join(pair) for pair in product(_FIRST_NAMES.split(), _SURNAMES.split())]
     chance.shuffle(names)
     drawn = [(model, rows) for model, count in _CASES.items() for rows in _draw(unit, model, count)]
@@ -42,7 +50,9 @@ def add_crowd(unit: Unit) -> None:
         for number, (name, (model, rows)) in enumerate(zip(names, drawn, strict=True), 101)
     ]
     for case, (_, rows) in zip(unit.open_all(news), drawn, strict=True):
-        _live_through(unit, case, rows, chance)
+        written = _live_through(unit, case, rows, chance)
+        if not case.is_closed:
+            _write_up(unit, case, written, paperwork_chance)
 
 
 def _draw(unit: Unit, model: str, count: int) -> list[pl.DataFrame]:
@@ -70,7 +80,7 @@ def _new_case(unit: Unit, number: int, name: str, model: str, ago: int, chance: 
         name,
         model,
         ago,
-        chance.choice(_FACTS),
+        chance.choice(list(_FACTS)),
         team=unit.teams[team],
         owner=unit.staff[owner if chance.random() < 0.9 else "supervisor"],
         area=chance.choice(AREAS[team]),
@@ -81,7 +91,9 @@ def _new_case(unit: Unit, number: int, name: str, model: str, ago: int, chance: 
     )
 
 
-def _live_through(unit: Unit, case: Case, rows: pl.DataFrame, chance: Random) -> None:
+def _live_through(unit: Unit, case: Case, rows: pl.DataFrame, chance: Random) -> list[Report]:
+    """Returns the incidents and graded reports that reached the unit."""
+    written = []
     age, eventful = age_of(case.opened_on), "incident" in rows["signal"]
     closing = chance.randrange(10, age - 150) if age > 200 and not eventful and chance.random() < 0.3 else -1
     # The share of the drawn reports that reach the unit: most at first, and few for a neglected case.
@@ -90,12 +102,12 @@ def _live_through(unit: Unit, case: Case, rows: pl.DataFrame, chance: Random) ->
         ago, late = age - (day - case.opened_on).days, chance.choice((0, 0, 0, 1, 1, 2, 4, 9, 25))
         arrives = chance.random() < (at_first if age - ago < 56 else later)
         if signal == "incident":
-            unit.report(case, ago, signal, value)
+            written.append(unit.report(case, ago, signal, value))
         elif signal.startswith("circumstance:"):
             if ago > closing:
                 unit.report(case, ago, signal, value, grade="1A")
         elif signal != "opened" and ago - late > closing and arrives:
-            unit.report(
+            row = unit.report(
                 case,
                 ago,
                 signal,
@@ -107,6 +119,7 @@ def _live_through(unit: Unit, case: Case, rows: pl.DataFrame, chance: Random) ->
                 handling=Handling.CONDITIONS if chance.random() < 0.2 else Handling.SHAREABLE,
                 nature=Nature.FACT if grade.endswith(("A", "B")) else Nature.OPINION,
             )
+            written.append(row)
     if closing > 0:
         unit.close(case, closing, "No further concern at review.")
     elif age > 60 and chance.random() < 0.2:
@@ -114,3 +127,20 @@ def _live_through(unit: Unit, case: Case, rows: pl.DataFrame, chance: Random) ->
             [("check_in", "Check in regularly"), ("voluntary_support", "Offer voluntary support")]
         )
         unit.decide(case, chance.randrange(7, age - 14), option, summary, "Agreed at the weekly panel.")
+    return written
+
+
+def _write_up(unit: Unit, case: Case, reports: list[Report], chance: Random) -> None:
+    """The staff rate a case by its reports and never by its figure, so the two sometimes differ."""
+    age, write = age_of(case.opened_on), unit.paperwork
+    is_worrying = any(
+        age_of(each.date) < _WARNING_SIGN_DAYS and (each.value == "yes" or each.signal == "incident")
+        for each in reports
+    )
+    level = Concern.MODERATE if is_worrying else Concern.LOW
+    rated = min(age, chance.randrange(1, LONGEST_GAP_DAYS[level] + 2))
+    write.concern(case, rated, level, _RATINGS[level])
+    write.summary(case, rated, f"{case.basis_fact} {_RATINGS[level]}")
+    name = f"{chance.choice(_FIRST_NAMES.split())} {chance.choice(_AT_RISK_SURNAMES.split())}"
+    party = write.at_risk(case, age, name, f"{_FACTS[case.basis_fact]}.")
+    write.safety_plan(party, rated, "Has had safety advice, and a number to ring at any hour.")

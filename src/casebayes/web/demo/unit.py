@@ -10,10 +10,14 @@ from django.contrib.auth.hashers import Argon2PasswordHasher, make_password
 from casebayes.web.api.tokens import issue
 from casebayes.web.cases.models import Case, Decision, Handling, Nature, Report, Status
 from casebayes.web.cases.services.opening import NewCase, open_cases
+from casebayes.web.casework.people.key_dates import rows_for
+from casebayes.web.casework.people.models import Party
 from casebayes.web.catalogue.models import CaseModel
+from casebayes.web.catalogue.versions import live_version
 from casebayes.web.core.accounts.models import Role, Team, User
 from casebayes.web.core.database import insert_objects
 from casebayes.web.demo.dates import days_ago, morning_of
+from casebayes.web.demo.paperwork import Paperwork
 from casebayes.web.demo.past_estimates import write_estimates
 from casebayes.web.demo.serve import Login
 
@@ -51,6 +55,7 @@ class Unit:
         self.models = {model.name: model for model in CaseModel.objects.all()}
         self.staff: dict[str, User] = {}
         self.logins: list[Login] = []
+        self.paperwork = Paperwork()
         self._unsettled: list[Case] = []
         self._rows: list[Report] = []
         for username, name, role, teams in _STAFF:
@@ -113,6 +118,14 @@ class Unit:
         self._rows.append(row)
         return row
 
+    def key_date(
+        self, case: Case, ago: int, kind: str, due_in: int, text: str, party: Party | None = None
+    ) -> None:
+        """A date still to come, entered ``ago``, with the planned rows that it stands for."""
+        self.paperwork.key_date(case, ago, kind=kind, date=days_ago(-due_in), text=text, party=party)
+        for signal, value in rows_for(kind, live_version(case.model_id).definition):
+            self.report(case, -due_in, signal, value, late=-due_in - ago)
+
     def decide(self, case: Case, ago: int, option: str, summary: str, reason: str) -> None:
         """A supervisor puts one of the policy's options in force."""
         author = self.staff["supervisor"]
@@ -137,7 +150,8 @@ class Unit:
     def settle(self) -> None:
         """Store what has been written so far, with the estimates that would have been given on the way."""
         insert_objects(sorted(self._rows, key=lambda row: row.recorded))
-        fields = ["status", "closed_on", "review_on", "created_at", "changed_at"]
+        fields = ["status", "closed_on", "review_on", "created_at", "changed_at", "concern", "concern_on"]
         Case.objects.bulk_update(self._unsettled, fields)
+        self.paperwork.store()
         write_estimates(self._unsettled)
         self._unsettled, self._rows = [], []

@@ -1,6 +1,7 @@
 """Talk turns into preparation, and the figure climbs within a fortnight."""
 
-from casebayes.web.cases.models import Action, Handling, Note, Plan
+from casebayes.web.cases.models import Concern, Handling
+from casebayes.web.casework.people.models import Party
 from casebayes.web.demo.dates import days_ago, morning_of
 from casebayes.web.demo.unit import Unit
 
@@ -15,7 +16,6 @@ def tell(unit: Unit) -> None:
         aliases=["E. Climber"],
         date_of_birth=days_ago(11_400),
         route="Employer",
-        review_on=days_ago(0),
     )
     unit.report(case, 170, "threat_made", "yes", grade="1A", origin="voicemail-12")
     unit.report(case, 148, "motivation", "a6 v4", grade="1B", note="First interview.")
@@ -43,13 +43,28 @@ def tell(unit: Unit) -> None:
         note="Supplied under a warrant.",
     )
     unit.report(case, 1, "vehicle_hired", "yes", grade="1A", origin="hire-firm", note="The firm rang in.")
-    written = {"case": case, "author": case.owner, "created_at": morning_of(days_ago(20))}
-    plan = Plan.objects.create(
-        text="Keep up weekly contact, and advise the venue on its security.", review_on=days_ago(0), **written
+    written = {"author": case.owner, "created_at": morning_of(days_ago(20))}
+    missed = "Missed two check-ins in a row."
+    case.notes.create(date=days_ago(20), text=missed, handling=Handling.SHAREABLE, **written)
+
+    write = unit.paperwork
+    write.concern(case, 170, Concern.LOW, "One threat, made in anger on the day of his dismissal.")
+    write.concern(case, 70, Concern.MODERATE, "He has told his flatmate that he means it.")
+    write.concern(case, 5, Concern.HIGH, "He has been to the depot, and has driven the route.")
+    manager = write.at_risk(case, 170, "Dee Potmanager", "The manager who dismissed him.")
+    write.at_risk(case, 22, "Fable Docks depot", "Where he worked.", Party.Kind.PLACE)
+    write.safety_plan(
+        manager,
+        5,
+        "Works from another site for now. The depot’s gate is staffed at every shift change.",
+        fears="That he will come when the yard is full.",
+        safe_contact="Her work mobile.",
     )
-    Action.objects.create(
-        plan=plan, text="Meet the venue’s manager", assignee=case.owner, due_on=days_ago(-1), **written
+    write.summary(
+        case,
+        5,
+        "Eli threatened his manager when he was dismissed six months ago, and has since cut himself off. "
+        "This month he has missed two check-ins, been seen at the depot and driven the route to it.",
     )
-    Note.objects.create(
-        date=days_ago(20), text="Missed two check-ins in a row.", handling=Handling.SHAREABLE, **written
-    )
+    write.plan(case, 5, "Find him and see him in person. Advise the depot on its security.")
+    write.action(case, 5, "Meet the depot’s head of security", due_in=1)

@@ -1,12 +1,14 @@
-"""Last week's panel: a supervisor pinned an option against the figures, and a colleague disagreed."""
+"""Last week's panel, with its minutes. It pinned an option against the figures, and a member disagreed."""
 
 from dataclasses import replace
+from datetime import timedelta
+from typing import Any
 
-from casebayes.web.cases.models import Case, Decision, Estimate, Report
+from casebayes.web.cases.models import Case, Concern, Decision, Estimate, Report
 from casebayes.web.cases.services.estimates import invalidate, refresh
 from casebayes.web.demo.dates import days_ago, morning_of
 from casebayes.web.demo.unit import Unit
-from casebayes.web.panel.models import AdoptedPlan, Budget, PlanDissent, Ruling
+from casebayes.web.panel.models import AdoptedPlan, Budget, Meeting, PlanDissent, Ruling
 from casebayes.web.panel.services import adoption
 from casebayes.web.panel.services.archive import take_apart
 from casebayes.web.panel.services.beliefs import OpenCase
@@ -29,6 +31,8 @@ def tell(unit: Unit) -> None:
     unit.report(case, 75, "motivation", "a4 v3", grade="1B", note="First interview.")
     unit.report(case, 40, "intent_disclosed", "no", grade="1B", origin="tutor")
     unit.report(case, 12, "embeddedness", "e3", grade="1B", note="The family has asked for help.")
+    unit.paperwork.concern(case, _AGO, Concern.LOW, "Talk only, and the family is close and watchful.")
+    unit.paperwork.summary(case, _AGO, "Pip praised an attacker in an essay, and is drifting from friends.")
     unit.settle()
     install_policies()
 
@@ -63,8 +67,55 @@ def tell(unit: Unit) -> None:
         Report(case_id=inputs.cases[reference].pk, signal="option", value=option, **written)
         for reference, option in adoption.moves_of(inputs, plan).items()
     )
+    _minute_the_meeting(unit)
     invalidate(cases := Case.objects.filter(team=team))
     refresh(cases)
+
+
+def _minute_the_meeting(unit: Unit) -> None:
+    """One of its actions has been done. The other opens this week's agenda."""
+    chair, at = unit.staff["supervisor"], morning_of(days_ago(_AGO))
+    meeting = Meeting.objects.create(
+        team=unit.teams["North"],
+        chair=chair,
+        guests="Pat Probation (Madeup Probation), Dr Nell Nurse (Fable Health)",
+        started_at=at,
+        closed_at=at + timedelta(hours=1),
+        closed_by=chair,
+    )
+    meeting.attendees.set([chair, unit.staff["supervisor2"], unit.staff["analyst"]])
+    written = {"author": chair, "created_at": at}
+
+    def minute(reference: str, why: str, summary: str, reason: str, **action: Any) -> None:
+        case = Case.objects.get(reference=reference)
+        meeting.minutes.create(
+            case=case,
+            why=why,
+            decision=case.decisions.create(summary=summary, reason=reason, **written),
+            action=case.actions.create(assignee=case.owner, **action, **written),
+            **written,
+        )
+
+    minute(
+        "STORY-6",
+        "Red flag; Key date; Held",
+        "Prepare for release as if it were certain",
+        "He has breached the order from prison, and has asked where she lives.",
+        text="Find him an address outside the town",
+        partner="Madeup Probation",
+        due_on=days_ago(-2),
+    )
+    minute(
+        "STORY-5",
+        "Red flag",
+        "See Gale in person before deciding on more",
+        "The approach was brief, and Gale has always come to appointments.",
+        text="Interview Gale, and complete the structured judgement again",
+        due_on=days_ago(_AGO - 3),
+        done_at=morning_of(days_ago(_AGO - 1)),
+        done_by=unit.staff["analyst"],
+        outcome="Seen at the office. Calm, but has given up on the proper channels.",
+    )
 
 
 def _as_then(estimate: Estimate) -> OpenCase:

@@ -1,6 +1,6 @@
 """One phone call reaches the unit by four routes. Three count once; the misdated fourth is flagged."""
 
-from casebayes.web.cases.models import Nature
+from casebayes.web.cases.models import Concern, Nature
 from casebayes.web.demo.unit import Unit
 
 
@@ -27,3 +27,10 @@ def tell(unit: Unit) -> None:
             nature=Nature.OPINION,
             note=note,
         )
+    unit.paperwork.concern(case, 3, Concern.MODERATE, "The talk of a weapon all goes back to one caller.")
+    unit.paperwork.summary(
+        case,
+        3,
+        "Robin shouted a threat at a public meeting, at nobody by name. One caller has since said that "
+        "Robin wants a weapon. That call has reached us four times, and nothing else supports it.",
+    )

@@ -1,6 +1,7 @@
 """The unit has an instrument of its own, and has completed it twice on a dispute that is hardening."""
 
 from casebayes.model.instrument import example_text
+from casebayes.web.cases.models import Concern
 from casebayes.web.casework.questionnaires.instruments import ItemAnswer, add_instrument, appraise
 from casebayes.web.demo.dates import days_ago
 from casebayes.web.demo.unit import Unit
@@ -15,6 +16,17 @@ def tell(unit: Unit) -> None:
     unit.report(case, 90, "support", "some", grade="1B")
     unit.report(case, 30, "grievance_outcome", "rejected", grade="1A")
     approach = unit.report(case, 9, "target_approached", "yes", grade="1B", origin="car-park")
+    write = unit.paperwork
+    write.concern(case, 88, Concern.LOW, "Angry, but using the proper channels.")
+    write.concern(case, 6, Concern.MODERATE, "The appeal is lost, and Gale has waited by the officer’s car.")
+    officer = write.at_risk(case, 100, "Holly Housing", "The officer who refused the claim.")
+    write.safety_plan(officer, 6, "No longer works at the counter, and parks inside the gates.")
+    write.summary(
+        case,
+        6,
+        "Gale blames one housing officer for a refused claim. Since losing the appeal, Gale has given up "
+        "on complaints and has approached her in the car park.",
+    )
     unit.settle()
     version = add_instrument(unit.staff["supervisor"], example_text())
     first = {
