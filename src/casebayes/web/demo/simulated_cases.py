@@ -37,6 +37,8 @@ _RATINGS = {
     Concern.MODERATE: "Warning signs in the past six months, but nothing to suggest that harm is near.",
 }
 _WARNING_SIGN_DAYS = 180
+# The circumstances that may come and go at random. The others need a story, and dates to go with it.
+_PASSING = ("weapon_access", "substance_misuse", "no_contact_order", "major_loss")
 
 
 def add_crowd(unit: Unit) -> None:
@@ -62,6 +64,7 @@ def _draw(unit: Unit, model: str, count: int) -> list[pl.DataFrame]:
     """
     definition, today = live_version(unit.models[model]).definition, days_ago(0)
     rates = {name: 0.02 for name, signal in definition.signals.items() if signal.questionnaire == "Training"}
+    rates |= {f"circumstance:{name}": 0 for name in definition.circumstances if name not in _PASSING}
     draw = partial(simulate, definition, seed=1, as_of=today, rate=0.3, rates=rates, grades=_GRADES)
 
     pool = draw(cases=count * 80, days=28, first_case=count + 1).reports

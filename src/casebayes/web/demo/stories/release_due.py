@@ -51,7 +51,7 @@ def tell(unit: Unit) -> None:
         safe_contact="Through her advocate, on weekday mornings. Leave no voicemail.",
     )
     mother = write.at_risk(case, 8, "Maud Mother", "Erin’s mother. He knows where she lives.")
-    unit.key_date(case, 8, KeyDate.Kind.RELEASE, _RELEASE_IN, "Sentencing; he has served his time", erin)
+    unit.key_date(case, 8, KeyDate.Kind.RELEASE, _RELEASE_IN, "From court, on time served", erin)
     unit.key_date(case, 8, KeyDate.Kind.CHECK, _RELEASE_IN - 1, "Ring the prison")
     write.safety_plan(mother, 6, "Her address is flagged for a quick response. She will stay with a friend.")
     write.summary(
@@ -61,6 +61,7 @@ def tell(unit: Unit) -> None:
         "break-in. He is on remand, but has written to her and asked for her new address. He is expected "
         "to be freed at sentencing, with no job or home to go to.",
     )
+    case.review_on = days_ago(1 - _RELEASE_IN)
     write.plan(case, 6, "Tell Erin before he is out. Ask for an exclusion zone and a tag on release.")
     write.action(case, 6, "Go through the safety plan with Erin", due_in=2)
     unit.settle()

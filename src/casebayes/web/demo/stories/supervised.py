@@ -46,6 +46,7 @@ def tell(unit: Unit) -> None:
     handed.actions.create(author=colleague, assignee=colleague, text="Ring the employer", due_on=days_ago(4))
 
     briefed = unit.open("SUPER-4", "Bea Briefed", "lone-actor", 60, "Threatened staff at her old college.")
+    write.concern(briefed, 20, Concern.MODERATE, "A threat, and a report that she has sought a weapon.")
     mistaken = unit.report(briefed, 25, "weapon_sought", "yes", grade="2B", origin="shop-4")
     unit.settle()
 
