@@ -52,6 +52,14 @@ def alarms_in(histories: Histories) -> Alarms:
     return Alarms(places[alarming], subjects[alarming], marks.is_red[subjects[alarming]])
 
 
+def red_flag_positions(histories: Histories) -> Ints:
+    """Where, in the reports' frame, the red flags and incidents are, however old."""
+    alarms, is_red = alarms_in(histories), histories.reports.vocabulary.are_incidents(histories.rows)
+    is_red[alarms.rows[alarms.is_red]] = True
+    positions: Ints = histories.rows["position"][is_red].astype(np.int64)
+    return positions[positions >= 0]
+
+
 def alarms_on_no(signal: Signal) -> bool:
     """Whether a yes speaks against the signal's tasks, as with "respected a limit"."""
     on, off = signal.given.get("on"), signal.given.get("off")

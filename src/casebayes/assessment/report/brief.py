@@ -139,6 +139,10 @@ def _reports(explanation: Explanation, cover: Cover) -> list[Block]:
     red = {(flag.date, flag.signal) for flag in explanation.result.red_flags}
     latest = list(reversed(explanation.reports))
     urgent = [r for r in latest if (r.date, r.signal) in red or r.signal == "incident"]
+    urgent += [r for r in latest if r.signal in _restraints_in_force(explanation)][:2]
+    # Grave reports overlap, so leaving out any one may hardly move the figure. A partner needs them most.
+    grave = {r.signal: r for r in explanation.reports if r.row in explanation.red_flag_rows}
+    urgent += [r for r in latest if grave.get(r.signal) == r]
     ranked = dict.fromkeys([*urgent, *wording.by_influence(explanation), *latest])
     told = ("incident", "circumstance", *["override"] * cover.with_figure)
     telling = [
@@ -155,7 +159,7 @@ def _reports(explanation: Explanation, cover: Cover) -> list[Block]:
     rows = [
         [
             day(report.date).replace(" ", "\N{NO-BREAK SPACE}"),
-            one_line(report_sentence(report, explanation.model), 190),
+            one_line(report_sentence(report, explanation.model, report.date > explanation.as_of), 190),
             *(one_line(texts.get(report.row, ""), longest) for texts, longest in extras.values()),
         ]
         for report in shown
@@ -165,13 +169,19 @@ def _reports(explanation: Explanation, cover: Cover) -> list[Block]:
     return [heading, Table(["Date", "Report", *extras], rows, (), caption, key="reports")]
 
 
-def report_sentence(report: SignalAndValue, model: Model) -> str:
+def _restraints_in_force(explanation: Explanation) -> set[str]:
+    parts = explanation.model.circumstances
+    return {f"circumstance:{name}" for name in explanation.result.circumstances if parts[name].restrains}
+
+
+def report_sentence(report: SignalAndValue, model: Model, is_planned: bool = False) -> str:
     """A row in words for someone who has never seen the model, such as "Made a threat"."""
     label, signal = signal_label(report.signal, model), model.signals.get(report.signal)
     if meaning := report_meaning(report, model):
         return f"{label}: {meaning}"
     if report.signal.startswith("circumstance:"):
-        return f"{label} ({'ended' if report.value == 'stop' else 'began'})"
+        start, stop = ("due to begin", "due to end") if is_planned else ("began", "ended")
+        return f"{label} ({stop if report.value == 'stop' else start})"
     if report.value in ("yes", ""):
         return label
     if report.value == "no":

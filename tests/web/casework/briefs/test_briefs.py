@@ -143,3 +143,17 @@ def test_reports_are_in_words_and_people_are_named_only_if_asked_for(unit, case)
         "facts"
     ].items
     assert (at_risk, "Surgery" in next_date) == ("At risk: Dr Atrisk", True)
+
+
+def test_grave_reports_and_a_release_to_come_are_listed_whatever_they_do_to_the_figure(unit):
+    case = unit.open_case(model=template_model("stalking"))
+    model = case.estimate.version.definition
+    grave = ("assault", "threat_made", "target_approached", "target_tracked", "home_entered")
+    for signal in grave:
+        unit.add_report(case, signal, "yes", days_ago(90), grade="1A", handling="P")
+    for name in ("custody", "past_violence", "major_loss", "separation", "weapon_access", "substance_misuse"):
+        unit.add_report(case, f"circumstance:{name}", "start", days_ago(60), handling="P")
+    unit.add_report(case, "circumstance:custody", "stop", days_ago(-4), handling="P")
+    listed = [row[1] for row in keys_of(draft_brief(unit.analyst, case, Contents(), MESSAGE))["reports"].rows]
+    assert listed[0] == "In custody (due to end)"
+    assert {"In custody (began)", *(model.signals[name].label for name in grave)} <= set(listed)

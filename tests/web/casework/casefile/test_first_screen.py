@@ -54,6 +54,22 @@ def test_people_and_facts_come_before_the_figure(case, analyst):
     assert len(page.context["main_reasons"]) == 3
 
 
+def test_red_flags_stay_in_sight_when_they_are_no_longer_recent(unit, case, analyst):
+    for signal, value, ago in [
+        ("assault", "yes", 300),
+        ("home_entered", "yes", 200),
+        ("home_entered", "yes", 90),
+        ("threat_made", "yes", 80),
+        ("weapon_sought", "no", 70),
+        ("property_damaged", "yes", 60),
+    ]:
+        unit.add_report(case, signal, value, days_ago(ago))
+    page = analyst.get(address("case", case))
+    earlier = [(each.signal, each.date) for each in page.context["snapshot"].earlier_red_flags]
+    assert earlier == [("home_entered", days_ago(90)), ("assault", days_ago(300))]
+    assert "Assaulted" in re.search(r'data-part="red-flags"(.*?)</section>', page.text, re.DOTALL)[1]
+
+
 @pytest.mark.parametrize(
     "route",
     [
@@ -69,8 +85,9 @@ def test_nothing_is_decided_without_the_people_at_risk_and_the_dates(case, analy
     assert "Family court" in card
 
 
-@pytest.mark.parametrize("name", ["case", "figure", "what-if", "assumptions", "review"])
-def test_a_page_has_one_total_and_says_illustrative_once(case, analyst, name):
+@pytest.mark.parametrize("name", ["case", "figure", "what-if", "assumptions", "review", "timeline", "plan"])
+def test_a_page_has_one_total_and_says_illustrative_once(unit, case, analyst, name):
+    records.record_decision(unit.analyst, case, "Warn her", "The breach.")
     page = analyst.get(address(name, case))
     assert set(CHANCE.findall(page.text)) == {"10,000"}
     assert "1 / datum.value" not in page.text

@@ -39,7 +39,7 @@ def test_a_report_after_a_look_on_the_same_day_is_put_down_to_evidence(unit, cas
     (move,) = news(today()).values()
     assert (move.change.risk_then, move.by_time, move.by_evidence) == (seen, "", "Rose")
     assert move.change.evidence == pytest.approx(case.risk - seen)
-    assert move.arrivals == ["Venue visit: yes"]
+    assert move.arrivals == ["Venue visit"]
 
 
 def test_time_and_evidence_are_split_as_the_library_splits_them(unit, case, today, travel):
@@ -146,7 +146,7 @@ def test_what_is_due_flagged_and_returned(unit, today):
         (colleagues, "action_due"),
     ]
     assert "review_overdue" in reasons(page)[0][1]
-    assert page["urgent"][1][0].reasons[0].words == "Venue visit: yes"
+    assert page["urgent"][1][0].reasons[0].words == "Venue visit"
     assert (page["open_count"], today(whose="all")["open_count"]) == (2, 3)
     assert today(unit.supervisor)["open_count"] == Case.objects.filter(status="open").count()
 

@@ -18,8 +18,8 @@ from django.utils import timezone
 
 from casebayes.assessment.assess import Assessment
 from casebayes.assessment.findings import CaseResult, Flag, FlagKind
-from casebayes.assessment.red_flags import alarms_in
-from casebayes.assessment.report.labels import flag_prompt, flag_text, signal_label
+from casebayes.assessment.red_flags import red_flag_positions
+from casebayes.assessment.report.labels import flag_prompt, flag_text
 from casebayes.errors import InputError
 from casebayes.evidence import Histories
 from casebayes.reporting.quantities import out_of
@@ -66,8 +66,6 @@ class AssessedRows:
         return {int(case): pk for case, pk in standing.select("case", "sequence").iter_rows()}
 
     def words_for(self, row: dict[str, Any]) -> str:
-        if row["value"] in ("yes", "start"):
-            return signal_label(row["signal"], self.version.definition)
         return report_words(row["signal"], row["value"] or "", self.version.definition)
 
 
@@ -124,10 +122,7 @@ def _red_flags(rows: AssessedRows) -> Iterator[ReasonRecord]:
     if rows.news.is_empty():
         return
     ((reports, views),) = rows.assessment.views()
-    histories = Histories(reports, views)
-    alarms, is_red = alarms_in(histories), reports.vocabulary.are_incidents(histories.rows)
-    is_red[alarms.rows[alarms.is_red]] = True
-    is_news_of_one = np.isin(rows.news["position"].to_numpy(), histories.rows["position"][is_red])
+    is_news_of_one = np.isin(rows.news["position"].to_numpy(), red_flag_positions(Histories(reports, views)))
     flagged = rows.news.filter(is_news_of_one)
     for row in flagged.filter(~pl.col("sequence").is_in(_copies_among(flagged["sequence"]))).iter_rows(
         named=True

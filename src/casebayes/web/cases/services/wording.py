@@ -7,7 +7,7 @@ from casebayes.web.cases.models import Report
 
 def report_words(signal: str, value: str, model: Model) -> str:
     """A coded answer is spelt out, and shares are left to the case's page."""
-    if "=" in value:
+    if value == "yes" or "=" in value:
         return signal_label(signal, model)
     row = Report(signal=signal, value=value)
     meaning = report_meaning(row, model)

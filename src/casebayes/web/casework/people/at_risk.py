@@ -29,12 +29,12 @@ class DateToCome(NamedTuple):
 
 
 def standing_parties(case: Case, on: date | None = None) -> list[Party]:
-    """Those at risk first. Each one's ``safety_plan`` is the one that was in force."""
+    """Victims first, then others at risk. Each one's ``safety_plan`` is the one that was in force."""
     known = CaseSnapshot(case, on).known
     standing = known(case.parties.filter(_not_ended(on))).select_related(
         "safety_plan__owner", "safety_plan__author"
     )
-    order = [*Party.AT_RISK, *Party.Kind.values]
+    order = [Party.Kind.VICTIM, *Party.AT_RISK, *Party.Kind.values]
     parties = sorted(standing, key=lambda party: (order.index(party.kind), party.pk))
     if on:
         plans = {

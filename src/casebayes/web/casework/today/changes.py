@@ -31,8 +31,9 @@ UNSEEN_WINDOW = timedelta(days=7)
 DRIFT_WORTH_SHOWING = 1.25
 _REPORTS_NAMED = 3
 _WITHDRAWALS = ("report.withdraw", "report.correct")
+_OPENING = "case.open"
 _OTHER_ACTS = {
-    "case.open": "The case was opened.",
+    _OPENING: "The case was opened.",
     "case.reopen": "The case was reopened.",
     "concern.set": "The level of concern was set.",
     "note.add": "A note was added.",
@@ -163,7 +164,12 @@ def _under_one_model(rows: list[CaseRow], looks: dict[int, LastLook], with_figur
             for case, report, signal, value, withdrawn in arrivals
             if case == pk and not withdrawn and signal not in SPELL_SIGNALS and report not in told
         ]
+        # What was seen must not be crowded out by what was ruled out.
+        standing.sort(key=lambda each: each[1] in ("no", "0"))
         labels = [report_words(*each, version.definition) for each in standing[:_REPORTS_NAMED]]
+        done = Counter(action for case, action in acts if case == pk)
+        if row.case.created_at <= since[pk]:
+            del done[_OPENING]
         change, look = changes.get(pk), looks.get(pk)
         if change and look and look.risk is not None:
             change = _from_what_was_seen(change, look.risk)
@@ -171,7 +177,7 @@ def _under_one_model(rows: list[CaseRow], looks: dict[int, LastLook], with_figur
             change,
             labels,
             len(standing) - len(labels),
-            Counter(action for case, action in acts if case == pk),
+            done,
             version.number > 1 and live_since.date >= days[pk],
         )
     return news

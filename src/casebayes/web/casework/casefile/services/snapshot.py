@@ -9,6 +9,7 @@ from django.db.models import Model, Q, QuerySet
 from django.utils import timezone
 
 from casebayes.assessment.findings import CaseResult
+from casebayes.assessment.red_flags import red_flag_positions
 from casebayes.errors import InputError
 from casebayes.evidence.in_force import InForce, rows_in_force
 from casebayes.reporting.quantities import day
@@ -123,6 +124,14 @@ class CaseSnapshot:
     @property
     def watches(self) -> list[Report]:
         return self._stored(self._in_force.watches)
+
+    @property
+    def earlier_red_flags(self) -> list[Report]:
+        """The latest report of each kind that is too old to be flagged still, newest first."""
+        recent = {flag.signal for flag in self.assessed.result.red_flags}
+        positions = red_flag_positions(self.assessed.assessment.history_of(self.case.reference))
+        latest = {each.signal: each for each in self._stored(positions.tolist()) if each.signal not in recent}
+        return sorted(latest.values(), key=lambda each: each.date, reverse=True)
 
     @property
     def circumstances(self) -> list[Report]:

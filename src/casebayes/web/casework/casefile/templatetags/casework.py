@@ -10,6 +10,7 @@ from casebayes.model import Model
 from casebayes.reporting.cautions import provenance
 from casebayes.reporting.document import Notice
 from casebayes.web.cases.models import Case, Estimate, Report
+from casebayes.web.cases.services.wording import report_words
 from casebayes.web.casework.casefile.services.snapshot import CaseSnapshot
 from casebayes.web.casework.casefile.views.tabs import TABS
 from casebayes.web.core.access import figures_hidden
@@ -56,6 +57,11 @@ def case_action(context: template.RequestContext, label: str, route: str, css: s
 @register.filter
 def row_label(report: Report, model: Model) -> str:
     return labels.report_label(report, model)
+
+
+@register.filter
+def row_words(report: Report, model: Model) -> str:
+    return report_words(report.signal, report.value, model)
 
 
 @register.filter
