@@ -19,6 +19,7 @@ from casebayes.assessment.findings import (
     RiskInterval,
 )
 from casebayes.assessment.intervals import intervals_of
+from casebayes.assessment.red_flags import red_flag_positions
 from casebayes.assessment.serialization import heading_to_dict, iso, result_to_dict
 from casebayes.errors import NoResultError, quote
 from casebayes.evidence import Histories
@@ -78,6 +79,8 @@ class Explanation(Result):
     """When each circumstance has been in force, by its start."""
     later_rows: int = 0
     """How many of the case's rows were left out for being dated after ``as_of``."""
+    red_flag_rows: frozenset[int] = frozenset()
+    """The ``row`` of each report that is a red flag or an incident, however old."""
 
     def __repr__(self) -> str:
         return f"<Explanation of case {self.result.case!r} as of {self.as_of}>"
@@ -164,6 +167,7 @@ def explain(caseload: Caseload, case: str, since: date | None) -> Explanation:
         forecast_steps=_forecast_steps(engine, belief, result, question.as_of, schedule),
         circumstance_spans=_circumstance_spans(history),
         interval=intervals_of([(history.reports, history.views)], question.horizon).get(case),
+        red_flag_rows=frozenset(history.reports.frame["line"].gather(red_flag_positions(history))),
         later_rows=len(later_places(caseload.reports.rows[first:end], question.as_of)),
     )
 
