@@ -77,6 +77,19 @@ def test_incidents_avoided_have_their_closed_form_and_come_before_losses():
     assert list(blocks).index("comparison") < list(blocks).index("losses")
 
 
+def test_an_option_that_avoids_more_says_why_it_is_not_favoured_unless_the_case_is_urgent():
+    def explained(advice):
+        table = {block.key: block for block in advice.to_document().blocks}["comparison"]
+        return {option for option, note in table.column("note").items() if note} - {advice.option}
+
+    calm = advised()
+    best = next(each for each in calm.options if each.option == calm.option)
+    assert (
+        explained(calm) == {each.option for each in calm.options if each.incidents < best.incidents} != set()
+    )
+    assert explained(advised(THREAT)) == set()
+
+
 def test_rulings_bind_the_advice_as_they_bind_the_plan():
     assessment, free = assessed(THREAT), advised(THREAT)
     for pin in (Pin("c", free.option, "No.", forbid=True), Pin("c", "investigate", "Yes.")):

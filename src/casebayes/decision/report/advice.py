@@ -1,6 +1,6 @@
 """The report on one case's options and enquiries. A page can be built from the same parts."""
 
-from casebayes.decision.advice import Advice, Switch
+from casebayes.decision.advice import Advice, OptionLoss, Switch
 from casebayes.decision.enquiries import EnquiryValue
 from casebayes.decision.report.charts import options_chart
 from casebayes.decision.report.wording import amount, caution, panel_words
@@ -163,7 +163,7 @@ def _comparison(advice: Advice) -> list[Block]:
         [
             sentence_case(each.label),
             avoided(if_left - (each.incidents or 0)),
-            "Ruled out" if each.ruled_out else "Favoured" * (each.option == advice.option),
+            _comparison_note(each, advice),
         ]
         for each in advice.options
     ]
@@ -176,6 +176,24 @@ def _comparison(advice: Advice) -> list[Block]:
     )
     table = Table.keyed("comparison", columns, rows, ["avoided"], row_keys=[o.option for o in advice.options])
     return [Heading("What each option would do", key="comparison"), Paragraph(lead), table]
+
+
+def _comparison_note(each: OptionLoss, advice: Advice) -> str:
+    """Says why an option that avoids more incidents than the favoured one is not favoured."""
+    best = next(other for other in advice.options if other.option == advice.option)
+    if each.ruled_out:
+        return "Ruled out"
+    if each is best:
+        return "Favoured"
+    # Where the advice is to act now, cost is no argument against any option.
+    if advice.act_now or (each.incidents or 0) >= (best.incidents or 0):
+        return ""
+    against = {
+        "Leaves graver harm": each.harm - best.harm,
+        "Intrudes more": each.intrusion - best.intrusion,
+        "Costs more": each.cost - best.cost,
+    }
+    return max(against, key=lambda why: against[why])
 
 
 def options_section(advice: Advice) -> list[Block]:

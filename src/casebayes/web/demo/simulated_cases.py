@@ -141,7 +141,8 @@ def _write_up(unit: Unit, case: Case, reports: list[Report], chance: Random) -> 
         for each in reports
     )
     level = Concern.MODERATE if is_worrying else Concern.LOW
-    rated = min(age, chance.randrange(1, LONGEST_GAP_DAYS[level] + 2))
+    gap, is_overdue = LONGEST_GAP_DAYS[level], chance.random() < 0.02
+    rated = min(age, gap + 2 if is_overdue else chance.randrange(1, gap - 5))
     write.concern(case, rated, level, _RATINGS[level])
     write.summary(case, rated, f"{case.basis_fact} {_RATINGS[level]}")
     name = f"{chance.choice(_FIRST_NAMES.split())} {chance.choice(_AT_RISK_SURNAMES.split())}"

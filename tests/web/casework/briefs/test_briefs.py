@@ -2,6 +2,7 @@ import re
 from dataclasses import replace
 
 import pytest
+from django.db.models import F
 from django.urls import reverse
 
 from casebayes.reporting.document import Paragraph, to_pdf
@@ -153,6 +154,7 @@ def test_grave_reports_and_a_release_to_come_are_listed_whatever_they_do_to_the_
         unit.add_report(case, signal, "yes", days_ago(90), grade="1A", handling="P")
     for name in ("custody", "past_violence", "major_loss", "separation", "weapon_access", "substance_misuse"):
         unit.add_report(case, f"circumstance:{name}", "start", days_ago(60), handling="P")
+    case.reports.update(recorded=F("date"))
     unit.add_report(case, "circumstance:custody", "stop", days_ago(-4), handling="P")
     listed = [row[1] for row in keys_of(draft_brief(unit.analyst, case, Contents(), MESSAGE))["reports"].rows]
     assert listed[0] == "In custody (due to end)"

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import polars as pl
 import pytest
+from django.db.models import F
 from django.urls import reverse
 
 import casebayes
@@ -64,6 +65,7 @@ def test_red_flags_stay_in_sight_when_they_are_no_longer_recent(unit, case, anal
         ("property_damaged", "yes", 60),
     ]:
         unit.add_report(case, signal, value, days_ago(ago))
+    case.reports.filter(date__lt=days_ago(30)).update(recorded=F("date"))
     page = analyst.get(address("case", case))
     earlier = [(each.signal, each.date) for each in page.context["snapshot"].earlier_red_flags]
     assert earlier == [("home_entered", days_ago(90)), ("assault", days_ago(300))]

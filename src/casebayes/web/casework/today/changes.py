@@ -166,7 +166,11 @@ def _under_one_model(rows: list[CaseRow], looks: dict[int, LastLook], with_figur
         ]
         # What was seen must not be crowded out by what was ruled out.
         standing.sort(key=lambda each: each[1] in ("no", "0"))
-        labels = [report_words(*each, version.definition) for each in standing[:_REPORTS_NAMED]]
+        named = list(Counter(standing).items())[:_REPORTS_NAMED]
+        labels = [
+            report_words(*each, version.definition) + f" ({count:,} reports)" * (count > 1)
+            for each, count in named
+        ]
         done = Counter(action for case, action in acts if case == pk)
         if row.case.created_at <= since[pk]:
             del done[_OPENING]
@@ -176,7 +180,7 @@ def _under_one_model(rows: list[CaseRow], looks: dict[int, LastLook], with_figur
         news[pk] = News(
             change,
             labels,
-            len(standing) - len(labels),
+            len(standing) - sum(count for _, count in named),
             done,
             version.number > 1 and live_since.date >= days[pk],
         )

@@ -26,7 +26,15 @@ def tell(unit: Unit) -> None:
     )
     decline(analyst, first, "One angry exchange, with nothing to suggest violence.")
     summary = "Since being dismissed, has written that the supervisor “will not see the summer”."
-    receive(analyst, name="Reece Repeater", aliases=["Rhys Repeater"], summary=summary, route="Employer")
+    receive(
+        analyst,
+        name="Reece Repeater",
+        aliases=["Rhys Repeater"],
+        summary=summary,
+        route="Employer",
+        at_risk="His former supervisor",
+        urgent=True,
+    )
 
     stray = {"case": ["EXT-4471"], "date": [days_ago(3)], "signal": ["intent_disclosed"], "value": ["yes"]}
     hold_reports(analyst, split_unmatched(analyst, pl.DataFrame(stray))[1])

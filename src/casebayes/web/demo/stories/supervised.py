@@ -17,6 +17,7 @@ def tell(unit: Unit) -> None:
     unit.report(urgent, 1, "intent_disclosed", "yes", grade="1B", origin="her brother")
     write = unit.paperwork
     write.concern(urgent, 20, Concern.MODERATE, "One letter, and a grievance that she will not let go.")
+    write.concern(urgent, 1, Concern.IMMINENT, "She has named a person, a place and a day.")
     councillor = write.at_risk(urgent, 40, "Cllr Connie Councillor", "Chaired the planning committee.")
     measures = "Her post is screened. She has had general advice, but does not know of the new threat."
     write.safety_plan(councillor, 1, measures, warned=SafetyPlan.Warned.NOT_YET)
