@@ -134,7 +134,7 @@ def _headline(check: "Backtest") -> Figures:
 def _threshold_sentence(check: "Backtest") -> str:
     return (
         f"A warning is a risk of {frequency(check.threshold)} or more, which the riskiest "
-        f"{percent(check.flagged_rate)} of looks had."
+        f"{percent(check.flagged_rate or 0)} of looks had."
     )
 
 
