@@ -184,3 +184,18 @@ def test_a_case_with_nothing_but_plans_is_left_out(model):
         {"case": "c", "date": AS_OF + timedelta(9), "signal": "circumstance:hearing", "value": "start"}
     )
     assert casebayes.assess(plan, model, as_of=AS_OF).cases == []
+
+
+@pytest.mark.parametrize("complete", [True, False])
+def test_an_explanation_says_which_events_a_periods_cap_left_out(complete):
+    signal = {"kind": "event", "complete": complete, "given": {"only": 1.0}, "most_per_period": 3}
+    model = tiny.model({"only": {"prior": 1.0}}, {"log": signal}, format=2)
+    cells = {"case": "a", "date": AS_OF, "signal": "log", "credibility": [0.2, 0.9, 0.8, 0.3]}
+    reports = pl.DataFrame(cells | {"value": ["1", "2", "5", "1"]})
+    found = casebayes.assess(reports, model, as_of=AS_OF).explain("a").reports
+    assert [one.counting for one in sorted(found, key=lambda one: one.row)] == [
+        "over_limit",
+        "counted",
+        "counted",
+        "over_limit",
+    ]

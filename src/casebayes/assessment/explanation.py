@@ -179,9 +179,11 @@ def _effects(engine: Engine, history: Histories, horizon: int) -> tuple[ReportEf
         history = Histories(history.reports, views)
     rows, circumstances = listed_rows(history), history.circumstances
     fates = history.duplicates.status[history.rows["position"] >= 0].tolist()
-    ignored = set(circumstances.rows["position"][circumstances.is_ignored].tolist())
+    ignored = circumstances.rows["position"][circumstances.is_ignored].tolist()
+    overruled = dict.fromkeys(ignored, Counting.NO_EVIDENCE)
+    overruled |= dict.fromkeys(_over_limit(history), Counting.OVER_LIMIT)
     countings = [
-        Counting.NO_EVIDENCE if position in ignored else _counting(kind, fate)
+        overruled.get(position) or _counting(kind, fate)
         for (kind, position), fate in zip_longest(rows[["kind", "position"]].tolist(), fates)
     ]
     cells = history.reports.frame[rows["position"]].select(
@@ -198,6 +200,17 @@ def _effects(engine: Engine, history: Histories, horizon: int) -> tuple[ReportEf
             strict=True,
         )
     )
+
+
+def _over_limit(history: Histories) -> list[int]:
+    """The positions of the event rows that their period's cap left no room for."""
+    rows, evidence = history.rows, history.evidence()
+    is_event = [one.kind == "event" for one in history.reports.model.signals.values()]
+    dropped = (rows["kind"] == Kind.REPORT) & np.isin(rows["target"], np.flatnonzero(is_event))
+    dropped &= history.duplicates.status == DuplicateStatus.COUNTED
+    # An exposure is an observation of 0, and borrows a row that is not its source.
+    dropped[evidence.sources["row"][evidence.distinct["value"][evidence.observed] > 0]] = False
+    return list(rows["position"][dropped].tolist())
 
 
 def _counting(kind: Kind, fate: DuplicateStatus) -> Counting:

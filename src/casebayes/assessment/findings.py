@@ -131,6 +131,8 @@ class Counting(StrEnum):
     """A more credible telling of the same report counts instead."""
     REPEATED = "repeated"
     """Another report of the same standing fact counts instead."""
+    OVER_LIMIT = "over_limit"
+    """More credible or later events of its kind have filled the period's ``most_per_period``."""
     NO_EVIDENCE = "no_evidence"
     """A half-answered lookup, a report of no events, an option, or a restraint not known to hold."""
     EVENT = "event"

@@ -43,6 +43,7 @@ _REPORT_COLUMNS = {
 _NOT_COUNTED = {
     Counting.RETOLD: "retold: counts once",
     Counting.REPEATED: "repeated: counts once",
+    Counting.OVER_LIMIT: "over the period's limit",
     Counting.NO_EVIDENCE: "no evidence",
 }
 
