@@ -61,13 +61,13 @@ class UndoReferral(RequestBody):
     reason: Text
 
 
-class NewLink(RequestBody):
+class NewReferralLink(RequestBody):
     route: Text = Field(description="Who it is for. It becomes the route of their referrals.")
     emergency: Text = Field(description="Whom to ring in an emergency.")
     team: Text | None = Field(None, description="Needed only if you are in more than one.")
 
 
-class LinkOut(ResponseBody):
+class ReferralLinkOut(ResponseBody):
     id: int
     team: str
     route: str
@@ -108,27 +108,27 @@ def undo_referral(request: SignedInRequest, referral_id: int, body: UndoReferral
     return _shown(request.user, [referral_id])[0] if is_seen else None
 
 
-@operation("GET", "/referral-links", SUPERVISORS, Page[LinkOut])
+@operation("GET", "/referral-links", SUPERVISORS, Page[ReferralLinkOut])
 def list_referral_links(request: SignedInRequest, query: Query[Paging]) -> dict[str, Any]:
     """Your teams' links to the referral form."""
     return page(request, links.links_of(request.user), query, lambda some: list(map(_link, some)))
 
 
-@operation("POST", "/referral-links", SUPERVISORS, LinkOut, 201)
-def post_referral_link(request: SignedInRequest, body: NewLink) -> LinkOut:
+@operation("POST", "/referral-links", SUPERVISORS, ReferralLinkOut, 201)
+def post_referral_link(request: SignedInRequest, body: NewReferralLink) -> ReferralLinkOut:
     """Turn the referral form on for a team, at a new address."""
     team = named("team", body.team, request.user.teams.all())
     return _link(links.make_link(request.user, team, body.route, body.emergency))
 
 
-@operation("POST", "/referral-links/{int:link_id}/revoke", SUPERVISORS, LinkOut)
-def revoke_referral_link(request: SignedInRequest, link_id: int) -> LinkOut:
+@operation("POST", "/referral-links/{int:link_id}/revoke", SUPERVISORS, ReferralLinkOut)
+def revoke_referral_link(request: SignedInRequest, link_id: int) -> ReferralLinkOut:
     """Stop a link for good. What it has brought stays."""
     return _link(links.revoke_link(request.user, link_id))
 
 
-def _link(link: ReferralLink) -> LinkOut:
-    return LinkOut.model_validate(vars(link) | {"team": link.team.name, "path": link.get_absolute_url()})
+def _link(link: ReferralLink) -> ReferralLinkOut:
+    return ReferralLinkOut.model_validate(vars(link) | {"team": link.team.name, "path": link.get_absolute_url()})
 
 
 def _shown(user: User, ids: list[int]) -> list[ReferralOut]:
