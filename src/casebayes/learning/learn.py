@@ -22,7 +22,15 @@ from casebayes.fitting.overlap import fitted_cases
 from casebayes.fitting.settings import end_of_follow_up, routine_options
 from casebayes.frontends import params
 from casebayes.frontends.params import Param
-from casebayes.learning import check as checking
+from casebayes.learning.check import (
+    audit_by_group,
+    known_on,
+    look_gap,
+    read_groups,
+    record_of,
+    split_day,
+    undo_import,
+)
 from casebayes.learning.from_template import widened
 from casebayes.learning.kinds import survey
 from casebayes.learning.learners import Learner, NoIncidentsError, from_nothing, from_template
@@ -196,25 +204,25 @@ def learn(
         reader, incidents = widened(start, found, wanted)
         learner = partial(from_template, start, incidents, inert)
     log = read_reports(reports, reader, options)
-    grouped = None if groups is None else checking.read_groups(groups, log.cases)
+    grouped = None if groups is None else read_groups(groups, log.cases)
     until, later_rows = end_of_follow_up(Parts([log]), as_of)
     end = day_of(until)
     if as_of is not None:
-        log = checking.known_on(log, end)
-    log, imported = checking.undo_import(log)
+        log = known_on(log, end)
+    log, imported = undo_import(log)
     if template is None:
         log = as_reports(paced(log, horizon), log)
 
-    check, lesson, split = None, None, checking.split_day(log, end, horizon)
+    check, lesson, split = None, None, split_day(log, end, horizon)
     with one_blas_thread():
         if split is not None:
             with suppress(NoIncidentsError, NothingToJudgeError):
-                lesson = learner(checking.known_on(log, split), split, None, within(progress, 0.02, 0.6))
+                lesson = learner(known_on(log, split), split, None, within(progress, 0.02, 0.6))
                 check = backtest(
                     log,
                     parse_model(lesson.text),
                     horizon=horizon,
-                    every=checking.look_gap(horizon),
+                    every=look_gap(horizon),
                     since=date_of(split),
                     as_of=until,
                     routine=routine,
@@ -236,7 +244,7 @@ def learn(
         **_sizes(log),
         until=until.isoformat(),
         horizon_days=horizon,
-        **checking.record_of(check, split),
+        **record_of(check, split),
         fingerprint=unsigned.fingerprint(),
     )
     keys = {
@@ -254,7 +262,7 @@ def learn(
         *kinds_worth(model, log, until, horizon),
         lesson.trials,
         lesson.trained.ladder.design.freedom if lesson.trained else None,
-        checking.audit_by_group(check, grouped) if check and grouped is not None else None,
+        audit_by_group(check, grouped) if check and grouped is not None else None,
         later_rows,
         spells_of(log, end, inert).left_out,
         imported,

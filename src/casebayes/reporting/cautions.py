@@ -17,17 +17,13 @@ _TITLES = {
     "too_few": "Not checked",
 }
 _CHANGED = "Changed since its check"
-ILLUSTRATIVE = (
-    "This model's parameters are illustrative: they have not been fitted to real cases or validated. "
-    + _DO_NOT_RELY
-)
 ADVICE_ONLY = "These figures are advice. People decide."
 
 
 def provenance(model: Model) -> list[Notice]:
     """Where the numbers came from, if they are illustrative or were learned from a log."""
     if (record := model.learned) is None:
-        return [Notice(ILLUSTRATIVE, key="provenance")] if model.illustrative else []
+        return [Notice(illustrative_warning("This model's"), key="provenance")] if model.illustrative else []
     until = day(date.fromisoformat(record.until))
     size = f"Learned from {counted(record.cases, 'case')}, with records up to {until}."
     if record.fingerprint != model.fingerprint():
@@ -46,6 +42,13 @@ def model_status(model: Model) -> str | None:
     if model.learned is None:
         return "illustrative" if model.illustrative else None
     return provenance(model)[0].title.lower()
+
+
+def illustrative_warning(whose: str) -> str:
+    return (
+        f"{whose} parameters are illustrative: they have not been fitted to real cases or validated. "
+        + _DO_NOT_RELY
+    )
 
 
 def passed_its_check(model: Model) -> bool:

@@ -7,7 +7,6 @@ from casebayes.assessment.report.circumstances import release_words
 from casebayes.assessment.report.labels import flag_subject, report_label
 from casebayes.model import Model
 from casebayes.reporting.cautions import ADVICE_ONLY as ADVICE_ONLY
-from casebayes.reporting.cautions import ILLUSTRATIVE as ILLUSTRATIVE
 from casebayes.reporting.cautions import passed_its_check
 from casebayes.reporting.quantities import (
     common_total,
@@ -76,9 +75,12 @@ def risk_words(result: CaseResult, scale: str | None) -> str:
 
 
 def risk_sentence(
-    result: CaseResult, horizon: int, no_evidence_risk: float, yardstick: str | None = None
+    result: CaseResult, horizon: int, no_evidence_risk: float, yardstick: str | None = None, caveat: str = ""
 ) -> str:
-    """The risk with its horizon, beside the no-evidence figure and the figure without any override."""
+    """The risk with its horizon, beside the no-evidence figure and the figure without any override.
+
+    ``caveat`` is a clause about the model, with its commas.
+    """
     if result.risk is None:
         return f"This case has no result: {(result.error or 'the cause is unknown').rstrip('.')}."
     weak = weak_evidence(result)
@@ -94,7 +96,7 @@ def risk_sentence(
         opening = f"This person is held ({release_words(result)}). At large, the"
         risk, held = result.risk_at_large, f". Allowing for the time held, it is {frequency(result.risk)}"
     sentence = (
-        f"{opening} model expects an incident within {counted(horizon, 'day')} in {frequency(risk)} "
+        f"{opening} model{caveat} expects an incident within {counted(horizon, 'day')} in {frequency(risk)} "
         f"cases like this{aside}, {_beside(risk, no_evidence_risk)}{held}"
     )
     if result.risk_without_override is not None and not result.override_overtaken:
@@ -129,13 +131,14 @@ def _much_the_same(one: float, other: float) -> bool:
 def summary(explanation: "Explanation", yardstick: str | None = None) -> str:
     """A few sentences that an analyst could read aloud. Red flags come first."""
     result = explanation.result
-    risk = risk_sentence(result, explanation.horizon, explanation.no_evidence_risk, yardstick)
+    caveat = ""
+    if explanation.model.illustrative:
+        caveat = ", whose parameters are illustrative,"
+    elif explanation.model.learned and not passed_its_check(explanation.model):
+        caveat = ", which has not passed a check,"
+    risk = risk_sentence(result, explanation.horizon, explanation.no_evidence_risk, yardstick, caveat)
     if result.risk is None:
         return risk
-    if explanation.model.illustrative:
-        risk = risk.replace("he model expects", "he model, whose parameters are illustrative, expects", 1)
-    elif explanation.model.learned and not passed_its_check(explanation.model):
-        risk = risk.replace("he model expects", "he model, which has not passed a check, expects", 1)
     sentences = [
         red_flag_sentence(result, explanation.model),
         risk,

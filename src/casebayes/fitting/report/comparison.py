@@ -8,7 +8,7 @@ import polars as pl
 from casebayes.fitting.model_scores import Rival
 from casebayes.fitting.report.charts import cases_chart
 from casebayes.fitting.report.wording import histories, impossible_table, used_blocks
-from casebayes.reporting.cautions import ADVICE_ONLY, ILLUSTRATIVE
+from casebayes.reporting.cautions import ADVICE_ONLY, illustrative_warning
 from casebayes.reporting.document import Block, Chart, Document, Heading, Notice, Paragraph, Table
 from casebayes.reporting.quantities import counted, day, listed, two_figures
 
@@ -65,7 +65,7 @@ def comparison_report(compared: "Comparison") -> Document:
         )
         blocks.append(Notice(text, "Rough Bayes factor"))
     if any(rival.illustrative for rival in models):
-        blocks.append(Notice(ILLUSTRATIVE.replace("This model's", "At least one model's")))
+        blocks.append(Notice(illustrative_warning("At least one model's")))
     blocks += [
         Heading("Bayes factors"),
         _bayes_table(compared),
