@@ -8,9 +8,8 @@ import casebayes
 
 SOURCE = Path(casebayes.__file__).parent
 MODULES = [path.relative_to(SOURCE) for path in SOURCE.rglob("*.py") if "migrations" not in path.parts]
-# Each is a schema that the API publishes, and the table or record behind it.
+# Each is the name of a database table, and of a schema that the API publishes.
 SHARED = {
-    "NewCase": {"web/api/cases.py", "web/cases/services/opening.py"},
     "Verdict": {"web/api/supervision.py", "web/catalogue/models.py"},
     "Withdrawal": {"web/api/reports.py", "web/catalogue/models.py"},
 }

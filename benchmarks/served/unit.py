@@ -9,7 +9,7 @@ from django.contrib.auth.hashers import make_password
 from casebayes.web.cases.models import Case
 from casebayes.web.cases.services.batches import import_rows
 from casebayes.web.cases.services.estimates import refresh
-from casebayes.web.cases.services.opening import NewCase, open_cases
+from casebayes.web.cases.services.opening import CaseToOpen, open_cases
 from casebayes.web.cases.services.validation import check_rows
 from casebayes.web.casework.search.indexing import catch_up
 from casebayes.web.catalogue.models import CaseModel
@@ -65,7 +65,7 @@ def _new_cases(size, teams, owners):
     draw, model = random.Random(1), CaseModel.objects.get(name=fiction.MODEL)
     opened = date.today() - timedelta(days=365)
     return [
-        NewCase(
+        CaseToOpen(
             reference=fiction.reference(number),
             name=fiction.name(number),
             aliases=[fiction.word(draw)] if number % 4 == 0 else [],

@@ -11,7 +11,7 @@ from django.test import Client
 from django.utils import timezone
 
 from casebayes.web.api.tokens import issue
-from casebayes.web.cases.services.opening import NewCase, open_case
+from casebayes.web.cases.services.opening import CaseToOpen, open_case
 from casebayes.web.cases.services.reports import add_report
 from casebayes.web.casework.supervision.closure import propose_closure, sign_off
 from casebayes.web.catalogue.models import Activation, CaseModel
@@ -85,7 +85,7 @@ class Unit:
             "opened_on": days_ago(60),
             "recorded": days_ago(60),
         }
-        return NewCase(**usual | fields)
+        return CaseToOpen(**usual | fields)
 
     def open_case(self, **fields):
         new = self.new_case(**fields)

@@ -146,7 +146,7 @@ def open_case(request: SignedInRequest, body: NewCase) -> CaseOut:
     owner = User.objects.filter(username=User.normalize_username(body.owner)).first() if body.owner else user
     if owner is None:
         raise InputError("No case was opened:", [Fault("owner", f"there is no user {quote(body.owner)}")])
-    new = opening.NewCase(
+    new = opening.CaseToOpen(
         **body.model_dump(exclude={"model", "team", "owner"}, exclude_none=True),
         model=named("model", body.model, usable_models()),
         team=named("team", body.team, user.teams.all()),

@@ -128,7 +128,9 @@ def revoke_referral_link(request: SignedInRequest, link_id: int) -> ReferralLink
 
 
 def _link(link: ReferralLink) -> ReferralLinkOut:
-    return ReferralLinkOut.model_validate(vars(link) | {"team": link.team.name, "path": link.get_absolute_url()})
+    return ReferralLinkOut.model_validate(
+        vars(link) | {"team": link.team.name, "path": link.get_absolute_url()}
+    )
 
 
 def _shown(user: User, ids: list[int]) -> list[ReferralOut]:

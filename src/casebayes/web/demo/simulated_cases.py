@@ -10,7 +10,7 @@ from casebayes.assessment.assess import assess
 from casebayes.simulation.simulate import simulate
 from casebayes.web.cases.models import Case, Concern, Handling, Nature, Report
 from casebayes.web.cases.services.concern import LONGEST_GAP_DAYS
-from casebayes.web.cases.services.opening import NewCase
+from casebayes.web.cases.services.opening import CaseToOpen
 from casebayes.web.catalogue.versions import live_version
 from casebayes.web.demo.dates import age_of, days_ago
 from casebayes.web.demo.unit import AREAS, Unit
@@ -76,7 +76,7 @@ def _draw(unit: Unit, model: str, count: int) -> list[pl.DataFrame]:
     return [*worrying, *ordinary.partition_by("case")]
 
 
-def _new_case(unit: Unit, number: int, name: str, model: str, ago: int, chance: Random) -> NewCase:
+def _new_case(unit: Unit, number: int, name: str, model: str, ago: int, chance: Random) -> CaseToOpen:
     team, owner = chance.choice([("North", "analyst")] * 3 + [("South", "analyst2")] * 2)
     return unit.new_case(
         f"{team[0]}-{number:04}",

@@ -9,7 +9,7 @@ from django.contrib.auth.hashers import Argon2PasswordHasher, make_password
 
 from casebayes.web.api.tokens import issue
 from casebayes.web.cases.models import Case, Decision, Handling, Nature, Report, Status
-from casebayes.web.cases.services.opening import NewCase, open_cases
+from casebayes.web.cases.services.opening import CaseToOpen, open_cases
 from casebayes.web.casework.people.key_dates import rows_for
 from casebayes.web.casework.people.models import Party
 from casebayes.web.catalogue.models import CaseModel
@@ -69,9 +69,11 @@ class Unit:
     def issue_tokens(self) -> dict[str, str]:
         return {role.value: issue(self.staff[role.value], "Demo") for role in Role}
 
-    def new_case(self, reference: str, name: str, model: str, ago: int, fact: str, **details: Any) -> NewCase:
+    def new_case(
+        self, reference: str, name: str, model: str, ago: int, fact: str, **details: Any
+    ) -> CaseToOpen:
         """A case of the first analyst's, unless ``details`` say otherwise."""
-        usual = NewCase(
+        usual = CaseToOpen(
             reference=reference,
             name=name,
             model=self.models[model],
@@ -87,7 +89,7 @@ class Unit:
         )
         return replace(usual, **details)
 
-    def open_all(self, news: list[NewCase]) -> list[Case]:
+    def open_all(self, news: list[CaseToOpen]) -> list[Case]:
         cases = open_cases(self.staff["supervisor"], news)
         for case in cases:
             case.created_at = case.changed_at = morning_of(case.opened_on)

@@ -23,7 +23,7 @@ cases_opened = Signal()
 
 
 @dataclass(frozen=True, kw_only=True)
-class NewCase:
+class CaseToOpen:
     """What it takes to open a case."""
 
     reference: str
@@ -50,14 +50,14 @@ class NewCase:
     """The row of a spreadsheet, for its faults."""
 
 
-def open_case(user: User, new: NewCase) -> Case:
+def open_case(user: User, new: CaseToOpen) -> Case:
     (case,) = open_cases(user, [new])
     refresh_after_write(case)
     return case
 
 
 def open_cases(
-    user: User, news: Sequence[NewCase], alongside: Callable[[list[Case]], None] = lambda _: None
+    user: User, news: Sequence[CaseToOpen], alongside: Callable[[list[Case]], None] = lambda _: None
 ) -> list[Case]:
     """Open all the cases or none, calling ``alongside`` in that transaction.
 
@@ -87,12 +87,12 @@ def open_cases(
     return cases
 
 
-def check_cases(user: User, news: Sequence[NewCase]) -> None:
+def check_cases(user: User, news: Sequence[CaseToOpen]) -> None:
     """Raise what ``open_cases`` would, and open nothing."""
     _prepared(user, news)
 
 
-def _prepared(user: User, news: Sequence[NewCase]) -> tuple[list[Case], list[list[Alias]]]:
+def _prepared(user: User, news: Sequence[CaseToOpen]) -> tuple[list[Case], list[list[Alias]]]:
     CASEWORKERS.require(user)
     cases = [_build(new) for new in news]
     aliases = [
@@ -118,7 +118,7 @@ def placement_faults(user: User, case: Case, members: set[tuple[int, int]]) -> l
     return []
 
 
-def _build(new: NewCase) -> Case:
+def _build(new: CaseToOpen) -> Case:
     name = new.name.strip()
     return Case(
         subject=new.subject
@@ -134,7 +134,7 @@ def _build(new: NewCase) -> Case:
     )
 
 
-def _check(user: User, news: Sequence[NewCase], cases: list[Case], aliases: list[list[Alias]]) -> None:
+def _check(user: User, news: Sequence[CaseToOpen], cases: list[Case], aliases: list[list[Alias]]) -> None:
     models = set(usable_models().values_list("pk", flat=True))
     today, found = timezone.localdate(), []
     for new, case, names in zip(news, cases, aliases, strict=True):
@@ -151,7 +151,9 @@ def _check(user: User, news: Sequence[NewCase], cases: list[Case], aliases: list
     _refuse(sorted(found + _concurrent_faults(user, news, cases), key=lambda each: each[0].line or 0))
 
 
-def _concurrent_faults(user: User, news: Sequence[NewCase], cases: list[Case]) -> list[tuple[NewCase, Fault]]:
+def _concurrent_faults(
+    user: User, news: Sequence[CaseToOpen], cases: list[Case]
+) -> list[tuple[CaseToOpen, Fault]]:
     """The faults that someone else's act can bring about, which are checked again inside the transaction."""
     members, found = members_by_team(), []
     for new, case in zip(news, cases, strict=True):
@@ -161,7 +163,7 @@ def _concurrent_faults(user: User, news: Sequence[NewCase], cases: list[Case]) -
     return found + _references_in_use(news, cases)
 
 
-def _references_in_use(news: Sequence[NewCase], cases: list[Case]) -> list[tuple[NewCase, Fault]]:
+def _references_in_use(news: Sequence[CaseToOpen], cases: list[Case]) -> list[tuple[CaseToOpen, Fault]]:
     keys = Case.objects.values_list("reference_key", flat=True)
     taken = {
         key
@@ -176,7 +178,7 @@ def _references_in_use(news: Sequence[NewCase], cases: list[Case]) -> list[tuple
     return found
 
 
-def _refuse(found: list[tuple[NewCase, Fault]]) -> None:
+def _refuse(found: list[tuple[CaseToOpen, Fault]]) -> None:
     if found:
         faults = [
             row_fault(new.line, fault.problem, fault.where) if new.line else fault

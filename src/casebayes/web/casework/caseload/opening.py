@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from casebayes.reporting.text import one_line
 from casebayes.web.cases.models import Case
-from casebayes.web.cases.services.opening import NewCase, check_cases, open_case
+from casebayes.web.cases.services.opening import CaseToOpen, check_cases, open_case
 from casebayes.web.catalogue.models import CaseModel
 from casebayes.web.catalogue.versions import live_version, usable_models
 from casebayes.web.core.access import CASEWORKERS
@@ -78,19 +78,19 @@ def open_page(request: SignedInRequest, referral_id: int | None = None) -> HttpR
     if form.is_valid():
         with errors_shown_on(form):
             data = form.cleaned_data
-            check_cases(user, [NewCase(**data)])
+            check_cases(user, [CaseToOpen(**data)])
             matches = find_matches(user, [data["name"], *data["aliases"]], data["date_of_birth"], referral)
             asked = _digest(matches)
             answers = {str(case.pk): case.subject for case, _ in matches.cases} | {_SOMEONE_ELSE: None}
             # An answer counts only for the matches that were on show when it was given.
             answer = request.POST.get("same_as") if request.POST.get("asked") == asked else None
             if not matches or answer in answers:
-                return _open(request, NewCase(**data, subject=answers.get(answer or "")), referral)
+                return _open(request, CaseToOpen(**data, subject=answers.get(answer or "")), referral)
     context = {"form": form, "referral": referral, "matches": matches, "asked": asked}
     return render(request, "caseload/open.html", context)
 
 
-def _open(request: SignedInRequest, new: NewCase, referral: Referral | None) -> HttpResponse:
+def _open(request: SignedInRequest, new: CaseToOpen, referral: Referral | None) -> HttpResponse:
     user = request.user
     case, unread = triage.open_from(user, referral, new) if referral else (open_case(user, new), 0)
     return to_case(request, case, "The case is open.", unread)

@@ -19,7 +19,7 @@ from casebayes.tables.grid import Grid
 from casebayes.tables.outliers import check_dates, check_placeholders
 from casebayes.web.cases.models import Batch, Case, Edit, Report, Status, fold_name, reference_key
 from casebayes.web.cases.services.history import RECENT
-from casebayes.web.cases.services.opening import NewCase, check_cases, open_cases
+from casebayes.web.cases.services.opening import CaseToOpen, check_cases, open_cases
 from casebayes.web.catalogue.versions import usable_models
 from casebayes.web.core.access import CASEWORKERS, SUPERVISORS, visible_cases
 from casebayes.web.core.accounts.models import User
@@ -64,7 +64,7 @@ _YES_AND_NO = {"yes": ["Yes", "y", "true", "t", "1"], "no": ["No", "n", "false",
 @dataclass(frozen=True)
 class CheckedCases:
     user: User
-    news: list[NewCase]
+    news: list[CaseToOpen]
     closings: dict[int, date]
     """By place in ``news``."""
     repeats: int
@@ -142,7 +142,7 @@ def check(user: User, grid: Grid, choices: ImportOptions, questions: Questions) 
     check_placeholders(table, "date_of_birth", outliers, before=date(1905, 1, 1))
     outliers.raise_any("No case was opened:")
     finders, today = _finders(user, choices, questions), timezone.localdate()
-    news, closings, faults = list[NewCase](), dict[int, date](), list[Fault]()
+    news, closings, faults = list[CaseToOpen](), dict[int, date](), list[Fault]()
     rows = _not_yet_held(user, table.frame.to_dicts(), questions)
     for row in rows:
         named: dict[str, Any] = {name: finder.find(row, faults) for name, finder in finders.items()}
@@ -174,7 +174,7 @@ def check(user: User, grid: Grid, choices: ImportOptions, questions: Questions) 
     return CheckedCases(user, news, closings, repeats, _waiting_for(user, news), len(moved))
 
 
-def _rescheduled(news: list[NewCase], closings: dict[int, date], today: date) -> dict[int, NewCase]:
+def _rescheduled(news: list[CaseToOpen], closings: dict[int, date], today: date) -> dict[int, CaseToOpen]:
     """By place, the open cases whose review dates are long past, each with a new one.
 
     Left overdue, a neglected column would bury what is urgent on Today. The longest overdue come first.
@@ -208,17 +208,17 @@ def _finders(user: User, choices: ImportOptions, questions: Questions) -> dict[s
     return {column: _ByName(column, *own, questions) for column, own in known.items()}
 
 
-def _waiting_for(user: User, news: list[NewCase]) -> dict[int, str]:
+def _waiting_for(user: User, news: list[CaseToOpen]) -> dict[int, str]:
     keys = {reference_key(new.reference) for new in news}
     items = Referral.objects.filter(status=Referral.Status.WAITING, author=user, reports__batch__isnull=False)
     return {pk: key for pk, key in items.values_list("pk", "reference_key").distinct() if key in keys}
 
 
-def _new_case(row: dict[str, Any], opened: date, named: dict[str, Any]) -> NewCase:
+def _new_case(row: dict[str, Any], opened: date, named: dict[str, Any]) -> CaseToOpen:
     texts = ("reference", "name", "lawful_basis", "basis_fact", "area", "route")
     cells: dict[str, Any] = {name: row[name] or "" for name in texts}
     cells |= {name: row[name] for name in ("date_of_birth", "review_on", "line")}
-    return NewCase(
+    return CaseToOpen(
         **{**named, "restricted": named["restricted"] == "yes"},
         **cells,
         aliases=[alias for alias in re.split(r"\s*[;|\r\n]\s*", row["aliases"] or "") if alias],

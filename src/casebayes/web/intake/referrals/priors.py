@@ -8,7 +8,7 @@ from django.utils import timezone
 from casebayes.errors import Fault, InputError, quote
 from casebayes.web.cases.models import Case, Report, fold_name
 from casebayes.web.cases.services.assessment import assess_rows
-from casebayes.web.cases.services.opening import NewCase
+from casebayes.web.cases.services.opening import CaseToOpen
 from casebayes.web.catalogue.models import CaseModel
 from casebayes.web.catalogue.versions import live_version
 from casebayes.web.core.access import SUPERVISORS
@@ -65,7 +65,7 @@ def starting_risk(model: CaseModel, shares: str | None = None) -> float | None:
     return assessment["new"].risk
 
 
-def apply_at_opening(user: User, news: Sequence[NewCase], cases: Sequence[Case], **_: object) -> None:
+def apply_at_opening(user: User, news: Sequence[CaseToOpen], cases: Sequence[Case], **_: object) -> None:
     priors = {(each.route_key, each.model_id): each for each in RoutePrior.objects.select_related("author")}
     applied = [
         (prior, new, case)

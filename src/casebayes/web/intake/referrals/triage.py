@@ -5,7 +5,7 @@ from django.utils import timezone
 from casebayes.errors import Fault, InputError
 from casebayes.web.cases.models import Case
 from casebayes.web.cases.services.estimates import refresh_after_write
-from casebayes.web.cases.services.opening import NewCase, open_cases
+from casebayes.web.cases.services.opening import CaseToOpen, open_cases
 from casebayes.web.core.access import workable_case, workable_cases
 from casebayes.web.core.accounts.models import User
 from casebayes.web.core.auditlog.chain import record
@@ -15,7 +15,7 @@ from casebayes.web.intake.referrals.carrying import carry, take_back
 from casebayes.web.intake.referrals.models import Referral
 
 
-def open_from(user: User, referral: Referral, new: NewCase) -> tuple[Case, int]:
+def open_from(user: User, referral: Referral, new: CaseToOpen) -> tuple[Case, int]:
     """Open a case for an item. Also returns how many of its reports could not be added."""
     with writing():
         referral = _waiting(user, referral)
