@@ -3,17 +3,17 @@ import pickle
 import pytest
 
 from casebayes import checks
-from casebayes.errors import Fault, InputError, NoResultError, Parameter, Remedy, trying_to
+from casebayes.errors import Fault, InputError, Parameter, Remedy, trying_to
 
 HEADING = Remedy("use", Parameter("columns", {"case": "Ref"}), "rename it")
 
 
 def test_each_interface_names_a_parameter_its_own_way():
-    error = NoResultError("Unread.", [Fault("column case", "missing", column="case", remedies=(HEADING,))])
+    error = InputError("Unread.", [Fault("column case", "missing", column="case", remedies=(HEADING,))])
     assert str(error).endswith("missing; use columns={'case': 'Ref'}")
     assert error.worded(lambda parameter: "“Columns”").faults[0].problem == "missing; use “Columns”"
     unoffered = error.worded(lambda parameter: None)
-    assert (type(unoffered), unoffered.faults[0].problem) == (NoResultError, "missing; rename it")
+    assert (type(unoffered), unoffered.faults[0].problem) == (InputError, "missing; rename it")
 
 
 def test_a_faulty_argument_keeps_its_key_however_it_is_worded():

@@ -207,7 +207,9 @@ def _print_or_write(
         # A file gets passed on, so each row says what its figures are figures of.
         about = {"as_of": result.as_of, "horizon": result.horizon_days, "illustrative": result.illustrative}
         status = "; ".join(notice.title for notice in result.provenance)
-        write_table(result.to_polars().with_columns(**about, model_status=pl.lit(status or None, str)), out)
+        write_table(
+            result.to_polars().with_columns(**about, model_status=pl.lit(status or None, pl.String)), out
+        )
     if output is Format.JSON:
         print_json(result.to_dict())
     elif out:

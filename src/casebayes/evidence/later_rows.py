@@ -17,7 +17,8 @@ _LATE_BOOKKEEPING_DAYS = 365
 def later_places(rows: Records, as_of: date) -> Ints:
     """Where the rows are that this date leaves out. Plans and withdrawn rows are not among them."""
     later = np.flatnonzero(rows["day"] > day_of(as_of))
-    return later[(rows["kind"][later] != Kind.CIRCUMSTANCE.value) & (rows["withdrawn"][later] == NEVER)]
+    kept = (rows["kind"][later] != Kind.CIRCUMSTANCE.value) & (rows["withdrawn"][later] == NEVER)
+    return np.asarray(later[kept])
 
 
 def count_later_rows(reports: Reports, as_of: date) -> int:

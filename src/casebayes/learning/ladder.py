@@ -84,7 +84,7 @@ class Ladder:
 
     def start(self, seed: int) -> Floats:
         """Near the plain ladder, but off it, where stages and regimes that look alike can part."""
-        return 0.2 * np.random.default_rng(seed).normal(size=len(self)) * self._spread / self._scale
+        return np.asarray(np.random.default_rng(seed).normal(0, 0.2 * self._spread) / self._scale)
 
     def bounds(self) -> Bounds:
         """Far beyond what a log can call for. They keep a line search from overflowing."""
@@ -93,7 +93,7 @@ class Ladder:
 
     def carried_over(self, other: "Ladder", point: Floats) -> Floats:
         """The point that gives the same numbers as a point of the same design on other data."""
-        return (other._mean + other._scale * point - self._mean) / self._scale
+        return np.asarray((other._mean + other._scale * point - self._mean) / self._scale)
 
     def log_prior(self, point: Floats) -> tuple[float, Floats]:
         ratio = self._scale / self._spread

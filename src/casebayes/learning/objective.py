@@ -70,7 +70,7 @@ def evaluate(numbers: Numbers, data: TrainingSet) -> tuple[Scores, Numbers]:
 
     scores, parts = zip(*parallel_map(score, batches(data.offsets, _STEPS_PER_BATCH)), strict=True)
     d_prior, d_transitions, d_emissions, d_outcomes = (
-        sum(each)[..., :stages] for each in zip(*parts, strict=True)
+        np.sum(each, axis=0)[..., :stages] for each in zip(*parts, strict=True)
     )
     gradient.stage_prior[:] += numbers.regime_prior @ d_prior
     gradient.regime_prior[:] += d_prior @ numbers.stage_prior
@@ -85,7 +85,7 @@ def evaluate(numbers: Numbers, data: TrainingSet) -> tuple[Scores, Numbers]:
 
 def _padded(table: Floats, axes: int = 1) -> Floats:
     padded = np.zeros(table.shape[:-axes] + (WIDTH,) * axes)
-    padded[(..., *map(slice, table.shape[-axes:]))] = table
+    padded[tuple(map(slice, table.shape))] = table
     return padded
 
 

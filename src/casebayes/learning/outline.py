@@ -74,7 +74,7 @@ def paced(reports: Reports, horizon: int) -> Model:
     longest = min(horizon / _PERIODS_PER_HORIZON, np.median(gaps[gaps > 0]) if gaps.any() else np.inf)
     period_days = next((days for days in PERIODS if days <= longest), PERIODS[-1])
 
-    keys = reports.model.to_dict() | {"period_days": period_days}
+    keys: dict[str, Any] = reports.model.to_dict() | {"period_days": period_days}
     period = period_of(rows["day"].astype(np.int64), period_days)
     for channel, signal in enumerate(keys["signals"].values()):
         own = rows["target"] == channel

@@ -39,9 +39,9 @@ def kinds_worth(model: Model, reports: Reports, today: date, horizon: int) -> tu
         for (name, one), count in zip(model.signals.items(), counts, strict=False)
         if one.complete
     ]
-    made = [(str(at), today - timedelta(QUIET_DAYS), "opened", None) for at in range(len(logs) + 1)]
+    made = [(str(at), today - timedelta(QUIET_DAYS), "opened", "") for at in range(len(logs) + 1)]
     made += [(str(at), today, name, "yes") for at, (name, _) in enumerate(logs, 1)]
-    frame = pl.DataFrame(made, ["case", "date", "signal", "value"], orient="row", infer_schema_length=None)
+    frame = pl.DataFrame(made, ["case", "date", "signal", "value"], orient="row")
     risks = dict(assess(frame, model, as_of=today, horizon=horizon).to_polars().select("case", "risk").rows())
     found = [
         KindWorth(

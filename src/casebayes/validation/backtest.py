@@ -16,6 +16,7 @@ from casebayes.accuracy.performance import Performance
 from casebayes.assessment.arguments import to_date, to_days
 from casebayes.assessment.report.later_rows import with_later_rows
 from casebayes.decision.policy import Policy
+from casebayes.evidence import Reports
 from casebayes.evidence.rows import LONG_AGO, day_of
 from casebayes.evidence.splitting import reports_in_parts
 from casebayes.fitting.overlap import fitted_until
@@ -88,7 +89,7 @@ class Backtest(Result, Performance):
 
 
 def backtest(
-    reports: Annotated[Source, params.REPORTS],
+    reports: Annotated["Source | Reports", params.REPORTS],
     model: Annotated[Model | str | Path, params.MODEL],
     *,
     horizon: Annotated[int, params.HORIZON] = 90,

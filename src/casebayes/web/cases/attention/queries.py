@@ -65,7 +65,7 @@ def needing_attention(
     user: User, cases: QuerySet[Case], kinds: Kinds = None, *, holder: User | None = None
 ) -> QuerySet[Case]:
     """The cases that have a reason: of one of the ``kinds``, and that falls to ``holder``, if given."""
-    ids = [
+    ids: list[Any] = [
         (
             rows.alias(who=Coalesce("held_by", owner, output_field=_ID)).filter(who=holder.pk)
             if holder

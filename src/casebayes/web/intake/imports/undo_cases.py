@@ -73,7 +73,8 @@ def _worked_on(batch_id: int | None) -> set[int]:
     cases = cases_of(batch_id)
     only_where = _ONLY_WHERE | {"cases.Report": Q(withdrawn=None) & ~Q(batch=batch_id)}
     found = set(cases.filter(edits__gt=0).values_list("pk", flat=True))
-    relations: list[Any] = list(get_candidate_relations_to_delete(Case._meta))
+    options: Any = Case._meta
+    relations: list[Any] = list(get_candidate_relations_to_delete(options))
     for relation in relations:
         table, link = relation.related_model, relation.field.name
         rows = table._base_manager.filter(only_where.get(table._meta.label, Q()), **{f"{link}__in": cases})
