@@ -24,7 +24,8 @@ def advised(*rows, **given):
 
 
 @pytest.mark.parametrize(
-    ("rows", "reasons", "why"), [([THREAT], None, "red_flag"), ([], ["escalation"], "escalation")]
+    ("rows", "reasons", "why"),
+    [([THREAT], None, "red_flag"), ([], ["escalation"], "escalation"), ([], ["imminent"], "imminent")],
 )
 def test_an_urgent_fact_means_act_now_three_days_and_the_panel(rows, reasons, why):
     advice = advised(*rows, reasons=reasons)

@@ -21,7 +21,7 @@ from casebayes.reporting import cautions
 from casebayes.reporting.document import Notice
 
 NO_RESULT, HELD, RED_FLAG = "no_result", "held", "red_flag"
-ACT_NOW = ("escalation", RED_FLAG)
+ACT_NOW = ("escalation", RED_FLAG, "imminent")
 """The reasons for attention that come before any figure."""
 NO_CIRCUMSTANCES = Outlook()
 PANEL_FLAGS = (

@@ -41,7 +41,11 @@ _REVIEWS_NOW = {
     "key_date": "a key date is near",
     "review_set": "a review is due",
 }
-_URGENT = {"escalation": "an unanswered escalation", "red_flag": "a red flag"}
+_URGENT = {
+    "escalation": "an unanswered escalation",
+    "red_flag": "a red flag",
+    "imminent": "an imminent level of concern",
+}
 
 
 def _label(advice: Advice, name: str | None) -> str:

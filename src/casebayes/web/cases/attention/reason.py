@@ -84,7 +84,8 @@ class Reason:
 
     @property
     def means_act_now(self) -> bool:
-        return self.kind in ACT_NOW
+        """The team's own judgement that harm is imminent outranks the figures too."""
+        return self.kind in ACT_NOW or self.kind == ReasonKind.IMMINENT
 
 
 class Description(NamedTuple):
