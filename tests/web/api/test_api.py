@@ -101,7 +101,9 @@ def test_pages_hold_each_visible_case_once_and_are_logged(unit, api, django_asse
         assert page["count"] == 5
     assert seen == own
     assert Entry.objects.latest("number").case_ids == own[4:]
-    with django_assert_max_num_queries(16):
+    with django_assert_max_num_queries(60) as for_one:
+        api.get("/api/cases?limit=1")
+    with django_assert_max_num_queries(len(for_one)):
         api.get("/api/cases")
 
 

@@ -21,4 +21,4 @@ def test_a_tab_at_another_address_marks_its_entry(unit, client_for, route, expec
 
 def test_a_form_marks_the_tab_that_it_belongs_to(unit, case, client_for):
     page = client_for(unit.analyst).get(reverse("briefs:new", args=[case.pk]))
-    assert marked(page) == ["Caseload", "Briefs"]
+    assert marked(page) == ["Caseload", "Plan", "Briefs"]

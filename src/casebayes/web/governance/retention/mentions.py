@@ -159,6 +159,6 @@ def _lookups(model: type[models.Model], target: type[models.Model]) -> list[str]
     return [link.name for link in links if link.related_model is target] or [
         f"{link.name}__{lookup}"
         for link in links
-        if not link.null and link.remote_field.on_delete is models.CASCADE
+        if link.remote_field.on_delete is models.CASCADE and link.related_model is not model
         for lookup in _lookups(link.related_model, target)
     ]
