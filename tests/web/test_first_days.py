@@ -17,6 +17,6 @@ def test_a_case_opened_today_has_no_empty_charts_of_its_past(unit, client_for):
     client = client_for(unit.analyst)
     for age, has_a_past in [(0, False), (30, True)]:
         case = unit.open_case(opened_on=days_ago(age))
-        page = client.get(reverse("casework:case", args=[case.pk])).text
+        page = client.get(reverse("casework:figure", args=[case.pk])).text
         assert "Forecast" in page
         assert ("Reports and stages over time" in page) == has_a_past

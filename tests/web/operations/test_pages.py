@@ -62,8 +62,9 @@ def test_a_person_is_exported_and_then_erased(visit, unit):
     page.get_by_label("Type the case’s reference").fill(case.reference)
     assert_accessible(page)
     page.get_by_role("button", name="Erase for good").click()
-    expect(page.get_by_text("The case is erased.")).to_be_visible()
+    expect(page.get_by_role("heading", name="The case is erased")).to_be_visible()
 
     audit.get_by_role("link", name="Audit log").click()
-    expect(audit.get_by_role("row", name="case.erase")).to_contain_text("(erased)")
+    erasure = audit.get_by_role("row").filter(has=audit.get_by_title("case.erase", exact=True))
+    expect(erasure).to_contain_text("(erased)")
     assert_accessible(audit)

@@ -41,6 +41,8 @@ def test_an_analyst_answers_appraises_and_briefs(unit, visit):
     page.get_by_label("Reports under handling conditions").check()
     expect(page.locator(".sheet")).to_contain_text("Motivation")
     page.get_by_label("Who is it for?").fill("Dr Partner")
+    page.get_by_label("What do you ask them to do?").fill("Tell us of any further contact.")
+    page.get_by_label("What has happened?").fill("They keep returning to one grievance.")
     assert_accessible(page)
     with page.expect_download() as download:
         page.get_by_role("button", name="Record and download").click()

@@ -50,7 +50,8 @@ def test_a_referral_becomes_a_case_and_takes_an_import(visit):
     expect(page.get_by_text("The file itself has been deleted.")).to_be_visible()
 
     page.get_by_role("link", name="Today").click()
-    expect(page.get_by_text("Venue visit: yes")).to_be_visible()
+    expect(page.get_by_text("New: Venue visit")).to_be_visible()
     assert_accessible(page)
     page.get_by_role("button", name="Mark these as seen").click()
-    expect(page.get_by_text("Nothing has changed since you last looked.")).to_be_visible()
+    expect(page.get_by_text("New: Venue visit")).to_be_hidden()
+    expect(page.get_by_role("heading", name="No case needs attention")).to_be_visible()
