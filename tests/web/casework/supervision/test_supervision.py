@@ -1,5 +1,8 @@
+from datetime import timedelta
+
 import pytest
 from django.core.exceptions import PermissionDenied
+from django.utils import timezone
 
 from casebayes.errors import InputError
 from casebayes.web.cases.models import Case, Review
@@ -128,6 +131,13 @@ def test_a_handover_moves_the_case_and_its_actions_and_keeps_the_past(unit, case
     assert "Mind the gap." in client.get("/").text
     client.get(f"/cases/{case.pk}/")
     assert "Mind the gap." not in client.get("/").text
+
+
+def test_a_handover_waits_until_it_is_read_however_long_that_takes(unit, case, colleague, monkeypatch):
+    handover.hand_over(unit.analyst, case, colleague, "Mind the gap.")
+    later = timezone.now() + timedelta(days=400)
+    monkeypatch.setattr(timezone, "now", lambda: later)
+    assert [each.case_id for each in handover.unread_handovers(colleague)] == [case.pk]
 
 
 def test_a_leavers_caseload_is_handed_over_but_for_what_is_hidden(unit, case, colleague, client_for):

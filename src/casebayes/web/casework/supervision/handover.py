@@ -1,7 +1,6 @@
 """Handing over one case or a whole caseload, with a note."""
 
 from collections.abc import Sequence
-from datetime import timedelta
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
@@ -21,8 +20,6 @@ from casebayes.web.core.access import (
 from casebayes.web.core.accounts.models import Team, User
 from casebayes.web.core.auditlog.chain import record
 from casebayes.web.core.database import chunks, field_faults, writing
-
-_SHOWN_FOR = timedelta(days=30)
 
 
 def hand_over(user: User, case: Case, to: User, note: str) -> None:
@@ -56,13 +53,11 @@ def possible_takers(teams: QuerySet[Team], giver: User) -> QuerySet[User]:
 
 
 def unread_handovers(user: User) -> QuerySet[Handover]:
-    """Recent handovers of open cases to the user, at which they have not looked since."""
+    """Handovers of open cases to the user, however old, at which they have not looked since."""
     looked = LastLook.objects.filter(user=user, case=OuterRef("case"), at__gte=OuterRef("created_at"))
-    recent = Handover.objects.filter(taker=user, created_at__gte=timezone.now() - _SHOWN_FOR)
     mine = visible_cases(user).filter(owner=user, closed_on=None)
-    return (
-        recent.filter(~Exists(looked), among(mine)).select_related("case__subject", "giver").order_by("-pk")
-    )
+    unread = Handover.objects.filter(~Exists(looked), among(mine), taker=user)
+    return unread.select_related("case__subject", "giver").order_by("-pk")
 
 
 def _hand_over(
