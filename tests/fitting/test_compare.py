@@ -11,6 +11,7 @@ from scipy import integrate, special, stats
 import casebayes
 from casebayes.errors import InputError
 from casebayes.model import parse_model
+from casebayes.reporting.cautions import provenance_text
 from tests import tiny
 from tests.fitting.examples import AS_OF, simulated, variant, wrong
 
@@ -148,3 +149,14 @@ def test_a_model_is_not_compared_on_the_cases_that_it_was_fitted_to():
     assert str(casebayes.backtest(own, fitted.model).fitted_until) == "2025-10-01"
     assert casebayes.backtest(own, fitted.model, horizon=28, since="2025-10-01").fitted_until is None
     assert casebayes.backtest(others, fitted.model).fitted_until is None
+
+
+def test_a_learned_models_record_is_stated():
+    record = {"cases": 9, "records": 90, "incidents": 1, "until": "2020-01-01", "horizon_days": 90}
+    learned = coin(0.7, learned=record | {"verdict": "too_few"})
+    compared = casebayes.compare(TOSSES, {"ours": learned, "other": coin(0.2)}, as_given=True)
+    (notice,) = compared.provenance
+    assert notice.text == provenance_text(learned)
+    assert "ours" in notice.title
+    assert notice in compared.to_document().blocks
+    assert notice.text in compared.to_dict()["provenance"][0]

@@ -1,7 +1,7 @@
 """Rival models, scored on the same case histories."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path
 from typing import Annotated, Any
@@ -28,7 +28,8 @@ from casebayes.frontends.params import Param
 from casebayes.model import Model, load_model
 from casebayes.parts import Parts
 from casebayes.progress import Progress, silent
-from casebayes.reporting.document import Document
+from casebayes.reporting.cautions import provenance
+from casebayes.reporting.document import Document, Notice
 from casebayes.reporting.result import Result
 from casebayes.tables import ReadOptions, Source
 from casebayes.uncertainty.intervals import FEWEST_DRAWS, MOST_DRAWS
@@ -54,6 +55,8 @@ class Comparison(Result):
     """``case``, ``favours`` (null on a tie), ``margin`` over the next best, and ``held_out:NAME``."""
     later_rows: int = 0
     """How many rows were left out for being dated after the end of follow-up."""
+    provenance: list[Notice] = field(default_factory=list)
+    """For each learned model, what it was learned from and how it did in its check."""
 
     summary = comparison_summary
 
@@ -61,7 +64,9 @@ class Comparison(Result):
         return with_later_rows(comparison_report(self), self.later_rows, self.used.as_of)
 
     def to_dict(self) -> dict[str, Any]:
-        return {**as_json(vars(self) | {"cases": self.cases.to_dicts()}), "summary": self.summary()}
+        records = [f"{notice.title}. {notice.text}" for notice in self.provenance]
+        plain = vars(self) | {"cases": self.cases.to_dicts(), "provenance": records}
+        return {**as_json(plain), "summary": self.summary()}
 
     def _rows(self) -> list[dict[str, Any]]:
         return [
@@ -148,7 +153,13 @@ def compare(
     rivals = {name: spells_under(name, model) for name, model in named.items()}
     with one_blas_thread():
         scores, folds, used, cases = score_rivals(rivals, day, as_given, folds, draws, seed, progress)
-    return Comparison(scores, folds, draws, used, cases, later_rows)
+    records = [
+        Notice(notice.text, f"‘{name}’: {notice.title.lower()}")
+        for name, model in named.items()
+        if model.learned
+        for notice in provenance(model)
+    ]
+    return Comparison(scores, folds, draws, used, cases, later_rows, records)
 
 
 def _named(models: Sequence[_Given] | Mapping[str, _Given]) -> dict[str, Model]:

@@ -67,6 +67,7 @@ def comparison_report(compared: "Comparison") -> Document:
     if any(rival.illustrative for rival in models):
         blocks.append(Notice(illustrative_warning("At least one model's")))
     blocks += [
+        *compared.provenance,
         Heading("Bayes factors"),
         _bayes_table(compared),
         Heading("Cases held out" if _any_fitted(compared) else "Case by case"),

@@ -5,8 +5,12 @@ import pytest
 from django.urls import reverse
 
 from casebayes.errors import InputError
+from casebayes.model.editing import edit_text
+from casebayes.reporting.cautions import provenance_text
 from casebayes.web.cases.models import Case, Estimate, Report, Review
 from casebayes.web.cases.services.lifecycle import close_case
+from casebayes.web.catalogue.models import Activation
+from casebayes.web.catalogue.versions import add_version
 from casebayes.web.intake.referrals import priors, triage
 from casebayes.web.intake.referrals.access import visible_referrals, with_repeats
 from casebayes.web.intake.referrals.erasure import loose_items
@@ -14,7 +18,7 @@ from casebayes.web.intake.referrals.matching import find_matches
 from casebayes.web.intake.referrals.models import HeldReport, Referral, RoutePrior
 from casebayes.web.intake.referrals.services import hold_reports, receive, split_unmatched
 from casebayes.web.intake.referrals.tasks import delete_declined_items
-from tests.web.factories import days_ago, make_user
+from tests.web.factories import WORKED_MODEL, days_ago, make_user
 
 BORN = date(1990, 3, 4)
 
@@ -149,6 +153,17 @@ def test_a_prior_that_no_longer_fits_stops_the_opening(unit, client_for):
         unit.open_case(route="Court")
     assert not Case.objects.exists()
     assert "No longer fits" in client_for(unit.analyst).get(reverse("intake:routes")).text
+
+
+def test_the_routes_page_states_a_learned_models_record_once(unit, client_for):
+    record = {"cases": 9, "records": 90, "incidents": 1, "until": "2020-01-01", "horizon_days": 90}
+    text = edit_text(WORKED_MODEL, {("learned",): record | {"verdict": "too_few"}})
+    version = add_version(None, "Ours", text)
+    Activation.objects.create(version=version)
+    for route in ("Court", "School"):
+        priors.set_prior(unit.supervisor, route, version.model, "motivated", "Audit")
+    page = client_for(unit.analyst).get(reverse("intake:routes")).text
+    assert page.count(provenance_text(version.definition)) == 1
 
 
 def test_a_user_in_two_teams_must_choose(unit):

@@ -8,6 +8,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from casebayes.errors import InputError
+from casebayes.reporting.cautions import provenance
 from casebayes.web.catalogue.versions import live_version, usable_models
 from casebayes.web.core.routing import SignedInRequest
 from casebayes.web.core.site.forms import errors_shown_on, posted
@@ -17,17 +18,19 @@ from casebayes.web.intake.referrals.models import RoutePrior
 
 
 def routes(request: SignedInRequest) -> HttpResponse:
-    rows = []
+    rows, records = [], {}
     for prior in RoutePrior.objects.select_related("model", "author").order_by("route_key", "model"):
         risk = None
         with suppress(InputError):
             risk = priors.starting_risk(prior.model, prior.shares)
         definition = live_version(prior.model).definition
         rows.append((prior, risk, priors.starting_risk(prior.model), definition.illustrative))
+        if definition.learned:
+            records[prior.model] = provenance(definition)[0]
     return render(
         request,
         "intake/routes.html",
-        {"rows": rows, "models": usable_models(), "horizon": settings.HORIZON_DAYS},
+        {"rows": rows, "records": records, "models": usable_models(), "horizon": settings.HORIZON_DAYS},
     )
 
 
