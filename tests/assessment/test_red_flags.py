@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 import casebayes
-from casebayes.assessment.findings import CircumstanceSpan, Flag, FlagKind
+from casebayes.assessment.findings import ChangeCause, CircumstanceSpan, Flag, FlagKind
 from casebayes.assessment.report import charts, labels, wording
 from casebayes.assessment.report.brief import Cover, brief
 from casebayes.reporting import quantities
@@ -192,3 +192,29 @@ def test_every_kind_of_flag_has_words():
         text = labels.flag_text(Flag(kind, day(1), "circumstance:strangulation"), model)
         assert labels.flag_label(kind)
         assert not {"_", "{"} & set(text)
+
+
+RELEASE_ENTERED = (110, "circumstance:custody", "stop", SOUND | {"recorded": day(99)})
+NEW_THREAT = (95, "threat_made", "yes", SOUND)
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause", "rose"),
+    [
+        ([HELD[0], RELEASE_ENTERED], ChangeCause.TIME_HELD, True),
+        ([HELD[0], RELEASE_ENTERED, NEW_THREAT], ChangeCause.BOTH, True),
+        ([HELD[0], NEW_THREAT], ChangeCause.REPORTS, True),
+        (
+            [HELD[0], (110, "circumstance:custody", "stop", {"recorded": day(20)}), NEW_THREAT],
+            ChangeCause.REPORTS,
+            True,
+        ),
+        ([(100, "circumstance:custody", "start", SOUND)], ChangeCause.TIME_HELD, False),
+    ],
+)
+def test_a_change_in_the_time_held_is_not_called_new_evidence(rows, cause, rose):
+    explanation = assess(*PURSUIT, *rows).explain("c", since=day(90))
+    assert (explanation.change_cause, explanation.change.evidence > 0) == (cause, rose)
+    page = to_html(explanation.to_document(pictures=False))
+    assert ("new evidence" in page) == (cause != ChangeCause.TIME_HELD)
+    assert ("is not recovery" in page) != rose

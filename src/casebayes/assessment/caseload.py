@@ -11,7 +11,7 @@ import polars as pl
 
 from casebayes.assessment import flags
 from casebayes.assessment.figures import CaseloadFigures, Checkpoint, figures_of, work_out
-from casebayes.assessment.findings import CaseResult, Change
+from casebayes.assessment.findings import CaseResult, Change, ChangeCause
 from casebayes.errors import InputError, quote
 from casebayes.evidence import Histories, Reports, views_of
 from casebayes.evidence.adjustments import group_by_adjustments
@@ -22,6 +22,7 @@ from casebayes.inference import Engine, engine_for, replay, settle_overrides
 from casebayes.kernels import Floats, Ints, Records
 from casebayes.model import Model
 
+_MUCH_THE_SAME = 0.05
 _SCALARS = (
     "case",
     "risk",
@@ -259,9 +260,7 @@ class Caseload:
         question, figures = self.question, self.figures.cases[places]
         if since > question.as_of:
             raise InputError(f"The date to compare with, {since}, is after the as-of date, {question.as_of}.")
-        then = views_of(figures["case"], day_of(since), day_of(min(since, question.known_at or since)))
-        carried = then.copy()
-        carried["until"] = day_of(question.as_of)
+        then, carried = self._then_and_carried(since, figures["case"])
         risks = question.risks(self.reports, np.concatenate([then, carried])).reshape(2, -1)
         return {
             self.reports.cases[case]: Change(since, was, waited - was, now - waited)
@@ -270,6 +269,26 @@ class Caseload:
             )
             if not np.isnan(was + waited + now)
         }
+
+    def cause_of_change(self, since: date, place: int) -> ChangeCause:
+        """For a case that had a figure then: whether news of the time that they are held has moved it."""
+        question, now = self.question, self.figures.cases[place]
+        if np.isnan(now["risk_at_large"]):
+            return ChangeCause.REPORTS
+        _, carried = self._then_and_carried(since, self.figures.cases["case"][place : place + 1])
+        _, (risk,), (at_large,) = replay(question.engine, self.reports, carried, question.horizon)
+        was_held = not np.isnan(at_large)
+        if was_held and Histories(self.reports, carried).circumstances.release[0] == now["release"]:
+            return ChangeCause.REPORTS
+        is_level = math.isclose(at_large if was_held else risk, now["risk_at_large"], rel_tol=_MUCH_THE_SAME)
+        return ChangeCause.TIME_HELD if is_level else ChangeCause.BOTH
+
+    def _then_and_carried(self, since: date, cases: Ints) -> tuple[Records, Records]:
+        """Views of what was known on a day: as of that day, and carried on to today with no news."""
+        then = views_of(cases, day_of(since), day_of(min(since, self.question.known_at or since)))
+        carried = then.copy()
+        carried["until"] = day_of(self.question.as_of)
+        return then, carried
 
     def _marginals(self, figures: Records) -> tuple[Floats, Floats]:
         belief = figures["belief"]

@@ -12,6 +12,7 @@ from casebayes.assessment.caseload import AssessmentTerms, Caseload
 from casebayes.assessment.findings import (
     CaseResult,
     Change,
+    ChangeCause,
     CircumstanceSpan,
     Counting,
     ForecastStep,
@@ -81,6 +82,7 @@ class Explanation(Result):
     """How many of the case's rows were left out for being dated after ``as_of``."""
     red_flag_rows: frozenset[int] = frozenset()
     """The ``row`` of each report that is a red flag or an incident, however old."""
+    change_cause: ChangeCause = ChangeCause.REPORTS
 
     def __repr__(self) -> str:
         return f"<Explanation of case {self.result.case!r} as of {self.as_of}>"
@@ -151,6 +153,7 @@ def explain(caseload: Caseload, case: str, since: date | None) -> Explanation:
     schedule = schedule_for(engine, belief, outlook, question.horizon)
     number = caseload.reports.number_of(case)
     first, end = caseload.reports.offsets[number : number + 2]
+    change = caseload.changes(since, own).get(case)
     return Explanation(
         model=model,
         as_of=question.as_of,
@@ -160,7 +163,8 @@ def explain(caseload: Caseload, case: str, since: date | None) -> Explanation:
         result=result,
         reports=_effects(engine, history, question.horizon),
         tasks=dict(zip(model.tasks, task_probabilities(engine, history.evidence()).tolist(), strict=True)),
-        change=caseload.changes(since, own).get(case),
+        change=change,
+        change_cause=caseload.cause_of_change(since, place) if change else ChangeCause.REPORTS,
         history=_as_of_each_date(question, history),
         hindsight=_hindsight(engine, history),
         forecast=_forecast(engine, belief, question.horizon, schedule),

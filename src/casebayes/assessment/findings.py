@@ -160,3 +160,12 @@ class Change:
     risk_then: float
     time: float
     evidence: float
+
+
+class ChangeCause(StrEnum):
+    """What lies behind a change's ``evidence``, which covers every row that is new since its date."""
+
+    REPORTS = "reports"
+    TIME_HELD = "time_held"
+    """A restraint began, or its planned end was entered or moved. The risk at large is much the same."""
+    BOTH = "both"

@@ -103,9 +103,11 @@ def _effect_words(report: ReportEffect, risk: float | None) -> str:
 
 def _over_time(explanation: Explanation, pictures: bool) -> list[Block]:
     blocks: list[Block] = []
-    if explanation.change:
-        held = " A fall that comes from being held is not recovery." * explanation.result.is_held
-        blocks.append(Paragraph(wording.change_sentence(explanation.change, explanation.horizon) + held))
+    if change := explanation.change:
+        text = wording.change_sentence(change, explanation.horizon, explanation.change_cause)
+        if explanation.result.is_held and change.time + change.evidence < 0:
+            text += " A fall that comes from being held is not recovery."
+        blocks.append(Paragraph(text))
     if pictures:
         description = charts.risk_description(explanation)
         caption = "The risk as of each date. Equal steps up the scale are equal multiples."

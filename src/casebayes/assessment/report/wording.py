@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from casebayes.assessment.findings import CaseResult, Change, FlagKind, ReportEffect
+from casebayes.assessment.findings import CaseResult, Change, ChangeCause, FlagKind, ReportEffect
 from casebayes.assessment.report.circumstances import release_words
 from casebayes.assessment.report.labels import flag_subject, report_label
 from casebayes.model import Model
@@ -27,6 +27,11 @@ WEAKNESSES = {FlagKind.THIN: "thin", FlagKind.STALE: "stale"}
 _REASSURING_BELOW = 0.45
 _SAME_WITHIN = 1.05
 _MOST_RED_FLAGS_NAMED = 3
+_CAUSES = {
+    ChangeCause.REPORTS: "new evidence",
+    ChangeCause.TIME_HELD: "a change in how long they are to be held",
+    ChangeCause.BOTH: "new evidence, with a change in how long they are to be held,",
+}
 
 
 def weak_evidence(result: CaseResult) -> str:
@@ -210,8 +215,8 @@ def by_influence(explanation: "Explanation") -> list[ReportEffect]:
     return [report for report, ratio in sorted(ratios, key=lambda pair: -pair[1]) if ratio > 1 + 1e-9]
 
 
-def change_sentence(change: Change, horizon: int) -> str:
-    """How the risk moved since an earlier date, split into the passing of time and new evidence."""
+def change_sentence(change: Change, horizon: int, cause: ChangeCause = ChangeCause.REPORTS) -> str:
+    """How the risk moved since an earlier date, split into the passing of time and what is new."""
     by_time = change.risk_then + change.time
     now = by_time + change.evidence
     then = (
@@ -223,9 +228,9 @@ def change_sentence(change: Change, horizon: int) -> str:
         else f"The passing of time alone would have taken it {_towards(change.time, by_time)}"
     )
     evidence = (
-        "new evidence made little or no difference"
+        f"{_CAUSES[cause]} made little or no difference"
         if _reads_the_same(by_time, now)
-        else f"new evidence took it {_towards(change.evidence, now)}"
+        else f"{_CAUSES[cause]} took it {_towards(change.evidence, now)}"
     )
     return f"{then} {time}; {evidence}."
 
