@@ -11,7 +11,9 @@ from django.urls import reverse
 from casebayes import InputError
 from casebayes.web.api import tokens
 from casebayes.web.cases.attention import ReasonKind, raise_reason, reasons_of
-from casebayes.web.cases.models import Case
+from casebayes.web.cases.models import Case, Concern
+from casebayes.web.cases.services.concern import set_concern
+from casebayes.web.cases.services.estimates import refresh
 from casebayes.web.cases.shadow import set_shadow_mode
 from casebayes.web.casework.casefile.services.records import complete_action
 from casebayes.web.casework.people.models import Party
@@ -63,6 +65,29 @@ def test_the_agenda_the_pack_the_plan_and_the_api_follow_the_one_list(unit, case
         ("CEDAR-1", True),
         ("DAMSON-1", True),
     ]
+
+
+def test_an_urgent_fact_comes_before_the_option_wherever_that_is_shown(unit, cases, boss):
+    set_concern(unit.analyst, cases["Ash"], Concern.HIGH, "He has her address.")
+    leads = {"ASH-1": "High concern", "BIRCH-1": None, "CEDAR-1": "Act now", "DAMSON-1": "Act now"}
+    listed = boss.get(url("cases", unit.team))
+    assert {row["reference"]: row["lead"] for row in listed.context["rows"]} == leads
+    assert "Cedar Madeup Act now Plan: Routine review" in words(listed)
+    pack = " ".join(pdf_text(boss.get(url("pack", unit.team)).getvalue(), "-raw").split())
+    assert "Act now (plan: Routine review)" in pack
+    assert pack.count("Routine review") == pack.count("(plan: Routine review)")
+
+    acknowledge(unit.supervisor, cases["Cedar"].escalations.get(), "Police are with her.")
+    set_concern(unit.analyst, cases["Cedar"], Concern.IMMINENT, "He named the day.")
+    raise_reason(cases["Ash"], ReasonKind.KEY_DATE, 1, "A hearing")
+    for name in ("meeting", "adopt"):
+        assert "High concern (plan: " in words(boss.get(url(name, unit.team)))
+    adopted = adopt_plan(unit)
+    assert "Act now (plan: Routine review)" in words(boss.get(url("plan", adopted)))
+    refresh(Case.objects.all())
+    in_force = boss.get(url("in-force"))
+    assert {row[1]: row[-2] for row in in_force.context["rows"]} == leads
+    assert "Cedar Madeup Act now. In force: Routine review" in words(in_force)
 
 
 def test_a_plan_cannot_be_adopted_over_an_unanswered_escalation(unit, cases, boss):

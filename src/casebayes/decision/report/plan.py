@@ -1,6 +1,7 @@
 """The report on a plan, for the panel and for the record. A page can be built from the same parts."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 
 from casebayes.decision.cases import ACT_NOW
 from casebayes.decision.plan import Allocation, Move, Placement
@@ -27,6 +28,8 @@ TIE_RULE = (
     "Where cases are equal, the more useful option goes first to a case that held it in the previous plan, "
     "and then in order of reference."
 )
+ACT_NOW_LEAD = "Act now"
+_OPTION_COLUMNS = ("option", "after")
 _MOST_MOVES = 4
 _NOT_WORKED_OUT = "–"
 
@@ -69,7 +72,32 @@ def plan_report(plan: Allocation, pictures: bool = True) -> Document:
     dated = f"As of {day(plan.as_of)}. " if plan.as_of else ""
     models = f" Model: {', '.join(plan.models)}." if plan.models else ""
     subtitle = f"{dated}Losses and risks cover {counted(plan.horizon_days, 'day')}.{models}"
-    return Document("Adopted plan" if plan.adoption else "Proposed plan", blocks, subtitle, ADVICE_ONLY)
+    urgent = {case.case: ACT_NOW_LEAD for case in plan.cases if not set(ACT_NOW).isdisjoint(case.panel)}
+    title = "Adopted plan" if plan.adoption else "Proposed plan"
+    return Document(title, with_leads(blocks, urgent), subtitle, ADVICE_ONLY)
+
+
+def led_by(lead: str, option: str) -> str:
+    return f"{lead} (plan: {option})"
+
+
+def with_leads(blocks: Iterable[Block], leads: Mapping[str, str]) -> list[Block]:
+    """Put a case's urgent fact before its option, in every table that gives one. ``leads`` go by case."""
+
+    def led(table: Table) -> Table:
+        rows = [
+            [
+                led_by(leads[case], cell) if case in leads and key in _OPTION_COLUMNS else cell
+                for key, cell in zip(table.column_keys, row, strict=True)
+            ]
+            for case, row in zip(table.row_keys, table.rows, strict=True)
+        ]
+        return replace(table, rows=rows)
+
+    return [
+        led(block) if leads and isinstance(block, Table) and "case" in block.column_keys[:1] else block
+        for block in blocks
+    ]
 
 
 def status_section(plan: Allocation) -> list[Block]:
@@ -115,7 +143,7 @@ def panel_section(plan: Allocation) -> list[Block]:
         [
             case.case,
             sentence_case(panel_words(case.panel)) + _particulars(case, plan.horizon_days),
-            labels[case.option] + ("" if set(ACT_NOW).isdisjoint(case.panel) else ", but act now"),
+            labels[case.option],
         ]
         for case in sorted((case for case in plan.cases if case.panel), key=_by_need)
     ]

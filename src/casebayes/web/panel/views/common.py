@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import wraps
+from functools import cached_property, wraps
 from typing import Any
 
 from django.http import HttpResponse, HttpResponseBase
@@ -11,13 +11,15 @@ from django.urls import reverse
 from django.utils.html import format_html
 
 from casebayes.decision.report.pack import lists_cases, shortened
+from casebayes.decision.report.plan import with_leads
 from casebayes.reporting.document import Block, Table
 from casebayes.web.core.access import figures_hidden, visible_cases
 from casebayes.web.core.accounts.models import Team, User
 from casebayes.web.core.routing import SignedInRequest, View, address_for
 from casebayes.web.core.site.navigation import NavigationLink
 from casebayes.web.panel.services.beliefs import NotReadyError
-from casebayes.web.panel.services.proposals import supervised_team
+from casebayes.web.panel.services.proposals import supervised_team, team_cases
+from casebayes.web.panel.services.urgency import urgent_leads
 
 MOST_ROWS = 15
 _TEAM_TABS = {"meeting": "Meeting", "proposal": "Allocation"}
@@ -72,6 +74,11 @@ class CaseLinks:
         self.user, self.team = user, team
         self.shown: set[int] = set()
 
+    @cached_property
+    def leads(self) -> Mapping[str, str]:
+        """Today's urgent facts, on a team's page. An adopted plan keeps those of its own day."""
+        return urgent_leads(self.user, team_cases(self.user, self.team)) if self.team else {}
+
     def cells(self, references: Iterable[str]) -> Mapping[str, tuple[str, str]]:
         """For each case, a link to it and, on a team's page, a link to rule on it."""
         cases = visible_cases(self.user).filter(reference__in=set(references))
@@ -89,7 +96,7 @@ class CaseLinks:
     def __call__(self, blocks: Sequence[Block], most: int = MOST_ROWS, *, rule: bool = False) -> list[Block]:
         return [
             self._linked(block, rule) if isinstance(block, Table) and lists_cases(block) else block
-            for block in shortened(blocks, most)
+            for block in with_leads(shortened(blocks, most), self.leads)
         ]
 
     def _linked(self, table: Table, rule: bool) -> Table:

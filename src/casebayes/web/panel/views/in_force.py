@@ -11,6 +11,7 @@ from casebayes.web.core.site.paging import page_of
 from casebayes.web.panel.models import Ruling
 from casebayes.web.panel.services.in_force import OptionLabels, shortfalls
 from casebayes.web.panel.services.policies import live_policies
+from casebayes.web.panel.services.urgency import urgent_leads
 from casebayes.web.panel.views.common import page
 
 
@@ -26,7 +27,11 @@ def in_force(request: SignedInRequest) -> HttpResponse:
     ids = [row[0] for row in listed]
     short = {} if figures_hidden(user) else shortfalls(ids, label)
     ruled = set(Ruling.objects.filter(case__in=ids, lifted_at=None).values_list("case", flat=True))
-    rows = [(pk, *words, label(option), pk in ruled, short.get(pk)) for pk, *words, option in listed]
+    leads = urgent_leads(user, cases.filter(pk__in=ids))
+    rows = [
+        (pk, reference, name, owner, label(option), pk in ruled, leads.get(reference), short.get(pk))
+        for pk, reference, name, owner, option in listed
+    ]
     record(user, "panel.read_in_force", ids)
     choices = [(option, label(option), count) for option, count in counts.items()]
     return page(

@@ -10,6 +10,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from casebayes.decision.report.pack import shortened, supporting_sections, with_names
+from casebayes.decision.report.plan import led_by, with_leads
 from casebayes.errors import InputError
 from casebayes.reporting.cautions import ADVICE_ONLY
 from casebayes.reporting.document import Document, Heading, Paragraph, to_pdf
@@ -32,6 +33,7 @@ from casebayes.web.panel.services.in_force import OptionLabels
 from casebayes.web.panel.services.minutes import MinutedCase, minutes_document, minutes_of, visible_meetings
 from casebayes.web.panel.services.policies import live_policies
 from casebayes.web.panel.services.proposals import PlanningInputs, gather, supervised_team, team_cases
+from casebayes.web.panel.services.urgency import urgent_leads
 from casebayes.web.panel.views.common import page, team_view
 from casebayes.web.panel.views.proposal import attempt
 
@@ -69,6 +71,8 @@ def meeting(request: SignedInRequest, team: Team) -> HttpResponse:
     plan, problem = attempt(inputs, what_ifs=()) if inputs else (None, None)
     proposed = {case: plan.labels[option] for case, option in plan.choices.items() if option} if plan else {}
     cases, actions = agenda.agenda_cases(user, team), agenda.unfinished_actions(user, team)
+    leads = urgent_leads(user, cases)
+    proposed |= {case: led_by(lead, proposed[case]) for case, lead in leads.items() if case in proposed}
     listed, owed = page_of(request, cases), list(actions[:_MOST_ACTIONS])
     still_on = set(cases.filter(pk__in=recorded).values_list("pk", flat=True)) if recorded else set()
     context = {
@@ -156,7 +160,8 @@ def pack(request: SignedInRequest, team: Team) -> HttpResponseBase:
     blocks, shown = agenda.agenda_blocks(actions, items), {each.case.pk for each in items}
     shown |= {action.case_id for action in actions}
     if inputs and plan:
-        blocks += supporting_sections(agenda.background_for(user, inputs, settings.HORIZON_DAYS), plan)
+        sections = supporting_sections(agenda.background_for(user, inputs, settings.HORIZON_DAYS), plan)
+        blocks += with_leads(sections, urgent_leads(user, team_cases(user, team)))
         shown |= {case.pk for case in inputs.open_cases}
     elif problem:
         blocks += [Heading("3. What is proposed"), Paragraph(problem.summary)]

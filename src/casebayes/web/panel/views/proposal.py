@@ -170,6 +170,7 @@ def every_case(request: SignedInRequest, team: Team) -> HttpResponse:
     rows = [
         {
             "links": cells.get(case.case, (case.case, "")),
+            "lead": links.leads.get(case.case),
             "option": labels[case.option],
             "in_force": in_force and labels.get(in_force, sentence_case(spaced(in_force))),
             "pk": inputs.cases[case.case].pk,
