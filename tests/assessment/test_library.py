@@ -20,13 +20,13 @@ def assessment(examples, worked):
 @pytest.fixture
 def steps_filtered(monkeypatch):
     """The number of steps in each forward pass."""
-    lengths, carry_forward = [], filtering.carry_forward
+    lengths, forward_pass = [], filtering.forward_pass
 
     def counting(chain, *others):
         lengths.append(len(chain.steps))
-        carry_forward(chain, *others)
+        forward_pass(chain, *others)
 
-    monkeypatch.setattr(filtering, "carry_forward", counting)
+    monkeypatch.setattr(filtering, "forward_pass", counting)
     return lengths
 
 
