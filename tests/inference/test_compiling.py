@@ -40,6 +40,6 @@ def test_a_disk_too_full_for_the_machine_code_gives_no_traceback(run, examples, 
     def fill_the_disk(*_):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr("casebayes.inference.filtering.carry_forward", fill_the_disk)
+    monkeypatch.setattr("casebayes.inference.filtering.forward_pass", fill_the_disk)
     finished = run("assess", examples / "worked.csv", "--model", examples / "worked.toml")
-    assert (finished.status, finished.err) == (2, "Error: No space left on device.\n")
+    assert (finished.status, finished.err) == (2, "Error: Cannot go on: No space left on device.\n")

@@ -97,6 +97,7 @@ def test_early_closing_does_not_inflate_the_rate(lively, past):
     cases, luck = past.filter(signal="opened"), np.random.default_rng(1)
     stay = pl.duration(days=pl.Series(luck.exponential(120, cases.height).astype(int) + 1))
     closings = cases.with_columns(date=pl.col("date") + stay, signal=pl.lit("closed"))
+    closings = closings.filter(pl.col("date") <= END)
     found = casebayes.backtest(pl.concat([past, closings]), lively, as_of=END)
     low, high = found.calibration_gap_interval
     assert low < 0 < high

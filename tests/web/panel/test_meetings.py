@@ -13,7 +13,6 @@ from casebayes.web.api import tokens
 from casebayes.web.cases.attention import ReasonKind, raise_reason, reasons_of
 from casebayes.web.cases.models import Case, Concern
 from casebayes.web.cases.services.concern import set_concern
-from casebayes.web.cases.services.estimates import refresh
 from casebayes.web.cases.shadow import set_shadow_mode
 from casebayes.web.casework.casefile.services.records import complete_action
 from casebayes.web.casework.people.models import Party
@@ -84,7 +83,6 @@ def test_an_urgent_fact_comes_before_the_option_wherever_that_is_shown(unit, cas
         assert "High concern (plan: " in words(boss.get(url(name, unit.team)))
     adopted = adopt_plan(unit)
     assert "Act now (plan: Routine review)" in words(boss.get(url("plan", adopted)))
-    refresh(Case.objects.all())
     in_force = boss.get(url("in-force"))
     assert {row[1]: row[-2] for row in in_force.context["rows"]} == leads
     assert "Cedar Madeup Act now. In force: Routine review" in words(in_force)

@@ -4,6 +4,7 @@ from django.db.models import Count
 from django.http import HttpResponse
 
 from casebayes.web.cases.models import Status
+from casebayes.web.cases.services.estimates import refresh
 from casebayes.web.core.access import figures_hidden, visible_cases
 from casebayes.web.core.auditlog.chain import record
 from casebayes.web.core.routing import SignedInRequest
@@ -18,6 +19,7 @@ from casebayes.web.panel.views.common import page
 def in_force(request: SignedInRequest) -> HttpResponse:
     user, show, mine = request.user, request.GET.get("show", ""), "mine" in request.GET
     label = OptionLabels(policy.definition for policy in live_policies().values())
+    refresh(visible_cases(user))  # Adopting a plan leaves its cases' estimates out of date.
     cases = visible_cases(user).filter(status=Status.OPEN, estimate__option__gt="")
     cases = cases.filter(owner=user) if mine else cases
     counts = dict(cases.order_by("estimate__option").values_list("estimate__option").annotate(Count("pk")))
