@@ -11,7 +11,7 @@ QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "
 def browser(chromium):
     from playwright.sync_api import expect, sync_playwright
 
-    expect.set_options(timeout=30_000)  # The first preview may have to load the engine.
+    expect.set_options(timeout=30_000)  # A first preview may have to compile the engine.
     # Playwright keeps an event loop in this thread, which Django would take for asynchronous code.
     with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
         patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
@@ -65,12 +65,14 @@ def visit(browser, live_server, transactional_db, client_for):
 
 def press(page, name):
     page.get_by_role("button", name=name, exact=True).click()
+    page.wait_for_load_state()
 
 
 def follow(page, name, menu=False):
     if menu:
         page.get_by_text("More", exact=True).click()
     page.get_by_role("link", name=name, exact=True).first.click()
+    page.wait_for_load_state()  # The page's scripts would miss what is typed before they run.
 
 
 def wait_for_charts(page):
