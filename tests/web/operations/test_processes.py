@@ -25,6 +25,9 @@ from tests.web.operations.servers import wait_until
 
 pytestmark = pytest.mark.slow
 WITH_TASKS = f"import {tasks.__name__}"
+SLOW_TO_START = """
+import time; from casebayes.web.core.jobs.worker import Worker
+start = Worker.start; Worker.start = lambda self: (start(self), time.sleep(3))"""
 HEALTH_SAYS_WHERE = """
 import os; from casebayes.web.core.site import views
 views.health = lambda request: views.JsonResponse(os.getpid(), safe=False)"""
@@ -65,7 +68,8 @@ def test_jobs_run_apart_and_their_process_is_replaced_but_never_outlives_the_ser
 
 @pytest.mark.parametrize("stop", ["terminate", "interrupt the group", "terminate the group"])
 def test_a_stopped_server_hands_its_job_back(serve, unit, stop):
-    server = serve(f"import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n{WITH_TASKS}")
+    interruptible = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"
+    server = serve(f"{interruptible}\n{WITH_TASKS}\n{SLOW_TO_START}")
     assert server.port
     process_of(enqueue(unit.analyst, tasks.say_where, "Hangs", hang=True))
     everyone, send = family(server), os.killpg if stop.endswith("group") else os.kill

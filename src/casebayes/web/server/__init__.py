@@ -5,6 +5,7 @@ import signal
 import sys
 import threading
 from collections.abc import Callable
+from queue import SimpleQueue
 
 from django.db import connection
 from django.urls import reverse
@@ -65,12 +66,12 @@ def serve(
 def _run_jobs() -> None:
     from casebayes.web.core.jobs.worker import Worker
 
+    # An exception from the handler could strike while the threads start, or while jobs are handed back.
+    asked_to_stop = SimpleQueue[None]()
+    signal.signal(signal.SIGTERM, lambda *_: asked_to_stop.put(None))
     (worker := Worker()).start()
-    try:
-        threading.Event().wait()
-    finally:
-        signal.signal(signal.SIGTERM, signal.SIG_IGN)  # A service manager sends one too.
-        worker.stop()
+    asked_to_stop.get()
+    worker.stop()
 
 
 def _cores() -> int:
