@@ -30,6 +30,7 @@ from casebayes.learning.timelines import timelines_of
 from casebayes.learning.training import LARGE, train
 from casebayes.learning.training_set import training_set
 
+CASEBAYES = Path(sys.executable).with_name("casebayes")
 LEARNED_BY, HORIZON = date(2009, 1, 1), 365
 TEST_DAYS = [date(year, 1, 1) for year in (2009, 2010, 2011)]
 PEERS_DAYS = [LEARNED_BY - timedelta(HORIZON + 91 * quarter) for quarter in range(13)]
@@ -127,7 +128,7 @@ def accuracy(log, incident, sizes):
 def speed(path, log):
     with tempfile.TemporaryDirectory() as folder:
         out = Path(folder) / "model.toml"
-        command = [sys.executable, "-m", "casebayes", "learn", path, "--incident", TUNED_ON[0], "--out", out]
+        command = [CASEBAYES, "learn", path, "--incident", TUNED_ON[0], "--out", out]
         _, whole = timed(
             lambda: subprocess.run([*command, "--horizon", "365"], check=True, capture_output=True)
         )

@@ -76,6 +76,7 @@ def follow(page, name, menu=False):
 
 
 def wait_for_charts(page):
+    page.wait_for_load_state()
     page.locator("[data-chart]:not([data-drawn])").first.wait_for(state="detached")
 
 

@@ -16,6 +16,7 @@ def test_the_alert_pages_fit_a_phone_and_are_accessible(visit, settings):
     ):
         page = visit(user, path)
         expect(page.get_by_text(words)).to_be_visible()
+        page.wait_for_load_state()
         for width in 1280, 360:
             page.set_viewport_size({"width": width, "height": 740})
             assert page.evaluate("document.documentElement.scrollWidth") <= width

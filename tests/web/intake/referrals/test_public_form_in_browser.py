@@ -9,6 +9,7 @@ def test_a_concern_goes_from_a_phone_to_the_head_of_today(visit):
     page = visit(unit.supervisor, "/intake/links/")
 
     def check():
+        page.wait_for_load_state()  # Until its styles arrive, a page is as wide as its longest word.
         for width in 1280, 360:
             page.set_viewport_size({"width": width, "height": 740})
             assert page.evaluate("document.documentElement.scrollWidth") <= width
