@@ -5,16 +5,40 @@ from django.conf import settings
 from django.db import connections
 
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+ACTIONS = [
+    "check",
+    "click",
+    "fill",
+    "press",
+    "press_sequentially",
+    "select_option",
+    "set_input_files",
+    "uncheck",
+]
+
+
+def once_loaded(action):
+    """Playwright acts as soon as a field is drawn, which can be before the page's scripts listen to it."""
+
+    def act(locator, *arguments, **options):
+        locator.wait_for(state="attached")  # It may be on a page that is still to come.
+        locator.page.wait_for_load_state()
+        locator.page.locator(".htmx-settling, .htmx-added").first.wait_for(state="detached")
+        return action(locator, *arguments, **options)
+
+    return act
 
 
 @pytest.fixture(scope="module")
 def browser(chromium):
-    from playwright.sync_api import expect, sync_playwright
+    from playwright.sync_api import Locator, expect, sync_playwright
 
     expect.set_options(timeout=30_000)  # A first preview may have to compile the engine.
     # Playwright keeps an event loop in this thread, which Django would take for asynchronous code.
     with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
         patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
+        for name in ACTIONS:
+            patch.setattr(Locator, name, once_loaded(getattr(Locator, name)))
         yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
         connections.close_all()
 
@@ -43,7 +67,7 @@ def visit(browser, live_server, transactional_db, client_for):
     def open_page(user, path="/", width=1280):
         context = browser.new_context(base_url=live_server.url, viewport={"width": width, "height": 800})
         contexts.append(context)
-        context.set_default_timeout(15_000)
+        context.set_default_timeout(30_000)
         context.route("**/*", check_request)
         context.on("console", check_message)
         context.on("response", check_response)
@@ -72,7 +96,7 @@ def follow(page, name, menu=False):
     if menu:
         page.get_by_text("More", exact=True).click()
     page.get_by_role("link", name=name, exact=True).first.click()
-    page.wait_for_load_state()  # The page's scripts would miss what is typed before they run.
+    page.wait_for_load_state()
 
 
 def wait_for_charts(page):
