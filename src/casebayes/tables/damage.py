@@ -2,12 +2,12 @@
 
 import re
 
+from casebayes.decoding import NAME_ENCODING
 from casebayes.errors import Parameter, Remedy, quote
 from casebayes.tables.grid import Grid
 from casebayes.tables.schema import Column
 
 UNCALCULATED = "#FORMULA!"
-NAME_ENCODING = Remedy("name its encoding with", Parameter("encoding"), "save it as UTF-8")
 
 # Each pattern is understood by both Python and Polars.
 _SHEET_ERROR = r"^(?:#[¡¿]?[A-ZÀ-ÝА-Я][A-ZÀ-ÝА-Я/0_]+[!?]|#N/[ABD]|#NV|#GETTING_DATA|#{3,}|Err:[0-9]{3})$"

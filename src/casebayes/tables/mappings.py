@@ -7,10 +7,10 @@ from pathlib import Path
 import tomlkit
 from pydantic import TypeAdapter, ValidationError
 
+from casebayes.decoding import as_utf8
 from casebayes.errors import Fault, InputError, quote, suggest, trying_to
 from casebayes.tables import limits
 from casebayes.tables.schema import ReadOptions
-from casebayes.tables.sources import as_utf8
 
 
 def mapping_text(options: ReadOptions) -> str:

@@ -1,7 +1,5 @@
 """Loading a file or frame as a grid of cells. The format is told from the content, not the ending."""
 
-import codecs
-import math
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,9 +7,9 @@ from pathlib import Path
 
 import polars as pl
 
+from casebayes.decoding import as_utf8
 from casebayes.errors import InputError, quote, trying_to
 from casebayes.tables import limits
-from casebayes.tables.damage import NAME_ENCODING
 from casebayes.tables.delimited import read_delimited
 from casebayes.tables.frames import read_json_lines, read_pandas, read_parquet, read_polars
 from casebayes.tables.grid import Grid
@@ -19,7 +17,6 @@ from casebayes.tables.headings import Wanted
 from casebayes.tables.schema import Column, Excerpt, ReadOptions, Source, Upload
 
 _FRAME = "The table"
-_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "cp1252"]
 _NOT_READ = {
     b"\xd0\xcf\x11\xe0": "is an old xls workbook or has a password. Save it as xlsx or CSV, with no password",
     b"\x1f\x8b": "is compressed. Unpack it first",
@@ -77,31 +74,3 @@ def _read_bytes(name: str, data: bytes, wanted: Wanted, options: ReadOptions) ->
     grid = read_json_lines(name, text) if is_json else read_delimited(name, text, wanted)
     # Text grows on becoming UTF-8 only from a code page of single bytes.
     return replace(grid, encoding_assumed=not options.encoding and len(text) > len(data))
-
-
-def _is_utf8(data: bytes) -> bool:
-    """Valid UTF-8 is left as it is: that is quicker, and a guess can take a short file for Windows-1252."""
-    try:
-        return b"\0" not in data[:4] and (data.isascii() or bool(data.decode()))
-    except UnicodeDecodeError:
-        return False
-
-
-def as_utf8(name: str, data: bytes, encoding: str | None) -> bytes:
-    if encoding:
-        try:
-            return data.decode(encoding).removeprefix("\ufeff").encode()
-        except LookupError as error:
-            raise InputError(f"{quote(encoding)} is not an encoding, such as cp1250.") from error
-        except UnicodeError as error:
-            raise InputError(f"{name} is not in the encoding {quote(encoding)}: {error}.") from error
-    if _is_utf8(data):
-        return data.removeprefix(codecs.BOM_UTF8)
-    from charset_normalizer import from_bytes
-
-    match = from_bytes(
-        data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False, enable_fallback=False
-    ).best()
-    if match is None:
-        raise InputError(f"{name} is not UTF-8, UTF-16 or Windows-1252 text.", remedies=[NAME_ENCODING])
-    return str(match).removeprefix("\ufeff").encode()

@@ -7,8 +7,8 @@ from django.core.exceptions import PermissionDenied
 from django.http import HttpResponse
 from django.utils.http import content_disposition_header
 
+from casebayes.decoding import as_utf8
 from casebayes.errors import Fault, InputError
-from casebayes.tables.sources import as_utf8
 from casebayes.web.cases.models import Note, Report
 from casebayes.web.casework.attachments.models import Attachment, Content
 from casebayes.web.casework.search.indexing import forget
