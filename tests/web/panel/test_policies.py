@@ -51,11 +51,11 @@ def test_forms_change_just_what_was_typed_and_keep_comments(name, unit, client_f
         assert client.post(path, filled(form)).status_code == 302
         assert live_policy(model) == before
 
-        numbers = [field for field in form.keys if "." in field]
+        numbers = [ask.name for ask in form.keyed if len(ask.key) > 1]
         typed = {field: chance.choice(["", 0, 0.25, 3]) for field in chance.sample(numbers, 12)}
         assert client.post(path, filled(form) | typed).status_code == 302
         then, now = (each.definition.model_dump()["options"] for each in (before, live_policy(model)))
-        for field, key in form.keys.items():
+        for field, key in ((ask.name, ask.key) for ask in form.keyed):
             expected = typed.get(field, value_at(then[option], key))
             assert value_at(now[option], key) == (None if expected == "" and field in typed else expected)
         assert now | {option: None} == then | {option: None}

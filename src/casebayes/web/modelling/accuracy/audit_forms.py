@@ -8,10 +8,10 @@ from casebayes.tables import Preview
 from casebayes.web.catalogue.versions import usable_models
 from casebayes.web.core.access import AUDITORS
 from casebayes.web.core.accounts.models import User
+from casebayes.web.core.site.question_form import Ask, Fieldset, text_box
 from casebayes.web.core.site.reading import reading_fields
 from casebayes.web.modelling.accuracy.calculators import base_rate, costs
 from casebayes.web.modelling.accuracy.fields import Share
-from casebayes.web.modelling.question_form import Ask, Fieldset, text_box
 
 
 def _one_of(name: str, label: str, options: Sequence[tuple[object, str]]) -> Ask:
@@ -25,7 +25,7 @@ _REFERENCE = Ask("reference_group", text_box("Group to compare the others with",
 _STAKES = Fieldset("Find the best threshold for your caseload", [base_rate(), *costs()], folded=True)
 
 
-def file_parts(user: User, preview: Preview) -> list[Fieldset]:
+def file_parts(user: User, preview: Preview) -> list[Fieldset[Ask]]:
     headings = [(heading, heading) for heading in preview.headings if heading]
 
     def column(name: str, label: str, hint: str = "", required: bool = False) -> Ask:
@@ -67,7 +67,7 @@ def file_parts(user: User, preview: Preview) -> list[Fieldset]:
     ]
 
 
-def estimate_parts(user: User) -> list[Fieldset]:
+def estimate_parts(user: User) -> list[Fieldset[Ask]]:
     after = forms.IntegerField(
         label="Days after a case’s first estimate",
         help_text="Each case is judged once, by the estimate that stood on that day.",

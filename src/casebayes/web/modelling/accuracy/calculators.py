@@ -11,14 +11,14 @@ from casebayes.accuracy.audits.risk_groups import risk_groups
 from casebayes.frontends.params import declared
 from casebayes.reporting.result import Result
 from casebayes.tables import Upload
+from casebayes.web.core.site.question_form import Ask, Fieldset, choice
 from casebayes.web.modelling.accuracy.fields import Number, NumberRange, Share, ShareOrRange, ShareRange
-from casebayes.web.modelling.question_form import Ask, Fieldset, choice
 
 
 @dataclass(frozen=True)
 class Calculator:
     title: str
-    parts: Sequence[Fieldset]
+    parts: Sequence[Fieldset[Ask]]
     work_out: Callable[..., Result]
 
 

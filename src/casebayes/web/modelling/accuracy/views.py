@@ -14,12 +14,12 @@ from casebayes.web.core.jobs.queue import enqueue
 from casebayes.web.core.routing import SignedInRequest
 from casebayes.web.core.site.downloads import download
 from casebayes.web.core.site.forms import posted
+from casebayes.web.core.site.question_form import QuestionForm
 from casebayes.web.core.site.reading import for_a_page, read_options
 from casebayes.web.modelling.accuracy import tasks
 from casebayes.web.modelling.accuracy.audit_forms import estimate_parts, file_parts
 from casebayes.web.modelling.accuracy.calculators import Calculator
 from casebayes.web.modelling.accuracy.downloads import FORMATS
-from casebayes.web.modelling.question_form import QuestionForm
 
 _ROWS_SHOWN = 3
 

@@ -10,8 +10,8 @@ from casebayes.model import template_names, template_text
 from casebayes.model.tomlfile import parse_toml
 from casebayes.web.catalogue.models import CaseModel
 from casebayes.web.core.site.forms import TomlFileField, prose
+from casebayes.web.core.site.question_form import Ask, Fieldset, QuestionForm
 from casebayes.web.core.site.reading import reading_fields
-from casebayes.web.modelling.question_form import Ask, Fieldset, QuestionForm
 from casebayes.web.modelling.workshop.drafts import blank_text
 from casebayes.web.modelling.workshop.uploads import HOW_TO_READ
 

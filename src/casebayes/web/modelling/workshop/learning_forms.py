@@ -10,8 +10,8 @@ from casebayes.model.names import spaced
 from casebayes.reporting.quantities import counted
 from casebayes.reporting.text import sentence_case
 from casebayes.web.catalogue.versions import usable_models
+from casebayes.web.core.site.question_form import Ask, Fieldset, QuestionForm, text_box
 from casebayes.web.core.site.reading import reading_fields
-from casebayes.web.modelling.question_form import Ask, Fieldset, QuestionForm, text_box
 from casebayes.web.modelling.workshop.learning import HEADINGS
 from casebayes.web.modelling.workshop.study_forms import field_for, subjects
 from casebayes.web.modelling.workshop.uploads import HOW_TO_READ
@@ -49,7 +49,7 @@ class RecordsForm(QuestionForm):
         ]
         reading += [Ask(*one) for one in reading_fields().items()]
         main = [Ask(*one) for one in asks.items()]
-        super().__init__([Fieldset("", main), Fieldset(HOW_TO_READ, reading, True)], data, files)
+        super().__init__([Fieldset("", main), Fieldset(HOW_TO_READ, reading, folded=True)], data, files)
 
     def clean(self) -> None:
         if not self.errors and bool(self.cleaned_data["file"]) == bool(self.cleaned_data["cases_of"]):
@@ -76,7 +76,7 @@ class PredictionForm(QuestionForm):
         rest = [
             Ask(name, field_for(*parameters[name])) for name in ("as_of", "routine", "keep_interventions")
         ]
-        super().__init__([Fieldset("", main), Fieldset("More settings", rest, True)], data, files)
+        super().__init__([Fieldset("", main), Fieldset("More settings", rest, folded=True)], data, files)
 
 
 def _ticks(kinds: list[dict[str, Any]], label: str, hint: str, required: bool = True) -> forms.Field:

@@ -13,8 +13,8 @@ from django.db.models import Max
 
 from casebayes.frontends.params import Param, declared
 from casebayes.web.core.site.forms import DateField
+from casebayes.web.core.site.question_form import Ask, Fieldset, QuestionForm, text_box
 from casebayes.web.core.site.reading import reading_fields
-from casebayes.web.modelling.question_form import Ask, Fieldset, QuestionForm, text_box
 from casebayes.web.modelling.workshop.models import Revision
 from casebayes.web.modelling.workshop.studies import StudiedModel, function_of
 from casebayes.web.modelling.workshop.version_status import LIVE, status_of, versions

@@ -18,7 +18,7 @@ from casebayes.web.core.routing import SignedInRequest
 from casebayes.web.core.site.downloads import download
 from casebayes.web.core.site.forms import number_in, posted
 from casebayes.web.core.site.paging import page_of
-from casebayes.web.panel.forms.policies import KeyedForm, PolicyActionForm, PolicyFileForm, SettingsForm
+from casebayes.web.panel.forms.policies import PolicyActionForm, PolicyFileForm, PolicyForm, SettingsForm
 from casebayes.web.panel.models import PolicyVersion
 from casebayes.web.panel.services.budgets import policy_budgets
 from casebayes.web.panel.services.policies import (
@@ -68,8 +68,8 @@ def policy_file(request: SignedInRequest, model_id: int) -> HttpResponseBase:
 def edit_file(request: SignedInRequest, model_id: int) -> HttpResponse:
     model = _model(model_id)
     start = _version(request, model)
-    initial = {"seen": _seen(request, model), "text": text_of(model, start.number if start else 0)}
-    form = PolicyFileForm(posted(request), request.FILES or None, initial=initial)
+    text = text_of(model, start.number if start else 0)
+    form = PolicyFileForm(posted(request), request.FILES or None, text, _seen(request, model))
     if form.is_valid():
         given = form.cleaned_data
         with form.showing_errors():
@@ -89,7 +89,7 @@ def edit_file(request: SignedInRequest, model_id: int) -> HttpResponse:
 
 
 def edit_settings(request: SignedInRequest, model_id: int) -> HttpResponse:
-    def build(tables: dict[str, Any], seen: int) -> KeyedForm:
+    def build(tables: dict[str, Any], seen: int) -> PolicyForm:
         return SettingsForm(posted(request), tables, seen)
 
     return _edit(request, _model(model_id), build, "Budgets and settings")
@@ -106,7 +106,7 @@ def edit_enquiry(request: SignedInRequest, model_id: int) -> HttpResponse:
 def _edit_action(request: SignedInRequest, model: CaseModel, kind: str) -> HttpResponse:
     name = request.GET.get("name", "")
 
-    def build(tables: dict[str, Any], seen: int) -> KeyedForm:
+    def build(tables: dict[str, Any], seen: int) -> PolicyForm:
         if name and name not in tables.get(kind, {}):
             raise Http404
         return PolicyActionForm(posted(request), tables, live_version(model).definition, kind, name, seen)
@@ -118,7 +118,7 @@ def _edit_action(request: SignedInRequest, model: CaseModel, kind: str) -> HttpR
 def _edit(
     request: SignedInRequest,
     model: CaseModel,
-    build: Callable[[dict[str, Any], int], KeyedForm],
+    build: Callable[[dict[str, Any], int], PolicyForm],
     heading: str,
     removable: str = "",
 ) -> HttpResponse:

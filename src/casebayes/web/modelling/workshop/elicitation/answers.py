@@ -1,9 +1,9 @@
 """Questions as a form, and its answers as changes to a draft's keys."""
 
 import copy
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from django import forms
 from django.http import QueryDict
@@ -13,6 +13,7 @@ from casebayes.model.editing import as_written
 from casebayes.model.names import spaced
 from casebayes.model.schema import LARGEST
 from casebayes.model.tomlfile import MAX_LABEL, Key
+from casebayes.web.core.site.question_form import Ask, Fieldset, QuestionForm
 from casebayes.web.modelling.workshop.elicitation.partial_model import (
     PartialModel,
     fault_in_words,
@@ -45,51 +46,32 @@ class Question:
     unanswered: str = ""
 
 
-@dataclass(frozen=True)
-class Group:
-    """Questions under one heading. One with a ``key`` is a row of numbers, and takes that key's faults."""
-
-    legend: str
-    questions: Sequence[Question]
-    hint: str = ""
-    key: Key = ()
-
-
-class BoundGroup(NamedTuple):
-    group: Group
-    fields: list[forms.BoundField]
-    faults: list[str]
-
-
-class AnswersForm(forms.Form):
+class AnswersForm(QuestionForm):
     """A field for each question, which starts at what the draft holds under the question's key."""
 
-    def __init__(self, data: QueryDict | None, partial: PartialModel, groups: Sequence[Group]) -> None:
-        super().__init__(data)
-        self.partial, self.groups = partial, groups
-        asked = [question for group in groups for question in group.questions]
-        self.questions = {f"q{at}": question for at, question in enumerate(asked)}
-        self.names = {question.key: name for name, question in self.questions.items()}
-        self._group_faults: list[list[str]] = [[] for _ in groups]
-        for name, question in self.questions.items():
-            own = self.fields[name] = _field(question, partial.get(*question.key))
-            own.label, own.help_text = question.label, question.hint
+    def __init__(
+        self, data: QueryDict | None, partial: PartialModel, groups: Sequence[Fieldset[Question]]
+    ) -> None:
+        self.partial, self.questions = partial, dict[str, Question]()
+        fieldsets = [Fieldset(g.title, [*map(self._ask, g.asks)], g.hint, g.key) for g in groups]
+        super().__init__(fieldsets, data)
+        self.names = {ask.key: ask.name for ask in self.asks}
 
-    def shown(self) -> Iterator[BoundGroup]:
-        names = iter(self.questions)
-        for group, faults in zip(self.groups, self._group_faults, strict=True):
-            yield BoundGroup(group, [self[next(names)] for _ in group.questions], faults)
+    def _ask(self, question: Question) -> Ask:
+        name, box = f"q{len(self.questions)}", _field(question, self.partial.get(*question.key))
+        self.questions[name], box.label, box.help_text = question, question.label, question.hint
+        return Ask(name, box, key=question.key)
 
     def place(self, faults: Sequence[Fault]) -> list[Fault]:
         """Put a draft's faults beside the questions that they concern. Returns the others."""
         self.cleaned_data, elsewhere = {}, []
         for fault in faults:
-            names = [name for name, question in self.questions.items() if lies_under(fault, question.key)]
-            rows = [at for at, row in enumerate(self.groups) if row.key and _concerns(fault, row.key)]
+            names = [ask.name for ask in self.asks if lies_under(fault, ask.key)]
+            rows = [row.key for row in self.fieldsets if row.key and _concerns(fault, row.key)]
             if names:
                 self.add_error(names[0], fault_in_words(fault))
             elif rows:
-                self._group_faults[rows[0]].append(fault_in_words(fault))
+                self.fieldset_faults.setdefault(rows[0], []).append(fault_in_words(fault))
             else:
                 elsewhere.append(fault)
         return elsewhere

@@ -7,7 +7,8 @@ from casebayes.model.names import spaced
 from casebayes.model.schema import DEFAULT, MOST_PER_PERIOD
 from casebayes.model.tomlfile import Key
 from casebayes.reporting.text import sentence_case
-from casebayes.web.modelling.workshop.elicitation.answers import Group, Kind, Question
+from casebayes.web.core.site.question_form import Fieldset
+from casebayes.web.modelling.workshop.elicitation.answers import Kind, Question
 from casebayes.web.modelling.workshop.elicitation.partial_model import PartialModel
 
 _WEIGHTS = {
@@ -37,12 +38,16 @@ def _model_sure(sort: str, label: str = "How sure are you?") -> Question:
     return _sure(PartialModel({}), ("weights", sort), sort, label)
 
 
-def _alone(*questions: Question) -> Group:
-    return Group("", questions)
+def _alone(*questions: Question) -> Fieldset[Question]:
+    return Fieldset("", questions)
 
 
-def _row(legend: str, key: Key, labels: Mapping[str, str], hint: str = "", kind: Kind = "share") -> Group:
-    return Group(legend, [Question((*key, name), kind, label) for name, label in labels.items()], hint, key)
+def _row(
+    legend: str, key: Key, labels: Mapping[str, str], hint: str = "", kind: Kind = "share"
+) -> Fieldset[Question]:
+    return Fieldset(
+        legend, [Question((*key, name), kind, label) for name, label in labels.items()], hint, key
+    )
 
 
 def _in_words(level: str) -> str:
@@ -58,8 +63,8 @@ def _period(partial: PartialModel) -> str:
     return {"1": "day", "7": "week"}.get(days, f"period of {days} days")
 
 
-def _wording(*key: str) -> Group:
-    return Group(
+def _wording(*key: str) -> Fieldset[Question]:
+    return Fieldset(
         "Name and source",
         [
             Question((*key, "label"), "text", "What is it called?"),
@@ -69,8 +74,8 @@ def _wording(*key: str) -> Group:
     )
 
 
-def _alerts(*key: str) -> Group:
-    return Group(
+def _alerts(*key: str) -> Fieldset[Question]:
+    return Fieldset(
         "When it is reported",
         [
             Question(
@@ -89,7 +94,7 @@ def _alerts(*key: str) -> Group:
     )
 
 
-def _about(partial: PartialModel) -> Iterator[Group]:
+def _about(partial: PartialModel) -> Iterator[Fieldset[Question]]:
     yield _alone(
         Question(("name",), "text", "What is the model’s title?"),
         Question(("description",), "prose", "What is it for?"),
@@ -104,24 +109,24 @@ def _about(partial: PartialModel) -> Iterator[Group]:
         Question(("watch_days",), "whole", "After how many days does a watch lapse?", "90 if left blank."),
         Question(("flags", "recent_days"), "whole", "For how many days is a report recent?", _RECENT),
     )
-    yield Group(
+    yield Fieldset(
         "How sure are you, as a rule?",
         [_model_sure(sort, f"About {about}") for sort, (about, _) in _WEIGHTS.items()],
         "This sets the interval on each risk, and how far a fit may move a number. A part can differ.",
     )
 
 
-def _priors(section: str, legend: str, sort: str) -> Callable[[PartialModel], Iterator[Group]]:
-    def ask(partial: PartialModel) -> Iterator[Group]:
+def _priors(section: str, legend: str, sort: str) -> Callable[[PartialModel], Iterator[Fieldset[Question]]]:
+    def ask(partial: PartialModel) -> Iterator[Fieldset[Question]]:
         if labels := partial.labels(section):
             shares = [Question((section, name, "prior"), "share", label) for name, label in labels.items()]
-            yield Group(legend, shares, key=(section,))
+            yield Fieldset(legend, shares, key=(section,))
             yield _alone(_model_sure(sort))
 
     return ask
 
 
-def _state(partial: PartialModel, name: str) -> Iterator[Group]:
+def _state(partial: PartialModel, name: str) -> Iterator[Fieldset[Question]]:
     key, label = ("states", name), partial.label("states", name)
     onward = partial.labels("states")
     if name not in partial.table(*key, "next"):
@@ -139,7 +144,7 @@ def _state(partial: PartialModel, name: str) -> Iterator[Group]:
             "1, or blank: as likely to end on any day. 4: most are within half of the average.",
         ),
     )
-    yield Group(
+    yield Fieldset(
         "What sort of stage is it?",
         [
             Question((*key, "dropout"), "tick", "It is dropping out: leave it off the graph"),
@@ -155,14 +160,16 @@ def _state(partial: PartialModel, name: str) -> Iterator[Group]:
     yield _wording(*key)
 
 
-def _task(partial: PartialModel, name: str) -> Iterator[Group]:
+def _task(partial: PartialModel, name: str) -> Iterator[Fieldset[Question]]:
     legend = f"Of 100 people at each stage, how many are doing this in any one {_period(partial)}?"
     yield _row(legend, ("tasks", name, "active"), _stages(partial), _OTHER_STAGES)
     yield _alone(_sure(partial, ("tasks", name, "weight"), "tasks"))
     yield _wording("tasks", name)
 
 
-def _given(partial: PartialModel, name: str, conditions: Mapping[str, str], hint: str) -> Iterator[Group]:
+def _given(
+    partial: PartialModel, name: str, conditions: Mapping[str, str], hint: str
+) -> Iterator[Fieldset[Question]]:
     key, kind = ("signals", name, "given"), partial.get("signals", name, "kind")
     if kind == "event":
         legend = "For one person at each stage, how many reports of it reach the unit in a year?"
@@ -175,41 +182,41 @@ def _given(partial: PartialModel, name: str, conditions: Mapping[str, str], hint
     elif kind not in ("category", "measure"):
         yield _row("Of 100 people checked, for how many would the answer be yes?", key, conditions, hint)
     elif kind == "measure":
-        yield Group("What would be measured?", [], hint)
+        yield Fieldset("What would be measured?", [], hint)
         for condition, label in conditions.items():
             terms = {"mean": "On average", "sd": "Give or take (one standard deviation)"}
             yield _row(label, (*key, condition), terms, kind="number")
     else:
-        yield Group("Of 100 people, how many would be reported at each level?", [], hint)
+        yield Fieldset("Of 100 people, how many would be reported at each level?", [], hint)
         levels = list(enumerate(partial.names("signals", name, "levels")))
         for condition, label in conditions.items():
             shares = [Question((*key, condition, at), "share", _in_words(level)) for at, level in levels]
-            yield Group(label, shares, key=(*key, condition))
+            yield Fieldset(label, shares, key=(*key, condition))
 
 
-def _levels(partial: PartialModel, *key: str) -> Iterator[Group]:
+def _levels(partial: PartialModel, *key: str) -> Iterator[Fieldset[Question]]:
     levels, lookup = partial.names(*key, "levels"), (*key, "lookup")
     rows, columns = partial.names(*lookup, "rows"), partial.names(*lookup, "columns")
     hint = "With commas between. Save to be asked about a new one."
     yield _alone(Question((*key, "levels"), "names", "Which levels can be reported?", hint))
     values = [*levels, *rows, *columns]
-    yield Group(
+    yield Fieldset(
         "What does each mean?", [Question((*key, "wording", one), "text", _in_words(one)) for one in values]
     )
     if rows and all(isinstance(partial.get(*lookup, "table", at), list) for at in range(len(rows))):
-        yield Group("Which level does each pair of answers give?", [])
+        yield Fieldset("Which level does each pair of answers give?", [])
         for at, row in enumerate(rows):
             cells: Key = (*lookup, "table", at)
             choices = {level: _in_words(level) for level in levels}
             asked = [Question((*cells, to), "one", one, choices=choices) for to, one in enumerate(columns)]
-            yield Group(row, asked, key=cells)
+            yield Fieldset(row, asked, key=cells)
 
 
-def _event(partial: PartialModel, name: str) -> Iterator[Group]:
+def _event(partial: PartialModel, name: str) -> Iterator[Fieldset[Question]]:
     key = ("signals", name)
     yield from _given(partial, name, _stages(partial), _OTHER_STAGES)
     yield _alone(_sure(partial, (*key, "weight"), "signals"))
-    yield Group(
+    yield Fieldset(
         "What sort of event is it?",
         [
             Question(
@@ -235,13 +242,13 @@ def _event(partial: PartialModel, name: str) -> Iterator[Group]:
     )
 
 
-def _signal(partial: PartialModel, name: str) -> Iterator[Group]:
+def _signal(partial: PartialModel, name: str) -> Iterator[Fieldset[Question]]:
     yield from (_event if partial.get("signals", name, "kind") == "event" else _observation)(partial, name)
     yield _alerts("signals", name)
     yield _wording("signals", name)
 
 
-def _observation(partial: PartialModel, name: str) -> Iterator[Group]:
+def _observation(partial: PartialModel, name: str) -> Iterator[Fieldset[Question]]:
     key = ("signals", name)
     if tasks := partial.labels("tasks"):
         hint = "With none, it depends on the stage. Moving between none and some clears the numbers below."
@@ -273,9 +280,9 @@ def _observation(partial: PartialModel, name: str) -> Iterator[Group]:
     )
 
 
-def _circumstance(partial: PartialModel, name: str) -> Iterator[Group]:
+def _circumstance(partial: PartialModel, name: str) -> Iterator[Fieldset[Question]]:
     key = ("circumstances", name)
-    yield Group(
+    yield Fieldset(
         "While it holds",
         [
             Question((*key, "incidents"), "number", "How many times as often do incidents come?"),
@@ -303,7 +310,7 @@ def _circumstance(partial: PartialModel, name: str) -> Iterator[Group]:
         if (onward := partial.table("states", source, "next") | partial.table(*key, "rates", source))
     }
     if moves:
-        yield Group("Does it speed or slow a particular move?", [], _MULTIPLIERS)
+        yield Fieldset("Does it speed or slow a particular move?", [], _MULTIPLIERS)
     for source, onward in moves.items():
         targets = {target: f"To {partial.label('states', target)}" for target in onward}
         yield _row(f"From {partial.label('states', source)}", (*key, "rates", source), targets, kind="number")
@@ -312,7 +319,7 @@ def _circumstance(partial: PartialModel, name: str) -> Iterator[Group]:
     yield _wording(*key)
 
 
-def _regime(partial: PartialModel, name: str) -> Iterator[Group]:
+def _regime(partial: PartialModel, name: str) -> Iterator[Fieldset[Question]]:
     key = ("regimes", name)
     yield _alone(
         Question((*key, "pace"), "number", "How many times faster than usual do they move?", "1 if blank."),
@@ -327,13 +334,13 @@ def _regime(partial: PartialModel, name: str) -> Iterator[Group]:
     yield _wording(*key)
     if tasks := partial.labels("tasks"):
         legend = f"Of 100 such people at each stage, how many do each task in any one {_period(partial)}?"
-        yield Group(legend, [], "Answer only where they differ from other people.")
+        yield Fieldset(legend, [], "Answer only where they differ from other people.")
         for task, label in tasks.items():
             yield _row(label, (*key, "active", task), _stages(partial))
         yield _alone(_sure(partial, (*key, "weight"), "tasks", "How sure are you of those differences?"))
 
 
-def _grades(partial: PartialModel) -> Iterator[Group]:
+def _grades(partial: PartialModel) -> Iterator[Fieldset[Question]]:
     ungraded = "Of 100 reports with no grade, how many reflect what happened?"
     yield _alone(Question(("default_credibility",), "share", ungraded))
     if grades := {grade: grade for grade in partial.table("grades")}:
@@ -348,8 +355,8 @@ class Section:
     title: str
     noun: str = ""
     intro: str = ""
-    whole: Callable[[PartialModel], Iterator[Group]] = lambda _: iter(())
-    part: Callable[[PartialModel, str], Iterator[Group]] | None = None
+    whole: Callable[[PartialModel], Iterator[Fieldset[Question]]] = lambda _: iter(())
+    part: Callable[[PartialModel, str], Iterator[Fieldset[Question]]] | None = None
 
 
 SECTIONS = {

@@ -86,7 +86,7 @@ def questions(request: SignedInRequest, draft_id: int, section: str) -> HttpResp
     if part and (about.part is None or part not in partial.table(section)):
         raise Http404
     groups = list(about.part(partial, part) if about.part and part else about.whole(partial))
-    too_many = sum(len(group.questions) for group in groups) > _MOST_QUESTIONS
+    too_many = sum(len(group.asks) for group in groups) > _MOST_QUESTIONS
     answers = AnswersForm(posted(request), partial, [] if too_many else groups)
     title = partial.label(section, part) if part else about.title
     valid = answers.is_valid()

@@ -1,19 +1,23 @@
-"""The form behind every study, calculator and audit: its answers are a library function's arguments."""
+"""A form built from a list of questions, whose answers are a function's arguments or a TOML file's keys."""
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass, field
-from typing import Any
+from itertools import filterfalse
+from typing import Any, Generic, TypeVar
 
 from django import forms
 
 from casebayes.errors import InputError
+from casebayes.model.tomlfile import Key
 from casebayes.reporting.text import sentence_case
 from casebayes.web.core.site.reading import for_a_page
 
 NOT_PASSED = "-"
+
+Asked = TypeVar("Asked")
 
 
 @dataclass(frozen=True)
@@ -21,21 +25,28 @@ class Ask:
     """One question. It is put only ``when`` each choice named has one of the values given.
 
     Its answer is the ``argument`` of its own name, unless it names another. Several answers for one
-    argument make a tuple, and those of ``NOT_PASSED`` only steer the form.
+    argument make a tuple, and those of ``NOT_PASSED`` only steer the form. In a form that edits a
+    file, the answer is the value at ``key``.
     """
 
     name: str
     box: forms.Field
     when: Mapping[str, Sequence[str]] = field(default_factory=dict)
     argument: str = ""
+    key: tuple[Any, ...] = ()
 
 
 @dataclass(frozen=True)
-class Fieldset:
-    """Questions under a heading. One that is ``folded`` is closed until it is wanted."""
+class Fieldset(Generic[Asked]):
+    """Questions under a heading. One that is ``folded`` is closed until it is wanted.
+
+    One with a ``key`` holds the entries of that table of a file, such as shares that must add up.
+    """
 
     title: str
-    asks: Sequence[Ask]
+    asks: Sequence[Asked]
+    hint: str = ""
+    key: Key = ()
     folded: bool = False
 
 
@@ -53,11 +64,12 @@ class QuestionForm(forms.Form):
     """A question that ``data`` leaves out has its initial answer, unless it is a box left unticked."""
 
     def __init__(
-        self, fieldsets: Sequence[Fieldset], data: Any = None, files: Any = None, **more: Any
+        self, fieldsets: Sequence[Fieldset[Ask]], data: Any = None, files: Any = None, **more: Any
     ) -> None:
         self.fieldsets, self.asks = fieldsets, [ask for fieldset in fieldsets for ask in fieldset.asks]
+        self.fieldset_faults: dict[Key, list[str]] = {}
         if data is not None:
-            data = {
+            data = dict(data.items()) | {
                 ask.name: ask.box.initial
                 if ask.box.widget.value_omitted_from_data(data, {}, ask.name)
                 else ask.box.widget.value_from_datadict(data, {}, ask.name)
@@ -65,11 +77,14 @@ class QuestionForm(forms.Form):
             }
         super().__init__(data, files, **more)
         self.fields.update({ask.name: deepcopy(ask.box) for ask in self.asks})
-        self.asked = [a for a in self.asks if all(self[name].value() in on for name, on in a.when.items())]
+        self.asked = list(filter(self._is_put, self.asks))
+
+    def _is_put(self, ask: Ask) -> bool:
+        return all(self[name].value() in values for name, values in ask.when.items())
 
     def clean(self) -> None:
-        for name in self.errors.keys() - {ask.name for ask in self.asked}:
-            del self.errors[name]
+        for ask in filterfalse(self._is_put, self.asks):
+            self.errors.pop(ask.name, None)
 
     def arguments(self) -> dict[str, Any]:
         """The answers by argument. Blanks are left out, so that the function's own defaults hold."""
@@ -97,11 +112,12 @@ class QuestionForm(forms.Form):
         """Each fieldset for a template. It is open if any answer in it was changed or is at fault."""
         for fieldset in self.fieldsets:
             rows = [
-                {"field": self[ask.name], "when": json.dumps(ask.when), "asked": ask in self.asked}
+                {"field": self[ask.name], "when": json.dumps(ask.when), "asked": self._is_put(ask)}
                 for ask in fieldset.asks
             ]
             touched = any(
                 ask.name in self.errors or (self[ask.name].value() or "") != (ask.box.initial or "")
                 for ask in fieldset.asks
             )
-            yield {"title": fieldset.title, "folded": fieldset.folded, "open": touched, "rows": rows}
+            faults = self.fieldset_faults.get(fieldset.key)
+            yield vars(fieldset) | {"open": touched, "rows": rows, "faults": faults}
