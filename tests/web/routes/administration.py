@@ -11,6 +11,7 @@ EXPECTED = {
     "administration:edit-user": Expect("administrator", arguments=an_account),
     "administration:reset-password": Expect("administrator", "post", an_account),
     "administration:reset-second-factor": Expect("administrator", "post", an_account),
+    "administration:grades": Expect("administrator"),
     "administration:teams": Expect("administrator"),
     "administration:rename-team": Expect(
         "administrator", arguments=lambda unit, _: {"team_id": unit.team.pk}

@@ -26,6 +26,7 @@ EXPECTED = {
     "api:export-reports": Expect(READERS, token=True),
     "api:list-models": Expect(READERS, token=True),
     "api:list-reports": Expect(READERS, token=True),
+    "api:list-retellings": Expect(READERS, arguments=a_report, token=True),
     "api:post-reports": Expect(WORKERS, "post", status=422, token=True),
     "api:withdraw-report": Expect(WORKERS, "post", a_report, status=422, token=True),
     "api:list-referrals": Expect(WORKERS, token=True),

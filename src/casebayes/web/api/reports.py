@@ -9,9 +9,10 @@ from ninja import Query
 from pydantic import Field, StrictBool, create_model
 
 from casebayes.web.api.operations import operation
-from casebayes.web.api.shapes import Day, Page, Paging, RequestBody, ResponseBody, Text, named, page
+from casebayes.web.api.shapes import Day, Id, Page, Paging, RequestBody, ResponseBody, Text, named, page
 from casebayes.web.cases.models.report import CONTENT_FIELDS, REPORT_FIELDS, ReportField
 from casebayes.web.cases.services import estimates, reports
+from casebayes.web.cases.services.retellings import MOST_RETELLINGS, retellings_of, withdraw_with_retellings
 from casebayes.web.cases.services.validation import check_matched_rows, retry_if_stale
 from casebayes.web.core.access import CASE_READERS, CASEWORKERS, visible_case
 from casebayes.web.core.accounts.models import Team, User
@@ -74,6 +75,12 @@ class Withdrawal(RequestBody):
     reason: Text
 
 
+class ReportWithdrawal(Withdrawal):
+    retellings: list[Id] = Field(
+        [], max_length=MOST_RETELLINGS, description="The ids of any retellings to withdraw with it."
+    )
+
+
 @operation("GET", "/cases/{int:case_id}/reports", CASE_READERS, Page[ReportOut])
 def list_reports(request: SignedInRequest, case_id: int, query: Query[Paging]) -> dict[str, Any]:
     """A case's rows in order of entry, withdrawn ones too."""
@@ -105,12 +112,26 @@ def _store_or_queue(user: User, rows: pl.DataFrame, team: Team | None) -> Receip
     )
 
 
+@operation("GET", "/cases/{int:case_id}/reports/{int:report_id}/retellings", CASE_READERS, Page[ReportOut])
+def list_retellings(
+    request: SignedInRequest, case_id: int, report_id: int, query: Query[Paging]
+) -> dict[str, Any]:
+    """The other standing reports with this one's signal, value and origin: the 100 nearest in date."""
+    case = visible_case(request.user, case_id)
+    found = [each.pk for each in retellings_of(get_object_or_404(case.reports, pk=report_id))]
+    record(request.user, "case.read", case)
+    rows = case.reports.filter(pk__in=found)
+    return page(request, rows, query, lambda some: list(map(ReportOut.model_validate, some)))
+
+
 @operation("POST", "/cases/{int:case_id}/reports/{int:report_id}/withdrawal", CASEWORKERS, ReportOut)
-def withdraw_report(request: SignedInRequest, case_id: int, report_id: int, body: Withdrawal) -> ReportOut:
+def withdraw_report(
+    request: SignedInRequest, case_id: int, report_id: int, body: ReportWithdrawal
+) -> ReportOut:
     """End a report's effect and keep its history. To correct one, withdraw it and post a new key."""
     report = get_object_or_404(visible_case(request.user, case_id).reports, pk=report_id)
     if not report.withdrawn:
-        reports.withdraw_report(request.user, report, body.reason)
+        withdraw_with_retellings(request.user, report, body.reason, body.retellings)
         report.refresh_from_db()
     record(request.user, "case.read", case_id)
     return ReportOut.model_validate(report)

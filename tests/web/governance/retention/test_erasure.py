@@ -36,7 +36,7 @@ IMPERSONAL = {
     "auditlog": "Entry Head",
     "auth": "Group Group_permissions Permission",
     "axes": "AccessAttempt AccessAttemptExpiration AccessFailureLog AccessLog",
-    "cases": "ShadowPeriod Batch",
+    "cases": "ShadowPeriod Batch SchemeChoice",
     "catalogue": "Activation CaseModel ModelVersion ModelVersion_editors Verdict Withdrawal",
     "contenttypes": "ContentType",
     "imports": "SavedMapping",  # Its words are searched for mentions.

@@ -2,7 +2,9 @@
 
 from casebayes.web.cases.models.attention import ConcernRating, ReasonKind, ReasonRecord, ShadowPeriod
 from casebayes.web.cases.models.case import Alias, Case, Concern, Status, Subject, fold_name, reference_key
+from casebayes.web.cases.models.document import LONGEST_DOCUMENT, Document
 from casebayes.web.cases.models.estimate import Estimate, LastLook
+from casebayes.web.cases.models.grading import Scheme, SchemeChoice
 from casebayes.web.cases.models.management import (
     Action,
     Decision,
@@ -27,6 +29,7 @@ from casebayes.web.cases.models.report import (
 
 __all__ = [
     "CONTENT_FIELDS",
+    "LONGEST_DOCUMENT",
     "REPORT_FIELDS",
     "Action",
     "Alias",
@@ -37,6 +40,7 @@ __all__ = [
     "Decision",
     "Disclosure",
     "Dissent",
+    "Document",
     "Edit",
     "Estimate",
     "FieldRole",
@@ -49,6 +53,8 @@ __all__ = [
     "ReasonRecord",
     "Report",
     "Review",
+    "Scheme",
+    "SchemeChoice",
     "ShadowPeriod",
     "Status",
     "Subject",

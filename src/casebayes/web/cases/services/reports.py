@@ -107,6 +107,7 @@ def correct_report(user: User, report: Report, reason: str, **changes: object) -
             return _reword(user, report, checked, reason)
         _withdraw(user, report, reason)
         correction = _create(user, checked, corrects=report)
+        correction.documents.set(report.documents.all())
         report_withdrawn.send(Report, user=user, report=report, correction=correction)
         record(user, "report.correct", report.case_id, report=report, correction=correction)
     refresh_after_write(Case.objects.filter(pk=report.case_id))
@@ -115,13 +116,17 @@ def correct_report(user: User, report: Report, reason: str, **changes: object) -
 
 def withdraw_report(user: User, report: Report, reason: str) -> None:
     """End a row's effect from today. It stays on file, and counts as known on earlier dates."""
-    case = Case.objects.filter(pk=report.case_id)
     with writing():
-        _withdraw(user, report, reason)
-        report_withdrawn.send(Report, user=user, report=report, correction=None)
-        storage.note_change(case)
-        record(user, "report.withdraw", report.case_id, report=report)
-    refresh_after_write(case)
+        store_withdrawal(user, report, reason)
+    refresh_after_write(Case.objects.filter(pk=report.case_id))
+
+
+def store_withdrawal(user: User, report: Report, reason: str) -> None:
+    """Withdraw a row inside ``writing()``. The caller refreshes the estimate after its commit."""
+    _withdraw(user, report, reason)
+    report_withdrawn.send(Report, user=user, report=report, correction=None)
+    storage.note_change(Case.objects.filter(pk=report.case_id))
+    record(user, "report.withdraw", report.case_id, report=report)
 
 
 def only_rewords_override(report: Report, cells: Mapping[str, Any]) -> bool:

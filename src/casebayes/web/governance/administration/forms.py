@@ -3,6 +3,7 @@ from typing import Any
 from django import forms
 from django.conf import settings
 
+from casebayes.web.cases.models import Scheme
 from casebayes.web.core.accounts.models import Role, Team
 from casebayes.web.core.site.forms import SeveralField
 
@@ -62,3 +63,12 @@ class UserForm(NewUserForm):
 
 class TeamForm(forms.Form):
     name = forms.CharField(label="Team name", max_length=100)
+
+
+class SchemeForm(forms.Form):
+    scheme = forms.TypedChoiceField(
+        label="Which scheme does the unit use?",
+        choices=Scheme.choices,
+        coerce=Scheme,
+        widget=forms.RadioSelect,
+    )

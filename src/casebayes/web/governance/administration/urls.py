@@ -16,6 +16,7 @@ urlpatterns = [
         FORM,
     ),
     route("shadow-mode/", views.shadow_mode, "shadow", ADMINISTRATORS, FORM),
+    route("grades/", views.grade_scheme, "grades", ADMINISTRATORS, FORM),
     route("teams/", views.teams, "teams", ADMINISTRATORS, FORM),
     route("teams/<int:team_id>/", views.rename_team, "rename-team", ADMINISTRATORS, FORM),
 ]

@@ -4,7 +4,7 @@ from django.forms.models import model_to_dict
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from casebayes.web.cases import shadow
+from casebayes.web.cases import grades, shadow
 from casebayes.web.core.access import ANALYSTS, SUPERVISORS
 from casebayes.web.core.accounts.models import Team, User
 from casebayes.web.core.routing import SignedInRequest
@@ -12,7 +12,7 @@ from casebayes.web.core.site.forms import errors_shown_on, posted
 from casebayes.web.core.site.paging import page_of
 from casebayes.web.core.site.resubmission import shown_once
 from casebayes.web.governance.administration import services
-from casebayes.web.governance.administration.forms import NewUserForm, TeamForm, UserForm
+from casebayes.web.governance.administration.forms import NewUserForm, SchemeForm, TeamForm, UserForm
 
 
 def users(request: SignedInRequest) -> HttpResponse:
@@ -101,6 +101,15 @@ def shadow_mode(request: SignedInRequest) -> HttpResponse:
         messages.success(request, f"Shadow mode is {mode}.")
         return redirect("administration:shadow")
     return render(request, "administration/shadow.html", {"period": shadow.current_period()})
+
+
+def grade_scheme(request: SignedInRequest) -> HttpResponse:
+    form = SchemeForm(posted(request), initial={"scheme": grades.unit_scheme()})
+    if form.is_valid():
+        grades.set_unit_scheme(request.user, form.cleaned_data["scheme"])
+        messages.success(request, "The scheme is saved.")
+        return redirect("administration:grades")
+    return render(request, "administration/grades.html", {"form": form})
 
 
 def _show_password(request: SignedInRequest, account: User, password: str) -> HttpResponse:

@@ -1,11 +1,15 @@
 """The forms for what people write and decide about a case."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from django import forms
+from django.http import QueryDict
 from django.utils import timezone
+from django.utils.text import Truncator
 
-from casebayes.web.cases.models import Action, Case, Decision, Dissent, Review
+from casebayes.reporting.quantities import day
+from casebayes.web.cases.models import Action, Case, Decision, Dissent, Report, Review
 from casebayes.web.casework.casefile.forms.sources import handling_field, nature_field
 from casebayes.web.casework.casefile.services.records import assignable_users
 from casebayes.web.core.accounts.models import User
@@ -25,6 +29,34 @@ class NoteForm(forms.Form):
 
 class ReasonForm(forms.Form):
     reason = prose("Reason")
+
+
+class WithdrawalForm(ReasonForm):
+    """None is ticked at first: a report may be withdrawn just because another says the same."""
+
+    field_order = ("retellings",)
+    retellings = forms.TypedMultipleChoiceField(
+        label="Withdraw its retellings too",
+        help_text="These say the same, from the same origin. Any that you leave will still count.",
+        coerce=int,
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+        error_messages={"invalid_choice": "One that you ticked has been corrected or withdrawn meanwhile."},
+    )
+
+    def __init__(self, data: QueryDict | None, retellings: Sequence[Report]) -> None:
+        super().__init__(data)
+        field = self.fields["retellings"]
+        assert isinstance(field, forms.ChoiceField)
+        field.choices = [(each.pk, _telling(each)) for each in retellings]
+        if not retellings:
+            field.widget = forms.MultipleHiddenInput()
+
+
+def _telling(report: Report) -> str:
+    grade = f"grade {report.grade}" if report.grade else "not graded"
+    told = f"{day(report.date)}, {grade}, entered on {day(report.recorded)}"
+    return f"{told}: {Truncator(report.note).chars(80)}" if report.note else told
 
 
 class StatusForm(ReasonForm):

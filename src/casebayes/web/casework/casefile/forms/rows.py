@@ -135,7 +135,7 @@ class SignalForm(forms.Form):
         if not sort.question:
             self.fields["signal"].widget, self.initial["signal"] = forms.HiddenInput(), next(iter(topics))
         if sort.graded:
-            self.fields["grade"] = grade_field(model)
+            self.fields["grade"] = grade_field(model, held=self.initial.get("grade", ""))
         else:
             del self.fields["grade"]
         if sort not in (REPORT, INCIDENT, SUPPOSED):

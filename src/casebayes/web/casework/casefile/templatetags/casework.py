@@ -9,6 +9,7 @@ from casebayes.assessment.report.wording import WEAKNESSES
 from casebayes.model import Model
 from casebayes.reporting.cautions import provenance
 from casebayes.reporting.document import Notice
+from casebayes.web.cases.grades import meaning_of
 from casebayes.web.cases.models import Case, Estimate, Report
 from casebayes.web.cases.services.wording import report_words
 from casebayes.web.casework.casefile.services.snapshot import CaseSnapshot
@@ -67,6 +68,12 @@ def row_words(report: Report, model: Model) -> str:
 @register.filter
 def row_meaning(report: Report, model: Model) -> str:
     return labels.report_meaning(report, model)
+
+
+@register.filter
+def grade_words(grade: str, model: Model) -> str:
+    meaning = meaning_of(grade, model)
+    return f"Grade {grade}: {str(meaning).lower()}" if meaning else f"Grade {grade}"
 
 
 @register.filter

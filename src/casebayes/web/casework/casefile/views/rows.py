@@ -7,7 +7,7 @@ from django.shortcuts import get_object_or_404, render
 
 from casebayes.errors import InputError
 from casebayes.model import Model
-from casebayes.reporting.quantities import percent
+from casebayes.reporting.quantities import counted, percent
 from casebayes.web.cases.models import Case, Report
 from casebayes.web.cases.services.assessment import assess_case
 from casebayes.web.cases.services.reports import (
@@ -15,11 +15,11 @@ from casebayes.web.cases.services.reports import (
     check_report,
     correct_report,
     only_rewords_override,
-    withdraw_report,
 )
+from casebayes.web.cases.services.retellings import retellings_of, withdraw_with_retellings
 from casebayes.web.cases.shadow import shows_figures
 from casebayes.web.casework.casefile.forms import rows
-from casebayes.web.casework.casefile.forms.records import ReasonForm
+from casebayes.web.casework.casefile.forms.records import WithdrawalForm
 from casebayes.web.casework.casefile.forms.rows import CorrectionForm, RowForm, RowKind, SignalForm, sort_of
 from casebayes.web.casework.casefile.services.snapshot import CaseSnapshot
 from casebayes.web.casework.casefile.services.what_if import likely_duplicates, suppose
@@ -87,13 +87,15 @@ def withdraw(request: SignedInRequest, case: Case, report_id: int) -> HttpRespon
     report, model = get_object_or_404(case.reports, pk=report_id), _model(case)
     if not (sort := sort_of(model, report.signal)):
         raise Http404
-    form = ReasonForm(posted(request))
-    if saved(form, partial(withdraw_report, request.user, report)):
-        return done(request, case, f"The {sort.noun} was withdrawn. It stays on the timeline.")
-    supposed = suppose(case, without=[report.pk])
-    return show(
-        request, case, "withdraw", form=form, report=report, sort=sort, model=model, supposed=supposed
-    )
+    retellings = retellings_of(report)
+    form, is_preview = WithdrawalForm(posted(request), retellings), "preview" in request.POST
+    ticked = [each.pk for each in retellings if str(each.pk) in request.POST.getlist("retellings")]
+    if not is_preview and saved(form, partial(withdraw_with_retellings, request.user, report)):
+        others = f", with {counted(len(ticked), 'retelling')}" if ticked else ""
+        return done(request, case, f"The {sort.noun} was withdrawn{others}. It stays on the timeline.")
+    supposed = suppose(case, without=[report.pk, *ticked])
+    template = "parts/preview" if is_preview else "withdraw"
+    return show(request, case, template, form=form, report=report, sort=sort, model=model, supposed=supposed)
 
 
 def report_page(request: SignedInRequest, case: Case, report_id: int) -> HttpResponse:
