@@ -87,15 +87,27 @@ KEEP_INTERVENTIONS = Param("", "Use the time under every option.").on_form(
     "Keep time spent under an intervention", "It is left out, as it may change what follows."
 )
 
-D_PRIME = Param("D", "How far apart the score puts attackers and everyone else.")
-AUC = Param("A", "The AUC, instead of d′.")
-SPREAD = Param("S", "Attackers' standard deviation over everyone else's.")
-BASE_RATE = Param("P", "The share of people who go on to offend, such as 0.001.")
+D_PRIME = Param("D", "How far apart the score puts attackers and everyone else.").on_form(
+    "d′", "0 is useless. Rain forecasts reach about 1.5."
+)
+AUC = Param("A", "The AUC, instead of d′.").on_form(
+    "AUC", "How often an attacker outscores a harmless person: 0.5 is a coin toss, 1 is perfect."
+)
+SPREAD = Param("S", "Attackers' standard deviation over everyone else's.").on_form(
+    "Spread of attackers’ scores", "As a multiple of everyone else’s."
+)
+BASE_RATE = Param("P", "The share of people who go on to offend, such as 0.001.").on_form(
+    "How common are attackers?", "Among those who are scored, such as 1 in 100."
+)
 OWN_BASE_RATE = Param("P", "How common the outcome is where you will use the instrument.")
-POPULATION = Param("N", "The number of people to count among.")
-MISS_COST = Param("C", "How many false alarms one miss is worth.")
+POPULATION = Param("N", "The number of people to count among.").on_form("How many people are scored?")
+MISS_COST = Param("C", "How many false alarms one miss is worth.").on_form(
+    "A miss is as bad as how many false alarms?"
+)
 UTILITIES = Param("HIT MISS FALSE_ALARM REJECTION", "The worth of each outcome, instead of --miss-cost.")
-POSITIVE = Param("WORD", "The word that marks the outcome, if it is not yes, true or 1.")
+POSITIVE = Param("WORD", "The word that marks the outcome, if it is not yes, true or 1.").on_form(
+    "Word for the outcome", "If the column is not yes and no, or 1 and 0."
+)
 
 LEVEL = Param("SHARE", "How much an interval covers.")
 SEED = Param("S", "The same seed gives the same draws.")

@@ -93,36 +93,69 @@ class Audit(Result, Performance):
 
 def audit(
     source: Annotated[Source, params.TABLE],
-    score: Annotated[str, Param("COL", "The score to audit. Higher means riskier.")],
-    outcome: Annotated[str, Param("COL", "Whether the outcome followed.")],
+    score: Annotated[
+        str,
+        Param("COL", "The score to audit. Higher means riskier.").on_form(
+            "Score", "The instrument’s score or rating."
+        ),
+    ],
+    outcome: Annotated[
+        str, Param("COL", "Whether the outcome followed.").on_form("Outcome", "Whether the harm followed.")
+    ],
     *,
-    threshold: Annotated[float | str | None, Param("X", "A score at or above this is flagged.", str)] = None,
+    threshold: Annotated[
+        float | str | None,
+        Param("X", "A score at or above this is flagged.", str).on_form(
+            "Threshold", "A score at or above this is flagged."
+        ),
+    ] = None,
     group: Annotated[
         str | Sequence[str] | None,
-        Param("COL", "Compare groups. Repeat it to cross several columns.", params.NAMES),
+        Param("COL", "Compare groups. Repeat it to cross several columns.", params.NAMES).on_form(
+            "Group", "Tick several to cross them."
+        ),
     ] = None,
     reference_group: Annotated[
-        str | None, Param("NAME", "Measure gaps from this group, and not the largest.")
+        str | None,
+        Param("NAME", "Measure gaps from this group, and not the largest.").on_form(
+            "Group to compare the others with", "By default, the largest."
+        ),
     ] = None,
-    weight: Annotated[str | None, params.WEIGHT] = None,
+    weight: Annotated[
+        str | None, params.WEIGHT.on_form("Number of people", "If a row stands for several.")
+    ] = None,
     compare: Annotated[
         str | Sequence[str] | None,
-        Param("COL", "Another rating of the same people. Repeatable.", params.NAMES),
+        Param("COL", "Another rating of the same people. Repeatable.", params.NAMES).on_form(
+            "Other ratings to compare", "Such as an unaided judgement of the same people."
+        ),
     ] = None,
     base_rate: Annotated[float | None, params.OWN_BASE_RATE] = None,
     miss_cost: Annotated[float | None, params.MISS_COST] = None,
     utilities: Annotated[Four | None, params.UTILITIES] = None,
-    date: Annotated[str | None, Param("COL", "When each score was given, to show drift.")] = None,
-    period: Annotated[Period, Param("", "How to split the dates.")] = "year",
-    intervened: Annotated[str | None, Param("COL", "Who got an intervention. They are shown apart.")] = None,
+    date: Annotated[
+        str | None,
+        Param("COL", "When each score was given, to show drift.").on_form(
+            "Date", "To see whether it has drifted."
+        ),
+    ] = None,
+    period: Annotated[Period, Param("", "How to split the dates.").on_form("Split time by")] = "year",
+    intervened: Annotated[
+        str | None,
+        Param("COL", "Who got an intervention. They are shown apart.").on_form(
+            "Got an intervention", "A yes or no column. Those people are shown apart."
+        ),
+    ] = None,
     positive: Annotated[str | None, params.POSITIVE] = None,
     levels: Annotated[
         Sequence[str],
         Param(
             "A,B,C", "The words of a rating, least risky first.", str, lambda text: printable(text).split(",")
-        ),
+        ).on_form("Ratings in words", "Least risky first, such as: low, medium, high."),
     ] = (),
-    lower_is_riskier: Annotated[bool, Param("", "Read --score the other way round.")] = False,
+    lower_is_riskier: Annotated[
+        bool, Param("", "Read --score the other way round.").on_form("A lower score is riskier")
+    ] = False,
     options: ReadOptions | None = None,
 ) -> Audit:
     """Judge a score against what followed.

@@ -26,6 +26,7 @@ from casebayes.frontends.params import Param
 from casebayes.reporting.result import Result, plain
 
 _CURVE_POINTS = 80
+_EITHER = "A share, or a range."
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -65,8 +66,9 @@ class Adaptation(Result):
         ]
 
 
-def _share_who(respond: str) -> Param:
-    return Param("S|LOW:HIGH", f"The share of attackers who {respond}.", str, _parse_range)
+def _share_who(respond: str, label: str = "", hint: str = "") -> Param:
+    param = Param("S|LOW:HIGH", f"The share of attackers who {respond}.", str, _parse_range)
+    return param.on_form(label or respond.capitalize(), hint)
 
 
 def _parse_range(text: str) -> Interval:
@@ -86,14 +88,26 @@ def adaptation(
     miss_cost: Annotated[float | None, params.MISS_COST] = None,
     utilities: Annotated[Four | None, params.UTILITIES] = None,
     population: Annotated[float | None, params.POPULATION] = None,
-    mimic: Annotated[float | Interval, _share_who("come to look like the public")] = 0.0,
-    deterred: Annotated[float | Interval, _share_who("give up")] = 0.0,
+    mimic: Annotated[
+        float | Interval,
+        _share_who("come to look like the public", "Come to look like everyone else", _EITHER),
+    ] = 0.0,
+    deterred: Annotated[float | Interval, _share_who("give up", hint=_EITHER)] = 0.0,
     delayed: Annotated[float | Interval, _share_who("attack later")] = 0.0,
     diverted: Annotated[float | Interval, _share_who("attack somewhere else")] = 0.0,
     scaled_down: Annotated[float | Interval, _share_who("make a smaller attack")] = 0.0,
-    delayed_harm: Annotated[float, Param("S", "The share of its harm that a delayed attack does.")] = 0.8,
-    diverted_harm: Annotated[float, Param("S", "The same for a diverted attack.")] = 1.0,
-    scaled_down_harm: Annotated[float, Param("S", "The same for a smaller attack.")] = 0.5,
+    delayed_harm: Annotated[
+        float,
+        Param("S", "The share of its harm that a delayed attack does.").on_form(
+            "Harm still done by a later attack"
+        ),
+    ] = 0.8,
+    diverted_harm: Annotated[
+        float, Param("S", "The same for a diverted attack.").on_form("Harm still done by a diverted attack")
+    ] = 1.0,
+    scaled_down_harm: Annotated[
+        float, Param("S", "The same for a smaller attack.").on_form("Harm still done by a smaller attack")
+    ] = 0.5,
 ) -> Adaptation:
     """How errors, harm and the best threshold change if attackers respond to being assessed.
 

@@ -44,19 +44,29 @@ class Inversion(Result):
 
 def invert(
     *,
-    base_rate: Annotated[float | None, params.BASE_RATE] = None,
+    base_rate: Annotated[float | None, params.BASE_RATE.on_form("Share of people who offend")] = None,
     trait_given_case: Annotated[
-        float | None, Param("A", "The share of offenders who have the trait.")
+        float | None,
+        Param("A", "The share of offenders who have the trait.").on_form("Share of offenders with the trait"),
     ] = None,
-    trait_rate: Annotated[float | None, Param("B", "The share of everyone who has the trait.")] = None,
+    trait_rate: Annotated[
+        float | None,
+        Param("B", "The share of everyone who has the trait.").on_form("Share of everyone with it"),
+    ] = None,
     trait_given_other: Annotated[
-        float | None, Param("B", "The share of non-offenders who have it, instead.")
+        float | None,
+        Param("B", "The share of non-offenders who have it, instead.").on_form(
+            "Share of non-offenders with it"
+        ),
     ] = None,
-    population: Annotated[float | None, params.POPULATION] = None,
-    cases: Annotated[float | None, Param("N", "The number of offenders.")] = None,
-    with_trait: Annotated[float | None, Param("N", "The number of people who have the trait.")] = None,
+    population: Annotated[float | None, params.POPULATION.on_form("People in all")] = None,
+    cases: Annotated[float | None, Param("N", "The number of offenders.").on_form("Offenders")] = None,
+    with_trait: Annotated[
+        float | None, Param("N", "The number of people who have the trait.").on_form("People with the trait")
+    ] = None,
     cases_with_trait: Annotated[
-        float | None, Param("N", "The number of offenders who have the trait.")
+        float | None,
+        Param("N", "The number of offenders who have the trait.").on_form("Offenders with the trait"),
     ] = None,
 ) -> Inversion:
     """Turn the share of offenders who have a trait into the share of people with it who offend.

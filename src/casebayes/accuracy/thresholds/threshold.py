@@ -86,22 +86,50 @@ def threshold(
         Four | None, Param("HITS MISSES FALSE_ALARMS REJECTIONS", "Four counts, instead of d′.")
     ] = None,
     spread: Annotated[float, params.SPREAD] = 1.0,
-    beta: Annotated[float | None, Param("X", "Put the threshold at this likelihood ratio.")] = None,
-    criterion: Annotated[float | None, Param("X", "Put the threshold at this bias, c.")] = None,
-    cutoff: Annotated[
-        float | None, Param("X", "Put it this many standard deviations above the public's mean.")
+    beta: Annotated[
+        float | None,
+        Param("X", "Put the threshold at this likelihood ratio.").on_form("β", "Higher is stricter."),
     ] = None,
-    hit_rate: Annotated[float | None, Param("P", "The share of attackers to catch.")] = None,
-    miss_rate: Annotated[float | None, Param("P", "The share of attackers to miss.")] = None,
-    false_alarm_rate: Annotated[float | None, Param("P", "The share of harmless people to flag.")] = None,
-    ppv: Annotated[float | None, Param("P", "The share of flags that should be right.")] = None,
+    criterion: Annotated[
+        float | None,
+        Param("X", "Put the threshold at this bias, c.").on_form(
+            "Criterion", "0 makes both errors as likely."
+        ),
+    ] = None,
+    cutoff: Annotated[
+        float | None,
+        Param("X", "Put it this many standard deviations above the public's mean.").on_form(
+            "Cut-off", "Standard deviations above the harmless."
+        ),
+    ] = None,
+    hit_rate: Annotated[
+        float | None, Param("P", "The share of attackers to catch.").on_form("Share of attackers caught")
+    ] = None,
+    miss_rate: Annotated[
+        float | None, Param("P", "The share of attackers to miss.").on_form("Share of attackers missed")
+    ] = None,
+    false_alarm_rate: Annotated[
+        float | None, Param("P", "The share of harmless people to flag.").on_form("Share wrongly flagged")
+    ] = None,
+    ppv: Annotated[
+        float | None,
+        Param("P", "The share of flags that should be right.").on_form("Share of flags that must be right"),
+    ] = None,
     base_rate: Annotated[float | None, params.BASE_RATE] = None,
     miss_cost: Annotated[float | None, params.MISS_COST] = None,
     utilities: Annotated[Four | None, params.UTILITIES] = None,
     population: Annotated[float | None, params.POPULATION] = None,
-    base_rate_range: Annotated[Interval | None, Param("LOW HIGH", "What the base rate could be.")] = None,
+    base_rate_range: Annotated[
+        Interval | None,
+        Param("LOW HIGH", "What the base rate could be.").on_form(
+            "Attackers could be from", "Such as 1 in 1,000 to 1 in 20."
+        ),
+    ] = None,
     miss_cost_range: Annotated[
-        Interval | None, Param("LOW HIGH", "What the cost of a miss could be.")
+        Interval | None,
+        Param("LOW HIGH", "What the cost of a miss could be.").on_form(
+            "A miss could be worth from", "Such as 10 to 1,000."
+        ),
     ] = None,
 ) -> Threshold:
     """What a threshold would cost, where the best one is, or how good a score would have to be.

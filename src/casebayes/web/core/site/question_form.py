@@ -5,14 +5,18 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass, field
+from inspect import Parameter
 from itertools import filterfalse
 from typing import Any, Generic, TypeVar
 
 from django import forms
+from django.conf import settings
 
 from casebayes.errors import InputError
+from casebayes.frontends.params import Param
 from casebayes.model.tomlfile import Key
 from casebayes.reporting.text import sentence_case
+from casebayes.web.core.site.forms import DateField
 from casebayes.web.core.site.reading import for_a_page
 
 NOT_PASSED = "-"
@@ -58,6 +62,20 @@ def choice(name: str, label: str, options: Mapping[str, str], **when: Sequence[s
 
 def text_box(label: str, hint: str = "") -> forms.Field:
     return forms.CharField(label=label, help_text=hint, required=False, max_length=1000)
+
+
+def field_for(parameter: Parameter, param: Param) -> forms.Field:
+    """The field for one of a function's ``declared`` parameters, starting at its default."""
+    words: dict[str, Any] = {"label": param.label, "help_text": param.hint}
+    initial = settings.HORIZON_DAYS if parameter.name == "horizon" else parameter.default
+    if parameter.annotation is bool:
+        return forms.BooleanField(**words, required=False, initial=initial)
+    if parameter.annotation in (int, float):
+        number = forms.IntegerField if parameter.annotation is int else forms.FloatField
+        return number(**words, initial=initial, min_value=param.limits[0], max_value=param.limits[1])
+    if param.metavar == "DATE":
+        return DateField(**words, required=False)
+    return text_box(param.label, param.hint)
 
 
 class QuestionForm(forms.Form):

@@ -1,14 +1,17 @@
 """The questions that come before an audit. Only auditors are asked about groups."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from django import forms
 
+from casebayes.accuracy.audits.audit import audit
+from casebayes.frontends.params import NAMES, declared
 from casebayes.tables import Preview
 from casebayes.web.catalogue.versions import usable_models
 from casebayes.web.core.access import AUDITORS
 from casebayes.web.core.accounts.models import User
-from casebayes.web.core.site.question_form import Ask, Fieldset, text_box
+from casebayes.web.core.site.question_form import Ask, Fieldset, field_for
 from casebayes.web.core.site.reading import reading_fields
 from casebayes.web.modelling.accuracy.calculators import base_rate, costs
 from casebayes.web.modelling.accuracy.fields import Share
@@ -20,42 +23,42 @@ def _one_of(name: str, label: str, options: Sequence[tuple[object, str]]) -> Ask
     return Ask(name, forms.ChoiceField(label=label, choices=options, initial=first, required=first != ""))
 
 
-_PERIOD = _one_of("period", "Split time by", [(each, each.title()) for each in ("quarter", "month", "year")])
-_REFERENCE = Ask("reference_group", text_box("Group to compare the others with", "By default, the largest."))
+_AUDIT = declared(audit)
+
+
+def _asked(name: str) -> Ask:
+    return Ask(name, field_for(*_AUDIT[name]))
+
+
+_PERIOD = _one_of(
+    "period", _AUDIT["period"][1].label, [(one, one.title()) for one in ("quarter", "month", "year")]
+)
+_REFERENCE = _asked("reference_group")
 _STAKES = Fieldset("Find the best threshold for your caseload", [base_rate(), *costs()], folded=True)
 
 
 def file_parts(user: User, preview: Preview) -> list[Fieldset[Ask]]:
     headings = [(heading, heading) for heading in preview.headings if heading]
 
-    def column(name: str, label: str, hint: str = "", required: bool = False) -> Ask:
-        choices = [("", "Choose a column" if required else "None"), *headings]
-        return Ask(name, forms.ChoiceField(label=label, help_text=hint, choices=choices, required=required))
+    def column(name: str) -> Ask:
+        parameter, param = _AUDIT[name]
+        required = parameter.default is parameter.empty
+        words: dict[str, Any] = {"label": param.label, "help_text": param.hint, "required": required}
+        if param.typed_as == NAMES:
+            return Ask(
+                name,
+                forms.MultipleChoiceField(**words, choices=headings, widget=forms.CheckboxSelectMultiple),
+            )
+        blank = ("", "Choose a column" if required else "None")
+        return Ask(name, forms.ChoiceField(**words, choices=[blank, *headings]))
 
-    def columns(name: str, label: str, hint: str) -> Ask:
-        box = forms.MultipleChoiceField(
-            label=label, help_text=hint, choices=headings, required=False, widget=forms.CheckboxSelectMultiple
-        )
-        return Ask(name, box)
-
-    main = [
-        column("score", "Score", "The instrument’s score or rating.", required=True),
-        column("outcome", "Outcome", "Whether the harm followed.", required=True),
-        Ask("threshold", text_box("Threshold", "A score at or above this is flagged.")),
-    ]
-    groups = [columns("group", "Group", "Tick several to cross them."), _REFERENCE]
-    more = [
-        columns("compare", "Other ratings to compare", "Such as an unaided judgement of the same people."),
-        column("date", "Date", "To see whether it has drifted."),
-        _PERIOD,
-        column("intervened", "Got an intervention", "A yes or no column. Those people are shown apart."),
-    ]
+    main = [column("score"), column("outcome"), _asked("threshold")]
+    groups = [column("group"), _REFERENCE]
+    more = [column("compare"), column("date"), _PERIOD, column("intervened")]
     sheets = [("", "Whichever has the columns"), *((sheet, sheet) for sheet in preview.sheets)]
     reading = [
-        column("weight", "Number of people", "If a row stands for several."),
-        Ask("positive", text_box("Word for the outcome", "If the column is not yes and no, or 1 and 0.")),
-        Ask("levels", text_box("Ratings in words", "Least risky first, such as: low, medium, high.")),
-        Ask("lower_is_riskier", forms.BooleanField(label="A lower score is riskier", required=False)),
+        column("weight"),
+        *map(_asked, ("positive", "levels", "lower_is_riskier")),
         *(Ask(name, box) for name, box in reading_fields().items() if name != "sheet"),
     ]
     return [

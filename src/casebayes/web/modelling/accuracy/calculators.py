@@ -22,17 +22,30 @@ class Calculator:
     work_out: Callable[..., Result]
 
 
-def base_rate(initial: str = "", *, required: bool = False) -> Ask:
-    label, hint = "How common are attackers?", "Among those who are scored, such as 1 in 100."
-    return Ask("base_rate", Share(label, hint, initial=initial, required=required))
+def _ask(
+    function: Callable[..., Result],
+    name: str,
+    kind: type[Number],
+    example: str = "",
+    *,
+    required: bool = True,
+    **when: Sequence[str],
+) -> Ask:
+    """A parameter in its ``Param``'s words. It starts at the ``example`` or, if required, at its default."""
+    parameter, param = declared(function)[name]
+    initial = example or (format(parameter.default, kind.written) if required and parameter.default else "")
+    return Ask(name, kind(param.label, param.hint, initial=initial, required=required), when)
 
 
-def costs(initial: str = "") -> list[Ask]:
-    ratio = Number("A miss is as bad as how many false alarms?", initial=initial, required=False)
+def base_rate(example: str = "", *, required: bool = False) -> Ask:
+    return _ask(threshold, "base_rate", Share, example, required=required)
+
+
+def costs(example: str = "") -> list[Ask]:
     utilities = {"a hit": "0", "a miss": "-100", "a false alarm": "-1", "a correct all-clear": "0"}
     return [
         choice("costs", "Give the costs as", {"ratio": "One comparison", "four": "A value for each outcome"}),
-        Ask("miss_cost", ratio, {"costs": ["ratio"]}),
+        _ask(threshold, "miss_cost", Number, example, required=False, costs=["ratio"]),
         *(
             Ask(f"utility_{at}", Number(f"Value of {what}", initial=value), {"costs": ["four"]}, "utilities")
             for at, (what, value) in enumerate(utilities.items())
@@ -40,32 +53,13 @@ def costs(initial: str = "") -> list[Ask]:
     ]
 
 
-_DEFAULTS = {name: parameter.default for name, (parameter, _) in declared(adaptation).items()}
 _QUALITY = {"auc": "Its AUC", "d_prime": "Its d′"}
 _STATED = list(_QUALITY)
 _SCORE = [
-    Ask(
-        "auc",
-        Share(
-            "AUC",
-            "How often an attacker outscores a harmless person: 0.5 is a coin toss, 1 is perfect.",
-            initial="0.75",
-        ),
-        {"quality": ["auc"]},
-    ),
-    Ask(
-        "d_prime",
-        Number("d′", "0 is useless. Rain forecasts reach about 1.5.", initial="1"),
-        {"quality": ["d_prime"]},
-    ),
+    _ask(threshold, "auc", Share, "0.75", quality=["auc"]),
+    _ask(threshold, "d_prime", Number, "1", quality=["d_prime"]),
 ]
-_POPULATION = Ask("population", Number("How many people are scored?", initial="10,000", required=False))
-_SPREAD = Ask(
-    "spread",
-    Number(
-        "Spread of attackers’ scores", "As a multiple of everyone else’s.", initial=f"{_DEFAULTS['spread']:g}"
-    ),
-)
+_POPULATION = _ask(threshold, "population", Number, "10,000", required=False)
 _COUNTS = {
     "Attackers flagged (hits)": "40",
     "Attackers not flagged (misses)": "10",
@@ -73,19 +67,19 @@ _COUNTS = {
     "Others not flagged": "700",
 }
 _SETTINGS = {
-    "hit_rate": ("To catch a share of attackers", Share("Share of attackers caught", initial="90%")),
-    "miss_rate": ("To miss a share of attackers", Share("Share of attackers missed", initial="1%")),
-    "false_alarm_rate": ("To flag a share of the harmless", Share("Share wrongly flagged", initial="5%")),
-    "beta": ("At a likelihood ratio (β)", Number("β", "Higher is stricter.", initial="1")),
-    "criterion": ("At a criterion (c)", Number("Criterion", "0 makes both errors as likely.", initial="0")),
-    "cutoff": ("At a cut-off", Number("Cut-off", "Standard deviations above the harmless.", initial="1")),
+    "hit_rate": ("To catch a share of attackers", Share, "90%"),
+    "miss_rate": ("To miss a share of attackers", Share, "1%"),
+    "false_alarm_rate": ("To flag a share of the harmless", Share, "5%"),
+    "beta": ("At a likelihood ratio (β)", Number, "1"),
+    "criterion": ("At a criterion (c)", Number, "0"),
+    "cutoff": ("At a cut-off", Number, "1"),
 }
 _WANTED = {
     "hit_rate": Share(
         "Share of attackers to catch", "Fill in two of these three.", initial="90%", required=False
     ),
     "false_alarm_rate": Share("Share of the harmless who may be flagged", required=False),
-    "ppv": Share("Share of flags that must be right", initial="50%", required=False),
+    "ppv": _ask(threshold, "ppv", Share, "50%", required=False).box,
 }
 
 THRESHOLD = Calculator(
@@ -109,12 +103,12 @@ THRESHOLD = Calculator(
                     "setting",
                     "Where is the threshold set?",
                     {"best": "Where it costs least"}
-                    | {name: words for name, (words, _) in _SETTINGS.items()},
+                    | {name: words for name, (words, *_) in _SETTINGS.items()},
                     quality=_STATED,
                 ),
                 *(
-                    Ask(name, box, {"quality": _STATED, "setting": [name]})
-                    for name, (_, box) in _SETTINGS.items()
+                    _ask(threshold, name, kind, example, quality=_STATED, setting=[name])
+                    for name, (_, kind, example) in _SETTINGS.items()
                 ),
             ],
         ),
@@ -122,15 +116,9 @@ THRESHOLD = Calculator(
         Fieldset(
             "If you are unsure, or the spreads differ",
             [
-                Ask(
-                    "base_rate_range",
-                    ShareRange("Attackers could be from", "Such as 1 in 1,000 to 1 in 20.", required=False),
-                ),
-                Ask(
-                    "miss_cost_range",
-                    NumberRange("A miss could be worth from", "Such as 10 to 1,000.", required=False),
-                ),
-                _SPREAD,
+                _ask(threshold, "base_rate_range", ShareRange, required=False),
+                _ask(threshold, "miss_cost_range", NumberRange, required=False),
+                _ask(threshold, "spread", Number),
             ],
             folded=True,
         ),
@@ -138,14 +126,7 @@ THRESHOLD = Calculator(
     threshold,
 )
 
-_RESPONSES = {
-    "mimic": ("Come to look like everyone else", "0% to 40%"),
-    "deterred": ("Give up", "10%"),
-    "delayed": ("Attack later", ""),
-    "diverted": ("Attack somewhere else", ""),
-    "scaled_down": ("Make a smaller attack", ""),
-}
-_HARMS = {"delayed_harm": "later", "diverted_harm": "diverted", "scaled_down_harm": "smaller"}
+_RESPONSES = {"mimic": "0% to 40%", "deterred": "10%", "delayed": "", "diverted": "", "scaled_down": ""}
 
 ADAPTATION = Calculator(
     "What if attackers adapt?",
@@ -153,11 +134,8 @@ ADAPTATION = Calculator(
         Fieldset(
             "The share of attackers who",
             [
-                Ask(
-                    name,
-                    ShareOrRange(label, "A share, or a range." * bool(start), initial=start, required=False),
-                )
-                for name, (label, start) in _RESPONSES.items()
+                _ask(adaptation, name, ShareOrRange, start, required=False)
+                for name, start in _RESPONSES.items()
             ],
         ),
         Fieldset("The score", [choice("quality", "What do you know of it?", _QUALITY), *_SCORE]),
@@ -165,11 +143,8 @@ ADAPTATION = Calculator(
         Fieldset(
             "Further assumptions",
             [
-                *(
-                    Ask(name, Share(f"Harm still done by a {kind} attack", initial=f"{_DEFAULTS[name]:.0%}"))
-                    for name, kind in _HARMS.items()
-                ),
-                _SPREAD,
+                *(_ask(adaptation, f"{kind}_harm", Share) for kind in ("delayed", "diverted", "scaled_down")),
+                _ask(adaptation, "spread", Number),
             ],
             folded=True,
         ),
@@ -177,13 +152,7 @@ ADAPTATION = Calculator(
     adaptation,
 )
 
-_CITY = {
-    "population": ("People in all", "100,000"),
-    "cases": ("Offenders", "1,000"),
-    "with_trait": ("People with the trait", "30,000"),
-    "cases_with_trait": ("Offenders with the trait", "770"),
-}
-_RATES = {"given": ["rates", "others"]}
+_CITY = {"population": "100,000", "cases": "1,000", "with_trait": "30,000", "cases_with_trait": "770"}
 
 TWO_QUESTIONS = Calculator(
     "Most offenders have this trait. Do most who have it offend?",
@@ -200,18 +169,11 @@ TWO_QUESTIONS = Calculator(
                         "others": "Shares, with non-offenders apart",
                     },
                 ),
-                *(
-                    Ask(name, Number(label, initial=count), {"given": ["counts"]})
-                    for name, (label, count) in _CITY.items()
-                ),
-                Ask("base_rate", Share("Share of people who offend", initial="1 in 100"), _RATES),
-                Ask("trait_given_case", Share("Share of offenders with the trait", initial="77%"), _RATES),
-                Ask("trait_rate", Share("Share of everyone with it", initial="30%"), {"given": ["rates"]}),
-                Ask(
-                    "trait_given_other",
-                    Share("Share of non-offenders with it", initial="30%"),
-                    {"given": ["others"]},
-                ),
+                *(_ask(invert, name, Number, count, given=["counts"]) for name, count in _CITY.items()),
+                _ask(invert, "base_rate", Share, "1 in 100", given=["rates", "others"]),
+                _ask(invert, "trait_given_case", Share, "77%", given=["rates", "others"]),
+                _ask(invert, "trait_rate", Share, "30%", given=["rates"]),
+                _ask(invert, "trait_given_other", Share, "30%", given=["others"]),
             ],
         )
     ],

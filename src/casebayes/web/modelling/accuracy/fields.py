@@ -27,6 +27,8 @@ def _number(text: str) -> float:
 
 class Number(forms.CharField):
     example = "a number such as 2.5 or 10,000"
+    written = "g"
+    """The format in which a default is shown."""
 
     def __init__(self, label: str, help_text: str = "", **options: Any) -> None:
         options.setdefault("widget", forms.TextInput({"autocomplete": "off", "spellcheck": "false"}))
@@ -48,6 +50,7 @@ class Number(forms.CharField):
 
 class Share(Number):
     example = "a share such as 5%, 1 in 20 or 0.05"
+    written = ".0%"
 
     def read(self, text: str) -> Any:
         if text.endswith("%"):

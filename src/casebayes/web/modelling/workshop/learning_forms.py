@@ -10,10 +10,10 @@ from casebayes.model.names import spaced
 from casebayes.reporting.quantities import counted
 from casebayes.reporting.text import sentence_case
 from casebayes.web.catalogue.versions import usable_models
-from casebayes.web.core.site.question_form import Ask, Fieldset, QuestionForm, text_box
+from casebayes.web.core.site.question_form import Ask, Fieldset, QuestionForm, field_for, text_box
 from casebayes.web.core.site.reading import reading_fields
 from casebayes.web.modelling.workshop.learning import HEADINGS
-from casebayes.web.modelling.workshop.study_forms import field_for, subjects
+from casebayes.web.modelling.workshop.study_forms import subjects
 from casebayes.web.modelling.workshop.uploads import HOW_TO_READ
 
 _LOG_HINT = (

@@ -2,18 +2,16 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from inspect import Parameter, signature
+from inspect import signature
 from pathlib import Path
 from typing import Any
 
 from django import forms
-from django.conf import settings
 from django.core.exceptions import ObjectDoesNotExist
 from django.db.models import Max
 
-from casebayes.frontends.params import Param, declared
-from casebayes.web.core.site.forms import DateField
-from casebayes.web.core.site.question_form import Ask, Fieldset, QuestionForm, text_box
+from casebayes.frontends.params import declared
+from casebayes.web.core.site.question_form import Ask, Fieldset, QuestionForm, field_for
 from casebayes.web.core.site.reading import reading_fields
 from casebayes.web.modelling.workshop.models import Revision
 from casebayes.web.modelling.workshop.studies import StudiedModel, function_of
@@ -95,16 +93,3 @@ class StudyForm(QuestionForm):
         if rivals := [one for one in self.cleaned_data["rivals"] if one != self.cleaned_data.get("model")]:
             return rivals
         raise forms.ValidationError("Choose a different model to compare it with.")
-
-
-def field_for(parameter: Parameter, param: Param) -> forms.Field:
-    words: dict[str, Any] = {"label": param.label, "help_text": param.hint}
-    initial = settings.HORIZON_DAYS if parameter.name == "horizon" else parameter.default
-    if parameter.annotation is bool:
-        return forms.BooleanField(**words, required=False, initial=initial)
-    if parameter.annotation in (int, float):
-        number = forms.IntegerField if parameter.annotation is int else forms.FloatField
-        return number(**words, initial=initial, min_value=param.limits[0], max_value=param.limits[1])
-    if param.metavar == "DATE":
-        return DateField(**words, required=False)
-    return text_box(param.label, param.hint)
