@@ -77,7 +77,7 @@ def _file_columns(columns: tuple[Column, ...]) -> list[Column]:
 
 
 def report_table(
-    source: Source, columns: Sequence[Column], vocabulary: Vocabulary, options: ReadOptions
+    source: Source | Grid, columns: Sequence[Column], vocabulary: Vocabulary, options: ReadOptions
 ) -> TypedTable:
     """A table of any shape as rows of ``columns``, in the model's words as far as they are known."""
     if isinstance(source, Excerpt) and "line" in source.frame.columns:  # Rows that were read before.

@@ -17,6 +17,7 @@ from casebayes.kernels import Bools, Floats, Ints, Records
 from casebayes.model import Model
 from casebayes.tables import Codes, Column, ReadOptions, Source, TypedTable
 from casebayes.tables.faults import FAULTS_KEPT, RowFaults, row_fault
+from casebayes.tables.grid import Grid
 from casebayes.tables.schema import Excerpt
 
 REPORT_COLUMNS = (
@@ -39,7 +40,7 @@ _Check = tuple[Bools, Records | None, Callable[[int], tuple[str, str]]]
 """What is faulty; each row's place in that, unless it is by row; and for a place, its column and problem."""
 
 
-def read_reports(source: Source, model: Model, options: ReadOptions | None = None) -> Reports:
+def read_reports(source: Source | Grid, model: Model, options: ReadOptions | None = None) -> Reports:
     """Read and check a file or frame of reports, in any of the shapes that ``layouts`` describes.
 
     Raises

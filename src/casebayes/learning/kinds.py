@@ -18,6 +18,7 @@ from casebayes.model.names import MAX_NAME, name_from
 from casebayes.model.schema import MAX_SIGNALS
 from casebayes.model.tomlfile import MAX_LABEL
 from casebayes.tables import Codes, ReadOptions, Source
+from casebayes.tables.grid import Grid
 
 _CIRCUMSTANCE = "circumstance"
 _NOT_KINDS = ("opened", "closed", "option", "adjust:")
@@ -30,6 +31,8 @@ _FEWEST_ROWS_A_KIND = 4
 class Survey:
     """What a log's columns hold, before any model reads it. Each name has its commonest spelling."""
 
+    grid: Grid
+    """The log's cells, so that it need not be loaded again."""
     name: str
     kinds: list[str]
     rows: dict[str, int]
@@ -43,7 +46,8 @@ class Survey:
 
 def survey(source: Source, options: ReadOptions | None) -> Survey:
     options = options or ReadOptions()
-    table = long_table(layout_of(source, REPORT_COLUMNS, (), options), REPORT_COLUMNS, options)
+    layout = layout_of(source, REPORT_COLUMNS, (), options)
+    table = long_table(layout, REPORT_COLUMNS, options)
     meaning, spellings = Translator(options, table.found).signal_name, Counter[str]()
     for text, count in _tally(table.columns["signal"]).items():
         spellings[" ".join(meaning(text).split())] += count
@@ -70,7 +74,7 @@ def survey(source: Source, options: ReadOptions | None) -> Survey:
     credibilities = given.drop_nulls().to_list() if isinstance(given, pl.Series) else []
     grades = _tally(table.columns.get("grade"))
     by_kind = {text: rows[text] for text in kinds}
-    return Survey(table.name, kinds, by_kind, circumstances, reserved, grades, credibilities)
+    return Survey(layout.grid, table.name, kinds, by_kind, circumstances, reserved, grades, credibilities)
 
 
 def _tally(cells: Codes | pl.Series | None) -> Counter[str]:

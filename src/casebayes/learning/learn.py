@@ -14,7 +14,7 @@ from casebayes.assessment.arguments import to_days
 from casebayes.assessment.report.later_rows import with_later_rows
 from casebayes.errors import InputError, first_few, quote
 from casebayes.evidence import Reports, read_reports
-from casebayes.evidence.follow_up import LeftOut, spells_of
+from casebayes.evidence.follow_up import LeftOut
 from casebayes.evidence.rows import NEVER, date_of, day_of
 from casebayes.evidence.splitting import as_reports
 from casebayes.fitting.optimiser import one_blas_thread
@@ -203,7 +203,7 @@ def learn(
         start = load_model(template)
         reader, incidents = widened(start, found, wanted)
         learner = partial(from_template, start, incidents, inert)
-    log = read_reports(reports, reader, options)
+    log = read_reports(found.grid, reader, options)
     grouped = None if groups is None else read_groups(groups, log.cases)
     until, later_rows = end_of_follow_up(Parts([log]), as_of)
     end = day_of(until)
@@ -264,7 +264,7 @@ def learn(
         lesson.trained.ladder.design.freedom if lesson.trained else None,
         audit_by_group(check, grouped) if check and grouped is not None else None,
         later_rows,
-        spells_of(log, end, inert).left_out,
+        lesson.left_out,
         imported,
         text,
     )

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from casebayes.evidence import Reports
-from casebayes.evidence.follow_up import Spells, spells_of
+from casebayes.evidence.follow_up import LeftOut, Spells, spells_of
 from casebayes.evidence.rows import date_of, period_of
 from casebayes.evidence.splitting import as_reports
 from casebayes.fitting.fit import fit
@@ -37,9 +37,10 @@ def _require_incidents(reports: Reports, end: int, routine: Collection[str] | No
 
 @dataclass(frozen=True)
 class Lesson:
-    """A model's text, and the choices that were made on the way to it."""
+    """A model's text, the rows that it was not learned from, and the choices made on the way to it."""
 
     text: str
+    left_out: LeftOut
     trials: list[Trial] = field(default_factory=list)
     trained: Trained | None = None
 
@@ -71,7 +72,7 @@ def from_nothing(
         case = np.unique(spells.reports.cases, return_inverse=True)[1]
         design, trials = choose_design(data, case, restrains, within(progress, 0, 0.5))
         trained = train(design, data, restrains, progress=within(progress, 0.5, 1))
-    return Lesson(model_file(outline, trained.numbers, data), trials, trained)
+    return Lesson(model_file(outline, trained.numbers, data), spells.left_out, trials, trained)
 
 
 def from_template(
@@ -86,7 +87,7 @@ def from_template(
     """Learn by fitting a template's numbers to a log, keeping its period, stages and regimes."""
     start = as_logs(template, reports, incidents, end)
     reports = as_reports(start, reports)
-    _require_incidents(reports, end, routine)
+    spells = _require_incidents(reports, end, routine)
     fitted = fit(
         reports,
         start,
@@ -95,4 +96,4 @@ def from_template(
         keep_interventions=routine is None,
         progress=progress,
     )
-    return Lesson(fitted.to_toml())
+    return Lesson(fitted.to_toml(), spells.left_out)

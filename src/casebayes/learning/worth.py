@@ -10,6 +10,7 @@ from casebayes.assessment.assess import assess
 from casebayes.evidence import Reports
 from casebayes.evidence.rows import NEVER, Kind, of_kind
 from casebayes.model import Model
+from casebayes.validation.record_counts import records_in
 
 QUIET_DAYS = 365
 
@@ -31,9 +32,11 @@ class KindWorth:
 
 def kinds_worth(model: Model, reports: Reports, today: date, horizon: int) -> tuple[float, list[KindWorth]]:
     """The quiet case's risk, and each complete log's worth, the greatest first."""
-    rows = reports.rows[of_kind(reports.rows, Kind.REPORT)]
-    rows = rows[rows["withdrawn"] == NEVER]
-    counts = np.bincount(rows["target"], np.nan_to_num(rows["value"]), len(model.signals))
+    records, said = (
+        records_in(reports) * (reports.rows["withdrawn"] == NEVER),
+        of_kind(reports.rows, Kind.REPORT),
+    )
+    counts = np.bincount(reports.rows["target"][said], records[said], len(model.signals))
     logs = [
         (name, count)
         for (name, one), count in zip(model.signals.items(), counts, strict=False)
