@@ -1,4 +1,4 @@
-"""A format-neutral document, so that one report serves the terminal, HTML and PDF.
+"""A format-neutral document, so that one report serves the terminal, HTML, PDF and Excel.
 
 Every string in a document is plain text, never markup. Only ``Drawing.svg`` is trusted.
 Code finds a block, column or row by its key, which is never shown, and never by its words.
@@ -22,6 +22,19 @@ if TYPE_CHECKING:
 # Some 250 pages. Typesetting takes about 70 kB of memory a row.
 MAX_PDF_ROWS = 10_000
 _KEYS = {"key", "column_keys", "row_keys"}
+
+
+class Number(str):
+    """A cell's words, with the ``value`` that a workbook holds in their place, and its Excel ``pattern``."""
+
+    __slots__ = ("pattern", "value")
+    value: float
+    pattern: str
+
+    def __new__(cls, words: str, value: float = 0, pattern: str = "General") -> Self:
+        number = super().__new__(cls, words)
+        number.value, number.pattern = value, pattern
+        return number
 
 
 @dataclass(frozen=True)

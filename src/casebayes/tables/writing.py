@@ -2,8 +2,9 @@
 
 import io
 from datetime import date
+from functools import partial
 from pathlib import Path
-from typing import IO, Literal, TypeAlias
+from typing import IO, Any, Literal, TypeAlias
 
 import polars as pl
 
@@ -93,9 +94,23 @@ def _flattened(frame: pl.DataFrame) -> list[pl.Series]:
     return columns
 
 
-def _workbook(columns: list[pl.Series]) -> bytes:
+def new_workbook(file: IO[bytes]) -> Any:
+    """An XlsxWriter workbook that keeps case data out of the temporary folder."""
     import xlsxwriter  # type: ignore[import-untyped]
 
+    return xlsxwriter.Workbook(file, {"in_memory": True, "remove_timezone": True})
+
+
+def write_text(sheet: Any, row: int, column: int, text: str, cell_format: Any) -> None:
+    """Write a cell as text, whatever it looks like."""
+    if text.startswith("<r>") and text.endswith("</r>"):
+        # XlsxWriter would take this for its own rich-text markup, and not escape it.
+        sheet.write_rich_string(row, column, text[:1], text[1:2], text[2:], cell_format)
+    else:
+        sheet.write_string(row, column, text, cell_format)
+
+
+def _workbook(columns: list[pl.Series]) -> bytes:
     height = len(columns[0]) if columns else 0
     if height > _XLSX_ROWS or len(columns) > _XLSX_COLUMNS:
         raise InputError(
@@ -103,15 +118,15 @@ def _workbook(columns: list[pl.Series]) -> bytes:
             f"{_XLSX_ROWS:,} and {_XLSX_COLUMNS:,}. Write CSV or Parquet instead."
         )
     buffer = io.BytesIO()
-    # Case data stays out of the temporary folder.
-    book = xlsxwriter.Workbook(buffer, {"in_memory": True, "remove_timezone": True})
+    book = new_workbook(buffer)
     sheet = book.add_worksheet()
     bold = book.add_format({"bold": True})
     for index, cells in enumerate(columns):
         cells = _for_excel(cells)
         write, style = sheet.write_number, None
         if cells.dtype == pl.String:
-            write, style = sheet.write_string, "@"  # As text, a cell stays inert even after it is edited.
+            # As text, a cell stays inert even after it is edited.
+            write, style = partial(write_text, sheet), "@"
         elif cells.dtype == pl.Boolean:
             write = sheet.write_boolean
         elif cells.dtype.is_temporal():
@@ -124,12 +139,7 @@ def _workbook(columns: list[pl.Series]) -> bytes:
         sheet.set_column(index, index, min(widest + 3, _WIDEST_COLUMN))
         sheet.write_string(0, index, cells.name, bold)
         for row, value in enumerate(cells.to_list(), 1):
-            if value is None:
-                continue
-            if isinstance(value, str) and value.startswith("<r>") and value.endswith("</r>"):
-                # XlsxWriter would take this for its own rich-text markup, and not escape it.
-                sheet.write_rich_string(row, index, value[:1], value[1:2], value[2:], cell_format)
-            else:
+            if value is not None:
                 write(row, index, value, cell_format)
     sheet.freeze_panes(1, 0)
     book.close()
