@@ -151,7 +151,7 @@ def shared_budgets(policies: Sequence[Policy], given: Mapping[str, float]) -> di
         for name, budget in policy.resources.items():
             stated[name].add(budget)
     faults = [
-        Fault(name, f"is {min(amounts):,g} in one policy and {max(amounts):,g} in another; say which holds")
+        Fault(name, f"is {min(amounts):,g} in one policy and {max(amounts):,g} in another; say which holds", code="budget")
         for name, amounts in stated.items()
         if len(amounts) > 1 and name not in given
     ]
@@ -159,7 +159,7 @@ def shared_budgets(policies: Sequence[Policy], given: Mapping[str, float]) -> di
         if name not in stated:
             faults.append(Fault(quote(name), f"is not a resource of the policy; {suggest(name, stated)}"))
         elif not 0 <= budget <= LARGEST:
-            faults.append(Fault(name, f"is {budget}; expected a number from 0 to {LARGEST:g}"))
+            faults.append(Fault(name, f"is {budget}; expected a number from 0 to {LARGEST:g}", code="budget"))
     if faults:
         raise InputError("These budgets cannot be used.", faults)
     return {name: float(given.get(name, min(amounts))) for name, amounts in stated.items()}

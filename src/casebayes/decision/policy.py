@@ -19,7 +19,7 @@ from casebayes.model.tomlfile import (
     Probability,
     Prose,
     TomlTable,
-    key_text,
+    key_fault,
     parse_toml,
     sections,
     validate,
@@ -174,14 +174,14 @@ def _model_faults(draft: Draft, model: Model) -> Iterator[Fault]:
             onward = model.states[source].next
             for target in (state for state in moves[source] if state not in onward):
                 problem = f"the model has no move from {source} to {quote(target)}; {suggest(target, onward)}"
-                yield Fault(key_text("options", name, "rates", source), problem)
+                yield key_fault(("options", name, "rates", source), problem)
     for name, enquiry in sections(draft, "enquiries").items():
         signal = enquiry.get("signal")
         if signal in model.signals and signal not in askable(model):
             problem = (
                 f"{quote(signal)} is a log of events, which has no answer to ask for; use another signal"
             )
-            yield Fault(key_text("enquiries", name, "signal"), problem)
+            yield key_fault(("enquiries", name, "signal"), problem)
         elif signal is not None:
             yield from unknown_faults(("enquiries", name, "signal"), [signal], askable(model), "signal")
 

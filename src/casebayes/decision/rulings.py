@@ -83,7 +83,7 @@ def no_fit(problem: AllocationProblem, pins: Sequence[Pin], budgets: Mapping[str
         if (others := needed - least[users[:_MOST_NAMED], at].sum()) > 1e-9 * needed:
             parts.append(f"{'the other' if users else 'all'} cases at least {others:,g}")
         problem_text = f"{needed:,g} needed, but the budget is {budget:,g} ({', '.join(parts)})"
-        faults.append(Fault(resource, problem_text))
+        faults.append(Fault(resource, problem_text, code="budget"))
     if not faults:
         ruled_on = ", ".join(quote(problem.cases[place].case) for place in ruled[:_MOST_NAMED])
         problem_text = "each can be met alone, but sparing one overruns another"

@@ -32,10 +32,8 @@ class KindWorth:
 
 def kinds_worth(model: Model, reports: Reports, today: date, horizon: int) -> tuple[float, list[KindWorth]]:
     """The quiet case's risk, and each complete log's worth, the greatest first."""
-    records, said = (
-        records_in(reports) * (reports.rows["withdrawn"] == NEVER),
-        of_kind(reports.rows, Kind.REPORT),
-    )
+    records = records_in(reports) * (reports.rows["withdrawn"] == NEVER)
+    said = of_kind(reports.rows, Kind.REPORT)
     counts = np.bincount(reports.rows["target"][said], records[said], len(model.signals))
     logs = [
         (name, count)

@@ -24,13 +24,13 @@ STAGE_FILLS = (
 _MARGIN = 6
 
 
-def picture(title: str, parts: Iterable[str], size: Size) -> str:
+def picture(title: str, parts: Iterable[str], size: Size, role: str = "img") -> str:
     width, height = (round(side) + 2 * _MARGIN for side in size)
     return element(
         "svg",
         element("title", escape(one_line(title))) + "".join(parts),
         xmlns="http://www.w3.org/2000/svg",
-        role="img",
+        role=role,
         width=width,
         height=height,
         viewBox=f"{-_MARGIN} {-_MARGIN} {width} {height}",

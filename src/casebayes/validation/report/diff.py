@@ -239,7 +239,8 @@ def _sentence(key: _Key, before: Any, after: Any, model: Model, old: Model) -> s
     else:
         verb = f"changes from {was} to {now}"
     subject = f"{label(*key[:2])}: " if key[0] in _PARTS else ""
-    return sentence_case(f"{subject}the {what}{',' * (', in days' in what)} {verb}.".replace(".”.", ".”"))
+    closes_unit = "," * (len(rest) == 1 and rest[0].endswith("_days"))
+    return sentence_case(f"{subject}the {what}{closes_unit} {verb}.".replace(".”.", ".”"))
 
 
 def _value(value: Any, chance: bool = False) -> str:

@@ -22,6 +22,8 @@ LABELS = {
     "readers": "Also open to",
     "review_on": "Next review",
 }
+RESTRICTED = {True: "Yes", False: "No"}
+"""How an ``Edit`` stores whether the case was restricted. Stored edits rely on these two values."""
 _OF_THE_SUBJECT = ("name", "aliases", "date_of_birth")
 
 
@@ -36,7 +38,7 @@ def details_of(case: Case, on: date | None = None) -> dict[str, str]:
             name: str(getattr(case, name))
             for name in ("lawful_basis", "basis_fact", "area", "route", "team", "owner")
         },
-        "restricted": "Yes" if case.restricted else "No",
+        "restricted": RESTRICTED[case.restricted],
         "readers": "; ".join(map(str, case.readers.all())),
         "review_on": day(case.review_on) if case.review_on else "",
     }

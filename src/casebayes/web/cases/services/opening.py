@@ -181,7 +181,7 @@ def _references_in_use(news: Sequence[CaseToOpen], cases: list[Case]) -> list[tu
 def _refuse(found: list[tuple[CaseToOpen, Fault]]) -> None:
     if found:
         faults = [
-            row_fault(new.line, fault.problem, fault.where) if new.line else fault
+            row_fault(new.line, fault.problem, fault.field) if new.line else fault
             for new, fault in found[:FAULTS_KEPT]
         ]
         raise InputError("No case was opened:", faults, len(found))

@@ -4,11 +4,12 @@ from django.urls import reverse
 
 from casebayes.reporting import svg
 from casebayes.reporting.graph_layout import Arrow, LayoutEdge, Point, lay_out
+from casebayes.reporting.text import one_line
+from casebayes.reporting.theme import BLUE, INK, MUTED
 from casebayes.web.cases.models import Case
 from casebayes.web.casework.people.links import Network
 
 _WIDTH, _HEIGHT = 190, 46
-_INK, _MUTED, _BLUE = "#1c2733", "#55626f", "#1d5f96"
 
 
 def network_svg(network: Network) -> str:
@@ -16,17 +17,16 @@ def network_svg(network: Network) -> str:
     layout = lay_out((_WIDTH, _HEIGHT), len(network.cases), links)
     ties = [_tie(arrow, link.label) for arrow, link in zip(layout.arrows, links, strict=True)]
     boxes = [_box(case, layout.centres[place], place == 0) for place, case in enumerate(network.cases)]
-    drawn = svg.picture("Linked cases", [*ties, *boxes], layout.size)
-    return drawn.replace('role="img"', 'role="group"', 1)  # An image may hold no links.
+    return svg.picture("Linked cases", [*ties, *boxes], layout.size, "group")  # An image may hold no links.
 
 
 def _tie(arrow: Arrow, label: str) -> str:
     """A line with no head, since a link is the same from either end."""
     start, *bends, tip = (f"{x:.1f},{y:.1f}" for x, y in (*arrow.curve, arrow.tip))
-    line = svg.element("path", d=f"M{start} C{' '.join(bends)} L{tip}", fill="none", stroke=_MUTED)
+    line = svg.element("path", d=f"M{start} C{' '.join(bends)} L{tip}", fill="none", stroke=MUTED)
     if arrow.label_at is None:
         return line
-    return line + svg.text(label, (arrow.label_at[0], arrow.label_at[1] + 4), fill=_MUTED, font_size=11)
+    return line + svg.text(label, (arrow.label_at[0], arrow.label_at[1] + 4), fill=MUTED, font_size=11)
 
 
 def _box(case: Case, centre: Point, is_middle: bool) -> str:
@@ -39,16 +39,12 @@ def _box(case: Case, centre: Point, is_middle: bool) -> str:
         height=_HEIGHT,
         rx=4,
         fill="#e8f1f9" if is_middle else "#fff",
-        stroke=_BLUE,
+        stroke=BLUE,
         stroke_width=2 if is_middle else 1,
         stroke_dasharray="4 3" if case.is_closed else "none",
     )
     status = "this case" if is_middle else "merged" if case.merged_into_id else case.status
-    lines = svg.text(_cut(name, 22), (x, y - 3), fill=_INK, font_weight="bold") + svg.text(
-        f"{_cut(case.reference, 16)}, {status}", (x, y + 14), fill=_MUTED, font_size=12
+    lines = svg.text(one_line(name, 22), (x, y - 3), fill=INK, font_weight="bold") + svg.text(
+        f"{one_line(case.reference, 16)}, {status}", (x, y + 14), fill=MUTED, font_size=12
     )
     return svg.element("a", frame + lines, href=reverse("people:page", args=[case.pk]))
-
-
-def _cut(text: str, longest: int) -> str:
-    return text if len(text) <= longest else f"{text[: longest - 1]}…"

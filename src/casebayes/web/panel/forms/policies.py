@@ -71,8 +71,8 @@ class PolicyForm(QuestionForm):
                     retype(self, {"overruling": error.latest})
                     if error.faults:
                         self.add_error(None, error.summary)
-                names = {key_text(*self.root, *ask.key): ask.name for ask in self.keyed}
-                placed = [Fault(names.get(fault.where, fault.where), fault.problem) for fault in error.faults]
+                names = {(*self.root, *ask.key): ask.name for ask in self.keyed}
+                placed = [Fault(names.get(fault.key, fault.where), fault.problem) for fault in error.faults]
                 raise InputError(error.summary, placed) from error
 
 

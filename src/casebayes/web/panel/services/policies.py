@@ -11,7 +11,7 @@ from casebayes.errors import Fault, InputError
 from casebayes.model import template_names
 from casebayes.model.editing import edit_text, value_at
 from casebayes.model.templates import policy_template_text
-from casebayes.model.tomlfile import key_text, parse_toml
+from casebayes.model.tomlfile import key_fault, parse_toml
 from casebayes.web.catalogue.models import CaseModel, ModelVersion
 from casebayes.web.catalogue.versions import live_version, usable_models
 from casebayes.web.core.access import SUPERVISORS
@@ -126,8 +126,8 @@ def edit_policy(
         text = latest.text if latest else FIRST_POLICY
         then, now = parse_toml(began_with, _SOURCE), parse_toml(text, _SOURCE)
         gone = {key[:2] for key in changes if key[2:] and value_at(now, key[:2]) is None}
-        clashes = [Fault(key_text(*key), "has been removed") for key in gone] or [
-            Fault(key_text(*key), f"a colleague has {_changed_to(value_at(now, key))}")
+        clashes = [key_fault(key, "has been removed") for key in gone] or [
+            key_fault(key, f"a colleague has {_changed_to(value_at(now, key))}")
             for key in clashing(changes, partial(value_at, then), partial(value_at, now))
         ]
         if latest and clashes and latest.number != overruling:

@@ -47,7 +47,7 @@ def _obstacle(team: Team, policies: Mapping[int, Policy]) -> str:
     except InputError as error:
         if len({each.horizon_days for each in in_use}) > 1:
             return "its policies would look different numbers of days ahead"
-        if any(fault.where in each.resources for fault in error.faults for each in in_use):
+        if any(fault.code == "budget" for fault in error.faults):
             return "its policies would give different budgets, or a budget would fall short"
         return "its rulings or budgets could no longer be met"
     return ""

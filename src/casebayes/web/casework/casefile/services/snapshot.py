@@ -26,7 +26,7 @@ from casebayes.web.cases.models import (
     Summary,
 )
 from casebayes.web.cases.services.assessment import CaseAssessment, assess_case, assess_rows
-from casebayes.web.cases.services.details import details_of
+from casebayes.web.cases.services.details import RESTRICTED, details_of
 from casebayes.web.cases.services.estimates import current_estimate
 from casebayes.web.cases.services.frames import rows_frame
 from casebayes.web.cases.services.validation import CIRCUMSTANCE_PREFIX, SPELL_SIGNALS
@@ -60,6 +60,10 @@ class CaseSnapshot:
     @cached_property
     def details(self) -> dict[str, str]:
         return details_of(self.case, self.on)
+
+    @property
+    def is_restricted(self) -> bool:
+        return self.details["restricted"] == RESTRICTED[True] if self.on else self.case.restricted
 
     def known(self, records: QuerySet[M], entered: str = "created_at__date") -> QuerySet[M]:
         """The records whose ``entered`` date had come."""

@@ -117,7 +117,7 @@ def questions(request: SignedInRequest, draft_id: int, section: str) -> HttpResp
         title=title,
         too_many=too_many,
         parts=_parts(editing, section) if about.part and not part else None,
-        faults=[fault_in_words(fault) for fault in unplaced if part or fault.where == section],
+        faults=[fault_in_words(fault) for fault in unplaced if part or fault.key == (section,)],
         graph=after.graph(editing.show_dropout) if section == "states" else None,
     )
 
