@@ -66,9 +66,9 @@ for _heading, _commands in _SECTIONS.items():
 
 def _print_version(wanted: bool) -> None:
     if wanted:
-        from importlib.metadata import version
+        from casebayes.version import __version__
 
-        print(f"casebayes {version('casebayes')}")
+        print(f"casebayes {__version__}")
         raise typer.Exit
 
 

@@ -151,7 +151,11 @@ def shared_budgets(policies: Sequence[Policy], given: Mapping[str, float]) -> di
         for name, budget in policy.resources.items():
             stated[name].add(budget)
     faults = [
-        Fault(name, f"is {min(amounts):,g} in one policy and {max(amounts):,g} in another; say which holds", code="budget")
+        Fault(
+            name,
+            f"is {min(amounts):,g} in one policy and {max(amounts):,g} in another; say which holds",
+            code="budget",
+        )
         for name, amounts in stated.items()
         if len(amounts) > 1 and name not in given
     ]

@@ -160,7 +160,7 @@ def provenance_of(models: Iterable[Model]) -> tuple[Notice, ...]:
 
 
 def weak_flags(flags: Iterable[str]) -> list[str]:
-    """Those that say that the figure rests on too little."""
+    """The flags that say that the figure rests on too little."""
     return [flag for flag in flags if flag in ("thin_evidence", "stale_evidence")]
 
 

@@ -100,10 +100,10 @@ def read_by_case(source: Source, column: str, options: ReadOptions | None = None
     return dict(pairs.select("case", column).iter_rows())
 
 
-def read_plan(source: Source, options: ReadOptions | None = None) -> Mapping[str, str | None]:
+def read_plan(source: Source) -> Mapping[str, str | None]:
     """Each case's option, from a table or from the JSON that ``allocate`` printed."""
     if not (isinstance(source, str | Path) and Path(source).suffix.lower() == ".json"):
-        return read_by_case(source, "option", options)
+        return read_by_case(source, "option")
     with trying_to(f"read {source}"):
         data = Path(source).read_bytes()
     try:

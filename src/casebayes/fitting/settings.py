@@ -54,7 +54,7 @@ def end_of_follow_up(parts: Parts[Reports], as_of: date | str | None) -> tuple[d
 
 
 def as_json(value: Any, name: str = "") -> Any:
-    """As JSON's own types, with each key of the model file as TOML spells it."""
+    """A value in JSON's own types, with each key of the model file as TOML spells it."""
     value = plain(value)
     if name == "key":
         return key_text(*value)

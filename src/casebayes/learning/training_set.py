@@ -174,7 +174,7 @@ def distinct(*columns: Ints | Bools) -> tuple[Ints, Ints]:
 
 
 def _distinct_rows(matrix: csr_array) -> tuple[csr_array, Ints]:
-    """The same for a sparse matrix of counts. The first distinct row is empty."""
+    """A sparse matrix's distinct rows, of which the first is empty, and each row's place among them."""
     salt = np.random.default_rng(0).integers(2**63, size=matrix.shape[1], dtype=np.uint64)
     hashes = np.append(np.uint64(0), matrix.astype(np.uint64) @ salt)
     _, firsts, places = np.unique(hashes, return_index=True, return_inverse=True)

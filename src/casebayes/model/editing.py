@@ -40,10 +40,13 @@ def edit_text(text: str, changes: Mapping[tuple[str, ...], Any], source: str = "
     return tomlkit.dumps(document)
 
 
-def value_at(tables: Any, key: tuple[str, ...]) -> Any:
-    """The value at a key, or ``None`` if there is none."""
-    for name in key:
-        tables = tables.get(name) if isinstance(tables, Mapping) else None
+def value_at(tables: Any, key: tuple[str | int, ...]) -> Any:
+    """The value at a key, or ``None`` if there is none. A whole number is a place in a list."""
+    for step in key:
+        if isinstance(tables, list) and isinstance(step, int):
+            tables = tables[step] if step < len(tables) else None
+        else:
+            tables = tables.get(step) if isinstance(tables, Mapping) else None
     return tables
 
 

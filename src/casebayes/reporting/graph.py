@@ -65,7 +65,7 @@ def graph_svg(
 def graph_dot(
     model: Model, probabilities: Mapping[str, float] | None = None, show_dropout: bool = False
 ) -> str:
-    """The same graph in Graphviz's language, for other tools."""
+    """A model's graph in Graphviz's language, for other tools."""
     states = _drawn(model, show_dropout)
     position = {name: at for at, name in enumerate(states)}
     lines = ["digraph {", "  rankdir=LR", '  node [shape=box, style="rounded,filled", fontname=Helvetica]']

@@ -40,7 +40,7 @@ class Result(ABC):
         return frame.with_columns(pl.col(pl.Null).cast(pl.Float64))
 
     def to_pandas(self) -> "pd.DataFrame":
-        """The same table for pandas, which must be installed."""
+        """The table of ``to_polars`` for pandas, which must be installed."""
         return as_pandas(self.to_polars())
 
     def to_html(self) -> str:

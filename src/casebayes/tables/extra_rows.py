@@ -69,7 +69,7 @@ def _survey_headers(grid: Grid, trusted: bool) -> int:
 
 
 def _repeated_headers(grid: Grid, wanted: list[int]) -> list[int]:
-    """As where exports were pasted one under another."""
+    """The rows that repeat the header, as where exports were pasted one under another."""
     if len(grid.cells) < 2 or any(grid.cells[index].dtype != pl.String for index in wanted):
         return []
     found = (grid.cells[wanted[0]] == grid.headings[wanted[0]]).arg_true().head(10_000)

@@ -8,12 +8,22 @@ from django.http import HttpResponse
 from ninja import Query
 from pydantic import BaseModel, Field
 
-from casebayes.errors import Fault, InputError, quote
 from casebayes.reporting.cautions import provenance_text
 from casebayes.tables import table_bytes
 from casebayes.web.api.attention import Level, ReasonOut, level_name
+from casebayes.web.api.lookups import logged_case, user_named
 from casebayes.web.api.operations import operation
-from casebayes.web.api.shapes import Day, Page, Paging, RequestBody, ResponseBody, Text, named, page
+from casebayes.web.api.shapes import (
+    Day,
+    Page,
+    Paging,
+    RequestBody,
+    ResponseBody,
+    Text,
+    named,
+    only_page,
+    page,
+)
 from casebayes.web.cases.attention import reasons_for
 from casebayes.web.cases.models import Alias, Case, Concern, Estimate, fold_name, reference_key
 from casebayes.web.cases.services import estimates, opening
@@ -143,9 +153,7 @@ def list_cases(request: SignedInRequest, query: Query[CaseFilter]) -> dict[str, 
 def open_case(request: SignedInRequest, body: NewCase) -> CaseOut:
     """Open a case on a recorded lawful basis. A reference in use is refused, so a repeat opens nothing."""
     user = request.user
-    owner = User.objects.filter(username=User.normalize_username(body.owner)).first() if body.owner else user
-    if owner is None:
-        raise InputError("No case was opened:", [Fault("owner", f"there is no user {quote(body.owner)}")])
+    owner = user_named("owner", body.owner, "No case was opened:") if body.owner else user
     new = opening.CaseToOpen(
         **body.model_dump(exclude={"model", "team", "owner"}, exclude_none=True),
         model=named("model", body.model, usable_models()),
@@ -158,9 +166,7 @@ def open_case(request: SignedInRequest, body: NewCase) -> CaseOut:
 @operation("GET", "/cases/{int:case_id}", CASE_READERS, CaseOut)
 def read_case(request: SignedInRequest, case_id: int) -> CaseOut:
     """One case, with its estimate."""
-    case = visible_case(request.user, case_id)
-    record(request.user, "case.read", case)
-    return _shown(request.user, [case.pk])[0]
+    return _shown(request.user, [logged_case(request, case_id).pk])[0]
 
 
 @operation("GET", "/cases/{int:case_id}/explanation", CASE_READERS, dict[str, Any])
@@ -206,7 +212,7 @@ def list_models(request: SignedInRequest) -> dict[str, Any]:
         ModelOut(name=version.model.name, version=version.number, definition=version.definition.to_dict())
         for version in map(live_version, usable_models())
     ]
-    return {"items": items, "count": len(items), "next": None}
+    return only_page(items)
 
 
 def _shown(user: User, ids: list[int]) -> list[CaseOut]:

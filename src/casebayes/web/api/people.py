@@ -7,6 +7,7 @@ from django.shortcuts import get_object_or_404
 from ninja import Query
 from pydantic import BaseModel, Field
 
+from casebayes.web.api.lookups import logged_case
 from casebayes.web.api.operations import operation
 from casebayes.web.api.reports import ReportOut
 from casebayes.web.api.shapes import Day, Id, Page, Paging, RequestBody, ResponseBody, Text, inline_enum, page
@@ -113,8 +114,7 @@ class MergeOut(ResponseBody):
 @operation("GET", f"{_CASE}/parties", CASE_READERS, Page[PartyOut])
 def list_parties(request: SignedInRequest, case_id: int, query: Query[Paging]) -> dict[str, Any]:
     """People and places at risk, victims, witnesses and associates. None is ever scored."""
-    record(request.user, "case.read", case := visible_case(request.user, case_id))
-    return page(request, case.parties.all(), query, list)
+    return page(request, logged_case(request, case_id).parties.all(), query, list)
 
 
 @operation("POST", f"{_CASE}/parties", CASEWORKERS, PartyOut, 201)
@@ -134,8 +134,7 @@ def end_party(request: SignedInRequest, case_id: int, party_id: int) -> Party:
 @operation("GET", f"{_CASE}/key-dates", CASE_READERS, Page[KeyDateOut])
 def list_key_dates(request: SignedInRequest, case_id: int, query: Query[Paging]) -> dict[str, Any]:
     """Hearings, releases and events, past and to come."""
-    record(request.user, "case.read", case := visible_case(request.user, case_id))
-    return page(request, case.key_dates.all(), query, list)
+    return page(request, logged_case(request, case_id).key_dates.all(), query, list)
 
 
 @operation("POST", f"{_CASE}/key-dates", CASEWORKERS, KeyDateOut, 201)
@@ -164,8 +163,7 @@ def cancel_key_date(request: SignedInRequest, case_id: int, date_id: int) -> Key
 @operation("GET", f"{_CASE}/links", CASE_READERS, Page[LinkOut])
 def list_links(request: SignedInRequest, case_id: int, query: Query[Paging]) -> dict[str, Any]:
     """The links to other cases that you may see."""
-    record(request.user, "case.read", case := visible_case(request.user, case_id))
-    return page(request, links.links_of(request.user, case), query, list)
+    return page(request, links.links_of(request.user, logged_case(request, case_id)), query, list)
 
 
 @operation("POST", f"{_CASE}/links", CASEWORKERS, LinkOut, 201)
@@ -187,7 +185,7 @@ def remove_link(request: SignedInRequest, case_id: int, link_id: int) -> Link:
 @operation("GET", f"{_CASE}/merges", CASE_READERS, Page[MergeOut])
 def list_merges(request: SignedInRequest, case_id: int, query: Query[Paging]) -> dict[str, Any]:
     """The cases that this one has taken in."""
-    record(request.user, "case.read", case := visible_case(request.user, case_id))
+    case = logged_case(request, case_id)
     return page(request, case.merges.filter(absorbed__in=visible_cases(request.user)), query, list)
 
 

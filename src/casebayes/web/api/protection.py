@@ -7,22 +7,21 @@ from django.shortcuts import get_object_or_404
 from ninja import Query
 from pydantic import BeforeValidator, Field
 
-from casebayes.errors import Fault, InputError, quote
+from casebayes.web.api.lookups import logged_case, user_named
 from casebayes.web.api.operations import operation
 from casebayes.web.api.reports import ReportOut
 from casebayes.web.api.shapes import Day, Id, Page, Paging, RequestBody, ResponseBody, Text, inline_enum, page
-from casebayes.web.cases.models import Action, Case, Summary
+from casebayes.web.cases.models import Action, Summary
 from casebayes.web.cases.services.validation import CIRCUMSTANCE_PREFIX
 from casebayes.web.casework.casefile.services import records
 from casebayes.web.casework.people.circumstances import record_circumstance
 from casebayes.web.casework.people.models import SafetyPlan
 from casebayes.web.casework.people.safety_plans import write_safety_plan
 from casebayes.web.core.access import CASE_READERS, CASEWORKERS, visible_case
-from casebayes.web.core.accounts.models import User
-from casebayes.web.core.auditlog.chain import record
 from casebayes.web.core.routing import SignedInRequest
 
 _CASE = "/cases/{int:case_id}"
+_NOT_SAVED = "Nothing was saved:"
 _REPLACES = "The id of the one in force, if there is one. Any other is refused as a conflict."
 
 Username = Annotated[str, BeforeValidator(lambda user: getattr(user, "username", user))]
@@ -102,7 +101,7 @@ class ActionOut(ResponseBody):
 @operation("GET", f"{_CASE}/summaries", CASE_READERS, Page[SummaryOut])
 def list_summaries(request: SignedInRequest, case_id: int, query: Query[Paging]) -> dict[str, Any]:
     """What has happened, in the analysts' own words. The last one stands."""
-    return page(request, _read(request, case_id).summaries.select_related("author"), query, list)
+    return page(request, logged_case(request, case_id).summaries.select_related("author"), query, list)
 
 
 @operation("POST", f"{_CASE}/summaries", CASEWORKERS, SummaryOut, 201)
@@ -124,27 +123,29 @@ def add_circumstance(request: SignedInRequest, case_id: int, body: NewCircumstan
 @operation("GET", f"{_CASE}/safety-plans", CASE_READERS, Page[SafetyPlanOut])
 def list_safety_plans(request: SignedInRequest, case_id: int, query: Query[Paging]) -> dict[str, Any]:
     """Every safety plan. The last for each person or place is in force."""
-    return page(request, _read(request, case_id).safety_plans.select_related("author", "owner"), query, list)
+    return page(
+        request, logged_case(request, case_id).safety_plans.select_related("author", "owner"), query, list
+    )
 
 
 @operation("POST", f"{_CASE}/parties/{{int:party_id}}/safety-plans", CASEWORKERS, SafetyPlanOut, 201)
 def set_safety_plan(request: SignedInRequest, case_id: int, party_id: int, body: NewSafetyPlan) -> SafetyPlan:
     """Write or review the safety plan of a person or place at risk."""
     party = get_object_or_404(visible_case(request.user, case_id).parties, pk=party_id)
-    owner = _colleague("owner", body.owner)
+    owner = user_named("owner", body.owner, _NOT_SAVED)
     return write_safety_plan(request.user, party, owner=owner, **body.model_dump(exclude={"owner"}))
 
 
 @operation("GET", f"{_CASE}/actions", CASE_READERS, Page[ActionOut])
 def list_actions(request: SignedInRequest, case_id: int, query: Query[Paging]) -> dict[str, Any]:
     """A case's actions, done or not."""
-    return page(request, _read(request, case_id).actions.select_related("assignee"), query, list)
+    return page(request, logged_case(request, case_id).actions.select_related("assignee"), query, list)
 
 
 @operation("POST", f"{_CASE}/actions", CASEWORKERS, ActionOut, 201)
 def add_action(request: SignedInRequest, case_id: int, body: NewAction) -> Action:
     """Give an action to a colleague, or to a partner whom a colleague chases."""
-    case, assignee = visible_case(request.user, case_id), _colleague("assignee", body.assignee)
+    case, assignee = visible_case(request.user, case_id), user_named("assignee", body.assignee, _NOT_SAVED)
     return records.add_action(request.user, case, body.text, assignee, body.due_on, body.partner)
 
 
@@ -152,7 +153,9 @@ def add_action(request: SignedInRequest, case_id: int, body: NewAction) -> Actio
 def reassign_action(request: SignedInRequest, case_id: int, action_id: int, body: Assignment) -> Action:
     """Give an unfinished action to someone else. Its date stays."""
     action = get_object_or_404(visible_case(request.user, case_id).actions, pk=action_id)
-    records.reassign_action(request.user, action, _colleague("assignee", body.assignee), body.partner)
+    records.reassign_action(
+        request.user, action, user_named("assignee", body.assignee, _NOT_SAVED), body.partner
+    )
     return action
 
 
@@ -162,14 +165,3 @@ def complete_action(request: SignedInRequest, case_id: int, action_id: int, body
     action = get_object_or_404(visible_case(request.user, case_id).actions, pk=action_id)
     records.complete_action(request.user, action, body.outcome)
     return action
-
-
-def _read(request: SignedInRequest, case_id: int) -> Case:
-    record(request.user, "case.read", case := visible_case(request.user, case_id))
-    return case
-
-
-def _colleague(field: str, username: str) -> User:
-    if (user := User.objects.filter(username=User.normalize_username(username)).first()) is None:
-        raise InputError("Nothing was saved:", [Fault(field, f"there is no user {quote(username)}")])
-    return user

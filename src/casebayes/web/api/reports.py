@@ -8,6 +8,7 @@ from django.shortcuts import get_object_or_404
 from ninja import Query
 from pydantic import Field, StrictBool, create_model
 
+from casebayes.web.api.lookups import logged_case
 from casebayes.web.api.operations import operation
 from casebayes.web.api.shapes import Day, Id, Page, Paging, RequestBody, ResponseBody, Text, named, page
 from casebayes.web.cases.models.report import CONTENT_FIELDS, REPORT_FIELDS, ReportField
@@ -84,8 +85,7 @@ class ReportWithdrawal(Withdrawal):
 @operation("GET", "/cases/{int:case_id}/reports", CASE_READERS, Page[ReportOut])
 def list_reports(request: SignedInRequest, case_id: int, query: Query[Paging]) -> dict[str, Any]:
     """A case's rows in order of entry, withdrawn ones too."""
-    case = visible_case(request.user, case_id)
-    record(request.user, "case.read", case)
+    case = logged_case(request, case_id)
     return page(request, case.reports.all(), query, lambda some: list(map(ReportOut.model_validate, some)))
 
 

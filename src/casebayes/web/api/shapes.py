@@ -99,6 +99,10 @@ def named(what: str, name: str | None, choices: QuerySet[M]) -> M:
     raise InputError("Nothing was done:", [Fault(what, f"{problem}; {suggest(name or '', known)}")])
 
 
+def only_page(items: list[Any]) -> dict[str, Any]:
+    return {"items": items, "count": len(items), "next": None}
+
+
 def page(
     request: HttpRequest,
     rows: QuerySet[M],

@@ -7,9 +7,20 @@ from django.shortcuts import get_object_or_404
 from ninja import Query
 from pydantic import AliasPath, Field
 
-from casebayes.errors import Fault, InputError, quote
+from casebayes.web.api.lookups import logged_case, user_named
 from casebayes.web.api.operations import operation
-from casebayes.web.api.shapes import Day, Id, Page, Paging, RequestBody, ResponseBody, Text, named, page
+from casebayes.web.api.shapes import (
+    Day,
+    Id,
+    Page,
+    Paging,
+    RequestBody,
+    ResponseBody,
+    Text,
+    named,
+    only_page,
+    page,
+)
 from casebayes.web.casework.supervision import closure, escalation, handover, partners, workload
 from casebayes.web.casework.supervision.models import Closure, Escalation
 from casebayes.web.core.access import CASE_READERS, CASEWORKERS, SUPERVISORS, visible_case, visible_cases
@@ -17,6 +28,7 @@ from casebayes.web.core.accounts.models import User
 from casebayes.web.core.auditlog.chain import record
 from casebayes.web.core.routing import SignedInRequest
 
+_NOT_HANDED = "Nothing was handed over:"
 _CASE = "/cases/{int:case_id}"
 
 
@@ -89,7 +101,7 @@ class PartnerOut(ResponseBody):
 @operation("GET", "/workload", SUPERVISORS, Page[WorkloadOut])
 def list_workloads(request: SignedInRequest) -> dict[str, Any]:
     """Each analyst's open cases and matters outstanding."""
-    return _whole(
+    return only_page(
         [vars(each) | {"username": each.user.username} for each in workload.workloads(request.user)]
     )
 
@@ -147,7 +159,9 @@ def answer_closure(request: SignedInRequest, case_id: int, closure_id: int, body
 @operation("POST", f"{_CASE}/handover", CASEWORKERS, HandedOut)
 def hand_over_case(request: SignedInRequest, case_id: int, body: Handing) -> HandedOut:
     """Give a case, and its owner's unfinished actions on it, to someone in its team."""
-    handover.hand_over(request.user, visible_case(request.user, case_id), _user("to", body.to), body.note)
+    handover.hand_over(
+        request.user, visible_case(request.user, case_id), user_named("to", body.to, _NOT_HANDED), body.note
+    )
     return HandedOut(cases=1)
 
 
@@ -155,15 +169,14 @@ def hand_over_case(request: SignedInRequest, case_id: int, body: Handing) -> Han
 def hand_over_caseload(request: SignedInRequest, body: CaseloadHanding) -> HandedOut:
     """Hand over all of your own cases or, as a supervisor, someone else's."""
     team = named("team", body.team, request.user.teams.all()) if body.team else None
-    giver, to = _user("giver", body.giver), _user("to", body.to)
+    giver, to = user_named("giver", body.giver, _NOT_HANDED), user_named("to", body.to, _NOT_HANDED)
     return HandedOut(cases=handover.hand_over_caseload(request.user, giver, to, body.note, team))
 
 
 @operation("GET", f"{_CASE}/partners-to-tell", CASE_READERS, Page[PartnerOut])
 def list_partners_to_tell(request: SignedInRequest, case_id: int) -> dict[str, Any]:
     """Those who were briefed on a report that has since been corrected or withdrawn."""
-    record(request.user, "case.read", visible_case(request.user, case_id))
-    return _to_tell(request.user, case_id)
+    return _to_tell(request.user, logged_case(request, case_id).pk)
 
 
 @operation("POST", f"{_CASE}/partners-to-tell/{{int:disclosure_id}}", CASEWORKERS, Page[PartnerOut])
@@ -177,7 +190,7 @@ def mark_partner_told(
 
 
 def _to_tell(user: User, case_id: int) -> dict[str, Any]:
-    return _whole(
+    return only_page(
         [
             PartnerOut(
                 disclosure_id=each.disclosure.pk,
@@ -188,13 +201,3 @@ def _to_tell(user: User, case_id: int) -> dict[str, Any]:
             for each in partners.to_tell(visible_cases(user).filter(pk=case_id))
         ]
     )
-
-
-def _whole(items: list[Any]) -> dict[str, Any]:
-    return {"items": items, "count": len(items), "next": None}
-
-
-def _user(where: str, username: str) -> User:
-    if user := User.objects.filter(username=User.normalize_username(username)).first():
-        return user
-    raise InputError("Nothing was handed over:", [Fault(where, f"there is no user {quote(username)}")])

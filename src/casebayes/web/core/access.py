@@ -9,7 +9,7 @@ from django.db.models.expressions import RawSQL
 from django.http import Http404
 
 from casebayes.web.cases.models import Case, ShadowPeriod
-from casebayes.web.core.accounts.models import Role, User
+from casebayes.web.core.accounts.models import Role, Team, User
 
 
 @dataclass(frozen=True)
@@ -125,6 +125,12 @@ def workable_case(user: User, case_id: int) -> Case:
 def stored_case_id(case_id: int | None) -> int | None:
     """The id, if there is such a case. For the audit log alone, since it reveals hidden cases."""
     return Case.objects.filter(pk=case_id).values_list("pk", flat=True).first() if case_id else None
+
+
+def overseen_teams(user: User) -> QuerySet[Team]:
+    """The teams whose plans and minutes a user may read: a supervisor's own, and all for an auditor."""
+    (SUPERVISORS | AUDITORS).require(user)
+    return Team.objects.all() if AUDITORS.admits(user) else user.teams.all()
 
 
 def may_manage(user: User, case: Case) -> bool:

@@ -65,7 +65,7 @@ def sqlite_file() -> Path:
 
 
 def restore_file() -> Path:
-    """It exists only while a restore is unfinished."""
+    """The file that holds what a restore must carry forward, until the restore is finished."""
     return home() / "unfinished-restore.json"
 
 

@@ -35,7 +35,7 @@ class ConcernForm(forms.Form):
 
 class _KeysField(forms.MultipleChoiceField):
     def valid_value(self, value: str) -> bool:
-        """One that has just gone is refused by ``deal_with``, which can say why."""
+        """Accept any key. A reason that has just gone is refused by ``deal_with``, which can say why."""
         return True
 
 

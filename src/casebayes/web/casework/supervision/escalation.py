@@ -48,6 +48,6 @@ def waiting_escalations(user: User) -> QuerySet[Escalation]:
 
 
 def supervisors_of(case: Case) -> list[User]:
-    """Those who could acknowledge an escalation on the case."""
+    """The supervisors who could acknowledge an escalation on the case."""
     supervisors = SUPERVISORS.users()
     return list((supervisors.filter(teams=case.team_id) | supervisors.filter(named_cases=case)).distinct())

@@ -95,7 +95,7 @@ def _copy_log() -> bool:
 
 
 def _empty_log() -> bool:
-    """This kind of checkpoint takes SQLite's write lock itself."""
+    """Try to truncate the write-ahead log. This kind of checkpoint takes SQLite's write lock itself."""
     ((usual,),) = execute("PRAGMA busy_timeout")
     with turn():
         execute(f"PRAGMA busy_timeout = {_SECONDS_HELD * 1000:.0f}")

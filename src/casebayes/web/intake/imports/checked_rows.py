@@ -1,11 +1,11 @@
 """A checked file of reports, kept from its preview so that confirming it need not check every row again."""
 
 import io
-from importlib.metadata import version
 
 import polars as pl
 from django.utils import timezone
 
+from casebayes.version import __version__
 from casebayes.web.cases.models import REPORT_FIELDS
 from casebayes.web.cases.services.batches import Watermark
 from casebayes.web.cases.services.duplicates import STATUS_COLUMNS, DuplicateCheck
@@ -20,7 +20,7 @@ _SET_ASIDE = ("unmatched", "left_out", "spells")
 
 def check_context() -> list[object]:
     """What a check rests on, besides the file, its settings, its cases and their reports."""
-    return [version("casebayes"), *REPORT_FIELDS, timezone.localdate().isoformat(), latest_activation()]
+    return [__version__, *REPORT_FIELDS, timezone.localdate().isoformat(), latest_activation()]
 
 
 def pack(sent: Import, checked: CheckedReports, began_in: list[object]) -> ImportFile:

@@ -16,7 +16,7 @@ from casebayes.web.intake.imports.reading import SAME_PERSON, ImportOptions
 
 
 def headings_digest(headings: Iterable[str]) -> str:
-    """The same for the same headings, in any order and letter case."""
+    """A digest that is equal for equal headings, in any order and letter case."""
     return hashlib.sha256(ascii(sorted({fold_label(each) for each in headings if each})).encode()).hexdigest()
 
 

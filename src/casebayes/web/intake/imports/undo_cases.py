@@ -31,7 +31,7 @@ def cases_of(batch_id: int | None) -> QuerySet[Case]:
 
 
 def withdraw_cases(user: User, batch_id: int | None, reason: str) -> tuple[list[int], int]:
-    """Close them and free their references, inside ``writing()``. Returns what ``withdraw_batch`` does."""
+    """Close an import's cases and free their references, inside ``writing()``, as ``withdraw_batch``."""
     SUPERVISORS.require(user)
     cases, today = cases_of(batch_id), timezone.localdate()
     references = dict(cases.values_list("pk", "reference"))

@@ -18,7 +18,7 @@ def visible_referrals(user: User) -> QuerySet[Referral]:
 
 
 def urgent_referrals(user: User) -> QuerySet[Referral]:
-    """The urgent ones that wait, longest first. One sender's burst cannot push another's down."""
+    """The urgent referrals that wait, longest first. One sender's burst cannot push another's down."""
     waiting = visible_referrals(user).filter(status=Referral.Status.WAITING, urgent=True)
     return waiting.order_by("in_burst", "created_at", "pk")
 

@@ -126,7 +126,6 @@ class LinkForm(forms.Form):
         max_length=300,
         help_text="The form says this first. Such as “Ring 999, then security on extension 2222.”",
     )
-    team = forms.ModelChoiceField(Team.objects.none(), empty_label=None)
 
     def __init__(self, user: User, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)

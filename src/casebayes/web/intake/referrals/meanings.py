@@ -35,13 +35,13 @@ def signal_meanings(vocabularies: Collection[Vocabulary]) -> dict[str, str]:
 
 
 def vocabularies_for(referral: Referral) -> list[Vocabulary]:
-    """That of the case which its reports name, or else every model's."""
+    """The vocabulary of the case that an item's reports name, or else that of every model."""
     models = [referral.case.model_id] if referral.case else [model.pk for model in usable_models()]
     return [Vocabulary.of(live_version(pk).definition) for pk in models]
 
 
 def unknown_signals(referral: Referral, vocabularies: list[Vocabulary]) -> dict[str, str]:
-    """Each, in order of arrival, with the meaning that it has been given so far."""
+    """An item's unknown signals, in order of arrival, each with the meaning given to it so far."""
     given: dict[str, str] = {}
     for cells in referral.reports.order_by("pk").values_list("cells", flat=True):
         given[cells["signal"]] = given.get(cells["signal"]) or cells.get("meaning", "")

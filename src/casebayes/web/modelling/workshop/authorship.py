@@ -45,5 +45,5 @@ def _authors_of_choice(choice: str) -> set[int]:
 
 
 def _authors_of_version(version: ModelVersion | None) -> set[int]:
-    """Nobody's, once a second person has approved it."""
+    """The ids of a version's editors, or none once a second person has approved it."""
     return set(version.editors.values_list("pk", flat=True)) if version and not version.is_cleared else set()

@@ -85,7 +85,7 @@ class FileForm(forms.Form):
 
 
 class SubmitForm(forms.Form):
-    """It asks for a name if another model has ``taken`` the draft's."""
+    """Submits a draft for approval. It asks for a name if another model has ``taken`` the draft's."""
 
     comment = prose("What has changed, and why?", _READ_BY_ALL, longest=2000)
 

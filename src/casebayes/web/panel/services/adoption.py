@@ -112,7 +112,7 @@ def moves_of(inputs: PlanningInputs, plan: Allocation) -> dict[str, str]:
 
 
 def changes_of_course(inputs: PlanningInputs, plan: Allocation) -> dict[str, str]:
-    """Those moves, less each case that had no option and gets its policy's first: it is left as it was."""
+    """The plan's moves, less those from no option to the policy's first, which change nothing."""
     first = {pk: next(iter(policy.definition.options)) for pk, policy in inputs.policies.items()}
     return {
         reference: option

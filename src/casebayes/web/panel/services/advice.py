@@ -93,7 +93,7 @@ def advice_on(user: User, case: Case) -> CaseAdvice | None:
 
 
 def _rulings(case: Case, policy: PolicyVersion) -> list[Ruling]:
-    """Those that stand and that the policy can still meet."""
+    """A case's rulings that stand and that the policy can still meet."""
     options = list(policy.definition.options)
     standing = case.rulings.filter(lifted_at=None, option__in=options).select_related("author")
     rulings = list(standing.order_by("pk"))

@@ -10,7 +10,7 @@ from casebayes.decision.losses import losses_of
 from casebayes.decision.plan import Allocation
 from casebayes.decision.plan_totals import LossShare, subtotalled
 from casebayes.web.cases.models import Case
-from casebayes.web.core.access import AUDITORS, SUPERVISORS, visible_cases
+from casebayes.web.core.access import overseen_teams, visible_cases
 from casebayes.web.core.accounts.models import User
 from casebayes.web.core.database import chunks
 from casebayes.web.panel.models import AdoptedPlan, PlanEntry
@@ -31,9 +31,7 @@ class RestoredPlan:
 
 
 def visible_plans(user: User) -> QuerySet[AdoptedPlan]:
-    (SUPERVISORS | AUDITORS).require(user)
-    plans = AdoptedPlan.objects.select_related("team", "author")
-    return plans if AUDITORS.admits(user) else plans.filter(team__in=user.teams.all())
+    return AdoptedPlan.objects.filter(team__in=overseen_teams(user)).select_related("team", "author")
 
 
 def take_apart(inputs: PlanningInputs, plan: Allocation) -> tuple[Item, list[PlanEntry]]:

@@ -61,7 +61,7 @@ _FIELDS = (
 
 
 def current_cases(cases: QuerySet[Case], today: date | None = None, *, wait: bool = True) -> list[OpenCase]:
-    """The open ones as they stand today. Given ``wait``, any that are out of date are assessed again."""
+    """The open cases as they stand today. Given ``wait``, any that are out of date are assessed again."""
     still_open = cases.filter(status=Status.OPEN)
     for _ in range(_ATTEMPTS):
         # One query gives both, so a belief cannot go stale between the check and the reading.
@@ -82,7 +82,7 @@ def live_versions() -> dict[int, ModelVersion]:
 
 
 def definitions_of(versions: Iterable[ModelVersion]) -> dict[int, Model]:
-    """By the id of the model. The library tells models apart by name, so a copy of another is renamed."""
+    """Each version's definition, by model id. The library goes by name, so namesakes are renamed."""
     versions = list(versions)
     uses = Counter(version.definition.name for version in versions)
     return {

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from casebayes.reporting.document import Block, Bullets, Document, Heading, Notice, Paragraph, Table
 from casebayes.reporting.quantities import day, listed
-from casebayes.web.core.access import AUDITORS, SUPERVISORS, visible_cases
+from casebayes.web.core.access import overseen_teams, visible_cases
 from casebayes.web.core.accounts.models import User
 from casebayes.web.panel.models import Meeting
 from casebayes.web.panel.services.agenda import action_words
@@ -62,9 +62,7 @@ class Minutes:
 
 
 def visible_meetings(user: User) -> QuerySet[Meeting]:
-    (SUPERVISORS | AUDITORS).require(user)
-    meetings = Meeting.objects.select_related("team", "chair")
-    return meetings if AUDITORS.admits(user) else meetings.filter(team__in=user.teams.all())
+    return Meeting.objects.filter(team__in=overseen_teams(user)).select_related("team", "chair")
 
 
 def minutes_of(user: User, meeting: Meeting) -> Minutes:

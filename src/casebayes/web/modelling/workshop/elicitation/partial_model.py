@@ -7,6 +7,7 @@ from pydantic import ValidationError
 
 from casebayes.errors import Fault, InputError
 from casebayes.model import Model, State, build_model
+from casebayes.model.editing import value_at
 from casebayes.model.names import spaced
 from casebayes.model.schema import MAX_STATES
 from casebayes.model.tomlfile import Key, parse_toml
@@ -33,13 +34,7 @@ class PartialModel:
         return cls(parse_toml(text, "The file"))
 
     def get(self, *key: str | int) -> Any:
-        value: Any = self.data
-        for step in key:
-            if isinstance(value, list) and isinstance(step, int):
-                value = value[step] if step < len(value) else None
-            else:
-                value = value.get(step) if isinstance(value, dict) else None
-        return value
+        return value_at(self.data, key)
 
     def table(self, *key: str) -> dict[str, Any]:
         return value if isinstance(value := self.get(*key), dict) else {}

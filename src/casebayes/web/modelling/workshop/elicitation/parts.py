@@ -6,6 +6,7 @@ from django import forms
 from django.http import QueryDict
 
 from casebayes.model.checks import RESERVED_SIGNALS
+from casebayes.model.editing import value_at
 from casebayes.model.names import MAX_NAME, fold, name_from
 from casebayes.model.protected import protected_trait
 from casebayes.model.schema import DEFAULT
@@ -106,7 +107,7 @@ class NewPartForm(forms.Form):
     def _regimes_less(self, people: float) -> dict[str, Any]:
         """A draft with no regimes has everyone typical, and a new regime must not change the others."""
         regimes = self.partial.table("regimes") or {_TYPICAL: {"label": "Typical", "prior": 1.0}}
-        share = PartialModel(regimes).get(_TYPICAL, "prior")
+        share = value_at(regimes, (_TYPICAL, "prior"))
         if not isinstance(share, int | float) or 100 * share < people:
             return regimes
         return regimes | {_TYPICAL: regimes[_TYPICAL] | {"prior": as_share(100 * share - people)}}
