@@ -152,3 +152,11 @@ def test_a_correction_cannot_put_a_forbidden_option_in_force(unit, case, analyst
     assert dict(form.fields["value"].choices).keys() == give_policy(unit).definition.options.keys() - {
         "investigate"
     }
+
+
+def test_the_list_in_force_does_not_wait_for_a_whole_unit(unit, client_for, monkeypatch):
+    open_team(unit)
+    monkeypatch.setattr("casebayes.web.panel.views.in_force.MOST_WHILE_WAITING", 1)
+    stale = Case.objects.update(estimated_on=None)
+    page = client_for(unit.analyst).get(url("in-force"))
+    assert f"{stale - 1} cases are still being brought up to date" in page.text

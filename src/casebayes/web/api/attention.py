@@ -102,9 +102,8 @@ def list_attention(request: SignedInRequest, query: Query[AttentionFilter]) -> d
     """The cases that need attention, in the order of the Today page."""
     user, cases = request.user, visible_cases(request.user)
     estimates.refresh_some(cases)
-    waiting = attention.WaitingList(user)
-    found = attention.needing_attention(user, cases, [query.kind]) if query.kind else waiting.among(cases)
-    ids = list(waiting.in_order(found).values_list("pk", flat=True))
+    found = attention.needing_attention(user, cases, [query.kind]) if query.kind else cases
+    ids = attention.by_urgency(user, found, only_waiting=True)
     end, following = query.offset + query.limit, None
     reasons = attention.reasons_for(user, ids[query.offset : end])
     shown = Case.objects.in_bulk(reasons)

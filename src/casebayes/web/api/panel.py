@@ -80,7 +80,7 @@ def read_agenda(request: SignedInRequest, query: Query[TeamFilter]) -> dict[str,
     team = named("team", query.team, user.teams.all())
     gather(user, team)  # Brings the estimates, and so the red flags, up to date.
     actions = list(agenda.unfinished_actions(user, team))
-    items = agenda.agenda_items(user, list(agenda.agenda_cases(user, team)))
+    items = agenda.agenda_items(user, agenda.agenda_ids(user, team))
     shown = {*(action.case_id for action in actions), *(item.case.pk for item in items)}
     record(user, "panel.read", sorted(shown), team=team)
     return {

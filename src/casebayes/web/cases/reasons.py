@@ -81,7 +81,7 @@ def _describe_report_on_closed(review: Review, user: User) -> Description:
 
 def _retention_reviews(user: User) -> QuerySet[Review]:
     owed = Review.objects.filter(cause=Review.Cause.RETENTION, done_at=None)
-    return owed if SUPERVISORS.admits(user) else owed.filter(pk=0)
+    return owed if SUPERVISORS.admits(user) else owed.none()
 
 
 def _describe_retention(review: Review, user: User) -> Description:
@@ -107,7 +107,7 @@ def _describe_no_result(case: Case, user: User) -> Description:
 
 def _lapsed_watches(user: User) -> QuerySet[Case]:
     # Most cases have no flag, and are spared the search.
-    flagged = Case.objects.exclude(flag_kinds="").filter(flag_kinds__contains=FlagKind.LAPSED_WATCH)
+    flagged = Case.objects.filter(flag_kinds__gt="", flag_kinds__contains=FlagKind.LAPSED_WATCH)
     return flagged.filter(closed_on=None).select_related("estimate__version")
 
 

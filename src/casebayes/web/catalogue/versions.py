@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from datetime import date
 
-from django.db.models import QuerySet
+from django.db.models import Max, QuerySet
 
-from casebayes.model import parse_model, template_names, template_text
+from casebayes.model import Model, parse_model, template_names, template_text
 from casebayes.web.catalogue.models import Activation, CaseModel, ModelVersion
 from casebayes.web.core.accounts.models import User
 from casebayes.web.core.auditlog.chain import record
@@ -59,6 +59,12 @@ def install_templates() -> None:
 def usable_models() -> QuerySet[CaseModel]:
     """The models that have a live version."""
     return CaseModel.objects.filter(pk__in=Activation.objects.values("version__model"))
+
+
+def live_definitions() -> list[Model]:
+    """Each model's live version, as the library takes it."""
+    latest = Activation.objects.values("version__model").annotate(latest=Max("pk")).values("latest")
+    return [each.definition for each in ModelVersion.objects.filter(activations__in=latest)]
 
 
 def live_version(model: CaseModel | int, on: date | None = None) -> ModelVersion:

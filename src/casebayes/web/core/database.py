@@ -13,6 +13,7 @@ import polars as pl
 from django import forms
 from django.core.exceptions import EmptyResultSet, ValidationError
 from django.db import connection, models
+from django.db.models.expressions import RawSQL
 
 from casebayes.errors import Fault, InputError
 from casebayes.web.core.dates import date_range_problem
@@ -35,7 +36,7 @@ def migrating() -> Iterator[None]:
         yield
 
 
-def execute(sql: str, *parameters: int | str) -> list[tuple[Any, ...]]:
+def execute(sql: str, *parameters: Any) -> list[tuple[Any, ...]]:
     """Run a statement, and give its rows if it has any."""
     with connection.cursor() as cursor:
         cursor.execute(sql, parameters or None)
@@ -45,6 +46,14 @@ def execute(sql: str, *parameters: int | str) -> list[tuple[Any, ...]]:
 def chunks(items: Sequence[T], size: int = 5000) -> Iterator[Sequence[T]]:
     """Slices small enough for one ``IN (…)``."""
     return (items[start : start + size] for start in range(0, len(items), size))
+
+
+def one_of(ids: Iterable[int]) -> RawSQL:
+    """For ``pk__in``. Any number of ids go as one parameter, which Django is far quicker to write."""
+    listed = ",".join(map(str, sorted(set(ids))))
+    if connection.vendor == "postgresql":
+        return RawSQL("SELECT unnest(%s::bigint[])", [f"{{{listed}}}"])
+    return RawSQL("SELECT value FROM json_each(%s)", [f"[{listed}]"])
 
 
 def in_any_case(field: str, text: str, *, whole: bool = True) -> models.Q:

@@ -42,7 +42,7 @@ def test_a_case_lists_its_reasons_and_cases_sort_in_the_same_order(unit):
         cause(everything)
     assert kinds(user, everything) == [*reversed(causes), "review_due"]
     others = Case.objects.exclude(pk=everything.pk)
-    assert list(by_urgency(user, others)) == [*reversed(cases.values()), quiet]
+    assert by_urgency(user, others) == [case.pk for case in (*reversed(cases.values()), quiet)]
     assert set(needing_attention(user, others)) == set(cases.values())
     assert list(needing_attention(user, others, [ReasonKind.RED_FLAG])) == [cases["red_flag"]]
 

@@ -42,6 +42,15 @@ def test_a_report_after_a_look_on_the_same_day_is_put_down_to_evidence(unit, cas
     assert move.arrivals == ["Venue visit"]
 
 
+def test_a_case_never_seen_is_news_for_a_week_after_a_row_is_recorded(unit, case, today, travel):
+    assert news(today(unit.supervisor)) == {}
+    unit.add_report(case, "calls", 1)
+    assert list(news(today(unit.supervisor))) == [case]
+    travel(9)
+    Case.objects.update(changed_at=timezone.now())  # As an import of its history does.
+    assert news(today(unit.supervisor)) == {}
+
+
 def test_time_and_evidence_are_split_as_the_library_splits_them(unit, case, today, travel):
     unit.add_report(case)
     mark_looked(unit.analyst, case)

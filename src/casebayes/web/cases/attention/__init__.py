@@ -4,10 +4,11 @@ A reason is either a record that waits, such as an overdue action, or an event t
 ``ReasonRecord``. Either way it stays until a named person deals with it.
 """
 
+from casebayes.web.cases.attention.order import UrgencyPages, by_urgency
 from casebayes.web.cases.attention.queries import (
-    WaitingList,
-    by_urgency,
+    cases_concerning,
     count_by_holder,
+    kinds_for,
     kinds_shown_to,
     needing_attention,
     reasons_for,
@@ -23,11 +24,13 @@ __all__ = [
     "Reason",
     "ReasonKind",
     "Source",
-    "WaitingList",
+    "UrgencyPages",
     "by_urgency",
+    "cases_concerning",
     "count_by_holder",
     "deal_with",
     "dealt_with",
+    "kinds_for",
     "kinds_shown_to",
     "needing_attention",
     "raise_reason",

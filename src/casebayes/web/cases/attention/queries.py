@@ -1,24 +1,30 @@
-"""Reading reasons: in words for a page of cases, and as a filter and an order for any number."""
+"""Reading reasons: in words for a page of cases, and as a filter or a count for any number."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 from datetime import date
-from typing import Any
+from functools import cache, partial
 
-from django.db import models
-from django.db.models import F, Func, Q, QuerySet, Value, When
-from django.db.models.functions import Cast, Coalesce
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from casebayes.web.cases.attention.reason import DEAL_ROUTE, FROM_FIGURES, Reason, Step, all_sources
+from casebayes.web.cases.attention.reason import (
+    DEAL_ROUTE,
+    FROM_FIGURES,
+    Description,
+    Reason,
+    Source,
+    Step,
+    all_sources,
+)
+from casebayes.web.cases.attention.statements import all_that_waits
 from casebayes.web.cases.models import Case, ReasonKind, ReasonRecord
-from casebayes.web.core.access import figures_hidden
+from casebayes.web.core.access import figures_hidden, visible_cases
 from casebayes.web.core.accounts.models import User
-from casebayes.web.core.database import chunks
+from casebayes.web.core.database import one_of
 
 Kinds = Collection[ReasonKind] | None
 
-_ID: "models.Field[int, int]" = models.BigIntegerField()
 _RECORDED_STEPS = {
     ReasonKind.RED_FLAG: "Review the red flag",
     ReasonKind.KEY_DATE: "Say what is in place",
@@ -32,25 +38,25 @@ _RECORDED_STEPS = {
 """The kinds that events raise as a ``ReasonRecord``, and the next step for each."""
 _FOR_ANYONE = (ReasonKind.ESCALATION, ReasonKind.CLOSURE_PROPOSED)
 """The kinds that wait for whoever can answer, whosever case it is."""
+_MOST_NAMED = 10_000
+"""For more cases than this, it is quicker to read what waits on every case."""
 
 
 def reasons_for(user: User, case_ids: Iterable[int], kinds: Kinds = None) -> dict[int, list[Reason]]:
     """Each case's waiting reasons, most urgent first. The caller has found the cases to be visible."""
     found: dict[int, list[Reason]] = {pk: [] for pk in case_ids}
-    wanted = kinds_shown_to(user, kinds)
-    for ids in chunks(list(found)):
-        cases = Case.objects.filter(Q(pk__in=ids) | Q(merged_into__in=ids)).values_list("pk", "merged_into")
-        home = {pk: kept or pk for pk, kept in cases if (kept or pk) in found}
-        for source in all_sources():
-            if source.kind in wanted:
-                field = source.case or "pk"
-                for each in source.waiting(user).annotate(own_case=F(field)).filter(own_case__in=home):
-                    pk, (identity, words, since, step) = home[each.own_case], source.describe(each, user)
-                    found[pk].append(Reason(pk, source.kind, str(identity), words, since, step))
-        for each in waiting_records(user).filter(case__in=home, kind__in=wanted):
-            reason = reason_from(each, home[each.case_id])
+    sources, cases_by_record = sources_shown_to(user, kinds), defaultdict[int, dict[int, int]](dict)
+    for place, record, case, _ in all_that_waits(user, sources, found).rows() if found else ():
+        if case in found:
+            cases_by_record[place][record] = case
+    listed = set()
+    for place, cases in sorted(cases_by_record.items()):
+        source = sources[place]
+        for each in source.waiting(user, *source.given()).filter(pk__in=one_of(cases)):
+            reason = Reason(cases[each.pk], source.kind, *_parts(source.describe(each, user)))
             # A release can be both a key date and a planned end of custody.
-            if reason.key not in (other.key for other in found[reason.case_id]):
+            if not isinstance(each, ReasonRecord) or (reason.case_id, reason.key) not in listed:
+                listed.add((reason.case_id, reason.key))
                 found[reason.case_id].append(reason)
     for reasons in found.values():
         reasons.sort(key=lambda each: (each.kind.rank, each.since or date.max, each.identity))
@@ -61,100 +67,58 @@ def reasons_of(user: User, case: Case) -> list[Reason]:
     return reasons_for(user, [case.pk])[case.pk]
 
 
+def kinds_for(user: User, case_ids: Collection[int], kinds: Kinds = None) -> dict[int, list[ReasonKind]]:
+    """The kinds of ``reasons_for``, for those cases that have any. With no words to write, it is quicker."""
+    sources, wanted = sources_shown_to(user, kinds), set(case_ids)
+    waiting = all_that_waits(user, sources, wanted if len(wanted) <= _MOST_NAMED else None)
+    found: dict[int, list[ReasonKind]] = {}
+    for place, case in sorted(waiting.inside("SELECT source, on_case FROM {}").rows()) if wanted else ():
+        if case in wanted and (kind := sources[place].kind) not in (own := found.setdefault(case, [])):
+            own.append(kind)
+    return found
+
+
 def needing_attention(
     user: User, cases: QuerySet[Case], kinds: Kinds = None, *, holder: User | None = None
 ) -> QuerySet[Case]:
     """The cases that have a reason: of one of the ``kinds``, and that falls to ``holder``, if given."""
-    ids: list[Any] = [
-        (
-            rows.alias(who=Coalesce("held_by", owner, output_field=_ID)).filter(who=holder.pk)
-            if holder
-            else rows
-        ).values("on_case")
-        for rows, owner in _waiting(user, kinds)
-    ]
-    return cases.filter(pk__in=ids[0].union(*ids[1:], all=True)) if ids else cases.none()
+    waiting = all_that_waits(user, sources_shown_to(user, kinds))
+    if not holder:
+        return cases.filter(pk__in=waiting.inside("SELECT on_case FROM {}").subquery())
+    owner = "(SELECT owner_id FROM cases_case WHERE id = on_case)"
+    theirs = waiting.inside(f"SELECT on_case FROM {{}} WHERE COALESCE(held_by, {owner}) = %s", holder.pk)
+    return cases.filter(pk__in=theirs.subquery())
 
 
-class WaitingList:
-    """Which kinds of reason wait on which cases, read once, to filter and sort any number of cases by."""
-
-    def __init__(self, user: User, kinds: Kinds = None) -> None:
-        self.user = user
-        found = [rows.values_list("on_case", "reason_kind", "held_by") for rows, _ in _waiting(user, kinds)]
-        self._rows: list[tuple[int, str, int | None]] = (
-            list(found[0].union(*found[1:], all=True)) if found else []
-        )
-
-    def among(self, cases: QuerySet[Case]) -> QuerySet[Case]:
-        return cases.filter(_is_one_of(case for case, *_ in self._rows))
-
-    def concerning_user(self, cases: QuerySet[Case]) -> QuerySet[Case]:
-        """The cases with a reason that is the user's business: the case is theirs, or the step is."""
-        asked = (case for case, kind, holder in self._rows if holder == self.user.pk or kind in _FOR_ANYONE)
-        return self.among(cases).filter(Q(owner=self.user) | _is_one_of(asked))
-
-    def in_order(self, cases: QuerySet[Case]) -> QuerySet[Case]:
-        """In the order of every list: by first reason, then by concern, then by the figure when at large."""
-        by_kind = defaultdict(list)
-        for case, kind, _ in self._rows:
-            by_kind[kind].append(case)
-        ranks = [When(_is_one_of(by_kind[kind]), then=kind.rank) for kind in ReasonKind if kind in by_kind]
-        order = [models.Case(*ranks, default=len(ReasonKind)).asc()] if ranks else []
-        order.append(F("concern").desc(nulls_last=True))
-        if not figures_hidden(self.user):
-            order.append(Coalesce("risk_at_large", "risk").desc(nulls_first=True))
-        return cases.order_by(*order, "pk")
-
-    def kinds_on(self, case_ids: Iterable[int]) -> set[ReasonKind]:
-        """Passing these to ``reasons_for`` spares it the search for the others."""
-        wanted = set(case_ids)
-        return {ReasonKind(kind) for case, kind, _ in self._rows if case in wanted}
-
-    def count_by_holder(self, cases: QuerySet[Case]) -> dict[str, Counter[int]]:
-        """For each kind, on how many of the cases it falls to each user, by their id."""
-        owners = dict(self.among(cases).values_list("pk", "owner"))
-        counts: dict[str, Counter[int]] = defaultdict(Counter)
-        for _, kind, holder in {
-            (case, kind, who or owners[case]) for case, kind, who in self._rows if case in owners
-        }:
-            counts[kind][holder] += 1
-        return counts
-
-
-def by_urgency(user: User, cases: QuerySet[Case]) -> QuerySet[Case]:
-    return WaitingList(user).in_order(cases)
+def cases_concerning(user: User) -> QuerySet[Case]:
+    """The visible cases whose reasons are the user's business: the case is theirs, or a step on it is."""
+    sources = sources_shown_to(user)
+    held = all_that_waits(user, [each for each in sources if each.holder])
+    for_anyone = all_that_waits(user, [each for each in sources if each.kind in _FOR_ANYONE])
+    asked = held.inside("SELECT on_case FROM {} WHERE held_by = %s", user.pk).rows()
+    asked += for_anyone.inside("SELECT on_case FROM {}").rows()
+    owned = Case.objects.filter(owner=user).values_list("pk")
+    return visible_cases(user).filter(pk__in=one_of(pk for (pk,) in (*asked, *owned)))
 
 
 def count_by_holder(user: User, cases: QuerySet[Case], kinds: Kinds) -> dict[str, Counter[int]]:
-    return WaitingList(user, kinds).count_by_holder(cases)
-
-
-def _is_one_of(case_ids: Iterable[int]) -> Q:
-    """Like ``pk__in``, for more ids than a statement may have parameters."""
-    written = ",".join(f"{pk:d}" for pk in {0, *case_ids})
-    return Q(Func(F("pk"), template=f"%(expressions)s IN ({written})", output_field=models.BooleanField()))
-
-
-def waiting_records(user: User) -> QuerySet[ReasonRecord]:
-    for_them = Q(addressee=None) | Q(addressee=user)
-    return ReasonRecord.objects.filter(for_them, dealt_at=None, report__withdrawn=None)
+    """For each kind, on how many of the cases it falls to each user, by their id."""
+    sources = sources_shown_to(user, kinds)
+    rows = all_that_waits(user, sources).rows()
+    owners = dict(cases.filter(pk__in=one_of(case for _, _, case, _ in rows)).values_list("pk", "owner"))
+    counts: dict[str, Counter[int]] = defaultdict(Counter)
+    for _, kind, holder in {
+        (case, sources[place].kind, who or owners[case]) for place, _, case, who in rows if case in owners
+    }:
+        counts[kind][holder] += 1
+    return counts
 
 
 def reason_from(record: ReasonRecord, case_id: int) -> Reason:
-    kind = ReasonKind(record.kind)
-    return Reason(
-        case_id,
-        kind,
-        record.identity,
-        record.words,
-        record.since,
-        Step(_RECORDED_STEPS[kind], DEAL_ROUTE),
-        record.dealt_by,
-        timezone.localdate(record.dealt_at) if record.dealt_at else None,
-        record.outcome,
-        (record.case_id, record.report_id) if record.report_id else None,
-    )
+    """One that has been dealt with."""
+    dealt_on = timezone.localdate(record.dealt_at) if record.dealt_at else None
+    parts = _parts(_describe_record(record))
+    return Reason(case_id, ReasonKind(record.kind), *parts, record.dealt_by, dealt_on, record.outcome)
 
 
 def kinds_shown_to(user: User, kinds: Kinds = None) -> list[ReasonKind]:
@@ -163,36 +127,32 @@ def kinds_shown_to(user: User, kinds: Kinds = None) -> list[ReasonKind]:
     return [kind for kind in ReasonKind if kind not in hidden and (kinds is None or kind in kinds)]
 
 
-def _waiting(user: User, kinds: Kinds) -> list[tuple[QuerySet[Any], F]]:
-    """Queries of all that waits, each with its way to the case's owner.
+def sources_shown_to(user: User, kinds: Kinds = None) -> list[Source]:
+    """Most urgent first."""
+    wanted = set(kinds_shown_to(user, kinds))
+    return [source for source in _sources() if source.kind in wanted]
 
-    They add ``on_case``, ``reason_kind`` and ``held_by``, which is null where it falls to the owner.
-    """
-    wanted = kinds_shown_to(user, kinds)
-    found: list[tuple[QuerySet[Any], F | Value, str, str]] = [
-        (each.waiting(user), Value(each.kind.value), each.case, each.holder)
-        for each in all_sources()
-        if each.kind in wanted
+
+@cache
+def _sources() -> list[Source]:
+    """Those that apps register and, after them within each kind, the reasons that events have raised."""
+    raised = [
+        Source(kind, partial(_records, kind=kind), _describe_record, holder="addressee")
+        for kind in _RECORDED_STEPS
     ]
-    if recorded := [kind for kind in _RECORDED_STEPS if kind in wanted]:
-        found.append((waiting_records(user).filter(kind__in=recorded), F("kind"), "case", "addressee"))
-    return [
-        (
-            records.order_by().annotate(
-                on_case=_home_of(case) if case else F("pk"),
-                reason_kind=kind,
-                held_by=Cast(F(holder) if holder else Value(None), _ID),
-            ),
-            F(f"{case}__owner" if case else "owner"),
-        )
-        for records, kind, case, holder in found
-    ]
+    return sorted([*all_sources(), *raised], key=lambda source: source.kind.rank)
 
 
-def _home_of(case: str) -> Func:
-    """A record's case or, after a merge, the case that carries on. Only a merged case's row is read."""
-    merged = "%(expressions)s IN (SELECT id FROM cases_case WHERE merged_into_id > 0)"
-    kept = "SELECT kept.merged_into_id FROM cases_case kept WHERE kept.id = %(expressions)s"
-    return Func(
-        F(case), template=f"CASE WHEN {merged} THEN ({kept}) ELSE %(expressions)s END", output_field=_ID
-    )
+def _records(user: User, kind: ReasonKind) -> QuerySet[ReasonRecord]:
+    for_them = Q(addressee=None) | Q(addressee=user)
+    return ReasonRecord.objects.filter(for_them, kind=kind, dealt_at=None, report__withdrawn=None)
+
+
+def _describe_record(record: ReasonRecord, user: User | None = None) -> Description:
+    step = Step(_RECORDED_STEPS[ReasonKind(record.kind)], DEAL_ROUTE)
+    report = (record.case_id, record.report_id) if record.report_id else None
+    return Description(record.identity, record.words, record.since, step, report)
+
+
+def _parts(described: Description) -> tuple[str, str, date | None, Step, tuple[int, int] | None]:
+    return str(described.identity), *described[1:]

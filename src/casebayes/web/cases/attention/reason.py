@@ -1,6 +1,6 @@
 """What a reason for attention is, and how an app declares where its own come from."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from datetime import date
 from functools import cache
@@ -21,6 +21,11 @@ PRESSING = frozenset(kind for kind in ReasonKind if kind.rank <= ReasonKind.IMMI
 """The kinds that are about danger or neglect, and so go to the panel. The rest are housekeeping."""
 FROM_FIGURES = frozenset({ReasonKind.SHARP_RISE, ReasonKind.OVERRIDE, ReasonKind.NO_RESULT})
 """The kinds that would give away what the model thinks, which shadow mode leaves out."""
+
+
+def tone_of(kind: ReasonKind) -> str:
+    """The colour of its tag."""
+    return "red" if kind in ACT_NOW else "amber" if kind in PRESSING else "grey"
 
 
 class Step(NamedTuple):
@@ -44,11 +49,11 @@ class Reason:
     since: date | None
     """When it arose. For a date or a deadline, that day, which may be still to come."""
     step: Step
+    report: tuple[int, int] | None = None
+    """The ids of the report that raised it: its case's, which may have been merged since, and its own."""
     dealt_by: User | None = None
     dealt_on: date | None = None
     outcome: str = ""
-    report: tuple[int, int] | None = None
-    """The ids of the report that raised it: its case's, which may have been merged since, and its own."""
 
     @property
     def key(self) -> str:
@@ -79,8 +84,7 @@ class Reason:
 
     @property
     def tone(self) -> str:
-        """The colour of its tag."""
-        return "red" if self.kind in ACT_NOW else "amber" if self.is_pressing else "grey"
+        return tone_of(self.kind)
 
     @property
     def means_act_now(self) -> bool:
@@ -95,20 +99,27 @@ class Description(NamedTuple):
     words: str
     since: date | None
     step: Step
+    report: tuple[int, int] | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Source:
     """Records that are a reason for as long as they wait. An app registers its own in ``reasons.py``."""
 
     kind: ReasonKind
-    waiting: Callable[[User], QuerySet[Any]]
-    """The records that this user should be shown, on any case. Callers narrow it to visible cases."""
+    waiting: Callable[..., QuerySet[Any]]
+    """The records that a user should be shown, on any case. Callers narrow it to visible cases.
+
+    Its SQL is kept, so it may depend on the user's id and roles, on the date and on ``given``, but not on
+    the time of day. It may not run a query.
+    """
     describe: Callable[[Any, User], Description]
     case: str = "case"
     """The field that leads to the case; empty where the records are cases."""
     holder: str = ""
     """The field with whoever must act, if not the case's owner."""
+    given: Callable[[], tuple[Hashable, ...]] = tuple
+    """Reads any stored facts that ``waiting`` takes after the user. It is called on every use."""
 
 
 _sources: list[Source] = []

@@ -41,7 +41,10 @@ class ReasonKind(models.TextChoices):
 
     @property
     def rank(self) -> int:
-        return list(ReasonKind).index(self)
+        return _RANKS[self]
+
+
+_RANKS = {kind: rank for rank, kind in enumerate(ReasonKind)}
 
 
 class ReasonRecord(models.Model):
@@ -68,7 +71,14 @@ class ReasonRecord(models.Model):
 
     class Meta:
         verbose_name = "reason for attention"
-        indexes = [models.Index(fields=["kind", "case"], condition=Q(dealt_at=None), name="reasons_waiting")]
+        indexes = [
+            models.Index(fields=["kind", "case"], condition=Q(dealt_at=None), name="reasons_waiting"),
+            models.Index(
+                fields=["kind", "addressee"],
+                condition=Q(dealt_at=None, addressee__isnull=False),
+                name="reasons_addressed",
+            ),
+        ]
         constraints = [
             models.UniqueConstraint(fields=["case", "kind", "identity"], name="reason_raised_once")
         ]

@@ -5,6 +5,7 @@ from typing import Any
 
 from django.core.validators import MaxLengthValidator
 from django.db import models
+from django.db.models.expressions import RawSQL
 from django.utils import timezone
 
 from casebayes.errors import InputError
@@ -12,6 +13,10 @@ from casebayes.evidence.reading import fold_reference
 from casebayes.web.catalogue.models import CaseModel
 from casebayes.web.core.accounts.models import Team, User
 from casebayes.web.core.database import LONGEST_TEXT
+
+MERGED_CASES = "SELECT id FROM cases_case WHERE merged_into_id > 0"
+ON_UNMERGED_CASE = ~models.Q(case__in=RawSQL(MERGED_CASES, []))
+"""A filter for records. Given ``case__merged_into=None``, SQLite would start from every unmerged case."""
 
 
 def fold_name(name: str) -> str:
@@ -110,6 +115,8 @@ class Case(models.Model):
     risk = models.FloatField(null=True, blank=True)
     risk_at_large = models.FloatField(null=True, blank=True)
     flag_kinds = models.TextField(blank=True)
+    last_recorded = models.DateField(null=True, blank=True)
+    """When a row other than an opening or closing was last recorded. It is set with ``estimated_on``."""
 
     class Meta:
         indexes = [
@@ -118,6 +125,8 @@ class Case(models.Model):
             models.Index(fields=["status", "review_on"]),
             models.Index(fields=["status", "concern"]),
             models.Index(fields=["changed_at"]),
+            models.Index(fields=["flag_kinds"]),
+            models.Index(fields=["id"], condition=models.Q(risk_at_large__isnull=False), name="cases_held"),
         ]
         constraints = [
             models.CheckConstraint(

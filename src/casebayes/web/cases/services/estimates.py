@@ -20,9 +20,10 @@ from casebayes.assessment.findings import CaseResult
 from casebayes.decision.inputs import open_cases
 from casebayes.errors import InputError
 from casebayes.web.cases.attention.from_rows import AssessedRows, find_reasons, raise_on_closed, store_reasons
-from casebayes.web.cases.models import Case, Estimate, LastLook, ReasonRecord, Status
+from casebayes.web.cases.models import Case, Estimate, LastLook, ReasonRecord, Report, Status
 from casebayes.web.cases.services.assessment import assess_rows
 from casebayes.web.cases.services.frames import frame_for
+from casebayes.web.cases.services.validation import SPELL_SIGNALS
 from casebayes.web.catalogue.models import ModelVersion
 from casebayes.web.catalogue.versions import live_version
 from casebayes.web.core import environment
@@ -66,14 +67,15 @@ def current_estimate(case: Case) -> Estimate:
     return case.estimate or current_estimate(case)
 
 
-def refresh_some(cases: QuerySet[Case]) -> int:
-    """Refresh up to ``WHILE_WAITING`` estimates, riskiest first. Returns how many are still out of date."""
-    waiting = out_of_date(cases).count()
-    if waiting > WHILE_WAITING and _sweeping().is_held():
+def refresh_some(cases: QuerySet[Case], most: int | None = None) -> int:
+    """Refresh up to ``most`` or ``WHILE_WAITING`` estimates, riskiest first. Returns how many are left."""
+    waiting, most = out_of_date(cases).count(), most or WHILE_WAITING
+    if waiting > most and _sweeping().is_held():
         return waiting
     if waiting:
-        _refresh(_riskiest(cases))
-    return max(waiting - WHILE_WAITING, 0)
+        for some in chunks(_riskiest(cases, most), _CASES_AT_ONCE):
+            _refresh(some)
+    return max(waiting - most, 0)
 
 
 def refresh_after_write(cases: Case | QuerySet[Case]) -> None:
@@ -96,7 +98,7 @@ def refresh(cases: QuerySet[Case], progress: Callable[[float], None] = lambda _:
     if len(due) <= _CASES_AT_ONCE:
         _refresh(due)
         return
-    parts = [_riskiest(cases), *chunks(due, _CASES_AT_ONCE)]
+    parts = [_riskiest(cases, WHILE_WAITING), *chunks(due, _CASES_AT_ONCE)]
     for done, some in enumerate(parts):
         progress(done / len(parts))
         still_due = out_of_date(Case.objects.filter(pk__in=[case.pk for case in some]))
@@ -136,10 +138,8 @@ def _due(cases: QuerySet[Case]) -> list[_OutdatedCase]:
     return [_OutdatedCase(*values) for values in cases.values_list(*_OutdatedCase._fields)]
 
 
-def _riskiest(cases: QuerySet[Case]) -> list[_OutdatedCase]:
-    return _due(
-        out_of_date(cases).order_by(Coalesce("risk_at_large", "risk").desc(nulls_first=True))[:WHILE_WAITING]
-    )
+def _riskiest(cases: QuerySet[Case], most: int) -> list[_OutdatedCase]:
+    return _due(out_of_date(cases).order_by(Coalesce("risk_at_large", "risk").desc(nulls_first=True))[:most])
 
 
 def _refresh(due: Sequence[_OutdatedCase]) -> None:
@@ -159,7 +159,12 @@ def _refresh(due: Sequence[_OutdatedCase]) -> None:
             store_reasons(
                 assessed.reasons, [case.pk for case in cases if case in now and not case.closed_on], today
             )
-            Case.objects.filter(pk__in=unchanged).update(estimated_on=today)
+            Case.objects.filter(pk__in=unchanged).update(estimated_on=today, last_recorded=_last_recorded())
+
+
+def _last_recorded() -> Subquery:
+    rows = Report.objects.filter(case=OuterRef("pk")).exclude(signal__in=SPELL_SIGNALS)
+    return Subquery(rows.order_by("-recorded").values("recorded")[:1])
 
 
 def _fresh_estimates(

@@ -6,7 +6,7 @@ from django.conf import settings
 from django.core.mail import EmailMessage
 from django.urls import reverse
 
-from casebayes.web.cases.attention import WaitingList, kinds_shown_to, needing_attention
+from casebayes.web.cases.attention import cases_concerning, kinds_shown_to, needing_attention
 from casebayes.web.casework.alerts.models import Alert, AlertKind
 from casebayes.web.core.access import SUPERVISORS, visible_cases
 from casebayes.web.core.accounts.models import User
@@ -42,9 +42,7 @@ def _part(user: User, kind: AlertKind, alerts: Sequence[Alert]) -> str:
 
 def _digest(user: User) -> list[str]:
     """As on Today, a supervisor's covers their teams, and an analyst's their own work."""
-    cases = visible_cases(user)
-    if not SUPERVISORS.admits(user):
-        cases = WaitingList(user).concerning_user(cases)
+    cases = visible_cases(user) if SUPERVISORS.admits(user) else cases_concerning(user)
     waiting = visible_referrals(user).filter(status=Referral.Status.WAITING)
     counts = {
         "Urgent referrals": waiting.filter(urgent=True).count(),

@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
-from itertools import groupby
 from typing import Any
 
 from django import forms
@@ -19,12 +17,11 @@ from casebayes.reporting.cautions import provenance
 from casebayes.reporting.document import Notice
 from casebayes.reporting.quantities import listed
 from casebayes.web.cases.attention import (
-    Reason,
     ReasonKind,
-    WaitingList,
+    UrgencyPages,
+    by_urgency,
     kinds_shown_to,
     needing_attention,
-    reasons_for,
 )
 from casebayes.web.cases.models import Alias, Case, Concern, Status, fold_name, reference_key
 from casebayes.web.catalogue.versions import live_version, usable_models
@@ -33,6 +30,8 @@ from casebayes.web.core.accounts.models import Team, User
 from casebayes.web.core.database import in_any_case
 from casebayes.web.core.site.paging import sorted_by
 from casebayes.web.intake.referrals.matching import similar_cases
+
+Ids = Sequence[int] | QuerySet[Case, int]
 
 USUAL_SORT = "attention"
 _SORTS = {
@@ -118,10 +117,6 @@ class FilterForm(forms.Form):
     def uses_more(self) -> bool:
         return any(self.data.get(name) for name in ("status", "team", "model", "area", "route"))
 
-    @cached_property
-    def waiting_list(self) -> WaitingList:
-        return WaitingList(self.user)
-
     def cases(self) -> QuerySet[Case]:
         """The cases asked for. A search that finds nothing as spelt falls back on similar names."""
         if not self.is_valid():
@@ -153,16 +148,23 @@ class FilterForm(forms.Form):
         self.by_spelling = bool(similar)
         return cases.filter(pk__in=similar)
 
-    def ordered(self, request: HttpRequest) -> tuple[QuerySet[Case], str]:
-        """The cases in the order asked for, and its key. A held person ranks by their risk at large."""
+    def ordered(self, request: HttpRequest, *, whole: bool = False) -> tuple[Ids, str]:
+        """The cases' ids in the order asked for, and its key. A held person ranks by their risk at large.
+
+        Unless it is wanted ``whole``, a list may be read a page at a time.
+        """
         sorts = _SORTS | ({} if self.figures_hidden else {"risk": "ranking_risk"})
-        if request.GET.get("sort", "").removeprefix("-") not in sorts:
-            ordered = self.waiting_list.in_order(self.cases())
-            if request.GET.get("sort") == f"-{USUAL_SORT}":
-                return ordered.reverse(), f"-{USUAL_SORT}"
-            return ordered, USUAL_SORT
-        cases = self.cases().alias(ranking_risk=Coalesce("risk_at_large", "risk"))
-        return sorted_by(request, cases, sorts, USUAL_SORT)
+        cases, asked = self.cases(), request.GET.get("sort", "")
+        # A search of names or reasons is made once: not for the count and again for the page.
+        whole = whole or bool(request.GET.get("q") or request.GET.get("show"))
+        if asked == f"-{USUAL_SORT}":
+            return by_urgency(self.user, cases)[::-1], asked
+        if asked.removeprefix("-") not in sorts:
+            return (by_urgency if whole else UrgencyPages)(self.user, cases), USUAL_SORT
+        ranked = cases.alias(ranking_risk=Coalesce("risk_at_large", "risk"))
+        in_order, sort = sorted_by(request, ranked, sorts, USUAL_SORT)
+        ids = in_order.values_list("pk", flat=True)
+        return list(ids) if whole else ids, sort
 
     def closed_matches(self) -> int:
         """How many closed cases a search of the open ones has passed over."""
@@ -189,7 +191,6 @@ class CaseRow:
 
     case: Case
     result: CaseResult | None
-    reasons: list[Reason]
 
     @property
     def other_flags(self) -> list[str]:
@@ -197,20 +198,11 @@ class CaseRow:
         kinds = {flag.kind for flag in self.result.flags} if self.result else set()
         return [flag_label(kind) for kind in _OTHER_FLAGS if kind in kinds]
 
-    @property
-    def kinds_of_reason(self) -> list[Reason]:
-        """The first reason of each kind."""
-        return [next(alike) for _, alike in groupby(self.reasons, lambda reason: reason.kind)]
 
-
-def rows_for(user: User, case_ids: Sequence[int], kinds: set[ReasonKind] | None = None) -> list[CaseRow]:
-    """Rows in the order given, for cases that the caller has found to be visible.
-
-    ``kinds`` are the kinds of reason that these cases have, if that is known.
-    """
+def rows_for(case_ids: Sequence[int]) -> list[CaseRow]:
+    """Rows in the order given, for cases that the caller has found to be visible."""
     cases = Case.objects.select_related("subject", "owner", "estimate", "model").in_bulk(case_ids)
-    reasons = reasons_for(user, cases, kinds)
-    return [CaseRow(cases[pk], _result(cases[pk]), reasons[pk]) for pk in case_ids if pk in cases]
+    return [CaseRow(cases[pk], _result(cases[pk])) for pk in case_ids if pk in cases]
 
 
 def provenance_of(rows: Sequence[CaseRow]) -> list[Notice]:

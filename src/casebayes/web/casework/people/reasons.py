@@ -1,6 +1,7 @@
 """Reasons for attention: key dates from a fortnight before, unchecked restraints, and safety plans."""
 
 from datetime import timedelta
+from functools import partial
 
 from django.db.models import CharField, Exists, F, OuterRef, QuerySet, Value
 from django.db.models.functions import Cast, Concat, TruncDate
@@ -15,19 +16,20 @@ from casebayes.web.cases.attention.reason import (
     register,
 )
 from casebayes.web.cases.models import Case, ReasonKind, ReasonRecord
+from casebayes.web.cases.models.case import ON_UNMERGED_CASE
 from casebayes.web.casework.people.circumstances import LONGEST_UNCHECKED_DAYS
 from casebayes.web.casework.people.models import KeyDate, Party
-from casebayes.web.casework.people.safety_plans import due_for_review, why_due
+from casebayes.web.casework.people.safety_plans import due_for_review, live_restraints, why_due
 from casebayes.web.core.accounts.models import User
 
 
 def _key_dates(user: User) -> QuerySet[KeyDate]:
     """A closed case's count too, since a release can follow closure. One entered after the day is history."""
     near = KeyDate.objects.filter(
+        ON_UNMERGED_CASE,  # A merge copies them.
         date__lte=timezone.localdate() + timedelta(days=DAYS_OF_NOTICE),
         date__gte=TruncDate("created_at"),
         ended_on=None,
-        case__merged_into=None,  # A merge copies them.
     ).annotate(identity=Concat(F("kind"), Value(":"), Cast("date", CharField()), output_field=CharField()))
     dealt = ReasonRecord.objects.filter(
         case=OuterRef("case"), kind=ReasonKind.KEY_DATE, identity=OuterRef("identity"), dealt_at__isnull=False
@@ -58,6 +60,14 @@ def _describe_restraint(case: Case, user: User) -> Description:
     return Description("", words, None, Step("Confirm or end it", "people:check-restraint"))
 
 
+def _safety_plans(user: User, restraints: frozenset[str], has_no_owner: bool) -> QuerySet[Party]:
+    return due_for_review(restraints).filter(has_no_owner=has_no_owner)
+
+
+def _restraints() -> tuple[frozenset[str]]:
+    return (live_restraints(),)
+
+
 def _describe_safety_plan(party: Party, user: User) -> Description:
     step = Step(
         f"{'Review the' if party.safety_plan_id else 'Write a'} safety plan",
@@ -70,13 +80,14 @@ def _describe_safety_plan(party: Party, user: User) -> Description:
 register(
     Source(ReasonKind.KEY_DATE, _key_dates, _describe),
     Source(ReasonKind.RESTRAINT_UNCHECKED, _unchecked_restraints, _describe_restraint, case=""),
-    Source(
-        ReasonKind.SAFETY_PLAN,
-        lambda user: due_for_review().filter(has_no_owner=False),
-        _describe_safety_plan,
-        holder="safety_plan__owner",
-    ),
-    Source(
-        ReasonKind.SAFETY_PLAN, lambda user: due_for_review().filter(has_no_owner=True), _describe_safety_plan
-    ),
 )
+for has_no_owner in (False, True):
+    register(
+        Source(
+            ReasonKind.SAFETY_PLAN,
+            partial(_safety_plans, has_no_owner=has_no_owner),
+            _describe_safety_plan,
+            holder="" if has_no_owner else "safety_plan__owner",
+            given=_restraints,
+        )
+    )

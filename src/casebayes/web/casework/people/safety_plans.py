@@ -3,17 +3,18 @@
 from datetime import date, timedelta
 from typing import Any
 
-from django.db.models import BooleanField, Exists, ExpressionWrapper, Max, OuterRef, Q, QuerySet
+from django.db.models import BooleanField, Exists, ExpressionWrapper, OuterRef, Q, QuerySet
 from django.db.models.functions import TruncDate
 from django.utils import timezone
 
 from casebayes.errors import Fault, InputError
 from casebayes.web.cases.attention.reason import DAYS_OF_NOTICE
 from casebayes.web.cases.models import Case, ConcernRating, Report
+from casebayes.web.cases.models.case import ON_UNMERGED_CASE
 from casebayes.web.cases.services.validation import restraint_signals
 from casebayes.web.casework.casefile.services.records import assignable_users
 from casebayes.web.casework.people.models import KeyDate, Party, SafetyPlan
-from casebayes.web.catalogue.models import Activation
+from casebayes.web.catalogue.versions import live_definitions
 from casebayes.web.core.access import may_work_on_case, workable_case
 from casebayes.web.core.accounts.models import User
 from casebayes.web.core.auditlog.chain import record
@@ -91,18 +92,19 @@ def _faults(plan: SafetyPlan) -> list[Fault]:
     return [Fault(field, problem) for field, holds, problem in problems if holds]
 
 
-def due_for_review() -> QuerySet[Any]:
+def due_for_review(restraints: frozenset[str] | None = None) -> QuerySet[Any]:
     """The people and places whose plan is missing or due, on any case, ready for ``why_due``.
 
-    A closed case's plan still comes up at a release or a hearing.
+    A closed case's plan still comes up at a release or a hearing. Pass ``live_restraints`` if known.
     """
+    signals = sorted(live_restraints() if restraints is None else restraints)
     written, on_case = OuterRef("safety_plan__created_at"), Q(case=OuterRef("case"))
     # Near or past, and unknown to the plan's writer or too far off for them.
     unallowed_for = Q(date__lte=_end_of_notice(), date__gte=OuterRef("written_on")) & (
         Q(date__gt=OuterRef("safety_plan__covers_until")) | Q(created_at__gt=written)
     )
     dates = KeyDate.objects.filter(on_case, unallowed_for, ended_on=None)
-    stops = Report.objects.filter(on_case, signal__in=_restraints(), value="stop", withdrawn=None)
+    stops = Report.objects.filter(on_case, signal__in=signals, value="stop", withdrawn=None)
     # A release is often heard of late.
     releases = stops.filter(unallowed_for | Q(created_at__gt=written, date__lt=OuterRef("written_on")))
     ratings = ConcernRating.objects.filter(on_case, created_at__gt=written)
@@ -114,7 +116,7 @@ def due_for_review() -> QuerySet[Any]:
         "has_hearing": Q(Exists(dates.filter(kind=KeyDate.Kind.HEARING))),
         "has_new_concern": Q(Exists(ratings.exclude(level=OuterRef("safety_plan__concern")))),
     }
-    parties = Party.objects.filter(kind__in=Party.AT_RISK, ended_on=None, case__merged_into=None)
+    parties = Party.objects.filter(ON_UNMERGED_CASE, kind__in=Party.AT_RISK, ended_on=None)
     return (
         parties.annotate(written_on=TruncDate("safety_plan__created_at"))
         .annotate(**{name: ExpressionWrapper(cause, BooleanField()) for name, cause in causes.items()})
@@ -131,7 +133,6 @@ def _end_of_notice() -> date:
     return timezone.localdate() + timedelta(days=DAYS_OF_NOTICE)
 
 
-def _restraints() -> set[str]:
-    latest = Activation.objects.values("version__model").annotate(latest=Max("pk")).values("latest")
-    live = Activation.objects.filter(pk__in=latest).select_related("version")
-    return {signal for each in live for signal in restraint_signals(each.version.definition)}
+def live_restraints() -> frozenset[str]:
+    """The signals that start and stop a restraint, in any live model."""
+    return frozenset(signal for model in live_definitions() for signal in restraint_signals(model))

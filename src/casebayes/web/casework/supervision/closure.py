@@ -43,7 +43,7 @@ def waiting_closure(case: Case) -> Closure | None:
 
 def signable_closures(user: User) -> QuerySet[Closure]:
     """The proposals, on any case, for which this user's role and name would do as the second person's."""
-    waiting = Closure.objects.filter(answered_at=None, case__status=Status.OPEN)
+    waiting = Closure.objects.filter(answered_at=None).exclude(case__status=Status.CLOSED)
     others = waiting.exclude(author=user).select_related("author")
     return others if SUPERVISORS.admits(user) else others.filter(SUPERVISORS.held_by("author"))
 

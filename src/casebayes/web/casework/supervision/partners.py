@@ -1,6 +1,7 @@
 """Partners whose brief rested on a report that has since been corrected or withdrawn."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
@@ -10,7 +11,7 @@ from casebayes.web.casework.supervision.models import PartnerTold
 from casebayes.web.core.access import among, workable_case
 from casebayes.web.core.accounts.models import User
 from casebayes.web.core.auditlog.chain import record
-from casebayes.web.core.database import chunks, writing
+from casebayes.web.core.database import one_of, writing
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,7 @@ class Misinformed:
 def briefed_on(report: Report) -> QuerySet[Disclosure]:
     """The briefs that rested on a report, or on another telling of it that has been merged in."""
     tellings = [
-        pk for pk, now in _tellings(Case.objects.filter(pk=report.case_id)).items() if now == report.pk
+        pk for pk, now in replacement_ids(Case.objects.filter(pk=report.case_id)).items() if now == report.pk
     ]
     links = Disclosure.reports.through.objects.filter(report__in=[report.pk, *tellings])
     return Disclosure.objects.filter(pk__in=links.values("disclosure")).order_by("pk")
@@ -32,23 +33,14 @@ def briefed_on(report: Report) -> QuerySet[Disclosure]:
 
 def to_tell(cases: QuerySet[Case], most: int | None = None) -> list[Misinformed]:
     """The briefs that rested on a report since withdrawn, whose recipient is yet to be told. Oldest first."""
-    tellings = _tellings(cases)
-    withdrawn = Report.with_staged.filter(withdrawn__isnull=False).values_list("pk", flat=True)
-    fallen = {pk for some in chunks(list(tellings.values())) for pk in withdrawn.filter(pk__in=some)}
-    told = PartnerTold.objects.filter(disclosure=OuterRef("disclosure"), report=OuterRef("report"))
-    # Few reports are withdrawn, so they are the quickest way to the briefs.
     links = (
-        Disclosure.reports.through.objects.filter(
-            Q(report__in=withdrawn) | Q(report__in=[pk for pk, now in tellings.items() if now in fallen])
-        )
-        .filter(among(cases, "disclosure__case"), ~Exists(told))
+        untold(*merged_reports(cases))
+        .filter(among(cases, "disclosure__case"))
         .select_related("disclosure__case__subject", "report")
         .order_by("disclosure", "report")
     )
     found: dict[int, Misinformed] = {}
     for link in links:
-        if link.report_id in tellings and tellings[link.report_id] not in fallen:
-            continue
         if link.disclosure_id not in found and len(found) == most:
             break
         found.setdefault(link.disclosure_id, Misinformed(link.disclosure, [])).reports.append(link.report)
@@ -68,13 +60,29 @@ def mark_told(user: User, disclosure: Disclosure, report_ids: list[int]) -> None
             record(user, "brief.tell_partner", case, disclosure=disclosure, reports=reports)
 
 
-def _tellings(cases: QuerySet[Case]) -> dict[int, int]:
-    """Each merged report's last stand-in. A brief stays true for as long as that one stands."""
-    following = replacement_ids(cases)
+def untold(upheld: frozenset[int], fallen: frozenset[int]) -> QuerySet[Any]:
+    """Links from a brief to a report of whose withdrawal its recipient is yet to be told.
 
-    def last(pk: int) -> int:
-        while pk in following:
-            pk = following[pk]
-        return pk
+    The arguments are from ``merged_reports``.
+    """
+    # Few reports are withdrawn, so they are the quickest way to the briefs.
+    withdrawn = Report.with_staged.filter(withdrawn__isnull=False).values("pk")
+    told = PartnerTold.objects.filter(disclosure=OuterRef("disclosure"), report=OuterRef("report"))
+    return Disclosure.reports.through.objects.filter(
+        Q(report__in=withdrawn) | Q(report__in=one_of(fallen)), ~Q(report__in=one_of(upheld)), ~Exists(told)
+    )
 
-    return {pk: last(pk) for pk in following}
+
+def merged_reports(cases: QuerySet[Case] | None = None) -> tuple[frozenset[int], frozenset[int]]:
+    """The briefed reports that a merge has replaced: those whose last stand-in stands, and the others.
+
+    A brief stays true for as long as that one stands.
+    """
+    if not (tellings := replacement_ids(cases)):
+        return frozenset(), frozenset()
+    links = Disclosure.reports.through.objects.filter(report__in=one_of(tellings))
+    briefed = frozenset(links.values_list("report", flat=True))
+    stand_ins = Report.with_staged.filter(pk__in=one_of(tellings[pk] for pk in briefed))
+    standing = set(stand_ins.filter(withdrawn=None).values_list("pk", flat=True))
+    upheld = frozenset(pk for pk in briefed if tellings[pk] in standing)
+    return upheld, briefed - upheld

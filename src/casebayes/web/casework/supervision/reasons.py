@@ -5,11 +5,11 @@ from django.utils import timezone
 
 from casebayes.reporting.quantities import day
 from casebayes.web.cases.attention.reason import Description, Source, Step, register
-from casebayes.web.cases.models import Case, Disclosure, ReasonKind
+from casebayes.web.cases.models import Disclosure, ReasonKind
 from casebayes.web.casework.supervision.closure import signable_closures
 from casebayes.web.casework.supervision.handover import unread_handovers
 from casebayes.web.casework.supervision.models import Closure, Escalation, Handover
-from casebayes.web.casework.supervision.partners import to_tell
+from casebayes.web.casework.supervision.partners import merged_reports, untold
 from casebayes.web.core.access import SUPERVISORS
 from casebayes.web.core.accounts.models import User
 
@@ -35,10 +35,8 @@ def _describe_handover(each: Handover, user: User) -> Description:
     return Description(each.pk, f"From {each.giver}: {each.note}", timezone.localdate(each.created_at), step)
 
 
-def _misinformed(user: User) -> QuerySet[Disclosure]:
-    return Disclosure.objects.filter(
-        pk__in=[0, *(each.disclosure.pk for each in to_tell(Case.objects.all()))]
-    )
+def _misinformed(user: User, upheld: frozenset[int], fallen: frozenset[int]) -> QuerySet[Disclosure]:
+    return Disclosure.objects.filter(pk__in=untold(upheld, fallen).values("disclosure"))
 
 
 def _describe_misinformed(each: Disclosure, user: User) -> Description:
@@ -51,5 +49,5 @@ register(
     Source(ReasonKind.ESCALATION, _escalations, _describe_escalation),
     Source(ReasonKind.CLOSURE_PROPOSED, signable_closures, _describe_closure),
     Source(ReasonKind.HANDOVER, unread_handovers, _describe_handover, holder="taker"),
-    Source(ReasonKind.PARTNER_TO_TELL, _misinformed, _describe_misinformed),
+    Source(ReasonKind.PARTNER_TO_TELL, _misinformed, _describe_misinformed, given=merged_reports),
 )

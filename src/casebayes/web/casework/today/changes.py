@@ -6,12 +6,13 @@ from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
 
 import polars as pl
-from django.db.models import Exists, F, FilteredRelation, OuterRef, Q, QuerySet
+from django.db.models import F, FilteredRelation, Q, QuerySet
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from casebayes.assessment.findings import Change
 from casebayes.reporting.quantities import counted, out_of
+from casebayes.web.cases.attention import Reason
 from casebayes.web.cases.models import Case, LastLook, Report
 from casebayes.web.cases.services.assessment import assess_rows
 from casebayes.web.cases.services.frames import frame_for
@@ -41,6 +42,11 @@ _OTHER_ACTS = {
     "decision.add": "A decision was recorded.",
     "dissent.add": "Dissent was recorded.",
 }
+
+
+@dataclass(frozen=True)
+class TodayRow(CaseRow):
+    reasons: list[Reason]
 
 
 @dataclass(frozen=True)
@@ -105,10 +111,8 @@ def changed_cases(user: User, cases: QuerySet[Case]) -> QuerySet[Case]:
     seen counts if it has had a row recorded lately, which imported history has not.
     """
     start = timezone.now() - UNSEEN_WINDOW
-    recorded = Report.objects.filter(case=OuterRef("pk"), recorded__gte=timezone.localdate(start))
-    is_news = Q(opened_on__gte=timezone.localdate(start)) | Q(
-        Exists(recorded.exclude(signal__in=SPELL_SIGNALS))
-    )
+    first_day = timezone.localdate(start)
+    is_news = Q(opened_on__gte=first_day) | Q(last_recorded__gte=first_day)
     changed = Q(changed_at__gt=F("look__at")) | (Q(look__at=None, changed_at__gt=start) & is_news)
     order = F("changed_at").desc()
     if not figures_hidden(user):
@@ -120,7 +124,7 @@ def changed_cases(user: User, cases: QuerySet[Case]) -> QuerySet[Case]:
     return looked.alias(changed=changed).filter(changed=True).order_by(order, "pk")
 
 
-def news_of(user: User, rows: Sequence[CaseRow], *, with_figures: bool) -> dict[int, News]:
+def news_of(user: User, rows: Sequence[TodayRow], *, with_figures: bool) -> dict[int, News]:
     """What has changed on each case since the user last looked at it, by case id."""
     seen = LastLook.objects.filter(user=user, case__in=[row.case.pk for row in rows])
     looks, news = {look.case_id: look for look in seen}, dict[int, News]()
@@ -140,7 +144,7 @@ def mark_seen(user: User, case_ids: Sequence[int], shown_at: datetime) -> None:
         record(user, "case.mark_seen", [look.case_id for look in looks])
 
 
-def _under_one_model(rows: list[CaseRow], looks: dict[int, LastLook], with_figures: bool) -> dict[int, News]:
+def _under_one_model(rows: list[TodayRow], looks: dict[int, LastLook], with_figures: bool) -> dict[int, News]:
     now, version = timezone.now(), live_version(rows[0].case.model_id)
     since = {
         row.case.pk: looks[row.case.pk].at if row.case.pk in looks else now - UNSEEN_WINDOW for row in rows

@@ -8,9 +8,9 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils import timezone
 
-from casebayes.web.cases.attention import WaitingList
+from casebayes.web.cases.attention import by_urgency, cases_concerning, reasons_for
 from casebayes.web.cases.models import Case
-from casebayes.web.cases.services.estimates import out_of_date, refresh, refresh_some
+from casebayes.web.cases.services.estimates import refresh, refresh_some
 from casebayes.web.casework.caseload.listing import only_open, provenance_of, rows_for
 from casebayes.web.casework.today import changes
 from casebayes.web.casework.today.landing import landing
@@ -31,9 +31,7 @@ def today(request: SignedInRequest) -> HttpResponse:
         return landing(request)
     shown_at, (mine, cases) = timezone.now(), _scope(request)
     waiting = refresh_some(cases)
-    reasons = WaitingList(user)
-    found = reasons.concerning_user(visible_cases(user)) if mine else reasons.among(cases)
-    urgent = list(reasons.in_order(found).values_list("pk", flat=True))
+    urgent = by_urgency(user, cases_concerning(user) if mine else cases, only_waiting=True)
     page = page_of(request, urgent, PAGE_SIZE)
     changed, listed = (
         dict.fromkeys(changes.changed_cases(user, cases).values_list("pk", flat=True)),
@@ -41,9 +39,9 @@ def today(request: SignedInRequest) -> HttpResponse:
     )
     others = [pk for pk in changed if pk not in listed]
     ids = [*page, *(others[:CHANGES_SHOWN] if page.number == 1 else ())]
-    if stale := out_of_date(Case.objects.filter(pk__in=ids)).exists():
-        refresh(Case.objects.filter(pk__in=ids))
-    rows, hidden = rows_for(user, ids, None if stale else reasons.kinds_on(ids)), figures_hidden(user)
+    refresh(Case.objects.filter(pk__in=ids))
+    reasons, hidden = reasons_for(user, ids), figures_hidden(user)
+    rows = [changes.TodayRow(row.case, row.result, reasons[row.case.pk]) for row in rows_for(ids)]
     news = changes.news_of(user, [row for row in rows if row.case.pk in changed], with_figures=not hidden)
     record(user, "case.today", sorted(ids))
     context = {

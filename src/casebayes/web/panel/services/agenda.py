@@ -11,15 +11,15 @@ from casebayes.decision.report.pack import Background, Decided, Movement
 from casebayes.reporting.document import Block, Heading, Paragraph, Table
 from casebayes.reporting.quantities import day
 from casebayes.reporting.text import one_line
-from casebayes.web.cases.attention import PRESSING, Reason, by_urgency, needing_attention, reasons_for
+from casebayes.web.cases.attention import PRESSING, Reason, by_urgency, reasons_for
 from casebayes.web.cases.models import Action, Case, Decision, Estimate, Status
 from casebayes.web.casework.people.models import KeyDate, Party
 from casebayes.web.core.access import figures_hidden, visible_cases
 from casebayes.web.core.accounts.models import Team, User
-from casebayes.web.core.database import chunks
+from casebayes.web.core.database import chunks, one_of
 from casebayes.web.panel.services.archive import restore
 from casebayes.web.panel.services.policies import live_policies
-from casebayes.web.panel.services.proposals import PlanningInputs, team_cases
+from casebayes.web.panel.services.proposals import PlanningInputs, pressing_kinds, team_cases
 
 _USUAL_GAP = timedelta(days=7)
 _MOST_REASONS = 3
@@ -62,20 +62,21 @@ def unfinished_actions(user: User, team: Team) -> QuerySet[Action]:
     return waiting.select_related("case__subject", "assignee").order_by("due_on", "pk")
 
 
-def agenda_cases(user: User, team: Team) -> QuerySet[Case]:
-    """Those with a pressing reason for attention, and those that the allocation cannot speak for."""
+def agenda_ids(user: User, team: Team) -> list[int]:
+    """In order, the cases with a pressing reason, and those that the allocation cannot speak for."""
     cases = team_cases(user, team)
     beyond = Q(risk_at_large__isnull=False) | ~Q(model__in=live_policies())
     if not figures_hidden(user):
         beyond |= Q(risk=None, estimate__isnull=False)
-    pressing = Q(pk__in=needing_attention(user, cases, PRESSING).values("pk"))
-    listed = cases.filter(pressing | Q(beyond, status=Status.OPEN))
-    return by_urgency(user, listed).select_related("subject", "estimate")
+    pressing = Q(pk__in=one_of(pressing_kinds(user, cases)))
+    return by_urgency(user, cases.filter(pressing | Q(beyond, status=Status.OPEN)))
 
 
-def agenda_items(user: User, cases: Collection[Case]) -> list[AgendaItem]:
-    """The caller has found the cases to be visible."""
-    reasons, policies = reasons_for(user, [case.pk for case in cases], PRESSING), live_policies()
+def agenda_items(user: User, case_ids: Sequence[int]) -> list[AgendaItem]:
+    """In the order given. The caller has found the cases to be visible."""
+    stored = Case.objects.filter(pk__in=one_of(case_ids)).select_related("subject", "estimate").in_bulk()
+    cases = [stored[pk] for pk in case_ids if pk in stored]
+    reasons, policies = reasons_for(user, stored, PRESSING), live_policies()
     shows_figures = not figures_hidden(user)
 
     def remarks(case: Case) -> list[str]:

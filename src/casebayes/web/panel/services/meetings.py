@@ -19,7 +19,7 @@ from casebayes.web.core.conflicts import EditConflictError
 from casebayes.web.core.database import save_checked, writing
 from casebayes.web.panel.models import Meeting, Minute, PlanDissent
 from casebayes.web.panel.services.advice import CaseAdvice, advice_on, decide
-from casebayes.web.panel.services.agenda import agenda_cases, agenda_items
+from casebayes.web.panel.services.agenda import agenda_ids, agenda_items
 from casebayes.web.panel.services.dissents import file_dissent
 from casebayes.web.panel.services.proposals import supervised_team
 
@@ -98,7 +98,7 @@ def record_item(user: User, meeting: Meeting, case: Case, outcome: Outcome) -> M
         case.require_unmerged()
         if case.team_id != meeting.team_id:
             raise EditConflictError("Nothing was recorded: the case has moved to another team.")
-        (item,) = agenda_items(user, [case])
+        (item,) = agenda_items(user, [case.pk])
         minute = Minute(case=case, meeting=meeting, author=user, created_at=timezone.now(), why=item.why)
         occasion = f"the panel of {day(meeting.held_on)}"
         if outcome.deals_with:
@@ -122,10 +122,14 @@ def close_meeting(user: User, meeting: Meeting) -> None:
     """The minutes become final, and name the cases on the agenda that were not reached."""
     with writing():
         _require_open(user, meeting)
-        now, left = timezone.now(), agenda_cases(user, meeting.team).exclude(minutes__meeting=meeting)
+        now, reached = (
+            timezone.now(),
+            set(Minute.objects.filter(meeting=meeting).values_list("case", flat=True)),
+        )
+        left = [pk for pk in agenda_ids(user, meeting.team) if pk not in reached]
         Minute.objects.bulk_create(
             Minute(case=item.case, meeting=meeting, author=user, created_at=now, why=item.why)
-            for item in agenda_items(user, list(left))
+            for item in agenda_items(user, left)
         )
         meeting.closed_at, meeting.closed_by = now, user
         meeting.save()

@@ -15,7 +15,7 @@ from casebayes.decision.cases import CaseBelief
 from casebayes.decision.plan import Allocation, Pin
 from casebayes.decision.policy import Policy, option_spellings
 from casebayes.model import Model
-from casebayes.web.cases.attention import PRESSING, Reason, needing_attention, reasons_for
+from casebayes.web.cases.attention import PRESSING, ReasonKind, kinds_for
 from casebayes.web.cases.models import Case, Status
 from casebayes.web.core.access import SUPERVISORS, visible_cases
 from casebayes.web.core.accounts.models import Team, User
@@ -44,8 +44,8 @@ class PlanningInputs:
     """By reference: the options that the panel's meeting has chosen since the last plan."""
 
     @cached_property
-    def reasons(self) -> dict[int, list[Reason]]:
-        return pressing_reasons(self.user, team_cases(self.user, self.team))
+    def reasons(self) -> dict[int, list[ReasonKind]]:
+        return pressing_kinds(self.user, team_cases(self.user, self.team))
 
     @property
     def newest_policy(self) -> PolicyVersion | None:
@@ -104,7 +104,7 @@ class PlanningInputs:
             what_ifs=what_ifs,
             as_of=self.as_of,
         )
-        kinds = {pk: [each.kind.value for each in reasons] for pk, reasons in self.reasons.items()}
+        kinds = {pk: [kind.value for kind in reasons] for pk, reasons in self.reasons.items()}
         return plan.referring({name: kinds[case.pk] for name, case in self.cases.items() if case.pk in kinds})
 
     @property
@@ -141,9 +141,9 @@ def team_cases(user: User, team: Team) -> QuerySet[Case]:
     return visible_cases(user).filter(team=supervised_team(user, team.pk))
 
 
-def pressing_reasons(user: User, cases: QuerySet[Case]) -> dict[int, list[Reason]]:
-    """The reasons for attention that go to the panel, by the id of each case that has any."""
-    return reasons_for(user, needing_attention(user, cases, PRESSING).values_list("pk", flat=True), PRESSING)
+def pressing_kinds(user: User, cases: QuerySet[Case]) -> dict[int, list[ReasonKind]]:
+    """The kinds of reason for attention that go to the panel, by the id of each case that has any."""
+    return kinds_for(user, list(cases.values_list("pk", flat=True)), PRESSING)
 
 
 def _decided(team: Team, last_plan: AdoptedPlan | None) -> dict[str, str]:

@@ -4,12 +4,13 @@ from django.db.models import Count
 from django.http import HttpResponse
 
 from casebayes.web.cases.models import Status
-from casebayes.web.cases.services.estimates import refresh
+from casebayes.web.cases.services.estimates import refresh_some
 from casebayes.web.core.access import figures_hidden, visible_cases
 from casebayes.web.core.auditlog.chain import record
 from casebayes.web.core.routing import SignedInRequest
 from casebayes.web.core.site.paging import page_of
 from casebayes.web.panel.models import Ruling
+from casebayes.web.panel.services.beliefs import MOST_WHILE_WAITING
 from casebayes.web.panel.services.in_force import OptionLabels, shortfalls
 from casebayes.web.panel.services.policies import live_policies
 from casebayes.web.panel.services.urgency import urgent_leads
@@ -19,7 +20,8 @@ from casebayes.web.panel.views.common import page
 def in_force(request: SignedInRequest) -> HttpResponse:
     user, show, mine = request.user, request.GET.get("show", ""), "mine" in request.GET
     label = OptionLabels(policy.definition for policy in live_policies().values())
-    refresh(visible_cases(user))  # Adopting a plan leaves its cases' estimates out of date.
+    # Adopting a plan leaves its cases' estimates out of date.
+    waiting = refresh_some(visible_cases(user), MOST_WHILE_WAITING)
     cases = visible_cases(user).filter(status=Status.OPEN, estimate__option__gt="")
     cases = cases.filter(owner=user) if mine else cases
     counts = dict(cases.order_by("estimate__option").values_list("estimate__option").annotate(Count("pk")))
@@ -37,5 +39,13 @@ def in_force(request: SignedInRequest) -> HttpResponse:
     record(user, "panel.read_in_force", ids)
     choices = [(option, label(option), count) for option, count in counts.items()]
     return page(
-        request, "in_force", "in-force", page=listed, rows=rows, choices=choices, show=show, mine=mine
+        request,
+        "in_force",
+        "in-force",
+        page=listed,
+        rows=rows,
+        choices=choices,
+        show=show,
+        mine=mine,
+        waiting=waiting,
     )

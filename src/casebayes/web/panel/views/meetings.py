@@ -70,11 +70,11 @@ def meeting(request: SignedInRequest, team: Team) -> HttpResponse:
     inputs, recorded = _inputs(user, team), _recorded(user, sitting)
     plan, problem = attempt(inputs, what_ifs=()) if inputs else (None, None)
     proposed = {case: plan.labels[option] for case, option in plan.choices.items() if option} if plan else {}
-    cases, actions = agenda.agenda_cases(user, team), agenda.unfinished_actions(user, team)
-    leads = urgent_leads(user, cases)
+    ids, actions = agenda.agenda_ids(user, team), agenda.unfinished_actions(user, team)
+    listed, owed = page_of(request, ids), list(actions[:_MOST_ACTIONS])
+    leads = urgent_leads(user, Case.objects.filter(pk__in=list(listed)))
     proposed |= {case: led_by(lead, proposed[case]) for case, lead in leads.items() if case in proposed}
-    listed, owed = page_of(request, cases), list(actions[:_MOST_ACTIONS])
-    still_on = set(cases.filter(pk__in=recorded).values_list("pk", flat=True)) if recorded else set()
+    still_on = set(ids)
     context = {
         "sitting": sitting,
         "is_old": sitting and sitting.held_on < timezone.localdate(),
@@ -92,7 +92,7 @@ def meeting(request: SignedInRequest, team: Team) -> HttpResponse:
         "plan": plan,
         "problem": problem,
     }
-    shown = {*(case.pk for case in listed), *(action.case_id for action in owed), *recorded}
+    shown = {*listed, *(action.case_id for action in owed), *recorded}
     record(user, "panel.read", sorted(shown), team=team)
     with one_total():
         return page(request, "meeting", "meeting", team=team, **context)
@@ -101,7 +101,7 @@ def meeting(request: SignedInRequest, team: Team) -> HttpResponse:
 def item(request: SignedInRequest, case: Case) -> HttpResponse:
     user, team = request.user, supervised_team(request.user, case.team_id)
     sitting, shown = meetings.sitting(team), advice_on(user, case)
-    (on_agenda,) = agenda.agenda_items(user, [case])
+    (on_agenda,) = agenda.agenda_items(user, [case.pk])
     form = ItemForm(posted(request), sitting, case, shown.allowed if shown else None, on_agenda.reasons)
     if form.is_valid():
         retype(form, {"meeting": sitting.pk if sitting else ""})
@@ -155,7 +155,7 @@ def pack(request: SignedInRequest, team: Team) -> HttpResponseBase:
     user, today = request.user, timezone.localdate()
     inputs = _inputs(user, team)
     plan, problem = attempt(inputs, what_ifs=True) if inputs else (None, None)
-    items = agenda.agenda_items(user, list(agenda.agenda_cases(user, team)))
+    items = agenda.agenda_items(user, agenda.agenda_ids(user, team))
     actions = list(agenda.unfinished_actions(user, team))
     blocks, shown = agenda.agenda_blocks(actions, items), {each.case.pk for each in items}
     shown |= {action.case_id for action in actions}

@@ -94,7 +94,7 @@ def adopt(request: SignedInRequest, team: Team) -> HttpResponse:
             "outside_count": len(inputs.without_policy),
         }
     escalated = agenda_items(
-        user, list(adoption.unanswered_escalations(user, team).select_related("subject"))
+        user, list(adoption.unanswered_escalations(user, team).values_list("pk", flat=True))
     )
     context["escalated"] = [
         (item.case, [each for each in item.reasons if each.kind == ReasonKind.ESCALATION])
