@@ -84,6 +84,7 @@ def check(folder, expected, counts):
 
     from casebayes.web.cases.models import Case
     from casebayes.web.casework.attachments.models import Attachment
+    from casebayes.web.casework.attachments.tasks import read_attachments
     from casebayes.web.casework.search.query import search
     from casebayes.web.core.accounts.models import User
     from casebayes.web.core.auditlog.chain import verify
@@ -101,6 +102,8 @@ def check(folder, expected, counts):
         assert found[name] == (pytest.approx(was, rel=1e-9) if isinstance(was, float) else was), name
     for attachment in Attachment.objects.all():
         assert hashlib.sha256(attachment.content.data).hexdigest() == attachment.sha256
+    read_attachments()
+    assert not Attachment.objects.exclude(extracted__outcome__gt="").exists()
     auditor = User.objects.get(username=expected["auditor"])
     assert auditor.check_password(PASSWORD)
     assert search(auditor, expected["word"]).hits

@@ -6,7 +6,7 @@ from typing import Any
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 from ninja import Query
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, field_validator
 
 from casebayes.errors import InputError
 from casebayes.web.api.operations import operation
@@ -16,6 +16,8 @@ from casebayes.web.casework.attachments.models import Attachment
 from casebayes.web.casework.search.query import search
 from casebayes.web.core.access import CASE_READERS, CASEWORKERS, visible_case
 from casebayes.web.core.auditlog.chain import record
+from casebayes.web.core.extraction import Outcome
+from casebayes.web.core.extraction.stored import with_outcomes
 from casebayes.web.core.routing import SignedInRequest
 
 _FILES = "/cases/{int:case_id}/attachments"
@@ -30,6 +32,12 @@ class AttachmentOut(ResponseBody):
     report_id: int | None
     note_id: int | None
     created_at: datetime.datetime
+    outcome: Outcome | None = Field(None, description="What came of reading its text. Null until it is read.")
+
+    @field_validator("outcome", mode="before")
+    @classmethod
+    def _null_while_waiting(cls, outcome: str | None) -> str | None:
+        return outcome or None
 
 
 class Destination(BaseModel):
@@ -47,6 +55,7 @@ class ExcerptOut(ResponseBody):
     kind: str
     text: str
     withdrawn: bool
+    file: str = Field(description="The name of the file that holds the text, if one does.")
 
 
 class HitOut(ResponseBody):
@@ -55,15 +64,29 @@ class HitOut(ResponseBody):
     excerpts: list[ExcerptOut]
 
 
+class ReferralHitOut(ResponseBody):
+    referral_id: int
+    status: str
+    excerpts: list[ExcerptOut]
+
+
 class FoundOut(Page[HitOut]):
-    unindexed: int = Field(description="How many of your cases have changes that cannot be searched yet.")
+    referrals: list[ReferralHitOut] = Field(
+        description="Those waiting or declined. They follow the last case."
+    )
+    referral_count: int
+    unindexed: int = Field(
+        description="How many cases and referrals have changes that cannot be searched yet."
+    )
+    files_waiting: int = Field(description="How many of their files have not been read yet.")
+    files_unreadable: int = Field(description="How many could not be read in full.")
 
 
 @operation("GET", _FILES, CASE_READERS, Page[AttachmentOut])
 def list_attachments(request: SignedInRequest, case_id: int, query: Query[Paging]) -> dict[str, Any]:
     """The files on a case's reports and notes."""
     record(request.user, "case.read", case := visible_case(request.user, case_id))
-    return page(request, case.attachments.all(), query, list)
+    return page(request, with_outcomes(case.attachments.all()), query, list)
 
 
 @operation("POST", _FILES, CASEWORKERS, AttachmentOut, 201, requestBody=_BYTES)
@@ -77,7 +100,8 @@ def attach_file(request: SignedInRequest, case_id: int, query: Query[Destination
         if query.report_id is None
         else get_object_or_404(case.reports, pk=query.report_id)
     )
-    return services.attach(request.user, holder, query.name, request.read(services.MOST_BYTES + 1))
+    attachment = services.attach(request.user, holder, query.name, request.read(services.MOST_BYTES + 1))
+    return get_object_or_404(with_outcomes(case.attachments.all()), pk=attachment.pk)
 
 
 @operation("GET", f"{_FILES}/{{int:file_id}}", CASE_READERS, None, responses={200: _BYTES})
@@ -90,23 +114,32 @@ def download_file(request: SignedInRequest, case_id: int, file_id: int) -> HttpR
 @operation("POST", f"{_FILES}/{{int:file_id}}/deletion", CASEWORKERS, AttachmentOut)
 def delete_file(request: SignedInRequest, case_id: int, file_id: int) -> Attachment:
     """Delete a file. Only whoever attached it, or a supervisor, may."""
-    attachment = get_object_or_404(visible_case(request.user, case_id).attachments, pk=file_id)
+    attachment = get_object_or_404(
+        with_outcomes(visible_case(request.user, case_id).attachments.all()), pk=file_id
+    )
     services.remove(request.user, attachment)
     return attachment
 
 
 @operation("GET", "/search", CASE_READERS, FoundOut)
 def search_text(request: SignedInRequest, query: Query[Words]) -> dict[str, Any]:
-    """Your cases that hold all the words, twenty to a page, each with its best excerpts."""
+    """Your cases that hold all the words, twenty to a page, and your referrals, with their best excerpts."""
     found, following = search(request.user, query.q, query.page), request.GET.copy()
     following["page"] = str(query.page + 1)
-    hits = found.hits if found.page.number == query.page else []
+    hits, referrals = (found.hits, found.referrals) if found.page.number == query.page else ([], [])
     return {
         "items": [
             {"case_id": hit.case.pk, "reference": hit.case.reference, "excerpts": hit.excerpts}
             for hit in hits
         ],
-        "count": found.page.paginator.count,
+        "count": found.cases_found,
         "next": f"{request.path}?{following.urlencode()}" if found.page.has_next() else None,
+        "referrals": [
+            {"referral_id": hit.referral.pk, "status": hit.referral.status, "excerpts": hit.excerpts}
+            for hit in referrals
+        ],
+        "referral_count": found.referrals_found,
         "unindexed": found.unindexed,
+        "files_waiting": found.files_waiting,
+        "files_unreadable": found.files_unreadable,
     }

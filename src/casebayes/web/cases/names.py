@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from casebayes.web.cases.models import Edit
-from casebayes.web.cases.words import Phrase, fold, words_of
+from casebayes.web.cases.words import Phrase, fold, fold_in_place, words_of
 
 _SHORTEST_REFERENCE = 4  # A shorter one, such as 12, is more often just a number.
 _NEVER_ALONE = frozenset({"the", "of", "and"})
@@ -37,11 +37,9 @@ class NameFinder:
     def find(self, text: str) -> list[NameSpan]:
         if not self._pattern.search(fold(text)):
             return []
-        # Folding can change a text's length, so each folded letter remembers where it came from.
-        letters = [fold(letter) for letter in text]
-        origins = [at for at, folded in enumerate(letters) for _ in folded]
+        folded, origins = fold_in_place(text)
         spans: list[tuple[int, int]] = []
-        for match in self._pattern.finditer("".join(letters)):
+        for match in self._pattern.finditer(folded):
             start, end = origins[match.start()], origins[match.end() - 1] + 1
             while end < len(text) and unicodedata.category(text[end]).startswith("M"):
                 end += 1

@@ -10,6 +10,7 @@ from casebayes.web.cases.services.batches import import_rows
 from casebayes.web.cases.services.lifecycle import edit_case
 from casebayes.web.cases.services.validation import check_rows
 from casebayes.web.casework.attachments.services import attach
+from casebayes.web.casework.attachments.tasks import read_attachments
 from casebayes.web.casework.search import indexing
 from casebayes.web.casework.search import query as finding
 from casebayes.web.casework.search.query import search
@@ -37,13 +38,15 @@ def test_every_sort_of_text_is_found_as_soon_as_it_is_written(unit, case):
         ("delta", "Plan", lambda: case.plans.create(text="delta", review_on=days_ago(0), **by)),
         ("echo", "Also known as", lambda: edit_case(unit.analyst, case, 0, aliases=["Écho"])),
         ("foxtrot", "Name", lambda: edit_case(unit.analyst, case, 1, name="Fay Foxtrot")),
+        ("india", "Origin", lambda: unit.add_report(case, origin="india-desk email")),
         ("golf", "File", lambda: attach(unit.analyst, report, "golf_club.pdf", b"%PDF unread")),
         ("hotel", "File", lambda: attach(unit.analyst, report, "a.TXT", "At the hôtel".encode("utf-16"))),
     ]:
         assert found(unit.analyst, word) == []
         write()
+        read_attachments()
         assert [each.kind for each in search(unit.analyst, word).hits[0].excerpts] == [kind]
-    assert found(unit.analyst, "unread") == found(unit.analyst, "Exampleton") == []
+    assert found(unit.analyst, "unread") == []
 
 
 def test_queries_as_people_type_them(unit, case):
@@ -72,6 +75,42 @@ def test_queries_as_people_type_them(unit, case):
         "x':*",
     ]
     assert [query for query in hits + misses if found(unit.analyst, query)] == hits
+
+
+@pytest.mark.parametrize("written", ["O'Connor", "O’Connor", "OʼConnor", "O´Connor", "OConnor"])
+def test_an_apostrophe_makes_no_difference(unit, case, written):
+    note(case, f"She'd seen Seán {written}'s car at St Mary’s.")
+    for query in ["OConnor", "O'Connor", "o’connor", "o'conn", '"sean oconnor"', "\"Sean O'Connor's car\""]:
+        ((excerpt,),) = [hit.excerpts for hit in search(unit.analyst, query).hits]
+        assert written in "".join(piece for piece, matched in excerpt.pieces if matched), query
+    assert [len(found(unit.analyst, query)) for query in ('"st marys"', "mary", "she'd", "shed")] == [
+        1,
+        1,
+        1,
+        0,
+    ]
+
+
+def test_former_names_are_found_once_each(unit, case):
+    edit_case(unit.analyst, case, 0, name="Ann Maple", aliases=["Nan Maple", "Birdie"])
+    edit_case(unit.analyst, case, 1, name="Ann Rowan", aliases=["Birdie"])
+
+    def excerpts(word):
+        return [(each.kind, each.text) for each in search(unit.analyst, word).hits[0].excerpts]
+
+    assert excerpts("maple") == [("Former name", "Ann Maple"), ("Former name", "Nan Maple")]
+    assert excerpts("birdie") == [("Also known as", "Birdie")]
+
+
+def test_an_excerpt_shows_its_match_however_folding_stretches_the_text(unit, case):
+    draw = random.Random(2)
+    for number in range(10):
+        before, after = (
+            draw.choices(words, k=draw.randrange(900)) for words in (["ß…", "ﬃ", "a"], ["e\u0301", "b"])
+        )
+        note(case, " ".join([*before, f"Größe{number}", *after]))
+        (excerpt,) = search(unit.analyst, f"grosse{number}").hits[0].excerpts
+        assert [piece for piece, matched in excerpt.pieces if matched] == [f"Größe{number}"]
 
 
 def test_search_agrees_with_reading_everything(unit, monkeypatch):

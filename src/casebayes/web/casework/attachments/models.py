@@ -3,6 +3,7 @@ from django.db.models import Q
 
 from casebayes.web.cases.models import Note, Report
 from casebayes.web.cases.models.case import CaseRecord
+from casebayes.web.core.extraction.stored import FileText
 
 
 class Attachment(CaseRecord):
@@ -27,6 +28,13 @@ class Content(models.Model):
     """Kept apart, so that listing attachments never loads them."""
 
     attachment = models.OneToOneField(Attachment, models.CASCADE, primary_key=True, related_name="content")
-    text = models.TextField(blank=True)
-    """What search reads: the start of a plain-text file."""
     data = models.BinaryField()
+
+
+class AttachmentText(FileText):
+    NAME_AND_DATA = ("file__name", "file__content__data")
+
+    file = models.OneToOneField(Attachment, models.CASCADE, primary_key=True, related_name="extracted")
+
+    class Meta:
+        verbose_name = "attached file"

@@ -1,4 +1,14 @@
-from casebayes.web.casework.attachments.models import Attachment
-from casebayes.web.casework.search.sources import SOURCES, TextSource
+from casebayes.web.casework.attachments.models import Attachment, AttachmentText
+from casebayes.web.casework.search.sources import FILE_TEXTS, SOURCES, TextSource
 
-SOURCES.append(TextSource("File", Attachment, ("name", "content__text"), "attachments:list"))
+SOURCES.append(
+    TextSource(
+        "File",
+        Attachment,
+        ("name", "extracted__text"),
+        "attachments:list",
+        file="name",
+        withdrawn="report__withdrawn",
+    )
+)
+FILE_TEXTS.append(AttachmentText)

@@ -1,4 +1,4 @@
-"""Attaching, reading and removing files. The app never opens one, other than to search plain text."""
+"""Attaching, reading and removing files. A chore reads their text, away from the pages."""
 
 import hashlib
 from pathlib import PureWindowsPath
@@ -7,10 +7,9 @@ from django.core.exceptions import PermissionDenied
 from django.http import HttpResponse
 from django.utils.http import content_disposition_header
 
-from casebayes.decoding import as_utf8
 from casebayes.errors import Fault, InputError
 from casebayes.web.cases.models import Note, Report
-from casebayes.web.casework.attachments.models import Attachment, Content
+from casebayes.web.casework.attachments.models import Attachment, AttachmentText, Content
 from casebayes.web.casework.search.indexing import forget
 from casebayes.web.core.access import SUPERVISORS, visible_case, workable_case
 from casebayes.web.core.accounts.models import User
@@ -20,8 +19,6 @@ from casebayes.web.core.database import save_checked, writing
 MOST_MEGABYTES = 20
 MOST_BYTES = MOST_MEGABYTES * 2**20
 MOST_FILES = 500
-SEARCHED_CHARACTERS = 200_000
-_PLAIN_TEXT = (".txt", ".text", ".md", ".csv", ".tsv", ".log", ".eml", ".json")
 
 
 def attach(user: User, holder: Report | Note, name: str, data: bytes) -> Attachment:
@@ -29,18 +26,19 @@ def attach(user: User, holder: Report | Note, name: str, data: bytes) -> Attachm
     require_size(len(data))
     # Unprintable characters include those that would reverse a name to disguise its ending.
     name = "".join(filter(str.isprintable, PureWindowsPath(name).name)).strip()
-    held = {"report" if isinstance(holder, Report) else "note": holder}
-    digest, text = hashlib.sha256(data).hexdigest(), _searchable_text(name, data)
+    digest = hashlib.sha256(data).hexdigest()
     with writing():
         case = workable_case(user, holder.case_id)
         case.require_unmerged()
+        held = {"report" if isinstance(holder, Report) else "note": _as_it_stands(holder)}
         if same := case.attachments.filter(sha256=digest, name=name, **held).first():
             return same
         if case.attachments.count() >= MOST_FILES:
             raise InputError(f"This case has {MOST_FILES} files, which is the most.")
         attachment = Attachment(case=case, author=user, name=name, size=len(data), sha256=digest, **held)
         save_checked(attachment)
-        Content.objects.create(attachment=attachment, text=text, data=data)
+        Content.objects.create(attachment=attachment, data=data)
+        AttachmentText.objects.create(file=attachment)
         record(user, "attachment.add", case, attachment=attachment, size=len(data))
     return attachment
 
@@ -76,10 +74,14 @@ def remove(user: User, attachment: Attachment) -> None:
         forget(case.pk)
 
 
-def _searchable_text(name: str, data: bytes) -> str:
-    if not name.lower().endswith(_PLAIN_TEXT):
-        return ""
-    try:
-        return as_utf8(name, data, None).decode()[:SEARCHED_CHARACTERS].replace("\0", " ")
-    except InputError:
-        return ""
+def follow_correction(report: Report, correction: Report | None, **_: object) -> None:
+    """A corrected report's files go to the version that counts."""
+    if correction:
+        report.attachments.update(report=correction)
+
+
+def _as_it_stands(holder: Report | Note) -> Report | Note:
+    """The page may have shown a report that has been corrected since."""
+    while isinstance(holder, Report) and (later := holder.corrections.first()):
+        holder = later
+    return holder

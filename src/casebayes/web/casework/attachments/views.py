@@ -9,6 +9,7 @@ from casebayes.web.cases.models import Case, Note, Report
 from casebayes.web.casework.attachments import services
 from casebayes.web.casework.casefile.views.pages import done, saved, show
 from casebayes.web.catalogue.versions import live_version
+from casebayes.web.core.extraction.stored import with_outcomes
 from casebayes.web.core.routing import SignedInRequest
 from casebayes.web.core.site.forms import posted
 from casebayes.web.core.site.paging import page_of
@@ -19,7 +20,8 @@ class AttachmentForm(forms.Form):
 
 
 def file_list(request: SignedInRequest, case: Case) -> HttpResponse:
-    page = page_of(request, case.attachments.select_related("author", "report", "note").order_by("-pk"))
+    attachments = with_outcomes(case.attachments.select_related("author", "report", "note"))
+    page = page_of(request, attachments.order_by("-pk"))
     files = [(each, services.may_remove(request.user, each)) for each in page]
     model = live_version(case.model_id).definition
     return show(request, case, "attachments/list.html", page=page, files=files, model=model)

@@ -114,8 +114,7 @@ def undo_merge(user: User, merge: Merge, reason: str, returned: Collection[int] 
         _both(merge).update(merged_into=None)
         if merge.was_open:
             change_status(user, absorbed, Status.OPEN, _UNDONE, timezone.localdate())
-        _unmerge_reports(user, merge, going)
-        return_records(merge)
+        return_records(merge, _unmerge_reports(user, merge, going))
         standing.filter(pk=merge.pk).update(undone_at=timezone.now(), undone_by=user, undo_reason=reason)
         storage.note_change(_both(merge))
         record(user, "case.unmerge", [kept.pk, absorbed.pk], merge=merge, returned=going)
@@ -150,28 +149,41 @@ def blank_copies(case_ids: Sequence[int]) -> None:
         forget(merge.case_id)
 
 
-def _unmerge_reports(user: User, merge: Merge, going: list[Report]) -> None:
-    """Take the copies off the kept case. What was corrected or withdrawn meanwhile holds for the other."""
+def _unmerge_reports(user: User, merge: Merge, going: list[Report]) -> dict[int, Report]:
+    """Take the copies off the kept case. What was corrected or withdrawn meanwhile holds for the other.
+
+    Returns the report that takes the place of each, by its id.
+    """
     latest = _descendants(merge)
     changed = [(carried, now) for carried, now in latest if now.withdrawn or now.pk != carried.copy_id]
     for carried, _ in changed:
         _withdraw(user, [carried.original_id], carried.copy.withdrawal_reason)
     going = [*going, *(now for _, now in changed if not now.withdrawn)]
     restored = [carried.displaced for carried, now in latest if carried.displaced and not now.withdrawn]
+    successors = {}
     for displaced, again in zip(restored, copies_on(merge.case, restored), strict=True):
         again.corrects = displaced
         again.save()
+        successors[displaced.pk] = again
     _withdraw(user, [*(now.pk for _, now in latest), *(report.pk for report in going)], _UNDONE)
-    _carry(merge, merge.absorbed, [(report, report, None) for report in going])
+    copies = _carry(merge, merge.absorbed, [(report, report, None) for report in going])
     if going:
         storage.note_arrivals([merge.absorbed_id])
+    successors |= {report.pk: copy for report, copy in zip(going, copies, strict=True)}
+    for carried, now in latest:
+        successors[carried.original_id] = successors.get(now.pk, carried.original)
+        # A report that both cases held could be about either person, so its newer files stay.
+        successors[now.pk] = successors.get(carried.displaced_id or carried.original_id, now)
+    return successors
 
 
 def _descendants(merge: Merge) -> list[tuple[CarriedReport, Report]]:
     """Each carried report, with its copy or else the copy's last correction."""
     corrections = {report.corrects_id: report for report in merge.case.reports.exclude(corrects=None)}
     found = []
-    for carried in merge.carried.filter(copy__case=merge.case_id).select_related("copy", "displaced"):
+    for carried in merge.carried.filter(copy__case=merge.case_id).select_related(
+        "copy", "displaced", "original"
+    ):
         report = carried.copy
         while report.pk in corrections:
             report = corrections[report.pk]
@@ -189,13 +201,14 @@ def _corrections_of_older(merge: Merge) -> set[int]:
     return found
 
 
-def _carry(merge: Merge, to: Case, reports: Sequence[tuple[Report, Report, Report | None]]) -> None:
+def _carry(merge: Merge, to: Case, reports: Sequence[tuple[Report, Report, Report | None]]) -> list[Report]:
     """Copy reports to a case. Each comes as the original, what the copy is to say, and what it displaces."""
     copies = Report.objects.bulk_create(copies_on(to, [content for _, content, _ in reports]))
     CarriedReport.objects.bulk_create(
         CarriedReport(merge=merge, original=original, copy=copy, displaced=displaced)
         for (original, _, displaced), copy in zip(reports, copies, strict=True)
     )
+    return copies
 
 
 def _withdraw(user: User, ids: Sequence[int], reason: str) -> None:

@@ -1,12 +1,13 @@
 """What a merge brings over besides reports, and how undoing it gives that back. Call inside ``writing()``."""
 
+from collections.abc import Mapping
 from datetime import date
 from typing import Any
 
 from django.db.models import F, Q
 from django.utils import timezone
 
-from casebayes.web.cases.models import Case, Subject, fold_name
+from casebayes.web.cases.models import Case, Report, Subject, fold_name
 from casebayes.web.cases.services.lifecycle import edit_case
 from casebayes.web.casework.attachments.models import Attachment
 from casebayes.web.casework.casefile.services.records import assignable_users
@@ -37,8 +38,11 @@ def bring_records(user: User, merge: Merge) -> dict[str, Any]:
     return brought
 
 
-def return_records(merge: Merge) -> None:
-    """Undo ``bring_records``. Merges made by release 0.2.0 brought only people and dates."""
+def return_records(merge: Merge, successors: Mapping[int, Report]) -> None:
+    """Undo ``bring_records``. Merges made by release 0.2.0 brought only people and dates.
+
+    Files go on to their reports' ``successors``, and so do those that were attached since the merge.
+    """
     kept, absorbed, brought = merge.case, merge.absorbed, merge.brought
     for copies in (merge.parties, merge.key_dates):
         copies.filter(ended_on=None).update(ended_on=timezone.localdate())
@@ -49,6 +53,10 @@ def return_records(merge: Merge) -> None:
     _move_links(Q(pk__in=brought.get("links", ())), kept, absorbed)
     for pk, case_id, report_id in brought.get("files", ()):
         kept.attachments.filter(pk=pk).update(case=case_id, report=report_id)
+    files = Attachment.objects.filter(case__in=(kept, absorbed))
+    for pk, report_id in list(files.values_list("pk", "report")):
+        if successor := successors.get(report_id):
+            files.filter(pk=pk).update(case=successor.case_id, report=successor)
     # Not through ``edit_case``, whose history would keep the other person's name on this file.
     kept.subject.aliases.filter(name__in=brought.get("aliases", ())).delete()
     if born := brought.get("date_of_birth"):

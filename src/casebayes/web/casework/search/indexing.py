@@ -48,7 +48,7 @@ def _index(ids: Sequence[int]) -> None:
     states = Case.objects.filter(pk__in=ids).values_list("pk", "changed_at", "search_stamp__writes")
     before, texts = set(states.all()), defaultdict(list)
     for passage in passages_of(ids):
-        texts[passage.case_id].append(passage.text)
+        texts[passage.owner_id].append(passage.text)
     parts = {pk: [" ".join(some) for some in chunks(terms_of(texts[pk]), _TERMS_A_ROW)] for pk in ids}
     with writing():
         # A case that was changed or erased while it was being read is left for the next round.

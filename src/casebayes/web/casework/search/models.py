@@ -3,6 +3,7 @@
 from django.db import models
 
 from casebayes.web.cases.models import Case
+from casebayes.web.intake.referrals.models import Referral
 
 
 class Terms(models.Model):
@@ -21,3 +22,12 @@ class Stamp(models.Model):
     changed_at = models.DateTimeField(null=True)
     writes = models.PositiveIntegerField(default=0)
     """Counts the writes that leave the case's ``changed_at`` alone, such as a note."""
+
+
+class ReferralTerms(models.Model):
+    """The terms of a referral that is waiting or declined. These are few enough to be read through."""
+
+    referral = models.OneToOneField(Referral, models.CASCADE, related_name="search_terms")
+    is_ready = models.BooleanField(default=False)
+    terms = models.TextField(blank=True)
+    """With a space on each side of each."""

@@ -7,6 +7,7 @@ from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
+from django.apps import apps
 from django.db import models
 from django.utils import timezone
 from django.utils.text import capfirst, slugify
@@ -25,6 +26,7 @@ from casebayes.web.core.auditlog.chain import record
 from casebayes.web.core.auditlog.models import Entry
 from casebayes.web.core.auditlog.search import entries_about
 from casebayes.web.core.database import chunks
+from casebayes.web.core.extraction.stored import FileText
 from casebayes.web.governance.retention.mentions import Mention, find_mentions, names_in
 from casebayes.web.governance.retention.person_rows import Holdings, holdings, rows_of
 from casebayes.web.intake.referrals.models import Referral
@@ -104,13 +106,14 @@ def _mentions(held: Holdings) -> list[Mention]:
 
 
 def _mention_row(mention: Mention) -> Row:
-    """A single word of a name may mean someone else, so only the words around it are given."""
+    """One word of a name may mean someone else, and a file holds much else, so these get an excerpt."""
+    is_whole = mention.match.is_full and not issubclass(apps.get_model(mention.place.table), FileText)
     return {
         "where": mention.place.label,
         "record": f"{mention.place.table} {mention.place.row}",
         "case_ids": list(mention.case_ids),
         "match": "full name or reference" if mention.match.is_full else "one word of a name",
-        "text": mention.text if mention.match.is_full else "".join(mention.excerpt),
+        "text": mention.text if is_whole else "".join(mention.excerpt),
     }
 
 

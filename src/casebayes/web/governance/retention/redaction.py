@@ -13,12 +13,14 @@ from django.apps import apps
 from casebayes.web.cases.models import Case
 from casebayes.web.cases.names import NameFinder
 from casebayes.web.casework.search.indexing import forget
+from casebayes.web.casework.search.referrals import forget_referrals
 from casebayes.web.core.access import workable_cases
 from casebayes.web.core.accounts.models import User
 from casebayes.web.core.auditlog.chain import Code, record
 from casebayes.web.core.conflicts import EditConflictError
 from casebayes.web.governance.retention.mentions import Mention, TextPlace, find_mentions, names_in
 from casebayes.web.governance.retention.person_rows import holdings, rows_of
+from casebayes.web.intake.referrals.models import HeldReport, Referral, ReferralFile
 
 REDACT_ACTION = "retention.redact"
 _GAP = "[erased]"
@@ -26,7 +28,8 @@ _WHY_FIXED = {
     "origin": "Reports are counted by their origin, so changing it could change the figure.",
     "key": "A feed knows its report by this.",
     "reference": "It is a reference. Change it on its own page.",
-    "attachments.Content": "It is inside a file. Remove the file from its case.",
+    "attachments.AttachmentText": "It is inside a file. Remove the file from its case.",
+    "intake.ReferralFileText": "It is inside a file that came with a referral, and is deleted with that.",
     "imports.SavedMapping": "It is in a saved mapping. Delete the mapping on the import page.",
 }
 
@@ -116,3 +119,5 @@ def _write(place: TextPlace, text: str, case_ids: Sequence[int]) -> None:
     row.update(**values)
     for pk in Case.objects.filter(pk__in=case_ids).values_list("pk", flat=True):
         forget(pk)
+    if row.model in (Referral, HeldReport, ReferralFile):
+        forget_referrals(list(row.values_list("pk" if row.model is Referral else "referral", flat=True)))

@@ -8,7 +8,7 @@ from casebayes.web.core.auditlog.chain import record
 from casebayes.web.core.database import chunks, require_reason, writing
 from casebayes.web.intake.imports.models import Import
 from casebayes.web.intake.imports.undo_cases import withdraw_cases
-from casebayes.web.intake.referrals.models import HeldReport, Referral
+from casebayes.web.intake.referrals.models import HeldReport, Referral, contents_changed
 
 
 def waiting_reports(sent: Import) -> QuerySet[HeldReport]:
@@ -29,6 +29,7 @@ def undo_import(sent: Import, reason: str) -> None:
         case_ids, count = withdraw(user, sent.batch_id, reason)
         items = list(waiting_reports(sent).values_list("referral", flat=True).distinct())
         waiting_reports(sent).delete()
+        contents_changed.send(Referral, ids=items)
         for some in chunks(items):
             Referral.objects.filter(pk__in=some, reports=None, name="").delete()
         record(user, "import.undo", case_ids, upload=sent, rows=count)

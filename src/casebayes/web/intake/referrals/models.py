@@ -4,6 +4,7 @@ from datetime import date, timedelta
 
 from django.db import models
 from django.db.models import Q
+from django.dispatch import Signal
 from django.urls import reverse
 from django.utils import timezone
 
@@ -11,8 +12,12 @@ from casebayes.web.cases.models import Batch, Case
 from casebayes.web.cases.models.case import long_text
 from casebayes.web.catalogue.models import CaseModel
 from casebayes.web.core.accounts.models import Team, User
+from casebayes.web.core.extraction.stored import FileText
 
 DECLINED_KEPT = timedelta(days=90)
+
+contents_changed = Signal()
+"""Sent inside the transaction, with the ``ids`` of referrals whose held reports or files have new text."""
 
 
 class ReferralLink(models.Model):
@@ -122,12 +127,21 @@ class HeldReport(models.Model):
 
 
 class ReferralFile(models.Model):
-    """A file sent with a referral. The app does not open it while it waits."""
+    """A file sent with a referral."""
 
     referral = models.ForeignKey(Referral, models.CASCADE, related_name="files")
     name = models.CharField(max_length=200)
     size = models.PositiveIntegerField()
     data = models.BinaryField()
+
+
+class ReferralFileText(FileText):
+    NAME_AND_DATA = ("file__name", "file__data")
+
+    file = models.OneToOneField(ReferralFile, models.CASCADE, primary_key=True, related_name="extracted")
+
+    class Meta:
+        verbose_name = "referral’s file"
 
 
 class RoutePrior(models.Model):

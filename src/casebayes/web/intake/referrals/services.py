@@ -23,7 +23,7 @@ from casebayes.web.core.auditlog.chain import record
 from casebayes.web.core.database import chunks, field_faults, writing
 from casebayes.web.intake.referrals.access import own_team, visible_referrals
 from casebayes.web.intake.referrals.matching import names_of_referrals
-from casebayes.web.intake.referrals.models import HeldReport, Referral
+from casebayes.web.intake.referrals.models import HeldReport, Referral, contents_changed
 from casebayes.web.intake.referrals.names import LIKELY
 
 MOST_ALIASES = 20
@@ -176,6 +176,7 @@ def hold_reports(
         Referral.objects.bulk_create([item for item in items.values() if item.pk is None])
         HeldReport.objects.bulk_create(reports, batch_size=2000)
         if ids := [item.pk for item in items.values()]:
+            contents_changed.send(Referral, ids=ids)
             addressed = sorted({item.case_id for item in items.values() if item.case_id})
             record(user, "referral.hold_reports", addressed, referrals=ids, rows=len(reports))
     return QueuedReports(len(reports), len(rows) - len(reports), ids)

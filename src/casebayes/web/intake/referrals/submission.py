@@ -14,7 +14,13 @@ from django.utils.crypto import salted_hmac
 from casebayes.errors import InputError
 from casebayes.web.core.auditlog.chain import record
 from casebayes.web.core.database import save_checked, writing
-from casebayes.web.intake.referrals.models import Referral, ReferralFile, ReferralLink, SenderTally
+from casebayes.web.intake.referrals.models import (
+    Referral,
+    ReferralFile,
+    ReferralFileText,
+    ReferralLink,
+    SenderTally,
+)
 from casebayes.web.intake.referrals.services import likely_repeats
 
 MOST_FILES, MOST_MEGABYTES = 5, 20
@@ -59,7 +65,8 @@ def submit(
         # The words matter most, so they are taken even when there is no room for files.
         if has_room := not files or _has_room(link, sum(len(data) for _, data in files)):
             for name, data in files:
-                ReferralFile.objects.create(referral=referral, name=name, size=len(data), data=data)
+                file = ReferralFile.objects.create(referral=referral, name=name, size=len(data), data=data)
+                ReferralFileText.objects.create(file=file)
         tally, _ = SenderTally.objects.get_or_create(digest=sender, hour=_this_hour())
         SenderTally.objects.filter(pk=tally.pk).update(count=F("count") + 1)
         record(None, "referral.receive", referral=referral, link=link)

@@ -9,6 +9,7 @@ from casebayes.web.cases.models import Case, reference_key
 from casebayes.web.cases.redirects import redirect_to_case
 from casebayes.web.core.access import workable_cases
 from casebayes.web.core.auditlog.chain import record
+from casebayes.web.core.extraction.stored import with_outcomes
 from casebayes.web.core.routing import SignedInRequest
 from casebayes.web.core.site.confirmation import Confirmation
 from casebayes.web.core.site.downloads import download
@@ -103,7 +104,7 @@ def item(request: SignedInRequest, referral_id: int) -> HttpResponse:
         "namesake": waiting and (addressed.merged_into or addressed if addressed else same_reference.first()),
         "reports": referral.reports.order_by("pk").values_list("cells", flat=True)[:_REPORTS_SHOWN],
         "held": referral.reports.count(),
-        "files": referral.files.defer("data").order_by("pk"),
+        "files": with_outcomes(referral.files.defer("data").order_by("pk")),
         "days_kept": DECLINED_KEPT.days,
     }
     return render(request, "intake/item.html", context)

@@ -5,6 +5,9 @@ from django import template
 from django.urls import reverse
 
 from casebayes.web.cases.models import Note, Report
+from casebayes.web.casework.attachments.models import Attachment
+from casebayes.web.casework.casefile.services.snapshot import CaseSnapshot
+from casebayes.web.core.extraction.stored import with_outcomes
 
 register = template.Library()
 
@@ -14,11 +17,21 @@ def files_on(context: template.RequestContext, holder: Report | Note) -> dict[st
     """A report's or a note's files. The case's are read once for the whole page."""
     page = vars(context.request)
     if "case_files" not in page:
-        page["case_files"] = defaultdict(list)
-        for each in context["snapshot"].known(context["case"].attachments.order_by("pk")):
-            page["case_files"][
-                ("report", each.report_id) if each.report_id else ("note", each.note_id)
-            ].append(each)
+        page["case_files"] = _by_holder(context["snapshot"])
     kind = "report" if isinstance(holder, Report) else "note"
     add = context.get("may_change") and reverse(f"attachments:on-{kind}", args=[holder.case_id, holder.pk])
     return {"files": page["case_files"][kind, holder.pk], "add": add}
+
+
+def _by_holder(snapshot: CaseSnapshot) -> dict[tuple[str, int], list[Attachment]]:
+    files = list(with_outcomes(snapshot.known(snapshot.case.attachments.order_by("pk"))))
+    # Files move to a correction, so on a past day they are shown on the version that stood then.
+    since = snapshot.case.reports.filter(recorded__gt=snapshot.day, corrects__isnull=False)
+    earlier = dict(since.values_list("pk", "corrects")) if files and snapshot.on else {}
+    held = defaultdict(list)
+    for each in files:
+        report_id = each.report_id
+        while report_id in earlier:
+            report_id = earlier[report_id]
+        held[("report", report_id) if report_id else ("note", each.note_id)].append(each)
+    return held
