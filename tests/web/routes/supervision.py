@@ -1,3 +1,4 @@
+from casebayes.web.cases.models import Label
 from casebayes.web.casework.supervision.closure import propose_closure
 from casebayes.web.casework.supervision.escalation import escalate
 from tests.web.routes import Expect
@@ -18,7 +19,18 @@ def disclosure(unit, user):
     return {"disclosure_id": unit.case.disclosures.create(author=unit.analyst, recipient="The school").pk}
 
 
+def label(unit, user):
+    return {"label_id": Label.objects.create(kind="tag", name=f"Tag {Label.objects.count()}").pk}
+
+
 EXPECTED = {
+    "supervision:labels": Expect("supervisor"),
+    "supervision:rename-label": Expect("supervisor", arguments=label),
+    "supervision:retire-label": Expect("supervisor", "post", label),
+    "api:list-labels": Expect(READERS, token=True),
+    "api:add-label": Expect("supervisor", "post", status=422, token=True),
+    "api:change-label": Expect("supervisor", "post", label, status=422, token=True),
+    "api:label-case": Expect(WORKERS, "post", status=422, token=True),
     "supervision:home": Expect("supervisor"),
     "supervision:caseload": Expect(WORKERS, arguments=lambda unit, user: {"user_id": unit.case.owner_id}),
     "supervision:handover": Expect(WORKERS),

@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field
 from casebayes.reporting.cautions import provenance_text
 from casebayes.tables import table_bytes
 from casebayes.web.api.attention import Level, ReasonOut, level_name
+from casebayes.web.api.labels import CaseLabels, LabelName, tags_named, type_named
 from casebayes.web.api.lookups import logged_case, user_named
 from casebayes.web.api.operations import operation
 from casebayes.web.api.shapes import (
@@ -29,6 +30,7 @@ from casebayes.web.cases.models import Alias, Case, Concern, Estimate, fold_name
 from casebayes.web.cases.services import estimates, opening
 from casebayes.web.cases.services.assessment import assess_case
 from casebayes.web.cases.services.frames import EXPORTED_FIELDS, frame_for, report_id
+from casebayes.web.cases.services.labels import MOST_OF_A_KIND
 from casebayes.web.cases.shadow import require_figures
 from casebayes.web.catalogue.models import ModelVersion
 from casebayes.web.catalogue.versions import live_version, usable_models
@@ -79,6 +81,8 @@ class CaseOut(ResponseBody):
     basis_fact: str
     area: str
     route: str
+    case_type: str | None
+    tags: list[str]
     opened_on: datetime.date
     closed_on: datetime.date | None
     review_on: datetime.date | None
@@ -102,6 +106,8 @@ class NewCase(RequestBody):
     owner: Text | None = Field(None, description="A username; by default your own.")
     area: Text = ""
     route: Text = ""
+    case_type: Text | None = Field(None, description="One of the unit's case types.")
+    tags: list[LabelName] = Field([], max_length=MOST_OF_A_KIND, description="Any of the unit's tags.")
     restricted: bool = False
     opened_on: Day | None = Field(None, description="By default, today.")
     review_on: Day | None = None
@@ -110,6 +116,8 @@ class NewCase(RequestBody):
 class CaseFilter(Paging):
     status: Literal["open", "closed"] | None = None
     concern: Level | None = None
+    case_type: Text | None = None
+    tag: Text | None = None
     reference: Text | None = Field(None, description="A whole reference.")
     name: Text | None = Field(None, max_length=200, description="Part of a name or alias.")
 
@@ -137,6 +145,10 @@ def list_cases(request: SignedInRequest, query: Query[CaseFilter]) -> dict[str, 
         cases = cases.filter(status=query.status)
     if query.concern:
         cases = cases.filter(concern=Concern[query.concern.upper()])
+    if query.case_type:
+        cases = cases.filter(case_type=type_named(query.case_type))
+    if query.tag:
+        cases = cases.filter(tags__in=tags_named([query.tag]))
     if query.reference is not None:
         cases = cases.filter(reference_key=reference_key(query.reference))
     if name := fold_name(query.name or ""):
@@ -155,10 +167,12 @@ def open_case(request: SignedInRequest, body: NewCase) -> CaseOut:
     user = request.user
     owner = user_named("owner", body.owner, "No case was opened:") if body.owner else user
     new = opening.CaseToOpen(
-        **body.model_dump(exclude={"model", "team", "owner"}, exclude_none=True),
+        **body.model_dump(exclude={"model", "team", "owner", "case_type", "tags"}, exclude_none=True),
         model=named("model", body.model, usable_models()),
         team=named("team", body.team, user.teams.all()),
         owner=owner,
+        case_type=type_named(body.case_type),
+        tags=tags_named(body.tags),
     )
     return _described(user, Case.objects.filter(pk=opening.open_case(user, new).pk))[0]
 
@@ -222,12 +236,13 @@ def _shown(user: User, ids: list[int]) -> list[CaseOut]:
 
 
 def _described(user: User, cases: QuerySet[Case]) -> list[CaseOut]:
-    full = cases.select_related("subject", "estimate", "owner", "team", "model")
-    found = list(full.prefetch_related("subject__aliases", "estimate__version"))
+    full = cases.select_related("subject", "estimate", "owner", "team", "model", "case_type")
+    found = list(full.prefetch_related("subject__aliases", "tags", "estimate__version"))
     reasons, hidden = reasons_for(user, [case.pk for case in found]), figures_hidden(user)
     return [
         CaseOut.model_validate(
             vars(case)
+            | vars(CaseLabels.of(case))
             | {
                 "name": case.subject.name,
                 "aliases": [alias.name for alias in case.subject.aliases.all()],

@@ -36,11 +36,11 @@ IMPERSONAL = {
     "auditlog": "Entry Head",
     "auth": "Group Group_permissions Permission",
     "axes": "AccessAttempt AccessAttemptExpiration AccessFailureLog AccessLog",
-    "cases": "ShadowPeriod Batch SchemeChoice",
+    "cases": "ShadowPeriod Batch SchemeChoice Label",  # A label is searched for mentions.
     "catalogue": "Activation CaseModel ModelVersion ModelVersion_editors Verdict Withdrawal",
     "contenttypes": "ContentType",
     "imports": "SavedMapping",  # Its words are searched for mentions.
-    "intake": "ReferralLink RoutePrior SenderTally",
+    "intake": "DeletedReferral ReferralLink RoutePrior SenderTally",
     "otp_static": "StaticDevice StaticToken",
     "otp_totp": "TOTPDevice",
     "panel": "AdoptedPlan AdoptedPlan_policies Budget Meeting Meeting_attendees PolicyVersion",

@@ -1,7 +1,16 @@
 """Whatever is held about a person hangs from ``Subject`` by cascades, so deleting it leaves no copy."""
 
 from casebayes.web.cases.models.attention import ConcernRating, ReasonKind, ReasonRecord, ShadowPeriod
-from casebayes.web.cases.models.case import Alias, Case, Concern, Status, Subject, fold_name, reference_key
+from casebayes.web.cases.models.case import (
+    Alias,
+    Case,
+    Concern,
+    Label,
+    Status,
+    Subject,
+    fold_name,
+    reference_key,
+)
 from casebayes.web.cases.models.document import LONGEST_DOCUMENT, Document
 from casebayes.web.cases.models.estimate import Estimate, LastLook
 from casebayes.web.cases.models.grading import Scheme, SchemeChoice
@@ -45,6 +54,7 @@ __all__ = [
     "Estimate",
     "FieldRole",
     "Handling",
+    "Label",
     "LastLook",
     "Nature",
     "Note",

@@ -61,6 +61,25 @@ class Alias(Named):
     subject = models.ForeignKey(Subject, models.CASCADE, related_name="aliases")
 
 
+class Label(Named):
+    """One of the unit's own case types or tags. No model is ever given one."""
+
+    class Kind(models.TextChoices):
+        TYPE = "case_type", "Case type"
+        TAG = "tag", "Tag"
+
+    LONGEST_NAME = 60
+
+    name = models.CharField(max_length=LONGEST_NAME)
+    kind = models.CharField(max_length=10, choices=Kind.choices)
+    retired = models.BooleanField(default=False)
+
+    class Meta:
+        verbose_name = "case type or tag"
+        ordering = ["folded_name"]
+        constraints = [models.UniqueConstraint(fields=["kind", "folded_name"], name="one_label_of_a_name")]
+
+
 class Status(models.TextChoices):
     OPEN = "open"
     CLOSED = "closed"
@@ -86,6 +105,8 @@ class Case(models.Model):
     basis_fact = long_text()
     area = models.CharField(max_length=100, blank=True)
     route = models.CharField("referral route", max_length=100, blank=True)
+    case_type = models.ForeignKey(Label, models.PROTECT, null=True, blank=True, related_name="+")
+    tags = models.ManyToManyField(Label, related_name="tagged_cases", blank=True)
 
     team = models.ForeignKey(Team, models.PROTECT, related_name="cases")
     owner = models.ForeignKey(User, models.PROTECT, related_name="owned_cases")

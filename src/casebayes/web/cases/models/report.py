@@ -94,6 +94,12 @@ class Report(WrittenOnce):
             models.Index(fields=["batch"], condition=Q(batch__isnull=False), name="report_by_batch"),
             models.Index(fields=["case"], condition=Q(signal="override"), name="overrides_by_case"),
             models.Index(fields=["id"], condition=Q(withdrawn__isnull=False), name="reports_withdrawn"),
+            # SQLite uses it for a query of one of these signals, which it would not if they were a list.
+            models.Index(
+                fields=["signal", "case"],
+                condition=Q(signal="opened") | Q(signal="closed") | Q(signal="incident"),
+                name="spells_and_incidents",
+            ),
         ]
         constraints = [
             models.UniqueConstraint(

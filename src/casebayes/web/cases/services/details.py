@@ -16,6 +16,8 @@ LABELS = {
     "basis_fact": "The fact behind it",
     "area": "Area",
     "route": "Referral route",
+    "case_type": "Case type",
+    "tags": "Tags",
     "team": "Team",
     "owner": "Owner",
     "restricted": "Restricted",
@@ -38,6 +40,8 @@ def details_of(case: Case, on: date | None = None) -> dict[str, str]:
             name: str(getattr(case, name))
             for name in ("lawful_basis", "basis_fact", "area", "route", "team", "owner")
         },
+        "case_type": str(case.case_type or ""),
+        "tags": "; ".join(map(str, case.tags.all())),
         "restricted": RESTRICTED[case.restricted],
         "readers": "; ".join(map(str, case.readers.all())),
         "review_on": day(case.review_on) if case.review_on else "",

@@ -7,10 +7,11 @@ from django.db.models import F
 from django.utils import timezone
 
 from casebayes.errors import Fault, InputError
-from casebayes.web.cases.models import Alias, Case, Report, Status
+from casebayes.web.cases.models import Alias, Case, Label, Report, Status
 from casebayes.web.cases.services.concern import review_date_faults
 from casebayes.web.cases.services.details import details_of, record_former_details
 from casebayes.web.cases.services.estimates import refresh_after_write
+from casebayes.web.cases.services.labels import label_faults
 from casebayes.web.cases.services.opening import members_by_team, placement_faults
 from casebayes.web.cases.services.validation import SPELL_SIGNALS
 from casebayes.web.core.access import CASEWORKERS, SUPERVISORS, workable_case
@@ -21,7 +22,7 @@ from casebayes.web.core.database import field_faults, require_reason, save_check
 
 _SUBJECT_FIELDS = {"name", "date_of_birth"}
 _ACCESS_FIELDS = {"team", "owner", "restricted"}
-_CASE_FIELDS = {"lawful_basis", "basis_fact", "area", "route", "review_on", *_ACCESS_FIELDS}
+_CASE_FIELDS = {"lawful_basis", "basis_fact", "area", "route", "case_type", "review_on", *_ACCESS_FIELDS}
 
 
 def edit_case(
@@ -31,6 +32,7 @@ def edit_case(
     *,
     aliases: Sequence[str] | None = None,
     readers: Iterable[User] | None = None,
+    tags: Iterable[Label] | None = None,
     **changes: object,
 ) -> Case:
     """Change a case's details or its subject's, unless ``case.edits`` has moved on from ``edits_seen``.
@@ -43,7 +45,7 @@ def edit_case(
         case = workable_case(user, case.pk)
         if case.edits != edits_seen:
             raise EditConflictError("Someone else changed this case while you were editing it.")
-        former, former_review = details_of(case), case.review_on
+        former, former_review, former_type = details_of(case), case.review_on, case.case_type
         moved = {name for name in _ACCESS_FIELDS & changes.keys() if changes[name] != getattr(case, name)}
         named = None if readers is None or (chosen := set(readers)) == set(case.readers.all()) else chosen
         if (moved or named is not None) and user != case.owner:
@@ -59,6 +61,12 @@ def edit_case(
         faults = [*field_faults(case), *field_faults(case.subject)]
         if case.review_on != former_review:
             faults += review_date_faults(case)
+        tags = None if tags is None else set(tags)
+        faults += label_faults(
+            None if case.case_type == former_type else case.case_type,
+            tags - set(case.tags.all()) if tags else (),
+            Label.objects.filter(retired=False),
+        )
         if moved - {"restricted"}:
             faults += placement_faults(user, case, members_by_team())
         if not all(map(CASEWORKERS.admits, named or ())):
@@ -73,6 +81,8 @@ def edit_case(
                 save_checked(Alias(subject=case.subject, name=name.strip()))
         if named is not None:
             case.readers.set(named)
+        if tags is not None:
+            case.tags.set(tags)
         record_former_details(user, case, former)
         if moved:
             # A case that was merged in holds the same person and reports, so it is hidden alike.

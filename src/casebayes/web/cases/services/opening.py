@@ -1,6 +1,6 @@
 """Opening cases, one or a whole caseload, each on a recorded lawful basis."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 
@@ -9,14 +9,15 @@ from django.utils import timezone
 
 from casebayes.errors import Fault, InputError, quote
 from casebayes.tables.faults import FAULTS_KEPT, row_fault
-from casebayes.web.cases.models import Alias, Case, Report, Subject, fold_name, reference_key
+from casebayes.web.cases.models import Alias, Case, Label, Report, Subject, fold_name, reference_key
 from casebayes.web.cases.services.estimates import refresh_after_write
+from casebayes.web.cases.services.labels import label_faults
 from casebayes.web.catalogue.models import CaseModel
 from casebayes.web.catalogue.versions import usable_models
 from casebayes.web.core.access import CASEWORKERS, visible_cases
 from casebayes.web.core.accounts.models import Team, User
 from casebayes.web.core.auditlog.chain import record
-from casebayes.web.core.database import chunks, field_faults, insert_objects, writing
+from casebayes.web.core.database import chunks, field_faults, insert_objects, insert_rows, writing
 
 cases_opened = Signal()
 """Sent with ``user``, ``news`` and ``cases``, inside the transaction that opens them."""
@@ -39,6 +40,8 @@ class CaseToOpen:
     """The subject of another case, in place of the three fields above."""
     area: str = ""
     route: str = ""
+    case_type: Label | None = None
+    tags: Iterable[Label] = ()
     restricted: bool = False
     review_on: date | None = None
     opened_on: date = field(default_factory=timezone.localdate)
@@ -81,6 +84,8 @@ def open_cases(
         for opening, case in zip(openings, cases, strict=True):
             opening.case_id = case.pk
         insert_objects(openings)
+        if tags := {(case.pk, tag.pk) for new, case in zip(news, cases, strict=True) for tag in new.tags}:
+            insert_rows(Case.tags.through, ["case_id", "label_id"], sorted(tags))
         record(user, "case.open", cases[0] if len(cases) == 1 else [case.pk for case in cases])
         cases_opened.send(Case, user=user, news=news, cases=cases)
         alongside(cases)
@@ -127,6 +132,7 @@ def _build(new: CaseToOpen) -> Case:
         reference_key=reference_key(new.reference),
         lawful_basis=new.lawful_basis.strip(),
         basis_fact=new.basis_fact.strip(),
+        case_type=new.case_type,
         **{
             name: getattr(new, name)
             for name in ("model", "team", "owner", "area", "route", "restricted", "review_on", "opened_on")
@@ -155,9 +161,10 @@ def _concurrent_faults(
     user: User, news: Sequence[CaseToOpen], cases: list[Case]
 ) -> list[tuple[CaseToOpen, Fault]]:
     """The faults that someone else's act can bring about, which are checked again inside the transaction."""
-    members, found = members_by_team(), []
+    members, labels, found = members_by_team(), set(Label.objects.filter(retired=False)), []
     for new, case in zip(news, cases, strict=True):
         found += [(new, fault) for fault in placement_faults(user, case, members)]
+        found += [(new, fault) for fault in label_faults(new.case_type, new.tags, labels)]
         if new.subject and not visible_cases(user).filter(subject=new.subject).exists():
             found.append((new, Fault("subject", "you have no case about that person")))
     return found + _references_in_use(news, cases)

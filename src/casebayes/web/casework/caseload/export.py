@@ -38,6 +38,7 @@ _FIELDS = {
     "concern": "concern",
     "release_date": "estimate__release_date",
 }
+_LABEL_COLUMNS = ("case_type", "tags")
 _FIGURE_FIELDS = {
     "risk": "risk",
     "risk_at_large": "risk_at_large",
@@ -75,10 +76,12 @@ def export(
         progress(done * _CASES_AT_ONCE / len(case_ids))
         found, frames = _snapshot(user, ids, with_rows=format == "zip")
         used = versions.in_bulk({case["estimate__version"] for case in found.values()})
-        reasons = reasons_for(user, found)
+        reasons, labels = reasons_for(user, found), _labels(list(found))
         about = {pk: (version, model_status(version.definition)) for pk, version in used.items()}
         figures += [
-            _facts(case, reasons[pk]) | ({} if hidden else _figures(case, *about[case["estimate__version"]]))
+            _facts(case, reasons[pk])
+            | ({} if hidden else _figures(case, *about[case["estimate__version"]]))
+            | labels.get(pk, {})
             for pk in ids
             if (case := found.get(pk))
         ]
@@ -89,7 +92,7 @@ def export(
     table = (
         pl.DataFrame(figures, infer_schema_length=None)
         if figures
-        else pl.DataFrame(schema=[*_FIELDS, *([] if hidden else _FIGURE_FIELDS)])
+        else pl.DataFrame(schema=[*_FIELDS, *([] if hidden else _FIGURE_FIELDS), *_LABEL_COLUMNS])
     )
     return (
         _archive(table, rows) if format == "zip" else table_bytes(table, "csv" if format == "csv" else "xlsx")
@@ -116,6 +119,15 @@ def _snapshot(
         moved = out_of_date(Case.objects.filter(pk__in=found)).exists()
         if not moved and revisions == dict(cases.values_list("pk", "revision")):
             return found, frames
+
+
+def _labels(ids: Sequence[int]) -> dict[int, dict[str, str | None]]:
+    rows = Case.objects.filter(pk__in=ids).order_by("tags__folded_name")
+    labels: dict[int, dict[str, str | None]] = {}
+    for pk, case_type, tag in rows.values_list("pk", "case_type__name", "tags__name"):
+        cells = labels.setdefault(pk, {"case_type": case_type, "tags": None})
+        cells["tags"] = f"{cells['tags']}; {tag}" if cells["tags"] else tag
+    return labels
 
 
 def _cells(case: dict[str, Any], fields: dict[str, str]) -> dict[str, Any]:

@@ -23,7 +23,7 @@ from casebayes.web.cases.attention import (
     kinds_shown_to,
     needing_attention,
 )
-from casebayes.web.cases.models import Alias, Case, Concern, Status, fold_name, reference_key
+from casebayes.web.cases.models import Alias, Case, Concern, Label, Status, fold_name, reference_key
 from casebayes.web.catalogue.versions import live_version, usable_models
 from casebayes.web.core.access import AUDITORS, CASEWORKERS, figures_hidden, visible_cases
 from casebayes.web.core.accounts.models import Team, User
@@ -93,6 +93,7 @@ class FilterForm(forms.Form):
         super().__init__(data)
         self.user, self.by_spelling = user, False
         self.figures_hidden = figures_hidden(user)
+        self.fields |= _label_filters()
         show = self.fields["show"]
         assert isinstance(show, forms.ChoiceField)
         show.choices = self._things_to_show()
@@ -115,7 +116,7 @@ class FilterForm(forms.Form):
 
     @property
     def uses_more(self) -> bool:
-        return any(self.data.get(name) for name in ("status", "team", "model", "area", "route"))
+        return any(self.data.get(name) for name in ("status", "team", "model", "area", "route", *Label.Kind))
 
     def cases(self) -> QuerySet[Case]:
         """The cases asked for. A search that finds nothing as spelt falls back on similar names."""
@@ -132,6 +133,10 @@ class FilterForm(forms.Form):
             *(in_any_case(name, data[name], whole=False) for name in ("area", "route") if data[name]),
             **{name: data[name] for name in ("team", "model") if data[name]},
         )
+        if data.get("case_type"):
+            cases = cases.filter(case_type=data["case_type"])
+        if data.get("tag"):
+            cases = cases.filter(tags=data["tag"])
         if data["concern"]:
             cases = cases.filter(concern=Concern.__members__.get(data["concern"].upper()))
         if by_reason:
@@ -173,6 +178,16 @@ class FilterForm(forms.Form):
         return (
             visible_cases(self.user).filter(_containing(self.cleaned_data["q"]), status=Status.CLOSED).count()
         )
+
+
+def _label_filters() -> dict[str, forms.Field]:
+    """A filter for each of the unit's lists that has anything on it."""
+    labels = list(Label.objects.all())
+    return {
+        kind.value: forms.ChoiceField(choices=[("", "Any"), *choices])
+        for kind in Label.Kind
+        if (choices := [(label.pk, label.name) for label in labels if label.kind == kind])
+    }
 
 
 def _containing(text: str) -> Q:

@@ -12,6 +12,7 @@ from django.utils import timezone
 from casebayes.reporting.text import one_line
 from casebayes.web.cases.models import Case
 from casebayes.web.cases.services.opening import CaseToOpen, check_cases, open_case
+from casebayes.web.casework.casefile.forms.labels import label_fields
 from casebayes.web.catalogue.models import CaseModel
 from casebayes.web.catalogue.versions import live_version, usable_models
 from casebayes.web.core.access import CASEWORKERS
@@ -68,6 +69,7 @@ class OpenForm(SubjectForm):
         assert isinstance(owner, forms.ModelChoiceField)
         colleagues = CASEWORKERS.users().filter(teams__in=user.teams.all())
         owner.queryset = colleagues.distinct()
+        self.fields |= label_fields()
 
 
 def open_page(request: SignedInRequest, referral_id: int | None = None) -> HttpResponse:

@@ -8,6 +8,7 @@ from django.db.models import F, Q
 from django.utils import timezone
 
 from casebayes.web.cases.models import Case, Report, Subject, fold_name
+from casebayes.web.cases.services.details import details_of, record_former_details
 from casebayes.web.cases.services.lifecycle import edit_case
 from casebayes.web.casework.attachments.models import Attachment
 from casebayes.web.casework.casefile.services.records import assignable_users
@@ -18,9 +19,9 @@ from casebayes.web.core.accounts.models import User
 
 
 def bring_records(user: User, merge: Merge) -> dict[str, Any]:
-    """Give the kept case the other's names, people, dates, files, links and open work, and list them."""
+    """Give the kept case the other's names, labels, people, dates, files, links and work, and list them."""
     kept, absorbed = merge.case, merge.absorbed
-    brought = _bring_details(user, merge)
+    brought = _bring_details(user, merge) | _bring_labels(user, merge)
     _copy_parties_and_dates(merge)
     actions = absorbed.actions.filter(done_at=None)
     escalations = absorbed.escalations.filter(answered_at=None)
@@ -61,6 +62,9 @@ def return_records(merge: Merge, successors: Mapping[int, Report]) -> None:
     kept.subject.aliases.filter(name__in=brought.get("aliases", ())).delete()
     if born := brought.get("date_of_birth"):
         Subject.objects.filter(pk=kept.subject_id, date_of_birth=born).update(date_of_birth=None)
+    kept.tags.remove(*brought.get("tags", ()))
+    if case_type := brought.get("case_type"):
+        Case.objects.filter(pk=kept.pk, case_type=case_type).update(case_type=None)
     kept.subject.cases.update(edits=F("edits") + 1)
     forget(absorbed.pk)
     forget(kept.pk)
@@ -88,6 +92,20 @@ def _bring_details(user: User, merge: Merge) -> dict[str, Any]:
     if changes:
         edit_case(user, kept, kept.edits, **changes)
     return {"aliases": names, "date_of_birth": born.isoformat() if born else None}
+
+
+def _bring_labels(user: User, merge: Merge) -> dict[str, Any]:
+    """The kept case's own type stands. Not through ``edit_case``, which would refuse a retired label."""
+    kept, absorbed = Case.objects.get(pk=merge.case_id), merge.absorbed
+    tags = list(absorbed.tags.exclude(pk__in=kept.tags.all()).values_list("pk", flat=True))
+    case_type = None if kept.case_type_id else absorbed.case_type_id
+    if tags or case_type:
+        former = details_of(kept)
+        kept.tags.add(*tags)
+        kept.case_type_id, kept.edits = kept.case_type_id or case_type, kept.edits + 1
+        kept.save(update_fields=["case_type", "edits"])
+        record_former_details(user, kept, former)
+    return {"tags": tags, "case_type": case_type}
 
 
 def _copy_parties_and_dates(merge: Merge) -> None:

@@ -9,7 +9,7 @@ from django.db.models import Model
 
 from casebayes.errors import first_few
 from casebayes.model.names import spaced
-from casebayes.web.cases.models import Case
+from casebayes.web.cases.models import Case, Label
 from casebayes.web.catalogue.models import CaseModel, ModelVersion
 from casebayes.web.core.accounts.models import Team, User
 from casebayes.web.core.auditlog.models import Entry
@@ -19,6 +19,7 @@ _TABLE_OF_DETAIL: dict[str, type[Model]] = {
     **dict.fromkeys(("account", "assignee", "giver", "owner", "proposer", "readers", "taker"), User),
     **dict.fromkeys(("team", "teams"), Team),
     **dict.fromkeys(("about", "absorbed", "cases", "erased", "left_on", "other"), Case),
+    "label": Label,
     "model": CaseModel,
     "version": ModelVersion,
 }

@@ -16,7 +16,7 @@ from casebayes.model.names import spaced
 from casebayes.reporting.document import Block, Document, Heading, Notice, Table, to_html
 from casebayes.reporting.quantities import frequency
 from casebayes.reporting.serialisation import to_json
-from casebayes.web.cases.models import Case, Subject
+from casebayes.web.cases.models import Case, Label, Subject
 from casebayes.web.cases.models.estimate import BELIEF_TYPE, Estimate
 from casebayes.web.cases.names import NameFinder
 from casebayes.web.casework.people.models import KeyDate, Party, SafetyPlan
@@ -75,12 +75,12 @@ def export(user: User, root: models.Model) -> bytes:
 
 def _rows(model: type[models.Model], ids: set[Any], archive: ZipFile, root: models.Model) -> Iterator[Row]:
     fields = model._meta.concrete_fields
-    staff = [field.name for field in fields if field.related_model in (User, Team)]
+    named = [field.name for field in fields if field.related_model in (User, Team, Label)]
     for some in chunks(sorted(ids)):
-        found = model._base_manager.filter(pk__in=some).prefetch_related(*staff).order_by("pk")
+        found = model._base_manager.filter(pk__in=some).prefetch_related(*named).order_by("pk")
         for instance in found.iterator(100):
             row = {field.attname: getattr(instance, field.attname) for field in fields}
-            row |= {name: str(getattr(instance, name) or "") for name in staff}
+            row |= {name: str(getattr(instance, name) or "") for name in named}
             if isinstance(instance, SafetyPlan) and instance.party != root:
                 row["safe_contact"] = _WITHHELD * bool(instance.safe_contact)
             if isinstance(instance, Estimate):

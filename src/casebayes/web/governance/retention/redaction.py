@@ -10,7 +10,7 @@ from zlib import crc32
 
 from django.apps import apps
 
-from casebayes.web.cases.models import Case
+from casebayes.web.cases.models import Case, Label
 from casebayes.web.cases.names import NameFinder
 from casebayes.web.casework.search.indexing import forget
 from casebayes.web.casework.search.referrals import forget_referrals
@@ -30,6 +30,7 @@ _WHY_FIXED = {
     "reference": "It is a reference. Change it on its own page.",
     "attachments.AttachmentText": "It is inside a file. Remove the file from its case.",
     "intake.ReferralFileText": "It is inside a file that came with a referral, and is deleted with that.",
+    "cases.Label": "It is in a case type or tag. Rename that under Supervision.",
     "imports.SavedMapping": "It is in a saved mapping. Delete the mapping on the import page.",
 }
 
@@ -48,7 +49,8 @@ def survey(user: User, case: Case) -> MentionSurvey:
     references = [each.reference for each in rows_of(held, Case) if each.pk in cases]
     teams, found = set(user.teams.values_list("pk", flat=True)), MentionSurvey([], [])
     for mention in find_mentions(NameFinder(names_in(held), references), held):
-        if cases.issuperset(mention.case_ids) if mention.case_ids else mention.team_id in teams:
+        is_theirs = mention.team_id in teams or mention.place.table == Label._meta.label
+        if cases.issuperset(mention.case_ids) if mention.case_ids else is_theirs:
             found.visible.append(mention)
         elif mention.match.is_full:
             found.hidden.append(mention)

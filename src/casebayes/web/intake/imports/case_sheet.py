@@ -17,14 +17,15 @@ from casebayes.tables import Column, RowFaults, read_table
 from casebayes.tables.faults import FAULTS_KEPT, row_fault
 from casebayes.tables.grid import Grid
 from casebayes.tables.outliers import check_dates, check_placeholders
-from casebayes.web.cases.models import Batch, Case, Edit, Report, Status, fold_name, reference_key
+from casebayes.web.cases.models import Batch, Case, Edit, Label, Report, Status, fold_name, reference_key
 from casebayes.web.cases.services.history import RECENT
+from casebayes.web.cases.services.labels import SEPARATORS, labels_in_use
 from casebayes.web.cases.services.opening import CaseToOpen, check_cases, open_cases
 from casebayes.web.catalogue.versions import usable_models
 from casebayes.web.core.access import CASEWORKERS, SUPERVISORS, visible_cases
 from casebayes.web.core.accounts.models import User
 from casebayes.web.core.database import chunks, update_rows, writing
-from casebayes.web.intake.imports.questions import Questions
+from casebayes.web.intake.imports.questions import LEAVE_OUT, Questions
 from casebayes.web.intake.imports.reading import SAME_PERSON, Finish, ImportOptions, combine_errors
 from casebayes.web.intake.referrals import triage
 from casebayes.web.intake.referrals.models import Referral
@@ -51,13 +52,15 @@ COLUMNS = (
     Column("owner", required=False, aliases=("analyst", "officer", "case officer")),
     Column("area", required=False),
     Column("route", required=False, aliases=("referral route",)),
+    Column("case_type", required=False, aliases=("type of case",)),
+    Column("tags", required=False),
     Column("restricted", required=False, aliases=("restricted?",)),
     Column("status", required=False, aliases=("case status", "open or closed")),
     Column("opened_on", "date", required=False, aliases=("opened", "date opened")),
     Column("review_on", "date", required=False, aliases=("review", "review date", "next review")),
     Column("closed_on", "date", required=False, aliases=("closed", "date closed")),
 )
-_WORDED_COLUMNS = ("team", "model", "owner", "status", "restricted", SAME_PERSON)
+_WORDED_COLUMNS = ("team", "model", "owner", "status", "restricted", "case_type", "tags", SAME_PERSON)
 _YES_AND_NO = {"yes": ["Yes", "y", "true", "t", "1"], "no": ["No", "n", "false", "f", "0"]}
 
 
@@ -132,6 +135,24 @@ class _ByName(Generic[T]):
         return None if key is None else self._things[key][0]
 
 
+class _Labels:
+    """Finds the case type or the tags that a cell names. The user may leave out a word that is on no list."""
+
+    def __init__(self, column: str, kind: Label.Kind, questions: Questions) -> None:
+        self._column, self._questions = column, questions
+        self._labels = {label.folded_name: label for label in labels_in_use(kind)}
+        self._meanings = {key: label.name for key, label in self._labels.items()} | {
+            LEAVE_OUT: "Leave it out"
+        }
+
+    def find(self, name: str | None, line: int) -> Label | None:
+        if not name:
+            return None
+        if (key := fold_name(name)) not in self._labels:
+            key = self._questions.ask(self._column, name, self._meanings, line) or ""
+        return self._labels.get(key)
+
+
 def check(user: User, grid: Grid, choices: ImportOptions, questions: Questions) -> CheckedCases:
     """Check every row. One that is already a case of the user's is left out."""
     SUPERVISORS.require(user)
@@ -143,6 +164,7 @@ def check(user: User, grid: Grid, choices: ImportOptions, questions: Questions) 
     outliers.raise_any("No case was opened:")
     finders, today = _finders(user, choices, questions), timezone.localdate()
     news, closings, faults = list[CaseToOpen](), dict[int, date](), list[Fault]()
+    types, tags = _Labels("case_type", Label.Kind.TYPE, questions), _Labels("tags", Label.Kind.TAG, questions)
     rows = _not_yet_held(user, table.frame.to_dicts(), questions)
     for row in rows:
         named: dict[str, Any] = {name: finder.find(row, faults) for name, finder in finders.items()}
@@ -158,9 +180,13 @@ def check(user: User, grid: Grid, choices: ImportOptions, questions: Questions) 
         if closed and not opened <= closed <= today:
             problem = f"{closed} must be from the date opened ({opened}) to today"
             faults.append(row_fault(row["line"], problem, "closed_on"))
+        labels = {
+            "case_type": types.find(row["case_type"], row["line"]),
+            "tags": [tag for name in _parts(row["tags"]) if (tag := tags.find(name, row["line"]))],
+        }
         if all(named.values()):
             closings |= {len(news): closed} if closed else {}
-            news.append(_new_case(row, opened, named))
+            news.append(_new_case(row, opened, named | labels))
     errors = [InputError("No case was opened:", faults[:FAULTS_KEPT], len(faults))] if faults else []
     try:
         check_cases(user, news)
@@ -221,10 +247,14 @@ def _new_case(row: dict[str, Any], opened: date, named: dict[str, Any]) -> CaseT
     return CaseToOpen(
         **{**named, "restricted": named["restricted"] == "yes"},
         **cells,
-        aliases=[alias for alias in re.split(r"\s*[;|\r\n]\s*", row["aliases"] or "") if alias],
+        aliases=_parts(row["aliases"]),
         opened_on=opened,
         recorded=min(opened, timezone.localdate()),
     )
+
+
+def _parts(cell: str | None) -> list[str]:
+    return [part for part in re.split(rf"\s*[{SEPARATORS}\r\n]\s*", cell or "") if part]
 
 
 def _not_yet_held(user: User, rows: list[dict[str, Any]], questions: Questions) -> list[dict[str, Any]]:

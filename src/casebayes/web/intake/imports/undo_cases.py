@@ -17,6 +17,7 @@ _ONLY_WHERE = {
     "cases.Estimate": Q(pk=None),
     "search.Terms": Q(pk=None),
     "search.Stamp": Q(pk=None),
+    "cases.Case_tags": Q(pk=None),  # The import's own. One added later counts as an edit.
     "cases.ReasonRecord": Q(dealt_at__isnull=False),
     "cases.Review": Q(done_at__isnull=False),
 }

@@ -7,8 +7,9 @@ from typing import Any
 from django import forms
 from django.db.models import Q, QuerySet
 
-from casebayes.web.cases.models import Case
+from casebayes.web.cases.models import Case, Label
 from casebayes.web.cases.services.details import LABELS, details_of
+from casebayes.web.casework.casefile.forms.labels import label_fields
 from casebayes.web.core.access import CASEWORKERS, may_manage
 from casebayes.web.core.accounts.models import Team, User
 from casebayes.web.core.conflicts import clashing
@@ -31,6 +32,7 @@ class DetailsForm(forms.Form):
         self.case, self.stored = case, _stored(case)
         aliases = "\n".join(self.stored["aliases"])
         super().__init__(data, initial=self.stored | {"aliases": aliases, "seen": self.stored})
+        self.fields |= label_fields(case)
         if may_manage(user, case):
             self.fields |= _access_fields(user, case)
 
@@ -95,6 +97,8 @@ def _stored(case: Case) -> dict[str, Any]:
         "aliases": list(subject.aliases.order_by("pk").values_list("name", flat=True)),
         "date_of_birth": subject.date_of_birth,
         "readers": case.readers.all(),
+        "case_type": case.case_type,
+        "tags": case.tags.all(),
         **{name: getattr(case, name) for name in own},
     }
     return {name: _plain(value) for name, value in values.items()}
@@ -105,7 +109,7 @@ def _plain(value: object) -> object:
     match value:
         case None | bool() | list():
             return value
-        case Team() | User():
+        case Team() | User() | Label():
             return value.pk
         case QuerySet():
             return sorted(each.pk for each in value)
