@@ -1,7 +1,11 @@
 """Pages in a real browser. Any request off the host, policy violation or script error fails the test."""
 
+import threading
+from contextlib import contextmanager
+
 import pytest
 from django.conf import settings
+from django.core.signals import request_finished, request_started
 from django.db import connections
 
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
@@ -43,6 +47,25 @@ def browser(chromium):
         connections.close_all()
 
 
+@contextmanager
+def requests_seen_out():
+    """Ends when the server is idle, so that no autosave is writing while the test's tables are emptied."""
+    busy, changed = set(), threading.Condition()
+
+    def note(signal, **_):
+        with changed:
+            (busy.add if signal is request_started else busy.discard)(threading.get_ident())
+            changed.notify_all()
+
+    for each in (request_started, request_finished):
+        each.connect(note)
+    yield
+    with changed:
+        changed.wait_for(lambda: busy <= {threading.get_ident()}, timeout=30)
+    for each in (request_started, request_finished):
+        each.disconnect(note)
+
+
 @pytest.fixture
 def visit(browser, live_server, transactional_db, client_for):
     """``visit(user, path)`` is a Playwright page, signed in as the user or, given ``None``, not at all."""
@@ -80,10 +103,11 @@ def visit(browser, live_server, transactional_db, client_for):
         return page
 
     open_page.problems = problems
-    yield open_page
-    for context in contexts:
-        context.unroute_all(behavior="ignoreErrors")
-        context.close()
+    with requests_seen_out():
+        yield open_page
+        for context in contexts:
+            context.unroute_all(behavior="ignoreErrors")
+            context.close()
     assert not problems
 
 

@@ -56,6 +56,7 @@ INSTALLED_APPS = [
     "casebayes.web.casework.supervision",
     "casebayes.web.casework.questionnaires",
     "casebayes.web.casework.briefs",
+    "casebayes.web.casework.drafts",
     "casebayes.web.modelling.workshop",
     "casebayes.web.modelling.accuracy",
     "django.contrib.auth",
@@ -86,6 +87,7 @@ MIDDLEWARE = [
     "casebayes.web.core.auditlog.refusals.LogRefusals",
     "casebayes.web.core.routing.DenyUndeclared",
     "casebayes.web.cases.middleware.CaseFailureMiddleware",
+    "casebayes.web.casework.drafts.middleware.DraftMiddleware",
     "axes.middleware.AxesMiddleware",
 ]
 

@@ -28,6 +28,7 @@ urlpatterns = [
     path("", include("casebayes.web.panel.urls")),
     path("cases/<int:case_id>/people/", include("casebayes.web.casework.people.urls")),
     path("cases/<int:case_id>/files/", include("casebayes.web.casework.attachments.urls")),
+    path("drafts/", include("casebayes.web.casework.drafts.urls")),
     path("search/", include("casebayes.web.casework.search.urls")),
     path("", include("casebayes.web.casework.supervision.urls")),
     path("jobs/", include("casebayes.web.core.jobs.urls")),

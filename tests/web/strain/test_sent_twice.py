@@ -36,11 +36,11 @@ MORE_ANSWERS = {
 
 
 def stored():
-    """Every row, but for the log, to which a page that is only read adds too."""
+    """Every row, but for the log and drafts, to which a form that is refused adds too."""
     return {
         model._meta.label: list(model._base_manager.order_by("pk").values_list())
         for model in apps.get_models(include_auto_created=True)
-        if model._meta.app_label not in ("auditlog", "sessions", "axes")
+        if model._meta.app_label not in ("auditlog", "drafts", "sessions", "axes")
     }
 
 

@@ -19,6 +19,7 @@ for _module in (
     "files",
     "supervision",
     "panel",
+    "drafts",
 ):
     import_module(f"{__package__}.{_module}")  # Declares its operations.
 

@@ -43,10 +43,10 @@ def route(
         if not allow.public:
             user = request.user
             if not isinstance(user, User):
-                return _to_sign_in(request)
+                return _to_sign_in(request, name)
             allow.require(user)
             if (step := user.pending_step) and name not in (step, "sign-out"):
-                return _send(request, reverse(f"accounts:{step}"))
+                return send_whole_page(request, reverse(f"accounts:{step}"))
             if "case_id" in arguments:
                 arguments["case"] = visible_case(user, arguments.pop("case_id"))
             if not polled:
@@ -81,13 +81,15 @@ class DenyUndeclared(MiddlewareMixin):
             raise PermissionDenied
 
 
-def _to_sign_in(request: HttpRequest) -> HttpResponse:
-    if "HX-Request" in request.headers or request.method not in READ:
-        return _send(request, reverse("accounts:sign-in"))
+def _to_sign_in(request: HttpRequest, name: str) -> HttpResponse:
+    if "HX-Request" in request.headers or name == "sign-out":
+        return send_whole_page(request, reverse("accounts:sign-in"))
+    if request.method not in READ:
+        return redirect(reverse("accounts:sign-in", query={"unsaved": "lost"}))
     return redirect_to_login(request.get_full_path())
 
 
-def _send(request: HttpRequest, url: str) -> HttpResponse:
+def send_whole_page(request: HttpRequest, url: str) -> HttpResponse:
     """Redirect the whole page, even where only a fragment was asked for."""
     if "HX-Request" in request.headers:
         return HttpResponse(status=401, headers={"HX-Redirect": url})

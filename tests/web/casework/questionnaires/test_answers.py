@@ -91,3 +91,43 @@ def test_signals_of_every_kind_can_be_asked(unit, send):
     signals = {name: zeros[s.kind] for name, s in version.definition.signals.items() if s.kind in zeros}
     send("All / any", {f"{name}:0": value for name, value in signals.items()}, to=case)
     assert [signal for signal, _ in stored(case)] == list(signals) != []
+
+
+def standing(case):
+    return list(case.reports.exclude(signal="opened").filter(withdrawn=None).order_by("pk"))
+
+
+def test_a_second_sitting_adds_only_what_is_new(case, send):
+    first = {"training_attacker_blade:0": "none"}
+    other = questionnaires_of(load_model("lone-actor"))["Training"][-1]
+    send("Training", first | {"date": days_ago(2), "note": "From the interview."})
+    page = send("Training", first | {f"{other}:0": "partial"})
+    assert "recorded as 1 report; left out 1 answer" in page.text
+    assert [each.signal for each in standing(case)] == ["training_attacker_blade", other]
+    send("Training", first | {"note": "He said so again."})
+    assert [each.note for each in standing(case)] == ["", "From the interview.\n\nHe said so again."]
+
+
+def test_two_sittings_can_each_answer_half_of_a_lookup(case, send):
+    send("Motivation", {"motivation:1": "v4"})
+    send("Motivation", {"motivation:0": ":unsure", "motivation:0:a6": "60", "motivation:0:a7": "40"})
+    send("Motivation", {"motivation:1": "v4"})
+    assert [each.value for each in standing(case)] == ["a6=0.6 a7=0.4 v4"]
+    assert len(stored(case)) == 2
+
+
+@pytest.mark.parametrize(
+    "news", [{"origin": "A second witness"}, {"grade": "1A"}, {"date": days_ago(1)}, {"embeddedness:0": "e1"}]
+)
+def test_another_source_month_or_answer_is_new_evidence(case, send, news):
+    first = {"embeddedness:0": "e5", "date": days_ago(30)}
+    send("Embeddedness", first)
+    page = send("Embeddedness", first | news)
+    assert len(standing(case)) == 2
+    assert ("both now stand" in page.text) == ("embeddedness:0" in news)
+
+
+def test_going_back_to_an_earlier_answer_is_new_evidence(case, send):
+    for ago, answer in [(2, "e5"), (1, "e1"), (0, "e5")]:
+        send("Embeddedness", {"embeddedness:0": answer, "date": days_ago(ago)})
+    assert [each.value for each in standing(case)] == ["e5", "e1", "e5"]

@@ -111,3 +111,23 @@ def test_a_form_sent_twice_is_saved_once(unit, case, version, client_for):
     for data in (sent, sent, sent | {"level:dwelling": "some"}):
         assert client_for(unit.analyst).post(url, data).status_code == 302
     assert Appraisal.objects.count() == 2
+
+
+def test_the_same_instrument_completed_twice_is_stored_once(complete, version):
+    item, level = "dwelling", version.definition.scale_of("dwelling").levels[-1]
+    first = complete(0, {item: ItemAnswer(level)})
+    assert (
+        complete(0, {item: ItemAnswer(level)}) == first != complete(0, {item: ItemAnswer(level, note="New.")})
+    )
+
+
+def test_a_completed_instrument_is_on_the_timeline_and_so_is_its_withdrawal(unit, case, complete, client_for):
+    done, url = complete(3, {}), reverse("casework:timeline", args=[case.pk])
+    client = client_for(unit.analyst)
+    assert (
+        f'{done.get_absolute_url()}">{done.version.instrument}</a>: {done.conclusion_words}'
+        in client.get(url).text
+    )
+    assert done.get_absolute_url() not in client.get(url, {"on": days_ago(1)}).text
+    withdraw_appraisal(unit.analyst, done, "The wrong case.")
+    assert "The wrong case." in client.get(url).text

@@ -10,6 +10,7 @@ from casebayes.errors import NoResultError
 from casebayes.web.cases.models import Case
 from casebayes.web.cases.services.validation import SPELL_SIGNALS
 from casebayes.web.casework.briefs.services import BriefDraft, Contents, Message, draft_brief, issue
+from casebayes.web.casework.drafts.pages import resumed
 from casebayes.web.casework.supervision.partners import to_tell
 from casebayes.web.core.auditlog.chain import record
 from casebayes.web.core.routing import SignedInRequest
@@ -35,6 +36,7 @@ class BriefForm(forms.Form):
     with_sources = forms.BooleanField(label="Sources and their grades", required=False)
     with_notes = forms.BooleanField(label="Notes, which may name sources", required=False)
     with_conditions = forms.BooleanField(label="Reports under handling conditions", required=False)
+    not_drafted = ("seen",)  # A resumed form shows a fresh preview.
 
 
 def briefs_given(request: SignedInRequest, case: Case) -> HttpResponse:
@@ -54,7 +56,7 @@ def briefs_given(request: SignedInRequest, case: Case) -> HttpResponse:
 
 def new_brief(request: SignedInRequest, case: Case) -> HttpResponseBase:
     form = BriefForm(posted(request))
-    draft, confirmation = _preview(request, case, form, request.POST)
+    draft, confirmation = _preview(request, case, form, request.POST or resumed(request))
     if draft and form.is_valid():
         with errors_shown_on(form):
             disclosure, pdf = issue(request.user, draft, confirmation.check)

@@ -11,7 +11,7 @@ from casebayes.web.cases.models import Case
 from casebayes.web.casework.casefile.forms.rows import CIRCUMSTANCE
 from casebayes.web.casework.casefile.services.snapshot import CaseSnapshot
 from casebayes.web.casework.casefile.views.pages import done, saved, show
-from casebayes.web.casework.casefile.views.rows import preview
+from casebayes.web.casework.casefile.views.rows import first_choices, preview
 from casebayes.web.casework.people import forms, key_dates, links, merge, parties, safety_plans
 from casebayes.web.casework.people.at_risk import dates_to_come, standing_parties
 from casebayes.web.casework.people.circumstances import record_circumstance
@@ -104,9 +104,8 @@ def safety_plan(request: SignedInRequest, case: Case, party_id: int) -> HttpResp
 
 
 def circumstance(request: SignedInRequest, case: Case) -> HttpResponse:
-    initial = {name: request.GET[name] for name in ("signal", "value") if name in request.GET}
     model = live_version(case.model_id).definition
-    form = forms.CircumstanceForm(model, CIRCUMSTANCE, posted(request), initial)
+    form = forms.CircumstanceForm(model, CIRCUMSTANCE, posted(request), first_choices(request))
     if "preview" in request.POST:
         return preview(request, case, form)
 

@@ -1,7 +1,7 @@
 """Adding a unit's instruments, and recording what an assessor made of a case with one."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
 from django.utils import timezone
@@ -63,26 +63,26 @@ def appraise(
     reasoning: str,
     conclusion: str = "",
 ) -> Appraisal:
-    """Record a completed instrument. An item with no answer is not known."""
+    """Record a completed instrument. An item with no answer is not known. The same one again adds nothing."""
     with writing():
         case = workable_case(user, case.pk)
         case.require_unmerged()
         if faults := _faults(case, version, answers, on, conclusion):
             raise InputError("Nothing was saved:", faults)
-        appraisal = Appraisal(
-            case=case,
-            author=user,
-            version=version,
-            date=on,
-            conclusion=conclusion,
-            reasoning=reasoning.strip(),
-        )
-        save_checked(appraisal)
+        rated = {}
         for name, item in version.definition.items.items():
             answer = answers.get(name, ItemAnswer())
-            critical = item.critical or answer.critical
+            critical, reports = item.critical or answer.critical, sorted(set(answer.reports))
+            rated[name] = replace(answer, critical=critical, reports=reports)
+        about = {"case": case, "author": user, "version": version, "date": on}
+        whole = about | {"conclusion": conclusion, "reasoning": reasoning.strip()}
+        for held in Appraisal.objects.filter(**whole, withdrawn=None):
+            if _answers_of(held) == rated:
+                return held
+        save_checked(appraisal := Appraisal(**whole))
+        for name, answer in rated.items():
             rating = Rating(
-                appraisal=appraisal, item=name, level=answer.level, critical=critical, note=answer.note
+                appraisal=appraisal, item=name, level=answer.level, critical=answer.critical, note=answer.note
             )
             save_checked(rating)
             rating.reports.add(*answer.reports)
@@ -100,6 +100,13 @@ def withdraw_appraisal(user: User, appraisal: Appraisal, reason: str) -> None:
         if not standing.update(withdrawn=timezone.localdate(), withdrawal_reason=reason):
             raise InputError("This has already been withdrawn.")
         record(user, "appraisal.withdraw", case, appraisal=appraisal)
+
+
+def _answers_of(appraisal: Appraisal) -> dict[str, ItemAnswer]:
+    return {
+        each.item: ItemAnswer(each.level, each.critical, each.note, sorted(r.pk for r in each.reports.all()))
+        for each in appraisal.ratings.prefetch_related("reports")
+    }
 
 
 def _faults(

@@ -3,10 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-import polars as pl
-
 from casebayes.assessment.report.labels import shares_in
-from casebayes.errors import InputError
 from casebayes.evidence.rows import Kind
 from casebayes.evidence.values import ShareTable, read_words
 from casebayes.evidence.vocabulary import Vocabulary
@@ -14,9 +11,6 @@ from casebayes.model import Model
 from casebayes.model.names import spaced
 from casebayes.reporting.quantities import percent
 from casebayes.reporting.text import sentence_case
-from casebayes.web.cases.models import Case
-from casebayes.web.cases.services.reports import Added, add_rows
-from casebayes.web.core.accounts.models import User
 
 
 @dataclass(frozen=True)
@@ -52,17 +46,6 @@ def questions_on(model: Model, name: str) -> list[SignalQuestion]:
         )
         for label, hint, answers in axes
     ]
-
-
-def save_answers(user: User, case: Case, values: Mapping[str, str], **columns: object) -> Added:
-    """Add a report for each signal answered."""
-    if not values:
-        raise InputError("Every answer is “Not known”, so there is nothing to record.")
-    rows = [
-        {"case": case.reference, "signal": signal, "value": value, **columns}
-        for signal, value in values.items()
-    ]
-    return add_rows(user, pl.DataFrame(rows))
 
 
 def answer_words(model: Model, signal: str, value: str) -> list[str]:

@@ -40,4 +40,6 @@ def _fault() -> str | None:
 
 
 def form_expired(request: HttpRequest, reason: str = "") -> HttpResponse:
-    return render(request, "form_expired.html", status=403)
+    response = render(request, "form_expired.html", status=403)
+    vars(response)["form_expired"] = True  # A form that keeps a draft is then given back.
+    return response

@@ -7,6 +7,7 @@ from django.utils.crypto import get_random_string
 
 from casebayes.errors import Fault, InputError, quote, suggest
 from casebayes.web.api import tokens
+from casebayes.web.casework.drafts.models import Draft
 from casebayes.web.core.access import ADMINISTRATORS
 from casebayes.web.core.accounts import second_factor
 from casebayes.web.core.accounts.models import Role, Team, User
@@ -48,6 +49,8 @@ def change_user(administrator: User, account: User, **changes: object) -> None:
             account.set_unusable_password()
             account.must_change_password = False
             tokens.revoke(administrator, account.tokens.all())
+        if not account.is_active:
+            Draft.objects.filter(author=account).delete()
         _save(account)
         if changes.keys() & _ACCESS:
             # An export made under the old access must not be collected under the new.

@@ -19,6 +19,7 @@ from casebayes.reporting.serialisation import to_json
 from casebayes.web.cases.models import Case, Label, Subject
 from casebayes.web.cases.models.estimate import BELIEF_TYPE, Estimate
 from casebayes.web.cases.names import NameFinder
+from casebayes.web.casework.drafts.models import Draft
 from casebayes.web.casework.people.models import KeyDate, Party, SafetyPlan
 from casebayes.web.core.access import AUDITORS
 from casebayes.web.core.accounts.models import Team, User
@@ -40,6 +41,7 @@ _CAUTION = (
     "it to anyone."
 )
 _WITHHELD = "Withheld: it says how to reach a person at risk."
+_UNFINISHED = "Withheld: only its author can read a draft. Ask them for it."
 _LOGGED_AS: dict[str, type[models.Model]] = {
     "subject": Subject,
     "referral": Referral,
@@ -83,6 +85,8 @@ def _rows(model: type[models.Model], ids: set[Any], archive: ZipFile, root: mode
             row |= {name: str(getattr(instance, name) or "") for name in named}
             if isinstance(instance, SafetyPlan) and instance.party != root:
                 row["safe_contact"] = _WITHHELD * bool(instance.safe_contact)
+            if isinstance(instance, Draft):
+                row["answers"] = _UNFINISHED
             if isinstance(instance, Estimate):
                 row["belief"] = np.frombuffer(instance.belief, BELIEF_TYPE).tolist()
             for name, value in row.items():

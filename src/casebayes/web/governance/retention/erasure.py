@@ -1,7 +1,7 @@
 """Erasing cases: their rows, the copies that jobs and sessions hold, and the bytes left in the files."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from enum import StrEnum
 
 from django.contrib import auth
@@ -12,16 +12,20 @@ from django.db.models import F, Q
 from django.utils import timezone
 
 from casebayes.web.cases.models import Case, Subject
+from casebayes.web.cases.names import NameFinder
+from casebayes.web.casework.drafts.models import Draft
+from casebayes.web.casework.drafts.services import erase_from_drafts
 from casebayes.web.casework.people.merge import blank_copies, with_merged
 from casebayes.web.core.access import CASE_READERS, SUPERVISORS, workable_case
 from casebayes.web.core.accounts.models import User
 from casebayes.web.core.auditlog.chain import record
 from casebayes.web.core.database import writing
 from casebayes.web.core.jobs.models import Job, JobFile
-from casebayes.web.governance.retention.mentions import Mention
+from casebayes.web.governance.retention.mentions import Mention, names_in
 from casebayes.web.governance.retention.models import Erasure
+from casebayes.web.governance.retention.person_rows import holdings, rows_of
 from casebayes.web.governance.retention.receipts import write_receipt
-from casebayes.web.governance.retention.redaction import MentionSurvey, redact, survey
+from casebayes.web.governance.retention.redaction import GAP, MentionSurvey, redact, survey
 from casebayes.web.governance.retention.vacuum import rewrite_files
 
 logger = logging.getLogger(__name__)
@@ -72,6 +76,7 @@ def delete_cases(user: User | None, cases: Sequence[Case], ground: Ground) -> No
         Erasure.objects.bulk_create(Erasure(case_id=c.pk, case_created_at=c.created_at) for c in to_delete)
         blank_copies(ids)
         subjects = set(to_delete.values_list("subject", flat=True))
+        _erase_from_drafts(subjects)
         others = Case.objects.filter(subject__in=subjects).exclude(pk__in=ids)
         # Subjects go first, so that whatever listens for their deletion can still see their cases.
         Subject.objects.filter(pk__in=subjects).exclude(pk__in=others.values("subject")).delete()
@@ -94,6 +99,14 @@ def scrub() -> bool:
         logger.exception("the database was not rewritten after an erasure; it will be tried again")
         return False
     return True
+
+
+def _erase_from_drafts(subjects: Collection[int]) -> None:
+    elsewhere = Draft.objects.filter(ended=False).exclude(case__subject__in=subjects)
+    for subject in Subject.objects.filter(pk__in=subjects) if elsewhere.exists() else ():
+        held = holdings(subject)
+        finder = NameFinder(names_in(held), [case.reference for case in rows_of(held, Case)])
+        erase_from_drafts(elsewhere, finder, GAP)
 
 
 def _empty_jobs() -> None:

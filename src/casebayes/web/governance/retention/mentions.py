@@ -25,6 +25,7 @@ from casebayes.web.intake.referrals.models import Referral
 _NOT_SEARCHED = {
     *("accounts", "api", "auditlog"),  # About staff.
     *("imports.Import", "imports.ImportFile", "jobs"),  # Emptied by every erasure.
+    "drafts",  # Their authors' alone, so every erasure redacts them unasked.
     *("cases.Subject", "cases.Alias"),  # Another subject of the same name is no mention.
     *("search", "cases.Estimate", "panel.AdoptedPlan", "panel.PlanEntry", "workshop.CheckRun"),  # Derived.
     *("folded_name", "flag_kinds", "reference_key", "route_key", "digest", "identity", "sha256"),

@@ -23,7 +23,7 @@ from casebayes.web.governance.retention.person_rows import holdings, rows_of
 from casebayes.web.intake.referrals.models import HeldReport, Referral, ReferralFile
 
 REDACT_ACTION = "retention.redact"
-_GAP = "[erased]"
+GAP = "[erased]"
 _WHY_FIXED = {
     "origin": "Reports are counted by their origin, so changing it could change the figure.",
     "key": "A feed knows its report by this.",
@@ -91,8 +91,8 @@ def redact_again(logged: Iterable[Mapping[str, Any]]) -> None:
 def _without(place: TextPlace, text: str, spans: Sequence[Sequence[int]]) -> str:
     longest = getattr(apps.get_model(place.table)._meta.get_field(place.field), "max_length", None)
     for start, end in reversed(spans):
-        fits = not longest or len(text) - (end - start) + len(_GAP) <= longest
-        text = text[:start] + (_GAP if fits else "…") + text[end:]
+        fits = not longest or len(text) - (end - start) + len(GAP) <= longest
+        text = text[:start] + (GAP if fits else "…") + text[end:]
     return text
 
 

@@ -145,6 +145,7 @@ class OutcomeForm(forms.ModelForm[Action]):
 class ReviewForm(forms.Form):
     outcome = prose("What did the review find?")
     review_on = DateField(label="Next review")
+    not_drafted = ("owed",)  # A resumed form settles the reviews that its page names.
 
     def __init__(self, case: Case, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)

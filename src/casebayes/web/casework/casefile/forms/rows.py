@@ -215,11 +215,19 @@ class RowForm(SignalForm):
 class CorrectionForm(RowForm):
     reason = prose("Why does it need correcting?")
 
-    def __init__(self, model: Model, sort: RowKind, data: Mapping[str, Any] | None, report: Report) -> None:
-        kept = [name for name in CONTENT_FIELDS if name != "value"]
-        super().__init__(model, sort, data, {name: getattr(report, name) for name in kept})
+    def __init__(
+        self,
+        model: Model,
+        sort: RowKind,
+        data: Mapping[str, Any] | None,
+        report: Report,
+        signal: str | None = None,
+    ) -> None:
+        """``signal`` is the one to show in place of the report's, as when a draft is resumed."""
+        held = {name: getattr(report, name) for name in CONTENT_FIELDS if name != "value"}
+        super().__init__(model, sort, data, held | {"signal": signal or report.signal})
         self.report = report
-        if self.topic and data is None:
+        if self.topic and data is None and self.initial["signal"] == report.signal:
             self.initial.update(answers_for(self.topic, self._value_fields, report.value))
         if report.credibility is not None and sort.graded:
             hint = f"Its own credibility, {report.credibility:.0%}, stays unless you change the grade."

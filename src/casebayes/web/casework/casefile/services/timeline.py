@@ -50,6 +50,12 @@ SOURCES = [
     TimelineSource("Decisions", "casework/timeline/dissent.html", lambda snapshot: snapshot.dissents),
     TimelineSource("Decisions", "attention/timeline/rating.html", _written("ratings")),
     TimelineSource("Decisions", "attention/timeline/answer.html", _answers, "dealt_at__date", "dealt_at"),
+    TimelineSource(
+        "Decisions",
+        "questionnaires/timeline/appraisal.html",
+        _written("appraisals", "version__instrument"),
+        "date",
+    ),
     TimelineSource("Plan", "casework/timeline/plan.html", lambda snapshot: snapshot.plans),
     TimelineSource(
         "Plan", "casework/timeline/action.html", lambda m: m.actions_done, "done_at__date", "done_at"

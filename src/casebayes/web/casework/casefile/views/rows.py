@@ -31,6 +31,7 @@ from casebayes.web.casework.casefile.views.pages import (
     saved,
     show,
 )
+from casebayes.web.casework.drafts.pages import resumed
 from casebayes.web.catalogue.versions import live_version
 from casebayes.web.core.access import figures_hidden
 from casebayes.web.core.routing import SignedInRequest, View
@@ -42,10 +43,15 @@ _MOST_ORIGINS = 200
 _MOST_VERSIONS = 50
 
 
+def first_choices(request: SignedInRequest) -> dict[str, object]:
+    """The signal and value that a draft or a link has chosen. A row's fields depend on its signal."""
+    chosen = resumed(request) or request.GET
+    return {name: chosen[name] for name in ("signal", "value") if name in chosen}
+
+
 def adding(sort: RowKind) -> View:
     def add(request: SignedInRequest, case: Case) -> HttpResponse:
-        initial = {name: request.GET[name] for name in ("signal", "value") if name in request.GET}
-        form = RowForm(_model(case), sort, posted(request), initial)
+        form = RowForm(_model(case), sort, posted(request), first_choices(request))
         if "preview" in request.POST:
             return preview(request, case, form)
 
@@ -67,7 +73,7 @@ def correct(request: SignedInRequest, case: Case, report_id: int) -> HttpRespons
     report, model = get_object_or_404(case.reports, pk=report_id), _model(case)
     if not (sort := sort_of(model, report.signal)):
         raise Http404
-    form = CorrectionForm(model, sort, posted(request), report)
+    form = CorrectionForm(model, sort, posted(request), report, resumed(request).get("signal"))
     if sort is rows.OPTION and (policy := live_policy(case.model_id)):
         form.offer_options({name: option.label for name, option in policy.definition.options.items()})
     if "preview" in request.POST:

@@ -10,6 +10,7 @@ from casebayes.web.cases.models import Case
 from casebayes.web.casework.questionnaires import questions
 from casebayes.web.casework.questionnaires.answer_form import SOURCE_FIELDS, UNSURE, AnswerForm
 from casebayes.web.casework.questionnaires.models import Appraisal, Instrument
+from casebayes.web.casework.questionnaires.sittings import Sitting, save_answers
 from casebayes.web.catalogue.versions import live_version
 from casebayes.web.core.auditlog.chain import record
 from casebayes.web.core.routing import SignedInRequest
@@ -42,12 +43,27 @@ def answer(request: SignedInRequest, case: Case, name: str) -> HttpResponse:
     if form.is_valid():
         with errors_shown_on(form):
             source = {field: form.cleaned_data[field] for field in SOURCE_FIELDS}
-            questions.save_answers(request.user, case, form.values, **source)
-            messages.success(request, f"{name}: recorded as {counted(len(form.values), 'report')}.")
+            _tell(request, name, save_answers(request.user, case, form.values, **source))
             return redirect("questionnaires:list", case.pk)
     record(request.user, "questionnaire.read", case)
-    context = {"case": case, "name": name, "form": form, "unsure": UNSURE}
+    context = {"case": case, "name": name, "form": form, "unsure": UNSURE, "model": model}
+    context["state"] = _latest_answers(case, model, signals)
     return render(request, "questionnaires/answer.html", context)
+
+
+def _tell(request: SignedInRequest, name: str, sitting: Sitting) -> None:
+    told = [
+        sitting.added and f"recorded as {counted(sitting.added, 'report')}",
+        sitting.completed and f"added to {counted(sitting.completed, 'earlier answer')} of yours",
+        sitting.repeated and f"left out {counted(sitting.repeated, 'answer')} that you had given already",
+    ]
+    messages.success(request, f"{name}: {'; '.join(words for words in told if words)}.")
+    if sitting.contradicted:
+        messages.warning(
+            request,
+            f"You gave {counted(sitting.contradicted, 'question')} another answer before: both now stand. "
+            "If the first was a mistake, withdraw it on the timeline.",
+        )
 
 
 def _latest_answers(case: Case, model: Model, signals: list[str]) -> dict[str, Any]:

@@ -33,6 +33,12 @@ def is_fictional() -> bool:
 
 
 @register.simple_block_tag
+def capture(content: str) -> str:
+    """With ``as NAME``, keeps its content for use further down the page."""
+    return content
+
+
+@register.simple_block_tag
 def notice(content: str, kind: str = "info", title: str = "") -> str:
     """``kind`` is info, success, warning or error."""
     return render_to_string("components/notice.html", {"content": content, "kind": kind, "title": title})
