@@ -4,14 +4,14 @@ SQLite and ``pg_restore`` ignore the checksum, and the encryption is age's, so s
 """
 
 import hashlib
-import os
-from collections.abc import Sequence
+import io
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import IO, Any
 
 import pyrage
 
-from casebayes.errors import InputError
+from casebayes.errors import InputError, trying_to
 
 _CHECKSUM_LABEL = b"\ncasebayes-sha256:"
 _TRAILER_BYTES = len(_CHECKSUM_LABEL) + 64
@@ -69,7 +69,7 @@ def is_encrypted(source: Path) -> bool:
 
 def encrypt(dump: Path, target: Path, recipients: Sequence[Any]) -> None:
     try:
-        pyrage.encrypt_file(os.fspath(dump), os.fspath(target), list(recipients))
+        _convert(pyrage.encrypt_io, dump, target, recipients)
     except pyrage.EncryptError as error:
         raise InputError(f"it could not be encrypted: {error}") from error
 
@@ -78,6 +78,30 @@ def decrypt(source: Path, dump: Path, identities: Sequence[Any]) -> None:
     if not identities:
         raise InputError("it is encrypted. Give the file that holds its private key, with --identity")
     try:
-        pyrage.decrypt_file(os.fspath(source), os.fspath(dump), list(identities))
+        _convert(pyrage.decrypt_io, source, dump, identities)
     except (pyrage.DecryptError, OSError) as error:
         raise InputError(f"it is damaged, or this key does not open it: {error}") from error
+
+
+class _Output(io.BufferedWriter):
+    """Remembers a write that failed. pyrage ignores a failure of its last, which would cut the file short."""
+
+    failure: OSError | None = None
+
+    def write(self, data: Any) -> int:
+        try:
+            return super().write(data)
+        except OSError as error:
+            self.failure = error
+            raise
+
+
+def _convert(cipher: Callable[..., None], source: Path, target: Path, keys: Sequence[Any]) -> None:
+    output = _Output(io.FileIO(target, "w"))
+    try:
+        with source.open("rb") as given:
+            cipher(given, output, list(keys))
+    finally:
+        with trying_to(f"write {target}"), output:
+            if output.failure:
+                raise output.failure
