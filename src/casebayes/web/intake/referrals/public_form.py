@@ -1,10 +1,12 @@
 """The referral form for staff and partners. It shows nothing that is held, and ignores who is signed in."""
 
+import logging
 import secrets
 from typing import Any
 
 from django import forms
 from django.core.files.uploadedfile import UploadedFile
+from django.db import Error
 from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
 from django.views.decorators.csrf import csrf_exempt
@@ -12,6 +14,8 @@ from django.views.decorators.csrf import csrf_exempt
 from casebayes.web.core.site.forms import PastDateField, errors_shown_on, prose
 from casebayes.web.intake.referrals.models import ReferralLink
 from casebayes.web.intake.referrals.submission import MOST_FILES, MOST_MEGABYTES, NotTakenError, submit
+
+logger = logging.getLogger(__name__)
 
 _LARGEST_REQUEST = 100 * 2**20
 """Up to this size, a form with too much in its files comes back with its words."""
@@ -83,6 +87,7 @@ def refer(request: HttpRequest, token: str) -> HttpResponse:
         refusal = f"The files are too large: the most is {MOST_MEGABYTES} MB. Go back and choose fewer."
         return _page("form", 413, link=link, refusal=refusal)
     form = PublicReferralForm(request.POST, request.FILES)
+    again: dict[str, object] = {"link": link, "form": form, "had_files": bool(request.FILES)}
     if form.is_valid():
         said = dict(form.cleaned_data)
         page_id, files, said["urgent"] = said.pop("page_id"), said.pop("uploads"), said.pop("urgency") != "no"
@@ -92,9 +97,13 @@ def refer(request: HttpRequest, token: str) -> HttpResponse:
                 referral, files_kept = submit(link, request.META["REMOTE_ADDR"], page_id, files, **said)
             except NotTakenError as error:
                 refusal = f"{error.summary} Tell the team another way, or try again later."
-                return _page("form", 429, link=link, form=form, refusal=refusal)
+                return _page("form", 429, refusal=refusal, **again)
+            except Error:
+                logger.exception("a referral could not be stored", extra={"request": request})
+                refusal = "It could not be stored just now. Tell the team another way, or try again later."
+                return _page("form", 503, refusal=refusal, **again)
             return _page("receipt", link=link, receipt=referral.receipt, files_kept=files_kept)
-    return _page("form", link=link, form=form, had_files=bool(request.FILES))
+    return _page("form", 200, **again)
 
 
 def _page(name: str, status: int = 200, **context: object) -> HttpResponse:
