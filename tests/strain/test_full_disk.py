@@ -14,9 +14,9 @@ COMMANDS = {
 
 
 @contextmanager
-def no_room():
+def no_room(past=50):
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (50, limits[1]))
+    resource.setrlimit(resource.RLIMIT_FSIZE, (past, limits[1]))
     try:
         yield
     finally:

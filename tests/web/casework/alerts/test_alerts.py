@@ -8,12 +8,13 @@ from email import message_from_bytes, policy
 
 import pytest
 from aiosmtpd.controller import Controller
+from django.db import OperationalError
 from django.utils import timezone
 
 from casebayes.errors import InputError
 from casebayes.web.cases.attention import ReasonKind, raise_reason
 from casebayes.web.cases.models import Case
-from casebayes.web.casework.alerts import outbox
+from casebayes.web.casework.alerts import outbox, sending
 from casebayes.web.casework.alerts.models import Alert, AlertKind, Failure
 from casebayes.web.casework.alerts.tasks import send_alerts
 from casebayes.web.casework.people.models import KeyDate
@@ -235,3 +236,21 @@ def test_mail_is_encrypted_unless_it_stays_on_this_machine(monkeypatch):
         with monkeypatch.context() as inner:
             inner.setenv("CASEBAYES_EMAIL_FROM", "alerts@unit.example")
             assert (environment.mail().security == "starttls") is is_encrypted
+
+
+@pytest.mark.parametrize("step", ["_send", "_settle"])
+def test_an_alert_is_not_lost_if_its_server_stops_or_cannot_write(unit, mail, travel, monkeypatch, step):
+    def stop(*_):
+        raise OperationalError("database or disk is full")
+
+    urgent(unit)
+    with monkeypatch.context() as patch:
+        patch.setattr(sending, step, stop)
+        with pytest.raises(OperationalError):
+            mail.round()
+    assert len(mail.messages) == (step == "_settle")
+    sooner = set(mail.round())
+    travel(6 * MINUTE)
+    later = set(mail.round())
+    assert (len(later), sooner ^ later) == (1, {unit.analyst, unit.supervisor})
+    assert mail.round() == {}
