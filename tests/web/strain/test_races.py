@@ -15,19 +15,29 @@ from tests.web.factories import bearer, days_ago
 from tests.web.intake.imports.importer import Importer
 
 
-@contextmanager
-def before_query(number, act):
-    """Yields a list that is filled once ``act`` has run."""
-    depth, queries, ran = len(connection.atomic_blocks), count(), []
+def between_transactions(act):
+    """A context in which ``act`` runs before each query that another user's change could precede."""
+    depth = len(connection.atomic_blocks)
 
     def interrupt(execute, sql, *arguments):
-        is_outside = len(connection.atomic_blocks) == depth and not sql.startswith(("RELEASE", "ROLLBACK"))
-        if not ran and is_outside and next(queries) == number:
-            ran.append(True)
+        if len(connection.atomic_blocks) == depth and not sql.startswith(("RELEASE", "ROLLBACK")):
             act()
         return execute(sql, *arguments)
 
-    with connection.execute_wrapper(interrupt):
+    return connection.execute_wrapper(interrupt)
+
+
+@contextmanager
+def before_query(number, act):
+    """Yields a list that is filled once ``act`` has run."""
+    queries, ran = count(), []
+
+    def act_in_turn():
+        if next(queries) == number:
+            ran.append(True)
+            act()
+
+    with between_transactions(act_in_turn):
         yield ran
 
 
