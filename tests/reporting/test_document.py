@@ -1,6 +1,8 @@
 import html
 import io
+import os
 import re
+from pathlib import Path
 
 import pytest
 import typst
@@ -83,6 +85,15 @@ def test_a_character_missing_from_the_fonts_is_spelt_out_with_a_note(bare_server
     assert "Zoë [U+6F22]" in text
     assert "Łódź [U+0E01]" in text
     assert "no font on this computer" in text
+
+
+def test_with_the_usual_fonts_every_script_is_drawn():
+    if not (os.environ.get("CI") or Path("/usr/share/fonts/opentype/noto/NotoSansCJK-Regular.ttc").exists()):
+        pytest.skip("needs fonts-dejavu-core and fonts-noto-cjk")
+    names = ["Zoë", "Łódź", "Nguyễn", "Дмитрий", "Νίκος", "Արամ", "漢字", "김민준", "さくら"]
+    text = pdf_text(to_pdf(Document("Names", [Bullets(names), drawing("李明")])))
+    assert [name for name in (*names, "李明") if name not in text] == []
+    assert "U+" not in text
 
 
 def test_ordinary_text_needs_no_system_font(bare_server):

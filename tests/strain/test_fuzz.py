@@ -9,6 +9,8 @@ import tomllib
 import zipfile
 from contextlib import suppress
 from datetime import date
+from functools import reduce
+from operator import getitem
 
 import polars as pl
 import pytest
@@ -135,6 +137,35 @@ def test_a_panic_in_the_parquet_reader_is_a_refusal():
 def test_models(examples):
     reports, texts = pl.read_csv(examples / "worked.csv"), variants_of((examples / "worked.toml").read_text())
     assert count_accepted(lambda text: figures(reports, parse_model(text)), texts) > 5
+
+
+FORMAT_2_KEYS = {
+    "signals.assault": "given given.settled most_per_period complete incident harm red_flag prompt weight",
+    "regimes.violent": "scales scales.assault scale_weight",
+    "circumstances.hearing": "rates rates.fixated rates.fixated.escalating pace incidents lasts_days weight",
+    "circumstances.custody": "restrains red_flag prompt",
+    "weights": "scales circumstances",
+}
+
+
+@pytest.mark.parametrize("part", FORMAT_2_KEYS)
+def test_the_keys_of_events_and_circumstances(examples, part):
+    sound = tomllib.loads((examples / "lives.toml").read_text()) | {"weights": {"stays": 15}}
+    reports = pl.read_csv(examples / "lives.csv", infer_schema=False)
+
+    def variant(path, value):
+        *tables, key = path.split(".")
+        reduce(getitem, tables, data := copy.deepcopy(sound))[key] = value
+        return tomlkit.dumps(data)
+
+    def use(text):
+        model = parse_model(text)
+        drawn = casebayes.simulate(model, 3, 60, 0, "2026-01-05").reports
+        return figures(reports, model), figures(drawn, model), len(drawn)
+
+    values = [*VALUES, 1000, 1e-6, 1e6, False]
+    texts = [variant(f"{part}.{key}", value) for key in FORMAT_2_KEYS[part].split() for value in values]
+    assert 5 < count_accepted(use, texts) < len(texts)
 
 
 def test_policies(examples):
