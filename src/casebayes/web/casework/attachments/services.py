@@ -25,7 +25,7 @@ def attach(user: User, holder: Report | Note, name: str, data: bytes) -> Attachm
     """Keep a file on a report or a note. Sending the same file again adds nothing."""
     require_size(len(data))
     # Unprintable characters include those that would reverse a name to disguise its ending.
-    name = "".join(filter(str.isprintable, PureWindowsPath(name).name)).strip()
+    name = "".join(filter(str.isprintable, PureWindowsPath(name).name)).strip() or "unnamed"
     digest = hashlib.sha256(data).hexdigest()
     with writing():
         case = workable_case(user, holder.case_id)
