@@ -52,6 +52,7 @@ INSTALLED_APPS = [
     "casebayes.web.panel",
     "casebayes.web.casework.people",
     "casebayes.web.casework.attachments",
+    "casebayes.web.casework.documents",
     "casebayes.web.casework.search",
     "casebayes.web.casework.supervision",
     "casebayes.web.casework.questionnaires",

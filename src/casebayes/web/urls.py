@@ -29,6 +29,7 @@ urlpatterns = [
     path("cases/<int:case_id>/people/", include("casebayes.web.casework.people.urls")),
     path("cases/<int:case_id>/files/", include("casebayes.web.casework.attachments.urls")),
     path("drafts/", include("casebayes.web.casework.drafts.urls")),
+    path("cases/<int:case_id>/documents/", include("casebayes.web.casework.documents.urls")),
     path("search/", include("casebayes.web.casework.search.urls")),
     path("", include("casebayes.web.casework.supervision.urls")),
     path("jobs/", include("casebayes.web.core.jobs.urls")),

@@ -17,6 +17,7 @@ _NOT_FILLED_IN = ("accounts:", "retention:erase", "attachments:remove", "supervi
 # Where the first choice, or none, will not do.
 ANSWERS = {
     "casework:add-report": {"signal": "venue_visit", "value": "yes"},
+    "documents:add-facts": {"facts": ":venue_visit"},
     "casework:watch": {"signal": "watch:venue_visit", "value": "start"},
     "casework:judgement": {"signal": "judgement:preparing", "value": "2"},
     "casework:override": {"share-motivated": "100"},

@@ -93,7 +93,7 @@ def list_reports(request: SignedInRequest, case_id: int, query: Query[Paging]) -
 def post_reports(request: SignedInRequest, body: ReportBatch) -> ReceiptOut:
     """Store all the reports or none. Sending a batch again changes nothing, so retry until answered."""
     schema = {name: REPORT_FIELDS[name].dtype if name in REPORT_FIELDS else pl.String for name in _REQUEST}
-    cells = [vars(item) | {"value": _as_text(vars(item)["value"])} for item in body.items]
+    cells = [vars(item) | {"value": as_text(vars(item)["value"])} for item in body.items]
     team = named("team", body.team, request.user.teams.all()) if body.team else None
     return _store_or_queue(request.user, pl.DataFrame(cells, schema=schema).with_row_index("line", 1), team)
 
@@ -137,7 +137,7 @@ def withdraw_report(
     return ReportOut.model_validate(report)
 
 
-def _as_text(value: bool | float | str | None) -> str | None:
+def as_text(value: bool | float | str | None) -> str | None:
     if isinstance(value, bool):
         return "yes" if value else "no"
     return repr(value).removesuffix(".0") if isinstance(value, float) else value

@@ -11,6 +11,7 @@ for _module in (
     "cases",
     "attention",
     "reports",
+    "documents",
     "referrals",
     "alerts",
     "log",

@@ -1,3 +1,5 @@
+from typing import Any
+
 import django.core.validators
 import django.db.models.deletion
 import django.utils.timezone
@@ -5,7 +7,7 @@ from django.conf import settings
 from django.db import migrations, models
 
 
-def keep_usual_scheme(apps, schema_editor):
+def keep_usual_scheme(apps: Any, schema_editor: Any) -> None:
     """A unit that has mostly graded in the Admiralty scheme goes on being offered it."""
     reports = apps.get_model("cases", "Report").objects
     admiralty = reports.filter(grade__in=[a + b for a in "ABCDEF" for b in "123456"]).count()

@@ -1,4 +1,6 @@
-"""Withdrawing a document as a whole. Documents are entered in ``casework.documents``."""
+"""Withdrawing a document as a whole, and keeping hold of its rows. ``casework.documents`` enters one."""
+
+from collections.abc import Iterable
 
 from django.utils import timezone
 
@@ -9,7 +11,7 @@ from casebayes.web.cases.services.reports import store_withdrawal
 from casebayes.web.core.access import workable_case
 from casebayes.web.core.accounts.models import User
 from casebayes.web.core.auditlog.chain import record
-from casebayes.web.core.database import require_reason, writing
+from casebayes.web.core.database import chunks, require_reason, writing
 
 
 def withdraw_document(user: User, document: Document, reason: str) -> None:
@@ -30,6 +32,15 @@ def store_document_withdrawal(user: User, document: Document, reason: str) -> No
     )
     Case.objects.filter(pk=case.pk).update(changed_at=timezone.now())
     record(user, "document.withdraw", case, document=document)
+
+
+def pass_on_documents(successions: Iterable[tuple[int, int]]) -> None:
+    """Given the ids of rows and of those that take their places, put each in its forerunner's documents."""
+    links, successors = Document.reports.through, dict(successions)
+    for some in chunks(list(successors)):
+        held = links.objects.filter(report__in=some).values_list("document", "report")
+        passed = [links(document_id=pk, report_id=successors[report_id]) for pk, report_id in held]
+        links.objects.bulk_create(passed, ignore_conflicts=True)
 
 
 def require_standing(user: User, document: Document) -> Case:

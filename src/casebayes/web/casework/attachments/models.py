@@ -1,16 +1,24 @@
 from django.db import models
 from django.db.models import Q
 
-from casebayes.web.cases.models import Note, Report
+from casebayes.web.cases.models import Document, Note, Report
 from casebayes.web.cases.models.case import CaseRecord
 from casebayes.web.core.extraction.stored import FileText
 
+Holder = Report | Note | Document
+
+
+def holder_field(holder: Holder) -> str:
+    """The name of the field that links a file to it."""
+    return str(holder._meta.model_name)
+
 
 class Attachment(CaseRecord):
-    """A file on one report or one note."""
+    """A file on one report, one note or one document."""
 
     report = models.ForeignKey(Report, models.CASCADE, null=True, blank=True, related_name="attachments")
     note = models.ForeignKey(Note, models.CASCADE, null=True, blank=True, related_name="attachments")
+    document = models.ForeignKey(Document, models.CASCADE, null=True, blank=True, related_name="attachments")
     name = models.CharField(max_length=200)
     size = models.PositiveIntegerField()
     sha256 = models.CharField(max_length=64)
@@ -18,7 +26,9 @@ class Attachment(CaseRecord):
     class Meta:
         constraints = [
             models.CheckConstraint(
-                condition=Q(report=None, note__isnull=False) | Q(report__isnull=False, note=None),
+                condition=Q(report__isnull=False, note=None, document=None)
+                | Q(report=None, note__isnull=False, document=None)
+                | Q(report=None, note=None, document__isnull=False),
                 name="attachment_has_one_holder",
             )
         ]

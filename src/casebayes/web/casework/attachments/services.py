@@ -8,21 +8,28 @@ from django.http import HttpResponse
 from django.utils.http import content_disposition_header
 
 from casebayes.errors import Fault, InputError
-from casebayes.web.cases.models import Note, Report
-from casebayes.web.casework.attachments.models import Attachment, AttachmentText, Content
+from casebayes.web.cases.models import Report
+from casebayes.web.casework.attachments.models import (
+    Attachment,
+    AttachmentText,
+    Content,
+    Holder,
+    holder_field,
+)
 from casebayes.web.casework.search.indexing import forget
 from casebayes.web.core.access import SUPERVISORS, visible_case, workable_case
 from casebayes.web.core.accounts.models import User
 from casebayes.web.core.auditlog.chain import record
 from casebayes.web.core.database import save_checked, writing
+from casebayes.web.core.extraction import Extracted, Outcome
 
 MOST_MEGABYTES = 20
 MOST_BYTES = MOST_MEGABYTES * 2**20
 MOST_FILES = 500
 
 
-def attach(user: User, holder: Report | Note, name: str, data: bytes) -> Attachment:
-    """Keep a file on a report or a note. Sending the same file again adds nothing."""
+def attach(user: User, holder: Holder, name: str, data: bytes, read: Extracted | None = None) -> Attachment:
+    """Keep a file, with its text if that has been ``read`` already. Sending it again adds nothing."""
     require_size(len(data))
     # Unprintable characters include those that would reverse a name to disguise its ending.
     name = "".join(filter(str.isprintable, PureWindowsPath(name).name)).strip() or "unnamed"
@@ -30,7 +37,7 @@ def attach(user: User, holder: Report | Note, name: str, data: bytes) -> Attachm
     with writing():
         case = workable_case(user, holder.case_id)
         case.require_unmerged()
-        held = {"report" if isinstance(holder, Report) else "note": _as_it_stands(holder)}
+        held = {holder_field(holder): _as_it_stands(holder)}
         if same := case.attachments.filter(sha256=digest, name=name, **held).first():
             return same
         if case.attachments.count() >= MOST_FILES:
@@ -38,7 +45,8 @@ def attach(user: User, holder: Report | Note, name: str, data: bytes) -> Attachm
         attachment = Attachment(case=case, author=user, name=name, size=len(data), sha256=digest, **held)
         save_checked(attachment)
         Content.objects.create(attachment=attachment, data=data)
-        AttachmentText.objects.create(file=attachment)
+        known = read._asdict() if read and read.outcome != Outcome.INTERRUPTED else {}
+        AttachmentText.objects.create(file=attachment, **known)
         record(user, "attachment.add", case, attachment=attachment, size=len(data))
     return attachment
 
@@ -80,7 +88,7 @@ def follow_correction(report: Report, correction: Report | None, **_: object) ->
         report.attachments.update(report=correction)
 
 
-def _as_it_stands(holder: Report | Note) -> Report | Note:
+def _as_it_stands(holder: Holder) -> Holder:
     """The page may have shown a report that has been corrected since."""
     while isinstance(holder, Report) and (later := holder.corrections.first()):
         holder = later

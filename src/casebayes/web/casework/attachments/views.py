@@ -5,8 +5,9 @@ from django.core.files.uploadedfile import UploadedFile
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 
-from casebayes.web.cases.models import Case, Note, Report
+from casebayes.web.cases.models import Case
 from casebayes.web.casework.attachments import services
+from casebayes.web.casework.attachments.models import Holder, holder_field
 from casebayes.web.casework.casefile.views.pages import done, saved, show
 from casebayes.web.catalogue.versions import live_version
 from casebayes.web.core.extraction.stored import with_outcomes
@@ -20,7 +21,7 @@ class AttachmentForm(forms.Form):
 
 
 def file_list(request: SignedInRequest, case: Case) -> HttpResponse:
-    attachments = with_outcomes(case.attachments.select_related("author", "report", "note"))
+    attachments = with_outcomes(case.attachments.select_related("author", "report", "note", "document"))
     page = page_of(request, attachments.order_by("-pk"))
     files = [(each, services.may_remove(request.user, each)) for each in page]
     model = live_version(case.model_id).definition
@@ -35,6 +36,10 @@ def attach_to_note(request: SignedInRequest, case: Case, note_id: int) -> HttpRe
     return _attach(request, case, get_object_or_404(case.notes, pk=note_id))
 
 
+def attach_to_document(request: SignedInRequest, case: Case, document_id: int) -> HttpResponse:
+    return _attach(request, case, get_object_or_404(case.documents, pk=document_id))
+
+
 def download(request: SignedInRequest, case: Case, file_id: int) -> HttpResponse:
     return services.download(request.user, get_object_or_404(case.attachments, pk=file_id))
 
@@ -47,7 +52,7 @@ def remove(request: SignedInRequest, case: Case, file_id: int) -> HttpResponse:
     return show(request, case, "attachments/remove.html", form=form, attachment=attachment)
 
 
-def _attach(request: SignedInRequest, case: Case, holder: Report | Note) -> HttpResponse:
+def _attach(request: SignedInRequest, case: Case, holder: Holder) -> HttpResponse:
     def save(file: "UploadedFile[Any]") -> None:
         services.require_size(file.size or 0)
         services.attach(request.user, holder, file.name or "", file.read())
@@ -55,6 +60,6 @@ def _attach(request: SignedInRequest, case: Case, holder: Report | Note) -> Http
     form = AttachmentForm(request.POST, request.FILES) if request.method == "POST" else AttachmentForm()
     if saved(form, save):
         return done(request, case, "The file is attached.", "attachments:list")
-    on = {"report" if isinstance(holder, Report) else "note": holder}
+    on = {holder_field(holder): holder}
     model = live_version(case.model_id).definition
     return show(request, case, "attachments/attach.html", form=form, model=model, **on)

@@ -95,7 +95,7 @@ def open_page(request: SignedInRequest, referral_id: int | None = None) -> HttpR
 def _open(request: SignedInRequest, new: CaseToOpen, referral: Referral | None) -> HttpResponse:
     user = request.user
     case, unread = triage.open_from(user, referral, new) if referral else (open_case(user, new), 0)
-    return to_case(request, case, "The case is open.", unread)
+    return to_case(request, case, "The case is open.", referral, unread)
 
 
 def _digest(matches: Matches) -> str:

@@ -37,23 +37,33 @@ def record_circumstance(
     signal, value, when = row["signal"], row["value"], row["date"]
     if not signal.startswith(CIRCUMSTANCE_PREFIX):
         raise InputError("Nothing was saved:", [Fault("signal", "expected one of the model’s circumstances")])
-    restrains = signal in restraint_signals(model)
-    if restrains and value == "start":
-        _require_dates(when, check_on, release_on)
+    is_held = signal in restraint_signals(model) and value == "start"
+    if is_held and (faults := restraint_faults(when, check_on, release_on)):
+        raise InputError("Nothing was saved:", faults)
     with writing():
         case.refresh_from_db()
         case.require_unmerged()
         store_rows(user, checked)
         report = case.reports.latest("pk")
-        if restrains:
-            _follow_restraint(user, report, model, check_on, when if value == "stop" else release_on)
-        elif when >= timezone.localdate():
-            _enter_as_key_date(user, report, model)
+        enter_key_dates(user, report, model, check_on, release_on)
     refresh_after_write(case)
     return report
 
 
-def _require_dates(start: date, check_on: date | None, release_on: date | None) -> None:
+def enter_key_dates(
+    user: User, report: Report, model: Model, check_on: date | None, release_on: date | None
+) -> None:
+    """Store the dates that go with a circumstance's new row, inside ``writing()``."""
+    if report.signal in restraint_signals(model):
+        _follow_restraint(
+            user, report, model, check_on, report.date if report.value == "stop" else release_on
+        )
+    elif report.date >= timezone.localdate():
+        _enter_as_key_date(user, report, model)
+
+
+def restraint_faults(start: date, check_on: date | None, release_on: date | None) -> list[Fault]:
+    """What is wrong with the dates given at the start of a restraint."""
     today, faults = timezone.localdate(), []
     latest = today + timedelta(days=LONGEST_UNCHECKED_DAYS)
     if release_on and release_on < start:
@@ -62,8 +72,7 @@ def _require_dates(start: date, check_on: date | None, release_on: date | None) 
         faults.append(
             Fault("check_on", f"give a day to check that they are held, from tomorrow to {day(latest)}")
         )
-    if faults:
-        raise InputError("Nothing was saved:", faults)
+    return faults
 
 
 def _follow_restraint(

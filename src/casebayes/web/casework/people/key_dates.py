@@ -120,6 +120,10 @@ def follow_report(user: User, report: Report, correction: Report | None, **_: An
             if correction and (correction.signal, correction.value) == row:
                 enter(user, report.case, key_date.kind, correction.date, key_date.text, key_date.party)
             cancel(user, key_date)
+    starts = report.case.reports.filter(signal__in=restraint_signals(model), value="start", withdrawn=None)
+    if report.signal in restraint_signals(model) and not starts.exists():
+        for check in report.case.key_dates.filter(kind=KeyDate.Kind.CHECK, ended_on=None):
+            cancel(user, check)
 
 
 def plan_dates_to_come(version: ModelVersion, **_: Any) -> None:

@@ -4,11 +4,12 @@ from collections.abc import Mapping
 from datetime import date
 from typing import Any
 
-from django.db.models import F, Q
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
-from casebayes.web.cases.models import Case, Report, Subject, fold_name
+from casebayes.web.cases.models import Case, Document, Report, Subject, fold_name
 from casebayes.web.cases.services.details import details_of, record_former_details
+from casebayes.web.cases.services.documents import pass_on_documents
 from casebayes.web.cases.services.lifecycle import edit_case
 from casebayes.web.casework.attachments.models import Attachment
 from casebayes.web.casework.casefile.services.records import assignable_users
@@ -30,7 +31,11 @@ def bring_records(user: User, merge: Merge) -> dict[str, Any]:
         "escalations": list(escalations.values_list("pk", flat=True)),
         "links": _move_links(Q(), absorbed, kept),
         "files": _move_files(merge),
+        "documents": _move_documents(absorbed.documents.all(), kept),
     }
+    pass_on_documents(merge.duplicates)
+    for forerunner in ("original", "displaced"):
+        pass_on_documents(merge.carried.exclude(**{forerunner: None}).values_list(forerunner, "copy"))
     actions.exclude(assignee__in=assignable_users(kept)).update(assignee=kept.owner)
     actions.update(case=kept)
     escalations.update(case=kept)
@@ -58,6 +63,8 @@ def return_records(merge: Merge, successors: Mapping[int, Report]) -> None:
     for pk, report_id in list(files.values_list("pk", "report")):
         if successor := successors.get(report_id):
             files.filter(pk=pk).update(case=successor.case_id, report=successor)
+    _move_documents(kept.documents.filter(pk__in=brought.get("documents", ())), absorbed)
+    pass_on_documents((pk, successor.pk) for pk, successor in successors.items())
     # Not through ``edit_case``, whose history would keep the other person's name on this file.
     kept.subject.aliases.filter(name__in=brought.get("aliases", ())).delete()
     if born := brought.get("date_of_birth"):
@@ -152,6 +159,13 @@ def _move_files(merge: Merge) -> list[tuple[int, int, int]]:
     moved = [each for each in files.values_list("pk", "case", "report") if replaced.get(each[2])]
     for pk, _, report_id in moved:
         files.filter(pk=pk).update(case=merge.case, report=replaced[report_id])
+    return moved
+
+
+def _move_documents(documents: QuerySet[Document], target: Case) -> list[int]:
+    moved = list(documents.values_list("pk", flat=True))
+    Attachment.objects.filter(document__in=documents).update(case=target)
+    documents.update(case=target)
     return moved
 
 

@@ -37,6 +37,7 @@ _OTHER_ACTS = {
     _OPENING: "The case was opened.",
     "case.reopen": "The case was reopened.",
     "concern.set": "The level of concern was set.",
+    "document.add": "A document was added.",
     "note.add": "A note was added.",
     "plan.set": "The plan was revised.",
     "decision.add": "A decision was recorded.",

@@ -15,6 +15,7 @@ from casebayes.web.cases.models import REPORT_FIELDS, Alias, Batch, Case, Edit, 
 from casebayes.web.cases.services import history, storage
 from casebayes.web.cases.services.batches import withdraw_batch
 from casebayes.web.cases.services.details import details_of, record_former_details
+from casebayes.web.cases.services.documents import store_document_withdrawal
 from casebayes.web.cases.services.duplicates import check_duplicates
 from casebayes.web.cases.services.validation import check_rows
 from casebayes.web.core.accounts.models import User
@@ -73,6 +74,8 @@ def take_back(user: User, referral: Referral, case: Case, reason: str) -> None:
     carried = Carried(**referral.carried)
     if carried.batch:
         withdraw_batch(user, carried.batch, reason)
+    for document in case.documents.filter(note__in=carried.notes, withdrawn=None):
+        store_document_withdrawal(user, document, reason)
     case.notes.filter(pk__in=carried.notes).delete()
     case.reason_records.filter(kind=ReasonKind.RED_FLAG, identity=_identity(referral)).delete()
     _remove_person(referral, case, carried)
@@ -82,6 +85,14 @@ def take_back(user: User, referral: Referral, case: Case, reason: str) -> None:
     if referral.carried or not referral.reference:
         referral.case = Case.objects.filter(pk=carried.addressed_to or 0).first()
     referral.carried = {}
+
+
+def source_of(note: Note) -> str:
+    """Who made the referral whose text a note holds. It is empty for any other note."""
+    for referral in Referral.objects.filter(case=note.case_id).exclude(carried={}):
+        if note.pk in Carried(**referral.carried).notes:
+            return referral.referrer or f"Intake item {referral.pk}"
+    return ""
 
 
 def _identity(referral: Referral) -> str:

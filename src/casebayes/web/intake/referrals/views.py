@@ -2,6 +2,8 @@ from django.contrib import messages
 from django.db.models import Count, OuterRef, Subquery
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.utils.html import format_html
 
 from casebayes.errors import Fault, InputError
 from casebayes.reporting.quantities import counted
@@ -85,9 +87,8 @@ def item(request: SignedInRequest, referral_id: int) -> HttpResponse:
                 raise InputError(
                     "Not attached:", [Fault("reference", "you have no case with that reference")]
                 )
-            return to_case(
-                request, case, "The item is now on this case.", triage.attach(user, referral, case)
-            )
+            unread = triage.attach(user, referral, case)
+            return to_case(request, case, "The item is now on this case.", referral, unread)
     record(user, "referral.read", referral.case_id, referral=referral)
     waiting = referral.status == Referral.Status.WAITING
     named, addressed = waiting and referral.name, referral.case
@@ -135,7 +136,14 @@ def file(request: SignedInRequest, referral_id: int, file_id: int) -> HttpRespon
     return response
 
 
-def to_case(request: SignedInRequest, case: Case, message: str, unread: int = 0) -> HttpResponse:
+def to_case(
+    request: SignedInRequest, case: Case, message: str, referral: Referral | None, unread: int
+) -> HttpResponse:
+    told = visible_referrals(request.user).exclude(summary="")
+    if referral and (filed := told.filter(pk=referral.pk).first()):
+        link = reverse("documents:from-note", args=[case.pk, filed.carried["notes"][0]])
+        words = '{} The referral’s text is not assessed until you <a href="{}">enter its facts</a>.'
+        message = format_html(words, message, link)
     messages.success(request, message)
     response = redirect_to_case(request.user, case)
     if unread:

@@ -4,8 +4,7 @@ from typing import Any
 from django import template
 from django.urls import reverse
 
-from casebayes.web.cases.models import Note, Report
-from casebayes.web.casework.attachments.models import Attachment
+from casebayes.web.casework.attachments.models import Attachment, Holder, holder_field
 from casebayes.web.casework.casefile.services.snapshot import CaseSnapshot
 from casebayes.web.core.extraction.stored import with_outcomes
 
@@ -13,12 +12,12 @@ register = template.Library()
 
 
 @register.inclusion_tag("attachments/inline.html", takes_context=True)
-def files_on(context: template.RequestContext, holder: Report | Note) -> dict[str, Any]:
-    """A report's or a note's files. The case's are read once for the whole page."""
+def files_on(context: template.RequestContext, holder: Holder) -> dict[str, Any]:
+    """A report's, note's or document's files. The case's are read once for the whole page."""
     page = vars(context.request)
     if "case_files" not in page:
         page["case_files"] = _by_holder(context["snapshot"])
-    kind = "report" if isinstance(holder, Report) else "note"
+    kind = holder_field(holder)
     add = context.get("may_change") and reverse(f"attachments:on-{kind}", args=[holder.case_id, holder.pk])
     return {"files": page["case_files"][kind, holder.pk], "add": add}
 
@@ -33,5 +32,7 @@ def _by_holder(snapshot: CaseSnapshot) -> dict[tuple[str, int], list[Attachment]
         report_id = each.report_id
         while report_id in earlier:
             report_id = earlier[report_id]
-        held[("report", report_id) if report_id else ("note", each.note_id)].append(each)
+        for kind, pk in {"report": report_id, "note": each.note_id, "document": each.document_id}.items():
+            if pk:
+                held[kind, pk].append(each)
     return held

@@ -96,7 +96,7 @@ ADJUSTMENT = RowKind(
     reasoned=True,
 )
 OPTION = RowKind("option", "", "", "", lambda topic: topic.kind == Kind.OPTION)
-SUPPOSED = RowKind(
+FACT = RowKind(
     "report",
     "",
     REPORT.question,
@@ -113,6 +113,24 @@ def sort_of(model: Model, signal: str) -> RowKind | None:
     return next((sort for sort in _SORTS if topic and sort.takes(topic)), None)
 
 
+def topics_of(model: Model, sort: RowKind) -> dict[str, Topic]:
+    return {name: topic for name, topic in Vocabulary.of(model).topics.items() if sort.takes(topic)}
+
+
+def reportable_of(model: Model, topic: Topic) -> Reportable | None:
+    """The signal or circumstance, which may be a red flag or carry a prompt."""
+    kind, _, name = topic.name.rpartition(":")
+    parts: dict[str, Mapping[str, Reportable]] = {"": model.signals, "circumstance": model.circumstances}
+    return parts.get(kind, {}).get(name)
+
+
+def description_of(model: Model, topic: Topic) -> str:
+    """What the model says of a signal, circumstance or task."""
+    kind, _, name = topic.name.rpartition(":")
+    part = reportable_of(model, topic) or (model.tasks if kind == "task" else model.signals).get(name)
+    return part.description if part and kind != "judgement" else ""
+
+
 class SignalForm(forms.Form):
     """A signal, with the fields that its value needs, a date and a grade."""
 
@@ -125,10 +143,12 @@ class SignalForm(forms.Form):
     ) -> None:
         super().__init__(data, initial=dict(initial))
         self.model, self.sort = model, sort
-        topics = {name: topic for name, topic in Vocabulary.of(model).topics.items() if sort.takes(topic)}
+        topics = topics_of(model, sort)
+        groups = topic_groups(model, topics)
+        choices: list[Any] = groups if len(groups) > 1 else _by_label(model, topics)
         self.fields["signal"] = forms.ChoiceField(
             label=sort.question,
-            choices=[("", "Choose…"), *_grouped(model, topics)],
+            choices=[("", "Choose…"), *choices],
             error_messages={"required": "Choose one from the list."},
             widget=forms.Select({"autofocus": not self.is_bound}),
         )
@@ -138,7 +158,7 @@ class SignalForm(forms.Form):
             self.fields["grade"] = grade_field(model, held=self.initial.get("grade", ""))
         else:
             del self.fields["grade"]
-        if sort not in (REPORT, INCIDENT, SUPPOSED):
+        if sort not in (REPORT, INCIDENT, FACT):
             self.fields["date"].label = "From when?"
         self.topic = topics.get(self["signal"].value())
         if sort is CIRCUMSTANCE or (self.topic and CIRCUMSTANCE.takes(self.topic)):
@@ -153,20 +173,11 @@ class SignalForm(forms.Form):
 
     @property
     def description(self) -> str:
-        """What the model says of the chosen signal or task."""
-        kind, _, name = self.topic.name.rpartition(":") if self.topic else ("", "", "")
-        part = self.reportable or (self.model.tasks if kind == "task" else self.model.signals).get(name)
-        return part.description if part and kind != "judgement" else ""
+        return description_of(self.model, self.topic) if self.topic else ""
 
     @property
     def reportable(self) -> Reportable | None:
-        """The chosen signal or circumstance, which may be a red flag or carry a prompt."""
-        kind, _, name = self.topic.name.rpartition(":") if self.topic else ("", "", "")
-        parts: dict[str, Mapping[str, Reportable]] = {
-            "": self.model.signals,
-            "circumstance": self.model.circumstances,
-        }
-        return parts.get(kind, {}).get(name)
+        return reportable_of(self.model, self.topic) if self.topic else None
 
     def clean(self) -> dict[str, Any]:
         answers = self.cleaned_data
@@ -250,16 +261,16 @@ class CorrectionForm(RowForm):
         )
 
 
-def _grouped(model: Model, topics: Mapping[str, Topic]) -> list[Any]:
+def topic_groups(model: Model, topics: Mapping[str, Topic]) -> list[tuple[str, list[tuple[str, str]]]]:
     """Choices by label, with circumstances and direct word on tasks set apart from the signals."""
-    choices = sorted(
-        ((name, signal_label(name, model)) for name in topics), key=lambda pair: pair[1].casefold()
-    )
     headings = {"circumstance": "Circumstances", "task": "Direct word that a task is under way"}
     groups: dict[str, list[tuple[str, str]]] = {"Signals": [], **{each: [] for each in headings.values()}}
-    for name, label in choices:
+    for name, label in _by_label(model, topics):
         kind, _, part = name.rpartition(":")
         shown = model.tasks[part].label if kind == "task" else label
         groups[headings.get(kind, "Signals")].append((name, shown))
-    filled = [(heading, members) for heading, members in groups.items() if members]
-    return filled if len(filled) > 1 else choices
+    return [(heading, members) for heading, members in groups.items() if members]
+
+
+def _by_label(model: Model, topics: Mapping[str, Topic]) -> list[tuple[str, str]]:
+    return sorted(((name, signal_label(name, model)) for name in topics), key=lambda pair: pair[1].casefold())

@@ -8,7 +8,9 @@ from django import forms
 
 from casebayes.model import Model
 from casebayes.web.cases.grades import meaning_of, offered_grades
-from casebayes.web.cases.models import Handling, Nature
+from casebayes.web.cases.models import Case, Handling, Nature
+
+_MOST_ORIGINS = 200
 
 
 class GradeField(forms.ChoiceField):
@@ -42,6 +44,12 @@ def grade_field(model: Model, hint: str = "", held: str = "") -> forms.ChoiceFie
 def _grade_choice(grade: str, model: Model) -> tuple[str, str]:
     credible, meaning = f"{model.grades[grade]:.0%} credible", meaning_of(grade, model)
     return grade, f"{meaning} ({grade}, {credible})" if meaning else f"{grade} ({credible})"
+
+
+def known_origins(case: Case) -> list[str]:
+    """To suggest as one is typed, since a retelling counts once only if its origin is spelt alike."""
+    origins = case.reports.exclude(origin="").order_by("origin").values_list("origin", flat=True)
+    return list(origins.distinct()[:_MOST_ORIGINS])
 
 
 def handling_field() -> forms.ChoiceField:

@@ -44,6 +44,7 @@ def _answers(snapshot: CaseSnapshot) -> QuerySet[ReasonRecord]:
 
 SOURCES = [
     TimelineSource("Reports", "casework/timeline/report.html", lambda snapshot: snapshot.reports, "date"),
+    TimelineSource("Documents", "documents/timeline.html", _written("documents", "withdrawn_by"), "date"),
     TimelineSource("Notes", "casework/timeline/note.html", lambda snapshot: snapshot.notes, "date"),
     TimelineSource("Notes", "casework/timeline/summary.html", lambda snapshot: snapshot.summaries),
     TimelineSource("Decisions", "casework/timeline/decision.html", lambda snapshot: snapshot.decisions),

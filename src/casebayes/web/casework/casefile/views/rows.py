@@ -21,6 +21,7 @@ from casebayes.web.cases.shadow import shows_figures
 from casebayes.web.casework.casefile.forms import rows
 from casebayes.web.casework.casefile.forms.records import WithdrawalForm
 from casebayes.web.casework.casefile.forms.rows import CorrectionForm, RowForm, RowKind, SignalForm, sort_of
+from casebayes.web.casework.casefile.forms.sources import known_origins
 from casebayes.web.casework.casefile.services.snapshot import CaseSnapshot
 from casebayes.web.casework.casefile.services.what_if import likely_duplicates, suppose
 from casebayes.web.casework.casefile.views.pages import (
@@ -39,7 +40,6 @@ from casebayes.web.core.site.forms import posted
 from casebayes.web.panel.services.policies import live_policy
 
 _MOST_DUPLICATES = 5
-_MOST_ORIGINS = 200
 _MOST_VERSIONS = 50
 
 
@@ -136,7 +136,6 @@ def _form_page(request: SignedInRequest, case: Case, form: RowForm, **context: o
         states = assess_case(case).result.states
         for field, share in zip(form.value_fields, states.values(), strict=False):
             field.help_text = f"Now {percent(share)}"
-    origins = case.reports.exclude(origin="").order_by("origin").values_list("origin", flat=True).distinct()
     watches = CaseSnapshot(case).watches if form.sort is rows.WATCH else []
     return show(
         request,
@@ -144,7 +143,7 @@ def _form_page(request: SignedInRequest, case: Case, form: RowForm, **context: o
         "row",
         form=form,
         model=form.model,
-        origins=origins[:_MOST_ORIGINS],
+        origins=known_origins(case),
         watches=watches,
         **context,
     )

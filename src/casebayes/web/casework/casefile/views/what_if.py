@@ -11,7 +11,7 @@ from casebayes.errors import InputError
 from casebayes.web.cases.models import Case
 from casebayes.web.cases.services.validation import SPELL_SIGNALS
 from casebayes.web.cases.shadow import shows_figures
-from casebayes.web.casework.casefile.forms.rows import SUPPOSED, SignalForm, sort_of
+from casebayes.web.casework.casefile.forms.rows import FACT, SignalForm, sort_of
 from casebayes.web.casework.casefile.forms.sources import grade_choices
 from casebayes.web.casework.casefile.services.snapshot import CaseSnapshot
 from casebayes.web.casework.casefile.services.what_if import suppose
@@ -34,7 +34,7 @@ def what_if(request: SignedInRequest, case: Case) -> HttpResponse:
     model = snapshot.version.definition
     standing = snapshot.standing.exclude(signal__in=SPELL_SIGNALS).order_by("-date", "-pk")
     page = page_of(request, standing, _ROWS_A_PAGE)
-    form = SignalForm(model, SUPPOSED, None, {})
+    form = SignalForm(model, FACT, None, {})
     form.fields["signal"].required = False
     return show(
         request,
@@ -54,7 +54,7 @@ def what_if(request: SignedInRequest, case: Case) -> HttpResponse:
 @shows_figures
 def answer(request: SignedInRequest, case: Case) -> HttpResponse:
     snapshot, data = CaseSnapshot(case), request.POST
-    form, pace = SignalForm(snapshot.version.definition, SUPPOSED, data, {}), PaceForm(data)
+    form, pace = SignalForm(snapshot.version.definition, FACT, data, {}), PaceForm(data)
     asked = [form, pace] if data.get("signal") else [pace]
     if problems := [problem for each in asked for problem in problems_with(each)]:
         return show(request, case, "parts/preview", problems=problems)

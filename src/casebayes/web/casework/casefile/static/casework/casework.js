@@ -2,7 +2,9 @@
 document.addEventListener("click", ({ target }) => {
   const earlier = target.closest("[data-origin]")?.dataset;
   if (!earlier) return;
-  const { origin, date } = document.getElementById("case-form").elements;
+  const { elements } = document.getElementById("case-form");
+  const [origin, date] = ["origin", "date"].map((name) => elements[(earlier.prefix ?? "") + name]);
+  origin.closest("[hidden]")?.removeAttribute("hidden");
   origin.value = earlier.origin;
   date.value = earlier.date;
   origin.dispatchEvent(new Event("input", { bubbles: true }));
