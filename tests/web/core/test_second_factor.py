@@ -1,7 +1,12 @@
 import time
 from base64 import b32decode
+from importlib import import_module
+from textwrap import wrap
+from types import SimpleNamespace
 
 import pytest
+from django.apps import apps
+from django.db import connection
 from django.test import Client
 from django_otp.oath import TOTP
 
@@ -99,6 +104,45 @@ def test_a_code_works_once_even_when_sent_twice_at_once(kind, transactional_db, 
     clients = [after_password(unit.analyst) for _ in range(2)]
     at_once(*(lambda client=client: client.post(CODE, {"code": code}) for client in clients))
     assert sorted(map(is_in, clients)) == [False, True]
+
+
+def test_the_database_alone_signs_nobody_in(unit, recovery_codes, settings):
+    settings.OTP_STATIC_THROTTLE_FACTOR = settings.OTP_TOTP_THROTTLE_FACTOR = 0
+    held = second_factor.stored(unit.analyst.pk)
+    assert [secret for secret in (KEY.hex(), *recovery_codes) if secret in repr(held)] == []
+    with pytest.raises(InputError):
+        second_factor.verify(unit.analyst, held.recovery_codes[0])
+
+
+def test_under_another_secret_key_a_recovery_code_still_signs_in(unit, recovery_codes, settings):
+    settings.SECRET_KEY = "another " * 10
+    client = after_password(unit.analyst)
+    assert "use a recovery code" in client.post(CODE, {"code": code_now(steps_ahead=1)}).text
+    assert not is_in(client)
+    client.post(CODE, {"code": "-".join(wrap(recovery_codes[0], 4))})
+    assert is_in(client)
+
+
+def test_secrets_that_were_stored_plain_are_sealed_and_still_work(unit):
+    second_factor.store(unit.analyst.pk, second_factor.FactorSecrets(KEY.hex(), -1, ["abcdefgh"]))
+    upgrade = import_module("casebayes.web.core.accounts.migrations.0005_seal_second_factors")
+    upgrade.seal_secrets(apps, SimpleNamespace(connection=connection))
+    assert KEY.hex() not in second_factor.stored(unit.analyst.pk).key
+    for code in (code_now(steps_ahead=1), "abcdefgh"):
+        second_factor.verify(unit.analyst, code)
+
+
+def test_guessing_an_authenticator_s_code_is_slowed(unit, recovery_codes, settings):
+    settings.OTP_TOTP_THROTTLE_FACTOR = 600
+    wrong = min(
+        {f"{number:06}" for number in range(9)} - {code_now(steps_ahead=step) for step in range(-2, 6)}
+    )
+    problems = []
+    for code in (wrong, code_now(steps_ahead=1)):
+        with pytest.raises(InputError) as raised:
+            second_factor.verify(unit.analyst, code)
+        problems.append("must wait" in raised.value.faults[0].problem)
+    assert problems == [False, True]
 
 
 def test_guessing_is_slowed_and_logged(unit, recovery_codes, settings, travel):

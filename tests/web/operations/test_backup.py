@@ -22,6 +22,7 @@ from casebayes.web.cases.models import Case, Note
 from casebayes.web.cases.services.lifecycle import edit_case
 from casebayes.web.core import environment
 from casebayes.web.core.accounts import second_factor
+from casebayes.web.core.accounts.factor_secrets import digest, unseal
 from casebayes.web.core.accounts.models import Team, User
 from casebayes.web.core.auditlog.chain import record, verify
 from casebayes.web.core.auditlog.models import Entry
@@ -128,7 +129,7 @@ def test_a_restore_brings_back_no_lost_authenticator_or_used_recovery_code(backu
     second_factor.remove(unit.administrator, unit.auditor)
     services.restore(file)
     kept = second_factor.stored(unit.analyst.pk)
-    assert (kept.key, set(kept.recovery_codes)) == (b"new phone".hex(), set(left))
+    assert (unseal(kept.key), set(kept.recovery_codes)) == (b"new phone", set(map(digest, left)))
     assert second_factor.stored(unit.auditor.pk) is None
 
 

@@ -26,7 +26,7 @@ class PasswordForm(auth_forms.PasswordChangeForm):
 
 def _code_field(label: str, hint: str = "", **attributes: object) -> forms.CharField:
     widget = forms.TextInput(
-        {"autocomplete": "one-time-code", "spellcheck": "false", "size": 12, **attributes}
+        {"autocomplete": "one-time-code", "spellcheck": "false", "size": 20, **attributes}
     )
     return forms.CharField(label=label, help_text=hint, max_length=40, widget=widget)
 

@@ -1,10 +1,13 @@
-"""Authenticator (TOTP) codes and recovery codes. django-otp checks them, refuses reuse and slows guessing.
+"""Authenticator (TOTP) codes and recovery codes. django-otp checks them, and slows guessing.
 
 A user who has a second factor is not signed in until they give a code, and changing it ends their other
 sessions. So no page has to ask whether a session has passed it.
+
+Neither kind of secret can be read from the database or a backup: see ``factor_secrets``.
 """
 
 import re
+import time
 from dataclasses import dataclass
 
 from django.utils import timezone
@@ -14,6 +17,7 @@ from django_otp.plugins.otp_static.models import StaticDevice, StaticToken
 from django_otp.plugins.otp_totp.models import TOTPDevice
 
 from casebayes.errors import Fault, InputError
+from casebayes.web.core.accounts.factor_secrets import digest, seal, unseal
 from casebayes.web.core.accounts.models import User
 from casebayes.web.core.auditlog.chain import Code, record
 from casebayes.web.core.auditlog.refusals import record_refusal
@@ -25,7 +29,7 @@ _AUTHENTICATOR_CODE = re.compile("[0-9]{6}")
 
 @dataclass(frozen=True)
 class FactorSecrets:
-    """All that is stored of one user's second factor."""
+    """All that is stored of one user's second factor: its key is sealed, and its codes are digests."""
 
     key: str
     last_time_step: int
@@ -38,12 +42,12 @@ def enrol(user: User, key: str, code: str) -> list[str]:
     if not (_AUTHENTICATOR_CODE.fullmatch(code) and totp.verify(int(code), tolerance=1)):
         problem = "that is not the code that the app should show now; check that the phone’s clock is right"
         raise InputError("Nothing was changed:", [Fault("code", problem)])
-    codes = [StaticToken.random_token() for _ in range(RECOVERY_CODES)]
+    codes = [StaticToken.random_token() + StaticToken.random_token() for _ in range(RECOVERY_CODES)]
     with writing():
         # Another session may have set one up, or the password been reset, since this request began.
         if User.objects.get(pk=user.pk).get_session_auth_hash() != user.get_session_auth_hash():
             raise InputError("Your account has just been changed elsewhere. Sign in again.")
-        store(user.pk, FactorSecrets(key, totp.t(), codes))
+        store(user.pk, FactorSecrets(seal(key), totp.t(), [digest(code) for code in codes]))
         user.second_factor_since = timezone.now()
         user.save(update_fields=["second_factor_since"])
         record(user, "account.set_second_factor")
@@ -63,7 +67,12 @@ def verify(user: User, code: str) -> None:
                 problem = (
                     f"after a wrong code you must wait; try in {timeuntil(until) if is_long else 'a minute'}"
                 )
-            elif device.verify_token(code):
+            elif kind is TOTPDevice and unseal(device.key) is None:
+                problem = (
+                    "this server’s secret key has changed, so it cannot check your authenticator; "
+                    "use a recovery code, and then set it up again"
+                )
+            elif _use_time_code(device, code) if kind is TOTPDevice else device.verify_token(digest(code)):
                 if kind is StaticDevice:
                     record(user, "account.use_recovery_code", left=recovery_codes_left(user))
                 return
@@ -99,6 +108,19 @@ def store(user_id: int, secrets: FactorSecrets | None) -> None:
         StaticToken.objects.bulk_create(
             StaticToken(device=device, token=code) for code in secrets.recovery_codes
         )
+
+
+def _use_time_code(device: TOTPDevice, code: str) -> bool:
+    """As ``TOTPDevice.verify_token``, which would need the key to be stored unsealed."""
+    totp = TOTP(unseal(device.key), drift=device.drift)
+    totp.time = time.time()
+    if not totp.verify(int(code), device.tolerance, device.last_t + 1):
+        device.throttle_increment()
+        return False
+    device.last_t, device.drift = totp.t(), totp.drift
+    device.throttle_reset(commit=False)
+    device.save()
+    return True
 
 
 def _as_typed(code: str) -> str:
