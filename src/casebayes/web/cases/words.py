@@ -18,7 +18,7 @@ _WORD = re.compile(f"[{_UNSPACED}]|[^\\W_{_UNSPACED}]{{1,{_LONGEST_WORD}}}")
 _ASCII_WORD = re.compile(f"[a-z0-9]{{1,{_LONGEST_WORD}}}")
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05bd\u064b-\u065f]")
 _STROKED = dict(zip("øłđħı", "oldhi", strict=True))
-_APOSTROPHES = "‘’ʼʻ`´′"
+APOSTROPHES = "'‘’ʼʻ`´′"
 # Not the apostrophe of a contraction, or "shed" would find "she'd".
 _JOINT = r"'(?!(?:ll|d|re|ve|m)\b)"
 _IN_A_NAME = re.compile(rf"{_JOINT}(?<=\w')(?!s\b)(?=\w)")
@@ -34,7 +34,7 @@ class Term(NamedTuple):
 def fold(text: str) -> str:
     if text.isascii():
         return text.lower().replace("`", "'")
-    for mark in _APOSTROPHES:
+    for mark in APOSTROPHES:
         text = text.replace(mark, "'")
     if text.isascii():
         return text.lower()

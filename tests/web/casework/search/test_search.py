@@ -15,6 +15,7 @@ from casebayes.web.casework.search import indexing
 from casebayes.web.casework.search import query as finding
 from casebayes.web.casework.search.query import search
 from casebayes.web.core.auditlog.models import Entry
+from casebayes.web.governance.oversight import person_search
 from casebayes.web.governance.retention.erasure import Ground, erase
 from tests.web.factories import bearer, days_ago
 
@@ -201,3 +202,11 @@ def test_erased_words_leave_the_bytes_of_the_index(transactional_db, unit, case)
     assert erase(unit.supervisor, [case], Ground.REQUEST)
     assert b"uillfeather" not in index_bytes()
     assert (found(unit.analyst, "quillfeather"), found(unit.analyst, "still")) == ([], [kept])
+
+
+def test_an_auditor_finds_a_person_with_or_without_their_apostrophe(unit):
+    subjects = {
+        unit.open_case(name=f"Sean {name}").subject_id for name in ("O'Connor", "O’Connor", "OConnor")
+    }
+    for typed in ("oconnor", "sean o'connor", "O’Connor"):
+        assert {each.pk for each in person_search.find(typed)} == subjects

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from django.db.models import F, Model, Q, Value
+from django.db.models.lookups import IsNull
 
 from casebayes.web.cases.models import (
     Action,
@@ -20,7 +21,6 @@ from casebayes.web.cases.models import (
     Summary,
 )
 from casebayes.web.cases.names import former_names
-from casebayes.web.core.extraction.stored import FileText
 
 
 @dataclass(frozen=True)
@@ -53,8 +53,8 @@ SOURCES = [
     TextSource("Review", Review, ("outcome",), "casework:timeline"),
 ]
 FORMER_NAME = TextSource("Former name", Edit, ("name", "aliases"), "casework:details")
-FILE_TEXTS: list[type[FileText]] = []
-"""The tables that hold the text of cases' files, so that a search can say what it could not look into."""
+FILE_TEXTS: list[type[Model]] = []
+"""The ``FileText`` tables of cases' files, so that a search can say what it could not look into."""
 
 
 class Passage(NamedTuple):
@@ -88,7 +88,7 @@ def passages_in(sources: Sequence[TextSource], owner_ids: Sequence[int]) -> Iter
             ~Q(**dict.fromkeys(source.fields, "")), **{f"{source.owner}__in": owner_ids}
         )
         file = F(source.file) if source.file else Value("")
-        ended = Q(**{f"{source.withdrawn}__isnull": False}) if source.withdrawn else Value(False)
+        ended = IsNull(F(source.withdrawn), False) if source.withdrawn else Value(False)
         found = rows.values_list(source.owner, "pk", file, ended, *source.fields)
         for owner_id, pk, name, withdrawn, *texts in found.iterator(100):
             yield from (Passage(owner_id, source, pk, text, name, withdrawn) for text in texts if text)

@@ -4,7 +4,7 @@ import re
 import zipfile
 from collections.abc import Iterator
 from email import message_from_bytes, policy
-from email.message import EmailMessage
+from email.message import MIMEPart
 from io import BytesIO
 from typing import Any, cast
 
@@ -143,7 +143,7 @@ def _word(data: bytes) -> Pieces:
 def _rtf(data: bytes) -> str:
     from striprtf.striprtf import rtf_to_text
 
-    return str(rtf_to_text(data.decode("latin-1"), errors="replace"))
+    return str(rtf_to_text(data.decode("latin-1"), errors="replace"))  # type: ignore[no-untyped-call]
 
 
 def _html(markup: str) -> str:
@@ -152,12 +152,12 @@ def _html(markup: str) -> str:
     return extract_text(markup)
 
 
-def _email(message: EmailMessage, depth: int) -> Pieces:
+def _email(message: MIMEPart, depth: int) -> Pieces:
     yield "\n".join(f"{header}: {message[header]}" for header in _HEADERS if header in message)
     yield from _email_part(message, depth)
 
 
-def _email_part(part: EmailMessage, depth: int) -> Pieces:
+def _email_part(part: MIMEPart, depth: int) -> Pieces:
     kind, name = part.get_content_type(), part.get_filename() or ""
     is_logo = part.get_content_maintype() == "image" and "Content-ID" in part and not part.is_attachment()
     if is_logo or kind in _SIGNATURES:
@@ -183,7 +183,7 @@ def _email_part(part: EmailMessage, depth: int) -> Pieces:
         yield from _pieces(name, cast(bytes, part.get_payload(decode=True)), depth + 1)
 
 
-def _ends_in_html(parts: list[EmailMessage]) -> bool:
+def _ends_in_html(parts: list[MIMEPart]) -> bool:
     return bool(parts) and parts[-1].get_content_type() in ("text/html", "multipart/related")
 
 

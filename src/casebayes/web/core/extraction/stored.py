@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from datetime import timedelta
-from typing import Any, ClassVar
+from typing import ClassVar, TypeVar
 
 from django.db import models
 from django.db.models import F
@@ -11,6 +11,8 @@ from django.utils import timezone
 from casebayes.web.core.database import writing
 from casebayes.web.core.extraction.isolation import LIMITS, extract_text
 from casebayes.web.core.extraction.outcome import Outcome
+
+M = TypeVar("M", bound=models.Model)
 
 MOST_ATTEMPTS = 3
 RETRIED_AFTER = timedelta(seconds=2 * LIMITS.seconds)
@@ -34,7 +36,7 @@ class FileText(models.Model):
         abstract = True
 
 
-def with_outcomes(files: models.QuerySet[Any]) -> models.QuerySet[Any]:
+def with_outcomes(files: models.QuerySet[M]) -> models.QuerySet[M]:
     """Add each file's ``outcome``, without loading its text."""
     return files.annotate(outcome=F("extracted__outcome"))
 

@@ -3,10 +3,14 @@
 from dataclasses import dataclass
 from datetime import date
 
-from django.db.models import Model, Q
+from django.db.models import F, Model, Q, TextField, Value
+from django.db.models.expressions import Combinable
+from django.db.models.functions import Replace
+from django.db.models.lookups import Contains
 
 from casebayes.web.cases.models import Alias, Case, Edit, Subject, fold_name, reference_key
 from casebayes.web.cases.names import NameFinder, former_names
+from casebayes.web.cases.words import APOSTROPHES
 from casebayes.web.casework.people.models import Party
 from casebayes.web.governance.retention.mentions import Mention, find_mentions
 from casebayes.web.intake.referrals.models import Referral
@@ -27,11 +31,14 @@ class PersonFound:
 
 def find(text: str) -> list[PersonFound]:
     """Subjects by any name they have had, referrals on no case, and people at risk, victims and witnesses."""
-    words = fold_name(text).split()
-    named = Q(*(Q(folded_name__contains=word) for word in words))
+    words = _comparable(text).split()
+    closed_up: Combinable = F("folded_name")
+    for mark in APOSTROPHES:
+        closed_up = Replace(closed_up, Value(mark), output_field=TextField())
+    named = Q(*(Contains(closed_up, word) for word in words))
 
     def is_named(name: str) -> bool:
-        return all(word in fold_name(name) for word in words)
+        return all(word in _comparable(name) for word in words)
 
     def matching(model: type[Model], *fields: str, **conditions: object) -> list[int]:
         rows = model._base_manager.filter(**conditions).values_list("pk", *fields)
@@ -65,3 +72,8 @@ def mentioned(name: str) -> list[Mention]:
     """Where free text gives a name, for someone who has no record of their own."""
     found = find_mentions(NameFinder([name]), {})
     return [each for each in found if each.match.is_full or len(name.split()) == 1][: MOST_FOUND + 1]
+
+
+def _comparable(name: str) -> str:
+    """O'Connor and OConnor are one name."""
+    return fold_name(name.translate(dict.fromkeys(map(ord, APOSTROPHES))))
