@@ -8,16 +8,12 @@ import socket
 import ssl
 import subprocess
 import sys
-from datetime import UTC, datetime
 from http.client import HTTPConnection
 from http.cookies import SimpleCookie
 from pathlib import Path
 
 import pytest
 from axes.models import AccessAttempt
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
 from django.conf import settings
 from django.contrib.auth.hashers import Argon2PasswordHasher
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -25,6 +21,7 @@ from django.urls import reverse
 
 from casebayes.web.intake.referrals.links import make_link
 from casebayes.web.intake.referrals.models import ReferralFile
+from tests.web.certificates import write_certificate
 from tests.web.factories import PASSWORD
 from tests.web.operations.servers import exchange
 from tests.web.postgresql import MANUAL
@@ -41,22 +38,6 @@ def saying(*given):
 pages.listen = saying"""
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
-
-
-def write_certificate(folder):
-    key = ec.generate_private_key(ec.SECP256R1())
-    name = x509.Name.from_rfc4514_string(f"CN={HOST}")
-    valid = datetime(2000, 1, 1, tzinfo=UTC), datetime(2200, 1, 1, tzinfo=UTC)
-    certificate = (
-        x509.CertificateBuilder(name, name, key.public_key(), 1, *valid)
-        .add_extension(x509.SubjectAlternativeName([x509.DNSName(HOST)]), critical=False)
-        .sign(key, hashes.SHA256())
-    )
-    pem = serialization.Encoding.PEM
-    (folder / "cases.pem").write_bytes(certificate.public_bytes(pem))
-    (folder / "cases.key").write_bytes(
-        key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
-    )
 
 
 def write_configuration(folder, port, server_port):
@@ -104,7 +85,7 @@ def browser(serve, tmp_path):
         SAY_PORT, ("--processes", 1, "--no-jobs"), CASEBAYES_URL=SITE, CASEBAYES_SECOND_FACTOR="optional"
     )
     (folder := tmp_path / "nginx").mkdir()
-    write_certificate(folder)
+    write_certificate(folder, HOST)
     # nginx inherits the socket, so nothing else can take its port, and a visitor need not wait for it.
     with socket.create_server(("127.0.0.1", 0)) as listening:
         listening.setblocking(False)

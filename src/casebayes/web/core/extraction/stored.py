@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from datetime import timedelta
-from typing import ClassVar, TypeVar
+from typing import ClassVar, TypeVar, cast
 
 from django.db import models
 from django.db.models import F
@@ -38,7 +38,7 @@ class FileText(models.Model):
 
 def with_outcomes(files: models.QuerySet[M]) -> models.QuerySet[M]:
     """Add each file's ``outcome``, without loading its text."""
-    return files.annotate(outcome=F("extracted__outcome"))
+    return cast(models.QuerySet[M], files.annotate(outcome=F("extracted__outcome")))
 
 
 def read_waiting(table: type[FileText], note_change: Callable[[int], None]) -> None:
