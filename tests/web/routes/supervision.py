@@ -24,6 +24,8 @@ def label(unit, user):
 
 
 EXPECTED = {
+    "supervision:report": Expect("supervisor"),
+    "api:read-management-report": Expect("supervisor", token=True),
     "supervision:labels": Expect("supervisor"),
     "supervision:rename-label": Expect("supervisor", arguments=label),
     "supervision:retire-label": Expect("supervisor", "post", label),

@@ -9,6 +9,8 @@ from casebayes.web.core.routing import ACTION, FORM, declare, route
 
 for _module in (
     "cases",
+    "labels",
+    "management_report",
     "attention",
     "reports",
     "documents",

@@ -7,6 +7,7 @@ from casebayes.web.catalogue.models import Activation, ModelVersion
 from casebayes.web.core.access import visible_cases
 from casebayes.web.core.database import writing
 from casebayes.web.demo.dates import days_ago, morning_of
+from casebayes.web.demo.past_work import add_past_work
 from casebayes.web.demo.red_flags import deal_with_all_but_the_latest
 from casebayes.web.demo.simulated_cases import add_crowd
 from casebayes.web.demo.stories import STORIES
@@ -20,7 +21,7 @@ def build() -> Unit:
         Activation.objects.update(date=days_ago(_FOUNDED))
         ModelVersion.objects.update(created_at=morning_of(days_ago(_FOUNDED)))
         unit = Unit()
-        add_crowd(unit)
+        add_past_work(unit, add_crowd(unit))
         for tell in STORIES:
             tell(unit)
         unit.settle()

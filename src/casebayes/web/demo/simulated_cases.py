@@ -41,7 +41,7 @@ _WARNING_SIGN_DAYS = 180
 _PASSING = ("weapon_access", "substance_misuse", "no_contact_order", "major_loss")
 
 
-def add_crowd(unit: Unit) -> None:
+def add_crowd(unit: Unit) -> list[Case]:
     chance, paperwork_chance = Random(1), Random(2)
     names = [" ".join(pair) for pair in product(_FIRST_NAMES.split(), _SURNAMES.split())]
     chance.shuffle(names)
@@ -51,10 +51,12 @@ def add_crowd(unit: Unit) -> None:
         _new_case(unit, number, name, model, age_of(rows["date"][0]), chance)
         for number, (name, (model, rows)) in enumerate(zip(names, drawn, strict=True), 101)
     ]
-    for case, (_, rows) in zip(unit.open_all(news), drawn, strict=True):
+    cases = unit.open_all(news)
+    for case, (_, rows) in zip(cases, drawn, strict=True):
         written = _live_through(unit, case, rows, chance)
         if not case.is_closed:
             _write_up(unit, case, written, paperwork_chance)
+    return cases
 
 
 def _draw(unit: Unit, model: str, count: int) -> list[pl.DataFrame]:

@@ -1,4 +1,5 @@
 from casebayes.web.casework.supervision import case_views, label_views, views
+from casebayes.web.casework.supervision.management_report.views import report_page
 from casebayes.web.core.access import CASEWORKERS, SUPERVISORS
 from casebayes.web.core.routing import ACTION, FORM, route
 
@@ -9,6 +10,7 @@ app_name = "supervision"
 urlpatterns = [
     route("supervision/", views.home, "home", SUPERVISORS),
     route("supervision/handover/<int:user_id>/", views.caseload_handover, "caseload", CASEWORKERS, FORM),
+    route("supervision/report/", report_page, "report", SUPERVISORS),
     route("supervision/labels/", label_views.labels, "labels", SUPERVISORS, FORM),
     route(f"{_LABEL}rename/", label_views.rename_label, "rename-label", SUPERVISORS, FORM),
     route(f"{_LABEL}retire/", label_views.retire_label, "retire-label", SUPERVISORS, ACTION),

@@ -117,6 +117,17 @@ class Referral(models.Model):
         return timezone.localdate(self.decided_at + DECLINED_KEPT)
 
 
+class DeletedReferral(models.Model):
+    """What the management report counts of a declined referral, once the referral itself has been deleted."""
+
+    team = models.ForeignKey(Team, models.PROTECT, related_name="+")
+    route = models.CharField("referral route", max_length=100, blank=True)
+    urgent = models.BooleanField(default=False)
+    received_on = models.DateField()
+    created_at = models.DateTimeField()
+    decided_at = models.DateTimeField()
+
+
 class HeldReport(models.Model):
     """A report as it arrived. No model has read it, since it is on no case yet."""
 

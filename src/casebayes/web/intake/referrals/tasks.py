@@ -6,6 +6,7 @@ from casebayes.web.core.extraction.stored import read_waiting
 from casebayes.web.core.jobs.queue import chore
 from casebayes.web.intake.referrals.models import (
     DECLINED_KEPT,
+    DeletedReferral,
     Referral,
     ReferralFileText,
     SenderTally,
@@ -21,6 +22,10 @@ def delete_declined_items() -> None:
     )
     with writing():
         if ids := list(due.values_list("pk", flat=True)):
+            counted = ("team_id", "route", "urgent", "received_on", "created_at", "decided_at")
+            DeletedReferral.objects.bulk_create(
+                DeletedReferral(**each) for each in due.filter(reference="").values(*counted)
+            )
             due.delete()
             record(None, "referral.expire", referrals=ids)
 
