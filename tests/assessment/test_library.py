@@ -100,8 +100,25 @@ def test_explaining_is_linear_in_the_history(worked, steps_filtered):
     assert work(1000) < 10.1 * work(100)
 
 
+def test_reports_that_are_alike_are_recounted_once(worked, monkeypatch):
+    monkeypatch.setattr(explanation, "MAX_ROWS_RECOUNTED", 30 * 3000)
+    said = [("calls", 1), ("venue_visit", "yes"), ("venue_visit", "no"), ("motivation", "m1")]
+    rows = [(at // 8 % 7, *said[at % 4], {"origin": f"log {at // 8}"}) for at in range(3000)]
+    assert len(casebayes.assess(reports(*rows), worked, as_of=day(7)).explain("c").reports) == 3000
+
+
+def test_an_explanation_can_do_without_its_interval():
+    rows = reports((0, "weapon_sought", "yes"))
+    assessment = casebayes.assess(rows, casebayes.load_model("targeted-violence"), as_of=day(7))
+    whole, quick = assessment.explain("c").to_dict(), assessment.explain("c", interval=False).to_dict()
+    assert (bool(whole["interval"]), quick["interval"]) == (True, None)
+    assert quick["reports"] == whole["reports"]
+
+
 def test_a_case_too_large_to_explain_is_refused(worked):
-    crowded = casebayes.assess(reports(*[(0, "calls", 1)] * 25_000), worked, as_of=day(0))
+    crowded = casebayes.assess(
+        reports(*[(0, "hours_away", at / 2000) for at in range(25_000)]), worked, as_of=day(0)
+    )
     with pytest.raises(casebayes.InputError, match="too large to explain"):
         crowded.explain("c")
 

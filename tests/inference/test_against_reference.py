@@ -119,6 +119,26 @@ def test_risk_without_each_row(seed):
 
 
 @some_seeds
+def test_risk_without_each_of_many_rows_that_are_alike(seed):
+    """Too many for the reference, so each is checked against an assessment of the others."""
+    problem, draw = reference.random_problem(seed, cases=1), random.Random(seed)
+    rows, told = (
+        list(problem.reports),
+        [row for row in problem.reports if row["signal"] in problem.model["signals"]],
+    )
+    for row in draw.choices(draw.sample(told, min(3, len(told))), k=20 if told else 0):
+        changed = draw.choice([["origin"], ["grade", "credibility"], ["date", "recorded", "withdrawn"]])
+        rows.append(row | {name: other[name] for other in [draw.choice(told)] for name in changed})
+    for result in assess(problem, rows):
+        for effect in (
+            () if result.error else assess(problem, rows).explain(result.case, interval=False).reports
+        ):
+            others = [row for at, row in enumerate(rows) if at != effect.row - FIRST_LINE]
+            expected = next((each.risk for each in assess(problem, others)), None) if others else None
+            assert effect.risk_without == close(expected)
+
+
+@some_seeds
 def test_risk_without_override(seed):
     problem = reference.random_problem(seed, cases=6)
     assessment = assess(problem)

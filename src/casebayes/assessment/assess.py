@@ -170,9 +170,13 @@ class Assessment(Result):
     def __repr__(self) -> str:
         return f"<Assessment of {len(self):,} cases as of {self.as_of} under {self.model.name!r}>"
 
-    def explain(self, case: str, since: date | str | None = None) -> Explanation:
-        """Why one case has its figure, and how it has moved ``since`` a date (by default, lately)."""
-        return explain(self._part_with(case), case, None if since is None else to_date(since, "since"))
+    def explain(self, case: str, since: date | str | None = None, *, interval: bool = True) -> Explanation:
+        """Why one case has its figure, and how it has moved ``since`` a date (by default, lately).
+
+        ``interval=False`` leaves out the credible interval, which is the slowest part.
+        """
+        day = None if since is None else to_date(since, "since")
+        return explain(self._part_with(case), case, day, interval)
 
     def intervals(
         self,

@@ -73,7 +73,7 @@ class Explanation(Result):
     forecast: pl.DataFrame
     """``days``, ``risk``, ``incident:NAME`` (the next incident is of that kind) and ``reach:NAME``."""
     interval: RiskInterval | None = None
-    """``None`` if the model's numbers have no weights."""
+    """``None`` if the model's numbers have no weights, or none was asked for."""
     forecast_steps: tuple[ForecastStep, ...] = ()
     """The dates at which the circumstances of the forecast change."""
     circumstance_spans: tuple[CircumstanceSpan, ...] = ()
@@ -141,7 +141,7 @@ class Explanation(Result):
         return to_html(self.to_document(yardstick))
 
 
-def explain(caseload: Caseload, case: str, since: date | None) -> Explanation:
+def explain(caseload: Caseload, case: str, since: date | None, interval: bool = True) -> Explanation:
     question, history = caseload.question, caseload.history_of(case)
     engine, model, place = engine_for(question.engine, history), question.engine.model, caseload.places[case]
     own = slice(place, place + 1)
@@ -170,7 +170,9 @@ def explain(caseload: Caseload, case: str, since: date | None) -> Explanation:
         forecast=_forecast(engine, belief, question.horizon, schedule),
         forecast_steps=_forecast_steps(engine, belief, result, question.as_of, schedule),
         circumstance_spans=_circumstance_spans(history),
-        interval=intervals_of([(history.reports, history.views)], question.horizon).get(case),
+        interval=intervals_of([(history.reports, history.views)], question.horizon).get(case)
+        if interval
+        else None,
         red_flag_rows=frozenset(history.reports.frame["line"].gather(red_flag_positions(history))),
         later_rows=len(later_places(caseload.reports.rows[first:end], question.as_of)),
     )

@@ -4,9 +4,12 @@ import numpy as np
 
 from casebayes.errors import InputError
 from casebayes.evidence import Evidence, Histories
+from casebayes.evidence.deduplication import DuplicateStatus
+from casebayes.evidence.interning import intern_columns
 from casebayes.evidence.pooling import OBSERVATION
 from casebayes.evidence.rows import LONG_AGO, NEVER, Kind, period_of
 from casebayes.evidence.views import find_unseen
+from casebayes.evidence.vocabulary import Form
 from casebayes.inference.arithmetic import normalise
 from casebayes.inference.engine import Engine
 from casebayes.inference.filtering import filter_histories
@@ -69,14 +72,17 @@ def _risks_without(engine: Engine, history: Histories, listed: Records, horizon:
 
     Most withdrawals change one period only. For those, the period is counted and weighed again between the
     forward pass up to it and the backward pass from it, so all of them together cost a few passes.
+    That is done once for all the rows of a period that are alike.
     """
     if not history.has_rows[0]:
         return np.full(len(listed), np.nan)
     rows = history.rows
-    local = np.flatnonzero(~_reaches_other_periods(history))
+    reaches = _reaches_other_periods(history)
     is_replayed = np.isin(listed["position"], listed_rows(history)["position"])
-    is_replayed &= ~np.isin(listed["position"], rows["position"][local])
-    replayed = listed[is_replayed]
+    is_replayed &= ~np.isin(listed["position"], rows["position"][~reaches])
+    replayed, every_local = listed[is_replayed], np.flatnonzero(~reaches & ~_is_spare(history))
+    sort_of_row, firsts = _alike(history, every_local)
+    local = every_local[firsts]
     row_periods = _periods(history)
     period = row_periods[local]
     neighbours = np.searchsorted(row_periods, period, "right") - np.searchsorted(row_periods, period)
@@ -102,7 +108,7 @@ def _risks_without(engine: Engine, history: Histories, listed: Records, horizon:
         [backward_messages(engine, evidence, each) for each in choices],
     )
     order = listed["position"].argsort()
-    places = order[listed["position"].searchsorted(rows["position"][local], sorter=order)]
+    places = order[listed["position"].searchsorted(rows["position"][every_local], sorter=order)]
     step_periods = evidence.steps["period"]
     previous_period = np.concatenate([[LONG_AGO], step_periods])
 
@@ -110,6 +116,7 @@ def _risks_without(engine: Engine, history: Histories, listed: Records, horizon:
         np.searchsorted(step_periods, period),
         np.searchsorted(step_periods, period, "right") - 1,
     )
+    by_sort = np.empty(len(local))
     for batch in batches(offsets_of(neighbours), _ROWS_PER_BATCH):
         first, last = first_step[batch], last_step[batch]
         stretches = history.stretches(previous_period[first], period[batch], local[batch])
@@ -117,8 +124,30 @@ def _risks_without(engine: Engine, history: Histories, listed: Records, horizon:
         log_risk = np.max([normalise(without + ahead[last])[1] for ahead in risks_ahead], axis=0)
         log_mass = normalise(without + mass_ahead[last])[1]
         with np.errstate(invalid="ignore"):
-            risks[places[batch]] = np.minimum(np.exp(log_risk - log_mass), 1)
+            by_sort[batch] = np.minimum(np.exp(log_risk - log_mass), 1)
+    risks[places] = by_sort[sort_of_row]
     return risks
+
+
+def _alike(history: Histories, places: Ints) -> tuple[Ints, Ints]:
+    """Sort these rows by what their withdrawal would leave: each one's sort, and the first of each sort."""
+    rows, stand_in = history.rows[places], history.duplicates.stand_in[places]
+    # An override splits a period, and a cap on events keeps the latest.
+    step = _periods(history)[places], np.cumsum(history.rows["kind"] == Kind.OVERRIDE)[places]
+    events = np.flatnonzero(history.reports.vocabulary.forms == Form.EVENT)
+    return intern_columns(
+        *step,
+        np.where(np.isin(rows["target"], events), rows["day"], 0),
+        history.duplicates.status[places],
+        *(rows[name] for name in ("kind", "target", "value", "credibility", "coverage")),
+        *(np.where(stand_in >= 0, history.rows[name][stand_in], -1) for name in ("credibility", "coverage")),
+    )
+
+
+def _is_spare(history: Histories) -> Bools:
+    """By row: it repeats a standing fact, and another telling would take its place and count no more."""
+    duplicates = history.duplicates
+    return np.asarray((duplicates.status == DuplicateStatus.REPEATED) & (duplicates.stand_in >= 0))
 
 
 def _periods(history: Histories) -> Ints:
@@ -129,9 +158,8 @@ def _reaches_other_periods(history: Histories) -> Bools:
     """By row: withdrawing it may change the counting elsewhere, the history's start, or the forecast."""
     rows = history.rows
     written = rows["position"] >= 0
-    reaches = (
-        ~np.isin(rows["kind"], (Kind.REPORT, Kind.NO_EVIDENCE, Kind.OPTION)) | history.duplicates.pivotal
-    )
+    reaches = ~np.isin(rows["kind"], (Kind.REPORT, Kind.NO_EVIDENCE, Kind.OPTION))
+    reaches |= history.duplicates.pivotal & ~_is_spare(history)
     if history.circumstances.rows.size and history.circumstances.in_doubt[0]:
         reaches |= history.reports.vocabulary.are_incidents(rows)
     periods = _periods(history)
