@@ -8,8 +8,9 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.db.models.expressions import RawSQL
 from django.http import Http404
 
-from casebayes.web.cases.models import Case, ShadowPeriod
+from casebayes.web.cases.models import Case
 from casebayes.web.core.accounts.models import Role, Team, User
+from casebayes.web.core.database import execute
 
 
 @dataclass(frozen=True)
@@ -61,9 +62,10 @@ ABILITIES = {
     "manage_accounts": ADMINISTRATORS,
 }
 
-# Nearly every query holds these, and Django takes longer to write a subquery than the database to run it.
+# Nearly every query holds these, and Django takes longer to write one than the database to run it.
 _TEAMS_OF = "SELECT team_id FROM accounts_user_teams WHERE user_id = %s"
 _CASES_NAMING = "SELECT case_id FROM cases_case_readers WHERE user_id = %s"
+_IN_SHADOW = "SELECT 1 FROM cases_shadowperiod WHERE ended_at IS NULL"
 
 
 def visible_cases(user: User) -> QuerySet[Case]:
@@ -140,4 +142,4 @@ def may_manage(user: User, case: Case) -> bool:
 
 def figures_hidden(user: User | AnonymousUser) -> bool:
     """Whether shadow mode keeps from a user the risk and stages of cases, and all that rests on them."""
-    return CASEWORKERS.admits(user) and ShadowPeriod.objects.filter(ended_at=None).exists()
+    return CASEWORKERS.admits(user) and bool(execute(_IN_SHADOW))

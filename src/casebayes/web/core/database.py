@@ -36,7 +36,7 @@ def migrating() -> Iterator[None]:
         yield
 
 
-def execute(sql: str, *parameters: Any) -> list[tuple[Any, ...]]:
+def execute(sql: str, *parameters: int | str) -> list[tuple[Any, ...]]:
     """Run a statement, and give its rows if it has any."""
     with connection.cursor() as cursor:
         cursor.execute(sql, parameters or None)

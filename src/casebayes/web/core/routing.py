@@ -22,6 +22,9 @@ READ = ("GET", "HEAD")
 FORM = (*READ, "POST")
 ACTION = ("POST",)
 
+_rules_by_route: dict[str, Rule | None] = {}
+"""A page has dozens of links, and resolving an address tries every pattern before its own."""
+
 
 class SignedInRequest(HttpRequest):
     """The request that a view gets under any rule but ``PUBLIC``."""
@@ -71,8 +74,9 @@ def rule_of(view: View) -> Rule | None:
 def address_for(user: User | AnonymousUser, name: str, *arguments: object) -> str | None:
     """A route's address, if its rule admits the user. So no link leads to a refusal."""
     url = reverse(name, args=arguments)
-    rule = rule_of(resolve(url).func)
-    return url if rule and rule.admits(user) else None
+    if name not in _rules_by_route:
+        _rules_by_route[name] = rule_of(resolve(url).func)
+    return url if (rule := _rules_by_route[name]) and rule.admits(user) else None
 
 
 class DenyUndeclared(MiddlewareMixin):

@@ -172,7 +172,7 @@ def _adverse_since_override(rows: AssessedRows) -> Iterator[ReasonRecord]:
             continue
         adverse = [
             report_id(frame, each.row)
-            for each in own.explain(str(pk)).reports
+            for each in own.explain(str(pk), interval=False).reports
             if each.risk_without is not None and risk > _ADVERSE_FACTOR * each.risk_without
         ]
         for row in later.filter(pl.col("sequence").is_in(adverse)).iter_rows(named=True):

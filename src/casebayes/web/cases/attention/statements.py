@@ -18,12 +18,12 @@ from django.utils import timezone
 from casebayes.web.cases.attention.reason import Source
 from casebayes.web.cases.models.case import MERGED_CASES
 from casebayes.web.core.accounts.models import User
-from casebayes.web.core.database import execute, one_of
+from casebayes.web.core.database import one_of
 
 _ANYONE = -(2**31) + 7
 """Stands for the user's id in a kept query, so that all who have the same roles share it."""
 _LOOKED_UP_ONE_BY_ONE = 200
-"""For more cases, SQLite is quicker to go through what waits than to look each case up in each source."""
+"""For more cases, going through what waits is quicker than using the indexes, which ``+ 0`` prevents."""
 # After a merge, a record counts for the case that carries on. Only a merged case's row is read.
 _ON_CASE = (
     f"CASE WHEN own_case IN ({MERGED_CASES}) "
@@ -40,7 +40,9 @@ class Statement(NamedTuple):
         return Statement(outer.format(f"({self.sql}) waiting"), (*self.parameters, *later_parameters))
 
     def rows(self) -> list[tuple[Any, ...]]:
-        return execute(self.sql, *self.parameters)
+        with connection.cursor() as cursor:
+            cursor.execute(self.sql, self.parameters)
+            return list(cursor.fetchall())
 
     def subquery(self) -> RawSQL:
         return RawSQL(*self)
@@ -61,9 +63,9 @@ def all_that_waits(
             f"WITH listed (id) AS ({listed.sql}), family (id) AS (SELECT id FROM listed UNION ALL "
             "SELECT id FROM cases_case WHERE merged_into_id IN (SELECT id FROM listed)) "
         )
-        no_index = connection.vendor == "sqlite" and len(case_ids) > _LOOKED_UP_ONE_BY_ONE
+        case = "own_case + 0" if len(case_ids) > _LOOKED_UP_ONE_BY_ONE else "own_case"
         narrowing, parameters = (
-            f" WHERE {'+' * no_index}own_case IN (SELECT id FROM family)",
+            f" WHERE {case} IN (SELECT id FROM family)",
             [*listed.params],
         )
     parts = [f"SELECT 0 AS source, {', '.join(map(_no_id, ('record', 'on_case', 'held_by')))} WHERE 1 = 0"]
@@ -72,7 +74,7 @@ def all_that_waits(
     for place, source in enumerate(sources):
         if written := _written(source, facts[source.given], *circumstances):
             parts.append(f"SELECT {place}, record, {_ON_CASE}, held_by FROM ({written.sql}) found{narrowing}")
-            parameters += [user.pk if each == _ANYONE else each for each in written.parameters]
+            parameters += [user.pk] * len(written.parameters)
     return Statement(start + " UNION ALL ".join(parts), tuple(parameters))
 
 
@@ -98,9 +100,13 @@ def _written(
             held_by=F(source.holder) if source.holder else Cast(Value(None), BigIntegerField()),
         )
         try:
-            return Statement(*columns.query.sql_with_params())
+            sql, parameters = columns.query.sql_with_params()
         except EmptyResultSet:
             return None
+    # SQLite plans a statement again on every run if a value that bears on the plan is a parameter.
+    quote = connection.schema_editor().quote_value
+    values = ["%s" if each == _ANYONE else quote(each).replace("%", "%%") for each in parameters]
+    return Statement(sql.replace("%%", "%%%%") % tuple(values), (_ANYONE,) * parameters.count(_ANYONE))
 
 
 def _refuse_to_read(*_: object) -> NoReturn:

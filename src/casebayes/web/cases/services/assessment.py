@@ -35,8 +35,8 @@ class CaseAssessment:
     def result(self) -> CaseResult:
         return self.assessment[self.case.reference]
 
-    def explain(self, since: date | None = None) -> Explanation:
-        return self.assessment.explain(self.case.reference, since)
+    def explain(self, since: date | None = None, *, interval: bool = True) -> Explanation:
+        return self.assessment.explain(self.case.reference, since, interval=interval)
 
 
 def assess_case(case: Case, known_on: date | None = None) -> CaseAssessment:

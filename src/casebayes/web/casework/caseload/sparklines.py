@@ -1,7 +1,7 @@
 """Each case's risk over the last weeks, as a few bytes of SVG."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from datetime import timedelta
 
 import polars as pl
@@ -19,25 +19,35 @@ WEEKS = 12
 _WIDTH, _HEIGHT, _MARGIN = 96, 26, 3
 _LEAST_SPAN = 1.0
 """In powers of ten, so that a small wobble looks small."""
+_MOST_KEPT = 10_000
+_kept: dict[Hashable, str] = {}
+"""Like an estimate, a line is right for one day and one revision of its case."""
 
 
 def sparklines(rows: Sequence[CaseRow]) -> dict[int, str]:
     """By case id, for the open cases that have a figure and are not held."""
     today = timezone.localdate()
-    dates = [today - timedelta(weeks=back) for back in range(WEEKS, -1, -1)]
     # While someone is held their line would dip, and be read as a recovery.
-    rows = [
-        row
+    results = {
+        row.case: row.result
         for row in rows
-        if row.case.risk is not None and row.case.risk_at_large is None and not row.case.is_closed
-    ]
-    results = {row.case.pk: row.result for row in rows if row.result}
-    drawn = {}
-    for model_id in {row.case.model_id for row in rows if row.case.pk in results}:
-        ids = [row.case.pk for row in rows if row.case.model_id == model_id and row.case.pk in results]
-        assessment = assess_rows(frame_for({pk: str(pk) for pk in ids}), live_version(model_id), today)
-        for case, risks in assessment.risk_history(dates).group_by("case").agg(pl.col("risk")).iter_rows():
-            drawn[int(case)] = sparkline(risks, weak=bool(weak_evidence(results[int(case)])))
+        if row.result
+        and row.case.risk is not None
+        and row.case.risk_at_large is None
+        and not row.case.is_closed
+    }
+    keys = {case: (case.pk, case.created_at, case.revision, today) for case in results}
+    drawn = {case.pk: line for case, key in keys.items() if (line := _kept.get(key)) is not None}
+    dates = [today - timedelta(weeks=back) for back in range(WEEKS, -1, -1)]
+    for model_id in {case.model_id for case in results if case.pk not in drawn}:
+        cases = {str(case.pk): case for case in results if case.model_id == model_id and case.pk not in drawn}
+        frame = frame_for({case.pk: name for name, case in cases.items()})
+        history = assess_rows(frame, live_version(model_id), today).risk_history(dates)
+        if len(_kept) > _MOST_KEPT:
+            _kept.clear()
+        for name, risks in history.group_by("case").agg(pl.col("risk")).iter_rows():
+            case = cases[name]
+            drawn[case.pk] = _kept[keys[case]] = sparkline(risks, weak=bool(weak_evidence(results[case])))
     return drawn
 
 

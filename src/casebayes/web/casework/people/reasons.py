@@ -3,7 +3,7 @@
 from datetime import timedelta
 from functools import partial
 
-from django.db.models import CharField, Exists, F, OuterRef, QuerySet, Value
+from django.db.models import CharField, Exists, F, OuterRef, Q, QuerySet, Value
 from django.db.models.functions import Cast, Concat, TruncDate
 from django.utils import timezone
 
@@ -28,13 +28,14 @@ def _key_dates(user: User) -> QuerySet[KeyDate]:
     near = KeyDate.objects.filter(
         ON_UNMERGED_CASE,  # A merge copies them.
         date__lte=timezone.localdate() + timedelta(days=DAYS_OF_NOTICE),
-        date__gte=TruncDate("created_at"),
         ended_on=None,
     ).annotate(identity=Concat(F("kind"), Value(":"), Cast("date", CharField()), output_field=CharField()))
     dealt = ReasonRecord.objects.filter(
         case=OuterRef("case"), kind=ReasonKind.KEY_DATE, identity=OuterRef("identity"), dealt_at__isnull=False
     )
-    return near.filter(~Exists(dealt)).exclude(kind=KeyDate.Kind.CHECK).select_related("party")
+    # As one condition, which SQLite tries last, since it must call Python for the day of entry.
+    settled = Exists(dealt) | Q(date__lt=TruncDate("created_at"))
+    return near.filter(~settled).exclude(kind=KeyDate.Kind.CHECK).select_related("party")
 
 
 def _describe(each: KeyDate, user: User) -> Description:

@@ -57,7 +57,7 @@ def case_page(request: SignedInRequest, snapshot: CaseSnapshot) -> Page:
     }
     if figures_hidden(request.user):
         return "case", context
-    figure, explanation = _figure(snapshot)
+    figure, explanation = _figure(snapshot, interval=False)
     if explanation:
         figure["main_reasons"] = _tied(
             snapshot, explanation, wording.main_reasons(explanation)[:_MAIN_REASONS]
@@ -70,7 +70,7 @@ def case_page(request: SignedInRequest, snapshot: CaseSnapshot) -> Page:
 @shows_figures
 @on_any_day
 def figure_page(request: SignedInRequest, snapshot: CaseSnapshot) -> Page:
-    context, explanation = _figure(snapshot)
+    context, explanation = _figure(snapshot, interval=True)
     context["red_flags"] = wording.red_flag_sentence(snapshot.assessed.result, snapshot.version.definition)
     if not explanation:
         return "figure", context | _numbered_rows(request, snapshot, snapshot.assessed)
@@ -82,7 +82,7 @@ def figure_page(request: SignedInRequest, snapshot: CaseSnapshot) -> Page:
     }
 
 
-def _figure(snapshot: CaseSnapshot) -> tuple[dict[str, object], Explanation | None]:
+def _figure(snapshot: CaseSnapshot, *, interval: bool) -> tuple[dict[str, object], Explanation | None]:
     """The figure in words and numbers, and its explanation if it can be given."""
     result, assessment = snapshot.assessed.result, snapshot.assessed.assessment
     context: dict[str, object] = {
@@ -93,7 +93,7 @@ def _figure(snapshot: CaseSnapshot) -> tuple[dict[str, object], Explanation | No
         "cautions": [flag for flag in result.flags if flag.kind not in _SHOWN_AS_FACTS],
     }
     try:
-        explanation = snapshot.assessed.explain()
+        explanation = snapshot.assessed.explain(interval=interval)
     except InputError as error:
         return context | {"unexplained": "" if result.error else error.summary}, None
     return context | {"headline": [headline_figures(explanation)]}, explanation
