@@ -29,8 +29,13 @@ def by_urgency(user: User, cases: QuerySet[Case], *, only_waiting: bool = False)
 class UrgencyPages(Sequence[int]):
     """``by_urgency`` for a paginator. The first pages of a long list need only the most urgent kinds."""
 
-    def __init__(self, user: User, cases: QuerySet[Case]) -> None:
-        self._user, self._cases = user, cases
+    def __init__(self, user: User, cases: QuerySet[Case] | set[int]) -> None:
+        """Give the cases' ids if finding them is slow, since a query may be run more than once."""
+        self._user = user
+        if isinstance(cases, set):
+            self._cases, self._count = Case.objects.filter(pk__in=one_of(cases)), len(cases)
+        else:
+            self._cases, self._count = cases, cases.count()
 
     def __len__(self) -> int:
         return self._count
@@ -41,10 +46,6 @@ class UrgencyPages(Sequence[int]):
             if leading := self._leading(max(wanted, default=0) + 1):
                 return [leading[at] for at in wanted]
         return self._all[place]
-
-    @cached_property
-    def _count(self) -> int:
-        return self._cases.count()
 
     @cached_property
     def _all(self) -> list[int]:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from datetime import date
 from functools import cache, partial
 
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from casebayes.web.cases.attention.reason import (
@@ -18,7 +18,7 @@ from casebayes.web.cases.attention.reason import (
     all_sources,
 )
 from casebayes.web.cases.attention.statements import all_that_waits
-from casebayes.web.cases.models import Case, ReasonKind, ReasonRecord
+from casebayes.web.cases.models import Case, ReasonKind, ReasonRecord, Report
 from casebayes.web.core.access import figures_hidden, visible_cases
 from casebayes.web.core.accounts.models import User
 from casebayes.web.core.database import one_of
@@ -145,7 +145,10 @@ def _sources() -> list[Source]:
 
 def _records(user: User, kind: ReasonKind) -> QuerySet[ReasonRecord]:
     for_them = Q(addressee=None) | Q(addressee=user)
-    return ReasonRecord.objects.filter(for_them, kind=kind, dealt_at=None, report__withdrawn=None)
+    # Given a range, SQLite asks the small index of withdrawn reports, and not their table.
+    its_report = Report.with_staged.filter(pk__gte=OuterRef("report"), pk__lte=OuterRef("report"))
+    withdrawn = Exists(its_report.filter(withdrawn__isnull=False))
+    return ReasonRecord.objects.filter(for_them, ~withdrawn, kind=kind, dealt_at=None)
 
 
 def _describe_record(record: ReasonRecord, user: User | None = None) -> Description:

@@ -161,15 +161,18 @@ class FilterForm(forms.Form):
         sorts = _SORTS | ({} if self.figures_hidden else {"risk": "ranking_risk"})
         cases, asked = self.cases(), request.GET.get("sort", "")
         # A search of names or reasons is made once: not for the count and again for the page.
-        whole = whole or bool(request.GET.get("q") or request.GET.get("show"))
+        is_search = bool(request.GET.get("q") or request.GET.get("show"))
         if asked == f"-{USUAL_SORT}":
             return by_urgency(self.user, cases)[::-1], asked
         if asked.removeprefix("-") not in sorts:
-            return (by_urgency if whole else UrgencyPages)(self.user, cases), USUAL_SORT
+            if whole:
+                return by_urgency(self.user, cases), USUAL_SORT
+            found = set(cases.values_list("pk", flat=True)) if is_search else cases
+            return UrgencyPages(self.user, found), USUAL_SORT
         ranked = cases.alias(ranking_risk=Coalesce("risk_at_large", "risk"))
         in_order, sort = sorted_by(request, ranked, sorts, USUAL_SORT)
         ids = in_order.values_list("pk", flat=True)
-        return list(ids) if whole else ids, sort
+        return list(ids) if whole or is_search else ids, sort
 
     def closed_matches(self) -> int:
         """How many closed cases a search of the open ones has passed over."""

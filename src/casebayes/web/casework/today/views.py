@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from datetime import datetime
 
 from django import forms
@@ -8,20 +9,28 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils import timezone
 
-from casebayes.web.cases.attention import by_urgency, cases_concerning, reasons_for
+from casebayes.web.cases.attention import (
+    UrgencyPages,
+    by_urgency,
+    cases_concerning,
+    needing_attention,
+    reasons_for,
+)
 from casebayes.web.cases.models import Case
 from casebayes.web.cases.services.estimates import refresh, refresh_some
 from casebayes.web.casework.caseload.listing import only_open, provenance_of, rows_for
 from casebayes.web.casework.today import changes
 from casebayes.web.casework.today.landing import landing
 from casebayes.web.core.access import CASEWORKERS, SUPERVISORS, figures_hidden, visible_cases
+from casebayes.web.core.accounts.models import User
 from casebayes.web.core.auditlog.chain import record
+from casebayes.web.core.database import one_of
 from casebayes.web.core.routing import SignedInRequest
 from casebayes.web.core.site.paging import page_of
 from casebayes.web.intake.referrals.access import visible_referrals
 from casebayes.web.intake.referrals.models import Referral
 
-PAGE_SIZE, CHANGES_SHOWN = 20, 8
+PAGE_SIZE, CHANGES_SHOWN, CHANGES_COUNTED = 20, 8, 100
 
 
 def today(request: SignedInRequest) -> HttpResponse:
@@ -31,14 +40,13 @@ def today(request: SignedInRequest) -> HttpResponse:
         return landing(request)
     shown_at, (mine, cases) = timezone.now(), _scope(request)
     waiting = refresh_some(cases)
-    urgent = by_urgency(user, cases_concerning(user) if mine else cases, only_waiting=True)
+    urgent, listed = _needing_attention(user, cases, mine)
     page = page_of(request, urgent, PAGE_SIZE)
-    changed, listed = (
-        dict.fromkeys(changes.changed_cases(user, cases).values_list("pk", flat=True)),
-        set(urgent),
-    )
-    others = [pk for pk in changed if pk not in listed]
-    ids = [*page, *(others[:CHANGES_SHOWN] if page.number == 1 else ())]
+    with_news = changes.changed_cases(user, cases).values_list("pk", flat=True)
+    unlisted = with_news.exclude(pk__in=one_of(listed))
+    others = list(unlisted[: CHANGES_SHOWN + CHANGES_COUNTED]) if page.number == 1 else []
+    ids = [*page, *others[:CHANGES_SHOWN]]
+    changed = {*others, *with_news.filter(pk__in=one_of(page))}
     refresh(Case.objects.filter(pk__in=ids))
     reasons, hidden = reasons_for(user, ids), figures_hidden(user)
     rows = [changes.TodayRow(row.case, row.result, reasons[row.case.pk]) for row in rows_for(ids)]
@@ -53,6 +61,7 @@ def today(request: SignedInRequest) -> HttpResponse:
         "urgent": [(row, news.get(row.case.pk)) for row in rows if row.case.pk in listed],
         "changed": [(row, news[row.case.pk]) for row in rows if row.case.pk not in listed],
         "more_changed": len(others[CHANGES_SHOWN:]),
+        "changes_counted": CHANGES_COUNTED,
         "open_count": only_open(cases).count(),
         "intake_count": visible_referrals(user).filter(status=Referral.Status.WAITING).count(),
         "caseload_url": f"{reverse('caseload:list')}?owner={user.pk if mine else ''}",
@@ -61,6 +70,15 @@ def today(request: SignedInRequest) -> HttpResponse:
         "horizon": settings.HORIZON_DAYS,
     }
     return render(request, "today/today.html", context)
+
+
+def _needing_attention(user: User, cases: QuerySet[Case], mine: bool) -> tuple[Sequence[int], set[int]]:
+    """Their ids in order, and as a set. Whole teams have too many to sort for one page."""
+    if mine:
+        ordered = by_urgency(user, cases_concerning(user), only_waiting=True)
+        return ordered, set(ordered)
+    found = set(needing_attention(user, cases).values_list("pk", flat=True))
+    return UrgencyPages(user, found), found
 
 
 class _SeenForm(forms.Form):
