@@ -33,6 +33,7 @@ ROOT_URLCONF = "casebayes.web.urls"
 INSTALLED_APPS = [
     "casebayes.web.core.site",
     "casebayes.web.core.accounts",
+    "casebayes.web.core.signin",
     "casebayes.web.core.auditlog",
     "casebayes.web.catalogue",
     "casebayes.web.cases",
@@ -169,7 +170,7 @@ AXES_FAILURE_LIMIT = 5
 AXES_COOLOFF_TIME = timedelta(minutes=15)
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
 AXES_RESET_ON_SUCCESS = True
-AXES_USERNAME_CALLABLE = "casebayes.web.core.accounts.sign_in.attempted_username"
+AXES_USERNAME_CALLABLE = "casebayes.web.core.signin.sign_in.attempted_username"
 AXES_LOCKOUT_TEMPLATE = "accounts/locked.html"
 AXES_DISABLE_ACCESS_LOG = True
 AXES_ENABLE_ADMIN = False

@@ -19,7 +19,7 @@ urlpatterns = [
     path("intake/", include("casebayes.web.intake.referrals.urls")),
     route("refer/<slug:token>/", public_form.refer, "refer", PUBLIC, FORM),
     route("healthz", views.health, "health", PUBLIC),
-    path("account/", include("casebayes.web.core.accounts.urls")),
+    path("account/", include("casebayes.web.core.signin.urls")),
     path("api/", include("casebayes.web.api.urls")),
     path("administration/", include("casebayes.web.governance.administration.urls")),
     path("oversight/", include("casebayes.web.governance.oversight.urls")),

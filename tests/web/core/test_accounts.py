@@ -5,9 +5,9 @@ from axes.models import AccessAttempt
 from django.db.models import F
 from django.test import Client
 
-from casebayes.web.core.accounts import first_run
 from casebayes.web.core.accounts.models import User
 from casebayes.web.core.auditlog.models import Entry
+from casebayes.web.core.signin import first_run
 from tests.web.factories import PASSWORD, make_user
 
 pytestmark = pytest.mark.django_db

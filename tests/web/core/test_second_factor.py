@@ -12,8 +12,8 @@ from django_otp.oath import TOTP
 
 from casebayes.errors import InputError
 from casebayes.web.core import environment
-from casebayes.web.core.accounts import second_factor
 from casebayes.web.core.auditlog.models import Entry
+from casebayes.web.core.signin import second_factor
 from casebayes.web.governance.administration import services
 from tests.web.factories import PASSWORD, at_once, bearer
 

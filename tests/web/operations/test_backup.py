@@ -21,12 +21,12 @@ from casebayes.web.api import tokens
 from casebayes.web.cases.models import Case, Note
 from casebayes.web.cases.services.lifecycle import edit_case
 from casebayes.web.core import environment
-from casebayes.web.core.accounts import second_factor
 from casebayes.web.core.accounts.factor_secrets import digest, unseal
 from casebayes.web.core.accounts.models import Team, User
 from casebayes.web.core.auditlog.chain import record, verify
 from casebayes.web.core.auditlog.models import Entry
 from casebayes.web.core.database import writing
+from casebayes.web.core.signin import second_factor
 from casebayes.web.governance.administration.services import change_user
 from casebayes.web.governance.backup import archive, services
 from casebayes.web.governance.retention.erasure import Ground, erase

@@ -15,10 +15,10 @@ from casebayes.errors import InputError
 from casebayes.reporting.quantities import day
 from casebayes.web.api.models import Token
 from casebayes.web.core.accounts.models import User
-from casebayes.web.core.accounts.sign_in import password_changed
 from casebayes.web.core.auditlog.chain import Code, record
 from casebayes.web.core.auditlog.refusals import record_refusal
 from casebayes.web.core.database import save_checked, write_soon, writing
+from casebayes.web.core.signin.sign_in import password_changed
 
 MOST_TOKENS = 50
 USUAL_DAYS = 90

@@ -36,7 +36,7 @@ def serve(
             "Put a TLS proxy in front, and set CASEBAYES_URL to its https:// address."
         )
     startup.prepare()
-    from casebayes.web.core.accounts import first_run
+    from casebayes.web.core.signin import first_run
 
     _warn_of_logging()
     processes = processes or min(_cores(), _MOST_PROCESSES)

@@ -1,1 +1,1 @@
-"""Users, their roles and teams, and signing in."""
+"""Users, their roles and teams, and their sessions."""

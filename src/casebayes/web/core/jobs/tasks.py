@@ -2,9 +2,12 @@ from datetime import timedelta
 
 from django.utils import timezone
 
+from casebayes.web.core.auditlog.chain import chain_spooled
 from casebayes.web.core.database import writing
 from casebayes.web.core.jobs.models import Job
 from casebayes.web.core.jobs.queue import chore
+
+chore(every_seconds=60)(chain_spooled)  # The log entries of a page process that died.
 
 
 @chore(every_seconds=3600)

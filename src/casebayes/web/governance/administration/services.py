@@ -9,10 +9,10 @@ from casebayes.errors import Fault, InputError, quote, suggest
 from casebayes.web.api import tokens
 from casebayes.web.casework.drafts.models import Draft
 from casebayes.web.core.access import ADMINISTRATORS
-from casebayes.web.core.accounts import second_factor
 from casebayes.web.core.accounts.models import Role, Team, User
 from casebayes.web.core.auditlog.chain import record
 from casebayes.web.core.database import in_any_case, save_checked, writing
+from casebayes.web.core.signin import second_factor
 
 _UNMISTAKABLE = "abcdefghjkmnpqrstuvwxyz23456789"
 _ACCESS = {"roles", "teams", "is_active"}

@@ -19,11 +19,11 @@ from casebayes.web.api import tokens
 from casebayes.web.api.models import Token
 from casebayes.web.cases.models import Case
 from casebayes.web.core import environment
-from casebayes.web.core.accounts import second_factor
 from casebayes.web.core.accounts.models import Team, User
 from casebayes.web.core.auditlog.chain import record
 from casebayes.web.core.auditlog.models import Entry, Head
 from casebayes.web.core.database import chunks, writing
+from casebayes.web.core.signin import second_factor
 from casebayes.web.governance.backup.engines import engine
 from casebayes.web.governance.retention import erasure, redaction
 from casebayes.web.governance.retention.models import Erasure

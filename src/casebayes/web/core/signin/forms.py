@@ -4,8 +4,8 @@ from django import forms
 from django.contrib.auth import forms as auth_forms
 from django.utils.crypto import constant_time_compare
 
-from casebayes.web.core.accounts import first_run
 from casebayes.web.core.accounts.models import User
+from casebayes.web.core.signin import first_run
 
 PASSWORD_HINT = "At least 12 characters. Three or four unrelated words make a good one."
 

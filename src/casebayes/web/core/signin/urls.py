@@ -1,8 +1,8 @@
 from django.contrib.auth.views import LogoutView
 
 from casebayes.web.core.access import PUBLIC, SIGNED_IN
-from casebayes.web.core.accounts import second_factor_views, views
 from casebayes.web.core.routing import ACTION, FORM, route
+from casebayes.web.core.signin import second_factor_views, views
 
 app_name = "accounts"
 urlpatterns = [

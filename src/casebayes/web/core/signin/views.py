@@ -5,14 +5,14 @@ from django.contrib.auth.views import LoginView
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 
-from casebayes.web.core.accounts import first_run
-from casebayes.web.core.accounts.forms import PasswordForm, SetUpForm, SignInForm
 from casebayes.web.core.accounts.models import Role, User
-from casebayes.web.core.accounts.second_factor_views import ask_for_code
-from casebayes.web.core.accounts.sign_in import password_changed
 from casebayes.web.core.auditlog.chain import record
 from casebayes.web.core.database import writing
 from casebayes.web.core.routing import SignedInRequest
+from casebayes.web.core.signin import first_run
+from casebayes.web.core.signin.forms import PasswordForm, SetUpForm, SignInForm
+from casebayes.web.core.signin.second_factor_views import ask_for_code
+from casebayes.web.core.signin.sign_in import password_changed
 from casebayes.web.core.site.forms import posted
 
 

@@ -14,10 +14,10 @@ from django.utils import timezone
 from django.utils.crypto import constant_time_compare, salted_hmac
 from django_otp.plugins.otp_totp.models import TOTPDevice
 
-from casebayes.web.core.accounts import second_factor
-from casebayes.web.core.accounts.forms import AuthenticatorForm, CodeForm, OwnPasswordForm
 from casebayes.web.core.accounts.models import User
 from casebayes.web.core.routing import SignedInRequest
+from casebayes.web.core.signin import second_factor
+from casebayes.web.core.signin.forms import AuthenticatorForm, CodeForm, OwnPasswordForm
 from casebayes.web.core.site.forms import errors_shown_on, posted
 from casebayes.web.core.site.resubmission import shown_once
 

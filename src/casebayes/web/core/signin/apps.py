@@ -3,8 +3,8 @@ from importlib import import_module
 from django.apps import AppConfig
 
 
-class AccountsConfig(AppConfig):
-    name = "casebayes.web.core.accounts"
+class SignInConfig(AppConfig):
+    name = "casebayes.web.core.signin"
 
     def ready(self) -> None:
         import_module(f"{self.name}.sign_in")  # Connects its receivers.
