@@ -196,6 +196,22 @@ def test_a_syntax_fault_names_its_line():
 
 
 @pytest.mark.parametrize(
+    ("text", "where"),
+    [
+        ("a = 1\nb = [1,", "end of document"),
+        ('"x (at line 9)" = 1\n"x (at line 9)".y = 2\n', "line 2, column 22"),
+        ("a = " + "[" * 100 + "]" * 100, "syntax"),
+        ("a = " + "{ b = " * 900 + "1" + " }" * 900, "syntax"),
+    ],
+    ids=range(4),
+)
+def test_a_syntax_fault_has_its_place_whatever_the_text_says(text, where):
+    with pytest.raises(InputError) as refused:
+        parse_model(text)
+    assert [fault.where for fault in refused.value.faults] == [where]
+
+
+@pytest.mark.parametrize(
     "text", ["a = " + "[" * 5000, "a = " + "9" * 5000, "#" * 2_000_001, "a." * 5000 + "a = 1"], ids=len
 )
 def test_extreme_text_is_refused(text):

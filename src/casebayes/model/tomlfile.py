@@ -4,12 +4,13 @@ import copy
 import itertools
 import json
 import re
-import tomllib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, TypeVar, get_args, get_origin
 
+import tomli
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 from pydantic_core import ErrorDetails
 
@@ -19,6 +20,7 @@ MAX_BYTES = 2_000_000
 MAX_LABEL = 200
 FAULTS_LISTED = 200
 FORMAT = 1
+_DEEPEST = 100
 
 Key = tuple[str | int, ...]
 Draft = dict[str, Any]
@@ -26,7 +28,7 @@ Draft = dict[str, Any]
 
 _SHAPES = ("<number>", "<list>", "<table>")
 _BARE_KEY = re.compile(r"[\w-]{1,80}")
-# tomllib takes quadratic time and memory over a key of thousands of parts.
+# The parser takes quadratic time and memory over a key of thousands of parts.
 _DEEP_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){32}""")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _EXPECTED = {
@@ -102,13 +104,16 @@ def parse_toml(text: str, source: str) -> dict[str, Any]:
     if deep := _DEEP_KEY.search(text):
         line = text.count("\n", 0, deep.start()) + 1
         raise InputError(f"{source} has a key on line {line} that is deeper than the limit of 32 parts.")
+    fault = Fault("syntax", f"lists or tables are nested too deeply; the limit is {_DEEPEST}")
     try:
-        return tomllib.loads(text.removeprefix("\ufeff"))
-    except RecursionError:
-        fault = Fault("syntax", "lists or tables are nested too deeply")
-    except ValueError as error:
-        problem, _, place = str(error).rpartition(" (at ")
-        fault = Fault(place.rstrip(")"), problem) if problem else Fault("syntax", "a number is too long")
+        with suppress(RecursionError):
+            if _is_within(tables := tomli.loads(text.removeprefix("\ufeff")), _DEEPEST):
+                return tables
+    except tomli.TOMLDecodeError as error:
+        place = f"line {error.lineno}, column {error.colno}"
+        fault = Fault(place if error.pos < len(error.doc) else "end of document", error.msg)
+    except ValueError:
+        fault = Fault("syntax", "a number is too long")
     raise InputError(f"{source} is not valid TOML.", [fault])
 
 
@@ -172,6 +177,11 @@ def _code(detail: ErrorDetails) -> str:
 def _refuse_oversize(size: int, source: str) -> None:
     if size > MAX_BYTES:
         raise InputError(f"{source} is larger than the limit of {MAX_BYTES // 1_000_000} MB.")
+
+
+def _is_within(nest: dict[str, Any] | list[Any], depth: int) -> bool:
+    values = nest.values() if isinstance(nest, dict) else nest
+    return depth > 0 and all(_is_within(one, depth - 1) for one in values if isinstance(one, dict | list))
 
 
 def _key_of(detail: ErrorDetails) -> Key:
