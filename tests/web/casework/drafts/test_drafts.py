@@ -1,5 +1,6 @@
 import io
 import random
+import re
 from urllib.parse import parse_qs, urlsplit
 from zipfile import ZipFile
 
@@ -74,6 +75,16 @@ def test_a_draft_can_be_read_and_discarded_or_left_for_another(client, url):
     assert texts() == []
 
 
+@pytest.mark.parametrize("types_more", [False, True])
+def test_a_resumed_form_s_link_discards_its_draft(client, url, types_more):
+    Tab(client, url).type(text="Begun.")
+    tab = Tab(client, url)
+    if types_more:
+        tab.type(text="Carried on.")
+    link = re.search('href="([^"]+)">Discard the draft', tab.page.text)[1]
+    assert (client.post(link).status_code, texts()) == (302, [])
+
+
 def test_two_tabs_on_one_draft_lose_nothing(client, url):
     first = Tab(client, url).type(text="Begun.")
     Tab(client, url).type(text="Begun, and carried on.")
@@ -107,6 +118,7 @@ def test_a_server_error_keeps_the_draft(client, url, monkeypatch):
     tab, client.raise_request_exception = Tab(client, url), False
     monkeypatch.setattr("casebayes.web.casework.casefile.services.records.add_note", lambda *_, **__: 1 / 0)
     assert (tab.change(text=WORDS).save().status_code, texts()) == (500, [WORDS])
+    assert not Draft.objects.get().was_sent
 
 
 def test_a_stale_draft_does_not_replace_what_a_colleague_has_saved(unit, client, case):

@@ -56,7 +56,8 @@ class DraftMiddleware(MiddlewareMixin):
             except Error:
                 logger.exception("the draft of a saved form was not ended")
         elif typed.step != 0:
-            _kept(request, ticket)
+            # After a server error, nobody knows whether the change was stored.
+            _kept(request, ticket, is_sure=response.status_code < 500)
         return response
 
 
@@ -69,10 +70,16 @@ def _own_ticket(request: HttpRequest) -> Ticket | None:
     return ticket if ticket and unquote(urlsplit(ticket.address).path) == request.path else None
 
 
-def _kept(request: HttpRequest, ticket: Ticket) -> bool:
+def _kept(request: HttpRequest, ticket: Ticket, *, is_sure: bool = True) -> bool:
+    """Keep a form that was not saved. Unless that ``is_sure``, its author is not told to send it again."""
     typed, was_sent = typed_in(request), "HX-Request" not in request.headers
     try:
-        keep(ticket, typed.as_sent if was_sent else typed.as_autosaved, typed.answers, was_sent=was_sent)
+        keep(
+            ticket,
+            typed.as_sent if was_sent else typed.as_autosaved,
+            typed.answers,
+            was_sent=was_sent and is_sure,
+        )
     except InputError:
         return False
     except Error:

@@ -75,7 +75,7 @@ def fill(form: forms.BaseForm, answers: QueryDict) -> None:
     for name, field in form.fields.items():
         sent_as = form.add_prefix(name)
         if sent_as in answers and name not in getattr(form, "not_drafted", ()):
-            value = field.widget.value_from_datadict(answers, {}, sent_as)  # type: ignore[arg-type]
+            value = field.widget.value_from_datadict(answers, {}, sent_as)
             form[name].initial = field.bound_data(value, form[name].initial)
 
 
@@ -98,7 +98,7 @@ def issue_ticket(request: HttpRequest, author: User, form: forms.BaseForm, title
         tick_boxes=[
             each.html_name
             for each in form
-            if not each.field.widget.value_omitted_from_data({}, {}, each.html_name)  # type: ignore[arg-type]
+            if not each.field.widget.value_omitted_from_data({}, {}, each.html_name)
         ],
         continues=(str(draft.key), draft.revision) if draft else None,
     )

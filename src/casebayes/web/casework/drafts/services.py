@@ -7,7 +7,7 @@ wins a tie.
 from collections.abc import Mapping
 from datetime import timedelta
 
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from casebayes.errors import InputError
@@ -32,7 +32,7 @@ def drafts_of(user: User) -> QuerySet[Draft]:
     return (
         Draft.objects.filter(author=user, ended=False, kept_at__gt=timezone.now() - DRAFTS_KEPT)
         .filter(Q(case=None) | among(visible_cases(user)))
-        .filter(Q(referral=None) | among(visible_referrals(user), "referral"))
+        .filter(Q(referral=None) | Exists(visible_referrals(user).filter(pk=OuterRef("referral"))))
         .order_by("-kept_at", "-pk")
     )
 

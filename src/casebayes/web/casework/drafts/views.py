@@ -71,7 +71,10 @@ def own_drafts(request: SignedInRequest) -> HttpResponse:
 
 
 def one_draft(request: SignedInRequest, draft_id: int) -> HttpResponse:
-    draft = get_object_or_404(services.drafts_of(request.user), pk=draft_id)
+    """``?since=KEY`` names the draft that replaces this one as soon as its resumed form is typed in."""
+    own, since = services.drafts_of(request.user), request.GET.get("since")
+    later = [pk for pk, key in own.values_list("pk", "key") if str(key) == since]
+    draft = get_object_or_404(own, pk=later[0] if later else draft_id)
     if request.method == "POST":
         services.discard(draft)
         messages.success(request, "The draft was discarded.")

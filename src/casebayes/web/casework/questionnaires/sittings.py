@@ -85,7 +85,7 @@ def _joined(model: Model, earlier: Report, value: str) -> str | None:
     """The value that says both, if they agree. Each sitting may answer one of a lookup's two questions."""
     if not (lookup := model.signals[earlier.signal].lookup):
         return value if value == earlier.value else None
-    parts = []
+    parts: list[str] = []
     for axis in (lookup.rows, lookup.columns):
         said = {
             " ".join(word for word in each.split() if shares_in(word).keys() <= set(axis))

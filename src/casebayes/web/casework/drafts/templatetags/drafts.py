@@ -32,6 +32,7 @@ def draft(context: template.RequestContext, form: object, title: str = "") -> di
         pages.fill(form, pages.resumed(request))
     return {
         "ticket": ticket.signed(),
+        "key": ticket.key,
         "step": str(step or ""),
         "form": form,
         "draft": found,
