@@ -21,7 +21,7 @@ from casebayes.web.core.conflicts import EditConflictError
 from casebayes.web.panel.models import AdoptedPlan, Minute
 from casebayes.web.panel.services.adoption import DissentingView
 from casebayes.web.panel.services.dissents import WITHHELD
-from casebayes.web.panel.services.meetings import Outcome, close_meeting, open_meeting, record_item
+from casebayes.web.panel.services.meetings import ItemOutcome, close_meeting, open_meeting, record_item
 from casebayes.web.panel.services.minutes import minutes_of
 from casebayes.web.panel.services.proposals import gather
 from tests.reporting.reading import pdf_text
@@ -147,7 +147,7 @@ def test_a_stale_page_adds_nothing_to_a_closed_meeting_and_loses_no_words(unit, 
 
 def test_the_next_plan_keeps_an_option_that_the_meeting_chose(unit, cases, meeting):
     acknowledge(unit.supervisor, cases["Cedar"].escalations.get(), "Seen to.")
-    record_item(unit.supervisor, meeting, cases["Cedar"], Outcome(**DECIDED, option="investigate"))
+    record_item(unit.supervisor, meeting, cases["Cedar"], ItemOutcome(**DECIDED, option="investigate"))
     adopt_plan(unit)
     inputs = gather(unit.supervisor, unit.team)
     assert (inputs.in_force("CEDAR-1"), inputs.in_force("ASH-1")) == ("investigate", "support")
@@ -157,7 +157,7 @@ def test_the_next_plan_keeps_an_option_that_the_meeting_chose(unit, cases, meeti
 
 def test_a_dissent_is_credited_to_whoever_dissented(unit, cases, meeting, client_for):
     acknowledge(unit.supervisor, cases["Cedar"].escalations.get(), "Seen to.")
-    record_item(unit.supervisor, meeting, cases["Ash"], Outcome(dissenter="P. Roy", dissent="Too slow."))
+    record_item(unit.supervisor, meeting, cases["Ash"], ItemOutcome(dissenter="P. Roy", dissent="Too slow."))
     adopt_plan(unit, [DissentingView("R. Lind", "Too light.", "ASH-1")])
     assert [each.by for each in cases["Ash"].dissents.order_by("pk")] == ["P. Roy", "R. Lind"]
     timeline = words(client_for(unit.analyst).get(reverse("casework:timeline", args=[cases["Ash"].pk])))
@@ -165,9 +165,9 @@ def test_a_dissent_is_credited_to_whoever_dissented(unit, cases, meeting, client
 
 
 def test_minutes_keep_each_person_to_those_who_may_see_them(unit, cases, meeting, client_for):
-    compared = Outcome(dissenter="P. Roy", dissent="Birch needs it more.")
+    compared = ItemOutcome(dissenter="P. Roy", dissent="Birch needs it more.")
     record_item(unit.supervisor, meeting, cases["Ash"], compared)
-    record_item(unit.supervisor, meeting, cases["Birch"], Outcome(**DECIDED))
+    record_item(unit.supervisor, meeting, cases["Birch"], ItemOutcome(**DECIDED))
     assert "Birch" not in cases["Ash"].dissents.get().text
     Case.objects.filter(pk=cases["Birch"].pk).update(team=unit.other_team)
     part = minutes_of(unit.supervisor, meeting)
@@ -186,7 +186,7 @@ def test_the_meeting_goes_on_in_shadow_mode(unit, cases, meeting, boss):
     response = boss.get(url("meeting", unit.team))
     assert (on_agenda(response), response.context["plan"]) == (["CEDAR-1", "DAMSON-1"], None)
     assert "proposed" not in pdf_text(boss.get(url("pack", unit.team)).getvalue())
-    record_item(unit.supervisor, meeting, cases["Ash"], Outcome(**DECIDED, option="support"))
+    record_item(unit.supervisor, meeting, cases["Ash"], ItemOutcome(**DECIDED, option="support"))
     assert cases["Ash"].decisions.get().advised_option == ""
     assert boss.get(url("proposal", unit.team)).status_code == 403
 
@@ -202,7 +202,7 @@ def test_a_longer_agenda_takes_no_more_queries(unit, cases, meeting, boss):
         case = unit.open_case()
         escalate(unit.analyst, case, "Urgent.")
         Party.objects.create(case=case, author=unit.analyst, kind="place", name="The clinic")
-        record_item(unit.supervisor, meeting, case, Outcome(**DECIDED))
+        record_item(unit.supervisor, meeting, case, ItemOutcome(**DECIDED))
 
     add_item()
     few = queries()

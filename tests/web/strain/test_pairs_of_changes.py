@@ -87,7 +87,7 @@ CHANGES = {
     "person at risk": lambda u, word: parties.add_party(u.analyst, u.case, "person", word),
     "escalate": lambda u, word: escalation.escalate(u.analyst, u.case, word),
     "minute": lambda u, word: meetings.record_item(
-        u.supervisor, u.meeting, u.case, meetings.Outcome(summary=word, reason="Agreed.")
+        u.supervisor, u.meeting, u.case, meetings.ItemOutcome(summary=word, reason="Agreed.")
     ),
     "close": lambda u, word: closure.sign_off(u.supervisor, u.closure, word),
     "merge in": lambda u, word: merge.merge_cases(u.supervisor, u.case, u.twin, word),

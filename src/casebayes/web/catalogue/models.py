@@ -1,5 +1,5 @@
 from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from django.db import models
 from django.utils import timezone
@@ -8,6 +8,9 @@ from casebayes.errors import InputError
 from casebayes.model import Model, parse_model
 from casebayes.web.core.accounts.models import User
 from casebayes.web.core.database import WrittenOnce
+
+if TYPE_CHECKING:
+    from casebayes.decision.policy import Policy
 
 
 class CaseModel(models.Model):
@@ -20,6 +23,12 @@ class CaseModel(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def policy(self) -> "Policy | None":
+        """The options and budgets in force: the newest of the ``policies`` that the panel has saved."""
+        newest = self.policies.order_by("number").last()
+        return newest.definition if newest else None
 
 
 class ModelVersion(WrittenOnce):

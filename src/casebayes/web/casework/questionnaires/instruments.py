@@ -92,7 +92,7 @@ def appraise(
 
 
 def withdraw_appraisal(user: User, appraisal: Appraisal, reason: str) -> None:
-    """It stays on file, and later appraisals are no longer compared with it."""
+    """A withdrawn appraisal stays on file, and later appraisals are no longer compared with it."""
     reason = require_reason(reason)
     with writing():
         case = workable_case(user, appraisal.case_id)

@@ -25,7 +25,7 @@ def add_checksum(dump: Path) -> None:
 
 
 def verify_checksum(dump: Path) -> bool:
-    """Returns whether there is one. Backups from before 0.3.0 and copies made by hand have none."""
+    """Check a dump's checksum, and say if it has one. Hand-made copies and those before 0.3.0 do not."""
     with dump.open("rb") as file:
         length = file.seek(max(dump.stat().st_size - _TRAILER_BYTES, 0))
         if not (trailer := file.read()).startswith(_CHECKSUM_LABEL):

@@ -18,7 +18,7 @@ def waiting_reports(sent: Import) -> QuerySet[HeldReport]:
 
 
 def undo_import(sent: Import, reason: str) -> None:
-    """Withdraw them all or none. The same rows can then be imported again."""
+    """Withdraw all that an import stored, or nothing. The same rows can then be imported again."""
     reason, user = require_reason(reason), sent.user
     with writing():
         if not Import.objects.filter(pk=sent.pk, state=Import.State.DONE, batch__isnull=False).update(

@@ -31,13 +31,13 @@ class ModelFile(TomlFileField):
         return checked_toml(super().clean(data, initial))
 
 
-class NameForm(forms.Form):
+class ModelNameForm(forms.Form):
     name = forms.CharField(
         label="Name of the new model", help_text="Analysts see it when they open a case.", max_length=100
     )
 
 
-class NewModelForm(NameForm):
+class NewModelForm(ModelNameForm):
     start = forms.ChoiceField(
         label="Start from",
         widget=forms.RadioSelect,

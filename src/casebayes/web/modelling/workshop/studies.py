@@ -29,7 +29,6 @@ from casebayes.web.core.accounts.models import User
 from casebayes.web.core.auditlog.chain import record
 from casebayes.web.core.site.reading import read_options
 from casebayes.web.modelling.workshop.models import Revision
-from casebayes.web.panel.services.policies import live_policy
 
 
 @dataclass(frozen=True)
@@ -60,8 +59,7 @@ class StudiedModel:
     @property
     def policy(self) -> Policy | None:
         """Its model's live policy, which says what advice hangs on and which options change nothing."""
-        live = live_policy(self.based_on.model_id) if self.based_on else None
-        return live.definition if live else None
+        return self.based_on.model.policy if self.based_on else None
 
 
 def stored_rows(user: User, model_name: str, progress: Progress) -> pl.DataFrame:

@@ -15,7 +15,7 @@ from casebayes.web.core.accounts.models import Team, User
 from casebayes.web.core.site.forms import DateField, SeveralField, prose
 from casebayes.web.panel.models import Meeting
 from casebayes.web.panel.services.in_force import option_choices
-from casebayes.web.panel.services.meetings import Outcome, possible_attendees
+from casebayes.web.panel.services.meetings import ItemOutcome, possible_attendees
 
 
 class MeetingForm(forms.Form):
@@ -91,5 +91,5 @@ class ItemForm(MeetingForm):
         )
 
     @property
-    def outcome(self) -> Outcome:
-        return Outcome(**{name: value for name, value in self.cleaned_data.items() if name != "meeting"})
+    def outcome(self) -> ItemOutcome:
+        return ItemOutcome(**{name: value for name, value in self.cleaned_data.items() if name != "meeting"})

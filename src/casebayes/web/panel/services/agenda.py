@@ -56,7 +56,7 @@ class AgendaItem:
 
 
 def unfinished_actions(user: User, team: Team) -> QuerySet[Action]:
-    """Those that the team's earlier meetings set, soonest due first."""
+    """The open actions that the team's earlier meetings set, soonest due first."""
     earlier = team.meetings.exclude(closed_at=None)
     waiting = Action.objects.filter(minutes__meeting__in=earlier, done_at=None, case__in=visible_cases(user))
     return waiting.select_related("case__subject", "assignee").order_by("due_on", "pk")

@@ -25,7 +25,7 @@ from casebayes.web.panel.services.proposals import supervised_team
 
 
 @dataclass(frozen=True, kw_only=True)
-class Outcome:
+class ItemOutcome:
     """What the meeting says on one case: any of a decision, an action and a dissent."""
 
     summary: str = ""
@@ -87,7 +87,7 @@ def set_attendance(user: User, meeting: Meeting, attendees: Collection[User], gu
         record(user, "panel.set_attendance", team=meeting.team, meeting=meeting)
 
 
-def record_item(user: User, meeting: Meeting, case: Case, outcome: Outcome) -> Minute:
+def record_item(user: User, meeting: Meeting, case: Case, outcome: ItemOutcome) -> Minute:
     """Each part goes on the case's own file too. An option takes effect now, and the next plan keeps it."""
     if faults := outcome.faults():
         raise InputError("Nothing was recorded:", faults)
@@ -136,7 +136,7 @@ def close_meeting(user: User, meeting: Meeting) -> None:
         record(user, "panel.close_meeting", team=meeting.team, meeting=meeting)
 
 
-def _decision(user: User, case: Case, shown: CaseAdvice | None, outcome: Outcome) -> Decision:
+def _decision(user: User, case: Case, shown: CaseAdvice | None, outcome: ItemOutcome) -> Decision:
     if not outcome.option:
         return record_decision(user, case, outcome.summary, outcome.reason)
     if shown is None:

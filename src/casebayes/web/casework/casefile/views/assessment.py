@@ -28,7 +28,6 @@ from casebayes.web.casework.casefile.views.pages import Page, on_any_day, show
 from casebayes.web.core.access import CASEWORKERS, figures_hidden
 from casebayes.web.core.routing import SignedInRequest
 from casebayes.web.core.site.paging import page_of
-from casebayes.web.panel.services.policies import live_policy
 
 _PAST, _PRESENT = ("over_time", "states_over_time"), ("forecast", "states", "tasks")
 _SHOWN_AS_FACTS = (FlagKind.RED_FLAG, FlagKind.PROMPT)
@@ -127,12 +126,9 @@ def _reports_since_summary(snapshot: CaseSnapshot) -> int:
 def assumptions(request: SignedInRequest, case: Case) -> HttpResponse:
     snapshot = CaseSnapshot(case)
     assessed = snapshot.assessed
-    policy = live_policy(case.model_id)
     try:
         with one_total(case.risk, case.risk_at_large):
-            found = doubt(
-                assessed.assessment, case.reference, policy=policy.definition if policy else None
-            ).to_document()
+            found = doubt(assessed.assessment, case.reference, policy=case.model.policy).to_document()
         problem = ""
     except InputError as error:
         found, problem = None, error.summary

@@ -37,7 +37,6 @@ from casebayes.web.catalogue.versions import live_version
 from casebayes.web.core.access import figures_hidden
 from casebayes.web.core.routing import SignedInRequest, View
 from casebayes.web.core.site.forms import posted
-from casebayes.web.panel.services.policies import live_policy
 
 _MOST_DUPLICATES = 5
 _MOST_VERSIONS = 50
@@ -74,8 +73,8 @@ def correct(request: SignedInRequest, case: Case, report_id: int) -> HttpRespons
     if not (sort := sort_of(model, report.signal)):
         raise Http404
     form = CorrectionForm(model, sort, posted(request), report, resumed(request).get("signal"))
-    if sort is rows.OPTION and (policy := live_policy(case.model_id)):
-        form.offer_options({name: option.label for name, option in policy.definition.options.items()})
+    if sort is rows.OPTION and (policy := case.model.policy):
+        form.offer_options({name: option.label for name, option in policy.options.items()})
     if "preview" in request.POST:
         return preview(request, case, form, report)
 

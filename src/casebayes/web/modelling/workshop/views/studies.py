@@ -25,7 +25,7 @@ from casebayes.web.core.site.forms import errors_shown_on, posted
 from casebayes.web.modelling.workshop import drafts, learning, tasks
 from casebayes.web.modelling.workshop.authorship import MODEL_FILE
 from casebayes.web.modelling.workshop.documents import unpack
-from casebayes.web.modelling.workshop.forms import NameForm
+from casebayes.web.modelling.workshop.forms import ModelNameForm
 from casebayes.web.modelling.workshop.preview import previewed_cases
 from casebayes.web.modelling.workshop.studies import StudiedModel
 from casebayes.web.modelling.workshop.study_forms import StudyForm
@@ -96,7 +96,7 @@ def result(request: SignedInRequest, job_id: int) -> HttpResponseBase:
         record(user, "job.download", job=job)
         return download_pdf(content)
     earlier = job.result.get("next_version_of")
-    form = (forms.Form if earlier else NameForm)(posted(request))
+    form = (forms.Form if earlier else ModelNameForm)(posted(request))
     if text and form.is_valid():
         with errors_shown_on(form):
             summary = f"Started from a study ({job.title})"
