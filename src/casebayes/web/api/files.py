@@ -31,6 +31,7 @@ class AttachmentOut(ResponseBody):
     sha256: str
     report_id: int | None
     note_id: int | None
+    document_id: int | None
     created_at: datetime.datetime
     outcome: Outcome | None = Field(None, description="What came of reading its text. Null until it is read.")
 
@@ -44,6 +45,7 @@ class Destination(BaseModel):
     name: Text = Field(description="The file's name.")
     report_id: Id | None = None
     note_id: Id | None = None
+    document_id: Id | None = None
 
 
 class Words(BaseModel):
@@ -84,22 +86,25 @@ class FoundOut(Page[HitOut]):
 
 @operation("GET", _FILES, CASE_READERS, Page[AttachmentOut])
 def list_attachments(request: SignedInRequest, case_id: int, query: Query[Paging]) -> dict[str, Any]:
-    """The files on a case's reports and notes."""
+    """The files on a case's reports, notes and documents."""
     record(request.user, "case.read", case := visible_case(request.user, case_id))
     return page(request, with_outcomes(case.attachments.all()), query, list)
 
 
 @operation("POST", _FILES, CASEWORKERS, AttachmentOut, 201, requestBody=_BYTES)
 def attach_file(request: SignedInRequest, case_id: int, query: Query[Destination]) -> Attachment:
-    """Attach the body, of up to 20 MB, to a report or a note. A repeat adds nothing."""
+    """Attach the body, of up to 20 MB, to a report, note or document. A repeat adds nothing."""
     case = visible_case(request.user, case_id)
-    if (query.report_id is None) == (query.note_id is None):
-        raise InputError("Give either report_id or note_id.")
-    holder = (
-        get_object_or_404(case.notes, pk=query.note_id)
-        if query.report_id is None
-        else get_object_or_404(case.reports, pk=query.report_id)
-    )
+    named: list[tuple[Any, int | None]] = [
+        (case.reports, query.report_id),
+        (case.notes, query.note_id),
+        (case.documents, query.document_id),
+    ]
+    given = [(records, pk) for records, pk in named if pk is not None]
+    if len(given) != 1:
+        raise InputError("Give just one of report_id, note_id and document_id.")
+    ((records, pk),) = given
+    holder = get_object_or_404(records, pk=pk)
     attachment = services.attach(request.user, holder, query.name, request.read(services.MOST_BYTES + 1))
     return get_object_or_404(with_outcomes(case.attachments.all()), pk=attachment.pk)
 

@@ -264,6 +264,8 @@ def test_the_api_enters_reads_adds_to_and_withdraws_one(unit, case):
 
     first, second = (api.post(url, body | {"facts": facts}).json() for _ in range(2))
     assert (first, first["grade"], len(first["report_ids"])) == (second, "B2", 2)
+    sent = f"/api/cases/{case.pk}/attachments?name=a.txt&document_id={first['id']}"
+    assert api.post(sent, b"A", content_type="application/octet-stream").json()["document_id"] == first["id"]
     assert [each["key"] for each in api.get(url).json()["items"]] == ["7"]
     url += f"/{first['id']}"
     api.post(f"{url}/facts", {"facts": [{"signal": WEAPON, "value": "start"}]})
