@@ -225,6 +225,7 @@ def test_a_referral_starts_the_page_once_and_undoing_it_takes_the_facts(unit, ca
     attached = client.post(referral.get_absolute_url(), {"reference": case.reference}, follow=True)
     url = address("from-note", case, case.notes.get().pk)
     assert url in attached.text
+    assert url in client.get(referral.get_absolute_url()).text
     page = client.get(url)
     assert ("He threatened her." in text_of(page), "letter.txt" in page.text) == (True, True)
     assert [page.context["form"][name].value() for name in ("origin", "date")] == ["Ward 4", days_ago(3)]

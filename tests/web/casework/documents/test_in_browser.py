@@ -3,6 +3,7 @@
 from django.urls import reverse
 from playwright.sync_api import expect
 
+from casebayes.reporting.quantities import day
 from tests.web.browser import assert_accessible, follow, press
 from tests.web.factories import days_ago
 
@@ -49,9 +50,10 @@ def test_a_document_with_four_facts_takes_few_clicks(unit, case, visit):
     mouse.type(page.get_by_label("Date of the document"), str(days_ago(1)))
     for signal in ("threat_made", "hostile_messages", "target_approached", "weapon_access"):
         mouse.click(fact(page, signal).get_by_role("checkbox"))
+        expect(fact(page, signal).get_by_label("When")).to_be_visible()
     mouse.type(fact(page, "hostile_messages").get_by_label("How many?"), "40")
     mouse.type(fact(page, "target_approached").get_by_label("When"), str(days_ago(4)))
-    expect(page.locator(".ticked > li")).to_have_count(4)
+    expect(page.locator(".ticked")).to_contain_text(day(days_ago(4)))
     expect(page.locator("#preview")).to_contain_text("(×")
     assert_accessible(page)
     mouse.click(page.get_by_role("button", name="Save the document"))
@@ -74,7 +76,9 @@ def test_on_a_phone_a_file_a_search_a_repeat_and_a_draft(unit, case, visit):
     expect(fact(page, "threat_made")).to_be_hidden()
     search.press("Enter")
     expect(breaches.get_by_label("When")).to_be_visible()
-    page.get_by_role("button", name="Same event and origin").click()
+    for _ in range(5):  # A new preview can replace the button in the middle of a click.
+        if breaches.get_by_label("Where it first came from").is_hidden():
+            page.get_by_role("button", name="Same event and origin").click()
     expect(page.locator("#preview")).to_contain_text("no change")
     breaches.get_by_role("button", name="Add it on another date").click()
     breaches.nth(1).get_by_label("When").fill(str(days_ago(30)))

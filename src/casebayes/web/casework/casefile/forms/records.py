@@ -34,7 +34,7 @@ class ReasonForm(forms.Form):
 class WithdrawalForm(ReasonForm):
     """None is ticked at first: a report may be withdrawn just because another says the same."""
 
-    field_order = ("retellings",)
+    field_order = not_drafted = ("retellings",)
     retellings = forms.TypedMultipleChoiceField(
         label="Withdraw its retellings too",
         help_text="These say the same, from the same origin. Any that you leave will still count.",

@@ -43,7 +43,7 @@ form.addEventListener("keydown", (event) => {
   if (event.key === "Enter" && event.target.matches("input:not([type=file])")) event.preventDefault();
 });
 
-// A repeat of a fact arrives ticked, which the draft must hear of.
+// A repeat of a fact arrives ticked, which the preview and the draft must hear of.
 document.body.addEventListener("fields-changed", () => form.dispatchEvent(new Event("input", { bubbles: true })));
 
 if (chooser) {
