@@ -133,6 +133,20 @@ def test_intervals_follow_each_case_s_circumstances(examples, tables):
     assert intervals["live"].high == pytest.approx(intervals["live"].low)
 
 
+def test_intervals_are_the_same_however_the_cases_versions_and_sets_are_split(examples, tables, monkeypatch):
+    def figures():
+        model = casebayes.build_model(tables | {"weights": {"stays": 20, "signals": 20, "circumstances": 5}})
+        intervals = casebayes.assess(examples / "lives.csv", model, as_of=AS_OF).intervals(draws=100)
+        return np.array([(each.low, each.high, each.effective_draws) for each in intervals.values()])
+
+    whole = figures()
+    monkeypatch.setattr("casebayes.uncertainty.intervals._ROWS_AT_ONCE", 20)
+    monkeypatch.setattr("casebayes.uncertainty.intervals._ENTRIES_PER_PART", 1)
+    monkeypatch.setattr("casebayes.inference.dynamics._ENTRIES_AT_ONCE", 1)
+    monkeypatch.setattr("casebayes.inference.dynamics._ENTRIES_KEPT", 1)
+    assert figures() == pytest.approx(whole, rel=1e-11)
+
+
 def test_a_silent_century_under_complete_logs_takes_a_few_steps(model):
     reports = tiny.reports((-36_500, "opened", ""), (-20_000, "circumstance:hearing", "start"))
     views = views_of(np.zeros(1, int), day_of(tiny.START))

@@ -13,7 +13,7 @@ from casebayes.evidence.interning import intern
 from casebayes.evidence.rows import day_of
 from casebayes.inference import Engine, batching, smooth
 from casebayes.inference.elimination import plan_tasks
-from casebayes.inference.generator import transition_matrix
+from casebayes.inference.exponential import carried_back, transition_matrix
 from tests.tiny import back_and_forth, binary, day, model, reports
 
 
@@ -23,6 +23,22 @@ def test_transition_is_the_matrix_exponential(seed, days):
     rates = random.exponential(0.1, (6, 6)) * (random.random((6, 6)) < 0.4) * (1 - np.eye(6))
     rates -= np.diag(rates.sum(axis=1))
     assert transition_matrix(rates, days) == pytest.approx(linalg.expm(rates * days), abs=1e-11)
+
+
+@pytest.mark.parametrize("size", [1, 7, 8, 9, 16, 20, 33])
+def test_a_stack_of_matrices_with_twins_and_days_of_their_own(size):
+    random, days = np.random.default_rng(size), np.array([0, 1, 90.5])
+    rates = (
+        random.exponential(0.1, (3, 3, size, size)) * (random.random((size, size)) < 0.4) * (1 - np.eye(size))
+    )
+    rates = (rates - np.eye(size) * rates.sum(axis=-1, keepdims=True))[:, [0, 1, 0, 2, 1]]
+    matrices = transition_matrix(rates, days)
+    assert matrices == pytest.approx(linalg.expm(rates * days[:, None, None, None]), abs=1e-11)
+
+    last, power = random.random((size, 2)), np.linalg.matrix_power
+    runs = carried_back(matrices, np.array([0, 1, 4]), np.array([2, 1, 2, 1]), np.array([1, 37, 2, 0]), last)
+    by_hand = [matrices[2] @ last, power(matrices[1], 37) @ power(matrices[2], 2) @ last]
+    assert runs == pytest.approx(np.array(by_hand), rel=1e-11)
 
 
 def test_an_incident_through_many_phases_in_one_day_is_accurate():

@@ -16,6 +16,7 @@ from casebayes.inference import Engine, filter_histories
 from casebayes.inference.arithmetic import normalise
 from casebayes.model import build_model
 from casebayes.uncertainty.ensemble import Ensemble
+from casebayes.uncertainty.lanes import LANES
 from casebayes.uncertainty.parameter_space import ParameterSpace
 from casebayes.uncertainty.parameters import groups_of
 from tests import tiny
@@ -26,14 +27,14 @@ STATES = {"calm": {"prior": 1.0, "stay_days": 400, "next": {"act": 1.0}}, "act":
 HAZARD = tiny.model(STATES, weights={"stays": 6})
 
 
-def check_ensemble(model, reports, as_of, adjustments=None):
+def check_ensemble(model, reports, as_of, adjustments=None, versions=3):
     read, space = read_reports(reports, model), ParameterSpace(model, groups_of(model))
     views = views_of(np.arange(len(read.cases)), day_of(as_of))
     evidence = Histories(read, views[Histories(read, views).has_rows]).evidence()
-    plain = Ensemble(model, space.parameters(space.draw(3, seed=0)))
+    plain = Ensemble(model, space.parameters(space.draw(versions, seed=0)))
     ensemble = plain.adjusted(adjustments or Adjustments())
     reruns = ensemble.run(evidence, ensemble.dynamics.risks_by_cell(60, [()])[0, ..., None])
-    for at in range(3):
+    for at in range(versions):
         engine = Engine(model, plain.version(at)).adjusted(adjustments or Adjustments())
         beliefs, log_likelihoods = normalise(filter_histories(engine, evidence).final)
         assert reruns.log_likelihoods[:, at] == pytest.approx(log_likelihoods, rel=1e-9, abs=1e-12)
@@ -46,6 +47,25 @@ def check_ensemble(model, reports, as_of, adjustments=None):
 def test_each_version_is_filtered_as_the_engine_would(seed):
     problem = random_problem(seed, cases=4)
     check_ensemble(build_model(problem.model), pl.DataFrame(problem.reports), problem.as_of)
+
+
+@pytest.mark.parametrize("seed", range(30, 36))
+def test_versions_may_fill_several_blocks_and_cases_several_batches(seed, monkeypatch):
+    monkeypatch.setattr("casebayes.uncertainty.ensemble._ENTRIES_PER_BATCH", 500)
+    problem = random_problem(seed, cases=4)
+    check_ensemble(
+        build_model(problem.model), pl.DataFrame(problem.reports), problem.as_of, versions=LANES + 3
+    )
+
+
+def test_versions_of_reports_on_tasks_that_together_pass_the_floor():
+    model = casebayes.load_model("targeted-violence")
+    signals = [name for name, signal in model.signals.items() if signal.tasks and signal.kind == "binary"]
+    sure = model.to_dict() | {"default_credibility": 1.0}
+    for name in signals:
+        sure["signals"][name] |= {"given": {"off": 1e-40, "on": 0.5}, "weight": 1e12}
+    reports = tiny.reports(*((day, name, "yes") for day in (0, 30) for name in signals))
+    check_ensemble(build_model(sure), reports, tiny.day(40))
 
 
 def test_versions_with_adjustments_and_long_gaps():

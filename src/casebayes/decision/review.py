@@ -16,7 +16,7 @@ from casebayes.evidence.circumstances import Schedule
 from casebayes.evidence.rows import date_of, first_day_of, period_of
 from casebayes.inference import Engine, schedule_for
 from casebayes.inference.dynamics import stretches_of
-from casebayes.inference.generator import transition_matrix
+from casebayes.inference.exponential import transition_matrix
 from casebayes.kernels import Floats
 
 DAYS_BEFORE_RELEASE = 14

@@ -1,6 +1,6 @@
 """The E-step for transitions: the posterior's expected count of each move from one period to the next."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from casebayes.inference.arithmetic import (
     product,
     share,
     times,
+    to_plain,
     zero,
 )
 from casebayes.inference.forward_backward import (
@@ -28,8 +29,8 @@ from casebayes.inference.forward_backward import (
     reset_at,
 )
 from casebayes.inference.matrix_powers import RADIX, factors_of
-from casebayes.inference.simd import block_of, block_width, load, stay_compact, store
-from casebayes.inference.vectors import dot, rescale, vector_times_matrix
+from casebayes.inference.simd import block_of, block_width, blockwise, load, stay_compact, store
+from casebayes.inference.vectors import dot, multiply, rescale, vector_times_matrix
 from casebayes.kernels import Bools, Floats, inner, kernel
 
 
@@ -52,13 +53,41 @@ def _add_products(a: Floats, b: Floats, logs: Logs, totals: Floats) -> None:
         store(totals, at, add_product(load(totals, at, logs), load(a, at, logs), load(b, at, logs), logs))
 
 
-@inner
-def _tally(before: Floats, after: Floats, logs: Logs, pairs: Floats) -> None:
-    for at in range(0, len(after), block_width(logs)):
-        weight = load(after, at, logs)
-        for source in range(len(pairs)):
-            row = pairs[source]
-            store(row, at, add_product(load(row, at, logs), block_of(before[source], logs), weight, logs))
+@blockwise
+def _tally(at: int, lanes: Any, logs: Logs, before: Floats, after: Floats, pairs: Floats) -> bool:
+    weight = load(after, at, lanes)
+    for source in range(len(pairs)):
+        row = pairs[source]
+        store(row, at, add_product(load(row, at, lanes), block_of(before[source], lanes), weight, logs))
+    return False
+
+
+@blockwise
+def _weigh(
+    at: int,
+    lanes: Any,
+    logs: Logs,
+    ahead: Floats,
+    factor: float,
+    predicted: Floats,
+    after: Floats,
+    posterior: Floats,
+) -> bool:
+    weight = times(load(ahead, at, lanes), block_of(factor, lanes), logs)
+    store(after, at, weight)
+    store(posterior, at, product(load(predicted, at, lanes), weight, logs))
+    return False
+
+
+@blockwise
+def _occupy(
+    at: int, lanes: Any, logs: Logs, chain: Chain, step: int, posterior: Floats, occupied: Floats
+) -> bool:
+    block = load(posterior, at, lanes)
+    for place in range(chain.bundle_offsets[step], chain.bundle_offsets[step + np.uint64(1)]):
+        total = occupied[chain.bundles[place]]
+        store(total, at, plus(load(total, at, lanes), block, logs))
+    return False
 
 
 @inner
@@ -89,7 +118,7 @@ def _back_over_step(
         _add_products(waited[levels], after, logs, taken[reset, regime])
     for level in range(levels - 1, -1, -1):
         digit = gap // RADIX**level % RADIX
-        _tally(waited[level], after, logs, pairs[level, digit])
+        _tally(len(after), logs, waited[level], after, pairs[level, digit])
         if level:
             rescale(after, from_plain(1.0, logs), logs, waited[level])
             for source in range(powers.shape[2]):
@@ -104,14 +133,9 @@ def _weigh_ahead(steps: int, probabilities: Floats, logs: Logs, trace: Trace) ->
     """
     for place in range(1, steps + 1):
         here = trace.masses[place]
+        multiply(here[BACKWARD].size, logs, here[LIKELIHOOD], here[BACKWARD], here[BACKWARD], np.inf)
         for regime in range(len(probabilities)):
             ahead, factor = here[BACKWARD, regime], zero(logs)
-            for cell in range(0, len(ahead), block_width(logs)):
-                store(
-                    ahead,
-                    cell,
-                    times(load(here[LIKELIHOOD, regime], cell, logs), load(ahead, cell, logs), logs),
-                )
             if probabilities[regime] > 0:
                 factor = over(
                     from_plain(probabilities[regime], logs), dot(here[PREDICTED, regime], ahead, logs), logs
@@ -135,14 +159,11 @@ def _count_history(
         step, here = chain.steps[at], trace.masses[last + 1]
         for regime in range(regimes):
             predicted, before = here[PREDICTED, regime], trace.masses[last, FILTERED, regime]
-            factor = block_of(trace.scales[last + 1, BACKWARD, regime], logs)
-            for cell in range(0, width, block_width(logs)):
-                weight = times(load(here[BACKWARD, regime], cell, logs), factor, logs)
-                store(after, cell, weight)
-                store(posterior[regime], cell, product(load(predicted, cell, logs), weight, logs))
+            ahead, factor = here[BACKWARD, regime], trace.scales[last + 1, BACKWARD, regime]
+            _weigh(width, logs, ahead, factor, predicted, after, posterior[regime])
             used = flows.pairs[regime, step.move]
             if step.gap < RADIX and not step.reset:
-                _tally(before, after, logs, used[0, np.uint8(step.gap)])
+                _tally(width, logs, before, after, used[0, np.uint8(step.gap)])
             else:
                 reset, own_powers = (
                     reset_at(chain, first + last) if step.reset else -1,
@@ -153,11 +174,7 @@ def _count_history(
                 )
             if last == 0:  # No time passes before a history's first step.
                 _add_products(before, after, logs, flows.begun[regime])
-        for cell in range(0, regimes * width, block_width(logs)):
-            block = load(posterior, cell, logs)
-            for place in range(chain.bundle_offsets[at], chain.bundle_offsets[at + np.uint64(1)]):
-                total = flows.occupied[chain.bundles[place]]
-                store(total, cell, plus(load(total, cell, logs), block, logs))
+        _occupy(regimes * width, logs, chain, at, posterior, flows.occupied)
 
 
 @kernel
@@ -184,13 +201,25 @@ def count_transitions(
 
 
 @kernel
-def distribute_over_powers(powers: Floats, logs: Logs, moves: Floats) -> None:
-    """The reverse of ``fill_powers``: share each power's counts among its factors, down to one period."""
-    regimes, kinds, levels, _, cells, _ = powers.shape
+def distribute_over_powers(powers: Floats, logs: Logs, pairs: Floats, moves: Floats) -> None:
+    """The reverse of ``fill_powers``: share each power's counts among its factors, down to one period.
+
+    Fills in ``moves[kinds, regimes, from, to]`` from ``ExpectedCounts.pairs``, which is spent.
+    """
+    regimes, kinds, levels, digits, cells, _ = powers.shape
     for regime, kind in np.ndindex(regimes, kinds):
-        own_powers, used = powers[regime, kind], moves[regime, kind]
+        own_powers, used = powers[regime, kind], pairs[regime, kind]
+        for level, digit in np.ndindex(levels, digits):
+            for source in range(cells):
+                row, power = used[level, digit, source], own_powers[level, digit, source]
+                for target in range(cells):
+                    # A power that nothing uses may have overflowed.
+                    is_used = row[target] > zero(logs)
+                    row[target] = (
+                        to_plain(product(row[target], power[target], logs), logs) if is_used else 0.0
+                    )
         for level in range(levels - 1, -1, -1):
-            for digit in range(RADIX - 1, 0 if level else 1, -1):
+            for digit in range(digits - 1, 0 if level else 1, -1):
                 left, right = factors_of(level, digit)
                 for source, target in np.ndindex(cells, cells):
                     count, whole = (
@@ -204,3 +233,6 @@ def distribute_over_powers(powers: Floats, logs: Logs, moves: Floats) -> None:
                         part = count * share(way, floored(whole, logs), logs)
                         used[left][source, middle] += part
                         used[right][middle, target] += part
+        for source in range(cells):
+            for target in range(cells):
+                moves[kind, regime, source, target] = used[0, 1, source, target]

@@ -23,7 +23,7 @@ from casebayes.fitting.expected_transitions import ExpectedCounts, count_transit
 from casebayes.inference import Engine, filter_histories
 from casebayes.inference.arithmetic import normalise
 from casebayes.inference.batching import Sweep, sweep
-from casebayes.inference.generator import transition_matrix
+from casebayes.inference.exponential import transition_matrix
 from casebayes.inference.simd import padded
 from casebayes.kernels import Floats
 from casebayes.uncertainty.parameter_space import ParameterTables
@@ -103,20 +103,18 @@ def _count(swept: Sweep, log_likelihoods: Floats) -> tuple[_Counts, _Moves, Even
     count_transitions(
         chain, swept.boundaries(), logs, swept.whole_trace(), flows, log_likelihoods, swept.may_underflow
     )
-    # A power that nothing uses may have overflowed.
-    used = np.exp(flows.pairs + powers) if logs else np.where(flows.pairs > 0, flows.pairs * powers, 0)
-    distribute_over_powers(powers, logs, used)
+    moves = np.zeros((len(swept.kinds), *engine.prior.shape, engine.until_incident.shape[-1]))
+    distribute_over_powers(powers, logs, flows.pairs, moves)
     taken, begun, occupied = ((np.exp(total) if logs else total)[..., : len(cells)] for total in flows[1:])
 
-    moves = np.zeros((*used.shape[:2], len(cells), engine.until_incident.shape[-1]))
-    moves[..., : len(cells)] = used[:, :, 0, 1, :, : len(cells)]
     events = evidence.steps[evidence.resets]
     moved = events["reset"] == Reset.INCIDENT
     sinks = cells.sink[evidence.rows["target"][events["row"][moved]]]
-    np.add.at(moves.transpose(1, 3, 0, 2), (events["move"][moved], sinks), taken[moved])
-    by_state = occupied @ np.eye(len(cells.phases))[cells.state]
+    np.add.at(moves.transpose(0, 3, 1, 2), (events["move"][moved], sinks), taken[moved])
+    by_state = occupied.reshape(-1, len(cells)) @ np.eye(len(cells.phases))[cells.state]
+    by_state = by_state.reshape(*occupied.shape[:2], len(cells.phases))
     reports, of_events = _count_reports(swept, by_state)
-    return _Counts(begun, *reports), dict(zip(swept.kinds, moves.swapaxes(0, 1), strict=True)), of_events
+    return _Counts(begun, *reports), dict(zip(swept.kinds, moves, strict=True)), of_events
 
 
 def _count_reports(swept: Sweep, occupied: Floats) -> tuple[tuple[Floats, ...], EventStatistics]:
@@ -163,7 +161,7 @@ def _statistics(engine: Engine, counts: _Counts, moves: _Moves) -> tuple[Paramet
     # The anchor's own moves come last, under no circumstances, and count against the rest.
     sets = [*by_set, 0]
     jumps, exposure, phase_score, phase_seen = _within_periods(
-        engine, sets, np.stack([*by_set.values(), against])
+        engine, sets, np.array([*by_set.values(), against])
     )
     sign = np.append(np.ones(len(by_set)), -1)[:, None, None]
     by_edge = (jumps - exposure) * sign[..., None]
@@ -210,14 +208,12 @@ def _within_periods(engine: Engine, sets: list[int], moves: Floats) -> tuple[Flo
     ``[sets, regimes, from, to]`` by state; then, by state, the score and count of steps between its phases.
     """
     cells, days = engine.cells, engine.model.period_days
-    rates = np.stack(
-        [engine.dynamics.generator(on, cells.incident) if on else engine.until_incident for on in sets]
-    )
+    rates = engine.dynamics.generator(np.array(sets), cells.incident)
     size, width = len(cells), rates.shape[-1]
     # Van Loan: the corner of this exponential is the integral over the time of a jump.
     block = np.zeros((*moves.shape[:2], 2 * width, 2 * width))
     block[..., :width, :width] = block[..., width:, width:] = rates.swapaxes(2, 3)
-    block[..., :size, width:] = _ratio(moves, np.stack([engine.transitions.period_under(on) for on in sets]))
+    block[..., :size, width:] = _ratio(moves, np.array(engine.dynamics.periods(sets)))
     integral = transition_matrix(block, days)[..., :width, width:]
     jumps, exposure = rates * integral, rates * np.diagonal(integral, axis1=-2, axis2=-1)[..., None]
 

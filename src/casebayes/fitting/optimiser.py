@@ -12,7 +12,7 @@ from threadpoolctl import ThreadpoolController  # type: ignore[import-untyped]
 from casebayes.errors import InputError
 from casebayes.fitting.gradient import ExpectationStep
 from casebayes.fitting.training_data import TrainingData
-from casebayes.kernels import Bools, Floats, Records
+from casebayes.kernels import Bools, Floats, Records, parallel_map
 from casebayes.progress import Progress, silent
 from casebayes.uncertainty.parameter_space import ParameterSpace
 from casebayes.uncertainty.parameters import SPREAD_POWER
@@ -29,6 +29,7 @@ _NUDGE = 1e-6
 # Both are shares of the information that the data would hold if nothing were hidden.
 _FLAT, _DOWNHILL = 1e-4, -1e-2
 _ROUNDS = 4
+_NUDGES_PER_REPORT = 16
 
 
 class Evaluation(NamedTuple):
@@ -229,10 +230,15 @@ def _measure(objective: Objective, evaluation: Evaluation, progress: Progress) -
     """The objective's curvature at a point, by finite differences of its exact gradient."""
     size, scale = len(evaluation.point), objective.scale(evaluation)
     hessian, scores = np.empty((size, size)), np.empty((size, len(objective.training)), np.float32)
-    for at in range(size):
-        progress(0.4 + 0.6 * at / size, "Measuring how sure each number is")
+
+    def nudge(at: int) -> None:
         nudged = objective.at(evaluation.point + _NUDGE * (np.arange(size) == at))
         hessian[at] = (evaluation.gradient - nudged.gradient) / _NUDGE
         scores[at] = (nudged.step.log_likelihoods - evaluation.step.log_likelihoods) / _NUDGE
+
+    # A nudge to each core, which keeps them all busy between the sweeps too.
+    for start in range(0, size, _NUDGES_PER_REPORT):
+        progress(0.4 + 0.6 * start / size, "Measuring how sure each number is")
+        parallel_map(nudge, range(size)[start : start + _NUDGES_PER_REPORT])
     values, vectors = np.linalg.eigh((hessian + hessian.T) / 2 * np.outer(scale, scale))
     return Curvature(scale, values, vectors, 1e-9 if objective.with_prior else _FLAT, scores.T)

@@ -1,5 +1,6 @@
 """Run the passes over ragged histories: in batches, on all cores, and in logarithms if need be."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple, TypeVar
@@ -17,12 +18,12 @@ from casebayes.inference.emissions import emission_likelihoods
 from casebayes.inference.engine import Engine
 from casebayes.inference.events import tabulate_events
 from casebayes.inference.forward_backward import Boundaries, Chain, Trace, empty_trace
-from casebayes.inference.matrix_powers import RADIX, levels_for
+from casebayes.inference.matrix_powers import places_for
 from casebayes.inference.simd import padded
 from casebayes.inference.transitions import PLAIN_MOVES, MoveKinds
 from casebayes.kernels import Floats, batches, parallel_map
 
-_CELLS_PER_BATCH = 12_000_000
+_CELLS_PER_BATCH = 24_000_000
 """Over its steps and observations, any of which may need a likelihood of its own."""
 _POWERS_PER_BATCH, MOST_POWERS = 4_000_000, 150_000_000
 """Entries of the stored matrix powers: for a batch that can be split, and for a single history."""
@@ -160,13 +161,15 @@ def _batches(engine: Engine, evidence: Evidence) -> list[HistoryBatch]:
     key = (engine.plan.group_of_channel.tobytes(), size)
     if key not in evidence.worked_out:
         work = evidence.step_offsets + evidence.observation_offsets[evidence.step_offsets]
-        split = parallel_map(lambda some: _with_few_moves(engine, evidence, some), batches(work, size))
+        split = parallel_map(lambda some: with_few_moves(engine, evidence, some), batches(work, size))
         evidence.worked_out[key] = [batch for some in split for batch in some]
     found: list[HistoryBatch] = evidence.worked_out[key]
     return found
 
 
-def _with_few_moves(engine: Engine, evidence: Evidence, histories: slice) -> list[HistoryBatch]:
+def with_few_moves(
+    engine: Engine, evidence: Evidence, histories: slice, most_kinds: int | None = None
+) -> list[HistoryBatch]:
     """The histories as one batch or, if their circumstances would need too many matrix powers, as several."""
     batch = HistoryBatch.of(engine, evidence, histories)
     if batch.kinds == PLAIN_MOVES:
@@ -174,13 +177,13 @@ def _with_few_moves(engine: Engine, evidence: Evidence, histories: slice) -> lis
     each = (
         engine.encoded_prior(None)[0].size
         * len(engine.cells)
-        * RADIX
-        * levels_for(batch.evidence.longest_gap)
+        * math.prod(places_for(batch.evidence.longest_gap))
     )
     first, end = histories.start, histories.stop
-    if end - first > 1 and len(batch.kinds) > max(_POWERS_PER_BATCH // each, _FEWEST_KINDS_TO_SPLIT):
+    most = _POWERS_PER_BATCH // each if most_kinds is None else most_kinds
+    if end - first > 1 and len(batch.kinds) > max(most, _FEWEST_KINDS_TO_SPLIT):
         halves = slice(first, (first + end) // 2), slice((first + end) // 2, end)
-        return [batch for half in halves for batch in _with_few_moves(engine, evidence, half)]
+        return [batch for half in halves for batch in with_few_moves(engine, evidence, half, most_kinds)]
     if len(batch.kinds) > MOST_POWERS // each:
         raise InputError(
             f"A case's circumstances combine in {len(batch.kinds):,} ways; the limit for this model "

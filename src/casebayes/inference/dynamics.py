@@ -1,25 +1,25 @@
 """A model's continuous-time chain under any circumstances: its generators, and what they lead to."""
 
-from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from casebayes.evidence.circumstances import Schedule, members_of, within
-from casebayes.evidence.interning import intern
 from casebayes.evidence.model_cache import derived
 from casebayes.evidence.vocabulary import Vocabulary
-from casebayes.inference.generator import Cells, generator, transition_matrix
+from casebayes.inference.exponential import carried_back, transition_matrix
+from casebayes.inference.generator import Cells, generator
 from casebayes.inference.parameters import Parameters
-from casebayes.kernels import Bools, Floats, Ints
+from casebayes.kernels import Bools, Floats, Ints, offsets_of
 from casebayes.model import Model
 from casebayes.model.schema import DAYS_PER_YEAR
 
-_ENTRIES_AT_ONCE = 12_000
+_ENTRIES_AT_ONCE = 500_000
 _ENTRIES_KEPT = 8_000_000
+_Key = TypeVar("_Key", bound=Hashable)
 
 
 class Multipliers(NamedTuple):
@@ -37,14 +37,14 @@ NO_CHANGE = Multipliers()
 class Dynamics:
     """The parameters may share a leading axis of versions, which then leads every result but for schedules.
 
-    ``circumstances`` is always a set as a bit mask. The *kinds* of incident are the model's
-    ``incident_states`` and then its ``incident_events``.
+    ``circumstances`` is a set as a bit mask, or an array of sets, whose axis then comes first of all. The
+    *kinds* of incident are the model's ``incident_states`` and then its ``incident_events``.
     """
 
     def __init__(self, model: Model, parameters: Parameters) -> None:
         self.model, self.parameters = model, parameters
         self.cells, self._vocabulary = derived(model, Cells.of), Vocabulary.of(model)
-        self._kept: dict[Hashable, Floats] = {}
+        self._kept: dict[Hashable, dict[Any, Floats]] = {}
         self._entries_kept = 0
 
     @cached_property
@@ -54,18 +54,24 @@ class Dynamics:
         states = [model.states[name].harm for name in model.incident_states]
         return np.array(states + [model.signals[name].harm for name in model.incident_events])
 
-    def multipliers(self, circumstances: int, option: Multipliers = NO_CHANGE) -> Multipliers:
+    def multipliers(self, circumstances: int | Ints, option: Multipliers = NO_CHANGE) -> Multipliers:
         """The product of those of a set's members, and of an option."""
-        if not circumstances:
+        if _is_empty(circumstances):
             return option
-        own, (members,) = (
-            self.parameters,
-            members_of(np.array([circumstances]), len(self.model.circumstances)),
-        )
+        own, sets = self.parameters, np.array(circumstances, ndmin=1)
+        members = members_of(sets, len(self.model.circumstances))
+
+        def product(table: Floats, axis: int) -> Floats:
+            each = np.moveaxis(table, axis, 0)
+            whole = np.ones((len(sets), *each.shape[1:]))
+            for bit in np.flatnonzero(members.any(axis=0) & (each != 1).any(axis=tuple(range(1, each.ndim)))):
+                whole[members[:, bit]] *= each[bit]
+            return whole.reshape(np.shape(circumstances) + each.shape[1:])
+
         return Multipliers(
-            own.circumstance_rates[..., members, :, :].prod(axis=-3) * option.rates,
-            own.circumstance_pace[..., members].prod(axis=-1) * option.pace,
-            own.circumstance_incidents[..., members].prod(axis=-1) * option.incidents,
+            product(own.circumstance_rates, -3) * option.rates,
+            product(own.circumstance_pace, -1) * option.pace,
+            product(own.circumstance_incidents, -1) * option.incidents,
         )
 
     def incident_multipliers(self, sets: Ints) -> Floats:
@@ -74,17 +80,19 @@ class Dynamics:
         return np.asarray(np.exp(np.log(self.parameters.circumstance_incidents) @ members.T))
 
     def generator(
-        self, circumstances: int = 0, diverted: Bools | None = None, option: Multipliers = NO_CHANGE
+        self, circumstances: int | Ints = 0, diverted: Bools | None = None, option: Multipliers = NO_CHANGE
     ) -> Floats:
         """``[..., regimes, n, n]``: rates a day, over the cells and then a sink for each diverted state."""
         own = self.parameters
-        if not circumstances and option is NO_CHANGE:
+        if _is_empty(circumstances) and option is NO_CHANGE:
             return generator(self.cells, own.rates, own.pace, diverted)
         rates, pace, incidents = map(np.asarray, self.multipliers(circumstances, option))
         factors = rates * np.where(self.cells.incident, incidents[..., None, None], 1)
         return generator(self.cells, own.rates, own.pace * pace[..., None], diverted, factors)
 
-    def event_rates(self, channels: Bools, circumstances: int = 0, option: Multipliers = NO_CHANGE) -> Floats:
+    def event_rates(
+        self, channels: Bools, circumstances: int | Ints = 0, option: Multipliers = NO_CHANGE
+    ) -> Floats:
         """``[..., regimes, states, chosen channels]``: events a day on some event signals."""
         own, states = self.parameters, len(self.cells.phases)
         incidents = np.asarray(self.multipliers(circumstances, option).incidents)
@@ -94,21 +102,24 @@ class Dynamics:
             np.einsum("...cs,...cr,...c->...rsc", yearly, own.scales[..., channels, :], multiplier)
         )
 
-    def logged_events(self, circumstances: int = 0) -> Floats:
+    def logged_events(self, circumstances: int | Ints = 0) -> Floats:
         """``[..., regimes, cells]``: the mean number of events in a period, over all complete logs."""
         daily = self.event_rates(self._vocabulary.is_complete, circumstances).sum(axis=-1)
         return np.asarray(daily[..., self.cells.state] * self.model.period_days)
 
     def period(self, circumstances: int = 0) -> Floats:
         """``[..., regimes, cells, n]``: a period's transition matrix, with each incident state a sink."""
+        return self.periods([circumstances])[0]
 
-        def work_out() -> Floats:
-            rates = self.generator(circumstances, self.cells.incident)
-            return _exponential(rates, self.model.period_days)[..., : len(self.cells), :]
+    def periods(self, sets: Sequence[int]) -> list[Floats]:
+        """``period`` for each set."""
+        return self.remembered("period", sets, self._work_out_periods)
 
-        return self._remember(("period", circumstances), work_out)
+    def _work_out_periods(self, sets: Sequence[int]) -> Floats:
+        rates = self.generator(np.array(sets), self.cells.incident)
+        return transition_matrix(rates, self.model.period_days)[..., : len(self.cells), :]
 
-    def until_incident(self, circumstances: int = 0, option: Multipliers = NO_CHANGE) -> Floats:
+    def until_incident(self, circumstances: int | Ints = 0, option: Multipliers = NO_CHANGE) -> Floats:
         """``[..., regimes, n, n]``: the generator in which the next incident leads to a sink for its kind."""
         moves = self.generator(circumstances, self.cells.incident, option)
         if not self._vocabulary.is_incident.any():
@@ -124,91 +135,92 @@ class Dynamics:
 
     def risks_by_cell(self, horizon: float, schedules: Sequence[Schedule]) -> Floats:
         """``[schedules, ..., regimes, cells]``: the chance of an incident within ``horizon`` days."""
-        cells, schedules = len(self.cells), [within(schedule, horizon) for schedule in schedules]
+        any_kind = np.ones((len(self.harms), 1))
 
-        def moves(circumstances: int, days: float) -> Floats:
-            key = ("risk", circumstances, days)
-            return self._remember(key, lambda: _exponential(self.until_incident(circumstances), days))
+        def work_out(some: Sequence[Schedule]) -> Floats:
+            return np.minimum(self._gains(self.until_incident, some, horizon, any_kind)[..., 0], 1)
 
-        def work_out() -> Floats:
-            any_kind = np.ones((len(self.harms), 1))
-            return np.minimum(_gains(moves, schedules, horizon, cells, any_kind)[..., 0], 1)
-
-        return self._remember(("risks", horizon, *schedules), work_out) if len(schedules) == 1 else work_out()
+        if len(schedules) == 1:
+            return self.remembered(("risks", horizon), [within(schedules[0], horizon)], work_out)[0][None]
+        return work_out(schedules)
 
     def expected_incidents(
         self, horizon: float, schedules: Sequence[Schedule], option: Multipliers = NO_CHANGE
     ) -> Floats:
         """``[schedules, ..., regimes, cells, kinds]``: the mean number in the horizon, with repeats."""
-        cells, known = len(self.cells), dict[tuple[int, float], Floats]()
+        cells = len(self.cells)
 
-        def moves(circumstances: int, days: float) -> Floats:
+        def counting(sets: Ints) -> Floats:
             # Van Loan: with nothing diverted, each sink's column integrates the rate of its incidents.
-            if (circumstances, days) not in known:
-                counting = self.until_incident(circumstances, option)
-                counting[..., :cells, :cells] = self.generator(circumstances, None, option)
-                known[circumstances, days] = _exponential(counting, days)
-            return known[circumstances, days]
+            rates = self.until_incident(sets, option)
+            rates[..., :cells, :cells] = self.generator(sets, None, option)
+            return rates
 
-        schedules = [within(schedule, horizon) for schedule in schedules]
-        return _gains(moves, schedules, horizon, cells, np.eye(len(self.harms)))
+        return self._gains(counting, schedules, horizon, np.eye(len(self.harms)))
 
-    def _remember(self, key: Hashable, work_out: Callable[[], Floats]) -> Floats:
-        found = self._kept.get(key)
-        if found is None:
-            found = work_out()
+    def remembered(
+        self, topic: Hashable, keys: Sequence[_Key], work_out: Callable[[list[_Key]], Floats]
+    ) -> list[Floats]:
+        """An array for each key. ``work_out`` stacks those that are new, which is far quicker than singly."""
+        kept = self._kept.setdefault(topic, {})
+        found = {key: kept[key] for key in keys if key in kept}
+        new = [key for key in dict.fromkeys(keys) if key not in found]
+        for start in range(0, len(new), self._sets_at_once):
+            some = new[start : start + self._sets_at_once]
+            arrays = work_out(some)
             if self._entries_kept > _ENTRIES_KEPT:
                 self._kept, self._entries_kept = {}, 0
-            self._kept[key], self._entries_kept = found, self._entries_kept + found.size
-        return found
+            found.update(made := dict(zip(some, arrays, strict=True)))
+            self._kept.setdefault(topic, {}).update(made)
+            self._entries_kept += arrays.size
+        return [found[key] for key in keys]
+
+    @cached_property
+    def _sets_at_once(self) -> int:
+        return max(1, _ENTRIES_AT_ONCE // (self.parameters.pace.size * (len(self.cells) + 1) ** 2))
+
+    def _gains(
+        self,
+        generators: Callable[[Ints], Floats],
+        schedules: Sequence[Schedule],
+        horizon: float,
+        worth: Floats,
+    ) -> Floats:
+        """``[schedules, ..., cells, gains]``: the mass sent to the sinks, times ``worth[sinks, gains]``.
+
+        A schedule that changes is taken in powers of one day's matrix, so that the many lengths of stretch
+        need no exponentials of their own.
+        """
+        cells = len(self.cells)
+        gains = np.empty((len(schedules), *self.parameters.pace.shape, cells, worth.shape[1]))
+        last = np.concatenate([np.zeros((cells, worth.shape[1])), worth])
+        runs = [stretches_of(schedule, horizon) or [(0, 0)] for schedule in schedules]
+        # In this order, schedules that share their matrices mostly come together.
+        waiting = sorted(range(len(runs)), key=runs.__getitem__)
+        while waiting:
+            places, chosen, factors = dict[tuple[int, float], int](), [], []
+            while waiting and len(places) < self._sets_at_once:
+                chosen.append(waiting.pop())
+                run = runs[chosen[-1]]
+                factors += [
+                    (places.setdefault((on, 1), len(places)), int(days))
+                    if len(run) > 1
+                    else (places.setdefault((on, days), len(places)), 1)
+                    for on, days in run
+                ]
+            sets, lengths = zip(*places, strict=True)
+            matrices = transition_matrix(generators(np.array(sets)), np.array(lengths))
+            offsets = offsets_of(np.array([len(runs[at]) for at in chosen]))
+            which, powers = np.array(factors).T.copy()
+            gains[chosen] = carried_back(matrices, offsets, which, powers, last)[..., :cells, :]
+        return gains
+
+
+def _is_empty(circumstances: int | Ints) -> bool:
+    return not isinstance(circumstances, np.ndarray) and not circumstances
 
 
 def stretches_of(schedule: Schedule, horizon: float) -> list[tuple[int, float]]:
     """Each run of days within the horizon that is under one set: the set, and how many days."""
     changes = [(0, 0), *within(schedule, horizon), (horizon, 0)]
     return [(on, end - day) for (day, on), (end, _) in pairwise(changes) if end > day]
-
-
-def _gains(
-    moves: Callable[[int, float], Floats],
-    schedules: list[Schedule],
-    horizon: float,
-    cells: int,
-    worth: Floats,
-) -> Floats:
-    """``[schedules, ..., cells, gains]``: the mass sent to the sinks, times their ``worth[sinks, gains]``.
-
-    ``moves`` gives the transition matrix for a set and a number of days. A schedule that changes is taken
-    backwards in squares of one day's, so that the many lengths of stretch need no exponentials of their own.
-    """
-    stretches = [stretches_of(schedule, horizon) or [(0, 0)] for schedule in schedules]
-    shape = moves(stretches[0][0][0], horizon if len(stretches[0]) == 1 else 1).shape[:-1]
-    gains = np.zeros((len(schedules), *shape, worth.shape[1]))
-    gains[..., cells:, :] = worth
-    turns: dict[tuple[int, int], list[tuple[int, float]]] = defaultdict(list)
-    for at, own in enumerate(stretches):
-        if len(own) == 1:
-            gains[at] = moves(*own[0])[..., cells:] @ worth
-            continue
-        for from_last, (circumstances, days) in enumerate(reversed(own)):
-            turns[from_last, circumstances].append((at, days))
-    for (_, circumstances), due in sorted(turns.items()):
-        (places, left), power = np.array(due, np.int64).T, moves(circumstances, 1)
-        while left.any():
-            odd = places[left % 2 == 1]
-            gains[odd] = power @ gains[odd]
-            left, power = left // 2, power @ power
-    return gains[..., :cells, :]
-
-
-def _exponential(rates: Floats, days: float) -> Floats:
-    """``transition_matrix``, for generators that may be of many versions, of which many may move alike."""
-    if rates.ndim == 3:
-        return transition_matrix(rates, days)
-    flat = np.ascontiguousarray(rates).reshape(-1, *rates.shape[-2:])
-    alike, firsts = intern(flat.reshape(len(flat), -1).view(np.int64))
-    size = max(1, _ENTRIES_AT_ONCE // flat[0].size)
-    parts = [
-        transition_matrix(flat[firsts[start : start + size]], days) for start in range(0, len(firsts), size)
-    ]
-    return np.concatenate(parts)[alike].reshape(rates.shape)

@@ -16,7 +16,7 @@ from casebayes.inference.elimination import plan_tasks
 from casebayes.inference.emissions import TaskModel, task_priors
 from casebayes.inference.events import EventSignals
 from casebayes.inference.generator import Cells
-from casebayes.inference.matrix_powers import empty_powers, fill_powers, levels_for
+from casebayes.inference.matrix_powers import empty_powers, fill_powers, places_for
 from casebayes.inference.parameters import Parameters
 from casebayes.inference.transitions import PLAIN_MOVES, MoveKinds, Transitions
 from casebayes.kernels import Floats
@@ -124,14 +124,16 @@ class Engine:
         return on
 
     def powers(self, kinds: MoveKinds, longest_gap: int, logs: Logs, forwards: bool) -> Floats:
-        """``[regimes, kinds, levels, RADIX, cells, cells]``: powers of each kind of move, for a pass."""
+        """``[regimes, kinds, levels, digits, cells, cells]``: powers of each kind of move, for a pass."""
         key = (logs, forwards, kinds == PLAIN_MOVES)
         known = self._powers.get(key)
-        if known is not None and known[0] == kinds and known[1].shape[2] >= levels_for(longest_gap):
+        if known is not None and known[0] == kinds and known[1].shape[2:4] >= places_for(longest_gap):
             return known[1]
         powers = empty_powers(len(self.conceals), len(kinds), len(self.cells), longest_gap, logs)
         moves = self.transitions.encoded(kinds, logs)
-        fill_powers(pad(moves if forwards else moves.swapaxes(2, 3), logs), logs, powers)
+        if not forwards:
+            moves = pad(moves[..., : len(self.cells)].swapaxes(2, 3), logs)
+        fill_powers(moves, logs, powers)
         if kinds == PLAIN_MOVES or powers.size <= _MOST_POWERS_KEPT:
             self._powers[key] = kinds, powers
         return powers

@@ -8,7 +8,7 @@ import numpy as np
 from casebayes.evidence.circumstances import Outlook, Outlooks, Schedule, within
 from casebayes.inference.dynamics import Dynamics
 from casebayes.inference.engine import Engine
-from casebayes.inference.generator import transition_matrix
+from casebayes.inference.exponential import transition_matrix
 from casebayes.kernels import Floats, Ints
 
 _MOST_POINTS = 120
@@ -24,6 +24,11 @@ class Forecast(NamedTuple):
 
 def risk_tables(dynamics: Dynamics, outlooks: Sequence[Outlook], horizon: float) -> Floats:
     """``[outlooks, ..., regimes, cells, choices]``: the risk with plans and, if any has plans, without."""
+    return risk_tables_for(outlooks, horizon)(dynamics)
+
+
+def risk_tables_for(outlooks: Sequence[Outlook], horizon: float) -> Callable[[Dynamics], Floats]:
+    """``risk_tables`` as a function of the dynamics, so that the schedules are sorted out once."""
     places: dict[Schedule, int] = {}
     choices = np.array(
         [
@@ -33,8 +38,7 @@ def risk_tables(dynamics: Dynamics, outlooks: Sequence[Outlook], horizon: float)
     )
     if (choices[:, 0] == choices[:, 1]).all():
         choices = choices[:, :1]
-    tables: Floats = dynamics.risks_by_cell(horizon, list(places))[choices]
-    return np.moveaxis(tables, 1, -1)
+    return lambda dynamics: np.moveaxis(dynamics.risks_by_cell(horizon, list(places))[choices], 1, -1)
 
 
 def risks_of(engine: Engine, beliefs: Floats, outlooks: Outlooks, horizon: float) -> Floats:

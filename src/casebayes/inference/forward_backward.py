@@ -5,7 +5,7 @@ Regimes never mix, so each keeps a scale of its own.
 Vectors over cells are padded with zeros to whole blocks, and numbers are encoded as ``logs`` says.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,16 +17,14 @@ from casebayes.inference.arithmetic import (
     one,
     over,
     product,
-    times,
     to_log,
     to_shares,
     zero,
 )
 from casebayes.inference.matrix_powers import advance
 from casebayes.inference.simd import (
-    any_above,
     block_of,
-    block_width,
+    blockwise,
     larger,
     load,
     padded,
@@ -34,10 +32,10 @@ from casebayes.inference.simd import (
     stay_compact,
     store,
 )
-from casebayes.inference.vectors import copy, dot, rescale, total_of
+from casebayes.inference.vectors import copy, dot, multiply, rescale, total_of
 from casebayes.kernels import Floats, Ints, Records, inner
 
-_RESCALE_BELOW = 1e-20
+RESCALE_BELOW = 1e-20
 
 LIKELIHOOD, PREDICTED, FILTERED, BACKWARD = range(4)
 """What a trace has for a step: the likelihood of its observations, the mass before and after them, and the
@@ -87,12 +85,7 @@ def empty_trace(steps: int, regimes: int, cells: int) -> Trace:
 @inner
 def _update(vector: Floats, likelihood: Floats, logs: Logs, result: Floats) -> tuple[float, bool]:
     """Multiply, and rescale if little is left. Give the log of the scale, and if it may underflow."""
-    is_large = False
-    for at in range(0, len(result), block_width(logs)):
-        block = times(load(vector, at, logs), load(likelihood, at, logs), logs)
-        store(result, at, block)
-        is_large |= any_above(block, from_plain(_RESCALE_BELOW, logs))
-    if is_large:
+    if multiply(len(result), logs, vector, likelihood, result, from_plain(RESCALE_BELOW, logs)):
         return 0.0, False
     total = dot(vector, likelihood, logs)
     if total > zero(logs):
@@ -109,23 +102,30 @@ def reset_at(chain: Chain, step: int) -> int:
     return low
 
 
+@blockwise
+def _multiply_bundles(
+    cell: int, lanes: Any, logs: Logs, chain: Chain, step: int, result: Floats, scale: Floats
+) -> bool:
+    # No factor is above 1, so one floor at the end will do. It sinks to zero with any factor.
+    whole, least, log_scale = block_of(one(logs), lanes), block_of(floor(logs), lanes), 0.0
+    for at in range(chain.bundle_offsets[np.uint64(step)], chain.bundle_offsets[np.uint64(step + 1)]):
+        factor = load(chain.likelihood[chain.bundles[at]], cell, lanes)
+        whole, least = product(whole, factor, logs), smaller(least, factor)
+        log_scale += chain.log_scale[chain.bundles[at]]
+    store(result, cell, larger(whole, least))
+    scale[0] = log_scale
+    return False
+
+
 @inner
 def multiply_emissions(chain: Chain, first: int, end: int, logs: Logs, trace: Trace) -> None:
     """Fill in the ``LIKELIHOOD`` of a stretch: for each step, the product of its bundles'."""
     _, regimes, width = chain.likelihood.shape
-    for place in range(1, end - first + 1):
-        step = np.uint64(first + place)
-        own = range(chain.bundle_offsets[step - np.uint64(1)], chain.bundle_offsets[step])
-        log_scale = 0.0
-        for cell in range(0, regimes * width, block_width(logs)):
-            # No factor is above 1, so one floor at the end will do. It sinks to zero with any factor.
-            whole, least, log_scale = block_of(one(logs), logs), block_of(floor(logs), logs), 0.0
-            for at in own:
-                factor = load(chain.likelihood[chain.bundles[at]], cell, logs)
-                whole, least = product(whole, factor, logs), smaller(least, factor)
-                log_scale += chain.log_scale[chain.bundles[at]]
-            store(trace.masses[place, LIKELIHOOD], cell, larger(whole, least))
-        trace.scales[place, LIKELIHOOD, 0] = log_scale
+    for done in range(end - first):
+        place = np.uint64(done + 1), LIKELIHOOD
+        _multiply_bundles(
+            regimes * width, logs, chain, first + done, trace.masses[place], trace.scales[place]
+        )
 
 
 @inner

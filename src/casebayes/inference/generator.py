@@ -1,6 +1,5 @@
 """How a case moves between states in continuous time."""
 
-import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -70,36 +69,11 @@ def generator(
     entrances = cells.first.copy()
     if diverted is not None:
         entrances[diverted] = np.arange(size, size := size + int(diverted.sum()))
-    matrix, diagonal = np.zeros((*rates.shape[:-2], size, size)), np.arange(size)
+    onward = cells.phases[:, None] * rates * (1 if factors is None else factors)
+    matrix, diagonal = np.zeros((*onward.shape[:-2], size, size)), np.arange(size)
     inside = np.flatnonzero(cells.state[:-1] == cells.state[1:])
     matrix[..., inside, inside + 1] = (cells.phases * rates.sum(axis=-1))[..., cells.state[inside]]
-    matrix[..., cells.last[:, None], entrances] = (
-        cells.phases[:, None] * rates * (1 if factors is None else factors)
-    )
+    matrix[..., cells.last[:, None], entrances] = onward
     matrix[..., diagonal, diagonal] = 0
     matrix[..., diagonal, diagonal] = -matrix.sum(axis=-1)
     return pace[..., None, None] * matrix[..., None, :, :]
-
-
-def transition_matrix(rates: Floats, days: float) -> Floats:
-    """``exp(rates × days)`` for matrices ``[..., n, n]`` with nothing negative off the diagonal.
-
-    Padé approximants give small entries only absolute accuracy, but the chance of passing many phases
-    in one period is tiny and still divides a likelihood. Shifting the diagonal leaves a series with no
-    subtraction in it, so each entry is accurate relative to itself and zeros stay zero.
-    """
-    identity = np.eye(rates.shape[-1])
-    fastest = -float(np.diagonal(rates, axis1=-2, axis2=-1).min()) * days
-    halvings = max(0, math.ceil(math.log2(fastest))) if fastest > 0 else 0
-    shift = fastest / 2**halvings
-    shifted = np.maximum(rates * (days / 2**halvings) + shift * identity, 0)
-    term, total = shifted, identity + shifted
-    order = 1
-    while (term > total * 1e-17).any():
-        order += 1
-        term = term @ shifted / order
-        total += term
-    total *= math.exp(-shift)
-    for _ in range(halvings):
-        total = total @ total
-    return np.asarray(total)

@@ -19,17 +19,17 @@ RADIX = 16
 """A gap is written in this base, and each digit costs one product with a stored power."""
 
 
-def levels_for(longest_gap: int) -> int:
-    """How many levels of cached powers a gap needs, which is its number of digits in base ``RADIX``."""
+def places_for(longest_gap: int) -> tuple[int, int]:
+    """The levels of stored powers that a gap needs, one for each digit in base ``RADIX``, and their size."""
     levels = 1
     while RADIX**levels <= longest_gap:
         levels += 1
-    return levels
+    return levels, min(max(longest_gap, 1) + 1, RADIX)
 
 
 def empty_powers(regimes: int, moves: int, cells: int, longest_gap: int, logs: Logs) -> Floats:
-    """``[regimes, moves, levels, RADIX, from, to]``, with only the zeroth power in place."""
-    powers = padded(regimes, moves, levels_for(longest_gap), RADIX, cells, cells)
+    """``[regimes, moves, levels, digits, from, to]``, with only the zeroth power in place."""
+    powers = padded(regimes, moves, *places_for(longest_gap), cells, cells)
     powers[:, :, 0, 0] = pad(encode(np.eye(cells), logs), logs)
     return powers
 
@@ -48,13 +48,13 @@ def factors_of(level: int, digit: int) -> tuple[tuple[int, int], tuple[int, int]
 def fill_powers(move: Floats, logs: Logs, powers: Floats) -> None:
     """Fill in ``powers[regime, kind, level, digit]`` with each move to the power digit × RADIX^level."""
     stay_compact()
-    regimes, kinds, levels, _, cells, _ = powers.shape
+    regimes, kinds, levels, digits, cells, _ = powers.shape
     for regime, kind in np.ndindex(regimes, kinds):
         own_powers = powers[regime, kind]
         for row in range(cells):
             rescale(move[regime, kind, row], one(logs), logs, own_powers[0, 1, row])
         for level in range(levels):
-            for digit in range(0 if level else 2, RADIX):
+            for digit in range(0 if level else 2, digits):
                 left, right = factors_of(level, digit)
                 for row in range(cells):
                     power = own_powers[level, digit, row]

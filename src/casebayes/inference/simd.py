@@ -1,6 +1,7 @@
 """Every LLVM intrinsic that the kernels use. These rest on Numba's unstable extension interfaces.
 
-A pass works on a *block* of cells at once. A block is sixteen plain numbers, or one logarithm.
+A pass works on a *block* of cells at once. A block is eight plain numbers, or one logarithm. The
+busiest loops are ``blockwise``, and take plain blocks in pairs for as long as they can.
 
 A pass loops over a dozen cells, which is too few for the compiler to vectorise well, so the passes say it
 outright, and LLVM maps the lanes to whatever vector instructions the machine has. The operations of
@@ -18,25 +19,27 @@ from numba import extending, types
 from numba.core import cgutils
 from numba.extending import models, overload, register_model
 
-from casebayes.kernels import Floats
+from casebayes.kernels import Floats, inner
 
-WIDTH = 16
+WIDTH = 8
 _CACHE_LINE = 8  # floats
 
-_VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
 _MAY_FUSE = ("contract",)
+_PAIRED = types.Opaque("paired")
 
 # An intrinsic is called without its first parameter, which its declared type cannot say.
 intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = extending.intrinsic
 
 
 class _LanesType(types.Type):
-    def __init__(self) -> None:
-        super().__init__(name="Lanes")
+    def __init__(self, width: int) -> None:
+        super().__init__(name=f"Lanes{width}")
+        self.width = width
 
 
-_LANES = _LanesType()
-register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+register_model(_LanesType)(
+    lambda manager, kind: models.PrimitiveModel(manager, kind, ir.VectorType(ir.DoubleType(), kind.width))
+)
 
 
 def padded(*shape: int) -> Floats:
@@ -49,7 +52,9 @@ def padded(*shape: int) -> Floats:
 
 
 def _block(logs: Any) -> Any:
-    return _LANES if logs == types.none else types.float64
+    if logs == _PAIRED:
+        return _LanesType(2 * WIDTH)
+    return _LanesType(WIDTH) if logs == types.none else types.float64
 
 
 def _address(context: Any, builder: Any, row: Any, arguments: Any, block: Any) -> Any:
@@ -58,10 +63,10 @@ def _address(context: Any, builder: Any, row: Any, arguments: Any, block: Any) -
 
 
 def _filled_like(builder: Any, number: Any, like: Any) -> Any:
-    if like != _VECTOR:
+    if not isinstance(like, ir.VectorType):
         return number
-    first = builder.insert_element(_VECTOR(None), number, cgutils.int32_t(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(cgutils.int32_t, WIDTH)(None))
+    first = builder.insert_element(like(None), number, cgutils.int32_t(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(cgutils.int32_t, like.count)(None))
 
 
 def _choose(builder: Any, comparison: str, a: Any, b: Any, if_so: Any, otherwise: Any) -> Any:
@@ -75,14 +80,42 @@ def stay_compact(_: Any) -> Any:
 
 
 @intrinsic
+def paired(_: Any, logs: Any) -> Any:
+    """What makes ``block_width``, ``load`` and ``block_of`` take two plain blocks as one."""
+    if logs == types.none:
+        return _PAIRED(logs), lambda context, *_: context.get_dummy_value()
+    return logs(logs), lambda _, __, ___, arguments: arguments[0]
+
+
+@intrinsic
 def block_width(_: Any, logs: Any) -> Any:
     """For a loop over blocks, so its caller is made to ``stay_compact``."""
 
     def build(_: Any, builder: Any, *__: Any) -> Any:
         builder.function.attributes.add("optsize")
-        return cgutils.intp_t(WIDTH if _block(logs) == _LANES else 1)
+        return cgutils.intp_t(getattr(_block(logs), "width", 1))
 
     return types.intp(logs), build
+
+
+def blockwise(body: Callable[..., bool]) -> Callable[..., bool]:
+    """Make ``loop(size, logs, *more)``, which calls ``body(at, lanes, logs, *more)`` along a padded row.
+
+    The body gives ``lanes`` to ``load`` and ``block_of``. The loop says if any call returned true.
+    """
+    compiled = inner(body)
+
+    def loop(size: int, logs: Any, *more: Any) -> bool:
+        found, at = False, 0
+        while at + block_width(paired(logs)) <= size:
+            found |= compiled(at, paired(logs), logs, *more)
+            at += block_width(paired(logs))
+        if at < size:
+            found |= compiled(at, logs, logs, *more)
+        return found
+
+    loop.__qualname__ += body.__name__
+    return inner(loop)
 
 
 @intrinsic
@@ -117,10 +150,12 @@ def block_of(_: Any, encoded: Any, logs: Any) -> Any:
 @intrinsic
 def block_total(_: Any, block: Any) -> Any:
     def build(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
-        if block != _LANES:
+        if not isinstance(block, _LanesType):
             return arguments[0]
-        kind = ir.FunctionType(ir.DoubleType(), [ir.DoubleType(), _VECTOR])
-        add = cgutils.get_or_insert_function(builder.module, kind, f"llvm.vector.reduce.fadd.v{WIDTH}f64")
+        kind = ir.FunctionType(ir.DoubleType(), [ir.DoubleType(), arguments[0].type])
+        add = cgutils.get_or_insert_function(
+            builder.module, kind, f"llvm.vector.reduce.fadd.v{block.width}f64"
+        )
         return builder.call(add, [ir.DoubleType()(-0.0), arguments[0]], fastmath=("reassoc",))
 
     return types.float64(block), build
@@ -152,7 +187,7 @@ def larger(_: Any, a: Any, b: Any) -> Any:
 def _any(builder: Any, found: Any) -> Any:
     if not isinstance(found.type, ir.VectorType):
         return found
-    bits = ir.IntType(WIDTH)
+    bits = ir.IntType(found.type.count)
     return builder.icmp_unsigned("!=", builder.bitcast(found, bits), bits(0))
 
 
@@ -163,6 +198,15 @@ def any_above(_: Any, encoded: Any, low: Any) -> Any:
     def build(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
         encoded, low = arguments
         return _any(builder, builder.fcmp_unordered(">", encoded, _filled_like(builder, low, encoded.type)))
+
+    return types.boolean(encoded, types.float64), build
+
+
+@intrinsic
+def any_below(_: Any, encoded: Any, high: Any) -> Any:
+    def build(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
+        encoded, high = arguments
+        return _any(builder, builder.fcmp_ordered("<", encoded, _filled_like(builder, high, encoded.type)))
 
     return types.boolean(encoded, types.float64), build
 
@@ -188,11 +232,11 @@ def _define(python_operator: Any, instruction: str) -> None:
         def build(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
             return getattr(builder, instruction)(*arguments, flags=_MAY_FUSE)
 
-        return _LANES(_LANES, _LANES), build
+        return a(a, a), build
 
     @overload(python_operator, inline="always")
     def on_lanes(a, b):  # type: ignore[no-untyped-def]
-        return (lambda a, b: apply(a, b)) if a == b == _LANES else None
+        return (lambda a, b: apply(a, b)) if isinstance(a, _LanesType) and a == b else None
 
 
 _define(operator.add, "fadd")

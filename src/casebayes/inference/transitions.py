@@ -1,7 +1,7 @@
 """One period's transition matrices: with no incident, anchored or not, and for incidents and overrides."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -51,14 +51,24 @@ class Transitions:
         return self.period[..., None, :, : len(self.cells)] * self._anchors[..., None, :]
 
     def encoded(self, kinds: MoveKinds, logs: Logs) -> Floats:
-        """``[..., regimes, kinds, from, to]``: one period with no incident, encoded as ``logs`` says."""
-        matrices = [encode(self.no_incident, logs)]
-        for circumstances, way in kinds[len(PLAIN_MOVES) :]:
-            matrix = log(self.period_under(circumstances)[..., : len(self.cells)])
-            if way == SILENT:
-                matrix -= self.dynamics.logged_events(circumstances)[..., None, :]
-            matrices.append(encode_logarithms(matrix, logs)[..., None, :, :])
-        return np.concatenate(matrices, axis=-3)
+        """``[..., regimes, kinds, from, to]``: one period with no incident, encoded and padded."""
+        plain = pad(encode(self.no_incident, logs), logs)
+        if kinds == PLAIN_MOVES:
+            return plain
+        others = self.dynamics.remembered(
+            ("move", logs), kinds[len(PLAIN_MOVES) :], partial(self._encode, logs)
+        )
+        return np.concatenate([plain, *others], axis=-3)
+
+    def _encode(self, logs: Logs, kinds: list[tuple[int, int]]) -> Floats:
+        """``[kinds, ..., regimes, 1, from, to]``, for kinds that are not plain, and so have no anchor."""
+        (sets, ways), size = np.array(kinds).T, len(self.cells)
+        matrices = np.array(self.dynamics.periods(sets.tolist()))[..., :size]
+        encoded, silent = encode(matrices, logs), ways == SILENT
+        if silent.any():
+            events = self.dynamics.logged_events(sets[silent])[..., None, :]
+            encoded[silent] = encode_logarithms(log(matrices[silent]) - events, logs)
+        return pad(encoded, logs)[..., None, :, :]
 
     def resets(self, evidence: Evidence, kinds: MoveKinds, logs: Logs) -> tuple[Floats, Floats]:
         """``[..., resets, regimes, cells]``: the two factors of each reset's rank-one transition.

@@ -1,5 +1,7 @@
 """Products of vectors over cells, padded with zeros to whole blocks and encoded as ``logs`` says."""
 
+from typing import Any
+
 from casebayes.inference.arithmetic import (
     Logs,
     add_product,
@@ -11,9 +13,11 @@ from casebayes.inference.arithmetic import (
     zero,
 )
 from casebayes.inference.simd import (
+    any_above,
     block_of,
     block_total,
     block_width,
+    blockwise,
     load,
     stay_compact,
     store,
@@ -21,26 +25,29 @@ from casebayes.inference.simd import (
 from casebayes.kernels import Floats, inner
 
 
+@blockwise
+def _times_columns(at: int, lanes: Any, logs: Logs, vector: Floats, matrix: Floats, result: Floats) -> bool:
+    # Two running sums, so that each addition need not wait for the last.
+    even = odd = block_of(zero(logs), lanes)
+    sources = len(matrix)
+    for pair in range(sources // 2):
+        even = add_product(even, block_of(vector[2 * pair], lanes), load(matrix[2 * pair], at, lanes), logs)
+        odd = add_product(
+            odd, block_of(vector[2 * pair + 1], lanes), load(matrix[2 * pair + 1], at, lanes), logs
+        )
+    if sources % 2:
+        even = add_product(
+            even, block_of(vector[sources - 1], lanes), load(matrix[sources - 1], at, lanes), logs
+        )
+    block = plus(even, odd, logs)
+    store(result, at, block)
+    return near_underflow(block, logs)
+
+
 @inner
 def vector_times_matrix(vector: Floats, matrix: Floats, logs: Logs, result: Floats) -> bool:
     """``result = vector @ matrix``; say if it may underflow."""
-    may_underflow, sources = False, len(matrix)
-    for at in range(0, len(result), block_width(logs)):
-        # Two running sums, so that each addition need not wait for the last.
-        even = odd = block_of(zero(logs), logs)
-        for pair in range(sources // 2):
-            even = add_product(even, block_of(vector[2 * pair], logs), load(matrix[2 * pair], at, logs), logs)
-            odd = add_product(
-                odd, block_of(vector[2 * pair + 1], logs), load(matrix[2 * pair + 1], at, logs), logs
-            )
-        if sources % 2:
-            even = add_product(
-                even, block_of(vector[sources - 1], logs), load(matrix[sources - 1], at, logs), logs
-            )
-        block = plus(even, odd, logs)
-        store(result, at, block)
-        may_underflow |= near_underflow(block, logs)
-    return may_underflow
+    return _times_columns(len(result), logs, vector, matrix, result)
 
 
 @inner
@@ -51,6 +58,14 @@ def rescale(vector: Floats, factor: float, logs: Logs, result: Floats) -> bool:
         store(result, at, block)
         may_underflow |= near_underflow(block, logs)
     return may_underflow
+
+
+@blockwise
+def multiply(at: int, lanes: Any, logs: Logs, a: Floats, b: Floats, result: Floats, large: float) -> bool:
+    """``result = a * b``; say if any of it is above ``large``."""
+    block = times(load(a, at, lanes), load(b, at, lanes), logs)
+    store(result, at, block)
+    return bool(any_above(block, large))
 
 
 @inner

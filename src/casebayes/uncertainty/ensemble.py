@@ -7,21 +7,20 @@ import numpy as np
 
 from casebayes.evidence import Evidence
 from casebayes.evidence.adjustments import Adjustments
-from casebayes.evidence.circumstances import Outlooks
 from casebayes.inference import Engine, Parameters
-from casebayes.inference.arithmetic import Logs, encode_scaled, log, pad
-from casebayes.inference.batching import Sweep, sweep
+from casebayes.inference.arithmetic import Logs, encode_scaled, log
+from casebayes.inference.batching import HistoryBatch, with_few_moves
 from casebayes.inference.dynamics import Dynamics
 from casebayes.inference.emissions import task_priors
-from casebayes.inference.filtering import STRETCH
-from casebayes.inference.forecast import risk_tables
-from casebayes.inference.forward_backward import empty_trace
-from casebayes.inference.matrix_powers import empty_powers
+from casebayes.inference.simd import padded
 from casebayes.inference.transitions import PLAIN_MOVES, MoveKinds, Transitions
-from casebayes.kernels import Floats, Ints
+from casebayes.kernels import Floats, Ints, batches, offsets_of, take_ragged
 from casebayes.model import Model
-from casebayes.uncertainty.ensemble_filter import Versions, rerun
+from casebayes.uncertainty.ensemble_filter import rerun
+from casebayes.uncertainty.lanes import LANES, Room, Structure, Versions
 
+_ENTRIES_PER_BATCH = 12_000_000
+"""Of the squares of transition matrices, and of the observations' likelihoods, where a batch can be split."""
 _STACKED = [field.name for field in fields(Parameters) if field.name != "dispersion"]
 
 
@@ -40,13 +39,16 @@ class Ensemble:
         self.dynamics = dynamics or Dynamics(model, stack)
         self._moves = Transitions(self.dynamics, stack.prior, self.dynamics.period())
         self._plain_moves: dict[Logs, Floats] = {}
-        self._encoded: dict[Logs, Versions] = {}
+        self._encoded: dict[Logs, tuple[Floats, Floats, Floats]] = {}
 
     def __len__(self) -> int:
         return len(self.stack.prior)
 
-    def version(self, at: int) -> Parameters:
+    def version(self, at: int | slice) -> Parameters:
         return replace(self.stack, **{name: getattr(self.stack, name)[at] for name in _STACKED})
+
+    def part(self, versions: slice) -> "Ensemble":
+        return self if versions == slice(0, len(self)) else Ensemble(self.model, self.version(versions))
 
     def adjusted(self, adjustments: Adjustments) -> "Ensemble":
         """With a case's own numbers laid over each version. Those numbers are not in doubt."""
@@ -60,11 +62,6 @@ class Ensemble:
         # The dynamics are the slow part, and only the pace changes them.
         return Ensemble(self.model, stack, self.dynamics if adjustments.pace == 1 else None)
 
-    def risks(self, evidence: Evidence, outlooks: Outlooks, horizon: int) -> tuple[Floats, Floats]:
-        """``[histories, versions]``: the log likelihood, and the risk under each history's circumstances."""
-        reruns = self.run(evidence, risk_tables(self.dynamics, outlooks.distinct, horizon), outlooks.of_view)
-        return reruns.log_likelihoods, reruns.expected.max(axis=-1)
-
     def run(self, evidence: Evidence, rewards: Floats, of_history: Ints | None = None) -> Reruns:
         """Filter histories that have steps, and average ``rewards[versions, regimes, cells, kinds]``.
 
@@ -74,61 +71,101 @@ class Ensemble:
             rewards, of_history = rewards[None], np.zeros(len(evidence), np.int64)
         rewards, places = np.ascontiguousarray(rewards), of_history
         shape = (len(evidence), len(self))
-        reruns, engine = Reruns(np.empty(shape), np.empty((*shape, rewards.shape[-1]))), self._engine
-        due = np.ones(shape, bool)
+        reruns, due = Reruns(np.empty(shape), np.empty((*shape, rewards.shape[-1]))), np.ones(shape, bool)
 
-        def run_all(swept: Sweep) -> None:
-            own, logs, (regimes, cells) = swept.evidence, swept.logs, engine.prior.shape
-            reset_from, reset_to = self._moves.resets(own, swept.kinds, logs)
-            rerun(
-                self._versions(logs),
-                self._no_incident(swept.kinds, logs),
-                self.dynamics.incident_multipliers(own.sets),
-                reset_from,
-                reset_to,
-                rewards,
-                places[swept.histories],
-                engine.signals._replace(dispersion=self.stack.dispersion),
-                engine.event_signals,
-                engine.has_events,
-                engine.tasks(logs),
-                engine.cells.state,
-                swept.bundles,
-                swept.table,
-                swept.chain._replace(
-                    powers=empty_powers(regimes, len(swept.kinds), cells, own.longest_gap, logs)
-                ),
-                empty_trace(STRETCH, regimes, cells),
-                logs,
-                reruns.log_likelihoods[swept.histories],
-                reruns.expected[swept.histories],
-                due[swept.histories],
+        def run_batch(batch: HistoryBatch, structure: Structure, logs: Logs) -> None:
+            own, room = batch.histories, _room(self._engine, structure, logs)
+            results = reruns.log_likelihoods[own], reruns.expected[own], due[own]
+            structure = structure._replace(
+                signals=structure.signals._replace(dispersion=self.stack.dispersion)
             )
-            swept.may_underflow[:] = due[swept.histories].any(axis=1)
+            rerun(self._versions(batch, logs), structure, rewards, places[own], logs, room, *results)
 
-        sweep(engine, evidence, run_all)
+        for batch, structure in structures_of(self._engine, evidence):
+            run_batch(batch, structure, None)
+        for at in np.flatnonzero(due.any(axis=1)).tolist():
+            alone = HistoryBatch.of(self._engine, evidence, slice(at, at + 1))
+            run_batch(alone, _structure(self._engine, alone), True)
         return reruns
 
     def _no_incident(self, kinds: MoveKinds, logs: Logs) -> Floats:
         if kinds != PLAIN_MOVES:
-            return pad(self._moves.encoded(kinds, logs), logs)
+            return self._moves.encoded(kinds, logs)
         if logs not in self._plain_moves:
-            self._plain_moves[logs] = pad(self._moves.encoded(kinds, logs), logs)
+            self._plain_moves[logs] = self._moves.encoded(kinds, logs)
         return self._plain_moves[logs]
 
-    def _versions(self, logs: Logs) -> Versions:
+    def _versions(self, batch: HistoryBatch, logs: Logs) -> Versions:
+        stack = self.stack
         if logs not in self._encoded:
-            stack = self.stack
             start = stack.regime_prior[..., None] * self._engine.cells.spread(stack.prior)[:, None]
-            encoded = (
-                task_priors(stack.active, logs),
-                *encode_scaled(log(start), logs),
-            )
-            self._encoded[logs] = Versions(
-                stack.prior,
-                stack.emission,
-                stack.concealable,
-                stack.scales,
-                *map(np.ascontiguousarray, encoded),
-            )
-        return self._encoded[logs]
+            masses, scales = encode_scaled(log(start), logs)
+            self._encoded[logs] = task_priors(stack.active, logs), masses, np.ascontiguousarray(scales)
+        return Versions(
+            stack.prior,
+            stack.emission,
+            stack.concealable,
+            stack.scales,
+            self.dynamics.incident_multipliers(batch.evidence.sets),
+            *self._encoded[logs],
+            self._no_incident(batch.kinds, logs),
+            *self._moves.resets(batch.evidence, batch.kinds, logs),
+        )
+
+
+def structures_of(engine: Engine, evidence: Evidence) -> list[tuple[HistoryBatch, Structure]]:
+    """The batches that ``Ensemble.run`` uses. They are made once, and kept with the evidence."""
+    key = ("ensemble", engine)
+    if key not in evidence.worked_out:
+        each = LANES * engine.prior.size * len(engine.cells) * max(evidence.longest_gap.bit_length(), 1)
+        observations, slices = _ENTRIES_PER_BATCH // (LANES * _conditions(engine)), [slice(0, len(evidence))]
+        if len(evidence.distinct) > observations:
+            slices = batches(evidence.observation_offsets[evidence.step_offsets], observations)
+        found = [
+            batch
+            for some in slices
+            for batch in with_few_moves(engine, evidence, some, _ENTRIES_PER_BATCH // each)
+        ]
+        evidence.worked_out[key] = [(batch, _structure(engine, batch)) for batch in found]
+    structures: list[tuple[HistoryBatch, Structure]] = evidence.worked_out[key]
+    return structures
+
+
+def _structure(engine: Engine, batch: HistoryBatch) -> Structure:
+    steps, longest_gaps = batch.evidence.steps, np.ones(len(batch.kinds), np.int32)
+    np.maximum.at(longest_gaps, steps["move"], steps["gap"])
+    bundles = batch.bundles
+    member_offsets, places = take_ragged(bundles.member_offsets, bundles.of_steps.astype(np.int64))
+    return Structure(
+        engine.signals,
+        engine.event_signals,
+        engine.has_events,
+        engine.plan,
+        engine.conceals,
+        engine.cells.state,
+        steps,
+        batch.evidence.step_offsets,
+        bundles._replace(member_offsets=member_offsets, members=bundles.members[places]),
+        engine.plan.factor_of_channel[bundles.observations["channel"]],
+        offsets_of(np.frexp(longest_gaps)[1].astype(np.int64)),
+    )
+
+
+def _conditions(engine: Engine) -> int:
+    return max(3, len(engine.cells.phases) * (len(engine.conceals) if engine.has_events else 1))
+
+
+def _room(engine: Engine, structure: Structure, logs: Logs) -> Room:
+    (regimes, cells), states, plan = engine.prior.shape, len(engine.cells.phases), engine.plan
+    shapes = (
+        (len(structure.bundles.observations), _conditions(engine) + 1),
+        (len(engine.model.tasks), 2, regimes * states),
+        (structure.first_square[-1], regimes, cells, cells),
+        (regimes, cells + 1),
+        (regimes, cells + 1),
+        (cells,),
+        (regimes * states,),
+        (len(plan.group_of_factor), 3),
+        (np.diff(plan.edge_offsets).max(initial=0) + 1, regimes * states),
+    )
+    return Room._make(np.empty((*shape, 1)) if logs else padded(*shape, LANES) for shape in shapes)

@@ -11,10 +11,12 @@ from casebayes.evidence.adjustments import Adjustments, group_by_adjustments
 from casebayes.evidence.model_cache import derived
 from casebayes.evidence.rows import Kind
 from casebayes.inference import Engine, settle_overrides
+from casebayes.inference.forecast import risk_tables_for
 from casebayes.kernels import Floats, Ints, Records, batches, offsets_of, parallel_map
 from casebayes.model import Model
-from casebayes.progress import Progress, silent
-from casebayes.uncertainty.ensemble import Ensemble
+from casebayes.progress import Progress, silent, within
+from casebayes.uncertainty.ensemble import Ensemble, structures_of
+from casebayes.uncertainty.lanes import LANES
 from casebayes.uncertainty.parameter_space import ParameterSpace
 from casebayes.uncertainty.parameters import groups_of
 
@@ -31,6 +33,11 @@ _ROWS_PER_EVENT = 25
 _ROWS_PER_CIRCUMSTANCE = 200
 """Likewise for a circumstance's row, which may bring transition matrices of its own."""
 _BATCHES_PER_REPORT = 8
+_ROWS_AT_ONCE, _RESULTS_AT_ONCE = 2_500_000, 4_000_000
+"""Of the cases that are filtered together, and so share each version's transition matrices."""
+_ENTRIES_PER_PART = 8_000_000
+"""Of the arrays that some versions need for those cases' circumstances, incidents and overrides."""
+_ROW_VERSIONS_PER_PART = 40_000_000
 _Result = TypeVar("_Result")
 
 
@@ -89,17 +96,47 @@ def risk_intervals(
     result, done = np.empty((3, len(views))), 0
     for adjustments, places in group_by_adjustments(reports, views).items():
         ensemble = plain if adjustments == Adjustments() else _adjusted(plain, adjustments)
-
-        def summarise(own: Records, ensemble: Ensemble = ensemble) -> Floats:
-            histories = Histories(reports, own)
-            return _summarise(
-                *ensemble.risks(histories.evidence(), histories.circumstances.outlooks, horizon), level
-            )
-
-        for batch, figures in in_batches(reports, views, places, draws, summarise):
-            result[:, batch], done = figures, done + len(batch)
-            progress(done / len(views), "Working out intervals")
+        chosen = settle_overrides(Engine.of(reports.model), reports, views[places])
+        rows = np.maximum(np.diff(reports.offsets)[chosen["case"]], draws * _ROWS_AT_ONCE // _RESULTS_AT_ONCE)
+        for batch in batches(offsets_of(rows), _ROWS_AT_ONCE):
+            own = within(progress, done / len(views), (done := done + len(chosen[batch])) / len(views))
+            log_likelihoods, risks = _risks(ensemble, Histories(reports, chosen[batch]), horizon, own)
+            result[:, places[batch]] = _summarise(log_likelihoods, risks, level)
     return Intervals(*result)
+
+
+def _risks(ensemble: Ensemble, histories: Histories, horizon: int, progress: Progress) -> Floats:
+    """``[2, histories, versions]``: the log likelihood, and the risk under each history's circumstances.
+
+    It takes a few versions at a time on all cores, coming back to this thread often.
+    """
+    engine, evidence, outlooks = (
+        Engine.of(ensemble.model),
+        histories.evidence(),
+        histories.circumstances.outlooks,
+    )
+    structures_of(engine, evidence)  # Here, or each thread would make its own.
+    vectors = (
+        3 * len(engine.cells) * len(evidence.sets) + 4 * len(evidence.resets) + 3 * len(outlooks.distinct)
+    )
+    size = min(
+        _ENTRIES_PER_PART // (vectors * engine.prior.size),
+        _ROW_VERSIONS_PER_PART // (len(histories.rows) + 1),
+    )
+    size = max(size // LANES, 1) * LANES
+    parts = [slice(at, min(at + size, len(ensemble))) for at in range(0, len(ensemble), size)]
+    drawn = np.empty((2, len(histories), len(ensemble)))
+    risk_tables = risk_tables_for(outlooks.distinct, horizon)
+
+    def run(versions: slice) -> None:
+        part = ensemble.part(versions)
+        reruns = part.run(evidence, risk_tables(part.dynamics), outlooks.of_view)
+        drawn[..., versions] = reruns.log_likelihoods, reruns.expected.max(axis=-1)
+
+    for start in range(0, len(parts), _BATCHES_PER_REPORT):
+        parallel_map(run, some := parts[start : start + _BATCHES_PER_REPORT])
+        progress(some[-1].stop / len(ensemble), "Working out intervals")
+    return drawn
 
 
 def in_batches(
@@ -127,28 +164,30 @@ def effective_size(weights: Floats) -> Floats:
 
 
 def _summarise(log_likelihoods: Floats, risks: Floats, level: float) -> Floats:
-    figures = np.full((3, len(risks)), np.nan)
-    for at, (logs, drawn) in enumerate(zip(log_likelihoods, risks, strict=True)):
-        order = np.argsort(drawn)[: np.isfinite(drawn).sum()]
-        if len(order):
-            relative = logs[order] - logs[order].max()
-            weights = np.exp(relative)
-            figures[2, at] = effective = effective_size(weights)
-            if effective < ENOUGH:
-                weights = _flattened(relative)
-            below = (np.cumsum(weights) - weights / 2) / weights.sum()
-            figures[:2, at] = np.interp(
-                [(1 - level) / 2, (1 + level) / 2], below, np.minimum(drawn[order], 1)
-            )
+    figures, is_possible = np.full((3, len(risks)), np.nan), np.isfinite(risks)
+    cases = np.flatnonzero(is_possible.any(axis=1))
+    relative = np.where(is_possible, log_likelihoods, -np.inf)[cases]
+    relative -= relative.max(axis=1, keepdims=True)
+    weights = np.exp(relative)
+    figures[2, cases] = effective_size(weights)
+    rough = figures[2, cases] < ENOUGH
+    if rough.any():
+        weights[rough] = _flattened(relative[rough])
+    for at, unordered in zip(cases, weights, strict=True):
+        order = np.argsort(risks[at])[: is_possible[at].sum()]
+        own = unordered[order]
+        below = (np.cumsum(own) - own / 2) / own.sum()
+        figures[:2, at] = np.interp(
+            [(1 - level) / 2, (1 + level) / 2], below, np.minimum(risks[at, order], 1)
+        )
     return figures
 
 
 def _flattened(relative: Floats) -> Floats:
     """Weights tempered until enough draws count. A few heavy ones would give a falsely narrow interval."""
-    low, high = -60.0, 0.0
+    low, high = np.full((len(relative), 1), -60.0), np.zeros((len(relative), 1))
     for _ in range(16):
         middle = (low + high) / 2
-        low, high = (
-            (middle, high) if effective_size(np.exp(relative * 2**middle)) >= ENOUGH else (low, middle)
-        )
-    return np.exp(relative * 2**low)
+        is_enough = effective_size(np.exp(relative * 2**middle))[:, None] >= ENOUGH
+        low, high = np.where(is_enough, middle, low), np.where(is_enough, high, middle)
+    return np.asarray(np.exp(relative * 2**low))

@@ -12,7 +12,7 @@ from casebayes.evidence import read_reports, views_of
 from casebayes.evidence.circumstances import Schedule
 from casebayes.evidence.rows import day_of, first_day_of, period_of
 from casebayes.inference import Engine, replay
-from casebayes.inference.generator import transition_matrix
+from casebayes.inference.exponential import transition_matrix
 from casebayes.kernels import Bools, Floats
 from casebayes.model import Model, Normal, Signal
 
