@@ -1,8 +1,9 @@
 """Time whole commands, from start to exit, on tiny and on large inputs, and see how ``assess`` scales.
 
-Run: python benchmarks/commands.py [headline] [scaling] [every]
+Run: python benchmarks/commands.py [headline] [scaling] [slowest] [every] [--model M]
 """
 
+import argparse
 import os
 import subprocess
 import sys
@@ -93,6 +94,19 @@ def scaling():
         )
 
 
+def slowest(model):
+    """The two commands that go over every case hundreds of times. The small runs also compile them."""
+    for cases in (30, 5_000):
+        rows = simulated("cases.csv", cases, 730, model, seed=11)
+        for name, more in (("assess --interval", []), ("fit", ["--out", "fitted.toml"])):
+            seconds, memory = measure(
+                CASEBAYES, *name.split(), *more, "cases.csv", "--model", model, *AS_OF, repeats=2
+            )
+            print(
+                f"{name}, {cases:,} cases and {rows:,} rows: {seconds:.1f} s and {memory:,.0f} MB", flush=True
+            )
+
+
 def on_caseload(cases, scores):
     """Commands on tables of this size, under a template that the engine was not tuned to."""
     model, policy = ["--model", "targeted-violence"], ["--policy", "targeted-violence"]
@@ -165,8 +179,27 @@ def every():
         print(f"{name}: {', '.join(figures)}")
 
 
-if __name__ == "__main__":
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=["headline", "scaling", "every"])
+    parser.add_argument(
+        "--model", default="targeted-violence", help="For slowest: a template or a full path."
+    )
+    arguments = parser.parse_args()
+    parts = {
+        "headline": headline,
+        "scaling": scaling,
+        "slowest": lambda: slowest(arguments.model),
+        "every": every,
+    }
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
-        for name in sys.argv[1:] or ("headline", "scaling", "every"):
-            {"headline": headline, "scaling": scaling, "every": every}[name]()
+        # As after pip: with no bytecode, each start would compile every library's source anew.
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        os.environ["PYTHONPYCACHEPREFIX"] = str(Path(folder, "bytecode"))
+        for name in arguments.parts:
+            parts[name]()
+
+
+if __name__ == "__main__":
+    main()

@@ -22,7 +22,7 @@ def timed(job, repeats=1):
 
 def report(job, peer, ours, theirs):
     print(
-        f"{job}: casebayes {ours.wall:.3g} s, {peer} {theirs.wall:.3g} s; "
-        f"{theirs.wall / ours.wall:,.1f} times ({theirs.cpu / ours.cpu:,.1f} by CPU time)",
+        f"{job}: {theirs.wall / ours.wall:,.1f} times {peer} ({theirs.cpu / ours.cpu:,.1f} by CPU time); "
+        f"{ours.wall:.3g} s against {theirs.wall:.3g} s",
         flush=True,
     )

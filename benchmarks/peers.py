@@ -4,6 +4,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pyagrum
+from chains import DAYS_PER_YEAR, LoggedChains
 from dynamax.hidden_markov_model import BernoulliHMM, hmm_filter, hmm_smoother
 from hmmlearn.base import BaseHMM
 from hmmlearn.hmm import PoissonHMM
@@ -11,7 +12,7 @@ from hmmlearn.hmm import PoissonHMM
 jax.config.update("jax_enable_x64", True)
 
 # Mapping over blocks of cases keeps JAX's arrays in cache, which is quicker than one vmap over them all.
-BLOCKS = (250, 1000)
+BLOCKS = (50, 250, 1000)
 
 
 class _BernoulliHMM(BaseHMM):
@@ -74,15 +75,43 @@ def _jobs(filtering, smoothing, fitting, arrays):
 
 
 def dynamax_tuned_jobs(chains):
-    return {task: runs[:1] for task, runs in _dynamax_by_hand(chains).items()}
+    return {task: runs[:: 1 + len(BLOCKS)] for task, runs in _dynamax_by_hand(chains).items()}
 
 
 def dynamax_blocked_jobs(chains):
-    return {task: runs[1:] for task, runs in _dynamax_by_hand(chains).items()}
+    return {
+        task: [run for at, run in enumerate(runs) if at % (1 + len(BLOCKS))]
+        for task, runs in _dynamax_by_hand(chains).items()
+    }
+
+
+def _dynamax_on_logs(chains):
+    """The filter, with each period's matrix looked up beforehand or as it is needed."""
+    start, steps, means = (jnp.asarray(each) for each in (chains.start, chains.step, chains.chances))
+    is_exposed = jnp.arange(chains.values.shape[1])[:, None] > 0
+
+    def filtering(events, **transitions):
+        # The density of a Poisson process, with time in years.
+        emissions = events @ jnp.log(means * DAYS_PER_YEAR).T - is_exposed * means.sum(1)
+        found = hmm_filter(start, log_likelihoods=emissions, **transitions)
+        return found.marginal_loglik, found.filtered_probs[-1]
+
+    ways = (
+        lambda events, sets: filtering(events, transition_matrix=steps[sets]),
+        lambda events, sets: filtering(
+            events, transition_matrix=None, transition_fn=lambda t: steps[sets[t]]
+        ),
+    )
+    arrays = jnp.asarray(chains.values, float), jnp.asarray(chains.sets)
+    return {
+        "filter": [run for way in ways for run in _compiled(way, arrays, lambda found: float(found[0].sum()))]
+    }
 
 
 def _dynamax_by_hand(chains):
     """Emissions as a matrix product; cells not seen are masked out."""
+    if isinstance(chains, LoggedChains):
+        return _dynamax_on_logs(chains)
     start, step = jnp.asarray(chains.start), jnp.asarray(chains.step)
     log_yes, log_no = jnp.log(chains.chances).T, jnp.log1p(-chains.chances).T
     if chains.counts:
