@@ -22,7 +22,7 @@ def files_on(context: template.RequestContext, holder: Holder) -> dict[str, Any]
     return {"files": page["case_files"][kind, holder.pk], "add": add}
 
 
-def _by_holder(snapshot: CaseSnapshot) -> dict[tuple[str, int | None], list[Attachment]]:
+def _by_holder(snapshot: CaseSnapshot) -> dict[tuple[str, int], list[Attachment]]:
     files = list(with_outcomes(snapshot.known(snapshot.case.attachments.order_by("pk"))))
     # Files move to a correction, so on a past day they are shown on the version that stood then.
     since = snapshot.case.reports.filter(recorded__gt=snapshot.day, corrects__isnull=False)
