@@ -1,5 +1,8 @@
 """A document is entered once, with its original and all its facts."""
 
+from io import BytesIO
+from zipfile import ZipFile
+
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
@@ -17,7 +20,10 @@ from casebayes.web.casework.documents.facts import Fact
 from casebayes.web.casework.documents.models import Upload
 from casebayes.web.casework.documents.services import enter_document
 from casebayes.web.casework.people.merge import added_since, merge_cases, undo_merge
+from casebayes.web.casework.people.merge_plan import plan_merge
+from casebayes.web.casework.search.query import search
 from casebayes.web.core.extraction import Extracted, Outcome
+from casebayes.web.governance.oversight.person_export import export
 from casebayes.web.intake.referrals import triage
 from casebayes.web.intake.referrals.services import receive
 from tests.web import sample_files
@@ -253,6 +259,62 @@ def test_it_follows_a_merge_and_its_undoing(unit, case, client, read_at_once, is
     assert (document.standing_reports.count(), Attachment.objects.get().case) == (4, holder)
     withdraw_document(unit.analyst, document, "Forged.")
     assert standing(holder) == []
+
+
+@pytest.mark.parametrize("grade", ["", "1A"])
+def test_withdrawing_one_of_two_merged_copies_leaves_the_other_s_facts(unit, case, client, grade):
+    kept = unit.open_case(model=case.model)
+    first, second = entered(unit, kept, FACTS[:1]), entered(unit, case, FACTS[:2], grade=grade)
+    merge_cases(unit.supervisor, kept, case, "One man.", [pair.ids for pair in plan_merge(kept, case).pairs])
+    url = address("withdraw", kept, second.pk)
+    page = client.get(url)
+    client.post(url, {"reason": "Entered twice."})
+    assert standing(kept) == [("threat_made", "yes")]
+    assert "another document" in text_of(page)
+    assert risk_of(kept) == pytest.approx(page.context["supposed"].then.risk)
+    assert ReasonKind.RED_FLAG in [each.kind for each in reasons_for(unit.analyst, [kept.pk])[kept.pk]]
+    withdraw_document(unit.analyst, first, "Forged.")
+    assert standing(kept) == []
+
+
+@pytest.mark.parametrize("returned", [0, 1, 2])
+def test_one_entered_since_a_merge_goes_back_if_all_its_facts_do(unit, case, read_at_once, returned):
+    kept = unit.open_case(model=case.model)
+    merge = merge_cases(unit.supervisor, kept, case, "One man.")
+    entered(unit, kept, FACTS[:2], uploads=[uploads.hold_upload(unit.analyst, kept, "a.txt", b"A").pk])
+    factless = entered(unit, kept, [])
+    undo_merge(unit.supervisor, merge, "Two men.", [each.pk for each in added_since(merge)][:returned])
+    document, holder = Document.objects.exclude(pk=factless.pk).get(), case if returned == 2 else kept
+    assert (document.case, Attachment.objects.get().case) == (holder, holder)
+    assert document.standing_reports.count() == (1 if returned == 1 else 2)
+    assert kept.documents.filter(pk=factless.pk).exists()
+
+
+def test_a_waiting_file_follows_its_page_through_a_merge(unit, case, client, read_at_once):
+    kept, upload = unit.open_case(model=case.model), uploads.hold_upload(unit.analyst, case, "a.txt", b"A")
+    merge_cases(unit.supervisor, kept, case, "One man.")
+    assert list(client.get(address("new", kept)).context["uploads"]) == [upload]
+    client.post(address("new", kept), answers(uploads=upload.pk))
+    assert (kept.attachments.get().name, Upload.objects.count()) == ("a.txt", 0)
+
+
+def test_a_search_says_that_a_withdrawn_one_s_file_no_longer_counts(unit, case, read_at_once):
+    upload = uploads.hold_upload(unit.analyst, case, "a.txt", b"A marmoset")
+    document = entered(unit, case, [], uploads=[upload.pk])
+    assert not search(unit.analyst, "marmoset").hits[0].excerpts[0].withdrawn
+    withdraw_document(unit.analyst, document, "Forged.")
+    assert search(unit.analyst, "marmoset").hits[0].excerpts[0].withdrawn
+
+
+def test_an_export_has_only_an_excerpt_of_another_person_s_original(unit, case, read_at_once):
+    other = unit.open_case(name="Ivo Marsh", model=case.model)
+    text = f"Seen with Ivo Marsh. {'Nothing else of him. ' * 10}The informant is Quillfeather."
+    entered(unit, case, [], text=text)
+    uploads.hold_upload(unit.analyst, case, "a.txt", text.encode())
+    with ZipFile(BytesIO(export(unit.auditor, other.subject))) as archive:
+        pages = [archive.read(name).decode() for name in archive.namelist()]
+    assert {page.count("Seen with Ivo Marsh") for page in pages} == {2}
+    assert not any("Quillfeather" in page for page in pages)
 
 
 def test_the_api_enters_reads_adds_to_and_withdraws_one(unit, case):

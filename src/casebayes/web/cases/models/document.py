@@ -36,3 +36,9 @@ class Document(CaseRecord, WrittenOnce):
     @property
     def standing_reports(self) -> models.QuerySet[Report]:
         return self.reports.filter(case=self.case_id, withdrawn=None).order_by("date", "pk")
+
+    @property
+    def sole_reports(self) -> models.QuerySet[Report]:
+        """The standing rows that rest on it alone. After a merge, two documents can share a row."""
+        others = Document.objects.filter(case=self.case_id, withdrawn=None).exclude(pk=self.pk)
+        return self.standing_reports.exclude(documents__in=others)

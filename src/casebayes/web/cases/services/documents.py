@@ -15,7 +15,7 @@ from casebayes.web.core.database import chunks, require_reason, writing
 
 
 def withdraw_document(user: User, document: Document, reason: str) -> None:
-    """End the effect of all its rows from today. It stays on file, as they do."""
+    """End the effect of the rows that rest on it alone, from today. It stays on file, as they do."""
     with writing():
         store_document_withdrawal(user, document, reason)
     refresh_after_write(Case.objects.filter(pk=document.case_id))
@@ -25,7 +25,7 @@ def store_document_withdrawal(user: User, document: Document, reason: str) -> No
     """Call it inside ``writing()``, and refresh the estimate after the commit."""
     reason, case = require_reason(reason), require_standing(user, document)
     # Asked afresh each time, since withdrawing one row can cancel a key date and so withdraw another.
-    while report := document.standing_reports.first():
+    while report := document.sole_reports.first():
         store_withdrawal(user, report, reason)
     case.documents.filter(pk=document.pk).update(
         withdrawn=timezone.localdate(), withdrawn_by=user, withdrawal_reason=reason

@@ -1,3 +1,5 @@
+from django.db.models.functions import Coalesce
+
 from casebayes.web.casework.attachments.models import Attachment, AttachmentText
 from casebayes.web.casework.search.sources import FILE_TEXTS, SOURCES, TextSource
 
@@ -8,7 +10,7 @@ SOURCES.append(
         ("name", "extracted__text"),
         "attachments:list",
         file="name",
-        withdrawn="report__withdrawn",
+        withdrawn=Coalesce("report__withdrawn", "document__withdrawn"),
     )
 )
 FILE_TEXTS.append(AttachmentText)

@@ -101,7 +101,7 @@ def withdraw(request: SignedInRequest, case: Case, document_id: int) -> HttpResp
     document, form = get_object_or_404(case.documents, pk=document_id), ReasonForm(posted(request))
     if confirmed(form, case, partial(withdraw_document, request.user, document)):
         return done(request, case, "The document was withdrawn, with its facts. They stay on the timeline.")
-    reports, readable = list(document.standing_reports), visible_cases(request.user)
+    reports, readable = list(document.sole_reports), visible_cases(request.user)
     briefs = {each.pk: each for report in reports for each in briefed_on(report).filter(case__in=readable)}
     return show(
         request,
@@ -110,6 +110,7 @@ def withdraw(request: SignedInRequest, case: Case, document_id: int) -> HttpResp
         form=form,
         document=document,
         reports=reports,
+        spared=[report for report in document.standing_reports if report not in reports],
         briefs=list(briefs.values()),
         model=_model(case),
         supposed=suppose(case, without=[report.pk for report in reports]),

@@ -65,6 +65,7 @@ def return_records(merge: Merge, successors: Mapping[int, Report]) -> None:
             files.filter(pk=pk).update(case=successor.case_id, report=successor)
     _move_documents(kept.documents.filter(pk__in=brought.get("documents", ())), absorbed)
     pass_on_documents((pk, successor.pk) for pk, successor in successors.items())
+    _move_documents(_entered_for_the_other(merge), absorbed)
     # Not through ``edit_case``, whose history would keep the other person's name on this file.
     kept.subject.aliases.filter(name__in=brought.get("aliases", ())).delete()
     if born := brought.get("date_of_birth"):
@@ -167,6 +168,13 @@ def _move_documents(documents: QuerySet[Document], target: Case) -> list[int]:
     Attachment.objects.filter(document__in=documents).update(case=target)
     documents.update(case=target)
     return moved
+
+
+def _entered_for_the_other(merge: Merge) -> QuerySet[Document]:
+    """The documents entered since a merge whose facts have all gone back. One with a note stays with it."""
+    since = merge.case.documents.filter(created_at__gte=merge.created_at, note=None)
+    gone, left = (case.reports.filter(withdrawn=None) for case in (merge.absorbed, merge.case))
+    return Document.objects.filter(pk__in=since.filter(reports__in=gone).exclude(reports__in=left))
 
 
 def _move_links(which: Q, source: Case, target: Case) -> list[int]:

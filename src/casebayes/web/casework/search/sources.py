@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from django.db.models import F, Model, Q, Value
+from django.db.models import Expression, F, Model, Q, Value
 from django.db.models.lookups import IsNull
 
 from casebayes.web.cases.models import (
@@ -34,8 +34,8 @@ class TextSource:
     owner: str = "case"
     file: str = ""
     """The field that holds a file's name, if the text is a file's."""
-    withdrawn: str = ""
-    """The lookup that is not null once the text no longer counts."""
+    withdrawn: str | Expression | None = None
+    """The lookup or expression that is not null once the text no longer counts."""
 
 
 SOURCES = [
@@ -88,7 +88,8 @@ def passages_in(sources: Sequence[TextSource], owner_ids: Sequence[int]) -> Iter
             ~Q(**dict.fromkeys(source.fields, "")), **{f"{source.owner}__in": owner_ids}
         )
         file = F(source.file) if source.file else Value("")
-        ended = IsNull(F(source.withdrawn), False) if source.withdrawn else Value(False)
+        ended_on = F(source.withdrawn) if isinstance(source.withdrawn, str) else source.withdrawn
+        ended = IsNull(ended_on, False) if ended_on else Value(False)
         found = rows.values_list(source.owner, "pk", file, ended, *source.fields)
         for owner_id, pk, name, withdrawn, *texts in found.iterator(100):
             yield from (Passage(owner_id, source, pk, text, name, withdrawn) for text in texts if text)

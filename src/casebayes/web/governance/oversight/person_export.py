@@ -17,8 +17,10 @@ from casebayes.reporting.document import Block, Document, Heading, Notice, Table
 from casebayes.reporting.quantities import frequency
 from casebayes.reporting.serialisation import to_json
 from casebayes.web.cases.models import Case, Label, Subject
+from casebayes.web.cases.models import Document as CaseDocument
 from casebayes.web.cases.models.estimate import BELIEF_TYPE, Estimate
 from casebayes.web.cases.names import NameFinder
+from casebayes.web.casework.documents.models import Upload
 from casebayes.web.casework.drafts.models import Draft
 from casebayes.web.casework.people.models import KeyDate, Party, SafetyPlan
 from casebayes.web.core.access import AUDITORS
@@ -42,6 +44,7 @@ _CAUTION = (
 )
 _WITHHELD = "Withheld: it says how to reach a person at risk."
 _UNFINISHED = "Withheld: only its author can read a draft. Ask them for it."
+_ORIGINALS = (FileText, CaseDocument, Upload)
 _LOGGED_AS: dict[str, type[models.Model]] = {
     "subject": Subject,
     "referral": Referral,
@@ -110,8 +113,11 @@ def _mentions(held: Holdings) -> list[Mention]:
 
 
 def _mention_row(mention: Mention) -> Row:
-    """One word of a name may mean someone else, and a file holds much else, so these get an excerpt."""
-    is_whole = mention.match.is_full and not issubclass(apps.get_model(mention.place.table), FileText)
+    """One word of a name may mean someone else, and an original holds much else, so these get an excerpt."""
+    is_original = (
+        issubclass(apps.get_model(mention.place.table), _ORIGINALS) and mention.place.field == "text"
+    )
+    is_whole = mention.match.is_full and not is_original
     return {
         "where": mention.place.label,
         "record": f"{mention.place.table} {mention.place.row}",
