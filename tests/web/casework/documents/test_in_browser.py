@@ -94,3 +94,12 @@ def test_on_a_phone_a_file_a_search_a_repeat_and_a_draft(unit, case, visit):
     assert_accessible(page)
     told = case.documents.get().standing_reports.values_list("date", "origin")
     assert list(told) == [(days_ago(30), "Police log"), (days_ago(6), "Patrol")]
+
+
+def test_files_dropped_while_another_is_being_read_are_all_taken(unit, case, visit):
+    page = visit(unit.analyst, reverse("documents:new", args=[case.pk]))
+    page.wait_for_load_state()
+    # In one turn of the page's script, so that no answer can come between them.
+    page.evaluate(f"(texts) => texts.forEach({DROP})", ["First.", "Second.", "Third."])
+    expect(page.get_by_role("region", name="Text of log.txt")).to_have_text(["First.", "Second.", "Third."])
+    expect(page.get_by_label("Drop its files here")).to_have_value("")

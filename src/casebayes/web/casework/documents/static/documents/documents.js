@@ -46,15 +46,25 @@ form.addEventListener("keydown", (event) => {
 // A repeat of a fact arrives ticked, which the preview and the draft must hear of.
 document.body.addEventListener("fields-changed", () => form.dispatchEvent(new Event("input", { bubbles: true })));
 
+function choose(files) {
+  const chosen = new DataTransfer();
+  for (const file of files) chosen.items.add(file);
+  chooser.files = chosen.files;
+}
+
 if (chooser) {
-  // The server holds the files now. If it never got them, they stay chosen and go with the form.
-  chooser.addEventListener("htmx:afterRequest", ({ detail }) => detail.successful && (chooser.value = ""));
+  // Files stay chosen until the server holds them, and go with the next request or with the form.
+  let sent = [];
+  chooser.addEventListener("htmx:beforeRequest", () => (sent = [...chooser.files]));
+  chooser.addEventListener("htmx:afterRequest", ({ detail }) => {
+    if (detail.successful) choose([...chooser.files].filter((file) => !sent.includes(file)));
+  });
   const hasFiles = (event) => event.dataTransfer.types.includes("Files");
   document.addEventListener("dragover", (event) => hasFiles(event) && event.preventDefault());
   document.addEventListener("drop", (event) => {
     if (!hasFiles(event)) return;
     event.preventDefault();
-    chooser.files = event.dataTransfer.files;
+    choose([...chooser.files, ...event.dataTransfer.files]);
     chooser.dispatchEvent(new Event("change", { bubbles: true }));
   });
 }
