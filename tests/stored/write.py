@@ -10,6 +10,7 @@ import sys
 import tempfile
 from datetime import date
 from pathlib import Path
+from uuid import UUID
 
 from casebayes.web import startup
 
@@ -37,17 +38,19 @@ def work_a_week():
     from casebayes.web.casework.people.merge import merge_cases
     from casebayes.web.casework.questionnaires.models import Rating
     from casebayes.web.casework.search.indexing import catch_up
+    from casebayes.web.casework.search.referrals import catch_up_referrals
     from casebayes.web.casework.supervision.partners import mark_told
     from casebayes.web.catalogue.approval import give_verdict
     from casebayes.web.catalogue.versions import add_version, live_version
     from casebayes.web.governance.retention.erasure import Ground, erase
     from casebayes.web.intake.imports.services import send
     from casebayes.web.intake.referrals import services as intake
+    from casebayes.web.intake.referrals.models import Referral
     from casebayes.web.modelling.workshop.cards import run_checks
     from casebayes.web.panel.services import adoption, budgets, rulings
     from tests.web.factories import WORKED_MODEL, Unit, days_ago
     from tests.web.panel.helpers import adopt_plan, open_team
-    from tests.web.strain.walking import fill_in_every_form, page_addresses
+    from tests.web.strain.walking import fill_in_every_form, own_forms, page_addresses
 
     unit = Unit()
     analyst, supervisor, case = unit.analyst, unit.supervisor, unit.case
@@ -67,21 +70,78 @@ def work_a_week():
     budgets.set_budgets(supervisor, unit.team, {"analyst_hours": 45}, {})
     adopt_plan(unit, [adoption.DissentingView("A. Member", TEXT, "ASH-1")])
     give_verdict(supervisor, add_version(unit.modeller, "worked", WORKED_MODEL), TEXT, approved=True)
-    run_checks(live_version(unit.model), None, lambda *_: None)
+    run_checks(live_version(unit.model), None, None, lambda *_: None)
+    protect_someone(unit)
+    keep_house(unit)
 
     addresses = page_addresses(unit)
     fill_in_every_form(addresses, unit, client_for, TEXT)
     client_for(supervisor).get(addresses["casework:case"])
+    client, url = client_for(analyst), addresses["casework:add-note"]
+    client.post(url, own_forms(url, client.get(url))[0].filled(TEXT) | {"csrfmiddlewaretoken": "a page's"})
     Rating.objects.first().reports.add(told)
     withdraw_report(analyst, told, TEXT)
     mark_told(analyst, told.disclosures.get(), [told.pk])
     send(analyst, "reports", b"case,date,signal,value\n")
     refresh(type(case).objects.all())
     catch_up(type(case).objects.all())
+    catch_up_referrals(Referral.objects.all())
     return {"token": issue(supervisor, "A feed"), "word": "Zoë", "auditor": unit.auditor.username}
 
 
+def protect_someone(unit):
+    """A case under a model of format 2, with events, custody and a person at risk."""
+    from casebayes.web.cases.models import Label
+    from casebayes.web.cases.services.labels import add_label
+    from casebayes.web.casework.documents.uploads import hold_upload
+    from casebayes.web.casework.people.parties import add_party
+    from casebayes.web.casework.people.safety_plans import write_safety_plan
+    from tests.web.factories import days_ago, template_model
+
+    case = unit.open_case(model=template_model("stalking"))
+    case.tags.add(add_label(unit.supervisor, Label.Kind.TAG, "Hospital"))
+    unit.add_report(case, "unwanted_contact", "yes", days_ago(30))
+    unit.add_report(case, "order_breached", "yes", days_ago(20))
+    unit.add_report(case, "circumstance:custody", "start", days_ago(10))
+    party = add_party(unit.analyst, case, "person", "Pat")
+    write_safety_plan(unit.analyst, party, owner=unit.analyst, measures=TEXT, warned="not_yet")
+    hold_upload(unit.analyst, case, "letter.txt", TEXT.encode())
+
+
+def keep_house(unit):
+    """What an administrator, the model's keepers and the chores leave behind."""
+    from datetime import timedelta
+
+    from django.test import override_settings
+    from django.utils import timezone
+
+    from casebayes.web.cases.grades import Scheme, set_unit_scheme
+    from casebayes.web.cases.shadow import set_shadow_mode
+    from casebayes.web.casework.alerts.outbox import queue_test
+    from casebayes.web.catalogue.approval import give_verdict, withdraw
+    from casebayes.web.catalogue.versions import add_version
+    from casebayes.web.intake.referrals import services, tasks, triage
+    from casebayes.web.intake.referrals.models import Referral
+    from tests.web.factories import WORKED_MODEL
+
+    set_unit_scheme(unit.administrator, Scheme.ADMIRALTY)
+    set_shadow_mode(unit.administrator, True)
+    set_shadow_mode(unit.administrator, False)
+    unit.administrator.email = "administrator@example.org"
+    with override_settings(EMAIL_HOST="localhost"):
+        queue_test(unit.administrator)
+    version = add_version(unit.modeller, "worked", WORKED_MODEL + "# Another.\n")
+    give_verdict(unit.supervisor, version, TEXT, approved=True)
+    withdraw(unit.supervisor, version, TEXT)
+    referral = services.receive(unit.analyst, name="Dee Declined", summary=TEXT)
+    triage.decline(unit.analyst, referral, TEXT)
+    Referral.objects.filter(pk=referral.pk).update(decided_at=timezone.now() - timedelta(days=100))
+    tasks.delete_declined_items()
+
+
 def plain(value):
+    if isinstance(value, UUID):
+        return str(value)
     return value.isoformat() if isinstance(value, date) else base64.b64encode(value).decode()
 
 
