@@ -36,11 +36,11 @@ def to_xlsx(document: Document) -> bytes:
     buffer = io.BytesIO()
     book = new_workbook(buffer)
     book.set_properties({"title": printable(document.title)})
-    sheet = _Sheet(book, "Summary", document.title, document)
+    sheet = _SheetWriter(book, "Summary", document.title, document)
     for block in _in_one_column(document.blocks):
         match block:
             case Heading():
-                sheet = _Sheet(book, block.text, block.text, document)
+                sheet = _SheetWriter(book, block.text, block.text, document)
             case Table():
                 sheet.table(block)
             case Figures():
@@ -65,7 +65,7 @@ def _in_one_column(blocks: Iterable[Block]) -> Iterator[Block]:
             yield block
 
 
-class _Sheet:
+class _SheetWriter:
     """Written from the top down."""
 
     def __init__(self, book: Any, name: str, title: str, document: Document) -> None:

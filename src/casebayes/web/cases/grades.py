@@ -11,7 +11,7 @@ from casebayes.web.core.auditlog.chain import record
 from casebayes.web.core.database import writing
 
 
-class Meaning(NamedTuple):
+class GradeMeaning(NamedTuple):
     source: str
     information: str
 
@@ -19,8 +19,8 @@ class Meaning(NamedTuple):
         return f"{self.source}, {self.information}"
 
 
-def _codes(sources: dict[str, str], information: dict[str, str]) -> dict[str, Meaning]:
-    return {a + b: Meaning(sources[a], information[b]) for a, b in product(sources, information)}
+def _codes(sources: dict[str, str], information: dict[str, str]) -> dict[str, GradeMeaning]:
+    return {a + b: GradeMeaning(sources[a], information[b]) for a, b in product(sources, information)}
 
 
 _SCHEMES = {
@@ -68,12 +68,12 @@ def set_unit_scheme(user: User, scheme: Scheme) -> None:
             record(user, "grades.set", scheme=scheme)
 
 
-def meaning_of(grade: str, model: Model) -> Meaning | None:
+def meaning_of(grade: str, model: Model) -> GradeMeaning | None:
     """``None`` for a grade of the model's own."""
     return next((codes[grade] for codes in _schemes_in(model).values() if grade in codes), None)
 
 
-def offered_grades(model: Model) -> dict[str, Meaning | None]:
+def offered_grades(model: Model) -> dict[str, GradeMeaning | None]:
     """The model's grades, less those of any scheme that it has beside the unit's."""
     schemes = _schemes_in(model)
     meanings = {grade: meaning for codes in schemes.values() for grade, meaning in codes.items()}
@@ -81,7 +81,7 @@ def offered_grades(model: Model) -> dict[str, Meaning | None]:
     return {grade: meanings.get(grade) for grade in model.grades if grade in chosen or grade not in meanings}
 
 
-def _schemes_in(model: Model) -> dict[Scheme, dict[str, Meaning]]:
+def _schemes_in(model: Model) -> dict[Scheme, dict[str, GradeMeaning]]:
     """A model that has only a few such codes may well mean something else by them."""
     return {
         scheme: codes

@@ -6,7 +6,7 @@ from django.urls import reverse
 
 import casebayes
 from casebayes.web.modelling.accuracy import calculators
-from casebayes.web.modelling.accuracy.fields import Number, Share, ShareOrRange, ShareRange
+from casebayes.web.modelling.accuracy.fields import NumberField, Share, ShareOrRange, ShareRange
 
 STAKES = {"base_rate": 0.01, "population": 10_000, "miss_cost": 100}
 PAGES = {
@@ -35,8 +35,8 @@ def figures(get):
         (Share, "3 out of a million", 3e-6),
         (Share, " 5 % ", 0.05),
         (Share, "1E-6", 1e-6),
-        (Number, "1.5 Million", 1.5e6),
-        (Number, "−10 000", -1e4),
+        (NumberField, "1.5 Million", 1.5e6),
+        (NumberField, "−10 000", -1e4),
         (ShareRange, "1 in 100 to 5%", (0.01, 0.05)),
         (ShareOrRange, "20%", 0.2),
     ],

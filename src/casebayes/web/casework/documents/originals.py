@@ -8,7 +8,7 @@ from casebayes.web.cases.models import Document, Note
 from casebayes.web.core.extraction import Outcome
 
 
-class Part(NamedTuple):
+class OriginalPart(NamedTuple):
     """Some pasted text, or the text of a file, which then has a name and an address."""
 
     text: str
@@ -17,9 +17,9 @@ class Part(NamedTuple):
     problem: str = ""
 
 
-def parts_of(holder: Document | Note) -> list[Part]:
+def parts_of(holder: Document | Note) -> list[OriginalPart]:
     parts = parts_of(holder.note) if isinstance(holder, Document) and holder.note else []
-    parts += [Part(holder.text)] if holder.text else []
+    parts += [OriginalPart(holder.text)] if holder.text else []
     files = holder.attachments.order_by("pk").values_list(
         "case", "pk", "name", "extracted__outcome", "extracted__text"
     )
@@ -29,5 +29,7 @@ def parts_of(holder: Document | Note) -> list[Part]:
             if outcome
             else "Its text will be here in a moment, if you reload the page."
         )
-        parts.append(Part(text or "", name, reverse("attachments:download", args=[case_id, pk]), problem))
+        parts.append(
+            OriginalPart(text or "", name, reverse("attachments:download", args=[case_id, pk]), problem)
+        )
     return parts

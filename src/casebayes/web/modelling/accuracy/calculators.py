@@ -12,7 +12,7 @@ from casebayes.frontends.params import declared
 from casebayes.reporting.result import Result
 from casebayes.tables import Upload
 from casebayes.web.core.site.question_form import Ask, Fieldset, choice
-from casebayes.web.modelling.accuracy.fields import Number, NumberRange, Share, ShareOrRange, ShareRange
+from casebayes.web.modelling.accuracy.fields import NumberField, NumberRange, Share, ShareOrRange, ShareRange
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Calculator:
 def _ask(
     function: Callable[..., Result],
     name: str,
-    kind: type[Number],
+    kind: type[NumberField],
     example: str = "",
     *,
     required: bool = True,
@@ -45,9 +45,14 @@ def costs(example: str = "") -> list[Ask]:
     utilities = {"a hit": "0", "a miss": "-100", "a false alarm": "-1", "a correct all-clear": "0"}
     return [
         choice("costs", "Give the costs as", {"ratio": "One comparison", "four": "A value for each outcome"}),
-        _ask(threshold, "miss_cost", Number, example, required=False, costs=["ratio"]),
+        _ask(threshold, "miss_cost", NumberField, example, required=False, costs=["ratio"]),
         *(
-            Ask(f"utility_{at}", Number(f"Value of {what}", initial=value), {"costs": ["four"]}, "utilities")
+            Ask(
+                f"utility_{at}",
+                NumberField(f"Value of {what}", initial=value),
+                {"costs": ["four"]},
+                "utilities",
+            )
             for at, (what, value) in enumerate(utilities.items())
         ),
     ]
@@ -57,9 +62,9 @@ _QUALITY = {"auc": "Its AUC", "d_prime": "Its d′"}
 _STATED = list(_QUALITY)
 _SCORE = [
     _ask(threshold, "auc", Share, "0.75", quality=["auc"]),
-    _ask(threshold, "d_prime", Number, "1", quality=["d_prime"]),
+    _ask(threshold, "d_prime", NumberField, "1", quality=["d_prime"]),
 ]
-_POPULATION = _ask(threshold, "population", Number, "10,000", required=False)
+_POPULATION = _ask(threshold, "population", NumberField, "10,000", required=False)
 _COUNTS = {
     "Attackers flagged (hits)": "40",
     "Attackers not flagged (misses)": "10",
@@ -70,9 +75,9 @@ _SETTINGS = {
     "hit_rate": ("To catch a share of attackers", Share, "90%"),
     "miss_rate": ("To miss a share of attackers", Share, "1%"),
     "false_alarm_rate": ("To flag a share of the harmless", Share, "5%"),
-    "beta": ("At a likelihood ratio (β)", Number, "1"),
-    "criterion": ("At a criterion (c)", Number, "0"),
-    "cutoff": ("At a cut-off", Number, "1"),
+    "beta": ("At a likelihood ratio (β)", NumberField, "1"),
+    "criterion": ("At a criterion (c)", NumberField, "0"),
+    "cutoff": ("At a cut-off", NumberField, "1"),
 }
 _WANTED = {
     "hit_rate": Share(
@@ -95,7 +100,7 @@ THRESHOLD = Calculator(
                 ),
                 *_SCORE,
                 *(
-                    Ask(f"count_{at}", Number(label, initial=count), {"quality": ["counts"]}, "counts")
+                    Ask(f"count_{at}", NumberField(label, initial=count), {"quality": ["counts"]}, "counts")
                     for at, (label, count) in enumerate(_COUNTS.items())
                 ),
                 *(Ask(f"wanted_{name}", box, {"quality": ["needed"]}, name) for name, box in _WANTED.items()),
@@ -118,7 +123,7 @@ THRESHOLD = Calculator(
             [
                 _ask(threshold, "base_rate_range", ShareRange, required=False),
                 _ask(threshold, "miss_cost_range", NumberRange, required=False),
-                _ask(threshold, "spread", Number),
+                _ask(threshold, "spread", NumberField),
             ],
             folded=True,
         ),
@@ -144,7 +149,7 @@ ADAPTATION = Calculator(
             "Further assumptions",
             [
                 *(_ask(adaptation, f"{kind}_harm", Share) for kind in ("delayed", "diverted", "scaled_down")),
-                _ask(adaptation, "spread", Number),
+                _ask(adaptation, "spread", NumberField),
             ],
             folded=True,
         ),
@@ -169,7 +174,7 @@ TWO_QUESTIONS = Calculator(
                         "others": "Shares, with non-offenders apart",
                     },
                 ),
-                *(_ask(invert, name, Number, count, given=["counts"]) for name, count in _CITY.items()),
+                *(_ask(invert, name, NumberField, count, given=["counts"]) for name, count in _CITY.items()),
                 _ask(invert, "base_rate", Share, "1 in 100", given=["rates", "others"]),
                 _ask(invert, "trait_given_case", Share, "77%", given=["rates", "others"]),
                 _ask(invert, "trait_rate", Share, "30%", given=["rates"]),

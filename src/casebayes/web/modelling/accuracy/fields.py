@@ -25,7 +25,7 @@ def _number(text: str) -> float:
     return float(re.sub("[, ]", "", match[1])) * _SIZES[match[2]]
 
 
-class Number(forms.CharField):
+class NumberField(forms.CharField):
     example = "a number such as 2.5 or 10,000"
     written = "g"
     """The format in which a default is shown."""
@@ -48,7 +48,7 @@ class Number(forms.CharField):
         return number
 
 
-class Share(Number):
+class Share(NumberField):
     example = "a share such as 5%, 1 in 20 or 0.05"
     written = ".0%"
 
@@ -59,7 +59,7 @@ class Share(Number):
         return super().read(part) / (super().read(whole[0]) if whole else 1)
 
 
-class NumberRange(Number):
+class NumberRange(NumberField):
     example = "a range such as 100 to 1,000"
 
     def read(self, text: str) -> Any:
