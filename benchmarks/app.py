@@ -16,7 +16,10 @@ from served.site import POSTGRES, REPORTS_A_CASE, apart, copy_of, serving
 TINY = 40
 ROOT = Path(__file__).resolve().parents[1]
 # Over HTTP. Those that change the unit most come last.
-SERVED = ["start", "pages", "finding", "panel", "crowd", "exports", "version", "imports", "erasure", "sheet"]
+SERVED = [
+    *("start", "pages", "tabs", "desks", "finding", "panel", "crowd"),
+    *("exports", "version", "imports", "erasure", "crowded", "sheet"),
+]
 KNOWN = [*SERVED, "routes", "upkeep"]
 USUAL = [name for name in KNOWN if name != "sheet"]  # Ask for that alone: an import leaves chores behind.
 

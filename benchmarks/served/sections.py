@@ -6,6 +6,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import date
+from functools import partial
 from threading import Event
 
 import numpy as np
@@ -15,6 +16,7 @@ from served import fiction, upkeep
 from served.site import ANALYSTS, CASES_A_PLACE, PANEL_SHARE, REPORTS_A_CASE, apart
 
 _REPEATS = 30
+PAGE_MS, CROWD_RATE = 150, 40
 draw = random.Random(3)
 
 
@@ -33,7 +35,7 @@ def against(target, taken, unit):
     return f" (target {target} {unit}{' MISSED' if taken > target else ''})" if target else ""
 
 
-def measure(site, what, job, target=200, repeats=_REPEATS, prepare=tuple):
+def measure(site, what, job, target=PAGE_MS, repeats=_REPEATS, prepare=tuple):
     """``prepare`` gives the job its arguments, and is not timed."""
     seconds, cpu = [], 0
     for _ in range(repeats):
@@ -76,11 +78,17 @@ def pages(site):
         user = site.sign_in(name)
         measure(site, f"Today, {name}", lambda user=user: user.get("/", "Today"))
     user = site.sign_in("analyst")
-    measure(site, "Caseload, own", lambda: user.get("/cases/", "C-"))
-    for query in ("owner=", "owner=&sort=-risk&page=2", "owner=&sort=name", "owner=&q=kel"):
-        measure(
-            site, f"Caseload, {query}", lambda query=query: user.get(f"/cases/?{query}", "C-"), repeats=20
-        )
+    lists = {
+        "own": f"owner={site.ids['analyst_id']}",
+        "by urgency": "",
+        "by urgency, page 20": "page=20",
+        "by risk": "sort=-risk&page=2",
+        "by name": "sort=name",
+        "needing attention": "show=attention",
+        "part of a name": "q=kel",
+    }
+    for what, query in lists.items():
+        measure(site, f"Caseload, {what}", partial(user.get, f"/cases/?{query}", "C-"))
     measure(site, "Case page", lambda: case_page(site, user), repeats=60)
     measure(
         site, "Add a report", lambda *form: save_report(user, *form), prepare=lambda: report_form(site, user)
@@ -91,6 +99,34 @@ def pages(site):
         lambda *form: user.get(save_report(user, *form), "was saved"),
         prepare=lambda: report_form(site, user),
     )
+
+
+def tabs(site):
+    user = site.sign_in("analyst")
+    for label, rest in site.ids["tabs"].items():
+        measure(site, f"A case's {label}", lambda rest=rest: user.get(any_case(site) + rest, "<h1"))
+    measure(site, "The form for a report", partial(report_form, site, user))
+
+
+def desks(site):
+    user, team = site.sign_in("supervisor"), f"/panel/teams/{site.ids['team_id']}/"
+    paths = {
+        "Supervision": "/supervision/",
+        "Intake": "/intake/",
+        "A referral": f"/intake/{site.ids['referral_id']}/",
+        "The options in force": "/panel/in-force/",
+        "A case before the panel": f"/cases/{site.ids['case_id']}/panel/",
+        "The panel's meeting": team + "meeting/",
+    }
+    for what, path in paths.items():
+        measure(site, what, partial(user.get, path, "<h1"))
+
+
+def crowded(site):
+    user, count = site.sign_in("analyst"), 20_000
+    path = f"/cases/{apart(site.settings, 'served.scene', 'crowd_a_week', count)}/"
+    job = partial(user.get, path, "Main reasons")
+    measure(site, f"A case page with {count:,} reports in one week", job, 2000, 5)
 
 
 def finding(site):
@@ -148,7 +184,8 @@ def crowd(site, rounds=3):
         seconds = np.concatenate(list(pool.map(work, users)))
     rate, cpu = len(seconds) / (time.perf_counter() - started), (site.cpu() - before) / len(seconds)
     print(
-        f"{ANALYSTS} analysts at once, with no pauses: no error; {rate:.0f} steps a second; "
+        f"{ANALYSTS} analysts at once, with no pauses: no error; {rate:.0f} steps a second "
+        f"(target {CROWD_RATE}{' MISSED' * (rate < CROWD_RATE)}); "
         f"{spread(seconds)}; server CPU {cpu * 1000:,.0f} ms a step"
     )
 
@@ -183,7 +220,11 @@ def erasure(site):
 def long_work(site, what, target=None):
     """Time some work, and an analyst's pages while it runs."""
     user, done = site.sign_in("analyst"), Event()
-    steps = {"case page": lambda: case_page(site, user), "caseload": lambda: user.get("/cases/", "C-")}
+    steps = {
+        "case page": lambda: case_page(site, user),
+        "caseload": lambda: user.get("/cases/", "C-"),
+        "Today": lambda: user.get("/", "Today"),
+    }
 
     def browse():
         rounds = []
@@ -201,7 +242,8 @@ def long_work(site, what, target=None):
     aim = against(target, taken, "s")
     print(f"{what}: {taken:.1f} s; server CPU {site.cpu() - cpu:.1f} s{aim}")
     for page, seconds in zip(steps, browsing.result(), strict=True):
-        print(f"  meanwhile, {page}: {spread(seconds)}")
+        aim = against(2 * PAGE_MS, np.percentile(seconds, 95) * 1000, "ms")
+        print(f"  meanwhile, {page}: {spread(seconds)}{aim}")
 
 
 def exports(site):
