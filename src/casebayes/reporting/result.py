@@ -78,6 +78,8 @@ def as_pandas(frame: "pl.DataFrame") -> "pd.DataFrame":
 
 def plain(value: Any) -> Any:
     """Findings as JSON's own types."""
+    if value is None or isinstance(value, str | int):
+        return value
     if isinstance(value, float):
         return float(value) if math.isfinite(value) else None
     if is_dataclass(value):

@@ -3,13 +3,21 @@
 from collections.abc import Iterable
 from datetime import date
 
-from django.db.models import Max, QuerySet
+from django.db.models import QuerySet
 
 from casebayes.model import Model, parse_model, template_names, template_text
 from casebayes.web.catalogue.models import Activation, CaseModel, ModelVersion
 from casebayes.web.core.accounts.models import User
 from casebayes.web.core.auditlog.chain import record
 from casebayes.web.core.database import save_checked, writing
+
+# Most pages ask, and Django takes far longer to write this than the database to run it.
+_LIVE_VERSIONS = """
+    SELECT v.id, v.text FROM catalogue_modelversion v JOIN catalogue_activation a ON a.version_id = v.id
+    WHERE a.id IN (
+        SELECT MAX(a.id) FROM catalogue_modelversion v JOIN catalogue_activation a ON a.version_id = v.id
+        GROUP BY v.model_id
+    )"""
 
 
 def add_version(
@@ -63,8 +71,7 @@ def usable_models() -> QuerySet[CaseModel]:
 
 def live_definitions() -> list[Model]:
     """Each model's live version, as the library takes it."""
-    latest = Activation.objects.values("version__model").annotate(latest=Max("pk")).values("latest")
-    return [each.definition for each in ModelVersion.objects.filter(activations__in=latest)]
+    return [each.definition for each in ModelVersion.objects.raw(_LIVE_VERSIONS)]
 
 
 def live_version(model: CaseModel | int, on: date | None = None) -> ModelVersion:

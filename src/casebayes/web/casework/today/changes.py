@@ -152,13 +152,18 @@ def _under_one_model(rows: list[TodayRow], looks: dict[int, LastLook], with_figu
     }
     days = {pk: min(timezone.localdate(at), timezone.localdate()) for pk, at in since.items()}
     reports = Report.objects.annotate(arrived=Coalesce("batch__published_at", "created_at"))
-    late = reports.filter(Q(*(Q(case=pk, arrived__gt=at) for pk, at in since.items()), _connector=Q.OR))
-    arrivals = list(late.order_by("-date", "-pk").values_list("case", "pk", "signal", "value", "withdrawn"))
+    earliest = min(since.values())
+    late = reports.filter(case__in=since, arrived__gt=earliest).order_by("-date", "-pk")
+    read = late.values_list("case", "pk", "signal", "value", "withdrawn", "arrived")
+    arrivals = [each[:-1] for each in read if each[-1] > since[each[0]]]
     logged = Entry.objects.filter(
-        Q(*(Q(case_id=pk, at__gt=at) for pk, at in since.items()), _connector=Q.OR),
-        action__in=[*_WITHDRAWALS, *_OTHER_ACTS],
+        case_id__in=since, at__gt=earliest, action__in=[*_WITHDRAWALS, *_OTHER_ACTS]
     )
-    acts = list(logged.values_list("case_id", "action"))
+    acts = [
+        (case, act)
+        for case, act, at in logged.values_list("case_id", "action", "at")
+        if case and at > since[case]
+    ]
     figured = {row.case.pk: str(row.case.pk) for row in rows if with_figures and row.case.risk is not None}
     changes = _changes(frame_for(figured), version, days, [pk for _, pk, *_ in arrivals]) if figured else {}
     live_since, news = version.activations.latest("pk"), {}

@@ -96,6 +96,8 @@ class CaseSnapshot:
         return rows_in_force(self.assessed.assessment.history_of(self.case.reference))
 
     def _stored(self, positions: list[int]) -> list[Report]:
+        if not positions:
+            return []
         ids = self.assessed.frame["sequence"].gather(positions).to_list()
         return list(self.reports.filter(pk__in=ids).order_by("date", "pk"))
 
