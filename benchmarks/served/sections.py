@@ -120,6 +120,7 @@ def desks(site):
     }
     for what, path in paths.items():
         measure(site, what, partial(user.get, path, "<h1"))
+    measure(site, "The management report", partial(user.get, "/supervision/report/", "<h1"), None, 5)
 
 
 def crowded(site):

@@ -12,6 +12,7 @@ from casebayes.web.cases.services.estimates import refresh
 from casebayes.web.cases.services.opening import CaseToOpen, open_cases
 from casebayes.web.cases.services.validation import check_rows
 from casebayes.web.casework.search.indexing import catch_up
+from casebayes.web.casework.search.tasks import index_cases, index_referrals
 from casebayes.web.catalogue.models import CaseModel
 from casebayes.web.core.accounts.models import Role, Team, User
 from casebayes.web.panel.services.budgets import set_budgets
@@ -57,8 +58,10 @@ def build(size):
 
 
 def bring_up_to_date():
-    """For a unit that was built on an earlier day."""
+    """For a unit from an earlier day or release, so that no chore runs beside the pages that are timed."""
     refresh(Case.objects.all())
+    index_cases()
+    index_referrals()
 
 
 def _new_cases(size, teams, owners):

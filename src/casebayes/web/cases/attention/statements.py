@@ -31,13 +31,13 @@ _ON_CASE = (
 )
 
 
-class Statement(NamedTuple):
+class WrittenQuery(NamedTuple):
     sql: str
     parameters: tuple[Any, ...]
 
-    def inside(self, outer: str, *later_parameters: object) -> "Statement":
+    def inside(self, outer: str, *later_parameters: object) -> "WrittenQuery":
         """As the table ``waiting`` of another query, which has ``{}`` in its place."""
-        return Statement(outer.format(f"({self.sql}) waiting"), (*self.parameters, *later_parameters))
+        return WrittenQuery(outer.format(f"({self.sql}) waiting"), (*self.parameters, *later_parameters))
 
     def rows(self) -> list[tuple[Any, ...]]:
         with connection.cursor() as cursor:
@@ -50,7 +50,7 @@ class Statement(NamedTuple):
 
 def all_that_waits(
     user: User, sources: Sequence[Source], case_ids: Collection[int] | None = None
-) -> Statement:
+) -> WrittenQuery:
     """A row for each record that waits: on any case, or on these and those merged into them.
 
     Its columns are ``source``, a place in ``sources``; ``record``, an id; ``on_case``; and ``held_by``,
@@ -75,7 +75,7 @@ def all_that_waits(
         if written := _written(source, facts[source.given], *circumstances):
             parts.append(f"SELECT {place}, record, {_ON_CASE}, held_by FROM ({written.sql}) found{narrowing}")
             parameters += [user.pk] * len(written.parameters)
-    return Statement(start + " UNION ALL ".join(parts), tuple(parameters))
+    return WrittenQuery(start + " UNION ALL ".join(parts), tuple(parameters))
 
 
 def _no_id(name: str) -> str:
@@ -90,7 +90,7 @@ def _written(
     is_active: bool,
     _day: date,
     _zone: object,
-) -> Statement | None:
+) -> WrittenQuery | None:
     """The arguments are all that a source's query may depend on. It is ``None`` if it can find nothing."""
     with connection.execute_wrapper(_refuse_to_read):
         records = source.waiting(User(pk=_ANYONE, roles=list(roles), is_active=is_active), *facts)
@@ -106,7 +106,7 @@ def _written(
     # SQLite plans a statement again on every run if a value that bears on the plan is a parameter.
     quote = connection.schema_editor().quote_value
     values = ["%s" if each == _ANYONE else quote(each).replace("%", "%%") for each in parameters]
-    return Statement(sql.replace("%%", "%%%%") % tuple(values), (_ANYONE,) * parameters.count(_ANYONE))
+    return WrittenQuery(sql.replace("%%", "%%%%") % tuple(values), (_ANYONE,) * parameters.count(_ANYONE))
 
 
 def _refuse_to_read(*_: object) -> NoReturn:

@@ -1,7 +1,9 @@
+from typing import Any
+
 from django.db import migrations, models
 
 
-def note_last_recorded(apps, schema_editor):
+def note_last_recorded(apps: Any, schema_editor: Any) -> None:
     case, report = apps.get_model("cases", "Case"), apps.get_model("cases", "Report")
     staged = apps.get_model("cases", "Batch").objects.filter(published_at=None)
     rows = report._base_manager.filter(case=models.OuterRef("pk")).exclude(signal__in=("opened", "closed"))

@@ -27,11 +27,12 @@ Answers = Mapping[str, list[str]]
 
 def drafts_of(user: User) -> QuerySet[Draft]:
     """A user's own drafts, newest first, on the cases and referrals that they may still work on."""
-    if not CASEWORKERS.admits(user):
-        return Draft.objects.none()
+    own = Draft.objects.filter(author=user, ended=False, kept_at__gt=timezone.now() - DRAFTS_KEPT)
+    # Most pages ask, and are spared the long query about access.
+    if not CASEWORKERS.admits(user) or not own.exists():
+        return own.none()
     return (
-        Draft.objects.filter(author=user, ended=False, kept_at__gt=timezone.now() - DRAFTS_KEPT)
-        .filter(Q(case=None) | among(visible_cases(user)))
+        own.filter(Q(case=None) | among(visible_cases(user)))
         .filter(Q(referral=None) | Exists(visible_referrals(user).filter(pk=OuterRef("referral"))))
         .order_by("-kept_at", "-pk")
     )

@@ -33,7 +33,7 @@ def find_matches(
     user: User, names: Sequence[str], born: date | None, besides: Referral | None = None
 ) -> Matches:
     """The likeliest cases, open or closed, and referrals that are on none of those. The search is logged."""
-    cases = similar_cases(visible_cases(user).filter(merged_into=None), names, born)
+    cases = similar_cases(visible_cases(user).exclude(merged_into__gt=0), names, born)
     others = visible_referrals(user).exclude(pk=besides.pk if besides else 0)
     others = others.exclude(case__in=[case.pk for case, _ in cases])
     # Asking who may see each of the few that are alike is quicker than asking it of all.
