@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from casebayes.web.cases.attention import ReasonKind, raise_reason
 from casebayes.web.cases.models import Case, Decision, Report
+from casebayes.web.cases.services.lifecycle import edit_case
 from casebayes.web.panel.models import AdoptedPlan
 from casebayes.web.panel.services import adoption
 from casebayes.web.panel.services.adoption import DissentingView, PlanChangedError, adopt
@@ -136,8 +137,12 @@ def test_dissent_about_a_person_must_be_filed_under_their_case(unit, cases, boss
     assert cases["Ash"].dissents.get().text.endswith("Ash Madeup needs more.")
 
 
-@pytest.mark.parametrize("other", ["Birch Madeup", "birch", "BIRCH-1"])
+@pytest.mark.parametrize("other", ["Birch Madeup", "birch", "BIRCH-1", "O'Birchley", "Silverbirch"])
 def test_a_dissent_that_compares_people_is_read_only_by_those_who_see_both(other, unit, cases, client_for):
+    for aliases in (["Silverbirch"], ["OBirchley"]):
+        edit_case(
+            unit.supervisor, cases["Birch"], Case.objects.get(reference="BIRCH-1").edits, aliases=aliases
+        )
     Case.objects.filter(pk=cases["Birch"].pk).update(restricted=True, owner=unit.supervisor)
     text = f"Ash Madeup needs the place more than {other} does."
     stored = adopt_plan(unit, [DissentingView("R. Lind", text, "ASH-1")])

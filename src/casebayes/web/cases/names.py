@@ -1,12 +1,11 @@
-"""Finding a person's names and case references in free text, whatever their letter case and accents."""
+"""Finding names and case references in free text, whatever their letter case, accents and apostrophes."""
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from casebayes.web.cases.models import Edit
-from casebayes.web.cases.words import Phrase, fold, fold_in_place, words_of
+from casebayes.web.cases.words import Phrase, fold, fold_in_place, spellings, words_of
 
 _SHORTEST_REFERENCE = 4  # A shorter one, such as 12, is more often just a number.
 _NEVER_ALONE = frozenset({"the", "of", "and"})
@@ -31,7 +30,8 @@ class NameFinder:
         parts = {part for name in names for part in re.split("[ ,-]+", name) if _can_stand_alone(part)}
         patterns = sorted({_pattern(each) for each in names | references | parts}, key=len, reverse=True)
         self._pattern = re.compile("|".join(patterns) or "(?!)")
-        self._full = [set(words) for name in names if len(words := words_of(name)) > 1]
+        written = [words_of(spelling) for name in names for spelling in spellings(name)]
+        self._full = [set(words) for words in written if len(words) > 1]
         self._references = {"".join(words_of(each)) for each in references}
 
     def find(self, text: str) -> list[NameSpan]:
@@ -51,16 +51,14 @@ class NameFinder:
         return [NameSpan(start, end, self._is_full(text[start:end])) for start, end in spans]
 
     def _is_full(self, found: str) -> bool:
-        words = words_of(found)
-        joined = "".join(words)
-        return any(name <= set(words) for name in self._full) or any(
-            each in joined for each in self._references
-        )
+        words = {word for spelling in spellings(found) for word in words_of(spelling)}
+        joined = "".join(words_of(found))
+        return any(name <= words for name in self._full) or any(each in joined for each in self._references)
 
 
-def former_names(edit: Edit) -> list[str]:
-    """The name and aliases that an edit of a case's details replaced."""
-    return [name for part in ("name", "aliases") for name in str(edit.before.get(part) or "").split(";")]
+def former_names(before: Mapping[str, object]) -> list[str]:
+    """The name and aliases that an edit of a case's details replaced, from its ``before``."""
+    return [name for part in ("name", "aliases") for name in str(before.get(part) or "").split(";")]
 
 
 def _can_stand_alone(part: str) -> bool:
@@ -71,4 +69,4 @@ def _pattern(name: str) -> str:
     # Scripts with no capitals may have no spaces either, or join small words to a name.
     if name.upper() == name.lower() and name[0].isalpha():
         return r"\s*".join(map(re.escape, fold(name).split()))
-    return Phrase(tuple(words_of(name)), is_prefix=False).pattern.pattern
+    return Phrase(tuple(words_of(name)), is_prefix=False).name_pattern.pattern

@@ -21,7 +21,8 @@ _STROKED = dict(zip("øłđħı", "oldhi", strict=True))
 APOSTROPHES = "'‘’ʼʻ`´′"
 # Not the apostrophe of a contraction, or "shed" would find "she'd".
 _JOINT = r"'(?!(?:ll|d|re|ve|m)\b)"
-_IN_A_NAME = re.compile(rf"{_JOINT}(?<=\w')(?!s\b)(?=\w)")
+_JOINT_IN_A_NAME = rf"{_JOINT}(?!s\b)"
+_IN_A_NAME = re.compile(rf"{_JOINT_IN_A_NAME}(?<=\w')(?=\w)")
 _IN_ANY_WORD = re.compile(rf"{_JOINT}(?<=\w')(?=\w)")
 _QUERY_PART = re.compile(r'["“”]([^"“”]*)["“”]?|([^\s"“”]+)')
 
@@ -94,6 +95,11 @@ class Phrase:
     def loose_pattern(self) -> re.Pattern[str]:
         """Also finds it with apostrophes inside its words."""
         return self._pattern(f"(?:{_JOINT})?")
+
+    @property
+    def name_pattern(self) -> re.Pattern[str]:
+        """The same, but not with a possessive's: Roberts is not Robert's."""
+        return self._pattern(f"(?:{_JOINT_IN_A_NAME})?")
 
     def _pattern(self, joint: str) -> re.Pattern[str]:
         letter = f"[^\\W_{_UNSPACED}]"

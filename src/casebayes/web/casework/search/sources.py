@@ -76,7 +76,7 @@ def passages_of(case_ids: Sequence[int]) -> Iterator[Passage]:
     for edit in Edit.objects.filter(case__in=case_ids, before__has_any_keys=FORMER_NAME.fields).order_by(
         "pk"
     ):
-        for name in map(str.strip, former_names(edit)):
+        for name in map(str.strip, former_names(edit.before)):
             if name and (edit.case_id, name) not in said:
                 said.add((edit.case_id, name))
                 yield Passage(edit.case_id, FORMER_NAME, edit.pk, name)

@@ -45,10 +45,12 @@ def find(text: str) -> list[PersonFound]:
         return [pk for pk, *texts in rows if is_named(" ".join(texts))][: MOST_FOUND + 1]
 
     edits = Edit.objects.filter(before__has_any_keys=["name", "aliases"])
-    renamed = [edit.case_id for edit in edits if any(map(is_named, former_names(edit)))][: MOST_FOUND + 1]
+    renamed = [edit.case_id for edit in edits if any(map(is_named, former_names(edit.before)))]
     referred = Referral.objects.filter(pk__in=matching(Referral, "name", "aliases", case__isnull=False))
     cases = Case.objects.filter(
-        Q(reference_key=reference_key(text)) | Q(pk__in=renamed) | Q(pk__in=referred.values("case"))
+        Q(reference_key=reference_key(text))
+        | Q(pk__in=renamed[: MOST_FOUND + 1])
+        | Q(pk__in=referred.values("case"))
     )
     subjects = Subject.objects.filter(
         named | Q(pk__in=Alias.objects.filter(named).values("subject")) | Q(pk__in=cases.values("subject"))

@@ -95,7 +95,7 @@ def names_in(held: Holdings) -> list[str]:
     if Subject not in held and Party in held:
         return [party.name for party in rows_of(held, Party)]
     names = [each.name for table in (Subject, Alias) for each in rows_of(held, table)]
-    names += [name for edit in rows_of(held, Edit) for name in former_names(edit)]
+    names += [name for edit in rows_of(held, Edit) for name in former_names(edit.before)]
     for referral in rows_of(held, Referral):
         names += referral.names
     return [name.strip() for name in names]

@@ -7,7 +7,7 @@ from typing import Any
 from django.db.models import Q, QuerySet
 
 from casebayes.web.cases.models import Case, Decision, Dissent
-from casebayes.web.cases.names import NameFinder
+from casebayes.web.cases.names import NameFinder, former_names
 from casebayes.web.cases.words import fold, words_of
 from casebayes.web.core.accounts.models import User
 from casebayes.web.core.database import save_checked
@@ -67,11 +67,16 @@ def _without(own_name: str | None, text: str) -> str:
 
 
 def _names_any(text: str, cases: QuerySet[Any]) -> bool:
-    folded = fold(text)
+    """Whether it gives the reference of any of the cases, or any name that its subject has had."""
+    closed_up = fold(text).replace("'", "")
 
-    def candidates(field: str) -> Iterable[str]:
-        values = filter(None, cases.values_list(field, flat=True))
-        return [value for value in values if any(word in folded for word in words_of(value))]
+    def values(field: str) -> Iterable[Any]:
+        return filter(None, cases.values_list(field, flat=True))
 
-    names = [*candidates("subject__name"), *candidates("subject__aliases__name")]
-    return bool(NameFinder(names, candidates("reference")).find(text))
+    def candidates(found: Iterable[str]) -> list[str]:
+        return [each.strip() for each in found if any(word in closed_up for word in words_of(each))]
+
+    names = [*values("subject__name"), *values("subject__aliases__name")]
+    for before in values("subject__cases__edit_history__before"):
+        names += former_names(before)
+    return bool(NameFinder(candidates(names), candidates(values("reference"))).find(text))
