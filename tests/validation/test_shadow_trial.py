@@ -29,12 +29,20 @@ def test_a_team_that_knows_more_is_found_to_lead():
     levels, risks = random.integers(1, 5, 300), random.uniform(0.01, 0.2, 300).round(2)
     followed = random.random(300) < np.array([0, 0.02, 0.05, 0.2, 0.6])[levels]
     trial = trial_of(levels, risks, followed)
+    models = np.array([np.sort(levels)[np.sort(risks) == risk].mean() for risk in risks])
     assert (trial.team.auc, trial.model.auc) == pytest.approx(
-        [auc_by_counting(each, followed) for each in (levels, risks)]
+        [auc_by_counting(each, followed) for each in (levels, models)]
     )
     assert trial.leader == "team"
     assert [each.incidents for each in trial.levels] == [followed[levels == at].sum() for at in (4, 3, 2, 1)]
     assert sum(each.incidents_by_model for each in trial.levels) == pytest.approx(followed.sum())
+
+
+def test_a_team_that_ranks_as_the_model_does_is_not_beaten_for_having_few_levels():
+    random = np.random.default_rng(6)
+    risks = random.uniform(0, 0.6, 1000)
+    trial = trial_of(1 + (risks > 0.5), risks, random.random(1000) < risks)
+    assert (trial.leader, trial.model.auc) == (None, pytest.approx(trial.team.auc))
 
 
 def test_a_few_cases_get_counts_but_no_verdict():

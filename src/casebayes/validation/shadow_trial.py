@@ -75,11 +75,19 @@ def shadow_trial(looks: pl.DataFrame, events: pl.DataFrame, end: date, horizon: 
     incidents = int(judged["followed"].sum())
     if min(incidents, len(judged) - incidents) < FEWEST_OF_EACH_OUTCOME:
         return ShadowTrial(*counts, _levels(judged))
-    compared = audit(judged, "level", "followed", compare="risk", weight="weight").comparison
+    compared = audit(
+        _in_the_teams_levels(judged), "level", "followed", compare="risk", weight="weight"
+    ).comparison
     assert compared
     return ShadowTrial(
         *counts, _levels(judged), compared.ratings["level"], compared.ratings["risk"], compared.pairs[0]
     )
+
+
+def _in_the_teams_levels(judged: pl.DataFrame) -> pl.DataFrame:
+    """Each risk becomes the level at its place in the ranking. A finer scale would win on ties alone."""
+    ranked = judged.sort("risk", "case").with_columns(place=pl.col("level").sort())
+    return ranked.with_columns(risk=pl.col("place").mean().over("risk"))
 
 
 def _levels(judged: pl.DataFrame) -> tuple[Level, ...]:
