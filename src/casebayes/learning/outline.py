@@ -34,9 +34,11 @@ def outline(found: Survey, incidents: Collection[str], restraints: Collection[st
     incidents = chosen(incidents, kinds, "incident", "kind of record")
     held = {CUSTODY, *chosen(restraints, circumstances, "restraint", "circumstance")}
     event = {"kind": "event", "complete": True, "given": {DEFAULT: 1.0}}
+    predicted = first_few([f"“{label}”" for key, label in kinds.items() if key in incidents], 5)
     keys = {
         "format": 2,
         "name": "Learned model",
+        "description": f"Predicts {predicted}, from the records in a unit’s own log.",
         "period_days": PERIODS[0],
         **_grading(found),
         "states": {"any": {"prior": 1.0}},

@@ -58,7 +58,7 @@ def test_a_modeller_learns_a_model_from_a_log(unit, visit, run_jobs, tmp_path):
     page.get_by_role("button", name="Continue").click()
     expect(page.get_by_role("progressbar")).to_be_visible()
     run_jobs()
-    page.get_by_label("Assault").check()
+    page.get_by_role("group", name="incident to predict").get_by_label("Assault").check()
     assert_accessible(page)
     page.get_by_role("button", name="Learn the model").click()
     expect(page.get_by_role("progressbar")).to_be_visible()

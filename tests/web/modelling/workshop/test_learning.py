@@ -148,6 +148,17 @@ def test_a_kept_file_is_its_owner_s_alone_and_goes_with_an_erasure(
     assert modeller.post(url, {"incident": "Assault"}).url == Job.objects.get().get_absolute_url()
 
 
+def test_a_model_learned_from_a_file_raises_the_red_flags_that_were_ticked(unit, modeller, step):
+    choices = step(file=file_of(SMALL_LOG.replace("hreat", "hreat to staff") + "a,2025-02-03,Visit\n"))
+    (threat,) = [kind for kind in offered(choices) if "hreat" in kind]
+    result = step(choices, incident=["Assault"], red_flags=[threat])
+    modeller.post(result.request["PATH_INFO"], {"name": "Ours"})
+    model = drafts.submit(unit.modeller, Draft.objects.get().latest(), "Learned").definition
+    assert [name for name, each in model.signals.items() if each.red_flag] == ["threat_to_staff"]
+    assert model.learned.fingerprint == model.fingerprint()
+    assert "“Assault”" in model.description
+
+
 def test_a_log_can_keep_its_own_headings(step):
     log = SMALL_LOG.replace("case,date,signal", "Person,date,What happened")
     assert HOW_TO_READ in step(file=file_of(log)).context["job"].error

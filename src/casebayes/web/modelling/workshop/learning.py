@@ -140,9 +140,10 @@ def run_learn(
         progress=progress,
         **({"name": start.model.name} if start else {}),
     )
-    text = learned.to_toml()
-    if log.version and not start:
-        text = edit_text(text, _wording_from(log.version.definition, learned.model))
+    edits = _wording_from(log.version.definition, learned.model) if log.version and not start else {}
+    urgent = map(Vocabulary.of(learned.model).topic, answers.get("red_flags", ()))
+    edits |= {("signals", topic.name, "red_flag"): True for topic in urgent if topic}
+    text = edit_text(learned.to_toml(), edits)
     return StudyOutput(learned.to_document(), text, start is not None, log.cases)
 
 
