@@ -56,6 +56,15 @@ def test_adoption_puts_the_plan_in_force_and_counts_a_pin_as_overruling(unit, ca
     assert gather(unit.supervisor, unit.team).in_force("ASH-1") == "investigate"
 
 
+def test_a_plan_that_steps_an_urgent_case_down_is_not_recorded_as_the_advice(unit, cases):
+    unit.add_report(cases["Cedar"], "option", "support")
+    raise_reason(cases["Cedar"], ReasonKind.RED_FLAG, 1, "Made a threat")
+    adopt_plan(unit)
+    decision = cases["Cedar"].decisions.get()
+    assert decision.summary.startswith("Act now (plan: ")
+    assert (decision.option == "support", decision.advised_option) == (False, "")
+
+
 def test_a_stored_plan_comes_back_as_it_was_whatever_changes_later(unit, cases):
     adopt_plan(unit)
     unit.close_case(cases["Cedar"], "Moved away.")

@@ -7,7 +7,9 @@ from dataclasses import dataclass
 import polars as pl
 from django.db.models import QuerySet
 
+from casebayes.decision.cases import ACT_NOW
 from casebayes.decision.plan import Allocation
+from casebayes.decision.report.plan import ACT_NOW_LEAD, led_by
 from casebayes.errors import Fault, InputError, quote
 from casebayes.reporting.quantities import counted, day
 from casebayes.web.cases.attention import ReasonKind, needing_attention
@@ -130,17 +132,21 @@ def decisions_of(user: User, inputs: PlanningInputs, plan: Allocation) -> Iterat
         unruled = {}
     since = inputs.last_plan and inputs.last_plan.created_at
     newly_ruled = {each.case.reference for each in inputs.rulings if not since or each.created_at > since}
+    urgent = {each.case for each in plan.cases if not set(ACT_NOW).isdisjoint(each.panel)}
     for reference, option in plan.choices.items():
         case = inputs.cases[reference]
         if option and (reference in moved or reference in newly_ruled):
+            label, advised = labels[option], unruled.get(reference) if reference in rulings else option
+            if reference in urgent:
+                label, advised = led_by(ACT_NOW_LEAD, label), None
             yield Decision(
                 case_id=case.pk,
                 author=user,
                 estimate_id=case.estimate_id,
-                summary=f"{labels[option]}, at the panel",
+                summary=f"{label}, at the panel",
                 reason=rulings.get(reference, f"As proposed in the team’s plan of {day(inputs.as_of)}."),
                 option=option,
-                advised_option=(unruled.get(reference) or "") if reference in rulings else option,
+                advised_option=advised or "",
             )
 
 
