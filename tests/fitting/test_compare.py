@@ -135,7 +135,7 @@ def test_command(run, tmp_path):
     assert "favour ‘ours’ over ‘theirs’" in run(*arguments).out
 
 
-def test_a_model_is_not_compared_on_the_cases_that_it_was_fitted_to():
+def test_a_model_is_not_compared_or_refitted_on_the_cases_that_it_was_fitted_to():
     name = "targeted-violence"
     own, others = (casebayes.simulate(name, 40, 364, seed, "2026-01-01").reports for seed in (1, 2))
     fitted = casebayes.fit(own, name, as_of="2025-10-01", hold="tasks, signals")
@@ -145,6 +145,11 @@ def test_a_model_is_not_compared_on_the_cases_that_it_was_fitted_to():
         with pytest.raises(casebayes.InputError) as refusal:
             casebayes.compare(reports, models, as_given=True)
         assert [fault.code for fault in refusal.value.faults] == ["fitted_to_these_cases"]
+        with pytest.raises(casebayes.InputError, match="would count twice"):
+            casebayes.fit(reports, models["after"])
+    brief = {"hold": "tasks, signals", "max_steps": 1}
+    assert casebayes.fit(others, fitted.model, **brief).steps
+    assert casebayes.fit(own, fitted.model, max_likelihood=True, **brief).steps
     assert len(casebayes.compare(others, models, as_given=True).models) == 2
     assert str(casebayes.backtest(own, fitted.model).fitted_until) == "2025-10-01"
     assert casebayes.backtest(own, fitted.model, horizon=28, since="2025-10-01").fitted_until is None

@@ -42,7 +42,7 @@ from casebayes.fitting.influence import DominantRow, dominant_rows
 from casebayes.fitting.model_changes import applied, changes_for, raised_caps, sources_for
 from casebayes.fitting.one_sided import one_sided_parts, split_one_sided
 from casebayes.fitting.optimiser import MAX_STEPS, find_optimum, one_blas_thread
-from casebayes.fitting.overlap import fitted_cases
+from casebayes.fitting.overlap import fitted_cases, fitted_until
 from casebayes.fitting.report.fit import estimates_text, fit_report, fit_summary
 from casebayes.fitting.settings import as_json, end_of_follow_up, routine_options
 from casebayes.fitting.training_data import TrainingData
@@ -168,6 +168,8 @@ def fit(
     A signal that is only ever reported when it happens cannot be learned, and is held: an event signal that
     is not a complete log, or a binary signal or count with no ``no`` or 0 and no watch.
 
+    A model that was fitted to these cases already is refused, except for maximum likelihood.
+
     Parameters
     ----------
     as_of
@@ -205,6 +207,8 @@ def fit(
     with cluster_at(scheduler) as cluster, one_blas_thread():
         parts = reports_in_parts(reports, model, options, cluster)
         day, later_rows = end_of_follow_up(parts, as_of)
+        if model.fitted_cases and not max_likelihood:
+            _refuse_to_count_twice(model, parts)
         caps: dict[Key, int] = {}
         while True:
             training, used, impossible = _histories(model, parts, day, harmless)
@@ -260,6 +264,15 @@ def fit(
             changes=changes,
             _text=text,
             _covariance_root=covariance_root(objective, optimum),
+        )
+
+
+def _refuse_to_count_twice(model: Model, parts: Parts[Reports]) -> None:
+    if until := max(filter(None, parts.map(partial(fitted_until, model))), default=None):
+        raise InputError(
+            f"{quote(model.name)} has already learned from these cases, up to {until}. With its numbers as "
+            "priors they would count twice, and the result would be too sure. Start from whatever that model "
+            "started from, or give only new cases."
         )
 
 
