@@ -61,6 +61,10 @@ def test_referrals_that_wait_do_not_flatter_the_response(unit, client_for):
     assert "response_median" not in figures(unit.supervisor)
 
 
+def test_the_headline_does_not_pass_off_unrated_cases_as_low(unit, case, client_for):
+    assert "0 of high or imminent concern, 1 not rated" in client_for(unit.supervisor).get(reverse(PAGE)).text
+
+
 def test_a_declined_referral_still_counts_once_it_is_deleted(unit):
     referral = refer(unit, route="Police", urgent=True, received_on=days_ago(120))
     triage.decline(unit.analyst, referral, "No threat.")

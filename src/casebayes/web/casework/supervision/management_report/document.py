@@ -126,10 +126,11 @@ def _headlines(total: Values) -> Figures:
     def cell(name: str) -> str:
         return _cell(total, name)
 
+    concern = f"{cell('high_or_imminent')} of high or imminent concern"
+    if total["concern_not_set"]:
+        concern += f", {cell('concern_not_set')} not rated"
     items = [
-        Figure(
-            "Open at the end", cell("open_at_end"), f"{cell('high_or_imminent')} of high or imminent concern"
-        ),
+        Figure("Open at the end", cell("open_at_end"), concern),
         Figure("Cases opened", cell("opened"), f"{cell('reopened')} reopened, {cell('closed')} closed"),
         Figure(
             "Actions done on time",
