@@ -59,8 +59,14 @@ def reasons_for(user: User, case_ids: Iterable[int], kinds: Kinds = None) -> dic
                 listed.add((reason.case_id, reason.key))
                 found[reason.case_id].append(reason)
     for reasons in found.values():
-        reasons.sort(key=lambda each: (each.kind.rank, each.since or date.max, each.identity))
+        reasons.sort(key=_urgency)
     return found
+
+
+def _urgency(reason: Reason) -> tuple[int, int, str]:
+    """The earliest of a kind leads, but the latest red flag: one document can bring years of them."""
+    day = (reason.since or date.max).toordinal()
+    return reason.kind.rank, -day if reason.kind == ReasonKind.RED_FLAG else day, reason.identity
 
 
 def reasons_of(user: User, case: Case) -> list[Reason]:

@@ -11,10 +11,11 @@ from django.forms import BoundField
 from django.http import QueryDict
 from django.utils import timezone
 
+from casebayes.assessment.red_flags import alarms_on_no
 from casebayes.errors import Fault, InputError
 from casebayes.evidence.vocabulary import Topic
 from casebayes.model import Model
-from casebayes.model.schema import Reportable
+from casebayes.model.schema import Reportable, Signal
 from casebayes.web.cases.models import LONGEST_DOCUMENT
 from casebayes.web.cases.services.validation import restraint_signals
 from casebayes.web.casework.casefile.forms.rows import (
@@ -45,6 +46,10 @@ class Entry:
     part: Reportable | None
     fields: Mapping[str, BoundField]
     """Empty unless it is ticked."""
+
+    @property
+    def is_red_on_no(self) -> bool:
+        return isinstance(self.part, Signal) and alarms_on_no(self.part)
 
 
 class Ticks(forms.Field):

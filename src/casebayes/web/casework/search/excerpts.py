@@ -35,7 +35,9 @@ def best_excerpts(passages: Iterable[Passage], readings: Readings) -> dict[int, 
     patterns = [_any_of(spelt) for spelt in zip(*readings, strict=True)]
     together = _any_of(map(joined, readings))
     matching: dict[int, list[tuple[int, Passage]]] = defaultdict(list)
-    for passage in passages:
+    # All the reports of a document have the same origin.
+    distinct = {(p.owner_id, p.source.kind, p.file, p.withdrawn, p.text): p for p in passages}
+    for passage in distinct.values():
         folded = fold(passage.text)
         if score := sum(bool(pattern.search(folded)) for pattern in patterns):
             score += len(patterns) > 1 and bool(together.search(folded))

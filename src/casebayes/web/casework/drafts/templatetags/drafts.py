@@ -12,6 +12,7 @@ from casebayes.web.casework.drafts.models import Draft
 from casebayes.web.casework.drafts.services import drafts_of
 from casebayes.web.casework.drafts.tickets import ticket_in
 from casebayes.web.core.accounts.models import User
+from casebayes.web.core.auditlog.chain import record
 
 register = template.Library()
 
@@ -56,7 +57,10 @@ def unfinished_work(context: template.RequestContext, case: Case | None = None) 
     assert isinstance(user, User)
     found = drafts_of(user).filter(Q(case=case) | Q(case__merged_into=case) if case else Q())
     drafts = sorted(found.select_related("case").defer("answers", "labels"), key=lambda d: not d.was_sent)
-    return {"drafts": drafts[:_MOST_NAMED], "more": len(drafts[_MOST_NAMED:])}
+    named = drafts[:_MOST_NAMED]
+    if not case and (case_ids := {each.case_id for each in named if each.case_id}):
+        record(user, "draft.read", sorted(case_ids))
+    return {"drafts": named, "more": len(drafts) - len(named), "with_cases": not case}
 
 
 @register.filter

@@ -24,8 +24,9 @@ def at_risk(context: template.RequestContext, case: Case) -> dict[str, Any]:
 
 @register.inclusion_tag("people/parts/people.html", takes_context=True)
 def people_at_risk(context: template.RequestContext, case: Case) -> dict[str, Any]:
-    people = [each for each in standing_parties(case, context.get("on")) if each.kind in Party.AT_RISK]
-    return {"case": case, "people": people[:_MOST_SHOWN], "more_people": len(people[_MOST_SHOWN:])}
+    on = context.get("on")
+    people = [each for each in standing_parties(case, on) if each.kind in Party.AT_RISK]
+    return {"case": case, "on": on, "people": people[:_MOST_SHOWN], "more_people": len(people[_MOST_SHOWN:])}
 
 
 @register.inclusion_tag("people/parts/dates.html", takes_context=True)

@@ -12,7 +12,7 @@ from casebayes.web.intake.referrals.access import urgent_referrals, visible_refe
 from casebayes.web.intake.referrals.models import Referral
 
 register = template.Library()
-_URGENT_SHOWN = 10
+_URGENT_SHOWN, _NAMED_SHOWN = 10, 3
 
 
 @register.inclusion_tag("intake/waiting_reports.html", takes_context=True)
@@ -24,6 +24,22 @@ def waiting_reports(context: template.RequestContext, case: Case) -> dict[str, A
         "items": items.annotate(held=Count("reports")).order_by("pk"),
         "may_decide": CASEWORKERS.admits(context["user"]),
     }
+
+
+@register.inclusion_tag("intake/not_entered.html", takes_context=True)
+def referrals_not_entered(context: template.RequestContext, case: Case) -> dict[str, Any]:
+    """The referrals whose text is on the case only as a note, which no model reads."""
+    brought = case.referrals.exclude(summary="").values_list("carried", flat=True)
+    first_notes = [pk for carried in brought for pk in carried.get("notes", [])[:1]]
+    notes = case.notes.filter(pk__in=first_notes, documents=None).order_by("pk").only("case", "date")
+    return {"notes": notes, "may_change": context.get("may_change")}
+
+
+@register.simple_tag
+def named_by_referrals(case: Case) -> list[str]:
+    """Whom the case's latest referrals said might be at risk, in their own words."""
+    said = case.referrals.exclude(at_risk="").order_by("-pk").values_list("at_risk", flat=True)
+    return list(dict.fromkeys(said[:_NAMED_SHOWN]))
 
 
 @register.inclusion_tag("intake/urgent.html", takes_context=True)
