@@ -103,3 +103,20 @@ def test_files_dropped_while_another_is_being_read_are_all_taken(unit, case, vis
     page.evaluate(f"(texts) => texts.forEach({DROP})", ["First.", "Second.", "Third."])
     expect(page.get_by_role("region", name="Text of log.txt")).to_have_text(["First.", "Second.", "Third."])
     expect(page.get_by_label("Drop its files here")).to_have_value("")
+
+
+def test_a_search_does_not_hide_a_fact_that_still_needs_its_value(unit, case, visit):
+    page = visit(unit.analyst, reverse("documents:new", args=[case.pk]))
+    search, count = (
+        page.get_by_label("Find a signal"),
+        fact(page, "hostile_messages").get_by_label("How many?"),
+    )
+    search.fill("hostile")
+    search.press("Enter")
+    expect(count).to_be_visible()
+    search.fill("threat")
+    expect(fact(page, "order_breached")).to_be_hidden()
+    expect(count).to_be_visible()
+    count.fill("40")
+    search.fill("tracked")
+    expect(count).to_be_hidden()

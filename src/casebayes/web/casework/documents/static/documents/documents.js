@@ -6,17 +6,18 @@ const chooser = document.getElementById("id_file");
 
 const fold = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
 const box = (fact) => fact.querySelector("[name=facts]");
+const needsValue = (fact) => box(fact).checked && fact.querySelector("[data-asks=value] :is(input, select)")?.value === "";
 
 function filter() {
   const words = fold(search.value).split(/\s+/).filter(Boolean);
   const matches = (text) => words.every((word) => fold(text).includes(word));
   const facts = [...form.querySelectorAll(".fact")];
-  for (const fact of facts) fact.hidden = !matches(fact.dataset.words);
+  for (const fact of facts) fact.hidden = !matches(fact.dataset.words) && !needsValue(fact);
   for (const group of form.querySelectorAll(".fact-group")) group.hidden = !group.querySelector(".fact:not([hidden])");
   const found = words.length ? facts.filter((fact) => !fact.hidden && !box(fact).checked) : [];
   const best = found.find((fact) => matches(box(fact).labels[0].textContent)) ?? found[0];
   for (const fact of facts) fact.classList.toggle("best", fact === best);
-  document.getElementById("no-match").hidden = facts.some((fact) => !fact.hidden);
+  document.getElementById("no-match").hidden = facts.some((fact) => matches(fact.dataset.words));
 }
 
 search.addEventListener("input", (event) => {
