@@ -41,6 +41,8 @@ def figures_by_route(names, unit, client_for):
         unit.__dict__ = made
         texts = [each.getvalue().decode(errors="replace") for each in responses]
         texts += [" ".join(Page(url, text).texts) for text in texts if text.lstrip().startswith("<")]
+        if name == "supervision:report":  # Its charts count the unit's work, and draw on no model.
+            texts = [text.replace("data-chart", "") for text in texts]
         if match := FIGURES.search(" ".join(texts).replace("\xa0", " ")):
             found[name] = match.string[max(match.start() - 60, 0) : match.end() + 20]
     return found
