@@ -77,11 +77,12 @@ def list_documents(request: SignedInRequest, case_id: int, query: Query[Paging])
 def enter_document(request: SignedInRequest, case_id: int, body: NewDocument) -> DocumentOut:
     """Keep a document and add a report for each fact: all, or none. Sending it again changes nothing."""
     case = visible_case(request.user, case_id)
+    notes = services.notes_to_enter(request.user, case)
     document = services.enter_document(
         request.user,
         case,
         **body.model_dump(exclude={"note_id", "facts"}, exclude_none=True),
-        note=None if body.note_id is None else get_object_or_404(case.notes, pk=body.note_id),
+        note=None if body.note_id is None else get_object_or_404(notes, pk=body.note_id),
         facts=list(map(_fact, body.facts)),
     )
     return _shown(request, document)

@@ -11,6 +11,7 @@ from casebayes.errors import InputError
 from casebayes.web.cases.attention import ReasonKind, reasons_for
 from casebayes.web.cases.models import Document
 from casebayes.web.cases.services.documents import withdraw_document
+from casebayes.web.cases.services.lifecycle import edit_case
 from casebayes.web.cases.services.reports import correct_report
 from casebayes.web.cases.shadow import set_shadow_mode
 from casebayes.web.casework.attachments.models import Attachment
@@ -288,6 +289,23 @@ def test_one_entered_since_a_merge_goes_back_if_all_its_facts_do(unit, case, rea
     assert (document.case, Attachment.objects.get().case) == (holder, holder)
     assert document.standing_reports.count() == (1 if returned == 1 else 2)
     assert kept.documents.filter(pk=factless.pk).exists()
+
+
+def test_a_merged_case_s_referral_is_entered_on_the_kept_one(unit, case, client, client_for):
+    referral = receive(unit.analyst, name=case.subject.name, summary="He threatened her.", at_risk="Ward 4")
+    triage.attach(unit.analyst, referral, case)
+    kept, note = unit.open_case(model=case.model), case.notes.get()
+    edit_case(unit.supervisor, kept, kept.edits, readers=[unit.outsider])
+    merge = merge_cases(unit.supervisor, kept, case, "One man.")
+    url, overview = address("from-note", kept, note.pk), reverse("casework:case", args=[kept.pk])
+    assert all(words in client.get(overview).text for words in (url, "Ward 4"))
+    assert client.get(address("from-note", case, note.pk)).url == url
+    assert client_for(unit.outsider).get(url).status_code == 404
+
+    client.post(url, answers("threat_made"))
+    assert (standing(kept), url in client.get(overview).text) == ([("threat_made", "yes")], False)
+    undo_merge(unit.supervisor, merge, "Two men.")
+    assert Document.objects.get().case == case
 
 
 def test_a_waiting_file_follows_its_page_through_a_merge(unit, case, client, read_at_once):

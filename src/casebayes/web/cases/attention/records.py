@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from datetime import date
 
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from casebayes.errors import Fault, InputError
@@ -75,4 +75,4 @@ def dealt_with(user: User, case: Case) -> list[Reason]:
 
 
 def _records_of(case: Case) -> QuerySet[ReasonRecord]:
-    return ReasonRecord.objects.filter(case__in=Case.objects.filter(Q(pk=case.pk) | Q(merged_into=case)))
+    return ReasonRecord.objects.filter(case__in=case.with_absorbed())

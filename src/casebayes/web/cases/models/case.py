@@ -162,6 +162,10 @@ class Case(models.Model):
     def is_closed(self) -> bool:
         return self.status == Status.CLOSED
 
+    def with_absorbed(self) -> "models.QuerySet[Case]":
+        """This case, and those that have been merged into it."""
+        return Case.objects.filter(models.Q(pk=self.pk) | models.Q(merged_into=self))
+
     def require_unmerged(self) -> None:
         if self.merged_into_id:
             raise InputError("This case has been merged into another. Work on that one, or undo the merge.")

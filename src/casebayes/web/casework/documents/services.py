@@ -3,6 +3,7 @@
 import datetime
 from collections.abc import Collection, Sequence
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from casebayes.errors import Fault, InputError, quote, suggest
@@ -17,7 +18,7 @@ from casebayes.web.casework.documents.facts import Fact, check_facts, starts_res
 from casebayes.web.casework.documents.uploads import waiting_uploads
 from casebayes.web.casework.people.circumstances import enter_key_dates, restraint_faults
 from casebayes.web.catalogue.versions import live_version
-from casebayes.web.core.access import workable_case
+from casebayes.web.core.access import among, visible_cases, workable_case
 from casebayes.web.core.accounts.models import User
 from casebayes.web.core.auditlog.chain import record
 from casebayes.web.core.database import field_faults, writing
@@ -56,7 +57,7 @@ def enter_document(
         if key and (held := case.documents.filter(key=key).first()):
             return held
         if note:
-            _require_unread(case, note)
+            _require_unread(user, case, note)
             document.note = note
         document.save()
         record(user, "document.add", case, document=document)
@@ -79,6 +80,11 @@ def add_facts(user: User, document: Document, facts: Sequence[Fact]) -> None:
         require_standing(user, document)
         _store(user, document, facts, checked)
     refresh_after_write(document.case)
+
+
+def notes_to_enter(user: User, case: Case) -> QuerySet[Note]:
+    """With those of cases merged into this one, which keep their notes and take no more facts."""
+    return Note.objects.filter(among(visible_cases(user)), case__in=case.with_absorbed())
 
 
 def _check_source(document: Document) -> None:
@@ -115,8 +121,8 @@ def _check(user: User, document: Document, facts: Sequence[Fact]) -> CheckedRows
     return checked
 
 
-def _require_unread(case: Case, note: Note) -> None:
-    if not case.notes.filter(pk=note.pk).exists():
+def _require_unread(user: User, case: Case, note: Note) -> None:
+    if not notes_to_enter(user, case).filter(pk=note.pk).exists():
         raise InputError("That note is no longer on this case, so nothing was saved.")
     if entered := note.documents.filter(withdrawn=None).first():
         raise InputError(

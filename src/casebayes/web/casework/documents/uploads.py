@@ -2,7 +2,7 @@
 
 import hashlib
 
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from casebayes.errors import Fault, InputError
@@ -20,11 +20,7 @@ MOST_UPLOADS = 10
 
 def waiting_uploads(user: User, case: Case) -> QuerySet[Upload]:
     """With those dropped on a case that has been merged into this one, whose draft is carried on here."""
-    return (
-        Upload.objects.filter(Q(case=case) | Q(case__merged_into=case), author=user)
-        .defer("data")
-        .order_by("pk")
-    )
+    return Upload.objects.filter(case__in=case.with_absorbed(), author=user).defer("data").order_by("pk")
 
 
 def hold_upload(user: User, case: Case, name: str, data: bytes) -> Upload:

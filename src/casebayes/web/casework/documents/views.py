@@ -59,9 +59,11 @@ def new(request: SignedInRequest, case: Case) -> HttpResponse:
 
 def from_note(request: SignedInRequest, case: Case, note_id: int) -> HttpResponse:
     """The same page, for a referral or any other note."""
-    note = get_object_or_404(case.notes, pk=note_id)
+    note = get_object_or_404(services.notes_to_enter(request.user, case), pk=note_id)
     if request.method != "POST" and (entered := note.documents.filter(withdrawn=None).first()):
         return redirect("documents:document", entered.case_id, entered.pk)
+    if request.method != "POST" and case.merged_into_id:
+        return redirect("documents:from-note", case.merged_into_id, note.pk)
     initial = {"date": note.date, "handling": note.handling, "nature": note.nature, "origin": source_of(note)}
     form = DocumentForm(_model(case), posted(request), _ticked(request), initial)
     if "preview" in request.POST:

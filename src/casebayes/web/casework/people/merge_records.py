@@ -63,7 +63,8 @@ def return_records(merge: Merge, successors: Mapping[int, Report]) -> None:
     for pk, report_id in list(files.values_list("pk", "report")):
         if successor := successors.get(report_id):
             files.filter(pk=pk).update(case=successor.case_id, report=successor)
-    _move_documents(kept.documents.filter(pk__in=brought.get("documents", ())), absorbed)
+    theirs = Q(pk__in=brought.get("documents", ())) | Q(note__in=absorbed.notes.all())
+    _move_documents(kept.documents.filter(theirs), absorbed)
     pass_on_documents((pk, successor.pk) for pk, successor in successors.items())
     _move_documents(_entered_for_the_other(merge), absorbed)
     # Not through ``edit_case``, whose history would keep the other person's name on this file.

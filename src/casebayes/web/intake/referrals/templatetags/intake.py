@@ -3,7 +3,7 @@
 from typing import Any
 
 from django import template
-from django.db.models import Count, Q
+from django.db.models import Count, QuerySet
 
 from casebayes.web.cases.models import Case, Note
 from casebayes.web.core.access import CASEWORKERS
@@ -18,8 +18,7 @@ _URGENT_SHOWN, _NAMED_SHOWN = 10, 3
 @register.inclusion_tag("intake/waiting_reports.html", takes_context=True)
 def waiting_reports(context: template.RequestContext, case: Case) -> dict[str, Any]:
     """A warning that reports for this case wait in intake, and so are missing from its figure."""
-    family = Case.objects.filter(Q(pk=case.pk) | Q(merged_into=case))
-    items = Referral.objects.filter(case__in=family, status=Referral.Status.WAITING)
+    items = _referrals_on(case).filter(status=Referral.Status.WAITING)
     return {
         "items": items.annotate(held=Count("reports")).order_by("pk"),
         "may_decide": CASEWORKERS.admits(context["user"]),
@@ -29,16 +28,16 @@ def waiting_reports(context: template.RequestContext, case: Case) -> dict[str, A
 @register.inclusion_tag("intake/not_entered.html", takes_context=True)
 def referrals_not_entered(context: template.RequestContext, case: Case) -> dict[str, Any]:
     """The referrals whose text is on the case only as a note, which no model reads."""
-    brought = case.referrals.exclude(summary="").values_list("carried", flat=True)
+    brought = _referrals_on(case).exclude(summary="").values_list("carried", flat=True)
     first_notes = [pk for carried in brought for pk in carried.get("notes", [])[:1]]
-    notes = case.notes.filter(pk__in=first_notes, documents=None).order_by("pk").only("case", "date")
-    return {"notes": notes, "may_change": context.get("may_change")}
+    notes = Note.objects.filter(pk__in=first_notes, documents=None).order_by("pk").only("date")
+    return {"case": case, "notes": notes, "may_change": context.get("may_change")}
 
 
 @register.simple_tag
 def named_by_referrals(case: Case) -> list[str]:
     """Whom the case's latest referrals said might be at risk, in their own words."""
-    said = case.referrals.exclude(at_risk="").order_by("-pk").values_list("at_risk", flat=True)
+    said = _referrals_on(case).exclude(at_risk="").order_by("-pk").values_list("at_risk", flat=True)
     return list(dict.fromkeys(said[:_NAMED_SHOWN]))
 
 
@@ -60,3 +59,7 @@ def referral_behind(context: template.RequestContext, note: Note) -> int | None:
         items = visible_referrals(context["user"]).filter(case=note.case_id).values_list("pk", "carried")
         known[note.case_id] = {each: pk for pk, carried in items for each in carried.get("notes", ())}
     return known[note.case_id].get(note.pk)
+
+
+def _referrals_on(case: Case) -> QuerySet[Referral]:
+    return Referral.objects.filter(case__in=case.with_absorbed())
