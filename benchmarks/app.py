@@ -63,6 +63,8 @@ def main():
     if served := [name for name in SERVED if name in chosen]:
         with serving(given.home, given.cases) as site:
             for name in served:
+                if name != "start":
+                    site.settle()
                 getattr(sections, name)(site)
     if "routes" in chosen:
         routes(given.home, given.cases)

@@ -40,6 +40,13 @@ class Site:
     def cpu(self):
         return sum(sum(each.cpu_times()[:2]) for each in (self.process, *self.process.children()))
 
+    def settle(self):
+        """Wait for the server to fall idle, so that no figure includes its start or earlier chores."""
+        before, deadline = -1, time.monotonic() + 120
+        while (now := self.cpu()) - before > 0.1 and time.monotonic() < deadline:
+            before = now
+            time.sleep(1)
+
 
 @contextmanager
 def serving(home, size):
