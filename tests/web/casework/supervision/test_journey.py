@@ -2,6 +2,7 @@
 
 from playwright.sync_api import expect
 
+from casebayes.web.casework.attachments.tasks import read_attachments
 from casebayes.web.core.auditlog.chain import verify
 from tests.web.browser import assert_accessible, follow, press
 from tests.web.factories import Unit, bearer, days_ago
@@ -79,6 +80,7 @@ def test_a_referral_from_arrival_to_closure_and_return(visit):
     fill(analyst, "Reopen the case", Reason="She is back at the depot.")
     expect(analyst.get_by_text("The case is open again.")).to_be_visible()
 
+    read_attachments()
     auditor = visit(unit.auditor, "/search/")
     fill(auditor, "Search", Words_to_find='"green van"')
     expect(auditor.locator("mark")).to_have_text("green van")
