@@ -11,6 +11,7 @@ from django.db.models import F
 from django.urls import reverse
 
 import casebayes
+from casebayes.reporting.quantities import day
 from casebayes.web.cases.services.estimates import current_estimate
 from casebayes.web.cases.shadow import set_shadow_mode
 from casebayes.web.casework.casefile.services import records
@@ -70,6 +71,14 @@ def test_red_flags_stay_in_sight_when_they_are_no_longer_recent(unit, case, anal
     earlier = [(each.signal, each.date) for each in page.context["snapshot"].earlier_red_flags]
     assert earlier == [("home_entered", days_ago(90)), ("assault", days_ago(300))]
     assert "Assaulted" in re.search(r'data-part="red-flags"(.*?)</section>', page.text, re.DOTALL)[1]
+
+
+def test_last_weeks_incident_is_a_recent_red_flag(unit, case, analyst):
+    unit.add_report(case, "incident", "attempted_attack", days_ago(7))
+    page = analyst.get(address("case", case))
+    box = re.search(r'data-part="red-flags"(.*?)</section>', page.text, re.DOTALL)[1]
+    assert day(days_ago(7)) in box
+    assert "Earlier" not in box
 
 
 @pytest.mark.parametrize(

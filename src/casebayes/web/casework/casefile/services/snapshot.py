@@ -132,11 +132,22 @@ class CaseSnapshot:
         return self._stored(self._in_force.watches)
 
     @property
+    def recent_incidents(self) -> list[Report]:
+        """They are red flags too, though a result lists only what the model marks as one."""
+        days = self.version.definition.flags.recent_days
+        return [each for each in self._unlisted_red_flags if (self.day - each.date).days <= days]
+
+    @property
     def earlier_red_flags(self) -> list[Report]:
-        """The latest report of each kind that is too old to be flagged still, newest first."""
-        recent = {flag.signal for flag in self.assessed.result.red_flags}
+        return self._unlisted_red_flags[len(self.recent_incidents) :]
+
+    @cached_property
+    def _unlisted_red_flags(self) -> list[Report]:
+        """The latest report of each kind that the result does not list, newest first."""
+        listed = {flag.signal for flag in self.assessed.result.red_flags}
         positions = red_flag_positions(self.assessed.assessment.history_of(self.case.reference))
-        latest = {each.signal: each for each in self._stored(positions.tolist()) if each.signal not in recent}
+        reports = sorted(self._stored(positions.tolist()), key=lambda each: each.date)
+        latest = {each.signal: each for each in reports if each.signal not in listed}
         return sorted(latest.values(), key=lambda each: each.date, reverse=True)
 
     @property
