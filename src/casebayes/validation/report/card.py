@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, get_args
 
+from casebayes.assessment.red_flags import alarms_on_no
 from casebayes.model import Model
 from casebayes.reporting.cautions import ADVICE_ONLY, provenance
 from casebayes.reporting.document import Block, Bullets, Document, Drawing, Heading, Paragraph, Table
@@ -123,12 +124,13 @@ def card_document(found: "ModelCard", model: Model) -> Document:
         (model.regimes, "regime"),
         (model.circumstances, "circumstance"),
     ]
-    reportable = (*model.signals.values(), *model.circumstances.values())
+    red_flags = [one.label + ": no" * alarms_on_no(one) for one in model.signals.values() if one.red_flag]
+    red_flags += [one.label for one in model.circumstances.values() if one.red_flag]
     identity: Mapping[str, str] = {
         **found.details,
         "Size": listed([counted(len(parts), noun) for parts, noun in sizes if parts]),
         "Period": counted(model.period_days, "day"),
-        "Red flags": listed([quoted(one.label) for one in reportable if one.red_flag]) or "none",
+        "Red flags": listed([quoted(label) for label in red_flags]) or "none",
         "Fingerprint": found.fingerprint[:16],
     }
     checks = [[check.name, check.verdict.capitalize(), check.result] for check in found.checks]
