@@ -93,12 +93,9 @@ def test_a_file_that_tightens_the_handling_of_a_held_report_is_refused(case, imp
     assert [fault[:2] for fault in importer.send(f"{text}C").findings["faults"]] == [[2, "handling"]]
 
 
-def test_an_export_holds_notes_only_if_asked_and_imports_as_repeats(case, api, importer):
+def test_an_export_holds_all_that_a_report_says_and_imports_as_repeats(case, api, importer):
     post(api, report(case, **WHOLE))
-    plain = api.get("/api/export").content
-    assert WHOLE["note"].encode() not in plain
-    assert importer.whole(plain)["new"] == 0
-    data = api.get("/api/export?notes=true").content
+    data = api.get("/api/export").content
     exported = pl.read_csv(io.BytesIO(data)).row(-1, named=True)
     assert set(CONTENT_FIELDS) <= set(exported)
     assert {name: exported[name] for name in WHOLE} == WHOLE

@@ -129,7 +129,6 @@ class Dates(BaseModel):
 class ExportFilter(BaseModel):
     model: Text | None = Field(None, description="Needed only if your cases are under more than one.")
     format: Literal["csv", "parquet", "jsonl"] = "csv"
-    notes: bool = Field(False, description="Add each report's note, whatever its handling code.")
 
 
 class ModelOut(ResponseBody):
@@ -214,9 +213,8 @@ def export_reports(request: SignedInRequest, query: Query[ExportFilter]) -> Http
         models = usable_models() if query.model else usable_models().filter(pk__in=cases.values("model"))
         cases = cases.filter(model=named("model", query.model, models))
     references = dict(cases.values_list("pk", "reference"))
-    fields = [*EXPORTED_FIELDS, "note"] if query.notes else EXPORTED_FIELDS
-    data = table_bytes(frame_for(references, fields=fields), query.format)
-    record(request.user, "report.export", list(references), with_notes=query.notes)
+    data = table_bytes(frame_for(references, fields=EXPORTED_FIELDS), query.format)
+    record(request.user, "report.export", list(references))
     disposition = {"Content-Disposition": f'attachment; filename="reports.{query.format}"'}
     return HttpResponse(data, content_type=_FILES[query.format], headers=disposition)
 

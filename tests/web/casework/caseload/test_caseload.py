@@ -96,8 +96,9 @@ def test_figures_equal_the_command_line_on_the_export(unit, client_for, run, tmp
     ]
     assert len(commands) == 2
     exported = pl.concat(pl.read_csv(each[1], infer_schema=False) for each in commands)
-    assert exported.filter(signal="override").select("handling", "nature").rows() == [("C", None)]
-    assert "Interview." not in exported.write_csv()
+    assert exported.filter(signal="override").select("handling", "nature", "note").rows() == [
+        ("C", None, "Interview.")
+    ]
 
     def replay(*options):
         return {

@@ -15,10 +15,8 @@ FIRST_ROW = 2
 """The library numbers a frame's rows as if they stood under a header."""
 
 ENGINE_FIELDS = [column.name for column in REPORT_COLUMNS if column.name in REPORT_FIELDS]
-# A key means something only to the system that sent it, and a note may name a source or a victim.
-EXPORTED_FIELDS = ENGINE_FIELDS + [
-    name for name in REPORT_FIELDS if name not in (*ENGINE_FIELDS, "key", "note")
-]
+# A key means something only to the system that sent it.
+EXPORTED_FIELDS = ENGINE_FIELDS + [name for name in REPORT_FIELDS if name not in (*ENGINE_FIELDS, "key")]
 _CASES_AT_ONCE = 2000
 
 
