@@ -33,7 +33,9 @@ def survey(unit, user):
         "circumstances": [],
         "upload": "a.csv",
     }
-    job = Job.objects.create(user=user, kind="model.survey", state="done", result=found | {"answers": {}})
+    job = Job.objects.create(
+        user=user, kind="model.survey", state="done", result=found | {"answers": {"model": ""}}
+    )
     return {"job_id": job.pk}
 
 
