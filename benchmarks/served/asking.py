@@ -54,7 +54,7 @@ def _signals(unit, user):
 
 
 def _version(unit, user):
-    draft = drafts.Draft.objects.get(pk=_draft(unit, user)["draft_id"])
+    draft = drafts.FormDraft.objects.get(pk=_draft(unit, user)["draft_id"])
     return {"version_id": drafts.submit(unit.modeller, draft.latest(), WHY).pk}
 
 

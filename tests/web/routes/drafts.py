@@ -1,11 +1,11 @@
-from casebayes.web.casework.drafts.models import Draft
+from casebayes.web.casework.drafts.models import FormDraft
 from tests.web.routes import ANYONE, Expect
 
 WORKERS = "analyst supervisor"
 
 
 def draft(unit, user):
-    made = Draft.objects.create(
+    made = FormDraft.objects.create(
         author=user,
         address="/intake/new/",
         title="Record a referral",

@@ -2,7 +2,7 @@
 
 import pytest
 
-from casebayes.web.casework.drafts.models import Draft
+from casebayes.web.casework.drafts.models import FormDraft
 from tests.web.casework.drafts.tabs import Tab
 from tests.web.panel.helpers import give_policy
 from tests.web.strain.walking import ANSWERS, own_forms, page_addresses, user_for
@@ -45,7 +45,7 @@ def test_every_form_with_prose_resumes_as_it_was_left(unit, client_for):
             tab.type(**typed)
             again = Tab(client, url).values
             assert {field: again.get(field, "") for field in typed} == typed, name
-            assert "<script>" not in client.get(Draft.objects.latest("pk").get_absolute_url()).text
+            assert "<script>" not in client.get(FormDraft.objects.latest("pk").get_absolute_url()).text
             drafted.add(name)
         elif any("textarea" in form.kinds.values() for form in forms):
             left_out.add(name)

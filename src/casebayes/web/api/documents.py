@@ -11,7 +11,7 @@ from casebayes.web.api.lookups import logged_case
 from casebayes.web.api.operations import operation
 from casebayes.web.api.reports import Withdrawal, as_text
 from casebayes.web.api.shapes import Day, Id, Page, Paging, RequestBody, ResponseBody, Text, inline_enum, page
-from casebayes.web.cases.models import LONGEST_DOCUMENT, Document, Handling, Nature
+from casebayes.web.cases.models import LONGEST_DOCUMENT, Handling, Nature, SourceDocument
 from casebayes.web.cases.services import documents
 from casebayes.web.casework.documents import services
 from casebayes.web.casework.documents.facts import MOST_FACTS, Fact
@@ -114,7 +114,7 @@ def withdraw_document(
     return _shown(request, document)
 
 
-def _document(request: SignedInRequest, case_id: int, document_id: int) -> Document:
+def _document(request: SignedInRequest, case_id: int, document_id: int) -> SourceDocument:
     return get_object_or_404(visible_case(request.user, case_id).documents, pk=document_id)
 
 
@@ -122,7 +122,7 @@ def _fact(fact: NewFact) -> Fact:
     return Fact(value=as_text(fact.value), **fact.model_dump(exclude={"value"}))
 
 
-def _shown(request: SignedInRequest, document: Document) -> DocumentOut:
+def _shown(request: SignedInRequest, document: SourceDocument) -> DocumentOut:
     record(request.user, "case.read", document.case_id)
     ids = document.reports.filter(case=document.case_id).order_by("pk").values_list("pk", flat=True)
     summary = DocumentSummaryOut.model_validate(document)

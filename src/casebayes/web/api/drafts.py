@@ -7,7 +7,7 @@ from pydantic import Field
 
 from casebayes.web.api.operations import operation
 from casebayes.web.api.shapes import ResponseBody
-from casebayes.web.casework.drafts.models import Draft
+from casebayes.web.casework.drafts.models import FormDraft
 from casebayes.web.casework.drafts.services import discard, drafts_of
 from casebayes.web.core.access import CASEWORKERS
 from casebayes.web.core.routing import SignedInRequest
@@ -24,13 +24,13 @@ class DraftOut(ResponseBody):
 
 
 @operation("GET", "/drafts", CASEWORKERS, list[DraftOut])
-def list_drafts(request: SignedInRequest) -> list[Draft]:
+def list_drafts(request: SignedInRequest) -> list[FormDraft]:
     """The forms that you began on the pages and have not saved, newest first, without what you typed."""
     return list(drafts_of(request.user).defer("answers", "labels"))
 
 
 @operation("POST", "/drafts/{int:draft_id}/deletion", CASEWORKERS, DraftOut)
-def discard_draft(request: SignedInRequest, draft_id: int) -> Draft:
+def discard_draft(request: SignedInRequest, draft_id: int) -> FormDraft:
     """Discard one of your drafts."""
     draft = get_object_or_404(drafts_of(request.user), pk=draft_id)
     discard(draft)

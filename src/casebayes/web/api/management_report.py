@@ -10,15 +10,20 @@ from casebayes.web.api.labels import type_named
 from casebayes.web.api.operations import operation
 from casebayes.web.api.shapes import Day, ResponseBody, Text, named
 from casebayes.web.casework.supervision.management_report.figures import management_report
-from casebayes.web.casework.supervision.management_report.measures import MEASURES, Unit
+from casebayes.web.casework.supervision.management_report.measures import MEASURES, MeasureUnit
 from casebayes.web.casework.supervision.management_report.periods import Period
 from casebayes.web.core.access import SUPERVISORS
 from casebayes.web.core.routing import SignedInRequest
 
-_UNITS = {Unit.COUNT: "", Unit.SHARE: " From 0 to 1.", Unit.HOURS: " In hours.", Unit.DAYS: " In days."}
+_UNITS = {
+    MeasureUnit.COUNT: "",
+    MeasureUnit.SHARE: " From 0 to 1.",
+    MeasureUnit.HOURS: " In hours.",
+    MeasureUnit.DAYS: " In days.",
+}
 _FIELDS: dict[str, Any] = {
     name: (
-        int | None if each.unit is Unit.COUNT else float | None,
+        int | None if each.unit is MeasureUnit.COUNT else float | None,
         Field(None, description=each.definition + _UNITS[each.unit]),
     )
     for name, each in MEASURES.items()

@@ -9,7 +9,7 @@ from django.urls import reverse
 
 from casebayes.errors import InputError
 from casebayes.web.cases.attention import ReasonKind, reasons_for
-from casebayes.web.cases.models import Document
+from casebayes.web.cases.models import SourceDocument
 from casebayes.web.cases.services.documents import withdraw_document
 from casebayes.web.cases.services.lifecycle import edit_case
 from casebayes.web.cases.services.reports import correct_report
@@ -18,7 +18,7 @@ from casebayes.web.casework.attachments.models import Attachment
 from casebayes.web.casework.briefs.services import Contents, Message, draft_brief
 from casebayes.web.casework.documents import uploads
 from casebayes.web.casework.documents.facts import Fact
-from casebayes.web.casework.documents.models import Upload
+from casebayes.web.casework.documents.models import DocumentUpload
 from casebayes.web.casework.documents.services import enter_document
 from casebayes.web.casework.people.merge import added_since, merge_cases, undo_merge
 from casebayes.web.casework.people.merge_plan import plan_merge
@@ -158,24 +158,24 @@ def test_a_dropped_file_shows_its_text_outlasts_a_refusal_and_is_kept(unit, case
     assert bytes(document.attachments.get(name="log.pdf").content.data) == letter
     assert "Parked outside her flat" in text_of(client.get(address("document", case, document.pk)))
     assert "log.pdf" in text_of(client.get(reverse("attachments:list", args=[case.pk])))
-    assert not Upload.objects.exists()
+    assert not DocumentUpload.objects.exists()
 
 
 def test_a_waiting_file_is_its_author_s_alone_and_not_for_ever(
     unit, case, client, client_for, travel, read_at_once
 ):
     client.post(address("files", case), {"file": [file(), file()]})
-    upload, colleague = Upload.objects.get(), client_for(unit.supervisor)
+    upload, colleague = DocumentUpload.objects.get(), client_for(unit.supervisor)
     assert "Parked outside" in text_of(client.get(address("new", case)))
     assert "Parked" not in text_of(colleague.post(address("files", case), {"uploads": upload.pk}))
     colleague.post(address("files", case), {"remove": upload.pk})
     assert "since been removed" in text_of(colleague.post(address("new", case), answers(uploads=upload.pk)))
     client.post(address("new", case), answers())  # From another tab, which did not show it.
     uploads.drop_forgotten()
-    assert (case.attachments.count(), Upload.objects.count()) == (0, 1)
+    assert (case.attachments.count(), DocumentUpload.objects.count()) == (0, 1)
     travel(31)
     uploads.drop_forgotten()
-    assert not Upload.objects.exists()
+    assert not DocumentUpload.objects.exists()
 
 
 def test_files_are_limited_and_can_come_with_the_form(case, client, read_at_once):
@@ -242,7 +242,7 @@ def test_a_referral_starts_the_page_once_and_undoing_it_takes_the_facts(unit, ca
     assert "as a document meanwhile" in text_of(client.post(url, answers("order_breached")))
     assert (standing(case), case.attachments.count()) == ([("threat_made", "yes")], 1)
     triage.undo(unit.analyst, referral, "Another man.")
-    assert (standing(case), Document.objects.count()) == ([], 0)
+    assert (standing(case), SourceDocument.objects.count()) == ([], 0)
 
 
 @pytest.mark.parametrize("is_undone", [False, True])
@@ -285,7 +285,7 @@ def test_one_entered_since_a_merge_goes_back_if_all_its_facts_do(unit, case, rea
     entered(unit, kept, FACTS[:2], uploads=[uploads.hold_upload(unit.analyst, kept, "a.txt", b"A").pk])
     factless = entered(unit, kept, [])
     undo_merge(unit.supervisor, merge, "Two men.", [each.pk for each in added_since(merge)][:returned])
-    document, holder = Document.objects.exclude(pk=factless.pk).get(), case if returned == 2 else kept
+    document, holder = SourceDocument.objects.exclude(pk=factless.pk).get(), case if returned == 2 else kept
     assert (document.case, Attachment.objects.get().case) == (holder, holder)
     assert document.standing_reports.count() == (1 if returned == 1 else 2)
     assert kept.documents.filter(pk=factless.pk).exists()
@@ -305,7 +305,7 @@ def test_a_merged_case_s_referral_is_entered_on_the_kept_one(unit, case, client,
     client.post(url, answers("threat_made"))
     assert (standing(kept), url in client.get(overview).text) == ([("threat_made", "yes")], False)
     undo_merge(unit.supervisor, merge, "Two men.")
-    assert Document.objects.get().case == case
+    assert SourceDocument.objects.get().case == case
 
 
 def test_a_waiting_file_follows_its_page_through_a_merge(unit, case, client, read_at_once):
@@ -313,7 +313,7 @@ def test_a_waiting_file_follows_its_page_through_a_merge(unit, case, client, rea
     merge_cases(unit.supervisor, kept, case, "One man.")
     assert list(client.get(address("new", kept)).context["uploads"]) == [upload]
     client.post(address("new", kept), answers(uploads=upload.pk))
-    assert (kept.attachments.get().name, Upload.objects.count()) == ("a.txt", 0)
+    assert (kept.attachments.get().name, DocumentUpload.objects.count()) == ("a.txt", 0)
 
 
 def test_a_search_says_that_a_withdrawn_one_s_file_no_longer_counts(unit, case, read_at_once):

@@ -12,7 +12,7 @@ from django.urls import reverse
 from casebayes.web.cases.services.lifecycle import edit_case
 from casebayes.web.casework.casefile.services.records import set_summary
 from casebayes.web.casework.drafts import services
-from casebayes.web.casework.drafts.models import Draft
+from casebayes.web.casework.drafts.models import FormDraft
 from casebayes.web.casework.people.merge import merge_cases, undo_merge
 from casebayes.web.governance.administration.services import change_user, reset_password
 from casebayes.web.governance.oversight.person_export import export
@@ -37,7 +37,7 @@ def url(case):
 
 
 def texts():
-    return sorted(each.answers["text"][0] for each in Draft.objects.filter(ended=False))
+    return sorted(each.answers["text"][0] for each in FormDraft.objects.filter(ended=False))
 
 
 def sign_in(client, user, url=None):
@@ -52,7 +52,7 @@ def test_a_draft_is_resumed_and_ends_when_its_form_is_saved(client, case, url):
     Tab(client, url).type(text=WORDS, date=str(days_ago(3)))
     assert not case.notes.exists()
     for page in ("/", reverse("casework:case", args=[case.pk]), reverse("drafts:list")):
-        assert f'{url}?draft={Draft.objects.get().pk}">Add a note' in client.get(page).text
+        assert f'{url}?draft={FormDraft.objects.get().pk}">Add a note' in client.get(page).text
     tab = Tab(client, url)
     assert "carrying on from a draft" in tab.page.text
     assert tab.save().status_code == 302
@@ -62,7 +62,7 @@ def test_a_draft_is_resumed_and_ends_when_its_form_is_saved(client, case, url):
 
 def test_a_draft_can_be_read_and_discarded_or_left_for_another(client, url):
     tab = Tab(client, url).type(text=WORDS)
-    late, draft = dict(tab.values), Draft.objects.get()
+    late, draft = dict(tab.values), FormDraft.objects.get()
     assert "&lt;b&gt;twice" in client.get(draft.get_absolute_url()).text
     other = Tab(client, f"{url}?draft=new")
     assert other.values["text"] == ""
@@ -118,7 +118,7 @@ def test_a_server_error_keeps_the_draft(client, url, monkeypatch):
     tab, client.raise_request_exception = Tab(client, url), False
     monkeypatch.setattr("casebayes.web.casework.casefile.services.records.add_note", lambda *_, **__: 1 / 0)
     assert (tab.change(text=WORDS).save().status_code, texts()) == (500, [WORDS])
-    assert not Draft.objects.get().was_sent
+    assert not FormDraft.objects.get().was_sent
 
 
 def test_a_stale_draft_does_not_replace_what_a_colleague_has_saved(unit, client, case):
@@ -189,7 +189,7 @@ def test_a_password_form_keeps_nothing_and_says_so(client, travel):
     assert "draft_ticket" not in client.get(url).text
     travel(1)
     page = client.post(url, {"old_password": PASSWORD}, follow=True)
-    assert ("Sign in, and do it again" in page.text, Draft.objects.exists()) == (True, False)
+    assert ("Sign in, and do it again" in page.text, FormDraft.objects.exists()) == (True, False)
 
 
 def test_only_typing_puts_off_the_time_out_and_nothing_undoes_it(client, url, travel):
@@ -237,7 +237,7 @@ def test_limits_are_refused_in_words_and_bad_characters_are_dropped(client, url,
 
 def test_nobody_else_can_read_or_discard_a_draft(unit, client, case, url, client_for):
     Tab(client, url).type(text=WORDS)
-    draft, supervisor = Draft.objects.get(), client_for(unit.supervisor)
+    draft, supervisor = FormDraft.objects.get(), client_for(unit.supervisor)
     for page in (f"{url}?draft={draft.pk}", reverse("drafts:list"), "/search/?q=twice"):
         assert "school" not in supervisor.get(page).text
     assert supervisor.post(draft.get_absolute_url()).status_code == 404
@@ -259,7 +259,7 @@ def test_a_draft_is_hidden_with_its_case_or_referral(unit, case, url, client_for
     assert services.drafts_of(colleague).count() == 2
     edit_case(unit.supervisor, case, case.edits, restricted=True)
     assert services.drafts_of(colleague).get().referral == item
-    assert client.get(Draft.objects.get(case=case).get_absolute_url()).status_code == 404
+    assert client.get(FormDraft.objects.get(case=case).get_absolute_url()).status_code == 404
     assert tab.change(text="More.").autosave().status_code == 422
     colleague.teams.clear()
     assert not services.drafts_of(colleague).exists()
@@ -290,7 +290,7 @@ def test_erasure_reaches_every_draft_that_names_the_person(unit, client, case, u
     erasure.erase(unit.supervisor, [case], erasure.Ground.REQUEST)
     assert tab.change(text="More.").autosave().status_code == 422
     assert texts() == ["Met [erased] at the gate."]
-    assert "Shouted" not in repr(list(Draft.objects.values()))
+    assert "Shouted" not in repr(list(FormDraft.objects.values()))
 
 
 def test_drafts_expire_and_go_with_a_closed_account(unit, client, url, client_for, travel):
@@ -304,4 +304,4 @@ def test_drafts_expire_and_go_with_a_closed_account(unit, client, url, client_fo
     services.delete_expired()
     assert texts() == ["Recent."]
     change_user(unit.administrator, unit.supervisor, is_active=False)
-    assert not Draft.objects.exists()
+    assert not FormDraft.objects.exists()

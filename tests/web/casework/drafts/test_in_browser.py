@@ -3,7 +3,7 @@ from django.urls import reverse
 from playwright.sync_api import expect
 
 from casebayes.model.instrument import example_text
-from casebayes.web.casework.drafts.models import Draft
+from casebayes.web.casework.drafts.models import FormDraft
 from casebayes.web.casework.questionnaires.instruments import add_instrument
 from tests.web.browser import assert_accessible, follow, press
 from tests.web.factories import PASSWORD
@@ -45,7 +45,7 @@ def test_an_instrument_is_finished_over_three_sittings_and_a_time_out(unit, case
     press(page, "Save")
     expect(page.get_by_text("Saved. It does not change")).to_be_visible()
     assert case.appraisals.get().reasoning == "All the way."
-    assert not Draft.objects.filter(ended=False).exists()
+    assert not FormDraft.objects.filter(ended=False).exists()
 
 
 def test_a_page_says_when_its_draft_has_not_arrived_and_tries_again(unit, case, visit):
@@ -58,4 +58,4 @@ def test_a_page_says_when_its_draft_has_not_arrived_and_tries_again(unit, case, 
     expect(page.get_by_text("Draft kept")).to_be_visible()
     expect(page.get_by_text("have not reached the server")).to_have_count(0)
     assert "school" not in page.evaluate("JSON.stringify([localStorage, sessionStorage, document.cookie])")
-    assert Draft.objects.get().answers["text"] == ["Rang the school."]
+    assert FormDraft.objects.get().answers["text"] == ["Rang the school."]

@@ -19,7 +19,7 @@ from casebayes.web.cases.services.opening import open_cases
 from casebayes.web.casework.people.merge import merge_cases, undo_merge
 from casebayes.web.casework.people.models import Merge
 from casebayes.web.casework.supervision.management_report.figures import management_report
-from casebayes.web.casework.supervision.management_report.measures import MEASURES, OF_REFERRALS, Unit
+from casebayes.web.casework.supervision.management_report.measures import MEASURES, OF_REFERRALS, MeasureUnit
 from casebayes.web.casework.supervision.management_report.periods import Period
 from casebayes.web.core.accounts.models import Team
 from casebayes.web.intake.referrals.models import Referral
@@ -160,7 +160,7 @@ class Simulation:
         found.update(f"referrals_{each.status}" for each in mine)
         urgent, due = [each for each in mine if each.urgent], found["actions_due"]
         waits = [hours(each, self.now) for each in mine if not each.decided_at]
-        return {name: found[name] for name, each in MEASURES.items() if each.unit is Unit.COUNT} | {
+        return {name: found[name] for name, each in MEASURES.items() if each.unit is MeasureUnit.COUNT} | {
             "referrals": len(mine),
             "urgent_referrals": len(urgent),
             "response_median": answered_within(mine, 50),

@@ -44,7 +44,7 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
-            name="Document",
+            name="SourceDocument",
             fields=[
                 (
                     "id",
@@ -94,7 +94,7 @@ class Migration(migrations.Migration):
                     "case",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.CASCADE,
-                        related_name="%(class)ss",
+                        related_name="documents",
                         to="cases.case",
                     ),
                 ),

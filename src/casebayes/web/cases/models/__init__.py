@@ -11,7 +11,7 @@ from casebayes.web.cases.models.case import (
     fold_name,
     reference_key,
 )
-from casebayes.web.cases.models.document import LONGEST_DOCUMENT, Document
+from casebayes.web.cases.models.document import LONGEST_DOCUMENT, SourceDocument
 from casebayes.web.cases.models.estimate import Estimate, LastLook
 from casebayes.web.cases.models.grading import Scheme, SchemeChoice
 from casebayes.web.cases.models.management import (
@@ -49,7 +49,6 @@ __all__ = [
     "Decision",
     "Disclosure",
     "Dissent",
-    "Document",
     "Edit",
     "Estimate",
     "FieldRole",
@@ -66,6 +65,7 @@ __all__ = [
     "Scheme",
     "SchemeChoice",
     "ShadowPeriod",
+    "SourceDocument",
     "Status",
     "Subject",
     "Summary",

@@ -1,6 +1,6 @@
 from django.db import models
 
-from casebayes.web.cases.models.case import CaseRecord, long_text
+from casebayes.web.cases.models.case import Case, CaseRecord, long_text
 from casebayes.web.cases.models.management import Note
 from casebayes.web.cases.models.report import Handling, Nature, Report
 from casebayes.web.core.accounts.models import User
@@ -9,12 +9,13 @@ from casebayes.web.core.database import WrittenOnce
 LONGEST_DOCUMENT = 200_000
 
 
-class Document(CaseRecord, WrittenOnce):
+class SourceDocument(CaseRecord, WrittenOnce):
     """Something that the unit was sent or told, kept with the rows that were read in it.
 
     The original is its ``text`` and its attachments, or else a ``note`` and the note's attachments.
     """
 
+    case = models.ForeignKey(Case, models.CASCADE, related_name="documents")
     date = models.DateField()
     origin = models.CharField(max_length=200)
     grade = models.CharField(max_length=40, blank=True)
@@ -40,5 +41,5 @@ class Document(CaseRecord, WrittenOnce):
     @property
     def sole_reports(self) -> models.QuerySet[Report]:
         """The standing rows that rest on it alone. After a merge, two documents can share a row."""
-        others = Document.objects.filter(case=self.case_id, withdrawn=None).exclude(pk=self.pk)
+        others = SourceDocument.objects.filter(case=self.case_id, withdrawn=None).exclude(pk=self.pk)
         return self.standing_reports.exclude(documents__in=others)

@@ -1,16 +1,16 @@
 from django.db import models
 from django.db.models import Q
 
-from casebayes.web.cases.models import Document, Note, Report
+from casebayes.web.cases.models import Note, Report, SourceDocument
 from casebayes.web.cases.models.case import CaseRecord
 from casebayes.web.core.extraction.stored import FileText
 
-Holder = Report | Note | Document
+Holder = Report | Note | SourceDocument
 
 
 def holder_field(holder: Holder) -> str:
     """The name of the field that links a file to it."""
-    return str(holder._meta.model_name)
+    return {Report: "report", Note: "note", SourceDocument: "document"}[type(holder)]
 
 
 class Attachment(CaseRecord):
@@ -18,7 +18,9 @@ class Attachment(CaseRecord):
 
     report = models.ForeignKey(Report, models.CASCADE, null=True, blank=True, related_name="attachments")
     note = models.ForeignKey(Note, models.CASCADE, null=True, blank=True, related_name="attachments")
-    document = models.ForeignKey(Document, models.CASCADE, null=True, blank=True, related_name="attachments")
+    document = models.ForeignKey(
+        SourceDocument, models.CASCADE, null=True, blank=True, related_name="attachments"
+    )
     name = models.CharField(max_length=200)
     size = models.PositiveIntegerField()
     sha256 = models.CharField(max_length=64)

@@ -9,7 +9,7 @@ import polars as pl
 from casebayes.errors import Fault, InputError, quote
 from casebayes.evidence.vocabulary import Vocabulary
 from casebayes.model import Model
-from casebayes.web.cases.models import Document
+from casebayes.web.cases.models import SourceDocument
 from casebayes.web.cases.services.validation import (
     CIRCUMSTANCE_PREFIX,
     CheckedRows,
@@ -40,7 +40,7 @@ class Fact:
     """This and ``release_on`` go with the start of a restraint."""
 
 
-def check_facts(user: User, document: Document, facts: Sequence[Fact]) -> CheckedRows:
+def check_facts(user: User, document: SourceDocument, facts: Sequence[Fact]) -> CheckedRows:
     """The rows of one or more facts, in their order. A fault's row is its fact's place, from 1."""
     if len(facts) > MOST_FACTS:
         raise InputError(f"{len(facts):,} facts arrived together; the most is {MOST_FACTS}.")

@@ -36,7 +36,7 @@ _RESTRAINT_FIELDS = ("release_on", "check_on")
 
 
 @dataclass(frozen=True)
-class Entry:
+class FactLine:
     """A line of the list. A ``slot`` is a tag, a colon and a signal; the tag tells apart repeats of one."""
 
     slot: str
@@ -74,16 +74,16 @@ class FactsForm(forms.Form):
         known = [slot for slot in self._ticked if _signal(slot) in self._topics and slot.isprintable()]
         self._asked = {slot: self._add_fields(slot) for slot in known[:MOST_FACTS]}
 
-    def groups(self) -> list[tuple[str, list[Entry]]]:
+    def groups(self) -> list[tuple[str, list[FactLine]]]:
         """Every signal and circumstance, each followed by its repeats."""
         return [
             (heading, [self.entry(slot) for signal, _ in members for slot in self._slots_of(signal)])
             for heading, members in self._groups
         ]
 
-    def entry(self, slot: str) -> Entry:
+    def entry(self, slot: str) -> FactLine:
         topic = self._topics[_signal(slot)]
-        return Entry(
+        return FactLine(
             slot,
             topic.name,
             self._labels[topic.name],

@@ -4,7 +4,7 @@ from casebayes.web.cases.models.case import CaseRecord
 from casebayes.web.core.extraction import Outcome
 
 
-class Upload(CaseRecord):
+class DocumentUpload(CaseRecord):
     """A file that its author has dropped on the page, and has yet to save with a document."""
 
     name = models.CharField(max_length=200)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from django.urls import reverse
 
-from casebayes.web.cases.models import Document, Note
+from casebayes.web.cases.models import Note, SourceDocument
 from casebayes.web.core.extraction import Outcome
 
 
@@ -17,8 +17,8 @@ class OriginalPart(NamedTuple):
     problem: str = ""
 
 
-def parts_of(holder: Document | Note) -> list[OriginalPart]:
-    parts = parts_of(holder.note) if isinstance(holder, Document) and holder.note else []
+def parts_of(holder: SourceDocument | Note) -> list[OriginalPart]:
+    parts = parts_of(holder.note) if isinstance(holder, SourceDocument) and holder.note else []
     parts += [OriginalPart(holder.text)] if holder.text else []
     files = holder.attachments.order_by("pk").values_list(
         "case", "pk", "name", "extracted__outcome", "extracted__text"

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from casebayes.web.cases.models import Document, Report
+from casebayes.web.cases.models import Report, SourceDocument
 from casebayes.web.casework.casefile.services.what_if import likely_duplicates, suppose
 from casebayes.web.casework.documents.facts import check_facts, starts_restraint
 from casebayes.web.casework.documents.forms import FactsForm
@@ -20,7 +20,7 @@ class Previewed(NamedTuple):
     duplicates: list[Report]
 
 
-def preview_of(user: User, document: Document, form: FactsForm) -> dict[str, Any]:
+def preview_of(user: User, document: SourceDocument, form: FactsForm) -> dict[str, Any]:
     """The context of the preview's template, for a valid form with at least one fact."""
     case, facts = document.case, form.cleaned_data["facts"]
     rows, listed = check_facts(user, document, facts).frame.to_dicts(), []

@@ -1,10 +1,10 @@
-from casebayes.web.cases.models import Document
+from casebayes.web.cases.models import SourceDocument
 from casebayes.web.casework.search.sources import SOURCES, TextSource
 
 SOURCES.append(
     TextSource(
         "Document",
-        Document,
+        SourceDocument,
         ("origin", "text", "withdrawal_reason"),
         "documents:document",
         withdrawn="withdrawn",

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from casebayes.errors import Fault, InputError, quote, suggest
 from casebayes.evidence.vocabulary import Vocabulary
-from casebayes.web.cases.models import LONGEST_DOCUMENT, Case, Document, Handling, Note
+from casebayes.web.cases.models import LONGEST_DOCUMENT, Case, Handling, Note, SourceDocument
 from casebayes.web.cases.services.documents import require_standing
 from casebayes.web.cases.services.estimates import refresh_after_write
 from casebayes.web.cases.services.reports import store_rows
@@ -42,14 +42,14 @@ def enter_document(
     uploads: Collection[int] = (),
     facts: Sequence[Fact] = (),
     key: str = "",
-) -> Document:
+) -> SourceDocument:
     """Keep a document, and add a row for each fact. ``uploads`` are the ids of files that wait for it.
 
     If the case already has a document under this ``key``, that one is returned and nothing is added.
     """
     case = workable_case(user, case.pk)
     source = {"date": date, "origin": origin.strip(), "grade": grade, "handling": handling, "nature": nature}
-    document = Document(case=case, author=user, created_at=timezone.now(), text=text, key=key, **source)
+    document = SourceDocument(case=case, author=user, created_at=timezone.now(), text=text, key=key, **source)
     _check_source(document)
     checked = _check(user, document, facts) if facts else None
     with writing():
@@ -70,7 +70,7 @@ def enter_document(
 
 
 @retry_if_stale
-def add_facts(user: User, document: Document, facts: Sequence[Fact]) -> None:
+def add_facts(user: User, document: SourceDocument, facts: Sequence[Fact]) -> None:
     """Add facts that were missed at first. They take the document's source, as the others did."""
     require_standing(user, document)
     if not facts:
@@ -87,7 +87,7 @@ def notes_to_enter(user: User, case: Case) -> QuerySet[Note]:
     return Note.objects.filter(among(visible_cases(user)), case__in=case.with_absorbed())
 
 
-def _check_source(document: Document) -> None:
+def _check_source(document: SourceDocument) -> None:
     """Also spells the grade as the model does."""
     model, faults = live_version(document.case.model_id).definition, field_faults(document)
     if document.date > timezone.localdate():
@@ -104,7 +104,7 @@ def _check_source(document: Document) -> None:
         raise InputError(_REFUSED, faults)
 
 
-def _check(user: User, document: Document, facts: Sequence[Fact]) -> CheckedRows:
+def _check(user: User, document: SourceDocument, facts: Sequence[Fact]) -> CheckedRows:
     checked, model = check_facts(user, document, facts), live_version(document.case.model_id).definition
     faults: list[Fault] = []
     for fact, row in zip(facts, checked.frame.iter_rows(named=True), strict=True):
@@ -131,7 +131,7 @@ def _require_unread(user: User, case: Case, note: Note) -> None:
         )
 
 
-def _attach_uploads(user: User, document: Document, ids: Collection[int]) -> None:
+def _attach_uploads(user: User, document: SourceDocument, ids: Collection[int]) -> None:
     uploads = waiting_uploads(user, document.case).filter(pk__in=ids)
     if uploads.count() != len(set(ids)):
         problem = (
@@ -145,7 +145,7 @@ def _attach_uploads(user: User, document: Document, ids: Collection[int]) -> Non
     uploads.delete()
 
 
-def _store(user: User, document: Document, facts: Sequence[Fact], checked: CheckedRows) -> None:
+def _store(user: User, document: SourceDocument, facts: Sequence[Fact], checked: CheckedRows) -> None:
     case = document.case
     model, added = (
         live_version(case.model_id).definition,

@@ -10,7 +10,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from casebayes.errors import Fault, InputError
 from casebayes.model import Model
 from casebayes.reporting.quantities import counted
-from casebayes.web.cases.models import Case, Document
+from casebayes.web.cases.models import Case, SourceDocument
 from casebayes.web.cases.services.documents import withdraw_document
 from casebayes.web.casework.attachments.services import MOST_MEGABYTES, require_size
 from casebayes.web.casework.casefile.forms.records import ReasonForm
@@ -27,7 +27,7 @@ from casebayes.web.casework.casefile.views.pages import (
 )
 from casebayes.web.casework.documents import services, uploads
 from casebayes.web.casework.documents.forms import SOURCE_FIELDS, DocumentForm, FactsForm, NewDocumentForm
-from casebayes.web.casework.documents.models import Upload
+from casebayes.web.casework.documents.models import DocumentUpload
 from casebayes.web.casework.documents.originals import parts_of
 from casebayes.web.casework.documents.preview import preview_of
 from casebayes.web.casework.drafts.pages import resumed
@@ -175,7 +175,7 @@ def _shown_uploads(request: SignedInRequest, case: Case, form: NewDocumentForm) 
     return shown
 
 
-def _held(request: SignedInRequest, case: Case, ids: list[int]) -> QuerySet[Upload]:
+def _held(request: SignedInRequest, case: Case, ids: list[int]) -> QuerySet[DocumentUpload]:
     return uploads.waiting_uploads(request.user, case).filter(pk__in=ids)
 
 
@@ -202,7 +202,7 @@ def _entry_page(
 
 
 def _preview(
-    request: SignedInRequest, case: Case, form: FactsForm, document: Document | None = None
+    request: SignedInRequest, case: Case, form: FactsForm, document: SourceDocument | None = None
 ) -> HttpResponse:
     """The original and its source need not have been given yet."""
     form.fields.pop("text", None)
@@ -210,7 +210,7 @@ def _preview(
         form.fields["origin"].required = False
     context: dict[str, Any] = {}
     if form.is_valid() and form.slots:
-        document = document or Document(
+        document = document or SourceDocument(
             case=case, **{name: form.cleaned_data[name] for name in SOURCE_FIELDS}
         )
         with errors_shown_on(form), form.faults_by_fact():

@@ -12,7 +12,7 @@ from casebayes.web.intake.referrals.models import Referral
 DRAFTS_KEPT = timedelta(days=30)
 
 
-class Draft(models.Model):
+class FormDraft(models.Model):
     """What was typed on one page. Once ``ended`` it is empty, and only stops a late autosave reviving it."""
 
     key = models.UUIDField(default=uuid.uuid4, unique=True)

@@ -11,7 +11,7 @@ from django.urls import Resolver404, resolve, reverse
 from django.utils import timezone
 from django.utils.encoding import escape_uri_path
 
-from casebayes.web.casework.drafts.models import Draft
+from casebayes.web.casework.drafts.models import FormDraft
 from casebayes.web.casework.drafts.services import Answers, drafts_of
 from casebayes.web.casework.drafts.tickets import STEP_FIELD, TICKET_FIELD, Ticket, credentials_of
 from casebayes.web.core.accounts.models import User
@@ -50,11 +50,11 @@ def typed_in(request: HttpRequest) -> Typed:
     return Typed(step and min(step, _MOST_STEPS), answers)
 
 
-def draft_for(request: HttpRequest) -> Draft | None:
+def draft_for(request: HttpRequest) -> FormDraft | None:
     """The draft that a page which is being opened resumes."""
     if "draft" not in vars(request):
         vars(request)["draft"] = _find(request)
-    found: Draft | None = vars(request)["draft"]
+    found: FormDraft | None = vars(request)["draft"]
     return found
 
 
@@ -104,7 +104,7 @@ def issue_ticket(request: HttpRequest, author: User, form: forms.BaseForm, title
     )
 
 
-def form_address(draft: Draft) -> str:
+def form_address(draft: FormDraft) -> str:
     """Where a draft is carried on. After a merge, that is on the case which was kept."""
     if not (draft.case and draft.case.merged_into_id):
         return draft.address
@@ -123,7 +123,7 @@ def with_choice(address: str, choice: object) -> str:
     return f"{address}{'&' if '?' in address else '?'}{CHOICE}={choice}"
 
 
-def _find(request: HttpRequest) -> Draft | None:
+def _find(request: HttpRequest) -> FormDraft | None:
     if request.method == "POST" or request.GET.get(CHOICE) == BLANK or not isinstance(request.user, User):
         return None
     address, case_id = _address(request), _arguments(request).get("case_id")

@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from casebayes.errors import InputError
 from casebayes.web.cases.names import NameFinder
-from casebayes.web.casework.drafts.models import DRAFTS_KEPT, Draft
+from casebayes.web.casework.drafts.models import DRAFTS_KEPT, FormDraft
 from casebayes.web.casework.drafts.tickets import Ticket
 from casebayes.web.core.access import CASEWORKERS, among, visible_cases
 from casebayes.web.core.accounts.models import User
@@ -25,9 +25,9 @@ _ENDINGS_KEPT = timedelta(days=1)
 Answers = Mapping[str, list[str]]
 
 
-def drafts_of(user: User) -> QuerySet[Draft]:
+def drafts_of(user: User) -> QuerySet[FormDraft]:
     """A user's own drafts, newest first, on the cases and referrals that they may still work on."""
-    own = Draft.objects.filter(author=user, ended=False, kept_at__gt=timezone.now() - DRAFTS_KEPT)
+    own = FormDraft.objects.filter(author=user, ended=False, kept_at__gt=timezone.now() - DRAFTS_KEPT)
     # Most pages ask, and are spared the long query about access.
     if not CASEWORKERS.admits(user) or not own.exists():
         return own.none()
@@ -56,7 +56,7 @@ def keep(ticket: Ticket, revision: int, answers: Answers, *, was_sent: bool = Fa
     """Store a page's answers, in place of the draft that it was filled from."""
     with writing():
         check_draft(ticket, answers)
-        if Draft.objects.filter(
+        if FormDraft.objects.filter(
             Q(revision__gt=revision) | Q(revision=revision, ended=True), key=ticket.key
         ).exists():
             return
@@ -68,7 +68,7 @@ def keep(ticket: Ticket, revision: int, answers: Answers, *, was_sent: bool = Fa
             "ended": False,
             "kept_at": timezone.now(),
         }
-        Draft.objects.update_or_create(key=ticket.key, defaults=content)
+        FormDraft.objects.update_or_create(key=ticket.key, defaults=content)
         if ticket.continues:
             _end(ticket.author_id, *ticket.continues)
 
@@ -81,26 +81,26 @@ def finish(ticket: Ticket, revision: int) -> None:
             _end(ticket.author_id, *ticket.continues)
 
 
-def discard(draft: Draft) -> None:
+def discard(draft: FormDraft) -> None:
     with writing():
         _end(draft.author_id, str(draft.key), draft.revision)
 
 
 def _end(author_id: int, key: str, revision: int) -> None:
-    held = Draft.objects.filter(key=key)
+    held = FormDraft.objects.filter(key=key)
     if not held.filter(revision__gt=revision).exists():
         held.delete()
-        Draft.objects.create(key=key, author_id=author_id, revision=revision, ended=True)
+        FormDraft.objects.create(key=key, author_id=author_id, revision=revision, ended=True)
 
 
 def delete_expired() -> None:
     now = timezone.now()
     expired = Q(kept_at__lte=now - DRAFTS_KEPT) | Q(ended=True, kept_at__lte=now - _ENDINGS_KEPT)
     with writing():
-        Draft.objects.filter(expired).delete()
+        FormDraft.objects.filter(expired).delete()
 
 
-def erase_from_drafts(drafts: QuerySet[Draft], finder: NameFinder, gap: str) -> None:
+def erase_from_drafts(drafts: QuerySet[FormDraft], finder: NameFinder, gap: str) -> None:
     """Take a person out of the drafts that outlast their cases, which no supervisor may read and redact.
 
     A draft that would open a case or a referral in their full name goes whole. Call inside ``writing()``.
@@ -116,4 +116,4 @@ def erase_from_drafts(drafts: QuerySet[Draft], finder: NameFinder, gap: str) -> 
         if draft.case_id is None and left.get("name") != draft.answers.get("name"):
             discard(draft)
         elif left != draft.answers:
-            Draft.objects.filter(pk=draft.pk).update(answers=left)
+            FormDraft.objects.filter(pk=draft.pk).update(answers=left)

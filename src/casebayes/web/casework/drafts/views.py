@@ -9,7 +9,7 @@ from django.views.decorators.csrf import csrf_exempt
 
 from casebayes.errors import InputError
 from casebayes.web.casework.drafts import services
-from casebayes.web.casework.drafts.models import DRAFTS_KEPT, Draft
+from casebayes.web.casework.drafts.models import DRAFTS_KEPT, FormDraft
 from casebayes.web.casework.drafts.pages import form_address, typed_in
 from casebayes.web.casework.drafts.tickets import ticket_in
 from casebayes.web.core.accounts.sessions import SessionStore
@@ -83,6 +83,6 @@ def one_draft(request: SignedInRequest, draft_id: int) -> HttpResponse:
     return render(request, "drafts/draft.html", {"draft": draft})
 
 
-def _record_reading(request: SignedInRequest, drafts: list[Draft]) -> None:
+def _record_reading(request: SignedInRequest, drafts: list[FormDraft]) -> None:
     if case_ids := {draft.case_id for draft in drafts if draft.case_id}:
         record(request.user, "draft.read", sorted(case_ids))

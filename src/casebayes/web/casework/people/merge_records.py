@@ -7,7 +7,7 @@ from typing import Any
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
-from casebayes.web.cases.models import Case, Document, Report, Subject, fold_name
+from casebayes.web.cases.models import Case, Report, SourceDocument, Subject, fold_name
 from casebayes.web.cases.services.details import details_of, record_former_details
 from casebayes.web.cases.services.documents import pass_on_documents
 from casebayes.web.cases.services.lifecycle import edit_case
@@ -164,18 +164,18 @@ def _move_files(merge: Merge) -> list[tuple[int, int, int]]:
     return moved
 
 
-def _move_documents(documents: QuerySet[Document], target: Case) -> list[int]:
+def _move_documents(documents: QuerySet[SourceDocument], target: Case) -> list[int]:
     moved = list(documents.values_list("pk", flat=True))
     Attachment.objects.filter(document__in=documents).update(case=target)
     documents.update(case=target)
     return moved
 
 
-def _entered_for_the_other(merge: Merge) -> QuerySet[Document]:
+def _entered_for_the_other(merge: Merge) -> QuerySet[SourceDocument]:
     """The documents entered since a merge whose facts have all gone back. One with a note stays with it."""
     since = merge.case.documents.filter(created_at__gte=merge.created_at, note=None)
     gone, left = (case.reports.filter(withdrawn=None) for case in (merge.absorbed, merge.case))
-    return Document.objects.filter(pk__in=since.filter(reports__in=gone).exclude(reports__in=left))
+    return SourceDocument.objects.filter(pk__in=since.filter(reports__in=gone).exclude(reports__in=left))
 
 
 def _move_links(which: Q, source: Case, target: Case) -> list[int]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from django.urls import reverse
 
-from casebayes.web.cases.models import Document, Report
+from casebayes.web.cases.models import Report, SourceDocument
 from casebayes.web.cases.words import Phrase, Readings, fold, fold_in_place, joined
 from casebayes.web.casework.search.sources import Passage
 
@@ -61,7 +61,9 @@ def _any_of(phrases: Iterable[Phrase]) -> re.Pattern[str]:
 
 def _excerpt(passage: Passage, together: re.Pattern[str], anything: re.Pattern[str]) -> Snippet:
     source, text = passage.source, passage.text
-    url = reverse(source.route, args=[passage.owner_id, *[passage.pk] * (source.model in (Report, Document))])
+    url = reverse(
+        source.route, args=[passage.owner_id, *[passage.pk] * (source.model in (Report, SourceDocument))]
+    )
     folded = fold(text)
     first = together.search(folded) or anything.search(folded)
     at = _unfolded(text, first.start()) if first else 0

@@ -7,7 +7,7 @@ from django.utils.crypto import get_random_string
 
 from casebayes.errors import Fault, InputError, quote, suggest
 from casebayes.web.api import tokens
-from casebayes.web.casework.drafts.models import Draft
+from casebayes.web.casework.drafts.models import FormDraft
 from casebayes.web.core.access import ADMINISTRATORS
 from casebayes.web.core.accounts.models import Role, Team, User
 from casebayes.web.core.auditlog.chain import record
@@ -50,7 +50,7 @@ def change_user(administrator: User, account: User, **changes: object) -> None:
             account.must_change_password = False
             tokens.revoke(administrator, account.tokens.all())
         if not account.is_active:
-            Draft.objects.filter(author=account).delete()
+            FormDraft.objects.filter(author=account).delete()
         _save(account)
         if changes.keys() & _ACCESS:
             # An export made under the old access must not be collected under the new.

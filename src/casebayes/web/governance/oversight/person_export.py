@@ -16,12 +16,11 @@ from casebayes.model.names import spaced
 from casebayes.reporting.document import Block, Document, Heading, Notice, Table, to_html
 from casebayes.reporting.quantities import frequency
 from casebayes.reporting.serialisation import to_json
-from casebayes.web.cases.models import Case, Label, Subject
-from casebayes.web.cases.models import Document as CaseDocument
+from casebayes.web.cases.models import Case, Label, SourceDocument, Subject
 from casebayes.web.cases.models.estimate import BELIEF_TYPE, Estimate
 from casebayes.web.cases.names import NameFinder
-from casebayes.web.casework.documents.models import Upload
-from casebayes.web.casework.drafts.models import Draft
+from casebayes.web.casework.documents.models import DocumentUpload
+from casebayes.web.casework.drafts.models import FormDraft
 from casebayes.web.casework.people.models import KeyDate, Party, SafetyPlan
 from casebayes.web.core.access import AUDITORS
 from casebayes.web.core.accounts.models import Team, User
@@ -44,7 +43,7 @@ _CAUTION = (
 )
 _WITHHELD = "Withheld: it says how to reach a person at risk."
 _UNFINISHED = "Withheld: only its author can read a draft. Ask them for it."
-_ORIGINALS = (FileText, CaseDocument, Upload)
+_ORIGINALS = (FileText, SourceDocument, DocumentUpload)
 _LOGGED_AS: dict[str, type[models.Model]] = {
     "subject": Subject,
     "referral": Referral,
@@ -88,7 +87,7 @@ def _rows(model: type[models.Model], ids: set[Any], archive: ZipFile, root: mode
             row |= {name: str(getattr(instance, name) or "") for name in named}
             if isinstance(instance, SafetyPlan) and instance.party != root:
                 row["safe_contact"] = _WITHHELD * bool(instance.safe_contact)
-            if isinstance(instance, Draft):
+            if isinstance(instance, FormDraft):
                 row["answers"] = _UNFINISHED
             if isinstance(instance, Estimate):
                 row["belief"] = np.frombuffer(instance.belief, BELIEF_TYPE).tolist()

@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from casebayes.web.cases.models import Case, Subject
 from casebayes.web.cases.names import NameFinder
-from casebayes.web.casework.drafts.models import Draft
+from casebayes.web.casework.drafts.models import FormDraft
 from casebayes.web.casework.drafts.services import erase_from_drafts
 from casebayes.web.casework.people.merge import blank_copies, with_merged
 from casebayes.web.core.access import CASE_READERS, SUPERVISORS, workable_case
@@ -102,7 +102,7 @@ def scrub() -> bool:
 
 
 def _erase_from_drafts(subjects: Collection[int]) -> None:
-    elsewhere = Draft.objects.filter(ended=False).exclude(case__subject__in=subjects)
+    elsewhere = FormDraft.objects.filter(ended=False).exclude(case__subject__in=subjects)
     for subject in Subject.objects.filter(pk__in=subjects) if elsewhere.exists() else ():
         held = holdings(subject)
         finder = NameFinder(names_in(held), [case.reference for case in rows_of(held, Case)])

@@ -31,7 +31,7 @@ _WHY_FIXED = {
     "attachments.AttachmentText": "It is inside a file. Remove the file from its case.",
     "intake.ReferralFileText": "It is inside a file that came with a referral, and is deleted with that.",
     "cases.Label": "It is in a case type or tag. Rename that under Supervision.",
-    "documents.Upload": "It is inside a file on a page that is not yet saved, and lapses with that.",
+    "documents.DocumentUpload": "It is inside a file on a page that is not yet saved, and lapses with that.",
     "imports.SavedMapping": "It is in a saved mapping. Delete the mapping on the import page.",
 }
 

@@ -23,7 +23,7 @@ class Migration(migrations.Migration):
                 null=True,
                 on_delete=django.db.models.deletion.CASCADE,
                 related_name="attachments",
-                to="cases.document",
+                to="cases.sourcedocument",
             ),
         ),
         migrations.AddConstraint(

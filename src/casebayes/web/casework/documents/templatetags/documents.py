@@ -2,7 +2,7 @@
 
 from django import template
 
-from casebayes.web.cases.models import Document, Note, Report
+from casebayes.web.cases.models import Note, Report, SourceDocument
 
 register = template.Library()
 
@@ -13,7 +13,7 @@ def document_behind(context: template.RequestContext, record: Report | Note) -> 
 
     The case's documents are read once for the whole page.
     """
-    page, documents = vars(context.request), Document.objects.filter(case=record.case_id)
+    page, documents = vars(context.request), SourceDocument.objects.filter(case=record.case_id)
     if "documents_behind" not in page:
         links = documents.order_by("pk").values_list("pk", "reports", "note", "withdrawn")
         known = page["documents_behind"] = dict[tuple[type, int | None], int]()

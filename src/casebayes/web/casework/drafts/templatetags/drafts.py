@@ -8,7 +8,7 @@ from django.utils.html import format_html
 
 from casebayes.web.cases.models import Case
 from casebayes.web.casework.drafts import pages
-from casebayes.web.casework.drafts.models import Draft
+from casebayes.web.casework.drafts.models import FormDraft
 from casebayes.web.casework.drafts.services import drafts_of
 from casebayes.web.casework.drafts.tickets import ticket_in
 from casebayes.web.core.accounts.models import User
@@ -64,5 +64,5 @@ def unfinished_work(context: template.RequestContext, case: Case | None = None) 
 
 
 @register.filter
-def resume_url(draft: Draft) -> str:
+def resume_url(draft: FormDraft) -> str:
     return pages.with_choice(pages.form_address(draft), draft.pk)

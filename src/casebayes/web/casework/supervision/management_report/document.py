@@ -29,7 +29,7 @@ from casebayes.web.casework.supervision.management_report.figures import (
     OTHER_ROUTES,
     ManagementReport,
 )
-from casebayes.web.casework.supervision.management_report.measures import MEASURES, Unit, Values
+from casebayes.web.casework.supervision.management_report.measures import MEASURES, MeasureUnit, Values
 from casebayes.web.casework.supervision.management_report.periods import Period
 
 _FOOTER = "It names nobody, but a small count may still point to a person."
@@ -189,11 +189,11 @@ def _cell(values: Values, name: str) -> str:
     if (value := values[name]) is None:
         return "Not yet" if name in _RESPONSES_OF and values[_RESPONSES_OF[name]] else "–"
     match MEASURES[name].unit:
-        case Unit.SHARE:
+        case MeasureUnit.SHARE:
             return Number(percent(value), value, "0%")
-        case Unit.DAYS:
+        case MeasureUnit.DAYS:
             return Number(counted(round(value), "day"), value, '#,##0" days"')
-        case Unit.HOURS:
+        case MeasureUnit.HOURS:
             return Number(_time_taken(value), value, '#,##0.0" hours"')
     return _count(value)
 

@@ -9,7 +9,12 @@ import polars as pl
 
 from casebayes.web.cases.models import Label, fold_name
 from casebayes.web.casework.supervision.management_report import facts
-from casebayes.web.casework.supervision.management_report.measures import MEASURES, OF_REFERRALS, Unit, Values
+from casebayes.web.casework.supervision.management_report.measures import (
+    MEASURES,
+    OF_REFERRALS,
+    MeasureUnit,
+    Values,
+)
 from casebayes.web.casework.supervision.management_report.periods import Period
 from casebayes.web.casework.supervision.management_report.stored import Stored, read_stored
 from casebayes.web.core.access import SUPERVISORS
@@ -23,7 +28,7 @@ OTHER_ROUTES, NO_ROUTE, NO_TYPE = "Other routes", "Not recorded", "No type"
 BY_ROUTE = (*OF_REFERRALS, "opened")
 
 _AMOUNT = pl.col("amount")
-_NOTHING: Values = {name: 0 if each.unit is Unit.COUNT else None for name, each in MEASURES.items()}
+_NOTHING: Values = {name: 0 if each.unit is MeasureUnit.COUNT else None for name, each in MEASURES.items()}
 
 
 @dataclass(frozen=True)

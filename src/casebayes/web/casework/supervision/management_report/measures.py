@@ -7,7 +7,7 @@ Values = dict[str, float | None]
 """By the keys of ``MEASURES``. A share or a time is ``None`` where there is nothing to work it out from."""
 
 
-class Unit(Enum):
+class MeasureUnit(Enum):
     COUNT = auto()
     SHARE = auto()
     HOURS = auto()
@@ -18,7 +18,7 @@ class Unit(Enum):
 class Measure:
     label: str
     definition: str
-    unit: Unit = Unit.COUNT
+    unit: MeasureUnit = MeasureUnit.COUNT
 
 
 REFERRALS = {
@@ -42,14 +42,18 @@ RESPONSE = {
         "clock starts when the referral is entered or, if it was received on an earlier day, as that day "
         "began, and runs at night and at weekends. A referral that still waits counts as slower than every "
         "other, so there is no figure until half have had a response.",
-        Unit.HOURS,
+        MeasureUnit.HOURS,
     ),
-    "response_nine_in_ten": Measure("Nine in ten within", "The same, for nine referrals in ten.", Unit.HOURS),
+    "response_nine_in_ten": Measure(
+        "Nine in ten within", "The same, for nine referrals in ten.", MeasureUnit.HOURS
+    ),
     "urgent_response_median": Measure(
-        "Half of urgent within", "The same, for half of those marked urgent.", Unit.HOURS
+        "Half of urgent within", "The same, for half of those marked urgent.", MeasureUnit.HOURS
     ),
     "longest_wait": Measure(
-        "Longest wait so far", "How long the oldest of those still waiting has waited by now.", Unit.HOURS
+        "Longest wait so far",
+        "How long the oldest of those still waiting has waited by now.",
+        MeasureUnit.HOURS,
     ),
 }
 CASES = {
@@ -77,7 +81,7 @@ CASES = {
     "days_open_median": Measure(
         "Median time to close",
         "From the latest opening to the closure, where both dates are known. Open cases may take longer.",
-        Unit.DAYS,
+        MeasureUnit.DAYS,
     ),
 }
 CONCERN = {
@@ -98,7 +102,9 @@ ACTIONS = {
     "actions_on_time": Measure("Done on time", "Of those, the ones marked as done by the day they were due."),
     "actions_late": Measure("Done late", "Of those, the ones marked as done on a later day."),
     "actions_not_done": Measure("Still not done", "Of those, the ones not done yet, on closed cases too."),
-    "share_on_time": Measure("Share done on time", "Done on time, out of all that were due.", Unit.SHARE),
+    "share_on_time": Measure(
+        "Share done on time", "Done on time, out of all that were due.", MeasureUnit.SHARE
+    ),
 }
 OUTCOMES = {
     "incidents_while_open": Measure(
