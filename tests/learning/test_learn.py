@@ -45,12 +45,14 @@ def test_the_command_writes_a_model_that_every_other_command_applies_to_the_same
     own = first_cases(log, 150)
     own.rename({"signal": "Kind"}).write_csv(source, separator=";")
     incidents = ("--incident", "assault", "--incident", "Damage to property")
+    incidents += ("--red-flag", "threat to staff")
     done = run("learn", source, *incidents, "--out", out, "--report", tmp_path / "r.html", "--format", "json")
     assert done.status == 0
     assert 0.6 < done.json["check"]["model"]["auc"] < 1
     assert 0.5 < done.json["check"]["count"]["auc"] < 1
     assert set(casebayes.load_model(out).incident_events) == {"assault", "damage_to_property"}
     assert out.read_text().startswith("#")
+    assert casebayes.load_model(out).signals["threat_to_staff"].red_flag
 
     common = (source, "--model", out, "--as-of", END)
     assessed = run("assess", *common, "--interval", "--format", "json").json
@@ -200,6 +202,7 @@ def test_what_cannot_be_learned_from_is_refused_with_its_cause(log):
     assert "rename" in str(
         refusal(log.with_columns(pl.col("signal").replace({"Verbal abuse": "Task: visit"})))
     )
+    assert refusal(log, red_flags="Treat to staff").faults[0].parameter == "red_flags"
     assert refusal(log, []).faults[0].parameter == "incident"
 
 
@@ -242,3 +245,22 @@ def test_records_after_a_last_closing_are_counted_as_left_out(log):
     closing = own.head(1).with_columns(date=pl.lit(day), signal=pl.lit("closed"))
     later = own.filter(pl.col("case") == own["case"][0], pl.col("date") > day)
     assert casebayes.learn(pl.concat([own, closing]), "Assault").left_out.outside_spells == len(later) > 0
+
+
+def test_the_kinds_named_as_red_flags_raise_them_and_keep_the_check(log):
+    own = first_cases(log, 25)
+    model = casebayes.learn(own, "Assault", red_flags="Threat to staff").model
+    assert [name for name, one in model.signals.items() if one.red_flag] == ["threat_to_staff"]
+    assert model.learned.fingerprint == model.fingerprint()
+    threat = pl.DataFrame({"case": ["new"], "date": [END], "signal": ["Threat to staff"]})
+    raised = casebayes.assess(threat, model, as_of=END)["new"].red_flags
+    assert [flag.signal for flag in raised] == ["threat_to_staff"]
+
+
+def test_a_template_that_has_learned_from_the_same_cases_is_refused(log, learned, run, tmp_path):
+    source, template, out = (tmp_path / name for name in ("log.csv", "first.toml", "second.toml"))
+    log.write_csv(source)
+    template.write_text(learned.to_toml(), encoding="utf-8")
+    done = run("learn", source, "--incident", "Assault", "--template", template, "--out", out)
+    assert (done.status, out.exists()) == (2, False)
+    assert "already learned from these cases" in " ".join(done.err.split())

@@ -15,7 +15,7 @@ from casebayes.model.checks import least_cap
 from casebayes.model.editing import to_figures
 from casebayes.model.schema import DAYS_PER_YEAR, DEFAULT, MAX_EVENTS_PER_PERIOD, MOST_PER_PERIOD
 
-_CAN_BE_LOGGED = ("binary", "count", "event")
+CAN_BE_LOGGED = ("binary", "count", "event")
 _KEPT = ("label", "description", "source", "red_flag", "prompt", "incident", "harm")
 _ROOM_TO_RISE = 3
 _WEIGHT = 3
@@ -51,7 +51,7 @@ def predictable(model: Model, found: Survey) -> dict[str, str]:
     return {name: model.states[name].label for name in model.incident_states if "incident" in own} | {
         name: signal.label
         for name, signal in model.signals.items()
-        if name in own and signal.kind in _CAN_BE_LOGGED
+        if name in own and signal.kind in CAN_BE_LOGGED
     }
 
 
@@ -70,14 +70,14 @@ def as_logs(template: Model, reports: Reports, incidents: Collection[str], end: 
     years = max(float((end - rows["day"][firsts]).clip(0).sum()), model.period_days) / DAYS_PER_YEAR
     prior = np.array([state.prior for state in model.states.values()])
     shapes = {
-        name: _shape(template, one) for name, one in template.signals.items() if one.kind in _CAN_BE_LOGGED
+        name: _shape(template, one) for name, one in template.signals.items() if one.kind in CAN_BE_LOGGED
     }
     usual = np.exp(np.mean(np.log(list(shapes.values())), axis=0)) if shapes else np.ones(len(prior))
 
     keys: dict[str, Any] = model.to_dict()
     for channel, (name, signal) in enumerate(model.signals.items()):
         is_log = happened[channel] > 0 and (signal.kind == "event" or channel not in observed_absent)
-        if signal.kind not in _CAN_BE_LOGGED or not (is_log or name in incidents):
+        if signal.kind not in CAN_BE_LOGGED or not (is_log or name in incidents):
             continue
         own, shape = keys["signals"][name], shapes.get(name, usual)
         if signal.kind != "event" or name not in shapes:

@@ -31,8 +31,8 @@ from casebayes.learning.check import (
     split_day,
     undo_import,
 )
-from casebayes.learning.from_template import widened
-from casebayes.learning.kinds import survey
+from casebayes.learning.from_template import CAN_BE_LOGGED, widened
+from casebayes.learning.kinds import chosen, survey
 from casebayes.learning.learners import Learner, NoIncidentsError, from_nothing, from_template
 from casebayes.learning.model_file import with_keys
 from casebayes.learning.outline import outline, paced
@@ -59,6 +59,15 @@ _LOG = Param(
 ).on_form("Our log", "A row for each record, with columns for the case, the date and the kind of record.")
 _INCIDENT = Param("SIGNAL", "The kind of record to predict. Repeatable.", params.NAMES, main=True).on_form(
     "Kinds of record to predict", "As the log spells them, such as Assault. Put commas between several."
+)
+_RED_FLAGS = Param(
+    "SIGNAL",
+    "A kind of record that must get attention whatever the figure, such as a threat. Repeatable.",
+    params.NAMES,
+    flag="--red-flag",
+).on_form(
+    "Which other records are red flags?",
+    "Tick those that must reach Today whatever the figure, such as threats. Incidents always do.",
 )
 _RESTRAINT = Param(
     "NAME", "A circumstance in which a person is held, besides custody. Repeatable.", params.NAMES
@@ -155,6 +164,7 @@ def learn(
     template: Annotated[
         Model | str | Path | None, Param("M", "Start from this model or template, as a prior.", str)
     ] = None,
+    red_flags: Annotated[str | Collection[str], _RED_FLAGS] = (),
     restraint: Annotated[str | Collection[str], _RESTRAINT] = (),
     groups: Annotated[Source | None, _GROUPS] = None,
     routine: Annotated[str | Collection[str], params.ROUTINE] = (),
@@ -176,6 +186,8 @@ def learn(
         Only the rows recorded by this day are used.
     template
         A model to start from. Its stages are kept, and its numbers act as priors.
+    red_flags
+        The kinds of record that must get attention whatever the figure. A template also keeps its own.
     restraint
         Circumstances in which a person is held, so that silence says nothing. ``custody`` is always one.
     groups
@@ -203,6 +215,8 @@ def learn(
         start = load_model(template)
         reader, incidents = widened(start, found, wanted)
         learner = partial(from_template, start, incidents, inert)
+    kinds = {name: one.label for name, one in reader.signals.items() if one.kind in CAN_BE_LOGGED}
+    urgent = chosen(_listed(red_flags), kinds, "red_flags", "kind of record")
     log = read_reports(found.grid, reader, options)
     grouped = None if groups is None else read_groups(groups, log.cases)
     until, later_rows = end_of_follow_up(Parts([log]), as_of)
@@ -253,7 +267,7 @@ def learn(
         "learned": record.model_dump(exclude_none=True),
         "fitted_cases": {record.until: fitted_cases(Parts([log]), unsigned, until)},
     }
-    text = with_keys(lesson.text, keys)
+    text = with_keys(lesson.text, keys, urgent)
     model = parse_model(text, "The learned model")
     return LearnedModel(
         model,

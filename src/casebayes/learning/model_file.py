@@ -1,5 +1,6 @@
 """Learned numbers as the text of an ordinary model file, with stages in order and labels that read."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -189,7 +190,8 @@ def _weight(observations: float) -> int:
     return round(_PRIOR_WEIGHT + LIKELIHOOD_WEIGHT * observations)
 
 
-def with_keys(text: str, keys: dict[str, Any]) -> str:
-    """A model's text with these top-level keys, under a heading that says what the file is."""
-    changes = {(key,): value for key, value in keys.items()}
+def with_keys(text: str, keys: dict[str, Any], red_flags: Iterable[str]) -> str:
+    """A model's text with these top-level keys and red flags, under a heading that says what the file is."""
+    changes: dict[tuple[str, ...], Any] = {(key,): value for key, value in keys.items()}
+    changes |= {("signals", name, "red_flag"): True for name in red_flags}
     return _HEADING + edit_text(text, changes | {("illustrative",): None})

@@ -132,6 +132,7 @@ def run_learn(
         horizon=answers["horizon"],
         as_of=answers["as_of"] or (None if upload else timezone.localdate()),
         template=start.model if start else None,
+        red_flags=answers.get("red_flags", ()),
         restraint=answers.get("restraint", ()),
         groups=groups,
         routine=routine or (),
@@ -141,8 +142,6 @@ def run_learn(
         **({"name": start.model.name} if start else {}),
     )
     edits = _wording_from(log.version.definition, learned.model) if log.version and not start else {}
-    urgent = map(Vocabulary.of(learned.model).topic, answers.get("red_flags", ()))
-    edits |= {("signals", topic.name, "red_flag"): True for topic in urgent if topic}
     text = edit_text(learned.to_toml(), edits)
     return StudyOutput(learned.to_document(), text, start is not None, log.cases)
 

@@ -66,10 +66,7 @@ class PredictionForm(QuestionForm):
         main[0].box.error_messages["required"] = "Tick at least one kind of record."
         # Stored cases and a model to start from bring their own red flags.
         if found["upload"] and not found["answers"]["model"]:
-            label = "Which other records are red flags?"
-            hint = (
-                "Tick those that must reach Today whatever the figure, such as threats. Incidents always do."
-            )
+            label, hint = parameters["red_flags"][1].label, parameters["red_flags"][1].hint
             main.append(Ask("red_flags", _ticks(found["kinds"], label, hint, required=False)))
         if found["circumstances"]:
             label, hint = "In which circumstances is a person held?", parameters["restraint"][1].hint
