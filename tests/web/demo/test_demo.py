@@ -59,6 +59,7 @@ def check_that_people_come_before_figures(unit):
     assert surgery.strftime("%A") == "Friday"
     assert advice_on(supervisor, urgent).advice.look_again.by <= min(surgery, today + timedelta(3))
 
+    assert [row.signal for row in held.documents.get().standing_reports] == ["order_breached"]
     assert held.estimate.release_date == today + timedelta(4)
     assert held.risk_at_large > held.risk > 0.8 * held.risk_at_large
     pressing = [each.kind for each in reasons_of(supervisor, held) if each.is_pressing]

@@ -1,6 +1,6 @@
 """A stalker is on remand and due out this week. His quiet months inside do not count as recovery."""
 
-from casebayes.web.cases.models import Concern, Handling
+from casebayes.web.cases.models import Concern, Handling, Nature
 from casebayes.web.casework.people.models import KeyDate, Party
 from casebayes.web.demo.dates import days_ago, morning_of
 from casebayes.web.demo.unit import Unit
@@ -24,8 +24,13 @@ _SINCE = [
     (_ARRESTED, "circumstance:custody", "start", "Arrested and remanded."),
     (_ARRESTED, "circumstance:no_contact_order", "start", "No contact, direct or through others."),
     (60, "circumstance:major_loss", "start", "Has lost his job and his flat."),
-    (10, "order_breached", "yes", "A letter, carried out by a visitor."),
 ]
+_PRISON_REPORT = """\
+From the security office, Madeup Prison.
+
+This morning a visitor carried out a letter from Cal Custody to Erin Expartner, in breach of his order. \
+The visitor has since handed it in. His visits are now supervised.
+"""
 
 
 def tell(unit: Unit) -> None:
@@ -35,6 +40,8 @@ def tell(unit: Unit) -> None:
         unit.report(case, ago, signal, value, late=ago - _OPENED, grade="1A", note=note)
     for ago, signal, value, note in _SINCE:
         unit.report(case, ago, signal, value, grade="1A", note=note)
+    source = {"origin": "Prison security report 52", "grade": "1A", "handling": Handling.SHAREABLE}
+    unit.report(case, 10, "order_breached", "yes", note="A letter, carried out by a visitor.", **source)
     asked = "Asked a visitor for her new address."
     unit.report(case, 9, "target_researched", "yes", grade="2B", handling=Handling.CONDITIONS, note=asked)
 
@@ -65,6 +72,14 @@ def tell(unit: Unit) -> None:
     write.plan(case, 6, "Tell Erin before he is out. Ask for an exclusion zone and a tag on release.")
     write.action(case, 6, "Go through the safety plan with Erin", due_in=2)
     unit.settle()
+    case.documents.create(
+        author=case.owner,
+        created_at=morning_of(days_ago(10)),
+        date=days_ago(10),
+        nature=Nature.FACT,
+        text=_PRISON_REPORT,
+        **source,
+    ).reports.set(case.reports.filter(origin=source["origin"]))
     case.disclosures.create(
         author=case.owner,
         recipient="Madeup Probation, duty officer",
