@@ -128,3 +128,10 @@ def test_an_incident_event_is_an_outcome(unit, audit, past, examples):
         unit.add_report(past(risk, model=version.model), signal, value, days_ago(100))
     found = figures(audit(unit.supervisor, "audit-estimates"))
     assert (found["people"], found["with_outcome"], found["auc"]) == (3, 1, 1)
+
+
+def test_time_is_split_by_year_unless_asked(unit, audit):
+    dated = b"tool,harm,day\n1,0,2024-01-15\n2,1,2024-08-15\n1,0,2025-01-15\n2,1,2025-08-15\n"
+    choices = {"file": dated, "score": "tool", "outcome": "harm", "date": "day"}
+    assert list(figures(audit(unit.auditor, "audit-file", **choices))["periods"]) == ["2024", "2025"]
+    assert len(figures(audit(unit.auditor, "audit-file", **choices, period="quarter"))["periods"]) == 4

@@ -1,7 +1,7 @@
 """The questions that come before an audit. Only auditors are asked about groups."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, get_args
 
 from django import forms
 
@@ -30,9 +30,13 @@ def _asked(name: str) -> Ask:
     return Ask(name, field_for(*_AUDIT[name]))
 
 
-_PERIOD = _one_of(
-    "period", _AUDIT["period"][1].label, [(one, one.title()) for one in ("quarter", "month", "year")]
-)
+def _chosen(name: str) -> Ask:
+    parameter, param = _AUDIT[name]
+    options = [(one, one.title()) for one in get_args(parameter.annotation)]
+    return Ask(name, forms.ChoiceField(label=param.label, choices=options, initial=parameter.default))
+
+
+_PERIOD = _chosen("period")
 _REFERENCE = _asked("reference_group")
 _STAKES = Fieldset("Find the best threshold for your caseload", [base_rate(), *costs()], folded=True)
 
