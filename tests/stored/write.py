@@ -60,7 +60,7 @@ def work_a_week():
     told = unit.add_report(case, handling="P", grade="1A", origin="Gate log", note=TEXT)
     unit.add_report(case, "motivation", "m2=0.5 m3=0.5", days_ago(20))
     rows = {"date": [days_ago(9), days_ago(2)], "signal": ["calls", "hours_away"], "value": ["7", "11.5"]}
-    import_rows(analyst, check_rows(analyst, pl.DataFrame(rows | {"case": case.reference})), "a digest")
+    import_rows(analyst, check_rows(analyst, pl.DataFrame(rows | {"case": case.reference})))
     unmatched = intake.split_unmatched(analyst, pl.DataFrame(rows | {"case": "UNKNOWN-1"}))[1]
     intake.hold_reports(analyst, unmatched)
     unit.add_report(twin := unit.open_case(), "vehicle_hired")

@@ -162,12 +162,11 @@ def small_chunks(monkeypatch):
     monkeypatch.setattr(batches, "_ROWS_AT_ONCE", 2)
 
 
-def test_an_import_appears_all_at_once_and_only_once(unit, case, small_chunks):
+def test_an_import_appears_all_at_once(unit, case, small_chunks):
     seen, checked = [], check_rows(unit.analyst, visits(case, 5).drop("key"))
-    added = batches.import_rows(unit.analyst, checked, "digest", lambda _: seen.append(case.reports.count()))
+    added = batches.import_rows(unit.analyst, checked, lambda _: seen.append(case.reports.count()))
     assert (added, seen, case.reports.count()) == (Added(5, 0), [1, 1, 1], 6)
     assert list(out_of_date(Case.objects.all())) == [case]
-    assert batches.import_rows(unit.analyst, checked, "digest") == Added(0, 5)
 
 
 def test_an_import_that_fails_leaves_nothing(unit, case, small_chunks):

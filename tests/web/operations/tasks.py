@@ -21,7 +21,7 @@ def import_visits(run, reference):
 
     cells = {"case": reference, "date": timezone.localdate(), "signal": "venue_visit", "value": "no"}
     rows = pl.DataFrame({"origin": ["one story"] * ROWS} | cells)
-    import_rows(run.user, check_rows(run.user, rows), "digest", progress)
+    import_rows(run.user, check_rows(run.user, rows), progress)
 
 
 @task("test.where")

@@ -62,7 +62,7 @@ def busy(django_db_setup, django_db_blocker):
 def import_visits(unit, word, dates):
     cells = {"date": dates, "case": unit.case.reference, "signal": "venue_visit", "value": "yes"}
     rows = pl.DataFrame(cells | {"note": word, "origin": word})
-    batches.import_rows(unit.supervisor, check_rows(unit.supervisor, rows), word.encode().hex())
+    batches.import_rows(unit.supervisor, check_rows(unit.supervisor, rows))
 
 
 def edit(unit, word, **changes):

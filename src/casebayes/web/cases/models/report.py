@@ -31,7 +31,7 @@ class Batch(models.Model):
 
     author = models.ForeignKey(User, models.PROTECT, related_name="+")
     digest = models.CharField(max_length=64, blank=True, db_index=True)
-    """Of the file. Its name is not kept, since that can name a person."""
+    """Of the file, in batches stored by earlier releases. Nothing writes or reads it now."""
     rows = models.PositiveIntegerField(default=0)
     touched_at = models.DateTimeField(default=timezone.now)
     published_at = models.DateTimeField(null=True, db_index=True)

@@ -47,20 +47,17 @@ class Watermark(NamedTuple):
 def import_rows(
     user: User,
     checked: CheckedRows,
-    digest: str = "",
     progress: Callable[[float], None] = lambda _: None,
     alongside: Callable[[Batch, int], None] = lambda *_: None,
 ) -> Added:
-    """Store all the rows or none. A ``digest`` that has been published before adds nothing.
+    """Store all the rows or none.
 
     ``alongside`` gets the batch and the number of rows stored, inside the transaction that publishes them.
     Estimates are left out of date: the chore refreshes them, or call ``estimates.refresh``.
     """
     offered = len(checked.frame)
-    if _was_published(digest):
-        return Added(0, offered)
     with writing():
-        batch, started = Batch.objects.create(author=user, digest=digest), Watermark.now()
+        batch, started = Batch.objects.create(author=user), Watermark.now()
     try:
         # A case's rows lie together on disk, and keep their order.
         rows = without_repeated_keys(checked.frame).sort("case_id", maintain_order=True)
@@ -74,8 +71,6 @@ def import_rows(
         with writing():
             _touch(batch)
             checked.require_current(user)
-            if _was_published(digest):
-                return Added(0, offered)
             rows = _without_keys_taken(batch, rows, started.later_reports())
             case_ids = rows["case_id"].unique().sort().to_list()
             Batch.objects.filter(pk=batch.pk).update(published_at=timezone.now(), rows=len(rows))
@@ -95,10 +90,6 @@ def discard(batch: Batch) -> None:
             ids = list(Report.with_staged.filter(batch__in=staged).values_list("pk", flat=True)[:2000])
             (Report.with_staged.filter(pk__in=ids).only("pk") if ids else staged).delete()
             staged.update(abandoned=True)
-
-
-def _was_published(digest: str) -> bool:
-    return bool(digest) and Batch.objects.filter(digest=digest, published_at__isnull=False).exists()
 
 
 def _require_cases(ids: list[int]) -> None:
