@@ -14,7 +14,7 @@ from casebayes.web.api.shapes import Day, Id, Page, Paging, RequestBody, Respons
 from casebayes.web.cases.models import LONGEST_DOCUMENT, Handling, Nature, SourceDocument
 from casebayes.web.cases.services import documents
 from casebayes.web.casework.documents import services
-from casebayes.web.casework.documents.facts import MOST_FACTS, Fact
+from casebayes.web.casework.documents.facts import LONGEST_WHAT, MOST_FACTS, Fact
 from casebayes.web.core.access import CASE_READERS, CASEWORKERS, visible_case
 from casebayes.web.core.auditlog.chain import record
 from casebayes.web.core.routing import SignedInRequest
@@ -30,6 +30,7 @@ class NewFact(RequestBody):
     origin: Text | None = Field(None, description="If the document only retells it from another.")
     release_on: Day | None = Field(None, description="With the start of a restraint, if it is known.")
     check_on: Day | None = Field(None, description="With the start of a restraint that has not ended.")
+    what: Text = Field("", max_length=LONGEST_WHAT, description="What a key date is. It is the row's note.")
 
 
 class NewFacts(RequestBody):

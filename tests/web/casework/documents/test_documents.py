@@ -7,12 +7,15 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
+from casebayes.assessment.assess import assess
 from casebayes.errors import InputError
 from casebayes.web.cases.attention import ReasonKind, reasons_for
 from casebayes.web.cases.models import SourceDocument
+from casebayes.web.cases.services.assessment import assess_case
 from casebayes.web.cases.services.documents import withdraw_document
 from casebayes.web.cases.services.lifecycle import edit_case
 from casebayes.web.cases.services.reports import correct_report
+from casebayes.web.cases.services.retellings import retellings_of
 from casebayes.web.cases.shadow import set_shadow_mode
 from casebayes.web.casework.attachments.models import Attachment
 from casebayes.web.casework.briefs.services import Contents, Message, draft_brief
@@ -360,3 +363,35 @@ def test_too_many_facts_are_refused(unit, case, client):
     assert "101 are ticked" in text_of(client.post(address("new", case), form))
     with pytest.raises(InputError, match="the most is 100"):
         entered(unit, case, [FACTS[0]] * 101)
+
+
+def test_its_own_dates_are_no_retellings_of_each_other_but_other_reports_can_be(unit, case):
+    def is_flagged():
+        case.refresh_from_db()
+        assessed = assess_case(case)
+        plain = assess(assessed.frame, assessed.version.definition, as_of=days_ago(0))[case.reference]
+        assert (case.risk, case.estimate.counted_reports) == (
+            pytest.approx(plain.risk),
+            plain.counted_reports,
+        )
+        kinds = {flag.kind.value for flag in assessed.explain(interval=False).result.flags}
+        assert kinds == set(case.flag_kinds.split())
+        return "possible_retelling" in kinds
+
+    entered(unit, case, [Fact("order_breached", "yes", days_ago(ago)) for ago in (100, 60, 20)])
+    assert not is_flagged()
+    unit.add_report(case, "order_breached", "yes", days_ago(60), origin="LOG 7")
+    assert [each.date for each in retellings_of(case.reports.latest("pk"))] == [days_ago(60)]
+    assert not is_flagged()
+    entered(unit, case, [Fact("order_breached", "yes")])
+    assert is_flagged()
+
+
+@pytest.mark.parametrize(("what", "shown"), [("His appeal", "His appeal"), ("", "No details given")])
+def test_a_key_date_says_what_it_is(case, client, what, shown):
+    own = {":circumstance:key_date:date": days_ago(-5), ":circumstance:key_date:what": what}
+    form = answers("circumstance:key_date", **own)
+    assert client.post(address("new", case), form | {"preview": ""}).context["listed"]
+    client.post(address("new", case), form)
+    assert f"Event: {shown}" in text_of(client.get(reverse("casework:timeline", args=[case.pk])))
+    assert case.documents.get().standing_reports.get().note == what

@@ -11,9 +11,11 @@ from casebayes.assessment.assess import Assessment, assess
 from casebayes.assessment.explanation import Explanation
 from casebayes.assessment.findings import CaseResult
 from casebayes.errors import InputError
+from casebayes.evidence import read_reports
 from casebayes.model import load_model, template_names
 from casebayes.web.cases.models import Case
 from casebayes.web.cases.services.frames import rows_frame
+from casebayes.web.cases.services.repeats import tell_repeats_apart
 from casebayes.web.catalogue.models import ModelVersion
 from casebayes.web.catalogue.versions import live_version
 
@@ -67,7 +69,9 @@ def assess_rows(
     """Assess a table of reports, stored or hypothetical, at the app's horizon."""
     horizon = settings.HORIZON_DAYS
     try:
-        return assess(frame, version.definition, as_of=as_of, known_at=known_on, horizon=horizon)
+        reports = read_reports(frame, version.definition)
+        tell_repeats_apart(reports)
+        return assess(reports, version.definition, as_of=as_of, known_at=known_on, horizon=horizon)
     except InputError as error:
         if error.faults and error.faults[0].row:
             raise UnreadableRowsError(error.summary, error.faults, error.total) from error

@@ -7,6 +7,7 @@ from casebayes.evidence import read_reports
 from casebayes.web.cases.models import Case, Report
 from casebayes.web.cases.services.estimates import refresh_after_write
 from casebayes.web.cases.services.frames import rows_frame
+from casebayes.web.cases.services.repeats import tell_repeats_apart
 from casebayes.web.cases.services.reports import store_withdrawal
 from casebayes.web.catalogue.versions import live_version
 from casebayes.web.core.accounts.models import User
@@ -21,7 +22,9 @@ def retellings_of(report: Report) -> list[Report]:
     if not report.origin or not (others := list(alike.exclude(pk=report.pk).exclude(origin=""))):
         return []
     # The library says which spellings are one origin, and which stand for none.
-    rows = read_reports(rows_frame(report.case), live_version(report.case.model_id).definition).rows
+    reports = read_reports(rows_frame(report.case), live_version(report.case.model_id).definition)
+    tell_repeats_apart(reports)
+    rows = reports.rows
     origins = dict(zip(map(int, rows["sequence"]), rows["origin"].tolist(), strict=True))
     same = [each for each in others if origins[report.pk] and origins.get(each.pk) == origins[report.pk]]
     return sorted(same, key=lambda each: (abs(each.date - report.date), each.pk))[:MOST_RETELLINGS]

@@ -21,6 +21,7 @@ from casebayes.web.catalogue.versions import live_version
 from casebayes.web.core.accounts.models import User
 
 MOST_FACTS = 100
+LONGEST_WHAT = 300
 _ONLY_ALLEGED = (
     "a circumstance is taken as fact, and this document’s grade is less credible than an ungraded report; "
     "leave it out, and record it once it is known"
@@ -38,6 +39,8 @@ class Fact:
     release_on: datetime.date | None = None
     check_on: datetime.date | None = None
     """This and ``release_on`` go with the start of a restraint."""
+    what: str | None = None
+    """What a key date is. It is also the row's note."""
 
 
 def check_facts(user: User, document: SourceDocument, facts: Sequence[Fact]) -> CheckedRows:
@@ -52,6 +55,7 @@ def check_facts(user: User, document: SourceDocument, facts: Sequence[Fact]) -> 
             "signal": fact.signal,
             "value": fact.value,
             "origin": fact.origin or document.origin or None,
+            "note": fact.what or None,
             **shared,
         }
         for fact in facts

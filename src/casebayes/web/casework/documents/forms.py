@@ -27,7 +27,8 @@ from casebayes.web.casework.casefile.forms.rows import (
 )
 from casebayes.web.casework.casefile.forms.sources import grade_field, handling_field, nature_field
 from casebayes.web.casework.casefile.forms.values import spell_value, value_fields
-from casebayes.web.casework.documents.facts import MOST_FACTS, Fact
+from casebayes.web.casework.documents.facts import LONGEST_WHAT, MOST_FACTS, Fact
+from casebayes.web.casework.people.circumstances import key_date_kinds
 from casebayes.web.casework.people.forms import CircumstanceForm
 from casebayes.web.core.site.forms import DateField, PastDateField, prose
 
@@ -157,7 +158,9 @@ class FactsForm(forms.Form):
             self.add_error(f"{slot}:value", error.messages[0])
             return None
         held = {name: answers.get(name) for name in _RESTRAINT_FIELDS} if value == "start" else {}
-        return Fact(_signal(slot), value, answers["date"], answers["origin"], **held)
+        return Fact(
+            _signal(slot), value, answers["date"], answers["origin"], **held, what=answers.get("what")
+        )
 
 
 class DocumentForm(FactsForm):
@@ -206,4 +209,6 @@ def _fields_for(model: Model, topic: Topic) -> dict[str, forms.Field]:
     fields["origin"] = forms.CharField(label="Where it first came from", required=False, max_length=200)
     if topic.name in restraint_signals(model):
         fields |= {name: copy.deepcopy(CircumstanceForm.base_fields[name]) for name in _RESTRAINT_FIELDS}
+    if key_date_kinds(topic.name, "start", model):
+        fields["what"] = forms.CharField(label="What is it?", required=False, max_length=LONGEST_WHAT)
     return fields

@@ -155,6 +155,6 @@ def _store(user: User, document: SourceDocument, facts: Sequence[Fact], checked:
     pairs = zip(facts, added.order_by("pk"), strict=True)
     for fact, report in sorted(pairs, key=lambda pair: pair[1].date):
         if report.signal.startswith(CIRCUMSTANCE_PREFIX):
-            enter_key_dates(user, report, model, fact.check_on, fact.release_on)
+            enter_key_dates(user, report, model, fact.check_on, fact.release_on, fact.what or "")
     # By now these include the row of any release date, which is to go if the document does.
     document.reports.add(*added.all())

@@ -51,15 +51,21 @@ def record_circumstance(
 
 
 def enter_key_dates(
-    user: User, report: Report, model: Model, check_on: date | None, release_on: date | None
+    user: User, report: Report, model: Model, check_on: date | None, release_on: date | None, what: str = ""
 ) -> None:
-    """Store the dates that go with a circumstance's new row, inside ``writing()``."""
+    """Store the dates that go with a circumstance's new row, inside ``writing()``. ``what`` words a plan."""
     if report.signal in restraint_signals(model):
         _follow_restraint(
             user, report, model, check_on, report.date if report.value == "stop" else release_on
         )
     elif report.date >= timezone.localdate():
-        _enter_as_key_date(user, report, model)
+        _enter_as_key_date(user, report, model, what)
+
+
+def key_date_kinds(signal: str, value: str, model: Model) -> list[KeyDate.Kind]:
+    """The kinds of key date that a planned row can stand for, releases aside."""
+    kinds = (KeyDate.Kind.EVENT, KeyDate.Kind.HEARING, KeyDate.Kind.ANNIVERSARY)
+    return [kind for kind in kinds if (signal, value) in key_dates.rows_for(kind, model)]
 
 
 def restraint_faults(start: date, check_on: date | None, release_on: date | None) -> list[Fault]:
@@ -99,11 +105,10 @@ def _follow_restraint(
             key_dates.cancel(user, key_date, "The key date was moved.")
 
 
-def _enter_as_key_date(user: User, report: Report, model: Model) -> None:
-    kinds = (KeyDate.Kind.EVENT, KeyDate.Kind.HEARING, KeyDate.Kind.ANNIVERSARY)
-    fitting = [kind for kind in kinds if (report.signal, report.value) in key_dates.rows_for(kind, model)]
+def _enter_as_key_date(user: User, report: Report, model: Model, what: str) -> None:
+    fitting = key_date_kinds(report.signal, report.value, model)
     if (
         fitting
         and not report.case.key_dates.filter(kind__in=fitting, date=report.date, ended_on=None).exists()
     ):
-        key_dates.enter(user, report.case, fitting[0], report.date, signal_label(report.signal, model))
+        key_dates.enter(user, report.case, fitting[0], report.date, what or "No details given")
