@@ -387,6 +387,17 @@ def test_its_own_dates_are_no_retellings_of_each_other_but_other_reports_can_be(
     assert is_flagged()
 
 
+def test_the_preview_takes_only_another_document_s_dates_for_retellings(unit, case, client):
+    form = answers("order_breached", order_breached__date=days_ago(60), preview="")
+    form["facts"].append("again:order_breached")
+    assert "Possible retelling" not in text_of(client.post(address("new", case), form))
+    document = entered(unit, case, [Fact("order_breached", "yes", days_ago(100))])
+    assert "Possible retelling" in text_of(client.post(address("new", case), form))
+    adding = client.post(address("add-facts", case, document.pk), form)
+    assert adding.context["listed"]
+    assert "Possible retelling" not in text_of(adding)
+
+
 @pytest.mark.parametrize(("what", "shown"), [("His appeal", "His appeal"), ("", "No details given")])
 def test_a_key_date_says_what_it_is(case, client, what, shown):
     own = {":circumstance:key_date:date": days_ago(-5), ":circumstance:key_date:what": what}

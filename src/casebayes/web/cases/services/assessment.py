@@ -1,5 +1,6 @@
 """Asking the library about one stored case. Nothing here is saved."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date, timedelta
 
@@ -64,13 +65,20 @@ def warm_up() -> None:
 
 
 def assess_rows(
-    frame: pl.DataFrame, version: ModelVersion, as_of: date, known_on: date | None = None
+    frame: pl.DataFrame,
+    version: ModelVersion,
+    as_of: date,
+    known_on: date | None = None,
+    unsaved: Mapping[int, int | None] | None = None,
 ) -> Assessment:
-    """Assess a table of reports, stored or hypothetical, at the app's horizon."""
+    """Assess a table of reports, stored or hypothetical, at the app's horizon.
+
+    ``unsaved`` is as for ``tell_repeats_apart``.
+    """
     horizon = settings.HORIZON_DAYS
     try:
         reports = read_reports(frame, version.definition)
-        tell_repeats_apart(reports)
+        tell_repeats_apart(reports, unsaved)
         return assess(reports, version.definition, as_of=as_of, known_at=known_on, horizon=horizon)
     except InputError as error:
         if error.faults and error.faults[0].row:

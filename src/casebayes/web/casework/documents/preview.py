@@ -29,7 +29,7 @@ def preview_of(user: User, document: SourceDocument, form: FactsForm) -> dict[st
         for fact, row in zip(facts, rows, strict=True)
         if fact.release_on and starts_restraint(row["signal"], row["value"], form.model)
     ]
-    supposed = suppose(case, rows=[*rows, *releases])
+    supposed = suppose(case, rows=[*rows, *releases], document_id=document.pk or 0)
     flagged = {(flag.signal, flag.date) for flag in supposed.then.red_flags}
     for slot, row in zip(form.slots, rows, strict=True):
         found = likely_duplicates(case, row["signal"], row["value"], row["date"])[:_MOST_DUPLICATES]

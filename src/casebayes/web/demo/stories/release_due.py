@@ -1,5 +1,7 @@
 """A stalker is on remand and due out this week. His quiet months inside do not count as recovery."""
 
+from typing import Any
+
 from casebayes.web.cases.models import Concern, Handling, Nature
 from casebayes.web.casework.people.models import KeyDate, Party
 from casebayes.web.demo.dates import days_ago, morning_of
@@ -40,7 +42,11 @@ def tell(unit: Unit) -> None:
         unit.report(case, ago, signal, value, late=ago - _OPENED, grade="1A", note=note)
     for ago, signal, value, note in _SINCE:
         unit.report(case, ago, signal, value, grade="1A", note=note)
-    source = {"origin": "Prison security report 52", "grade": "1A", "handling": Handling.SHAREABLE}
+    source: dict[str, Any] = {
+        "origin": "Prison security report 52",
+        "grade": "1A",
+        "handling": Handling.SHAREABLE,
+    }
     unit.report(case, 10, "order_breached", "yes", note="A letter, carried out by a visitor.", **source)
     asked = "Asked a visitor for her new address."
     unit.report(case, 9, "target_researched", "yes", grade="2B", handling=Handling.CONDITIONS, note=asked)

@@ -53,8 +53,12 @@ def suppose(
     without: Collection[int] = (),
     grades: Mapping[int, str] | None = None,
     rows: Sequence[Mapping[str, object]] = (),
+    document_id: int | None = None,
 ) -> Supposed:
-    """Leave out some reports and regrade others, by their ids, and add ``rows`` as if entered now."""
+    """Leave out some reports and regrade others, by their ids, and add ``rows`` as if entered now.
+
+    ``document_id`` is that of the document that the rows were read in, or 0 if it is not saved yet.
+    """
     assessed = assess_case(case)
     today, frame, sequence = assessed.assessment.as_of, assessed.frame, pl.col("sequence")
     changed = frame.filter(~sequence.is_in(list(without)))
@@ -64,13 +68,16 @@ def suppose(
             # A row's own credibility would win over its new grade.
             credibility=pl.when(~sequence.is_in(list(grades))).then("credibility"),
         )
+    numbered = dict(enumerate(rows, frame["sequence"][-1] + 1))
     added = [
         {**row, "case": case.reference, "recorded": today, "sequence": number}
-        for number, row in enumerate(rows, frame["sequence"][-1] + 1)
+        for number, row in numbered.items()
     ]
     changed = pl.concat([changed, pl.DataFrame(added, schema=frame.schema)])
     nothing = CaseResult(case.reference, error="no row is left")
-    then = next(iter(assess_rows(changed, assessed.version, today)), nothing) if len(changed) else nothing
+    then, unsaved = nothing, dict.fromkeys(numbered, document_id)
+    if len(changed):
+        then = next(iter(assess_rows(changed, assessed.version, today, unsaved=unsaved)), nothing)
     return Supposed(assessed.version.definition, assessed.assessment.horizon, assessed.result, then)
 
 
