@@ -62,13 +62,16 @@ def unfinished_actions(user: User, team: Team) -> QuerySet[Action]:
     return waiting.select_related("case__subject", "assignee").order_by("due_on", "pk")
 
 
-def agenda_ids(user: User, team: Team) -> list[int]:
-    """In order, the cases with a pressing reason, and those that the allocation cannot speak for."""
+def agenda_ids(user: User, team: Team, pressing_ids: Collection[int] | None = None) -> list[int]:
+    """In order, the cases with a pressing reason, and those that the allocation cannot speak for.
+
+    Pass the ids of the first, if known.
+    """
     cases = team_cases(user, team)
     beyond = Q(risk_at_large__isnull=False) | ~Q(model__in=live_policies())
     if not figures_hidden(user):
         beyond |= Q(risk=None, estimate__isnull=False)
-    pressing = Q(pk__in=one_of(pressing_kinds(user, cases)))
+    pressing = Q(pk__in=one_of(pressing_kinds(user, cases) if pressing_ids is None else pressing_ids))
     return by_urgency(user, cases.filter(pressing | Q(beyond, status=Status.OPEN)))
 
 

@@ -70,7 +70,8 @@ def meeting(request: SignedInRequest, team: Team) -> HttpResponse:
     inputs, recorded = _inputs(user, team), _recorded(user, sitting)
     plan, problem = attempt(inputs, what_ifs=()) if inputs else (None, None)
     proposed = {case: plan.labels[option] for case, option in plan.choices.items() if option} if plan else {}
-    ids, actions = agenda.agenda_ids(user, team), agenda.unfinished_actions(user, team)
+    ids = agenda.agenda_ids(user, team, inputs.reasons if inputs else None)
+    actions = agenda.unfinished_actions(user, team)
     listed, owed = page_of(request, ids), list(actions[:_MOST_ACTIONS])
     leads = urgent_leads(user, Case.objects.filter(pk__in=list(listed)))
     proposed |= {case: led_by(lead, proposed[case]) for case, lead in leads.items() if case in proposed}
