@@ -50,7 +50,7 @@ def asked_afresh(user):
     return [
         (home[row[0]], source.kind, row[1] if source.holder else None)
         for source in queries.sources_shown_to(user)
-        for row in source.waiting(user, *source.given()).values_list(
+        for row in source.waiting(user, *source.given(None)).values_list(
             source.case or "pk", source.holder or "pk"
         )
     ]
@@ -108,7 +108,7 @@ def test_no_source_depends_on_the_time_of_day(unit, monkeypatch):
 
 
 def test_a_source_reads_stored_facts_only_through_given(unit):
-    def latest():
+    def latest(case_ids=None):
         return (Case.objects.latest("pk").pk,)
 
     def waiting(user, *pk):

@@ -2,14 +2,18 @@ from datetime import timedelta
 
 import pytest
 from django.core.exceptions import PermissionDenied
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from casebayes.errors import InputError
-from casebayes.web.cases.models import Case, Review
+from casebayes.web.cases.attention import needing_attention, reasons_of
+from casebayes.web.cases.models import Case, ReasonKind, Review
 from casebayes.web.cases.services.details import details_of
 from casebayes.web.cases.services.reports import correct_report, withdraw_report
 from casebayes.web.casework.people.merge import merge_cases, undo_merge
 from casebayes.web.casework.people.merge_plan import plan_merge
+from casebayes.web.casework.people.models import CarriedReport
 from casebayes.web.casework.supervision import closure as closing
 from casebayes.web.casework.supervision import escalation as escalating
 from casebayes.web.casework.supervision import handover, partners
@@ -196,9 +200,32 @@ def test_partners_are_followed_through_a_merge(unit, case, theirs):
         same = [pair.ids for pair in plan_merge(case, twin).pairs]
         return merge_cases(unit.supervisor, case, twin, "One person.", same)
 
+    def reasons():
+        kind = ReasonKind.PARTNER_TO_TELL
+        found = [each for one in (case, twin) for each in reasons_of(unit.analyst, one) if each.kind == kind]
+        listed = needing_attention(unit.analyst, Case.objects.all(), [kind])
+        assert {each.case_id for each in found} == {each.pk for each in listed}
+        return len(found)
+
     undo_merge(unit.supervisor, merge(), "No.")
-    assert owed() == {}
+    assert (owed(), reasons()) == ({}, 0)
     merge()
-    assert owed() == {}
+    assert (owed(), reasons()) == ({}, 0)
     withdraw_report(unit.analyst, case.reports.get(signal="venue_visit", withdrawn=None), "Not him.")
-    assert owed() == {"The school": [ours], "The clinic": [other]}
+    assert (owed(), reasons()) == ({"The school": [ours], "The clinic": [other]}, 2)
+
+
+def test_reasons_read_only_the_merges_behind_their_own_briefs(unit, case):
+    kept, twin = unit.open_case(), unit.open_case()
+    report = unit.add_report(twin)
+    merge_cases(unit.supervisor, kept, twin, "One person.", [])
+
+    def reads_carried_reports(of):
+        with CaptureQueriesContext(connection) as queries:
+            reasons_of(unit.analyst, of)
+        return any(CarriedReport._meta.db_table in each["sql"] for each in queries)
+
+    assert not reads_carried_reports(kept)
+    brief(twin, "The clinic", report)
+    assert reads_carried_reports(kept)
+    assert not reads_carried_reports(case)

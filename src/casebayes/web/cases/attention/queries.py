@@ -52,7 +52,8 @@ def reasons_for(user: User, case_ids: Iterable[int], kinds: Kinds = None) -> dic
     listed = set()
     for place, cases in sorted(cases_by_record.items()):
         source = sources[place]
-        for each in source.waiting(user, *source.given()).filter(pk__in=one_of(cases)):
+        facts = source.given(set(cases.values()))
+        for each in source.waiting(user, *facts).filter(pk__in=one_of(cases)):
             reason = Reason(cases[each.pk], source.kind, *_parts(source.describe(each, user)))
             # A release can be both a key date and a planned end of custody.
             if not isinstance(each, ReasonRecord) or (reason.case_id, reason.key) not in listed:

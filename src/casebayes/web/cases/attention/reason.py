@@ -1,6 +1,6 @@
 """What a reason for attention is, and how an app declares where its own come from."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Collection, Hashable
 from dataclasses import dataclass
 from datetime import date
 from functools import cache
@@ -102,6 +102,10 @@ class Description(NamedTuple):
     report: tuple[int, int] | None = None
 
 
+def _no_facts(case_ids: Collection[int] | None) -> tuple[()]:
+    return ()
+
+
 @dataclass(frozen=True, eq=False)
 class Source:
     """Records that are a reason for as long as they wait. An app registers its own in ``reasons.py``."""
@@ -118,8 +122,11 @@ class Source:
     """The field that leads to the case; empty where the records are cases."""
     holder: str = ""
     """The field with whoever must act, if not the case's owner."""
-    given: Callable[[], tuple[Hashable, ...]] = tuple
-    """Reads any stored facts that ``waiting`` takes after the user. It is called on every use."""
+    given: Callable[[Collection[int] | None], tuple[Hashable, ...]] = _no_facts
+    """Reads any stored facts that ``waiting`` takes after the user. It is called on every use.
+
+    They need only hold for the cases with these ids and those merged into them. ``None`` means every case.
+    """
 
 
 _sources: list[Source] = []

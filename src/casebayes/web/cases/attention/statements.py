@@ -70,7 +70,7 @@ def all_that_waits(
         )
     parts = [f"SELECT 0 AS source, {', '.join(map(_no_id, ('record', 'on_case', 'held_by')))} WHERE 1 = 0"]
     circumstances = (tuple(user.roles), user.is_active, timezone.localdate(), timezone.get_current_timezone())
-    facts = {given: given() for given in {source.given for source in sources}}
+    facts = {given: given(case_ids) for given in {source.given for source in sources}}
     for place, source in enumerate(sources):
         if written := _written(source, facts[source.given], *circumstances):
             parts.append(f"SELECT {place}, record, {_ON_CASE}, held_by FROM ({written.sql}) found{narrowing}")

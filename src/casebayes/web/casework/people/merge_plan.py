@@ -115,13 +115,9 @@ def copies_on(case: Case, reports: Sequence[Report]) -> list[Report]:
     return copies
 
 
-def replacement_ids(cases: QuerySet[Case] | None = None) -> dict[int, int]:
+def replacement_ids(cases: QuerySet[Case]) -> dict[int, int]:
     """For each report that a merge has replaced or found twice, the id of the one that counts for it."""
-    merges = (
-        Merge.objects.all()
-        if cases is None
-        else Merge.objects.filter(among(cases) | among(cases, "absorbed"))
-    )
+    merges = Merge.objects.filter(among(cases) | among(cases, "absorbed"))
     if not (duplicates := list(merges.values_list("undone_at", "duplicates"))):
         return {}
     following = dict(pair for undone_at, pairs in duplicates if not undone_at for pair in pairs)

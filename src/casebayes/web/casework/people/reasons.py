@@ -1,5 +1,6 @@
 """Reasons for attention: key dates from a fortnight before, unchecked restraints, and safety plans."""
 
+from collections.abc import Collection
 from datetime import timedelta
 from functools import partial
 
@@ -65,7 +66,7 @@ def _safety_plans(user: User, restraints: frozenset[str], has_no_owner: bool) ->
     return due_for_review(restraints).filter(has_no_owner=has_no_owner)
 
 
-def _restraints() -> tuple[frozenset[str]]:
+def _restraints(case_ids: Collection[int] | None) -> tuple[frozenset[str]]:
     return (live_restraints(),)
 
 

@@ -1,12 +1,15 @@
 """Partners whose brief rested on a report that has since been corrected or withdrawn."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from casebayes.web.cases.models import Case, Disclosure, Report
+from casebayes.web.casework.people.merge import with_merged
 from casebayes.web.casework.people.merge_plan import replacement_ids
+from casebayes.web.casework.people.models import Merge
 from casebayes.web.casework.supervision.models import PartnerTold
 from casebayes.web.core.access import among, workable_case
 from casebayes.web.core.accounts.models import User
@@ -73,7 +76,19 @@ def untold(upheld: frozenset[int], fallen: frozenset[int]) -> QuerySet[Any]:
     )
 
 
-def merged_reports(cases: QuerySet[Case] | None = None) -> tuple[frozenset[int], frozenset[int]]:
+def merged_reports_on(case_ids: Collection[int] | None) -> tuple[frozenset[int], frozenset[int]]:
+    """``merged_reports`` for these cases, or for all. It reads only merges that can bear on their briefs."""
+    merges = Merge.objects.all()
+    if case_ids is not None:
+        merges = merges.filter(Q(case__in=one_of(case_ids)) | Q(absorbed__in=one_of(case_ids)))
+    if merged := {pk for pair in merges.values_list("case", "absorbed") for pk in pair}:
+        briefs = Disclosure.objects.filter(case__in=one_of(merged))
+        if briefed := set(briefs.values_list("case", flat=True)):
+            return merged_reports(with_merged(Case.objects.filter(pk__in=one_of(briefed))))
+    return frozenset(), frozenset()
+
+
+def merged_reports(cases: QuerySet[Case]) -> tuple[frozenset[int], frozenset[int]]:
     """The briefed reports that a merge has replaced: those whose last stand-in stands, and the others.
 
     A brief stays true for as long as that one stands.

@@ -9,7 +9,7 @@ from casebayes.web.cases.models import Disclosure, ReasonKind
 from casebayes.web.casework.supervision.closure import signable_closures
 from casebayes.web.casework.supervision.handover import unread_handovers
 from casebayes.web.casework.supervision.models import Closure, Escalation, Handover
-from casebayes.web.casework.supervision.partners import merged_reports, untold
+from casebayes.web.casework.supervision.partners import merged_reports_on, untold
 from casebayes.web.core.access import SUPERVISORS
 from casebayes.web.core.accounts.models import User
 
@@ -49,5 +49,5 @@ register(
     Source(ReasonKind.ESCALATION, _escalations, _describe_escalation),
     Source(ReasonKind.CLOSURE_PROPOSED, signable_closures, _describe_closure),
     Source(ReasonKind.HANDOVER, unread_handovers, _describe_handover, holder="taker"),
-    Source(ReasonKind.PARTNER_TO_TELL, _misinformed, _describe_misinformed, given=merged_reports),
+    Source(ReasonKind.PARTNER_TO_TELL, _misinformed, _describe_misinformed, given=merged_reports_on),
 )
