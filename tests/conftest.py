@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 import typer.main
 from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 
 from casebayes.cli import main
 
@@ -22,6 +23,8 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+# Hypothesis also draws on the constants of whichever modules a worker has imported, which would undo the seed.
+providers._get_local_constants = providers.Constants
 
 # Building the commands afresh would take longer than most of them take to run.
 typer.main.get_command = cache(typer.main.get_command)

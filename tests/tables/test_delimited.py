@@ -1,5 +1,6 @@
 import csv
 import io
+import re
 
 import pytest
 from hypothesis import assume, given, settings
@@ -58,6 +59,8 @@ def test_western_text_survives_decoding(column, words, encoding):
     data = "\n".join(["case", *names]).encode(encoding)
     # Bytes that are also sound UTF-8, such as those of "ß–", are read as that.
     assume(encoding != "cp1252" or "\ufffd" in data.decode(errors="replace"))
+    # Four accented letters in a row are refused, as another alphabet read wrongly.
+    assume(not any(re.search("[éëüñß]{4}", word) for word in words))
     assert column("case", data) == names
 
 
