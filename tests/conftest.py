@@ -23,7 +23,7 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
-# Hypothesis also draws on the constants of whichever modules a worker has imported, which would undo the seed.
+# Hypothesis also draws constants from whichever modules a worker has imported, which would undo the seed.
 providers._get_local_constants = providers.Constants
 
 # Building the commands afresh would take longer than most of them take to run.

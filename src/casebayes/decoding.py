@@ -6,7 +6,9 @@ import math
 from casebayes.errors import InputError, Parameter, Remedy, quote
 
 NAME_ENCODING = Remedy("name its encoding with", Parameter("encoding"), "save it as UTF-8")
-_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+_ENCODINGS = ["utf_16", "cp1252"]
+# With no byte-order mark, UTF-16 still has a zero byte in every line ending and separator.
+_UNMARKED = ["utf_16_le", "utf_16_be"]
 
 
 def _is_utf8(data: bytes) -> bool:
@@ -29,8 +31,9 @@ def as_utf8(name: str, data: bytes, encoding: str | None) -> bytes:
         return data.removeprefix(codecs.BOM_UTF8)
     from charset_normalizer import from_bytes
 
+    possible = _ENCODINGS + _UNMARKED * (b"\0" in data)
     match = from_bytes(
-        data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False, enable_fallback=False
+        data, cp_isolation=possible, threshold=math.inf, preemptive_behaviour=False, enable_fallback=False
     ).best()
     if match is None:
         raise InputError(f"{name} is not UTF-8, UTF-16 or Windows-1252 text.", remedies=[NAME_ENCODING])

@@ -64,6 +64,10 @@ def test_western_text_survives_decoding(column, words, encoding):
     assert column("case", data) == names
 
 
+def test_a_short_western_file_is_not_taken_for_utf_16(column):
+    assert column("case", "case\naüüüz".encode("cp1252")) == ["aüüüz"]
+
+
 def test_one_accent_deep_in_a_large_file(column):
     text = "case,value\n" + "abcdefgh,yes\n" * 20_000 + "Zoë,no\n" + "abcdefgh,yes\n" * 777
     assert column("case", text.encode("cp1252"))[20_000] == column("case", text)[20_000] == "Zoë"
