@@ -77,6 +77,18 @@ def test_like_events_and_independent_sources_stay_apart_and_an_override_stays_be
     assert standing(case) == [("map_searches", "1")] * 2 + [("venue_visit", "yes")] * 2
 
 
+def test_an_override_cannot_hide_older_reports_that_a_merge_brings(unit, case, twin):
+    unit.add_report(twin, "vehicle_hired", date=days_ago(5), grade="1A")
+    unit.add_report(case, "override", "disengaged=1", days_ago(0), note="Harmless.")
+    calm = assess_case(case).result
+    assert not calm.override_overtaken
+    merge_cases(unit.supervisor, case, twin, "One person.")
+    case.refresh_from_db()
+    merged = assess_case(case).result
+    assert merged.override_overtaken
+    assert merged.risk > calm.risk
+
+
 def test_nothing_done_after_a_merge_is_lost_by_undoing_it(unit, case, twin, client_for):
     unit.add_report(twin, "map_searches", "3")
     false = unit.add_report(twin, "vehicle_hired", key="k")

@@ -173,7 +173,6 @@ def merge_page(request: SignedInRequest, case: Case) -> HttpResponse:
         return done(request, case, "The cases are merged. This one carries on for both.")
     record(request.user, "case.read", other)
     model = live_version(case.model_id).definition
-    overridden = case.reports.filter(signal="override", withdrawn=None).exists()
     return show(
         request,
         case,
@@ -183,7 +182,6 @@ def merge_page(request: SignedInRequest, case: Case) -> HttpResponse:
         plan=plan,
         names=new_names(case, other),
         model=model,
-        overridden=overridden,
     )
 
 
