@@ -16,7 +16,7 @@ from casebayes.fitting.training_data import TrainingData
 from casebayes.inference import Engine
 from casebayes.model import build_model, load_model, template_names
 from casebayes.uncertainty.parameter_space import ParameterSpace
-from casebayes.uncertainty.parameters import groups_of
+from casebayes.uncertainty.parameters import Sort, groups_of
 from tests import tiny
 from tests.fitting.examples import variant
 from tests.reference.generators import random_problem
@@ -33,12 +33,22 @@ def check_gradient(model, reports, as_of, seed=0):
     def height(at):
         return log_likelihoods_of(space.engine(at), spells.evidence).sum() + space.log_prior(at)[0]
 
-    found = Objective(space, TrainingData.of(spells), with_prior=True).at(point)
+    objective = Objective(space, TrainingData.of(spells), with_prior=True)
+    found = objective.at(point)
     assert found.value == pytest.approx(height(point), rel=1e-12)
     differences = [
         (height(point + nudge) - height(point - nudge)) / 2e-5 for nudge in 1e-5 * np.eye(len(space))
     ]
     assert found.gradient == pytest.approx(differences, rel=1e-6, abs=1e-6 + 1e-10 * abs(found.value))
+
+    gradient, log_likelihoods = objective.slopes(point, with_moves=False)
+    events = [("signals", name) for name, signal in model.signals.items() if signal.kind == "event"]
+    known = [
+        group.sort in (Sort.TASKS, Sort.SIGNALS, Sort.CONCEALABLE) and group.key[:2] not in events
+        for group in (space.groups[at] for at in space.group[space.free])
+    ]
+    assert gradient == pytest.approx(np.where(known, found.gradient, np.nan), rel=1e-12, nan_ok=True)
+    assert log_likelihoods == pytest.approx(found.step.log_likelihoods, rel=1e-12)
 
 
 @pytest.mark.parametrize("seed", range(SEEDS))

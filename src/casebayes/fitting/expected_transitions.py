@@ -151,6 +151,7 @@ def _count_history(
     logs: Logs,
     waited: Floats,
     posterior: Floats,
+    with_moves: bool,
     flows: ExpectedCounts,
 ) -> None:
     first, after, (regimes, width) = chain.offsets[history], trace.spare[0], posterior.shape
@@ -161,6 +162,8 @@ def _count_history(
             predicted, before = here[PREDICTED, regime], trace.masses[last, FILTERED, regime]
             ahead, factor = here[BACKWARD, regime], trace.scales[last + 1, BACKWARD, regime]
             _weigh(width, logs, ahead, factor, predicted, after, posterior[regime])
+            if not with_moves:
+                continue
             used = flows.pairs[regime, step.move]
             if step.gap < RADIX and not step.reset:
                 _tally(width, logs, before, after, used[0, np.uint8(step.gap)])
@@ -183,11 +186,15 @@ def count_transitions(
     boundaries: Boundaries,
     logs: Logs,
     trace: Trace,
+    with_moves: bool,
     flows: ExpectedCounts,
     log_likelihoods: Floats,
     may_underflow: Bools,
 ) -> None:
-    """Fill in each history's log likelihood and, unless it is impossible or may underflow, count it."""
+    """Fill in each history's log likelihood and, unless it is impossible or may underflow, count it.
+
+    Unless ``with_moves``, only ``flows.occupied`` is counted.
+    """
     stay_compact()
     waited = np.empty((chain.powers.shape[2] + 1, boundaries.start.shape[1]))
     probabilities, posterior = np.empty(len(boundaries.start)), np.empty(boundaries.start.shape)
@@ -197,7 +204,7 @@ def count_transitions(
         )
         if not may_underflow[history] and log_likelihoods[history] > -np.inf:
             _weigh_ahead(chain.offsets[history + 1] - chain.offsets[history], probabilities, logs, trace)
-            _count_history(chain, history, trace, logs, waited, posterior, flows)
+            _count_history(chain, history, trace, logs, waited, posterior, with_moves, flows)
 
 
 @kernel

@@ -76,6 +76,26 @@ def fitting_step(engine: Engine, evidence: Evidence) -> ExpectationStep:
     return ExpectationStep(_zero_if_empty(log_likelihoods, evidence), *statistics)
 
 
+def report_scores(engine: Engine, evidence: Evidence) -> tuple[Floats, ParameterTables]:
+    """A fitting step's log likelihoods and score, without the work of counting moves.
+
+    That leaves the score of tasks and signals. The rest is NaN, as are events, whose silence is a move.
+    """
+    evidence, log_likelihoods = with_logs_believed(engine, evidence), np.empty(len(evidence))
+
+    def count(swept: Sweep) -> tuple[Floats, ...]:
+        flows = _flows(swept, log_likelihoods[swept.histories], with_moves=False)
+        return _count_reports(swept, flows.occupied)[0]
+
+    tasks, emission, _, disguise, _ = map(sum, zip(*sweep(engine, evidence, count), strict=True))
+    unknown = ParameterTables._make(np.full(like.shape, np.nan) for like in ParameterTables.of(engine.model))
+    score = unknown._replace(active=tasks, emission=emission, concealable=disguise)
+    if engine.has_events:
+        score.emission[engine.vocabulary.event_channels] = np.nan
+        log_likelihoods += scale_normaliser(engine, evidence)[0]
+    return _zero_if_empty(log_likelihoods, evidence), score
+
+
 def _add(tables: ParameterTables, more: Mapping[str, Floats]) -> ParameterTables:
     return tables._replace(**{name: getattr(tables, name) + table for name, table in more.items()})
 
@@ -92,33 +112,44 @@ def _zero_if_empty(log_likelihoods: Floats, evidence: Evidence) -> Floats:
     return np.where(np.diff(evidence.step_offsets), log_likelihoods, 0)
 
 
-def _count(swept: Sweep, log_likelihoods: Floats) -> tuple[_Counts, _Moves, EventStatistics]:
-    engine, evidence, chain, logs = swept.engine, swept.evidence, swept.chain, swept.logs
-    cells, powers = engine.cells, chain.powers
+def _flows(swept: Sweep, log_likelihoods: Floats, with_moves: bool) -> ExpectedCounts:
+    chain, logs = swept.chain, swept.logs
     flows = ExpectedCounts._make(
-        padded(*like.shape) for like in (powers, chain.reset_from, engine.prior, chain.likelihood)
+        padded(*like.shape) for like in (chain.powers, chain.reset_from, swept.engine.prior, chain.likelihood)
     )
     for total in flows:
         total[:] = -np.inf if logs else 0
-    count_transitions(
-        chain, swept.boundaries(), logs, swept.whole_trace(), flows, log_likelihoods, swept.may_underflow
-    )
+    boundaries, trace = swept.boundaries(), swept.whole_trace()
+    count_transitions(chain, boundaries, logs, trace, with_moves, flows, log_likelihoods, swept.may_underflow)
+    return flows
+
+
+def _plain(swept: Sweep, total: Floats) -> Floats:
+    """A total by cell, neither encoded nor padded."""
+    return (np.exp(total) if swept.logs else total)[..., : len(swept.engine.cells)]
+
+
+def _count(swept: Sweep, log_likelihoods: Floats) -> tuple[_Counts, _Moves, EventStatistics]:
+    engine, evidence, cells = swept.engine, swept.evidence, swept.engine.cells
+    flows = _flows(swept, log_likelihoods, with_moves=True)
     moves = np.zeros((len(swept.kinds), *engine.prior.shape, engine.until_incident.shape[-1]))
-    distribute_over_powers(powers, logs, flows.pairs, moves)
-    taken, begun, occupied = ((np.exp(total) if logs else total)[..., : len(cells)] for total in flows[1:])
+    distribute_over_powers(swept.chain.powers, swept.logs, flows.pairs, moves)
+    taken, begun = _plain(swept, flows.taken), _plain(swept, flows.begun)
 
     events = evidence.steps[evidence.resets]
     moved = events["reset"] == Reset.INCIDENT
     sinks = cells.sink[evidence.rows["target"][events["row"][moved]]]
     np.add.at(moves.transpose(0, 3, 1, 2), (events["move"][moved], sinks), taken[moved])
-    by_state = occupied.reshape(-1, len(cells)) @ np.eye(len(cells.phases))[cells.state]
-    by_state = by_state.reshape(*occupied.shape[:2], len(cells.phases))
-    reports, of_events = _count_reports(swept, by_state)
+    reports, of_events = _count_reports(swept, flows.occupied)
     return _Counts(begun, *reports), dict(zip(swept.kinds, moves, strict=True)), of_events
 
 
-def _count_reports(swept: Sweep, occupied: Floats) -> tuple[tuple[Floats, ...], EventStatistics]:
-    engine, (_, regimes, states) = swept.engine, occupied.shape
+def _count_reports(swept: Sweep, by_cell: Floats) -> tuple[tuple[Floats, ...], EventStatistics]:
+    """From ``ExpectedCounts.occupied``."""
+    engine, cells = swept.engine, swept.engine.cells
+    regimes, states = len(engine.conceals), len(cells.phases)
+    occupied = _plain(swept, by_cell).reshape(-1, len(cells)) @ np.eye(states)[cells.state]
+    occupied = occupied.reshape(len(by_cell), regimes, states)
     tasks, emission = engine.tasks(swept.logs), engine.parameters.emission
     by_task, counts = np.zeros((len(tasks.probabilities), 2, regimes * states)), np.zeros(swept.table.shape)
     count_conditions(

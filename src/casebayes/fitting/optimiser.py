@@ -56,6 +56,16 @@ class Objective:
             value, gradient = value + prior, gradient + slope
         return Evaluation(point, value if np.isfinite(gradient).all() else -np.inf, gradient, step)
 
+    def slopes(self, point: Floats, with_moves: bool) -> tuple[Floats, Floats]:
+        """The gradient, and each history's log likelihood. Without moves, NaN for what needs them."""
+        if with_moves:
+            whole = self.at(point)
+            return whole.gradient, whole.step.log_likelihoods
+        with np.errstate(all="ignore"):
+            log_likelihoods, score = self.training.report_scores(self.space.engine(point))
+        prior = self.space.log_prior(point)[1] if self.with_prior else 0
+        return self.space.gradient(point, score) + prior, log_likelihoods
+
     def scale(self, evaluation: Evaluation) -> Floats:
         """By coordinate: roughly its standard error if nothing were hidden, which EM's step is scaled by."""
         space = self.space
@@ -227,18 +237,26 @@ def _best_along(
 
 
 def _measure(objective: Objective, evaluation: Evaluation, progress: Progress) -> Curvature:
-    """The objective's curvature at a point, by finite differences of its exact gradient."""
+    """The objective's curvature at a point, by finite differences of its exact gradient.
+
+    Most numbers belong to tasks and signals, whose gradient needs no count of moves. A nudge to one of them
+    skips that count, since the Hessian is symmetric and the other nudges give what it would have.
+    """
     size, scale = len(evaluation.point), objective.scale(evaluation)
     hessian, scores = np.empty((size, size)), np.empty((size, len(objective.training)), np.float32)
+    needs_moves = np.isnan(objective.slopes(evaluation.point, with_moves=False)[0])
 
     def nudge(at: int) -> None:
-        nudged = objective.at(evaluation.point + _NUDGE * (np.arange(size) == at))
-        hessian[at] = (evaluation.gradient - nudged.gradient) / _NUDGE
-        scores[at] = (nudged.step.log_likelihoods - evaluation.step.log_likelihoods) / _NUDGE
+        nudged = evaluation.point + _NUDGE * (np.arange(size) == at)
+        gradient, log_likelihoods = objective.slopes(nudged, needs_moves[at])
+        hessian[at] = (evaluation.gradient - gradient) / _NUDGE
+        scores[at] = (log_likelihoods - evaluation.step.log_likelihoods) / _NUDGE
 
     # A nudge to each core, which keeps them all busy between the sweeps too.
     for start in range(0, size, _NUDGES_PER_REPORT):
         progress(0.4 + 0.6 * start / size, "Measuring how sure each number is")
         parallel_map(nudge, range(size)[start : start + _NUDGES_PER_REPORT])
+    skipped = np.outer(~needs_moves, needs_moves)
+    hessian[skipped] = hessian.T[skipped]
     values, vectors = np.linalg.eigh((hessian + hessian.T) / 2 * np.outer(scale, scale))
     return Curvature(scale, values, vectors, 1e-9 if objective.with_prior else _FLAT, scores.T)

@@ -1,13 +1,14 @@
 """The histories that a fit rests on, which may lie in parts on many machines."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import TypeVar
 
 import numpy as np
 
+from casebayes.evidence import Evidence
 from casebayes.evidence.follow_up import Spells
-from casebayes.fitting.gradient import ExpectationStep, fitting_step, log_likelihoods_of
+from casebayes.fitting.gradient import ExpectationStep, fitting_step, log_likelihoods_of, report_scores
 from casebayes.inference import Engine
 from casebayes.kernels import Floats, offsets_of
 from casebayes.model import Model
@@ -34,9 +35,12 @@ class TrainingData:
         return int(self._offsets[-1])
 
     def step(self, engine: Engine) -> ExpectationStep:
-        likelihoods, *tables = zip(*self.parts.map(partial(_step, engine)), strict=True)
-        score, seen = (ParameterTables._make(map(sum, zip(*each, strict=True))) for each in tables)
-        return ExpectationStep(np.concatenate(likelihoods), score, seen)
+        likelihoods, score, seen = zip(*self.parts.map(partial(_quietly, fitting_step, engine)), strict=True)
+        return ExpectationStep(np.concatenate(likelihoods), _total(score), _total(seen))
+
+    def report_scores(self, engine: Engine) -> tuple[Floats, ParameterTables]:
+        likelihoods, score = zip(*self.parts.map(partial(_quietly, report_scores, engine)), strict=True)
+        return np.concatenate(likelihoods), _total(score)
 
     def log_likelihoods(self, engine: Engine, as_assessed: bool = False) -> Floats:
         return np.concatenate(list(self.parts.map(partial(_log_likelihoods, engine, as_assessed))))
@@ -48,9 +52,13 @@ class TrainingData:
         return result
 
 
-def _step(engine: Engine, spells: Spells) -> ExpectationStep:
+def _total(tables: Iterable[ParameterTables]) -> ParameterTables:
+    return ParameterTables._make(map(sum, zip(*tables, strict=True)))
+
+
+def _quietly(step: Callable[[Engine, Evidence], _Result], engine: Engine, spells: Spells) -> _Result:
     with np.errstate(all="ignore"):
-        return fitting_step(engine, spells.evidence)
+        return step(engine, spells.evidence)
 
 
 def _log_likelihoods(engine: Engine, as_assessed: bool, spells: Spells) -> Floats:
