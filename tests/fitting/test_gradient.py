@@ -11,7 +11,7 @@ from casebayes.evidence.follow_up import spells_of
 from casebayes.evidence.rows import day_of
 from casebayes.fitting.estimation import possible
 from casebayes.fitting.gradient import log_likelihoods_of
-from casebayes.fitting.optimiser import Objective
+from casebayes.fitting.optimiser import Objective, find_optimum
 from casebayes.fitting.training_data import TrainingData
 from casebayes.inference import Engine
 from casebayes.model import build_model, load_model, template_names
@@ -24,16 +24,22 @@ from tests.reference.generators import random_problem
 SEEDS = int(os.environ.get("CASEBAYES_TEST_SEEDS", 25))
 
 
-def check_gradient(model, reports, as_of, seed=0):
+def objective_of(model, reports, as_of):
     spells = spells_of(read_reports(reports, model), day_of(as_of), routine=None)
     spells = spells.only(possible(spells)[0])
-    space = ParameterSpace(model, groups_of(model))
+    return Objective(
+        ParameterSpace(model, groups_of(model)), TrainingData.of(spells), with_prior=True
+    ), spells
+
+
+def check_gradient(model, reports, as_of, seed=0):
+    objective, spells = objective_of(model, reports, as_of)
+    space = objective.space
     point = np.random.default_rng(seed).normal(scale=0.3, size=len(space))
 
     def height(at):
         return log_likelihoods_of(space.engine(at), spells.evidence).sum() + space.log_prior(at)[0]
 
-    objective = Objective(space, TrainingData.of(spells), with_prior=True)
     found = objective.at(point)
     assert found.value == pytest.approx(height(point), rel=1e-12)
     differences = [
@@ -55,6 +61,20 @@ def check_gradient(model, reports, as_of, seed=0):
 def test_random_models(seed):
     problem = random_problem(seed, cases=6)
     check_gradient(build_model(problem.model), pl.DataFrame(problem.reports), problem.as_of, seed)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_curvature_is_that_of_the_whole_gradient(seed):
+    problem = random_problem(seed, cases=6)
+    objective = objective_of(build_model(problem.model), pl.DataFrame(problem.reports), problem.as_of)[0]
+    optimum = find_optimum(objective, max_steps=1)
+    point, curvature = optimum.evaluation.point, optimum.curvature
+    differences = [
+        (objective.at(point - nudge).gradient - objective.at(point + nudge).gradient) / 2e-5
+        for nudge in 1e-5 * np.eye(len(point))
+    ]
+    measured = curvature.vectors * curvature.values @ curvature.vectors.T
+    assert measured == pytest.approx(differences * np.outer(curvature.scale, curvature.scale), abs=1e-5)
 
 
 def test_long_gaps_anchors_and_incidents():

@@ -63,19 +63,10 @@ def _tally(at: int, lanes: Any, logs: Logs, before: Floats, after: Floats, pairs
 
 
 @blockwise
-def _weigh(
-    at: int,
-    lanes: Any,
-    logs: Logs,
-    ahead: Floats,
-    factor: float,
-    predicted: Floats,
-    after: Floats,
-    posterior: Floats,
-) -> bool:
+def _weigh(at: int, lanes: Any, logs: Logs, factor: float, ahead: Floats, predicted: Floats) -> bool:
     weight = times(load(ahead, at, lanes), block_of(factor, lanes), logs)
-    store(after, at, weight)
-    store(posterior, at, product(load(predicted, at, lanes), weight, logs))
+    store(ahead, at, weight)
+    store(predicted, at, product(load(predicted, at, lanes), weight, logs))
     return False
 
 
@@ -144,40 +135,53 @@ def _weigh_ahead(steps: int, probabilities: Floats, logs: Logs, trace: Trace) ->
 
 
 @inner
-def _count_history(
-    chain: Chain,
-    history: int,
-    trace: Trace,
-    logs: Logs,
-    waited: Floats,
-    posterior: Floats,
-    with_moves: bool,
-    flows: ExpectedCounts,
-) -> None:
-    first, after, (regimes, width) = chain.offsets[history], trace.spare[0], posterior.shape
-    for last in range(chain.offsets[history + 1] - first):
-        at = np.uint64(first + last)
-        step, here = chain.steps[at], trace.masses[last + 1]
+def _count_bundles(chain: Chain, history: int, trace: Trace, logs: Logs, occupied: Floats) -> None:
+    """Scale ``BACKWARD`` by its factor, turn ``PREDICTED`` into the posterior, and add that up by bundle."""
+    first, end = chain.offsets[history], chain.offsets[history + 1]
+    _, regimes, width = occupied.shape
+    for done in range(end - first):
+        here, factors = trace.masses[np.uint64(done + 1)], trace.scales[np.uint64(done + 1), BACKWARD]
         for regime in range(regimes):
-            predicted, before = here[PREDICTED, regime], trace.masses[last, FILTERED, regime]
-            ahead, factor = here[BACKWARD, regime], trace.scales[last + 1, BACKWARD, regime]
-            _weigh(width, logs, ahead, factor, predicted, after, posterior[regime])
-            if not with_moves:
-                continue
-            used = flows.pairs[regime, step.move]
-            if step.gap < RADIX and not step.reset:
-                _tally(width, logs, before, after, used[0, np.uint8(step.gap)])
-            else:
-                reset, own_powers = (
-                    reset_at(chain, first + last) if step.reset else -1,
-                    chain.powers[regime, step.move],
-                )
+            _weigh(width, logs, factors[regime], here[BACKWARD, regime], here[PREDICTED, regime])
+    # In a loop of their own, many bundles can be on their way from memory at once.
+    for done in range(end - first):
+        posterior = trace.masses[np.uint64(done + 1), PREDICTED]
+        _occupy(regimes * width, logs, chain, np.uint64(first + done), posterior, occupied)
+
+
+@inner
+def _is_one_power(step: np.void) -> bool:
+    return bool(step["gap"] < RADIX and not step["reset"])
+
+
+@inner
+def _count_moves(
+    chain: Chain, history: int, trace: Trace, logs: Logs, waited: Floats, flows: ExpectedCounts
+) -> None:
+    """From the trace as ``_count_bundles`` leaves it. The usual steps are quicker in a loop of their own."""
+    first, end = chain.offsets[history], chain.offsets[history + 1]
+    regimes, width = flows.begun.shape
+    for done in range(end - first):
+        step = chain.steps[np.uint64(first + done)]
+        if _is_one_power(step):
+            last, here = trace.masses[np.uint64(done)], trace.masses[np.uint64(done + 1)]
+            for regime in range(regimes):
+                used = flows.pairs[regime, np.uint64(step.move), 0, np.uint8(step.gap)]
+                _tally(width, logs, last[FILTERED, regime], here[BACKWARD, regime], used)
+    for done in range(end - first):
+        step = chain.steps[np.uint64(first + done)]
+        if done and _is_one_power(step):
+            continue
+        reset = reset_at(chain, first + done) if step.reset else -1
+        for regime in range(regimes):
+            before, after = trace.masses[done, FILTERED, regime], trace.masses[done + 1, BACKWARD, regime]
+            if not _is_one_power(step):
+                own_powers, used = chain.powers[regime, step.move], flows.pairs[regime, step.move]
                 _back_over_step(
                     before, step.gap, own_powers, reset, regime, chain, logs, waited, after, used, flows.taken
                 )
-            if last == 0:  # No time passes before a history's first step.
+            if done == 0:  # No time passes before a history's first step.
                 _add_products(before, after, logs, flows.begun[regime])
-        _occupy(regimes * width, logs, chain, at, posterior, flows.occupied)
 
 
 @kernel
@@ -197,14 +201,16 @@ def count_transitions(
     """
     stay_compact()
     waited = np.empty((chain.powers.shape[2] + 1, boundaries.start.shape[1]))
-    probabilities, posterior = np.empty(len(boundaries.start)), np.empty(boundaries.start.shape)
+    probabilities = np.empty(len(boundaries.start))
     for history in range(len(may_underflow)):
         log_likelihoods[history], may_underflow[history] = forward_backward(
             chain, history, boundaries, logs, trace, probabilities
         )
         if not may_underflow[history] and log_likelihoods[history] > -np.inf:
             _weigh_ahead(chain.offsets[history + 1] - chain.offsets[history], probabilities, logs, trace)
-            _count_history(chain, history, trace, logs, waited, posterior, with_moves, flows)
+            _count_bundles(chain, history, trace, logs, flows.occupied)
+            if with_moves:
+                _count_moves(chain, history, trace, logs, waited, flows)
 
 
 @kernel

@@ -5,6 +5,7 @@ part of the engine is undone in turn, in expected counts. Counts are bounded, an
 """
 
 from collections.abc import Mapping
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -87,7 +88,8 @@ def report_scores(engine: Engine, evidence: Evidence) -> tuple[Floats, Parameter
         flows = _flows(swept, log_likelihoods[swept.histories], with_moves=False)
         return _count_reports(swept, flows.occupied)[0]
 
-    tasks, emission, _, disguise, _ = map(sum, zip(*sweep(engine, evidence, count), strict=True))
+    parts = sweep(engine, evidence, count)
+    tasks, emission, _, disguise, _ = (reduce(np.add, each) for each in zip(*parts, strict=True))
     unknown = ParameterTables._make(np.full(like.shape, np.nan) for like in ParameterTables.of(engine.model))
     score = unknown._replace(active=tasks, emission=emission, concealable=disguise)
     if engine.has_events:
