@@ -32,7 +32,7 @@ EXPECTED = {
     "api:list-labels": Expect(READERS, token=True),
     "api:add-label": Expect("supervisor", "post", status=422, token=True),
     "api:change-label": Expect("supervisor", "post", label, token=True),
-    "api:label-case": Expect(WORKERS, "post", status=422, token=True),
+    "api:label-case": Expect(WORKERS, "post", token=True),
     "supervision:home": Expect("supervisor"),
     "supervision:caseload": Expect(WORKERS, arguments=lambda unit, user: {"user_id": unit.case.owner_id}),
     "supervision:handover": Expect(WORKERS),
