@@ -5,6 +5,7 @@ import secrets
 import sqlite3
 from contextlib import closing
 from importlib.util import find_spec
+from typing import Any
 
 import django
 from django.apps import apps
@@ -53,8 +54,15 @@ def _do_without_shared_memory() -> None:
             probe.execute("PRAGMA schema_version")
     except sqlite3.Error as error:
         if error.sqlite_errorname.startswith("SQLITE_IOERR_SHM"):
-            options = connection.settings_dict["OPTIONS"]
-            options["init_command"] = f"PRAGMA locking_mode=EXCLUSIVE;{options['init_command']}"
+            connection.settings_dict["OPTIONS"]["factory"] = _ExclusiveConnection
+
+
+class _ExclusiveConnection(sqlite3.Connection):
+    """The mode must be set before any read, and Django makes a query ahead of its ``init_command``."""
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self.execute("PRAGMA locking_mode=EXCLUSIVE")
 
 
 def prepare() -> None:
