@@ -69,7 +69,8 @@ def meeting(request: SignedInRequest, team: Team) -> HttpResponse:
 
     inputs, recorded = _inputs(user, team), _recorded(user, sitting)
     plan, problem = attempt(inputs, what_ifs=()) if inputs else (None, None)
-    proposed = {case: plan.labels[option] for case, option in plan.choices.items() if option} if plan else {}
+    labels, choices = (plan.labels, plan.choices) if plan else ({}, {})
+    proposed = {case: labels[option] for case, option in choices.items() if option}
     ids = agenda.agenda_ids(user, team, inputs.reasons if inputs else None)
     actions = agenda.unfinished_actions(user, team)
     listed, owed = page_of(request, ids), list(actions[:_MOST_ACTIONS])
