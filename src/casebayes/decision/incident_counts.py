@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import cache
 from typing import Any
 
@@ -13,7 +13,7 @@ from casebayes.decision.poisson_binomial import NOISE
 from casebayes.errors import InputError
 from casebayes.evidence.circumstances import Schedule
 from casebayes.inference import Engine
-from casebayes.inference.dynamics import stretches_of
+from casebayes.inference.dynamics import Dynamics, stretches_of
 from casebayes.kernels import Floats
 
 MAX_INCIDENTS = 2048
@@ -47,7 +47,8 @@ def incident_chances(
         return np.asarray(dynamics.generator(circumstances) + (roots - 1)[:, None, None, None] * counted)
 
     def chances(averaged: bool) -> Floats:
-        values = _propagate(marked, days, schedules, np.ones((len(cells), 1)), averaged)[..., 0]
+        ends = np.ones((len(cells), 1))
+        values = _propagate(dynamics, (kind, size), marked, days, schedules, ends, averaged)[..., 0]
         return np.moveaxis(np.fft.irfft(values, size, axis=1), 1, -1)
 
     size = 2 ** math.ceil(math.log2(min(16 + 2 * int(mean.max()), 2 * MAX_INCIDENTS)))
@@ -67,18 +68,29 @@ def incident_chances(
 def state_chances(engine: Engine, days: int, schedules: Sequence[Schedule], arriving: bool = False) -> Floats:
     """``[schedules, regimes, cells, states]``: the chance of being in each state after the days."""
     in_state = np.eye(len(engine.model.states))[engine.cells.state]
-    return np.maximum(_propagate(engine.dynamics.generator, days, schedules, in_state, arriving), 0)
+    dynamics = engine.dynamics
+    return np.maximum(
+        _propagate(dynamics, "states", dynamics.generator, days, schedules, in_state, arriving), 0
+    )
 
 
 def _propagate(
+    dynamics: Dynamics,
+    topic: Hashable,
     rates_under: Callable[[int], Matrices],
     days: int,
     schedules: Sequence[Schedule],
     ends: Floats,
     averaged: bool,
 ) -> Matrices:
-    """By schedule: ``exp(rates × days) @ ends``, or with ``averaged`` its mean over all shorter times."""
+    """By schedule: ``exp(rates × days) @ ends``, or with ``averaged`` its mean over all shorter times.
+
+    ``topic`` names the rates, so that one day's exponentials serve every horizon.
+    """
     cells, width = ends.shape
+
+    def one_day(sets: list[int]) -> Matrices:
+        return np.stack([_expm1(rates_under(each)) for each in sets])
 
     @cache
     def growth(circumstances: int, doublings: int) -> Matrices:
@@ -86,11 +98,12 @@ def _propagate(
         if doublings:
             half = growth(circumstances, doublings - 1)
             return np.asarray(2 * half + half @ half)
+        if not averaged:
+            return dynamics.remembered(("growth", topic), [circumstances], one_day)[0]
+        # The integral is a corner of one larger exponential (Van Loan).
         rates = rates_under(circumstances)
-        if averaged:
-            # The integral is a corner of one larger exponential (Van Loan).
-            rates = np.pad(rates, [(0, 0)] * (rates.ndim - 2) + [(0, width)] * 2)
-            rates[..., :cells, cells:] = ends / days
+        rates = np.pad(rates, [(0, 0)] * (rates.ndim - 2) + [(0, width)] * 2)
+        rates[..., :cells, cells:] = ends / days
         return _expm1(rates)
 
     last = np.eye(cells + width)[:, cells:] if averaged else ends
