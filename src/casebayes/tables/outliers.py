@@ -91,8 +91,10 @@ def last_followed(dated: pl.DataFrame) -> date:
 
 def check_missing_codes(table: TypedTable, name: str, numbers: pl.Series, faults: RowFaults) -> None:
     """Numbers such as 999 or -9, where they lie far outside the rest. ``numbers`` is by row."""
+    if not table.doubts(name):
+        return
     coded = numbers.is_in([float(code) for code in _MISSING_CODES]).fill_null(False)
-    if not (table.doubts(name) and coded.any()):
+    if not coded.any():
         return
     usual = numbers.filter(~coded | (numbers == 9)).drop_nulls().to_numpy()
     for code, count in numbers.filter(coded).value_counts().sort(numbers.name).iter_rows():

@@ -31,7 +31,8 @@ def word_meanings(words: Mapping[str, str], missing: Sequence[str]) -> dict[str,
 def recoded(cells: pl.Series, column: Column, words: Mapping[str, str], missing: Sequence[str]) -> pl.Series:
     """The cells, unchanged unless some are among the words or the codes."""
     meanings = word_meanings(words, () if column.role == "reference" else missing)
-    if column.role == "verbatim" or not (meanings or column.role == "category"):
+    may_spell_na = column.role == "category" and not (cells.dtype.is_integer() or cells.dtype == pl.Boolean)
+    if column.role == "verbatim" or not (meanings or may_spell_na):
         return cells
     # A placeholder is one date, however the file and the option spell it.
     blank_days = {day for code in missing for day in possible_dates(code)} if column.kind == "date" else set()
