@@ -14,9 +14,10 @@ import numpy as np
 import polars as pl
 import tomlkit
 from common import timed
+from served.fiction import slower
 
 import casebayes
-from casebayes.model import load_model
+from casebayes.model import load_model, template_text
 
 CASEBAYES = str(Path(sys.executable).with_name("casebayes"))
 AS_OF = ["--as-of", "2026-12-31"]
@@ -111,6 +112,7 @@ def on_caseload(cases, scores):
     """Commands on tables of this size, under a template that the engine was not tuned to."""
     model, policy = ["--model", "targeted-violence"], ["--policy", "targeted-violence"]
     simulated("cases.csv", cases, 730, "targeted-violence", seed=11)
+    Path("slower.toml").write_text(slower(template_text("targeted-violence")))
     random = np.random.default_rng(5)
     risk, group = random.beta(1, 4, scores), random.choice(list("ABCD"), scores)
     pl.DataFrame({"risk": risk, "outcome": random.random(scores) < risk, "group": group}).write_csv(
@@ -132,7 +134,7 @@ def on_caseload(cases, scores):
         "landscape": caseload,
         "backtest": caseload,
         "fit": [*caseload, "--out", f"fitted{cases}.toml"],
-        "compare --as-given": [*caseload, "--model", f"fitted{cases}.toml"],
+        "compare --as-given": [*caseload, "--model", "slower.toml"],
         "simulate": [*model, "--cases", cases, "--days", 730, "--out", "out.csv"],
         "stress": [*model, "--cases", max(cases, 200)],
         "audit": [*outcomes, "--score", "risk"],

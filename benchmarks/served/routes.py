@@ -37,15 +37,14 @@ _VISITS, _SECONDS_FOR_VISITS = 2, 1.5
 class BuiltUnit(Unit):
     """The benchmark's unit, in the shape that the tests' helpers take."""
 
+    signal = "weapon_sought"
+
     def __init__(self):
         self.team, self.other_team = Team.objects.order_by("pk")
         self.model = CaseModel.objects.get(name=fiction.MODEL)
         self.case = self.team.cases.filter(owner__username="analyst").latest("pk")
         for role in Role.values:
             setattr(self, role, User.objects.get(username=role))
-
-    def add_report(self, case, signal="weapon_sought", *arguments, **columns):
-        return super().add_report(case, signal, *arguments, **columns)
 
 
 def time_all(is_large):
@@ -89,7 +88,7 @@ def _timed(name, unit):
     with undone():
         user = user_for(name, unit)
         url = _address(name, ask, unit, user)
-        for method in _methods(name, url, user):
+        for method in ["GET"] if ask.unsent else _methods(name, url, user):
             body = partial(_body, name, ask, unit, own_form) if method == "POST" else tuple
             taken, response = _best_of_visits(partial(_client, name, user), method, url, body)
             found.append((f"{method} {name}", _fault(name, ask, method, response) or taken))

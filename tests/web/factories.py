@@ -53,6 +53,8 @@ def template_model(name):
 class Unit:
     """A team, a user in each role, an ``outsider`` from another team, and the worked example's model."""
 
+    signal = "venue_visit"
+
     def __init__(self):
         self.team = Team.objects.create(name=f"North {next(_numbers)}")
         self.other_team = Team.objects.create(name=f"South {next(_numbers)}")
@@ -95,8 +97,8 @@ class Unit:
         """The analyst proposes and the supervisor signs off."""
         return sign_off(self.supervisor, propose_closure(self.analyst, case, reason, on))
 
-    def add_report(self, case, signal="venue_visit", value="yes", date=None, **columns):
-        report = add_report(case.owner, case, date or days_ago(1), signal, value, **columns)
+    def add_report(self, case, signal=None, value="yes", date=None, **columns):
+        report = add_report(case.owner, case, date or days_ago(1), signal or self.signal, value, **columns)
         case.refresh_from_db()
         return report
 

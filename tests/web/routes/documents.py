@@ -7,7 +7,7 @@ from tests.web.routes.attachments import READERS, WORKERS, note
 
 def document(unit, user):
     source = {"date": days_ago(2), "origin": "Patrol log", "text": "Seen at the venue."}
-    entered = enter_document(unit.analyst, unit.case, facts=[Fact("venue_visit", "yes")], **source)
+    entered = enter_document(unit.analyst, unit.case, facts=[Fact(unit.signal, "yes")], **source)
     return {"document_id": entered.pk}
 
 

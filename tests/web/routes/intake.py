@@ -8,8 +8,12 @@ from tests.web.routes import ANYONE, Expect
 WORKERS = "analyst supervisor"
 
 
+def received(unit):
+    return receive(unit.analyst, name="Ada Fictive", summary="A threat.", team=unit.team)
+
+
 def referral(unit, user):
-    return {"referral_id": receive(unit.analyst, name="Ada Fictive", summary="A threat.").pk}
+    return {"referral_id": received(unit).pk}
 
 
 def link(unit, user=None):
@@ -17,7 +21,7 @@ def link(unit, user=None):
 
 
 def declined(unit, user):
-    item = receive(unit.analyst, name="Ada Fictive", summary="A threat.")
+    item = received(unit)
     decline(unit.analyst, item, "Not ours.")
     return {"referral_id": item.pk}
 
