@@ -146,6 +146,44 @@ def test_large_tables_are_rebuilt_whole_while_others_write(own_postgresql, unit,
 
 @on_postgresql
 @pytest.mark.slow
+def test_writers_do_not_wait_while_a_busy_table_s_copy_catches_up(own_postgresql, case, monkeypatch):
+    table, chance, bursts, behind = Note._meta.db_table, random.Random(0), [900, 300, 5], []
+    lock, held = postgresql_rebuild._lock, set()
+
+    def write():
+        with writing(patience=5):
+            notes = [Note(case=case, author=case.owner, text="new") for _ in range(bursts.pop(0))]
+            ids = [note.pk for note in Note.objects.bulk_create(notes)]
+            some = chance.sample(range(1, max(ids)), 4)
+            Note.objects.filter(pk__in=some[:2]).update(text=f"changed {len(bursts)}")
+            Note.objects.filter(pk__in=some[2:])._raw_delete("default")
+            held.clear()
+            held.update(Note.objects.values_list("pk", "text"))
+
+    def then_write(step):
+        def both(*arguments):
+            step(*arguments)
+            if bursts and not behind:
+                at_once(write)
+
+        return both
+
+    def count_then_lock(*arguments):
+        behind.extend(
+            execute(f"SELECT count(*) FROM (TABLE {table} EXCEPT TABLE casebayes_rebuild.{table}) t")[0]
+        )
+        lock(*arguments)
+
+    for name in ("_copy", "_catch_up"):
+        monkeypatch.setattr(postgresql_rebuild, name, then_write(getattr(postgresql_rebuild, name)))
+    monkeypatch.setattr(postgresql_rebuild, "_lock", count_then_lock)
+    assert postgresql_rebuild.rebuild(table)
+    assert 5 <= behind[0] <= 7
+    assert set(Note.objects.values_list("pk", "text")) == held
+
+
+@on_postgresql
+@pytest.mark.slow
 @pytest.mark.parametrize("reading", ["SELECT * FROM cases_report", "SET application_name = pg_dump"])
 def test_a_rebuild_gives_way_to_a_long_reader_and_leaves_nothing(own_postgresql, case, monkeypatch, reading):
     monkeypatch.setattr(postgresql_rebuild, "_ATTEMPTS", 2)

@@ -12,7 +12,7 @@ from casebayes.web.casework.search.models import Stamp, Terms
 from casebayes.web.casework.search.sources import passages_of
 from casebayes.web.core.database import chunks, insert_rows, writing
 
-_CASES_AT_ONCE = 100
+_CASES_AT_ONCE = 25  # Writers wait while their terms are stored.
 _TERMS_A_ROW = 3000  # The longest terms then fit PostgreSQL's megabyte.
 
 

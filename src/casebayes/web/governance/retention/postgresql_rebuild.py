@@ -1,17 +1,25 @@
 """Replacing a large PostgreSQL table with a fresh copy of its live rows, while it is read and written.
 
-``VACUUM FULL`` would lock it for the whole copy. Here writers wait only while the copy catches up, and
-readers only while it changes places with the table. It is one transaction, so a kill leaves nothing.
+``VACUUM FULL`` would lock it for the whole copy. Here writers wait only while the copy takes in the last few
+changes, and readers only while it changes places with the table. It is one transaction, so a kill leaves
+nothing.
 """
 
-from django.db import OperationalError, transaction
+from contextlib import suppress
+
+from django.db import IntegrityError, OperationalError, transaction
 
 from casebayes.web.core.database import execute, writing
 
 _SCHEMA = "casebayes_rebuild"
 _ATTEMPTS = 5
+_FEW_CHANGES, _MOST_ROUNDS = 100, 10
 # Less than PostgreSQL's deadlock_timeout, so that this gives way before a reader would be cancelled.
 _LOCK_WAIT = "700ms"
+# Unlike the snapshot's xmin, this passes over the present transaction.
+_OLDEST_UNSEEN = """
+    SELECT coalesce((SELECT id FROM pg_snapshot_xip(now) id ORDER BY id LIMIT 1), pg_snapshot_xmax(now))::text
+    FROM pg_current_snapshot() now"""
 # The key of a table that has nothing which a copy would lose, such as a grant, a trigger or a view.
 _PLAIN_KEY = """
     SELECT quote_ident(attname) FROM pg_class t
@@ -52,9 +60,10 @@ def rebuild(table: str) -> bool:
         # This stops nobody but autovacuum, which gives way only after a longer wait than the swap's.
         execute("SET LOCAL lock_timeout = '10s'")
         execute(f"LOCK {related} IN SHARE UPDATE EXCLUSIVE MODE")
-        ((oldest_unseen,),) = execute("SELECT pg_snapshot_xmin(pg_current_snapshot())::text")
+        ((oldest_unseen,),) = execute(_OLDEST_UNSEEN)
         _copy(table)
         for attempt in range(1, _ATTEMPTS + 1):
+            oldest_unseen = _draw_near(table, keys[0][0], oldest_unseen)
             try:
                 with writing():  # On failure its locks are released, and the others carry on.
                     _lock(table, "EXCLUSIVE")
@@ -104,11 +113,30 @@ def _copy(table: str) -> None:
     execute(f"ANALYZE {copy}")
 
 
-def _catch_up(table: str, key: str, oldest_unseen: str) -> None:
+def _draw_near(table: str, key: str, oldest_unseen: str) -> str:
+    """Catch up, stopping nobody, until few changes are left. Returns the oldest transaction still unseen."""
+    for _ in range(_MOST_ROUNDS):
+        if (
+            execute(f"SELECT count(*) FROM {table} WHERE {_written_since(oldest_unseen)}")[0][0]
+            <= _FEW_CHANGES
+        ):
+            break
+        ((following,),) = execute(_OLDEST_UNSEEN)
+        # A write in mid-round can hide a deleted row, whose unique value another has taken.
+        with suppress(IntegrityError), transaction.atomic():
+            _catch_up(table, key, oldest_unseen)
+            oldest_unseen = following
+    return oldest_unseen
+
+
+def _written_since(transaction_id: str) -> str:
     """A row's ``xmin`` is the transaction that last wrote it."""
+    return f"age(xmin) <= age('{transaction_id}'::xid8::xid)"
+
+
+def _catch_up(table: str, key: str, oldest_unseen: str) -> None:
     copy, changed = f"{_SCHEMA}.{table}", f"{_SCHEMA}.changed_rows"
-    is_new = f"age(xmin) <= age('{oldest_unseen}'::xid8::xid)"
-    execute(f"CREATE TABLE {changed} AS SELECT * FROM {table} WHERE {is_new}")
+    execute(f"CREATE TABLE {changed} AS SELECT * FROM {table} WHERE {_written_since(oldest_unseen)}")
     execute(f"DELETE FROM {copy} WHERE {key} = ANY (ARRAY(SELECT {key} FROM {changed}))")
     counts = [execute(f"SELECT count(*) FROM {each}")[0][0] for each in (copy, changed, table)]
     if counts[0] + counts[1] != counts[2]:
