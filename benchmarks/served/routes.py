@@ -21,6 +21,8 @@ from casebayes.web.cases.services.batches import import_rows
 from casebayes.web.cases.services.estimates import refresh
 from casebayes.web.cases.services.validation import check_rows
 from casebayes.web.casework.search.indexing import catch_up
+from casebayes.web.casework.supervision.escalation import acknowledge
+from casebayes.web.casework.supervision.models import Escalation
 from casebayes.web.catalogue.models import CaseModel
 from casebayes.web.core.accounts.models import Role, Team, User
 from casebayes.web.core.database import writing
@@ -62,7 +64,10 @@ def _ready():
     settings.ALLOWED_HOSTS.append("testserver")
     warm_up()
     gc.freeze()
-    return BuiltUnit()
+    unit = BuiltUnit()
+    for raised in Escalation.objects.filter(case__team=unit.team, answered_at=None):
+        acknowledge(unit.supervisor, raised, WHY)  # No plan can be adopted over them.
+    return unit
 
 
 def _long_case(unit):
