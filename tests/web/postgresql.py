@@ -49,7 +49,11 @@ class PostgreSQL:
         """Stop each of its processes from writing a file past this size."""
         first = (self.data / "postmaster.pid").read_text().split()[0]
         for pid in [first, *Path(f"/proc/{first}/task/{first}/children").read_text().split()]:
-            self._run("prlimit", f"--pid={pid}", f"--fsize={size}:")
+            try:
+                self._run("prlimit", f"--pid={pid}", f"--fsize={size}:")
+            except subprocess.CalledProcessError:
+                if Path(f"/proc/{pid}").exists():  # A connection may have closed since it was listed.
+                    raise
 
     @contextmanager
     def pgbouncer(self, mode, pool_size):
