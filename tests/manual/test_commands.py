@@ -18,7 +18,9 @@ READING = inspect.signature(read_options).parameters
 
 
 def value_name(option):
-    return option.get_help_record(Context(TyperCommand("")))[0].partition(" ")[2]
+    name = option.get_help_record(Context(TyperCommand("")))[0].partition(" ")[2]
+    # Older Typer puts a choice in square brackets.
+    return f"<{name[1:-1]}>" if name.startswith("[") and "|" in name else name
 
 
 def row(parameter):
