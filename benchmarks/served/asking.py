@@ -89,10 +89,18 @@ def _checked_import(unit, user):
     return {"import_id": sent.pk}
 
 
-def _typed_note(unit):
+def signed_in(user):
     client = Client()
-    client.force_login(unit.analyst, backend="django.contrib.auth.backends.ModelBackend")
-    return Tab(client, reverse("casework:add-note", args=[unit.case.pk])).change(text=WHY).values
+    client.force_login(user, backend="django.contrib.auth.backends.ModelBackend")
+    return client
+
+
+def _typed_note(unit):
+    return (
+        Tab(signed_in(unit.analyst), reverse("casework:add-note", args=[unit.case.pk]))
+        .change(text=WHY)
+        .values
+    )
 
 
 def _references():

@@ -27,7 +27,7 @@ from casebayes.web.catalogue.models import CaseModel
 from casebayes.web.core.accounts.models import Role, Team, User
 from casebayes.web.core.database import writing
 from served import fiction, paperwork
-from served.asking import ASKS, WHY, Ask
+from served.asking import ASKS, WHY, Ask, signed_in
 from tests.web.factories import Unit, bearer
 from tests.web.strain.walking import ANSWERS, arguments_for, own_forms, undone, user_for
 from tests.web.test_routes import ARGUMENTS, EXPECTED
@@ -144,10 +144,7 @@ def _best_of_visits(new_client, method, url, body):
 def _client(name, user):
     if EXPECTED[name].token:
         return bearer(user)
-    client = Client()
-    if "anonymous" not in EXPECTED[name].roles:
-        client.force_login(user, backend="django.contrib.auth.backends.ModelBackend")
-    return client
+    return Client() if "anonymous" in EXPECTED[name].roles else signed_in(user)
 
 
 def _fault(name, ask, method, response):

@@ -116,10 +116,8 @@ def _copy(table: str) -> None:
 def _draw_near(table: str, key: str, oldest_unseen: str) -> str:
     """Catch up, stopping nobody, until few changes are left. Returns the oldest transaction still unseen."""
     for _ in range(_MOST_ROUNDS):
-        if (
-            execute(f"SELECT count(*) FROM {table} WHERE {_written_since(oldest_unseen)}")[0][0]
-            <= _FEW_CHANGES
-        ):
+        ((changes,),) = execute(f"SELECT count(*) FROM {table} WHERE {_written_since(oldest_unseen)}")
+        if changes <= _FEW_CHANGES:
             break
         ((following,),) = execute(_OLDEST_UNSEEN)
         # A write in mid-round can hide a deleted row, whose unique value another has taken.
